@@ -1,0 +1,1 @@
+"""Where rolls come from: seeded streams and recorded files."""

@@ -1,0 +1,1 @@
+"""Exact answers, derived from the dice and the rules."""
