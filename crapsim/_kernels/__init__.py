@@ -1,0 +1,1 @@
+"""The numba kernels. Importing one loads numba, so callers do it late."""

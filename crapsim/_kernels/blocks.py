@@ -1,0 +1,80 @@
+"""Bookkeeping for games that are dealt to the lanes of a block.
+
+Each lane owes a quota of whole games: cutting lanes off after a number of rolls
+would drop the long games. Lanes count in bytes, so they play in bursts too short
+to overflow one.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._dice.streams import BLOCK, LANES, Key
+from crapsim._kernels.jit import helper, i64
+from crapsim._kernels.vectors import Vector, load, store
+
+BURST = 250
+_USED, _ENDED, _WON = 1, 2, 4
+
+Bytes = NDArray[np.uint8]
+Counts = NDArray[np.int32]
+# A row a game: whether it was won, the bytes that it used, and the first of them.
+Kept = NDArray[np.uint16]
+Desk = tuple[Key, Bytes, Counts, Counts, Bytes]
+
+
+def new_desk() -> Desk:
+    """Make a kernel's working arrays: streams, lane bytes, quotas, next rows and notes."""
+    owed, writing = np.empty((2, LANES), np.int32)
+    trace = np.empty(2 * BURST * LANES, np.uint8)
+    return np.empty(16, np.uint64), np.empty(LANES, np.uint8), owed, writing, trace
+
+
+@helper
+def deal(games: int, owed: Counts, writing: Counts, first_row: int) -> int:
+    """Share out up to a block of games; return how many that is."""
+    games = min(games, BLOCK)
+    for lane in range(LANES):
+        owed[lane] = (games - lane + LANES - 1) // LANES
+        writing[lane] = first_row + lane
+    return games
+
+
+@helper
+def borrow(owed: Counts, scratch: Bytes) -> Vector:
+    """Take from each lane's quota as much as a byte holds."""
+    for lane in range(LANES):
+        scratch[lane] = min(owed[lane], 255)
+    return load(scratch, 0)
+
+
+@helper
+def repay(owed: Counts, scratch: Bytes, finished: Vector) -> None:
+    store(scratch, 0, finished)
+    for lane in range(LANES):
+        owed[lane] -= scratch[lane]
+
+
+@helper
+def note(trace: Bytes, step: int, code: Vector, used: Vector, ended: Vector, won: Vector) -> None:
+    store(trace, 2 * step * LANES, code)
+    store(trace, (2 * step + 1) * LANES, used & _USED | ended & _ENDED | won & _WON)
+
+
+@helper
+def write_up(trace: Bytes, writing: Counts, kept: Kept) -> None:
+    """Turn a burst's notes into rows of `kept`, which starts as zeros."""
+    for lane in range(LANES):
+        row = i64(writing[lane])
+        if row >= len(kept):
+            continue
+        used, first = i64(kept[row, 1]), i64(kept[row, 2])
+        for step in range(BURST):
+            if row >= len(kept):
+                break
+            event = i64(trace[(2 * step + 1) * LANES + lane])
+            first += (trace[2 * step * LANES + lane] - first) * (used == 0)
+            used += event & _USED
+            kept[row, 0], kept[row, 1], kept[row, 2] = event // _WON, used, first
+            used *= not event & _ENDED
+            row += (event & _ENDED) * (LANES // _ENDED)
+        writing[lane] = row

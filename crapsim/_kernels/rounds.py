@@ -1,0 +1,103 @@
+"""Craps rounds, 32 at a time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._dice.streams import BLOCK, Key
+from crapsim._kernels.blocks import BURST, Desk, Kept, borrow, deal, note, repay, write_up
+from crapsim._kernels.generator import advance, open_block
+from crapsim._kernels.jit import helper, kernel
+from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, unless
+
+# Where each run of totals ends among the signed bytes: see `_pair_codes`.
+_END_4_10, _END_5_9, _END_6_8, _END_7, _END_11, _END_CRAPS = (
+    7 * ways - 128 for ways in (6, 14, 24, 30, 32, 36)
+)
+
+
+@helper
+def play_roll(point: Vector, code: Vector, resting: Vector) -> tuple[Vector, ...]:
+    """Play one byte in each lane that is not resting; only lanes with no point may rest.
+
+    Returns the new point (a tag for its number, or 0), and where there was a roll, a
+    round decided on its first roll, a natural, a point made, and a round ended.
+    """
+    rolled = unless(code < _END_CRAPS, resting)
+    box = code < _END_6_8
+    twins = (code < _END_4_10) + (code < _END_5_9)
+    tag = (twins + twins + (code | -2)) & box
+    no_point = point == 0
+    coming_out = no_point & rolled
+    at_once = unless(coming_out, box)
+    natural = at_once & (code < _END_11)
+    made = unless(point == tag, no_point)
+    cleared = made | unless(unless(code < _END_7, box), no_point)
+    point = unless(point, cleared) | coming_out & tag
+    return point, rolled, at_once, natural, made, at_once | cleared
+
+
+@helper
+def _play(
+    key: Key, first_block: int, n: int, kept: Kept, desk: Desk, keeping: bool
+) -> tuple[int, int, int, int]:
+    words, scratch, owed, writing, trace = desk
+    all_naturals = all_at_once = all_made = all_rolls = 0
+    for start in range(0, n, BLOCK):
+        state = open_block(key, first_block + start // BLOCK, words)
+        unplayed = deal(n - start, owed, writing, start)
+        point = filled(0)
+        while unplayed:
+            left = quota = borrow(owed, scratch)
+            rolls = decided_at_once = naturals = points_made = filled(0)
+            for step in range(BURST):
+                word, state = advance(state)
+                code = as_bytes(word)
+                point, rolled, at_once, natural, made, ended = play_roll(point, code, left == 0)
+                left = left + ended
+                rolls = rolls - rolled
+                decided_at_once = decided_at_once - at_once
+                naturals = naturals - natural
+                points_made = points_made - made
+                if keeping:
+                    note(trace, step, code, rolled, ended, natural | made)
+            if keeping:
+                write_up(trace, writing, kept)
+            repay(owed, scratch, quota - left)
+            unplayed -= add_up(quota - left)
+            all_rolls += add_up(rolls)
+            all_at_once += add_up(decided_at_once)
+            all_naturals += add_up(naturals)
+            all_made += add_up(points_made)
+    return all_naturals, all_at_once - all_naturals, all_made, all_rolls
+
+
+@kernel
+def play_rounds(key: Key, first_block: int, n: int, kept: Kept, desk: Desk) -> tuple[int, ...]:
+    """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds."""
+    if len(kept):  # a constant flag gives the plain run a loop of its own
+        return _play(key, first_block, n, kept, desk, True)
+    return _play(key, first_block, n, kept, desk, False)
+
+
+@kernel
+def resolve_totals(
+    totals: NDArray[np.uint8],
+    won: NDArray[np.bool_],
+    rolls: NDArray[np.int64],
+    points: NDArray[np.uint8],
+) -> int:
+    """Play given rolls in order, fill in a row a finished round, and count those."""
+    finished = length = point = 0
+    for i in range(len(totals)):
+        total = int(totals[i])
+        length += 1
+        coming_out = length == 1
+        box = (total >= 4) & (total <= 10) & (total != 7)
+        point = total * box if coming_out else point
+        ended = (not box) if coming_out else (total == point) | (total == 7)
+        won[finished] = (total == 7) | (total == 11) if coming_out else total == point
+        rolls[finished] = length
+        points[finished] = point
+        finished += ended
+        length *= not ended
+    return finished

@@ -1,0 +1,58 @@
+"""Three-dice games, 32 at a time."""
+
+from crapsim._dice.streams import BLOCK, Key
+from crapsim._kernels.blocks import BURST, Desk, Kept, borrow, deal, note, repay, write_up
+from crapsim._kernels.generator import advance, open_block
+from crapsim._kernels.jit import helper, kernel
+from crapsim._kernels.vectors import add_up, as_bytes, filled, unless
+
+_END_TRIPLES = 216 - 128
+_TRIES = 5
+
+
+@helper
+def _play(
+    key: Key, first_block: int, n: int, kept: Kept, desk: Desk, keeping: bool
+) -> tuple[int, int]:
+    words, scratch, owed, writing, trace = desk
+    all_wins = all_rolls = 0
+    for start in range(0, n, BLOCK):
+        state = open_block(key, first_block + start // BLOCK, words)
+        unplayed = deal(n - start, owed, writing, start)
+        target = tries = filled(0)
+        while unplayed:
+            left = quota = borrow(owed, scratch)
+            wins = rolls = filled(0)
+            for step in range(BURST):
+                word, state = advance(state)
+                code = as_bytes(word)
+                between_games = tries == 0
+                face = code & 0x70
+                drawn = unless(between_games & (face < 0x60), left == 0)
+                rolled = unless(code < _END_TRIPLES, between_games)
+                # A triple's high four bits name the face that it shows twice, if any.
+                won = rolled & ((code & -0x10) == target)
+                target = unless(target, between_games) | between_games & (face | -0x80)
+                tries = unless(tries + rolled, won)
+                ended = rolled & (tries == 0)
+                tries = tries | drawn & _TRIES
+                left = left + ended
+                wins = wins - won
+                rolls = rolls - rolled
+                if keeping:
+                    note(trace, step, code, drawn | rolled, ended, won)
+            if keeping:
+                write_up(trace, writing, kept)
+            repay(owed, scratch, quota - left)
+            unplayed -= add_up(quota - left)
+            all_wins += add_up(wins)
+            all_rolls += add_up(rolls)
+    return all_wins, all_rolls
+
+
+@kernel
+def play_three_dice(key: Key, first_block: int, n: int, kept: Kept, desk: Desk) -> tuple[int, ...]:
+    """Count the wins and the rolls in `n` games."""
+    if len(kept):  # a constant flag gives the plain run a loop of its own
+        return _play(key, first_block, n, kept, desk, True)
+    return _play(key, first_block, n, kept, desk, False)
