@@ -1,0 +1,132 @@
+"""A casino session, one roll at a time."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crapsim._dice.streams import Faces
+from crapsim._money import MAX_CENTS, MoneyOverflow
+from crapsim._strategy.setup import Setup
+from crapsim._table.bets import Layout
+from crapsim._table.limits import Stop
+from crapsim._table.settle import Decision, next_point, rolled_out, settle
+from crapsim._table.turn import Turn
+from crapsim._table.view import LastRoll, Purse
+
+
+class Line(NamedTuple):
+    """One roll of a ledger, in cents."""
+
+    roll: Faces
+    point: int  # as it stood
+    bets: Layout
+    decisions: tuple[Decision, ...]
+    cash: int  # after the roll; counted from 0 if the bankroll is unlimited
+    net: int
+    running_out: bool
+
+
+@dataclass
+class Totals:
+    """A session's statistics, in cents, in the order in which the kernel reports them."""
+
+    net: int = 0
+    rolls: int = 0
+    wagered: int = 0
+    drawdown: int = 0
+    outlay: int = 0
+    stop: int = 0  # a `Stop`, or 0 if recorded dice ended first
+    skipped: int = 0
+    reduced: int = 0
+    clipped: int = 0
+
+
+class _Session:
+    def __init__(self, setup: Setup, write: Callable[[Line], None] | None) -> None:
+        self.house, self.limits, self.parts = setup.house, setup.limits, setup.strategy.parts
+        self.write = write
+        self.totals = Totals()
+        self.cash = self.limits.cash
+        self.point = self.seven_outs = self.peak = 0
+        self.layouts: list[Layout] = [()] * len(self.parts)
+        self.memories: list[Hashable] = [None] * len(self.parts)
+        self.last = [LastRoll()] * len(self.parts)
+
+    def bet(self) -> Stop | None:
+        """Let the strategy act, unless a stop rule holds.
+
+        Ruin and leaving show only in what the strategy would do, so it is asked
+        first, and its moves are kept only if play goes on.
+        """
+        limits, totals = self.limits, self.totals
+        if totals.net >= limits.winning_net:
+            return Stop.GOAL
+        cash, turns, memories = self.cash, [], []
+        for part, layout, memory, last in zip(
+            self.parts, self.layouts, self.memories, self.last, strict=True
+        ):
+            turns.append(
+                Turn(self.house, limits, self.point, layout, last, Purse(cash, totals.net))
+            )
+            memories.append(part.act(turns[-1], memory))
+            cash -= turns[-1].spent
+        nothing_up = not any(self.layouts) and not any(turn.bets for turn in turns)
+        broke = nothing_up and any(turn.skipped for turn in turns)
+        if stop := limits.money_stop(totals.net, broke, any(turn.leaving for turn in turns)):
+            return stop
+        if self.seven_outs == limits.shooters:
+            return Stop.SHOOTERS
+        if totals.rolls == limits.last_roll[0]:
+            return limits.last_roll[1]
+        self.cash, self.memories = cash, memories
+        self.layouts = [turn.layout for turn in turns]
+        totals.outlay = max(totals.outlay, limits.cash - cash)
+        totals.skipped += sum(turn.skipped for turn in turns)
+        totals.reduced += sum(turn.reduced for turn in turns)
+        totals.clipped += sum(turn.clipped for turn in turns)
+        return None
+
+    def roll(self, roll: Faces) -> None:
+        totals, point, bets = self.totals, self.point, self.layouts
+        settled = [settle(self.house, point, layout, roll) for layout in bets]
+        self.layouts = [part.layout for part in settled]
+        self.last = [LastRoll.of(point, roll, part.decisions) for part in settled]
+        self.cash += sum(part.to_rack for part in settled)
+        self.seven_outs += self.last[0].new_shooter
+        self.point = next_point(self.house, point, sum(roll))
+        totals.rolls += 1
+        totals.net += sum(part.net for part in settled)
+        totals.wagered += sum(part.wagered for part in settled)
+        if abs(totals.net) > MAX_CENTS:
+            raise MoneyOverflow
+        self.peak = max(self.peak, totals.net)
+        totals.drawdown = max(totals.drawdown, self.peak - totals.net)
+        if self.write:
+            cash = self.cash - self.limits.cash + (self.limits.bankroll or 0)
+            decisions = tuple(decision for part in settled for decision in part.decisions)
+            self.write(
+                Line(roll, point, sum(bets, ()), decisions, cash, totals.net, totals.stop > 0)
+            )
+
+    def colour_up(self) -> None:
+        """Take down all but the bets that must be rolled out."""
+        for index, layout in enumerate(self.layouts):
+            self.layouts[index] = rolled_out(layout)
+            self.cash += self.house.value(layout) - self.house.value(self.layouts[index])
+
+
+def play_session(
+    setup: Setup, dice: Iterator[Faces], write: Callable[[Line], None] | None = None
+) -> Totals:
+    """Play until the session or the dice end, passing each roll's line to `write`."""
+    session = _Session(setup, write)
+    while not (stop := session.bet()):
+        if not (roll := next(dice, None)):
+            return session.totals
+        session.roll(roll)
+    session.totals.stop = stop
+    if setup.limits.run_out:
+        session.colour_up()
+        while any(session.layouts) and (roll := next(dice, None)):
+            session.roll(roll)
+    return session.totals

@@ -1,0 +1,1 @@
+"""Ways of betting: standing bets, progressions, users' functions, the catalogue."""

@@ -1,0 +1,101 @@
+"""The number that a strategy gets for its cash, bankroll or net."""
+
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from crapsim._money import Dollars, to_dollars
+from crapsim._table.view import Purse
+
+
+class Amount:
+    """Dollars that act as an int or a float, and note how closely they were looked at.
+
+    ``amount >= 500`` splits all bankrolls in two, and the table needs two entries.
+    Any other use makes the move depend on the exact sum, at an entry each.
+    """
+
+    __slots__ = ("_offset", "_purse", "_which")
+
+    def __init__(self, purse: Purse, which: int, offset: int) -> None:
+        self._purse, self._which, self._offset = purse, which, offset
+
+    def value(self) -> Dollars:
+        return to_dollars(self._purse.read(self._which) + self._offset)
+
+    def _above(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
+        """Apply `>` or `>=` through the fewest cents that pass it."""
+        if type(other) not in (int, float) or not abs(other) < 10**12:
+            return bool(test(self.value(), other))
+        cents = math.floor(other * 100) - 1
+        while not test(to_dollars(cents), other):
+            cents += 1
+        return self._purse.at_least(self._which, cents - self._offset)
+
+    def __ge__(self, other: Any) -> bool:
+        return self._above(other, operator.ge)
+
+    def __gt__(self, other: Any) -> bool:
+        return self._above(other, operator.gt)
+
+    def __lt__(self, other: Any) -> bool:
+        return not self >= other
+
+    def __le__(self, other: Any) -> bool:
+        return not self > other
+
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, numbers.Real | Decimal) and self >= other and self <= other
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __hash__(self) -> int:
+        return hash(self.value())
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.value(), name)
+
+
+def exact(value: Any) -> Any:
+    return value.value() if isinstance(value, Amount) else value
+
+
+def _forward(operation: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, *others: operation(self.value(), *map(exact, others))
+
+
+def _backward(operation: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, other: operation(other, self.value())
+
+
+def _act_as_a_number() -> None:
+    o = operator
+    binary: list[Any] = [o.add, o.sub, o.mul, o.truediv, o.floordiv, o.mod, divmod, pow]
+    for operation in binary:
+        setattr(Amount, f"__r{operation.__name__}__", _backward(operation))
+    unary = [
+        o.neg,
+        o.pos,
+        o.index,
+        abs,
+        int,
+        float,
+        round,
+        format,
+        repr,
+        math.floor,
+        math.ceil,
+        math.trunc,
+    ]
+    for operation in binary + unary:
+        setattr(Amount, f"__{operation.__name__}__", _forward(operation))
+    numbers.Real.register(Amount)
+
+
+_act_as_a_number()

@@ -1,0 +1,168 @@
+"""From any way of stating a strategy to a list of parts that share the dice and the rack."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from crapsim._checks import flag, shown, unknown
+from crapsim._files import as_path
+from crapsim._money import Dollars, plain, to_cents
+from crapsim._strategy.betlist import read_entry, read_list, split_entries
+from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
+from crapsim._strategy.function import Function, from_callable, load_from_file
+from crapsim._strategy.player import Player
+from crapsim._strategy.standing import Standing
+from crapsim._table.bets import KINDS, read_spot, words_of
+
+MAX_PARTS = 100
+
+Part = Standing | Function
+
+
+class Joined:
+    """Strategies joined with ``+``."""
+
+    def __init__(self, *terms: Any) -> None:
+        self._terms = terms
+
+    def __add__(self, other: "StrategyLike") -> "Joined":
+        return Joined(*self._terms, *_terms(other))
+
+    def __radd__(self, other: "StrategyLike") -> "Joined":
+        return Joined(*_terms(other), *self._terms)
+
+    def __repr__(self) -> str:
+        return " + ".join(
+            f"Bet({term!r})" if isinstance(term, str) else repr(term) for term in self._terms
+        )
+
+
+StrategyLike = str | Joined | Callable[[Player], object]
+
+
+class Bet(Joined):
+    """A standing bet. Join bets, lists, catalogue names and functions with ``+``.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"pass"`` or ``"place 6"``; or a whole entry, such as ``"pass 10 paroli"``.
+    stake : dollars
+    odds : dollars, a multiple such as "2x", or "max", optional
+    limit : int, optional
+        The most come or don't come bets to have at once.
+    working : bool, optional
+        Whether the bet, or a line bet's odds, works on the come-out.
+    point_on : bool
+        Put the bet up only while a point is on.
+    progression : str or list of numbers, optional
+        A progression's name, or multiples of the stake to step through on wins.
+
+    Examples
+    --------
+    >>> Bet("pass", 10, odds="2x") + Bet("place 6", 12, progression="full-press")
+    Bet('pass 10 odds 2x') + Bet('place 6 12 full-press')
+    """
+
+    def __init__(
+        self,
+        name: str,
+        stake: Dollars | None = None,
+        *,
+        odds: Dollars | str | None = None,
+        limit: int | None = None,
+        working: bool | None = None,
+        point_on: bool = False,
+        progression: str | Iterable[float] | None = None,
+    ) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f'name must be text such as "place 6", not {shown(name)}')
+        if progression is not None and not isinstance(progression, str):
+            progression = "on-win " + "-".join(map(str, progression))
+        words = [
+            name,
+            None if stake is None else plain(to_cents("stake", stake)),
+            None if odds is None else f"odds {odds}",
+            None if limit is None else f"limit {limit}",
+            None if working is None else "working" if flag("working", working) else "off",
+            "point-on" if flag("point_on", point_on) else None,
+            progression,
+        ]
+        super().__init__(str(read_entry(" ".join(filter(None, words)))))
+
+
+def _terms(strategy: object) -> tuple[Any, ...]:
+    if isinstance(strategy, Joined):
+        return strategy._terms
+    if isinstance(strategy, str) or callable(strategy):
+        return (strategy,)
+    raise TypeError(
+        "strategy must be a list of bets as text, a catalogue name, a function, "
+        f"or Bet objects joined with +, not {shown(strategy)}"
+    )
+
+
+class Strategy(NamedTuple):
+    text: str
+    parts: tuple[Part, ...]
+    uses_unit: bool = False
+
+
+def _join(strategies: list[Strategy]) -> Strategy:
+    return Strategy(
+        ", ".join(strategy.text for strategy in strategies),
+        tuple(part for strategy in strategies for part in strategy.parts),
+        any(strategy.uses_unit for strategy in strategies),
+    )
+
+
+def _from_entry(entry: str, unit: int) -> Strategy:
+    words = words_of(entry)
+    for name, rest in (("-".join(words), []), ("-".join(words[:-1]), words[-1:])):
+        if name in CATALOGUE and (not rest or rest[0][0].isdigit()) and _is_name(words, name):
+            own_unit = to_cents("the unit", rest[0]) if rest else unit
+            play = CATALOGUE[name].scaled(own_unit)
+            parts = read_list(play) if isinstance(play, str) else (Function(play, name, False),)
+            return Strategy(f"{name} {plain(own_unit)}" if rest else name, parts, not rest)
+    if len(words) == 1 and words[0] not in KINDS:
+        raise unknown("strategy", entry, [*CATALOGUE, *KINDS])
+    standing = read_entry(entry)
+    return Strategy(str(standing), (standing,))
+
+
+def _is_name(words: list[str], name: str) -> bool:
+    """Tell `place 6 8`, an $8 bet on the 6, from the catalogue's `place-6-8`."""
+    try:
+        read_spot(words)
+    except ValueError:
+        return True
+    return words[0] == name
+
+
+def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
+    if not isinstance(term, str):
+        function = from_callable(term, name)
+        return Strategy(function.name, (function,))
+    if in_file := re.fullmatch(r"(.+\.py)(?::(\w*))?", term.strip()):
+        if not in_file[2] or name:
+            raise ValueError(
+                f"name a function or a list of bets in the file, as in {in_file[1]}:my_strategy"
+            )
+        found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2]))
+        return _join(
+            [_from_term(item, unit, in_file[2] if len(found) == 1 else "") for item in found]
+        )
+    return _join([_from_entry(entry, unit) for entry in split_entries(term)])
+
+
+def as_strategy(strategy: object, unit: int | None) -> Strategy:
+    joined = _join([_from_term(term, unit or 100 * DEFAULT_UNIT) for term in _terms(strategy)])
+    if len(joined.parts) > MAX_PARTS:
+        raise ValueError(
+            f"a strategy may have {MAX_PARTS} bets and functions, not {len(joined.parts)}"
+        )
+    spots = [part.spot for part in joined.parts if isinstance(part, Standing)]
+    for spot in spots:
+        if spots.count(spot) > 1:
+            raise ValueError(f"{spot} is in the strategy twice; make it one bet")
+    return joined

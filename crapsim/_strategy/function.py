@@ -1,0 +1,120 @@
+"""A plain Python function as one part of a strategy."""
+
+import enum
+import inspect
+import numbers
+import sys
+import traceback
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from crapsim._checks import shown, unknown
+from crapsim._files import read_text
+from crapsim._money import MoneyOverflow
+from crapsim._strategy.amount import exact
+from crapsim._strategy.player import Player
+from crapsim._table.turn import Turn
+from crapsim._table.view import Untracked
+from crapsim._usercode import source_file
+
+_PLAIN = (int, bool, float, str, type(None))
+
+
+def _frozen(key: str, value: Any) -> Any:
+    if type(value) in _PLAIN and value == value:
+        return value
+    value = value.item() if isinstance(value, np.generic) else exact(value)
+    if type(value) in (tuple, frozenset):
+        return type(value)(_frozen(key, item) for item in value)
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(_frozen(key, item) for item in value)
+    if isinstance(value, numbers.Number | str | enum.Enum) and value == value:
+        return value
+    raise ValueError(
+        f"player.memory[{key!r}] is {shown(value)}, which cannot be remembered; "
+        "keep numbers, text, booleans or None there, or tuples or frozensets of them"
+    )
+
+
+def _blame(error: BaseException, file: str | None) -> str:
+    """Describe an error in a user's code, with the last line of theirs that it passed."""
+    lines = [
+        frame.lineno
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename == file
+    ]
+    where = f" ({Path(file).name}, line {lines[-1]})" if file and lines else ""
+    kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
+    return f"{where}: {kind}{error}"
+
+
+@dataclass(frozen=True)
+class Function:
+    function: Callable[[Player], object]
+    name: str
+    from_user: bool = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    def act(self, turn: Turn, memory: Any) -> Hashable:
+        player = Player(turn, dict(memory or ()))
+        try:
+            returned = self.function(player)
+            if returned is not None and not isinstance(returned, bool):
+                raise ValueError(
+                    f"it returned {shown(returned)}; make bets by calling player.bet or "
+                    "player.keep, and return nothing"
+                )
+            if not all(isinstance(key, str) for key in player.memory):
+                raise ValueError(f"the keys of player.memory must be text: {shown(player.memory)}")
+            kept = tuple((key, _frozen(key, player.memory[key])) for key in sorted(player.memory))
+        except MoneyOverflow:
+            raise
+        except (Exception, SystemExit) as error:
+            if not turn.untracked:
+                raise ValueError(
+                    f"strategy {self.name}{_blame(error, source_file(self.function))}"
+                ) from error
+        if turn.untracked:  # even if a bare `except:` swallowed it
+            raise Untracked(turn.untracked)
+        return kept or None
+
+
+def from_callable(function: Callable[..., object], name: str | None = None) -> Function:
+    name = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    try:
+        inspect.signature(function).bind(None)
+    except (TypeError, ValueError):
+        raise TypeError(f"strategy function {name} must take one argument, the player") from None
+    return Function(function, str(name))
+
+
+def load_from_file(path: Path, name: str) -> object:
+    """Run a Python file, with its folder importable, and return one of its names."""
+    source = read_text(path, "strategy file", 10)
+    module = ModuleType("crapsim_strategy_file")
+    module.__file__ = file = str(path.resolve())
+    folder = str(path.resolve().parent)
+    sys.path.insert(0, folder)
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"cannot load {path}{_blame(error, file)}") from error
+    finally:
+        sys.modules.pop(module.__name__, None)
+        sys.path.remove(folder)
+    names = [key for key in vars(module) if not key.startswith("__")]
+    if name not in names:
+        raise (
+            unknown(f"name in {path}:", name, names)
+            if names
+            else ValueError(f"{path} defines nothing")
+        )
+    return getattr(module, name)

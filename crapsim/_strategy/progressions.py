@@ -1,0 +1,164 @@
+"""Progressions: how a bet's next stake follows from its last decision."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+from crapsim._table.house import House
+from crapsim._table.settle import WON, Decision
+
+MAX_STEPS = 1000
+
+
+class Step(NamedTuple):
+    """What a progression goes by, in cents."""
+
+    house: House
+    decision: Decision
+    base: int
+    staked: int  # the amount last actually staked
+    clipped: bool  # whether the table maximum cut that stake
+
+    @property
+    def won(self) -> bool:
+        return self.decision.result == WON
+
+    def pressed(self, extra: int) -> int:
+        return self.house.pressed(self.decision.spot, self.staked, extra)
+
+
+Next = tuple[int, Hashable]  # the stake, and what the progression remembers
+
+
+def _at_base(house: House, base: int) -> Next:
+    return base, 0
+
+
+@dataclass(frozen=True)
+class Progression:
+    name: str
+    summary: str
+    advance: Callable[[Step, Any], Next]
+    start: Callable[[House, int], Next] = _at_base
+
+
+def _martingale(step: Step, _: int) -> Next:
+    return step.base if step.won else 2 * step.staked, 0
+
+
+def _grand_martingale(step: Step, _: int) -> Next:
+    return step.base if step.won else 2 * step.staked + step.base, 0
+
+
+def _paroli(step: Step, wins: int) -> Next:
+    return (2 * step.staked, wins + 1) if step.won and wins < 2 else (step.base, 0)
+
+
+def _dalembert(up_on_win: bool, step: Step, _: int) -> Next:
+    if step.won == up_on_win:
+        return step.staked + step.base, 0
+    return max(step.base, step.staked - step.base), 0
+
+
+def _fibonacci(step: Step, index: int) -> Next:
+    index = max(0, index - 2) if step.won else index + (not step.clipped)
+    this, following = 1, 1
+    for _ in range(index):
+        this, following = following, this + following
+    return this * step.base, index
+
+
+def _labouchere_start(house: House, base: int) -> Next:
+    return 4 * base, (base, 2 * base, 3 * base)
+
+
+def _labouchere(step: Step, line: tuple[int, ...]) -> Next:
+    line = line[1:-1] if step.won else (*line, step.staked)
+    if not line:
+        return _labouchere_start(step.house, step.base)
+    return line[0] + line[-1] if len(line) > 1 else line[0], line
+
+
+def _oscars_grind(step: Step, profit: int) -> Next:
+    profit += step.decision.flat_net
+    if profit >= step.base:
+        return step.base, 0
+    return min(step.staked + step.base, step.base - profit) if step.won else step.staked, profit
+
+
+def _press(share: int, step: Step, _: int) -> Next:
+    return step.pressed(step.decision.winnings // share) if step.won else step.base, 0
+
+
+def _press_and_pull(step: Step, pulls: int) -> Next:
+    if not step.won:
+        return step.base, 0
+    return (step.staked, 0) if pulls else (step.pressed(step.decision.winnings), 1)
+
+
+def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
+    return house.round_down(base, multiples[0]), 0
+
+
+def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index: int) -> Next:
+    if step.won != on_win:
+        index = 0
+    elif on_win or not step.clipped:
+        index = (index + 1) % len(multiples)
+    return step.house.round_down(step.base, multiples[index]), index
+
+
+def steps(
+    name: str, multiples: tuple[Fraction, ...], *, on_win: bool, summary: str = ""
+) -> Progression:
+    """Go through multiples of the base; the other result, or the list's end, starts afresh."""
+    return Progression(
+        name, summary, partial(_next_step, multiples, on_win), partial(_first_step, multiples)
+    )
+
+
+PROGRESSIONS = {
+    progression.name: progression
+    for progression in (
+        Progression("martingale", "double after a loss", _martingale),
+        Progression("grand-martingale", "double and add the base after a loss", _grand_martingale),
+        Progression("paroli", "double after a win, up to three wins in a row", _paroli),
+        steps(
+            "1-3-2-6",
+            tuple(map(Fraction, (1, 3, 2, 6))),
+            on_win=True,
+            summary="those multiples of the base, moving on after each win",
+        ),
+        Progression(
+            "dalembert",
+            "add the base after a loss, take it off after a win",
+            partial(_dalembert, False),
+        ),
+        Progression(
+            "reverse-dalembert",
+            "add the base after a win, take it off after a loss",
+            partial(_dalembert, True),
+        ),
+        Progression(
+            "fibonacci", "one Fibonacci step on after a loss, two back after a win", _fibonacci
+        ),
+        Progression(
+            "labouchere",
+            "stake the ends of a list; a win strikes them, a loss adds to it",
+            _labouchere,
+            _labouchere_start,
+        ),
+        Progression(
+            "oscars-grind",
+            "add the base after a win until a series is one base ahead",
+            _oscars_grind,
+        ),
+        Progression("full-press", "add all the winnings to the bet", partial(_press, 1)),
+        Progression("half-press", "add half the winnings to the bet", partial(_press, 2)),
+        Progression(
+            "press-and-pull", "press one win in full and collect the next", _press_and_pull
+        ),
+    )
+}

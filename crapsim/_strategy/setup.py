@@ -1,0 +1,55 @@
+"""A strategy at a table with its limits: all that a session needs but dice."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from crapsim._money import to_cents, to_dollars
+from crapsim._strategy.catalogue import DEFAULT_UNIT
+from crapsim._strategy.compose import Strategy, as_strategy
+from crapsim._strategy.function import Function
+from crapsim._strategy.standing import Standing
+from crapsim._table.house import House
+from crapsim._table.limits import Limits, check_limits
+from crapsim._table.rules import RulesLike, as_rules, changed_rules
+
+
+@dataclass(frozen=True)
+class Setup:
+    strategy: Strategy
+    unit: int | None
+    house: House
+    limits: Limits
+
+    def user_code(self) -> list[object]:
+        parts = self.strategy.parts
+        return [part.function for part in parts if isinstance(part, Function) and part.from_user]
+
+    def settings(self) -> dict[str, Any]:
+        """Describe the setup as plain data, which are the arguments that make it again."""
+        unit = to_dollars(self.unit) if self.unit else DEFAULT_UNIT
+        return {
+            "strategy": self.strategy.text,
+            "unit": unit if self.strategy.uses_unit else None,
+            **self.limits.settings(),
+            "rules": changed_rules(self.house.rules),
+        }
+
+
+def make_setup(
+    strategy: object, *, unit: object = None, rules: RulesLike = None, **limits: object
+) -> Setup:
+    cents = None if unit is None else to_cents("unit", unit)
+    setup = Setup(
+        as_strategy(strategy, cents), cents, House(as_rules(rules)), check_limits(**limits)
+    )
+    for part in setup.strategy.parts:
+        if isinstance(part, Standing):
+            setup.house.check(part.spot, part.stake)
+    return setup
+
+
+def check_unit_is_used(setups: list[Setup]) -> None:
+    if any(setup.unit for setup in setups) and not any(
+        setup.strategy.uses_unit for setup in setups
+    ):
+        raise ValueError("unit scales catalogue names, and there is none here; leave it out")

@@ -1,0 +1,90 @@
+"""A standing bet: one entry of a list, put up before every roll on which it may go up."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crapsim._money import plain
+from crapsim._strategy.progressions import Progression, Step
+from crapsim._table.bets import COME, Mode, Spot
+from crapsim._table.settle import PUSHED
+from crapsim._table.turn import Odds, Turn
+
+
+class _Series(NamedTuple):
+    """Where an entry's progression stands."""
+
+    wanted: int
+    state: Hashable
+    staked: int = 0
+    clipped: bool = False
+
+
+@dataclass(frozen=True)
+class Standing:
+    spot: Spot
+    stake: int
+    odds: Odds | None = None
+    limit: int | None = None
+    mode: Mode = Mode.DEFAULT
+    point_on: bool = False
+    progression: Progression | None = None
+
+    def __str__(self) -> str:
+        words = [str(self.spot), plain(self.stake)]
+        if self.odds is not None:
+            times, cents = self.odds
+            words += [
+                "odds",
+                "max"
+                if times is cents
+                else f"{float(times):.10g}x"
+                if times
+                else plain(cents or 0),
+            ]
+        if self.limit:
+            words += ["limit", str(self.limit)]
+        if self.mode:
+            words.append("working" if self.mode == Mode.WORKING else "off")
+        if self.point_on:
+            words.append("point-on")
+        if self.progression:
+            words.append(self.progression.name)
+        return " ".join(words)
+
+    def act(self, turn: Turn, memory: Any) -> Hashable:
+        if self.progression:
+            memory = self._progress(turn, self.progression, memory)
+        elif self._is_due(turn):
+            turn.stake(self.spot, self.stake, self.mode)
+        if self.odds is not None:
+            for wager in turn.matching(self.spot):
+                if turn.number_of(wager.spot):
+                    turn.take_odds(wager.spot, self.odds)
+        return memory  # type: ignore[no-any-return]
+
+    def _is_due(self, turn: Turn) -> bool:
+        if self.spot in turn.bets or (self.point_on and not turn.point):
+            return False
+        if self.limit and len(turn.matching(self.spot)) >= self.limit:
+            return False
+        return turn.why_not(self.spot) is None
+
+    def _progress(self, turn: Turn, progression: Progression, series: _Series | None) -> _Series:
+        house, spot = turn.house, self.spot
+        series = series or _Series(*progression.start(house, self.stake))
+        decided = [decision for decision in turn.recall("decisions") if decision.result != PUSHED]
+        # Come bets on the numbers are older than the one in the box, so they go first.
+        for decision in sorted(decided, key=lambda decision: not decision.spot.number):
+            step = Step(house, decision, self.stake, series.staked, series.clipped)
+            wanted, state = progression.advance(step, series.state)
+            series = _Series(wanted, state, series.staked, series.clipped)
+        stayed_up = bool(decided) and spot in turn.bets
+        if stayed_up or self._is_due(turn):
+            wanted = max(series.wanted, house.least(spot.kind))
+            if turn.stake(spot, wanted, self.mode, base=self.stake):
+                clipped = wanted > (house.maximum or wanted)
+                series = _Series(series.wanted, series.state, turn.bets[spot].stake, clipped)
+        if spot.kind not in COME and spot not in turn.bets:
+            return _Series(series.wanted, series.state)  # forget what no decision will need
+        return series

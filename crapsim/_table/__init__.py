@@ -1,0 +1,1 @@
+"""The casino table: house rules, bets, payouts and the end of a session."""

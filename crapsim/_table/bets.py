@@ -1,0 +1,138 @@
+"""The kinds of bet, their names, and a bet as it lies on the layout."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from crapsim._checks import shown, unknown
+from crapsim._money import money
+
+BOX_NUMBERS = (4, 5, 6, 8, 9, 10)
+CRAPLESS_NUMBERS = (2, 3, *BOX_NUMBERS, 11, 12)
+
+LINE = ("pass", "dont-pass")
+COME = ("come", "dont-come")
+DONT = ("dont-pass", "dont-come")
+TAKES_ODDS = (*LINE, *COME, "put")
+ON_A_NUMBER = ("place", "buy", "lay", "place-lose", "big")
+# A centre bet that is several bets in equal parts, each named with the totals it wins on.
+_SINGLES = {
+    "any-seven": (7,),
+    "any-craps": (2, 3, 12),
+    "two": (2,),
+    "three": (3,),
+    "eleven": (11,),
+    "twelve": (12,),
+}
+_HORN = ("two", "three", "eleven", "twelve")
+_SPLITS = {"c-and-e": ("any-craps", "eleven"), "horn": _HORN, "world": (*_HORN, "any-seven")}
+PROPS = {
+    kind: {part: _SINGLES[part] for part in parts}
+    for kind, parts in ({kind: (kind,) for kind in _SINGLES} | _SPLITS).items()
+}
+COLLECTS = {"small": (2, 3, 4, 5, 6), "tall": (8, 9, 10, 11, 12), "all": CRAPLESS_NUMBERS}
+SIDE = ("fire", *COLLECTS)
+NO_MINIMUM = ("hard", "hop", *PROPS, *SIDE)
+NEEDS_FACES = ("hard", "hop")
+KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop", *SIDE)
+
+HOPS = tuple(10 * low + high for low in range(1, 7) for high in range(low, 7))
+# The numbers that follow a kind in a bet's name. A hop's is its faces as digits, low first.
+NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
+    "place-lose": BOX_NUMBERS,
+    "big": (6, 8),
+    "hard": (4, 6, 8, 10),
+    "hop": HOPS,
+}
+
+_ALIASES = {
+    "pass-line": "pass",
+    "hardway": "hard",
+    "place-to-lose": "place-lose",
+    "any-7": "any-seven",
+    "yo": "eleven",
+    "c&e": "c-and-e",
+    "c-&-e": "c-and-e",
+    "whirl": "world",
+}
+
+
+class Mode(IntEnum):
+    """When a bet works. On a line, come or put bet this is about its odds."""
+
+    DEFAULT = 0
+    WORKING = 1
+    OFF_ON_COME_OUT = 2
+    OFF = 3
+
+
+class Spot(NamedTuple):
+    """A place on the layout. The number is 0 on the line, in the come box, or if it has none."""
+
+    kind: str
+    number: int = 0
+
+    def __str__(self) -> str:
+        if self.kind == "hop" and self.number:
+            return f"hop {self.number // 10}-{self.number % 10}"
+        return f"{self.kind} {self.number}" if self.number else self.kind
+
+    def includes(self, other: "Spot") -> bool:
+        """A kind with no number stands for all bets of that kind."""
+        return self.kind == other.kind and self.number in (0, other.number)
+
+
+class Wager(NamedTuple):
+    """A bet on the layout, in cents."""
+
+    spot: Spot
+    stake: int
+    odds: int = 0
+    mode: int = Mode.DEFAULT
+    marks: int = 0  # a side bet's numbers so far, a bit each
+
+    def __str__(self) -> str:
+        odds = f" odds {money(self.odds)}" if self.odds else ""
+        return f"{self.spot} {money(self.stake)}{odds}{' off' * (self.mode == Mode.OFF)}"
+
+
+Layout = tuple[Wager, ...]  # sorted
+
+
+def words_of(text: str) -> list[str]:
+    text = re.sub(r"['\u2019$]", "", text.lower().replace("_", "-").replace("\u00d7", "x"))
+    return re.sub(r"(?<=\d)\s*[-\u2013]\s*(?=\d)", "-", text).split()
+
+
+def read_spot(words: list[str]) -> tuple[Spot, list[str]]:
+    """Take a bet's name from the front of some words, with its number if it has one."""
+    for length in (3, 2, 1):
+        kind = "-".join(words[:length])
+        kind = _ALIASES.get(kind, kind)
+        if kind in KINDS:
+            break
+    else:
+        raise unknown("bet", words[0] if words else "", KINDS)
+    rest = words[length:]
+    if kind not in NUMBERS or not rest:
+        return Spot(kind), rest
+    spots = {str(Spot(kind, number)).split()[1]: Spot(kind, number) for number in NUMBERS[kind]}
+    name = "-".join(sorted(rest[0].split("-"))) if kind == "hop" else rest[0]
+    if name not in spots:
+        allowed = "two faces, such as 2-3" if kind == "hop" else f"one of {', '.join(spots)}"
+        raise ValueError(f"{kind} must be followed by {allowed}, not {shown(rest[0])}")
+    return spots[name], rest[1:]
+
+
+@lru_cache(maxsize=4096)
+def spot_named(name: str) -> Spot:
+    """Read a name such as `place 6`, `come 8` or just `place`."""
+    if not isinstance(name, str):
+        raise TypeError(f'a bet\'s name must be text such as "place 6", not {shown(name)}')
+    spot, rest = read_spot(words_of(name))
+    if spot.kind in COME and len(rest) == 1 and rest[0] in map(str, CRAPLESS_NUMBERS):
+        return Spot(spot.kind, int(rest[0]))
+    if rest:
+        raise ValueError(f"{shown(name)} is more than a bet's name; write {str(spot)!r}")
+    return spot

@@ -1,0 +1,136 @@
+"""What a table with given rules allows and pays, in cents."""
+
+import math
+from fractions import Fraction
+
+from crapsim._money import money, to_cents
+from crapsim._table.bets import (
+    BOX_NUMBERS,
+    COLLECTS,
+    CRAPLESS_NUMBERS,
+    DONT,
+    NO_MINIMUM,
+    NUMBERS,
+    PROPS,
+    Layout,
+    Spot,
+)
+from crapsim._table.rules import Rules
+
+# By the ways to roll the number: 1 for 2 and 12, up to 5 for 6 and 8.
+_PLACE_PAYS = {
+    1: Fraction(11, 2),
+    2: Fraction(11, 4),
+    3: Fraction(9, 5),
+    4: Fraction(7, 5),
+    5: Fraction(7, 6),
+}
+_PLACE_LOSE_PAYS = {3: Fraction(5, 11), 4: Fraction(5, 8), 5: Fraction(4, 5)}
+_HARD_PAYS = {3: Fraction(7), 5: Fraction(9)}
+_COMMISSION_DIVISOR = 20
+
+
+def _ways(total: int) -> int:
+    return 6 - abs(total - 7)
+
+
+_TRUE_ODDS = {number: Fraction(_ways(7), _ways(number)) for number in CRAPLESS_NUMBERS}
+_LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
+
+
+class House:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.chip = to_cents("chip", rules.chip)
+        self.minimum = to_cents("table_min", rules.table_min) if rules.table_min else self.chip
+        self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
+        self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
+        self.up_front = rules.commission == "up-front"
+        self._odds_limits = {
+            number: Fraction(_ways(number) if rules.odds == "3-4-5" else str(rules.odds))
+            for number in self.points
+        }
+
+    def round_down(self, cents: int, times: Fraction | int = 1) -> int:
+        return cents * times.numerator // (times.denominator * self.chip) * self.chip
+
+    def least(self, kind: str) -> int:
+        return self.chip if kind in NO_MINIMUM else self.minimum
+
+    def offers(self, spot: Spot) -> bool:
+        if spot.kind in DONT:
+            return not self.rules.crapless
+        return spot.kind == "hop" or spot.number in (0, *self.points)
+
+    def check(self, spot: Spot, stake: int) -> None:
+        """Refuse a bet that this table never takes."""
+        if spot.kind in NUMBERS and not spot.number:
+            example = Spot(spot.kind, NUMBERS[spot.kind][len(NUMBERS[spot.kind]) // 2])
+            raise ValueError(f"{spot} needs a number, as in {str(example)!r}")
+        if not self.offers(spot):
+            needed = "false" if self.rules.crapless else "true"
+            raise ValueError(f"this table has no {spot} bet; it needs the rule crapless={needed}")
+        if stake % self.chip:
+            raise ValueError(
+                f"{spot}: a stake of {money(stake)} is not a multiple of the {money(self.chip)} "
+                "chip; round it, or change the chip rule"
+            )
+        if stake < self.least(spot.kind):
+            raise ValueError(
+                f"{spot}: a stake of {money(stake)} is below the table minimum of "
+                f"{money(self.minimum)}; raise it, or change the table_min rule"
+            )
+
+    def listed_pay(self, rule: str) -> Fraction:
+        return Fraction(str(getattr(self.rules, rule.replace("-", "_"))))
+
+    @staticmethod
+    def odds_pay(kind: str, number: int) -> Fraction:
+        return (_LAID_ODDS if kind in DONT or kind == "lay" else _TRUE_ODDS)[number]
+
+    def odds_stake(self, kind: str, number: int, flat: int, times: Fraction | int | None) -> int:
+        """Size odds at a multiple of the flat bet, or the limit. A don't lays to win that."""
+        times = self._odds_limits[number] if times is None else times
+        return self.round_down(flat, times * _TRUE_ODDS[number] if kind in DONT else times)
+
+    def pay(self, spot: Spot, total: int) -> Fraction:
+        """Return what a bet pays to 1 if `total` wins it. Fire has its own table."""
+        kind, number = spot
+        if kind in ("buy", "lay"):
+            return self.odds_pay(kind, number)
+        if table := {"place": _PLACE_PAYS, "place-lose": _PLACE_LOSE_PAYS, "hard": _HARD_PAYS}.get(
+            kind
+        ):
+            return table[_ways(number)]
+        if kind == "field" and total in (2, 12):
+            return self.listed_pay(f"field_{total}")
+        if kind == "hop":
+            return self.listed_pay("hop" if number % 11 else "hop_pair")
+        if kind in COLLECTS:
+            return self.listed_pay(kind)
+        if kind in PROPS:  # the losing parts come off the win
+            parts = PROPS[kind].items()
+            each = [self.listed_pay(part) if total in wins else -1 for part, wins in parts]
+            return Fraction(sum(each), len(parts))
+        return Fraction(1)
+
+    def clean_stake(self, spot: Spot) -> int:
+        """Return the smallest stake that the bet pays without breakage."""
+        return self.chip * math.lcm(*(self.pay(spot, total).denominator for total in range(2, 13)))
+
+    def pressed(self, spot: Spot, stake: int, extra: int) -> int:
+        return max(stake, stake + extra - (stake + extra) % self.clean_stake(spot))
+
+    def commission(self, spot: Spot, stake: int) -> int:
+        if spot.kind not in ("buy", "lay") or not stake:
+            return 0
+        base = self.round_down(stake, _LAID_ODDS[spot.number]) if spot.kind == "lay" else stake
+        chips = (base // self.chip + _COMMISSION_DIVISOR // 2) // _COMMISSION_DIVISOR
+        return max(1, chips) * self.chip
+
+    def price(self, spot: Spot, stake: int) -> int:
+        """Return the cash that a stake ties up."""
+        return stake + self.commission(spot, stake) if self.up_front else stake
+
+    def value(self, layout: Layout) -> int:
+        return sum([self.price(wager.spot, wager.stake) + wager.odds for wager in layout])

@@ -1,0 +1,216 @@
+"""House rules, from keywords, text or a TOML file."""
+
+import dataclasses
+import numbers
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from crapsim._checks import shown, unknown
+from crapsim._files import PathLike, as_path, read_text
+from crapsim._money import Dollars, to_cents, to_dollars
+
+FORMAT = 1
+MAX_ODDS = 1000
+MAX_PAY = 10**6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The house rules. Each keyword also takes its value as text, such as ``"true"``.
+
+    Parameters
+    ----------
+    odds : "3-4-5" or number
+        The most odds allowed, as a multiple of the flat bet. The don't side may lay
+        enough to win as much.
+    field_2, field_12 : {2, 3}
+        What the field pays on those totals.
+    commission : {"up-front", "on-win"}
+        When buy and lay bets pay their 5%.
+    chip : dollars
+        Stakes are multiples of it, and winnings are rounded down to one.
+    table_min, table_max : dollars, optional
+        Neither applies to odds, nor the minimum to centre and side bets.
+    hardways_work : bool
+        Whether hardways work on the come-out.
+    crapless : bool
+        Whether 2, 3, 11 and 12 are points.
+    fire_4, fire_5, fire_6, small, tall, all, hop, hop_pair : number
+        Pay tables, "to 1".
+    any_seven, any_craps, two, three, eleven, twelve : number
+        Pay tables, "to 1". The horn, world and C and E are built from these.
+    """
+
+    odds: str | float = "3-4-5"
+    field_2: int = 2
+    field_12: int = 2
+    commission: str = "up-front"
+    chip: Dollars = 1
+    table_min: Dollars | None = None
+    table_max: Dollars | None = None
+    hardways_work: bool = False
+    crapless: bool = False
+    fire_4: float = 24
+    fire_5: float = 249
+    fire_6: float = 999
+    small: float = 30
+    tall: float = 30
+    all: float = 150
+    hop: float = 15
+    hop_pair: float = 30
+    any_seven: float = 4
+    any_craps: float = 7
+    two: float = 30
+    three: float = 15
+    eleven: float = 15
+    twelve: float = 30
+
+    def __new__(cls, **keywords: Any) -> "Rules":
+        for key in keywords.keys() - cls.__dataclass_fields__.keys():
+            raise unknown("house rule", key, cls.__dataclass_fields__)
+        return super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        for key, value in vars(self).items():
+            object.__setattr__(self, key, _READERS.get(key, _pay)(key, value))
+        for key in ("table_min", "table_max"):
+            limit = getattr(self, key)
+            if limit and to_cents(key, limit) % to_cents("chip", self.chip):
+                raise ValueError(f"{key} must be a multiple of the chip ({self.chip}), not {limit}")
+        if self.table_min and self.table_max and self.table_max < self.table_min:
+            raise ValueError(
+                f"table_max must be at least table_min ({self.table_min}), not {self.table_max}"
+            )
+
+    def __repr__(self) -> str:
+        return f"Rules({', '.join(f'{k}={v!r}' for k, v in changed_rules(self).items())})"
+
+
+def _word(value: object) -> object:
+    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
+
+
+def _number(key: str, value: object, low: float, high: float, allowed: str) -> float:
+    problem = f"{key} must be {allowed}, not {shown(value)}"
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+        raise TypeError(problem)
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        raise ValueError(problem) from None
+    if not low <= number <= high or round(number, 4) != number:
+        raise ValueError(problem)
+    return int(number) if number.is_integer() else number
+
+
+def _pay(key: str, value: object) -> float:
+    return _number(key, value, 1, MAX_PAY, f'a pay "to 1", from 1 to {MAX_PAY:,}')
+
+
+def _field(key: str, value: object) -> int:
+    pay = _number(key, value, 2, 3, "2 or 3")
+    if not isinstance(pay, int):
+        raise ValueError(f"{key} must be 2 or 3, not {shown(value)}")
+    return pay
+
+
+def _odds(key: str, value: object) -> str | float:
+    if isinstance(value, str):
+        value = str(_word(value)).removesuffix("x")
+        if re.fullmatch(r"3x?[-/]?4x?[-/]?5", value):
+            return "3-4-5"
+    times = _number(key, value, 0, MAX_ODDS, f'"3-4-5" or a multiple from 0 to {MAX_ODDS:,}')
+    if times == 345:
+        raise ValueError('odds=345 is unclear; for 3-4-5x odds write "3-4-5"')
+    return times
+
+
+def _commission(key: str, value: object) -> str:
+    if not isinstance(value, str) or _word(value) not in ("up-front", "on-win"):
+        raise ValueError(f'{key} must be "up-front" or "on-win", not {shown(value)}')
+    return str(_word(value))
+
+
+def _dollars(key: str, value: object) -> Dollars:
+    return to_dollars(to_cents(key, value))
+
+
+def _limit(key: str, value: object) -> Dollars | None:
+    return None if value is None or _word(value) == "none" else _dollars(key, value)
+
+
+def _switch(key: str, value: object) -> bool:
+    word = _word(str(value)) if isinstance(value, str | bool) else None
+    if word not in ("true", "false", "yes", "no"):
+        raise ValueError(f"{key} must be true or false, not {shown(value)}")
+    return word in ("true", "yes")
+
+
+_READERS = {
+    "odds": _odds,
+    "field_2": _field,
+    "field_12": _field,
+    "commission": _commission,
+    "chip": _dollars,
+    "table_min": _limit,
+    "table_max": _limit,
+    "hardways_work": _switch,
+    "crapless": _switch,
+}
+
+RulesLike = Rules | Mapping[str, Any] | PathLike | None
+
+
+def changed_rules(rules: Rules) -> dict[str, Any]:
+    """Return the rules that differ from the defaults."""
+    fields = dataclasses.fields(rules)
+    return {f.name: value for f in fields if (value := getattr(rules, f.name)) != f.default}
+
+
+def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+    """Spell keys one way, and refuse one that is given twice."""
+    keywords: dict[str, Any] = {}
+    for given, value in pairs:
+        key = str(_word(given)).replace("-", "_")
+        if key in keywords:
+            raise ValueError(f"house rule {shown(key)} is given twice")
+        if key not in Rules.__dataclass_fields__:
+            raise unknown("house rule", given, Rules.__dataclass_fields__)
+        keywords[key] = value
+    return keywords
+
+
+def parse_rules(text: str) -> Rules:
+    try:
+        data = tomllib.loads(re.sub("\r+\n?", "\n", text))
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f'not TOML, with lines such as commission = "on-win": {error}') from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    version = data.pop("format", FORMAT)
+    if version != FORMAT:
+        raise ValueError(f"it has format {shown(version)}, and this crapsim reads format {FORMAT}")
+    table = data.pop("rules") if isinstance(data.get("rules"), dict) else {}
+    try:
+        return Rules(**rule_keys([*data.items(), *table.items()]))
+    except TypeError as error:
+        raise ValueError(error) from None
+
+
+def as_rules(rules: RulesLike) -> Rules:
+    if rules is None or isinstance(rules, Rules):
+        return rules or Rules()
+    if isinstance(rules, Mapping):
+        return Rules(**rule_keys(list(rules.items())))
+    if not isinstance(rules, str | os.PathLike):
+        raise TypeError(f"rules must be a Rules, a dict or a TOML file's path, not {shown(rules)}")
+    path = as_path("rules", rules)
+    text = read_text(path, "rules file", 1)
+    try:
+        return parse_rules(text)
+    except ValueError as error:
+        raise ValueError(f"rules file {path}: {error}") from None

@@ -1,0 +1,59 @@
+"""What a strategy can learn before a roll, and a record of how much it did learn.
+
+Tabulating depends on that record. A move holds for every amount of money that would
+have answered the strategy's questions alike, and what it never asks about the last
+roll need not be part of the state.
+"""
+
+from typing import Any, NamedTuple
+
+from crapsim._dice.streams import Faces
+from crapsim._table.limits import NEVER
+from crapsim._table.settle import Decision
+
+CASH, NET = 0, 1
+
+
+class LastRoll(NamedTuple):
+    """The roll just made. A table puts `...` in place of what it does not track."""
+
+    total: Any = None
+    dice: Any = None  # low face first
+    new_shooter: Any = True
+    after_seven: Any = True  # or before the first roll
+    decisions: Any = ()
+
+    @staticmethod
+    def of(point: int, roll: Faces, decisions: tuple[Decision, ...]) -> "LastRoll":
+        total = sum(roll)
+        return LastRoll(total, tuple(sorted(roll)), point > 0 and total == 7, total == 7, decisions)
+
+
+class Untracked(BaseException):
+    """A strategy asked about something that its table must now start to track.
+
+    It is no `Exception`, so that a handler in the user's function lets it through.
+    """
+
+
+class Purse:
+    """Cash and net at the start of a move, and the range of each for which the move holds."""
+
+    __slots__ = ("_values", "bounds")
+
+    def __init__(self, cash: int, net: int) -> None:
+        self._values = (cash, net)
+        self.bounds = [0, NEVER, -NEVER, NEVER]  # lowest and highest cash, then net
+
+    def at_least(self, which: int, cents: int) -> bool:
+        if self._values[which] >= cents:
+            if cents > self.bounds[2 * which]:
+                self.bounds[2 * which] = cents
+            return True
+        if cents <= self.bounds[2 * which + 1]:
+            self.bounds[2 * which + 1] = cents - 1
+        return False
+
+    def read(self, which: int) -> int:
+        value = self.bounds[2 * which] = self.bounds[2 * which + 1] = self._values[which]
+        return value

@@ -1,0 +1,109 @@
+"""Telling users' code from installed code, and noticing when it changes."""
+
+import functools
+import hashlib
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+
+import numpy as np
+
+_INSTALLED = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
+
+
+@functools.cache
+def own_folder(file: str | None) -> Path | None:
+    """Return a source file's folder, unless the file is Python's, ours or an installed one."""
+    if not file or _is_installed(file) or not Path(file).is_file():
+        return None
+    return Path(file).resolve().parent
+
+
+def _is_installed(file: str) -> bool:
+    path = Path(file)
+    packaged = {"site-packages", "dist-packages"} & set(path.parts)
+    return bool(packaged) or file.startswith("<frozen") or any(map(path.is_relative_to, _INSTALLED))
+
+
+def _is_users(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    if module is None or kind.__module__ == "__main__":
+        return True
+    return own_folder(getattr(module, "__file__", None)) is not None
+
+
+def source_file(function: object) -> str | None:
+    while isinstance(function, functools.partial):
+        function = function.func
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return code.co_filename if code else None
+
+
+def fingerprint(functions: list[object]) -> str:
+    """Digest functions with the values and helpers that they use, but not their layout."""
+    text = "\n".join(_describe(functions, frozenset(), {}))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _names(code: CodeType) -> frozenset[str]:
+    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
+    return frozenset(code.co_names).union(*inner)
+
+
+def _describe(value: object, names: frozenset[str], above: dict[int, object]) -> Iterator[str]:
+    """Yield text that is the same in every process. `names` are those in use nearby."""
+    if id(value) in above:
+        return
+    above = above | {id(value): value}
+    parts: list[object] = []
+    yield type(value).__name__
+    if isinstance(value, CodeType):
+        yield repr((value.co_code, value.co_names))
+        parts = list(value.co_consts)
+    elif isinstance(value, FunctionType) and _is_installed(value.__code__.co_filename):
+        yield f"{value.__module__}.{value.__qualname__}"
+        parts = [getattr(value, "__wrapped__", None)]
+    elif isinstance(value, FunctionType):
+        names = _names(value.__code__)
+        used = {name: value.__globals__[name] for name in sorted(names & value.__globals__.keys())}
+        cells = [
+            cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)
+        ]
+        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), used, cells]
+    elif isinstance(value, ModuleType):
+        yield value.__name__
+        if own_folder(vars(value).get("__file__")):
+            parts = [(name, vars(value)[name]) for name in sorted(names & vars(value).keys())]
+    elif isinstance(value, type):
+        yield value.__qualname__
+        members = [pair for base in filter(_is_users, value.__mro__) for pair in vars(base).items()]
+        parts = [pair for pair in members if not pair[0].startswith("__") or pair[0] == "__call__"]
+    elif isinstance(value, functools.partial):
+        parts = [value.func, value.args, value.keywords]
+    elif isinstance(value, MethodType | classmethod):
+        parts = [value.__func__, getattr(value, "__self__", None)]
+    elif isinstance(value, property):
+        parts = [value.fget]
+    elif callable(value) and hasattr(value, "__wrapped__"):
+        parts = [value.__wrapped__]
+    elif isinstance(value, dict):
+        parts = list(value.items())
+    elif isinstance(value, list | tuple):
+        parts = list(value)
+    elif isinstance(value, set | frozenset):
+        yield from sorted("\n".join(_describe(item, names, above)) for item in value)
+    elif isinstance(value, np.ndarray):
+        parts = [value.tolist()]
+    elif isinstance(value, str | bytes):
+        yield repr(value)
+    else:
+        if type(value).__repr__ is not object.__repr__:
+            yield re.sub(r" at 0x\w+", "", repr(value))
+        if _is_users(type(value)):
+            slots = [getattr(value, slot, None) for slot in getattr(type(value), "__slots__", ())]
+            parts = [type(value), getattr(value, "__dict__", None), slots]
+    for part in parts:
+        yield from _describe(part, names, above)
