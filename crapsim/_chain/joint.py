@@ -1,0 +1,172 @@
+"""Parts taken together as one Markov chain, for the exact solvers."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from crapsim._chain.part import CLOSED, Move, PartChain, Roll, Sight, Widen, kinds_of_roll
+from crapsim._chain.purity import Watch
+from crapsim._strategy.setup import Setup
+from crapsim._table.limits import NEVER, Limits, Stop
+
+Answer = TypeVar("Answer")
+
+# Rolls settled and moves made in Python: a few seconds' worth.
+MAX_PART_STEPS = 400_000
+MAX_JOINT_STATES = 120_000
+
+
+class TooLarge(ValueError):
+    """A problem is past the size that can be solved exactly."""
+
+
+class SolvedPart(PartChain):
+    """A part that keeps its answers, since many joint states share each."""
+
+    def __init__(self, setup: Setup, index: int, sights: list[Sight], steps: list[int]) -> None:
+        super().__init__(setup, index, sights[index])
+        self.kinds = kinds_of_roll(sights)
+        self._steps = steps  # one count for all the parts
+        self._rows: dict[int, list[Roll]] = {}
+        self._moves: defaultdict[int, list[Move]] = defaultdict(list)
+
+    def _count(self, steps: int) -> None:
+        self._steps[0] += steps
+        if self._steps[0] > MAX_PART_STEPS:
+            raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
+
+    def row(self, ready: int) -> list[Roll]:
+        if ready not in self._rows:
+            self._count(len(self.kinds) if self.by_faces else 11)
+            self._rows[ready] = self.rolls(ready, list(self.kinds))
+        return self._rows[ready]
+
+    def known_move(self, settled: int, cash: int, net: int) -> Move:
+        moves = self._moves[settled]
+        for move in moves:
+            low_cash, high_cash, low_net, high_net = move.bounds
+            if low_cash <= cash <= high_cash and low_net <= net <= high_net:
+                return move
+        self._count(2)
+        move = self.move(settled, cash, net)
+        if move.bounds[0] < move.bounds[1] and move.bounds[2] < move.bounds[3]:
+            moves.append(move)  # moves for single amounts would make the list long
+        return move
+
+
+def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer]) -> Answer:
+    """Call `solve`, again whenever a part turns out to read more of the last roll."""
+    watch = Watch(setup.strategy.parts)
+    sights: list[Sight] = [frozenset()] * len(setup.strategy.parts)
+    while True:
+        steps = [0]
+        parts = [SolvedPart(setup, index, sights, steps) for index in range(len(sights))]
+        try:
+            answer = solve(parts)
+        except Widen as widen:
+            sights = widen.applied(sights)
+            continue
+        for part in parts:
+            part.check_purity()
+        watch.check_once()
+        return answer
+
+
+class Outcome(NamedTuple):
+    settled: int
+    net: int
+    wagered: int
+    seven_out: bool
+
+
+class Stretch(NamedTuple):
+    """What happens in a settled state, for nets from `low` to `high`."""
+
+    low: int
+    high: int
+    ready: int | None
+    stop: Stop | None
+
+
+class JointChain:
+    def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
+        self._parts, self._limits = parts, limits
+        self._ways = list(parts[0].kinds.values())
+        self.ready: list[tuple[int, ...]] = []
+        self.settled: list[tuple[int, ...]] = []
+        self._ready_ids: dict[tuple[int, ...], int] = {}
+        self._settled_ids: dict[tuple[int, ...], int] = {}
+        self._on_layout: dict[int, int] = {}
+        self.start = self._number(
+            tuple(part.start for part in parts), self.settled, self._settled_ids
+        )
+
+    @staticmethod
+    def _number(
+        state: tuple[int, ...], states: list[tuple[int, ...]], ids: dict[tuple[int, ...], int]
+    ) -> int:
+        found = ids.setdefault(state, len(states))
+        if found == len(states):
+            if found == MAX_JOINT_STATES:
+                raise TooLarge(f"it has more than {MAX_JOINT_STATES:,} states")
+            states.append(state)
+        return found
+
+    def outcomes(self, ready: int) -> dict[Outcome, int]:
+        """Return what the next roll can do, each with its ways out of 36."""
+        rows = [part.row(state) for part, state in zip(self._parts, self.ready[ready], strict=True)]
+        ways: defaultdict[Outcome, int] = defaultdict(int)
+        for count, rolls in zip(self._ways, zip(*rows, strict=True), strict=True):
+            states, nets, _, wagered, seven_outs = zip(*rolls, strict=True)
+            settled = self._number(states, self.settled, self._settled_ids)
+            ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
+        return ways
+
+    def point(self, settled: int) -> int:
+        return self._parts[0].settled[self.settled[settled][0]][0]
+
+    def is_closed(self, settled: int) -> bool:
+        return self._parts[0].settled[self.settled[settled][0]][2] is CLOSED
+
+    def is_over(self, ready: int) -> bool:
+        """Say whether the player has stopped and nothing is left to roll out."""
+        states = [
+            part.ready[state] for part, state in zip(self._parts, self.ready[ready], strict=True)
+        ]
+        return all(memory is CLOSED and not layout for _, layout, memory in states)
+
+    def close(self, settled: int) -> int:
+        states = zip(self._parts, self.settled[settled], strict=True)
+        return self._number(
+            tuple(part.close(state)[0] for part, state in states), self.ready, self._ready_ids
+        )
+
+    def stretch(self, settled: int, net: int) -> Stretch:
+        """Make the moves at one net, and find all the nets at which they are the same."""
+        limits, states = self._limits, self.settled[settled]
+        if self.is_closed(settled):
+            return Stretch(-NEVER, NEVER, self.close(settled), None)
+        if net >= limits.winning_net:
+            return Stretch(limits.winning_net, NEVER, None, Stop.GOAL)
+        low, high = -NEVER, limits.winning_net - 1
+        if net <= limits.losing_net:
+            high = limits.losing_net
+        else:
+            low = limits.losing_net + 1
+        if settled not in self._on_layout:
+            self._on_layout[settled] = sum(map(PartChain.on_layout, self._parts, states))
+        cash_at_zero = limits.cash - self._on_layout[settled]
+        moves = []
+        for part, state in zip(self._parts, states, strict=True):
+            move = part.known_move(state, cash_at_zero + net, net)
+            low_cash, high_cash, low_net, high_net = move.bounds
+            low = max(low, low_net, low_cash - cash_at_zero)
+            high = min(high, high_net, high_cash - cash_at_zero)
+            cash_at_zero -= move.spent
+            moves.append(move)
+        nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
+        broke = nothing_up and any(move.skipped for move in moves)
+        if stop := limits.money_stop(net, broke, any(move.leaving for move in moves)):
+            return Stretch(low, high, None, stop)
+        ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
+        return Stretch(low, high, ready, None)

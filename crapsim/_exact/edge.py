@@ -1,0 +1,117 @@
+"""A strategy's long-run cost, with ample cash."""
+
+import math
+from fractions import Fraction
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
+from crapsim._exact import longrun
+from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
+from crapsim._money import MAX_CENTS, MoneyOverflow, plain
+from crapsim._strategy.setup import Setup
+from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
+from crapsim._table.house import House
+from crapsim._table.limits import Limits
+
+Number = Fraction | float
+
+
+class LongRun(NamedTuple):
+    """In dollars. The standard deviations are None if the parts are too large to pair."""
+
+    edge: Number
+    loss_per_roll: Number
+    loss_per_round: Number
+    loss_per_shooter: Number
+    wagered_per_roll: Number
+    std_per_roll: float | None
+    std_per_round: float | None
+    std_per_shooter: float | None
+
+
+def _steps(parts: list[SolvedPart]) -> Steps:
+    chain = JointChain(parts, Limits())
+    ready_after: dict[int, int] = {}
+
+    def move(settled: int) -> int:
+        if settled not in ready_after:
+            low, high, ready, _ = chain.stretch(settled, 0)
+            if ready is None or low > -MAX_CENTS or high < MAX_CENTS:
+                raise ValueError(
+                    "a strategy that leaves or reads its money has no long-run edge; "
+                    "solve or simulate its sessions instead"
+                )
+            ready_after[settled] = ready
+        return ready_after[settled]
+
+    move(chain.start)
+    rows = []
+    for ready, _ in enumerate(chain.ready):  # the list grows as states are found
+        for (settled, net, wagered, seven_out), ways in chain.outcomes(ready).items():
+            if max(abs(net), wagered) > MAX_CENTS:
+                raise MoneyOverflow
+            rows.append(
+                (ready, move(settled), ways, net, wagered, 1, not chain.point(settled), seven_out)
+            )
+    return longrun.recurrent_part(np.array(rows, np.int64))
+
+
+def _solve(parts: list[SolvedPart]) -> LongRun:
+    """Means add up over parts, and variances over pairs of them, so no larger product is built."""
+    chains = [_steps([part]) for part in parts]
+    floats = [longrun.float_moments(steps) for steps in chains]
+    means: list[Any] = [
+        longrun.fraction_means(steps) or rough.tolist()
+        for steps, (rough, _) in zip(chains, floats, strict=True)
+    ]
+    loss, wagered = (sum(mean[reward] for mean in means) / 100 for reward in (NET, WAGERED))
+    loss = 0 - loss
+    if not wagered:
+        raise ValueError("in the long run this strategy bets nothing, so it has no edge")
+    variance = (2 - len(parts)) * sum(variances for _, variances in floats)
+    spreads: list[Any]
+    try:
+        for pair in combinations(parts, 2):
+            variance += longrun.float_moments(_steps(list(pair)))[1]
+        spreads = [math.sqrt(max(value, 0)) / 100 for value in np.asarray(variance)]
+    except (TooLarge, longrun.ManyFates):
+        spreads = [None] * len(longrun.UNITS)
+    per_round, per_shooter = (loss / means[0][unit] for unit in (ROUNDS, SHOOTERS))
+    return LongRun(loss / wagered, loss, per_round, per_shooter, wagered, *spreads)
+
+
+def long_run(setup: Setup) -> LongRun:
+    try:
+        return with_parts(setup, _solve)
+    except (TooLarge, MoneyOverflow) as error:
+        reason = error if isinstance(error, TooLarge) else "its stakes grow without bound"
+        raise TooLarge(
+            f"the edge of this strategy cannot be solved: {reason}. A table_max rule bounds most "
+            "progressions, and a function's memory must take few values; or simulate it instead"
+        ) from None
+    except longrun.ManyFates:
+        raise ValueError(
+            "this strategy has no single edge, because early dice decide how it bets for ever "
+            "after; solve or simulate its sessions instead"
+        ) from None
+
+
+def every_bet(house: House) -> list[str]:
+    """List each bet that the table offers, at a stake that it pays in full."""
+    bets = []
+    for kind in KINDS:
+        numbers = (12, 11) if kind == "hop" else NUMBERS.get(kind, (0,))
+        for spot in filter(house.offers, (Spot(kind, number) for number in numbers)):
+            step = house.clean_stake(spot)
+            if kind in ("buy", "lay"):  # so that the commission is 5% exactly
+                taxed = house.odds_pay(kind, spot.number) if kind == "lay" else Fraction(1)
+                step = math.lcm(step, house.chip * (taxed / 20).denominator)
+            elif kind in TAKES_ODDS:
+                step = 10 * house.chip
+            stake = math.ceil(max(house.least(kind), 100) / step) * step
+            entry = f"{spot} {plain(min(stake, house.maximum or stake))}"
+            bets += [entry, f"{entry} odds max"] if kind in TAKES_ODDS else [entry]
+    return bets

@@ -1,0 +1,107 @@
+"""Long-run averages and variances of a finite Markov chain with rewards."""
+
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._dice.streams import PAIRS
+
+NET, WAGERED, ROLLS, ROUNDS, SHOOTERS = range(5)
+UNITS = (ROLLS, ROUNDS, SHOOTERS)
+
+MAX_FRACTION_STATES = 1000
+_MAX_FRACTION_STEPS = 60_000
+
+# A row for each transition: source, target, ways out of 36, then the rewards above.
+Steps = NDArray[np.int64]
+
+
+class ManyFates(ValueError):
+    """The chain has no single long run: early dice decide where it ends up."""
+
+
+def recurrent_part(steps: Steps) -> Steps:
+    """Drop the states that play leaves for good, and number the rest from the most entered."""
+    from scipy.sparse import coo_array, csgraph
+
+    source, target = steps[:, 0], steps[:, 1]
+    size = int(source.max()) + 1
+    graph = coo_array((np.ones(len(steps)), (source, target)), shape=(size, size)).tocsr()
+    _, group = csgraph.connected_components(graph, connection="strong")
+    closed = np.setdiff1d(group, group[source[group[source] != group[target]]])
+    if len(closed) > 1:
+        raise ManyFates
+    kept: Steps = steps[group[source] == closed[0]]
+    states = np.flatnonzero(group == closed[0])
+    hub = np.bincount(kept[:, 1]).argmax()
+    number = np.zeros(size, np.int64)
+    number[states[states != hub]] = np.arange(1, len(states))
+    kept[:, :2] = number[kept[:, :2]]
+    return kept
+
+
+def fraction_means(steps: Steps) -> list[Fraction] | None:
+    """Return each reward's mean per step, or None if fractions would take too long.
+
+    States are removed one by one, and their transitions and rewards pass to the states
+    that lead to them, until one cycle from state 0 back to itself is left.
+    """
+    size = int(steps[:, 0].max()) + 1
+    if size > MAX_FRACTION_STATES:
+        return None
+    rows = [defaultdict[int, Fraction](Fraction) for _ in range(size)]  # reward r has key ~r
+    leading_to = [set[int]() for _ in range(size)]
+    for source, target, ways, *rewards in steps.tolist():
+        rows[source][target] += Fraction(ways, len(PAIRS))
+        leading_to[target].add(source)
+        for index, reward in enumerate(rewards):
+            rows[source][~index] += Fraction(ways * reward, len(PAIRS))
+    left, work = set(range(1, size)), 0
+    while left:
+        state = min(left, key=lambda s: len(rows[s]) * len(leading_to[s]))
+        left.remove(state)
+        row = rows[state]
+        leaving = 1 - row.pop(state, Fraction())
+        sources = leading_to[state] - {state}
+        work += len(sources) * len(row)
+        if work > _MAX_FRACTION_STEPS:
+            return None
+        for source in sources:
+            share = rows[source].pop(state) / leaving
+            for key, value in row.items():
+                rows[source][key] += share * value
+        for key in row:
+            if key >= 0:
+                leading_to[key] = leading_to[key] - {state} | sources
+    return [rows[0][~index] / rows[0][~ROLLS] for index in range(steps.shape[1] - 3)]
+
+
+def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each reward's mean per step, and the variance of net per each of `UNITS`.
+
+    The variance is the long-run one: that of the net over N units, divided by N.
+    """
+    from scipy.sparse import coo_array, eye_array, linalg
+
+    source, target, chance, rewards = (
+        steps[:, 0],
+        steps[:, 1],
+        steps[:, 2] / len(PAIRS),
+        steps[:, 3:],
+    )
+    size = int(source.max()) + 1
+    matrix = coo_array((chance, (source, target)), shape=(size, size)).tocsr()
+    solver = linalg.splu((eye_array(size - 1) - matrix[1:, 1:]).tocsc())
+    visits = np.append(1, solver.solve(matrix[[0], 1:].toarray().ravel(), trans="T"))
+    weight = visits[source] / visits.sum() * chance
+    means = weight @ rewards
+    variances = []
+    for unit in UNITS:
+        surprise = rewards[:, NET] - means[NET] / means[unit] * rewards[:, unit]
+        prospects = np.append(0, solver.solve(np.bincount(source, chance * surprise)[1:]))
+        variances.append(
+            weight @ (surprise + prospects[target] - prospects[source]) ** 2 / means[unit]
+        )
+    return means, np.array(variances)

@@ -1,0 +1,142 @@
+"""The exact distribution of a session."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
+from crapsim._exact.gridded import GriddedChain, Refine
+from crapsim._exact.lengths import hand_length
+from crapsim._kernels import spread as k
+from crapsim._money import MoneyOverflow
+from crapsim._strategy.setup import Setup
+from crapsim._table.limits import Limits, Stop
+
+MAX_CELLS = 30_000_000
+MAX_ROWS = 1_000_000
+MAX_KEYS = 20_000_000
+MAX_WORK = 10**11  # multiplications: about a minute
+
+_WORK_PER_CALL = 10**8
+_WORK_BEFORE_FORECASTS = 2 * 10**9
+_RUN_OUT_ROLLS = 150
+
+
+class Solved(NamedTuple):
+    nets: NDArray[np.int64]  # in cents
+    chances: NDArray[np.float64]
+    stops: dict[Stop, float]
+    mean_rolls: float
+    cut: float
+
+
+def solve(setup: Setup, tolerance: float) -> Solved:
+    setup.limits.require_an_end()
+
+    def on_coarsest_grid(parts: list[SolvedPart]) -> Solved:
+        joint, step = JointChain(parts, setup.limits), 0
+        while True:
+            try:
+                return _solve(joint, setup.limits, step, tolerance)
+            except Refine as finer:
+                step = finer.step
+
+    try:
+        return with_parts(setup, on_coarsest_grid)
+    except (TooLarge, MoneyOverflow) as error:
+        reason = error if isinstance(error, TooLarge) else "its stakes grow without bound"
+        raise TooLarge(
+            f"this session is too large to solve exactly: {reason}. A table_max rule, a goal, "
+            "fewer rolls or shooters, or fewer bets would make it smaller; or simulate it instead"
+        ) from None
+
+
+def _horizon(limits: Limits) -> int:
+    """Guess the number of rolls after which next to nothing is in play."""
+    rolls = limits.last_roll[0]
+    if limits.shooters:
+        hand = hand_length()
+        rolls = min(
+            rolls,
+            int(limits.shooters * hand.mean + 7 * math.sqrt(limits.shooters * hand.variance)) + 100,
+        )
+    return rolls + _RUN_OUT_ROLLS
+
+
+def _new_desk(limits: Limits, layers: int, first_state: int, tolerance: float) -> k.Desk:
+    # Memory that is never touched costs nothing, so these can be as large as is allowed.
+    settled, ready = (
+        k.Side(np.empty((MAX_ROWS, 4), np.int64), np.empty(MAX_CELLS)) for _ in range(2)
+    )
+    settled.rows[0], settled.cells[0] = (first_state * layers, 0, 1, 0), 1.0
+    counters, sums = np.zeros(k.COUNTERS, np.int64), np.zeros(k.SUMS)
+    counters[[k.LAYERS, k.SHOOTERS, k.SHOOTERS_STOP]] = layers, layers - 1 or -1, Stop.SHOOTERS
+    counters[[k.LAST_ROLL, k.LAST_STOP, k.ROWS]] = *limits.last_roll, 1
+    sums[[k.CUT_LEFT, k.LIVE_ENOUGH, k.CUT_PER_ROLL]] = (
+        tolerance / 10,
+        tolerance / 10,
+        1 / _horizon(limits),
+    )
+    return k.Desk(
+        settled, ready, np.empty(0, np.int32), np.empty((2**16, 3), np.int64), counters, sums
+    )
+
+
+class _Forecast:
+    """Refuses early a problem that is on course to pass `MAX_WORK`."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._horizon = _horizon(limits)
+        self._widens = not limits.goal and not limits.shooters
+        self._marks: list[tuple[int, int, float]] = []
+
+    def check(self, desk: k.Desk) -> None:
+        rolls, work, live = (
+            int(desk.counters[k.ROLLS]),
+            int(desk.counters[k.WORK]),
+            desk.sums[k.LIVE],
+        )
+        self._marks.append((rolls, work, live))
+        then_rolls, then_work, then_live = self._marks[len(self._marks) * 3 // 4]
+        if work < _WORK_BEFORE_FORECASTS or rolls == then_rolls:
+            return
+        left = max(self._horizon - rolls, 0.0)
+        if live < then_live:
+            decay = math.log(then_live / live) / (rolls - then_rolls)
+            left = min(left, math.log(live / desk.sums[k.LIVE_ENOUGH]) / decay)
+        growth = math.sqrt(1 + left / rolls / 2) if self._widens else 1
+        if work + left * growth * (work - then_work) / (rolls - then_rolls) > MAX_WORK:
+            raise TooLarge(f"it would take more than {MAX_WORK:.0e} multiplications")
+
+
+def _solve(joint: JointChain, limits: Limits, step: int, tolerance: float) -> Solved:
+    # A seven-out takes two rolls at least, so a roll limit may make counting them needless.
+    counted = (
+        limits.shooters if limits.shooters and 2 * limits.shooters <= limits.last_roll[0] else 0
+    )
+    layers = counted + 1
+    chain = GriddedChain(joint, step, counts_shooters=counted > 0)
+    desk, forecast = _new_desk(limits, layers, joint.start + 1, tolerance), _Forecast(limits)
+    status = k.PAUSED
+    while status != k.DONE:
+        keys = chain.states * layers
+        if status == k.FULL or keys > MAX_KEYS:
+            raise TooLarge(f"it has more than {MAX_CELLS:,} combinations of state, shooter and net")
+        if keys > len(desk.row_of):
+            desk = desk._replace(row_of=np.full(min(2 * keys, MAX_KEYS), -1, np.int32))
+        status = k.spread(chain.arrays(), desk, int(desk.counters[k.WORK]) + _WORK_PER_CALL)
+        if status == k.MISSING:
+            chain.fill(desk.misses[: desk.counters[k.MISSES]].tolist())
+        forecast.check(desk)
+
+    rows = desk.ready.rows[: desk.counters[k.ROWS]]
+    _, start, end, offset = rows[rows[:, k.KEY] == k.OVER][0]
+    chances = desk.ready.cells[offset + start : offset + end]
+    reached = np.flatnonzero(chances)
+    stops = {stop: float(desk.sums[stop]) for stop in Stop}
+    cut = float(desk.sums[k.CUT] + desk.sums[k.LIVE])
+    return Solved(
+        (reached + start) * step, chances[reached], stops, float(desk.sums[k.MEAN_ROLLS]), cut
+    )
