@@ -1,0 +1,1 @@
+"""The one runner: chunks, workers, tallies and checkpoints. It knows no game."""

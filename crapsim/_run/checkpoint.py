@@ -1,0 +1,110 @@
+"""The checkpoint file: a `Record` as JSON, with a version and a checksum."""
+
+import dataclasses
+import hashlib
+import json
+import warnings
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from crapsim._checks import shown
+from crapsim._files import read_text, replacing
+from crapsim._run.job import Record
+from crapsim._run.tally import Histogram
+
+FORMAT = 1
+SAVE_SECONDS = 2.0
+_MAX_MEGABYTES = 500
+
+
+def _checksum(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def write(path: Path, record: Record) -> None:
+    tally = {k: v.to_data() if isinstance(v, Histogram) else v for k, v in record.tally.items()}
+    body = json.dumps(vars(record) | {"tally": tally}, sort_keys=True)
+    # The body goes in as text, since encoding it is most of the cost of saving.
+    digest = hashlib.sha256(body.encode()).hexdigest()
+    with replacing(path) as scratch:
+        head = f'"crapsim_checkpoint": {FORMAT}, "sha256": "{digest}"'
+        scratch.write_text(f'{{{head}, "run": {body}}}\n', encoding="ascii")
+
+
+def read(path: Path) -> Record:
+    text = read_text(path, "checkpoint", _MAX_MEGABYTES)
+    damaged = ValueError(f"{path} is damaged or is not a checkpoint; it was left as it is")
+    try:
+        data = json.loads(text)
+        version = data["crapsim_checkpoint"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged from None
+    if version != FORMAT:
+        raise ValueError(
+            f"{path} has checkpoint format {shown(version)}, and this version of crapsim "
+            f"reads format {FORMAT}; upgrade crapsim"
+        )
+    try:
+        if _checksum(data["run"]) != data["sha256"]:
+            raise damaged
+        record = Record(**data["run"])
+        tally = {
+            k: v if isinstance(v, int) else Histogram.from_data(v) for k, v in record.tally.items()
+        }
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+        raise damaged from None
+    return dataclasses.replace(record, tally=tally)
+
+
+def _differences(old: Any, new: Any, name: str) -> list[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [d for key in old | new for d in _differences(old.get(key), new.get(key), key)]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [d for pair in zip(old, new, strict=True) for d in _differences(*pair, name)]
+    return [] if old == new else [f"{name} is {shown(old)} there and {shown(new)} here"]
+
+
+def check_resumes(path: Path, saved: Record, wanted: Record, n: int) -> None:
+    """Refuse a checkpoint unless going on from it gives what an undisturbed run would."""
+    problems = [
+        difference
+        for name in ("kind", "stream_format", "seed", "settings")
+        for difference in _differences(getattr(saved, name), getattr(wanted, name), name)
+    ]
+    if saved.fingerprint != wanted.fingerprint:
+        problems.append("the strategy's code, or the version of Python, has changed")
+    if saved.n > n:
+        problems.append(f"it holds {saved.n:,} trials, more than n={n:,}")
+    if saved.n and wanted.precision and wanted.precision > (saved.precision or 0):
+        problems.append(f"it may have run past where precision={wanted.precision:g} stops")
+    if problems:
+        raise ValueError(
+            f"checkpoint {path} is from another run: {problems[0]}; "
+            "it was left as it is, so repeat that run's settings or name a new file"
+        )
+
+
+class Saver:
+    """Saves a run now and then. A failure warns once, and never stops the run."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._saved_at = monotonic()
+        self._failing = False
+
+    def save_if_due(self, record: Record) -> None:
+        if monotonic() - self._saved_at >= SAVE_SECONDS:
+            self.save(record)
+
+    def save(self, record: Record) -> None:
+        self._saved_at = monotonic()
+        try:
+            write(self._path, record)
+        except OSError as error:
+            if not self._failing:
+                message = f"cannot save checkpoint {self._path}: {error.strerror}; the run goes on"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
+            self._failing = True
+        else:
+            self._failing = False

@@ -1,0 +1,95 @@
+"""What the runner asks of a game, and what it hands back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from threading import Event
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from crapsim._dice.streams import STREAM_FORMAT
+from crapsim._run.tally import Tally, merge
+
+Columns = dict[str, NDArray[Any]]
+Settings = dict[str, Any]
+
+
+class Chunk(NamedTuple):
+    tally: Tally
+    columns: list[Columns]  # one a piece, if the trials are kept
+    seconds: float
+    notice: str | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A run's first `n` trials, as plain data. Results and checkpoints are both made of it."""
+
+    kind: str
+    seed: int | None
+    settings: Settings
+    n: int = 0
+    tally: Tally = field(default_factory=dict)
+    partial: bool = False
+    fingerprint: str | None = None
+    precision: float | None = None
+    stream_format: int = STREAM_FORMAT
+
+
+class Job(ABC):
+    """A game with its settings. Trial `i` depends only on those, the seed and `i`."""
+
+    kind: str
+    trial_bytes: int  # memory that one kept trial takes
+    grain = 1  # chunks end on multiples of this where they can
+    least = 1  # the smallest chunk that keeps the kernel busy
+    piece = 2**17  # the most trials that `play` takes at once, which bounds memory
+    max_trials = 10**15
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def play(
+        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
+    ) -> tuple[Tally, Columns]:
+        """Play trials `start` to `stop`, calling `check` often so that it can cancel them."""
+
+    def headlines(self, tally: Tally) -> list[int]:
+        """Return the counts whose rates `precision=` is about."""
+        return [tally["wins"]]
+
+    def fingerprint(self) -> str | None:
+        """Digest the user's code, which `settings` cannot describe."""
+        return None
+
+    def user_code(self) -> list[object]:
+        """Return the user's functions, which workers may be unable to import."""
+        return []
+
+    def notice(self) -> str | None:
+        """Say what the user should know about the speed of this run, if anything."""
+        return None
+
+    def run(
+        self, seed: int, start: int, stop: int, keep: bool, cancel: Event | None = None
+    ) -> Chunk:
+        def check() -> None:
+            if cancel and cancel.is_set():
+                raise CancelledError
+
+        began = perf_counter()
+        total: Tally = {}
+        kept = []
+        while start < stop:
+            check()
+            end = min(stop, start - start % self.grain + self.piece)
+            tally, columns = self.play(seed, start, end, keep, check)
+            total = merge(total, tally)
+            if keep:
+                kept.append(columns)
+            start = end
+        return Chunk(total, kept, perf_counter() - began, self.notice())

@@ -1,0 +1,55 @@
+"""How far a run goes, and how it is cut into chunks."""
+
+import math
+
+from crapsim._intervals import normal_z, wilson
+from crapsim._run.job import Job, Record
+
+MIN_PRECISION = 1e-7
+
+
+class Plan:
+    """The stopping rule, and chunk sizes that follow the measured speed.
+
+    With a precision, the interval is looked at only after 1, 2, 3, ... trials in
+    steps of an eighth, so the stop depends on neither threads nor timing.
+    """
+
+    def __init__(self, job: Job, n: int | None, precision: float | None) -> None:
+        self._job = job
+        self._precision = precision
+        self._size = job.least
+        limits = [] if n is None else [n]
+        if precision:  # a rate of one half takes longest
+            enough = math.ceil((normal_z(0.95) / (2 * precision)) ** 2)
+            limits.append(self._next_look(enough))
+        self.most = min(limits)
+
+    @staticmethod
+    def _next_look(after: int) -> int:
+        look = 1
+        while look <= after:
+            look += look // 8 + 1
+        return look
+
+    def is_precise(self, record: Record) -> bool:
+        if not self._precision or not record.n:
+            return False
+        bounds = (wilson(hits, record.n) for hits in self._job.headlines(record.tally))
+        return all(high - low <= 2 * self._precision for low, high in bounds)
+
+    def is_finished(self, record: Record) -> bool:
+        at_look = self._precision and record.n == self._next_look(record.n - 1)
+        return record.n == self.most or bool(at_look and self.is_precise(record))
+
+    def chunk_end(self, start: int, workers: int) -> int:
+        # Chunks shrink towards the end, so that the workers finish together.
+        share = (self.most - start) // (2 * workers) if workers > 1 else self._size
+        end = start + max(self._job.least, self._size // 8, min(self._size, share))
+        end += -end % self._job.grain
+        return min(end, self.most, self._next_look(start) if self._precision else end)
+
+    def timed(self, trials: int, seconds: float, target: float) -> None:
+        fitting = int(trials * target / max(seconds, 1e-6))
+        if seconds > target or fitting > self._size:
+            self._size = max(self._job.least, min(fitting, 16 * max(trials, self._size // 16)))

@@ -1,0 +1,144 @@
+"""Run any job: hand out chunks, and add up their tallies in order."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from time import monotonic
+from typing import TypeVar
+
+import numpy as np
+
+from crapsim._dice.seeds import resolve_seed
+from crapsim._run import checkpoint
+from crapsim._run.job import Chunk, Columns, Job, Record
+from crapsim._run.machine import check_memory
+from crapsim._run.options import Options
+from crapsim._run.plan import Plan
+from crapsim._run.progress import Progress
+from crapsim._run.tally import merge
+from crapsim._run.workers import Crew
+
+Result = TypeVar("Result")
+
+CHUNKS_PER_WORKER = 3
+_POLL_SECONDS = 0.1
+_RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
+
+
+def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
+    """Return `wrap` of the finished run. An interrupt carries the prefix as its `result`."""
+    state = _Run(job, options)
+    try:
+        state.finish()
+    except KeyboardInterrupt as interrupt:
+        result = wrap(state.record, state.trials()) if state.record.n else None
+        setattr(interrupt, "result", result)  # noqa: B010
+        raise
+    return wrap(state.record, state.trials())
+
+
+class _Run:
+    def __init__(self, job: Job, options: Options) -> None:
+        self._job, self._options = job, options
+        self._plan = Plan(job, options.n, options.precision)
+        most = self._plan.most
+        if most > job.max_trials:
+            raise ValueError(
+                f"precision={options.precision:g} may take {most:,} trials, and the limit "
+                f"is {job.max_trials:,}; ask for less, or cap the run with n"
+            )
+        if options.keep:
+            what = f"keeping {most:,} trials (keep=True, --csv)"
+            check_memory(most * job.trial_bytes, what, "lower n, or do not keep them")
+        self._columns: Columns = {}
+        self._notices: set[str] = set()
+        self._seed, self.record = self._starting_point()
+
+    def _starting_point(self) -> tuple[int, Record]:
+        job, options, path = self._job, self._options, self._options.checkpoint
+        saved = checkpoint.read(path) if path and path.exists() else None
+        seed = resolve_seed(saved.seed if saved and options.seed is None else options.seed)
+        record = Record(job.kind, seed, job.settings, partial=True, precision=options.precision)
+        if not path:
+            return seed, record
+        record = replace(record, fingerprint=job.fingerprint())
+        if saved:
+            checkpoint.check_resumes(path, saved, record, self._plan.most)
+            record = replace(record, n=saved.n, tally=saved.tally)
+        if not self._plan.is_finished(record):
+            try:
+                checkpoint.write(path, record)
+            except OSError as error:
+                raise ValueError(f"cannot write checkpoint {path}: {error.strerror}") from error
+        return seed, record
+
+    def finish(self) -> None:
+        options = self._options
+        saver = checkpoint.Saver(options.checkpoint) if options.checkpoint else None
+        bar = Progress(self._plan.most, self._job.kind) if options.progress else None
+
+        def report() -> None:
+            if saver:
+                saver.save_if_due(self.record)
+            if bar:
+                bar.show(self.record.n)
+
+        try:
+            self._play(report)
+            self.record = replace(self.record, partial=False)
+        finally:
+            if bar:
+                bar.close()
+            if saver:
+                saver.save(self.record)
+        if options.precision and not self._plan.is_precise(self.record):
+            self._warn(f"stopped at n={self.record.n:,}, before precision={options.precision:g}")
+
+    def _play(self, report: Callable[[], None]) -> None:
+        plan, keep = self._plan, self._options.keep
+        crew = Crew(self._options.workers, self._job)
+        flying: deque[tuple[int, Future[Chunk]]] = deque()
+        sent, counted_at = self.record.n, monotonic()
+        try:
+            while not plan.is_finished(self.record):
+                while sent < plan.most and len(flying) < CHUNKS_PER_WORKER * crew.size:
+                    start, sent = sent, plan.chunk_end(sent, crew.size)
+                    flying.append((sent, crew.submit(self._seed, start, sent, keep)))
+                stop, future = flying[0]
+                if future.cancelled() or wait([future], _POLL_SECONDS).done:
+                    chunk = flying.popleft()[1].result()
+                    plan.timed(stop - self.record.n, chunk.seconds, crew.chunk_seconds)
+                    self._absorb(chunk, stop)
+                if monotonic() - counted_at > _RECOUNT_SECONDS:
+                    crew.size, counted_at = crew.headcount(), monotonic()
+                report()
+        finally:
+            for _, future in flying:
+                future.cancel()
+            # After an interrupt, a thread may be deep in a compilation.
+            crew.dismiss(wait=plan.is_finished(self.record))
+
+    def _absorb(self, chunk: Chunk, stop: int) -> None:
+        row = self.record.n
+        for piece in chunk.columns:
+            for name, values in piece.items():
+                if name not in self._columns:
+                    self._columns[name] = np.empty(self._plan.most, values.dtype)
+                self._columns[name][row : row + len(values)] = values
+            row += len(values)
+        # One assignment, so that an interrupt never sees a count without its tally.
+        self.record = replace(self.record, n=stop, tally=merge(self.record.tally, chunk.tally))
+        if chunk.notice:
+            self._warn(chunk.notice)
+
+    def _warn(self, notice: str) -> None:
+        if notice not in self._notices:
+            self._notices.add(notice)
+            warnings.warn(notice, RuntimeWarning, stacklevel=2)
+
+    def trials(self) -> Columns | None:
+        if not self._options.keep:
+            return None
+        return {name: column[: self.record.n] for name, column in self._columns.items()}

@@ -1,0 +1,82 @@
+"""Sending jobs, and the users' functions in them, to other processes."""
+
+import os
+import pickle
+import secrets
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+from crapsim._dice import streams
+from crapsim._run.job import Chunk, Job
+from crapsim._usercode import own_folder, source_file
+
+_JOBS_PER_WORKER = 4
+
+_lock = threading.Lock()
+_jobs: dict[str, Job] = {}  # on a worker: recent jobs, which hold their tables
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def _folder(module: object) -> Path | None:
+    """Return the folder of a module that is the user's own, not an installed one."""
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return own_folder(file) if isinstance(file, str) else None
+
+
+def dumps(value: object, user_code: Iterable[object]) -> bytes:
+    """Pickle the user's modules by value, with those beside them that they may import."""
+    import cloudpickle
+
+    folders = {own_folder(source_file(function)) for function in user_code} - {None}
+    modules = list(sys.modules.items()) if folders else []
+    with _lock:
+        registered = cloudpickle.list_registry_pickle_by_value()
+        own = [
+            module
+            for name, module in modules
+            if _folder(module) in folders and module.__name__ == name not in registered
+        ]
+        for module in own:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            return bytes(cloudpickle.dumps(value))
+        except (TypeError, pickle.PicklingError) as error:
+            raise TypeError(
+                f"the strategy cannot be sent to another process ({error}); "
+                "let it refer to plain values and functions only"
+            ) from error
+        finally:
+            for module in own:
+                cloudpickle.unregister_pickle_by_value(module)
+
+
+def pack(job: Job) -> tuple[int, str, bytes]:
+    return streams.STREAM_FORMAT, secrets.token_hex(16), dumps(job, job.user_code())
+
+
+def run_shipped(
+    stream_format: int, token: str, parcel: bytes, seed: int, start: int, stop: int, keep: bool
+) -> Chunk:
+    """Run a chunk on a worker, which unpacks, and so tabulates, each job once."""
+    if stream_format != streams.STREAM_FORMAT:
+        raise ValueError(
+            f"a worker has stream format {streams.STREAM_FORMAT} and this run has "
+            f"{stream_format}; install the same version of crapsim everywhere"
+        )
+    with _lock:
+        job: Job = _jobs.pop(token) if token in _jobs else pickle.loads(parcel)
+        _jobs[token] = job  # last in the order, as the most recent
+        if len(_jobs) > _JOBS_PER_WORKER:
+            del _jobs[next(iter(_jobs))]
+    return job.run(seed, start, stop, keep)

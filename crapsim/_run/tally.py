@@ -1,0 +1,98 @@
+"""Tallies: integers and histograms that add up the same in any grouping.
+
+That is why threads, chunk sizes and interruptions cannot change a result.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_BINS = 2**15
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Counts by bin, where bin `b` holds the values with ``value >> shift == b``.
+
+    `shift` is the least that leaves at most `MAX_BINS` occupied, which depends
+    only on the set of values.
+    """
+
+    bins: Integers
+    counts: Integers
+    shift: int = 0
+
+    @staticmethod
+    def of(values: Integers) -> "Histogram":
+        low = int(values.min())
+        if int(values.max()) - low < MAX_BINS:
+            dense = np.bincount(values - low)
+            bins = np.flatnonzero(dense)
+            return Histogram(bins + low, dense[bins])
+        return _fitted(np.sort(values), np.ones(len(values), np.int64), 0)
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        shift = max(self.shift, other.shift)
+        bins = np.concatenate([part.bins >> shift - part.shift for part in (self, other)])
+        order = np.argsort(bins, kind="stable")
+        return _fitted(bins[order], np.concatenate([self.counts, other.counts])[order], shift)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Histogram) and self.to_data() == other.to_data()
+
+    def to_data(self) -> dict[str, Any]:
+        return {"shift": self.shift, "bins": self.bins.tolist(), "counts": self.counts.tolist()}
+
+    @staticmethod
+    def from_data(data: dict[str, Any]) -> "Histogram":
+        bins, counts = np.array([data["bins"], data["counts"]], np.int64)
+        return Histogram(bins, counts, int(data["shift"]))
+
+
+def _fitted(bins: Integers, counts: Integers, shift: int) -> Histogram:
+    """Join equal neighbours among sorted bins, widening the bins until they are few enough."""
+    while True:
+        firsts = np.flatnonzero(np.concatenate([[True], bins[1:] != bins[:-1]]))
+        bins, counts = bins[firsts], np.add.reduceat(counts, firsts)
+        if len(bins) <= MAX_BINS:
+            return Histogram(bins, counts, shift)
+        bins, shift = bins >> 1, shift + 1
+
+
+Tally = dict[str, Any]  # each value an int or a Histogram
+
+
+def merge(left: Tally, right: Tally) -> Tally:
+    return left | {
+        name: left[name] + value if name in left else value for name, value in right.items()
+    }
+
+
+def _largest(values: Integers) -> int:
+    return max(int(values.max()), -int(values.min()))
+
+
+def exact_sum(values: Integers) -> int:
+    if _largest(values) * len(values) < 2**63:
+        return int(values.sum())
+    return sum(values.tolist())
+
+
+def exact_dot(left: Integers, right: Integers) -> int:
+    """Sum the products without overflow, splitting large values into halves."""
+    large, small = _largest(left), _largest(right)
+    if large * small * len(left) < 2**63:
+        return int(np.dot(left, right))
+    if large < small:
+        return exact_dot(right, left)
+    half = large.bit_length() // 2
+    return (exact_dot(left >> half, right) << half) + exact_dot(left & (1 << half) - 1, right)
+
+
+def moments(name: str, values: Integers) -> Tally:
+    """Tally what a mean and its standard error need."""
+    return {name: exact_sum(values), f"{name}_squared": exact_dot(values, values)}
