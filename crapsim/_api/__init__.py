@@ -1,0 +1,1 @@
+"""The public functions: they check arguments, run a job and wrap its tally."""

@@ -1,0 +1,106 @@
+"""Exact answers about strategies."""
+
+from crapsim._checks import between
+from crapsim._exact.edge import every_bet, long_run
+from crapsim._money import Dollars
+from crapsim._results.edge import Edge, Edges
+from crapsim._results.solution import Solution
+from crapsim._strategy.compose import StrategyLike
+from crapsim._strategy.setup import Setup, check_unit_is_used, make_setup
+from crapsim._table.house import House
+from crapsim._table.rules import RulesLike, as_rules
+
+TOLERANCE = 1e-9
+
+
+def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
+    setup.limits.require_an_end()
+    from crapsim._exact.sessions import solve
+
+    return Solution(solve(setup, tolerance), setup.settings())
+
+
+def sessions(
+    strategy: StrategyLike,
+    *,
+    bankroll: Dollars | None = None,
+    rolls: int | None = None,
+    shooters: int | None = None,
+    goal: Dollars | None = None,
+    stop_loss: Dollars | None = None,
+    run_out: bool = True,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+    tolerance: float = TOLERANCE,
+) -> Solution:
+    """Solve a session exactly.
+
+    Parameters
+    ----------
+    strategy, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules
+        As in `simulate_sessions`.
+    tolerance : float
+        The most probability that may be cut off, from 1e-14 to below 0.01.
+
+    Returns
+    -------
+    Solution
+
+    Raises
+    ------
+    ValueError
+        If the problem is too large; the message says what would make it smaller.
+
+    Examples
+    --------
+    >>> round(sessions("pass 10", shooters=10).mean_net, 6)
+    -3.571429
+    """
+    limits = {
+        "rolls": rolls,
+        "shooters": shooters,
+        "goal": goal,
+        "stop_loss": stop_loss,
+        "run_out": run_out,
+    }
+    setup = make_setup(strategy, unit=unit, rules=rules, bankroll=bankroll, **limits)
+    check_unit_is_used([setup])
+    return solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
+
+
+def edge(strategy: StrategyLike, *, unit: Dollars | None = None, rules: RulesLike = None) -> Edge:
+    """Solve a strategy's long-run cost, with ample cash.
+
+    Parameters
+    ----------
+    strategy, unit, rules
+        As in `simulate_sessions`. The strategy must have finitely many states, and
+        neither leave nor read its money.
+
+    Returns
+    -------
+    Edge
+
+    Examples
+    --------
+    >>> edge("place 6 12").edge
+    Fraction(1, 66)
+    """
+    setup = make_setup(strategy, unit=unit, rules=rules)
+    check_unit_is_used([setup])
+    return Edge(long_run(setup), setup.settings())
+
+
+def edges(*, rules: RulesLike = None) -> Edges:
+    """Solve the edge of every bet that a table offers.
+
+    Parameters
+    ----------
+    rules : Rules, dict or path, optional
+
+    Returns
+    -------
+    Edges
+    """
+    house = House(as_rules(rules))
+    return Edges([edge(bet, rules=house.rules) for bet in every_bet(house)])

@@ -1,0 +1,39 @@
+"""Opening a saved run."""
+
+from crapsim._files import PathLike, as_path
+from crapsim._results.comparison import Comparison
+from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
+from crapsim._results.sessions import SessionsResult
+from crapsim._run import checkpoint
+
+Loaded = RoundsResult | WalksResult | ThreeDiceResult | SessionsResult | Comparison
+
+_RESULTS: dict[str, type[Loaded]] = {
+    "rounds": RoundsResult,
+    "walks": WalksResult,
+    "three-dice": ThreeDiceResult,
+    "sessions": SessionsResult,
+    "compare": Comparison,
+}
+
+
+def load(path: PathLike) -> Loaded:
+    """Open a checkpoint as the result of the trials that it holds. No code is run or needed.
+
+    Parameters
+    ----------
+    path : str or path
+        A file written through ``checkpoint=``, by a run that has finished or not.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is from a later version, or holds no trials yet.
+    """
+    file = as_path("path", path)
+    record = checkpoint.read(file)
+    if not record.n:
+        raise ValueError(f"checkpoint {file} holds no finished trials yet")
+    if record.kind not in _RESULTS:
+        raise ValueError(f"checkpoint {file} is of a game that this version lacks; upgrade crapsim")
+    return _RESULTS[record.kind](record)

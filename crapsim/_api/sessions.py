@@ -1,0 +1,231 @@
+"""Simulating, comparing and replaying casino sessions."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from crapsim._api.exact import solution_of
+from crapsim._checks import flag, shown, unknown, whole
+from crapsim._dice.recorded import as_dice, each_roll
+from crapsim._dice.seeds import Seed, resolve_seed
+from crapsim._dice.streams import Purpose
+from crapsim._files import PathLike
+from crapsim._jobs.sessions import MAX_STRATEGIES, CompareJob, SessionsJob
+from crapsim._money import Dollars
+from crapsim._reference.trials import own_dice
+from crapsim._results.comparison import RANKINGS, Comparison
+from crapsim._results.ledger import Ledger
+from crapsim._results.sessions import SessionsResult, one_of
+from crapsim._run.options import check_options
+from crapsim._run.runner import run
+from crapsim._strategy.compose import StrategyLike
+from crapsim._strategy.setup import Setup, check_unit_is_used, make_setup
+from crapsim._table.rules import RulesLike, as_rules, changed_rules
+
+_SETTINGS = ("bankroll", "rolls", "shooters", "goal", "stop_loss", "run_out", "unit", "rules")
+
+Contender = StrategyLike | Mapping[str, Any]
+
+
+def _settings(*values: object) -> dict[str, Any]:
+    return dict(zip(_SETTINGS, values, strict=True))
+
+
+def simulate_sessions(
+    strategy: StrategyLike,
+    n: int | None = None,
+    *,
+    bankroll: Dollars | None = None,
+    rolls: int | None = None,
+    shooters: int | None = None,
+    goal: Dollars | None = None,
+    stop_loss: Dollars | None = None,
+    run_out: bool = True,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+    exact: bool = False,
+    seed: Seed = None,
+    workers: Any = None,
+    progress: bool = False,
+    keep: bool = False,
+    precision: float | None = None,
+    checkpoint: PathLike | None = None,
+) -> SessionsResult:
+    """Play `n` casino sessions.
+
+    Parameters
+    ----------
+    strategy : str, function or Bet
+        A list of standing bets, a catalogue name, ``"file.py:name"``, a function that
+        takes a `Player`, or any of these joined with `Bet` objects by ``+``.
+    bankroll : dollars, optional
+        Unlimited if omitted.
+    rolls, shooters : int, optional
+        Stop after this many. With neither, a session is cut off at a million rolls.
+    goal : dollars, optional
+        Stop at this wealth.
+    stop_loss : dollars, optional
+        Stop once this much is lost.
+    run_out : bool
+        At the stop, roll out the bets in progress; if False, count them at face value.
+    unit : dollars, optional
+        What a catalogue name is scaled by; $10 if omitted.
+    rules : Rules, dict or path, optional
+        The house rules, or a TOML file of them.
+    exact : bool
+        Solve the session as well, and put the exact values beside the estimates.
+    n, seed, workers, progress, keep, precision, checkpoint
+        As in `simulate_rounds`. `precision` is about the chance of ending ahead.
+
+    Returns
+    -------
+    SessionsResult
+        `trials` has `net`, `rolls`, `wagered`, `drawdown`, `outlay`, `stop`,
+        `skipped`, `reduced` and `clipped`.
+
+    Examples
+    --------
+    >>> result = simulate_sessions("pass 10", 1000, bankroll=5, rolls=100, seed=1)
+    >>> result.ruined.value
+    1.0
+    """
+    setup = make_setup(
+        strategy, **_settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    )
+    check_unit_is_used([setup])
+    job = SessionsJob([setup])
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    solution = solution_of(setup) if flag("exact", exact) else None
+    return run(job, options, partial(SessionsResult, setup=setup, exact=solution))
+
+
+def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
+    if not isinstance(contender, Mapping):
+        return make_setup(contender, **shared)
+    for key in contender.keys() - {"strategy", *_SETTINGS}:
+        raise unknown("setting", key, ("strategy", *_SETTINGS))
+    if "strategy" not in contender:
+        raise ValueError(f"a dict in strategies needs the key 'strategy': {shown(contender)}")
+    own = shared | dict(contender)
+    if isinstance(contender.get("rules"), Mapping):
+        own["rules"] = changed_rules(shared["rules"]) | dict(contender["rules"])
+    setup = make_setup(**own)
+    if contender.get("unit") is not None:
+        check_unit_is_used([setup])
+    return setup
+
+
+def _label(contender: Contender, setup: Setup) -> str:
+    changes = contender.items() if isinstance(contender, Mapping) else ()
+    return ", ".join(
+        [setup.strategy.text, *(f"{key}={value}" for key, value in changes if key != "strategy")]
+    )
+
+
+def compare(
+    strategies: Iterable[Contender] | Mapping[Any, Contender],
+    n: int | None = None,
+    *,
+    bankroll: Dollars | None = None,
+    rolls: int | None = None,
+    shooters: int | None = None,
+    goal: Dollars | None = None,
+    stop_loss: Dollars | None = None,
+    run_out: bool = True,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+    rank_by: str = "mean_net",
+    exact: bool = False,
+    seed: Seed = None,
+    workers: Any = None,
+    progress: bool = False,
+    keep: bool = False,
+    precision: float | None = None,
+    checkpoint: PathLike | None = None,
+) -> Comparison:
+    """Play up to 100 strategies on the same dice.
+
+    Parameters
+    ----------
+    strategies : list, or dict by label
+        Each is a strategy, or a dict with the key ``"strategy"`` and the settings in
+        which it differs, such as ``"unit"``, ``"bankroll"`` or ``"rules"``. A dict of
+        rules there adds to the shared rules.
+    rank_by : {"mean_net", "ahead", "ruined", "reached_goal", "median"}
+    n, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules, exact
+        As in `simulate_sessions`.
+    seed, workers, progress, keep, precision, checkpoint
+        As in `simulate_rounds`. `precision` is about every chance of ending ahead.
+
+    Returns
+    -------
+    Comparison
+        `trials` has the arrays of `simulate_sessions` by position: `net_0`, `net_1`, ...
+    """
+    if isinstance(strategies, str | bytes) or not isinstance(strategies, Iterable):
+        raise TypeError(f"strategies must be a list, or a dict by label, not {shown(strategies)}")
+    one_of("rank_by", rank_by, tuple(RANKINGS))
+    contenders = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
+    whole("the number of strategies", len(contenders), 1, MAX_STRATEGIES)
+    shared = _settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, as_rules(rules))
+    setups = [_contender(contender, shared) for contender in contenders]
+    check_unit_is_used(setups)
+    labels = list(
+        map(str, strategies) if isinstance(strategies, Mapping) else map(_label, contenders, setups)
+    )
+    job = CompareJob(labels, setups)
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
+    return run(job, options, partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by))
+
+
+def replay(
+    strategy: StrategyLike,
+    *,
+    dice: ArrayLike | None = None,
+    seed: Seed = None,
+    session: int = 0,
+    bankroll: Dollars | None = None,
+    rolls: int | None = None,
+    shooters: int | None = None,
+    goal: Dollars | None = None,
+    stop_loss: Dollars | None = None,
+    run_out: bool = True,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+) -> Ledger:
+    """Play one session on the scalar reference, roll by roll.
+
+    Parameters
+    ----------
+    dice : array_like, optional
+        Recorded faces with shape (n, 2), or totals with shape (n,). If they end
+        before the session does, live bets count at face value.
+    seed, session
+        Without `dice`: play session number `session`, from 0, of a run with this seed.
+    strategy, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules
+        As in `simulate_sessions`.
+
+    Returns
+    -------
+    Ledger
+
+    Examples
+    --------
+    >>> replay("pass 10 odds 1x", dice=[4, 9, 4]).net
+    30
+    """
+    setup = make_setup(
+        strategy, **_settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    )
+    check_unit_is_used([setup])
+    if dice is None:
+        setup.limits.require_an_end()
+        session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
+        return Ledger(setup, own_dice(seed, Purpose.SESSIONS, session), seed=seed, session=session)
+    if seed is not None or session:
+        raise ValueError("give either dice, or seed and session; not both")
+    recorded = as_dice(dice)
+    return Ledger(setup, each_roll(recorded), recorded=len(recorded))

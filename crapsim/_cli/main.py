@@ -1,0 +1,90 @@
+"""Run a command, and turn whatever ends it into an exit status."""
+
+import contextlib
+import io
+import os
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any, NoReturn
+
+import crapsim
+from crapsim._cli import games, prompts, table
+from crapsim._cli.output import deliver, tell, tell_seed
+from crapsim._cli.parser import parse
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def _verify(args: Namespace) -> int:
+    result = crapsim.verify(
+        args.n, seed=args.seed, workers=args.workers, progress=sys.stderr.isatty()
+    )
+    if args.seed is None:
+        tell_seed(result.seed)
+    deliver(result, args)
+    return 0 if result.passed else FAILED
+
+
+_HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
+    "rounds": games.rounds,
+    "walks": games.walks,
+    "three-dice": games.three_dice,
+    "play": prompts.play,
+    "double": prompts.double,
+    "sessions": table.sessions,
+    "compare": table.compare,
+    "replay": table.replay,
+    "solve": table.solve,
+    "edge": table.edge,
+    "strategies": table.strategies,
+    "verify": _verify,
+}
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    tell(f"warning: {message}")
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            args = parse(arguments)
+            status = _HANDLERS[args.command](args) or 0
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 0
+    except games.Disagreement as fault:
+        tell(f"error: the kernel and the reference disagree, which is a fault in crapsim: {fault}")
+        return FAILED
+    except (ValueError, TypeError, ImportError) as error:
+        tell(f"error: {error}")
+        return BAD_INPUT
+    except (OSError, MemoryError, CancelledError, BrokenExecutor) as error:
+        tell(f"error: the run could not finish: {error or type(error).__name__}")
+        return FAILED
+    return status
+
+
+def console() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = main(sys.argv[1:])
+    except SystemExit as stop:  # --help and --version
+        status = int(stop.code or 0)
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would try again on its way out, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if status == INTERRUPTED:  # do not wait for a thread that is compiling
+        with contextlib.suppress(OSError):
+            sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Pictures of plain numbers. matplotlib is loaded only when one is drawn."""

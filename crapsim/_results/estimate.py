@@ -1,0 +1,165 @@
+"""An estimate with its uncertainty, and the ways of making one from a tally."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._checks import between
+from crapsim._intervals import normal_z, wilson
+
+Exact = Fraction | float | None
+Bounds = tuple[float, float]
+
+_FEW = 1000  # up to this many trials, Student's t differs enough from the normal to matter
+
+
+def finite(value: float | Fraction | None) -> float | None:
+    """Make a number fit for JSON, which has no infinity and no NaN."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A simulated number and how well it is known.
+
+    Attributes
+    ----------
+    value, stderr : float
+        The estimate and its standard error; NaN where there are too few trials to say.
+    low, high : float
+        The 95% interval.
+    exact : Fraction, float or None
+        The true value, where it is known.
+    z : float or None
+        The distance from `exact`, in standard errors.
+    """
+
+    value: float
+    stderr: float
+    exact: Exact
+    _bounds: Callable[[float], Bounds] = field(repr=False)
+    _exact_stderr: float = field(default=0.0, repr=False)  # for a sample with no spread
+
+    def interval(self, level: float = 0.95) -> Bounds:
+        """Return the confidence interval at a level between 0 and 1."""
+        return self._bounds(between("level", level, 1e-9, 1))
+
+    @property
+    def low(self) -> float:
+        return self.interval()[0]
+
+    @property
+    def high(self) -> float:
+        return self.interval()[1]
+
+    @property
+    def z(self) -> float | None:
+        if self.exact is None:
+            return None
+        gap, scale = self.value - float(self.exact), self.stderr or self._exact_stderr
+        return gap / scale if scale else 0.0 if abs(gap) < 1e-6 else math.nan
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return `value`, `stderr`, `low` and `high`; and `exact` and `z` if they are known."""
+        names = ["value", "stderr", "low", "high"] + ["exact", "z"] * (self.exact is not None)
+        return {name: finite(getattr(self, name)) for name in names}
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimate) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(finite(self.value))
+
+    def __str__(self) -> str:
+        return f"{self.value:.{decimals(self.stderr)}f} +/- {self.stderr:.2g}"
+
+
+def decimals(stderr: float, least: int = 2) -> int:
+    """Choose as many decimals as show two digits of a standard error."""
+    return min(12, max(least, 1 - math.floor(math.log10(stderr)))) if stderr > 0 else least
+
+
+def _symmetric(centre: float, stderr: float, trials: int | None, level: float) -> Bounds:
+    if math.isnan(stderr):
+        return -math.inf, math.inf
+    if trials and trials <= _FEW:
+        from scipy.special import stdtrit
+
+        reach = -float(stdtrit(trials - 1, (1 - level) / 2)) * stderr
+    else:
+        reach = normal_z(level) * stderr
+    return centre - reach, centre + reach
+
+
+def rate(hits: int, n: int, exact: Exact = None) -> Estimate:
+    if not n:
+        return Estimate(math.nan, math.nan, exact, partial(_symmetric, 0, math.nan, None))
+    spread = math.sqrt(max(0.0, float((exact or 0) * (1 - (exact or 0)))) / n)
+    return Estimate(
+        hits / n, math.sqrt(hits * (n - hits) / n**3), exact, partial(wilson, hits, n), spread
+    )
+
+
+def deviation(total: int, squares: int, n: int) -> float:
+    """Return a sample's standard deviation. Whole numbers leave nothing to cancel out."""
+    return math.sqrt((n * squares - total**2) / (n * (n - 1))) if n > 1 else math.nan
+
+
+def mean(total: int, squares: int, n: int, exact: Exact = None, per: int = 1) -> Estimate:
+    """Estimate a mean; `per` is 100 to turn cents into dollars."""
+    value, stderr = total / (n * per), deviation(total, squares, n) / math.sqrt(n) / per
+    return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, n))
+
+
+def mean_of_known_spread(total: int, n: int, exact: Fraction, variance: Fraction) -> Estimate:
+    """Estimate a mean whose squares the kernel does not count, to keep it fast."""
+    value, stderr = (total / n, math.sqrt(variance / n)) if n else (math.nan, math.nan)
+    return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, None))
+
+
+def paired_rates(only_a: int, only_b: int, n: int, exact: Exact = None) -> Estimate:
+    """Estimate a difference of rates. The interval adds a trial to each side, for rare events."""
+
+    def spread(a: int, b: int, trials: int) -> float:
+        return math.sqrt(((a + b) * trials - (a - b) ** 2) / trials**3)
+
+    padded = partial(
+        _symmetric, (only_a - only_b) / (n + 2), spread(only_a + 1, only_b + 1, n + 2), None
+    )
+    return Estimate((only_a - only_b) / n, spread(only_a, only_b, n), exact, padded)
+
+
+def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:
+    if not 1 <= rank <= reached[-1]:
+        return math.copysign(math.inf, rank - 1)
+    return float(values[np.searchsorted(reached, rank)])
+
+
+def _rank_bounds(
+    values: NDArray[Any], reached: NDArray[Any], slack: float, q: float, level: float
+) -> Bounds:
+    n = int(reached[-1])
+    reach = normal_z(level) * math.sqrt(n * q * (1 - q))
+    low, high = math.floor(n * q - reach), math.ceil(n * q + reach) + 1
+    return _ranked(values, reached, low), _ranked(values, reached, high) + slack
+
+
+def quantile(
+    values: NDArray[Any], counts: NDArray[Any], slack: float, q: float, exact: Exact
+) -> Estimate:
+    """Estimate a quantile from order statistics. A value may be `slack` above its bin's."""
+    reached = np.cumsum(counts)
+    bounds = partial(_rank_bounds, values, reached, slack, q)
+    low, high = bounds(0.95)
+    value = _ranked(values, reached, max(1, math.ceil(Fraction(str(q)) * int(reached[-1]))))
+    stderr = (high - low) / (2 * normal_z(0.95))
+    return Estimate(value, stderr if math.isfinite(stderr) else math.nan, exact, bounds)

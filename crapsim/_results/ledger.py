@@ -1,0 +1,127 @@
+"""One session, roll by roll."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from crapsim._dice.streams import Faces
+from crapsim._money import Dollars, money, to_dollars
+from crapsim._reference.session import Line, play_session
+from crapsim._results.describe import STOPS, heading
+from crapsim._results.report import Block, Report, Table, counted
+from crapsim._strategy.setup import Setup
+from crapsim._table.limits import Stop
+
+MAX_LINES = 2_000_000
+
+
+class Ledger(Report):
+    """One session on the reference. It prints as a ledger, and `to_dict` has every roll.
+
+    Attributes
+    ----------
+    net : dollars
+    total_rolls : int
+    stop : str or None
+        Why the session stopped; None if recorded dice ended first.
+    seed, session : int or None
+        Where the dice came from, unless they were recorded.
+    settings : dict
+    """
+
+    net: Dollars
+    total_rolls: int
+    stop: str | None
+    seed: int | None
+    session: int | None
+    _settings: dict[str, Any]
+    _lines: list[Line]
+    _summary: dict[str, Any]
+
+    def __init__(
+        self,
+        setup: Setup,
+        dice: Iterator[Faces],
+        *,
+        seed: int | None = None,
+        session: int | None = None,
+        recorded: int = 0,
+    ) -> None:
+        lines: list[Line] = []
+
+        def write(line: Line) -> None:
+            if len(lines) == MAX_LINES:
+                raise ValueError(
+                    f"a ledger may have {MAX_LINES:,} rolls, and this session is longer"
+                )
+            lines.append(line)
+
+        totals = play_session(setup, dice, write)
+        summary = {
+            name: to_dollars(getattr(totals, name)) for name in ("wagered", "drawdown", "outlay")
+        }
+        summary |= {name: getattr(totals, name) for name in ("skipped", "reduced", "clipped")}
+        summary["unused_rolls"] = max(0, recorded - totals.rolls)
+        self._set(net=to_dollars(totals.net), total_rolls=totals.rolls, seed=seed, session=session)
+        self._set(stop=str(Stop(totals.stop)) if totals.stop else None)
+        self._set(_settings=setup.settings(), _lines=lines, _summary=summary)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._settings | {"rules": dict(self._settings["rules"])}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the ledger as plain data: what ``--json`` prints."""
+        names = ("seed", "session", "settings", "net", "total_rolls", "stop")
+        about = {name: getattr(self, name) for name in names}
+        return {
+            "kind": "replay",
+            **about,
+            **self._summary,
+            "rolls": list(map(_line_data, self._lines)),
+        }
+
+    def _blocks(self) -> list[Block]:
+        rows = [
+            (
+                f"{count}{'*' * line.running_out}",
+                "-".join(map(str, line.roll)),
+                str(line.point or "off"),
+                money(line.cash),
+                money(line.net, signed=True),
+                ", ".join(map(str, line.bets)),
+                ", ".join(map(str, line.decisions)),
+            )
+            for count, line in enumerate(self._lines, 1)
+        ]
+        header = ("roll", "dice", "point", "cash", "net", "bets up", "wins and losses")
+        net = money(self._lines[-1].net if self._lines else 0, signed=True)
+        ending = f"the player {STOPS[self.stop]}" if self.stop else "the dice ended"
+        notes = [f"Net {net} after {counted(self.total_rolls, 'roll')}: {ending}."]
+        if self._lines and self._lines[-1].running_out:
+            notes.append("* Bets in progress are rolled out after the stop.")
+        if any(self._summary[name] for name in ("skipped", "reduced", "clipped")):
+            notes.append(
+                "Bets skipped: {skipped}, reduced: {reduced}, clipped: {clipped}.".format(
+                    **self._summary
+                )
+            )
+        if self._summary["unused_rolls"]:
+            notes.append(f"{counted(self._summary['unused_rolls'], 'recorded roll')} went unused.")
+        source = "" if self.seed is None else f"\nsession {self.session} of seed {self.seed}"
+        return [heading(self._settings) + source, Table(header, rows, "<>>>><<"), "\n".join(notes)]
+
+
+def _line_data(line: Line) -> dict[str, Any]:
+    return {
+        "dice": list(line.roll) if len(line.roll) == 2 else None,
+        "total": sum(line.roll),
+        "point": line.point or None,
+        "bets": [
+            {"bet": str(w.spot), "stake": to_dollars(w.stake), "odds": to_dollars(w.odds)}
+            for w in line.bets
+        ],
+        "decisions": [{"bet": str(d.spot), "net": to_dollars(d.net)} for d in line.decisions],
+        "cash": to_dollars(line.cash),
+        "net": to_dollars(line.net),
+        "run_out": line.running_out,
+    }

@@ -1,0 +1,335 @@
+"""The result of many casino sessions."""
+
+import pickle
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._checks import between, shown
+from crapsim._dice.streams import Purpose
+from crapsim._money import to_cents, to_dollars
+from crapsim._plots.sessions import draw_net, draw_paths, draw_survival
+from crapsim._reference.session import Line, play_session
+from crapsim._reference.trials import own_dice
+from crapsim._results import estimate
+from crapsim._results.base import Simulated, read_only
+from crapsim._results.describe import QUANTILES, STOPS, heading, text_histogram
+from crapsim._results.estimate import Estimate, finite
+from crapsim._results.ledger import Ledger
+from crapsim._results.report import Block, Table, counted, estimates, interval, number
+from crapsim._results.solution import Solution
+from crapsim._run.job import Columns, Record
+from crapsim._run.shipping import dumps
+from crapsim._strategy.setup import Setup, make_setup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MEASURES = {"net": "Net", "rolls": "Rolls", "drawdown": "Drawdown", "outlay": "Outlay"}
+PLOTS = ("net", "paths", "survival")
+
+_SHORTFALLS = ("skipped", "reduced", "clipped")
+_PATHS, _PATH_ROLLS = 300, 1000
+
+
+class Counts(NamedTuple):
+    """How many sessions had each value, or one in the bin that starts at it."""
+
+    values: NDArray[Any]
+    counts: NDArray[np.int64]
+    bin_width: float | None  # None while every value is exact
+
+
+def one_of(name: str, value: object, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {shown(value)}")
+
+
+class SessionsResult(Simulated):
+    """Casino sessions. Amounts are dollars.
+
+    Attributes
+    ----------
+    mean_net, mean_rolls, mean_wagered : Estimate
+    ahead, ruined, reached_goal : Estimate
+        The chances of a net above zero, and of stopping for ruin or at the goal.
+    mean_drawdown : Estimate
+        Of the largest fall in wealth from an earlier high.
+    mean_outlay : Estimate
+        Of the most of the starting cash that was ever lost or on the layout at once.
+    std_net : float
+    total_rolls : int
+    stop_reasons : dict of Estimate
+    skipped, reduced, clipped : int
+        How many bets met that fate, over all sessions.
+    exact : Solution or None
+        The exact answer, if the run had ``exact=True``.
+    """
+
+    _noun = "session"
+    _reported = (
+        "total_rolls",
+        "mean_net",
+        "ahead",
+        "ruined",
+        "reached_goal",
+        "mean_rolls",
+        "mean_wagered",
+        "mean_drawdown",
+        "mean_outlay",
+        *_SHORTFALLS,
+    )
+    exact: Solution | None
+    _setup: Setup | bytes | None
+
+    def __init__(
+        self,
+        record: Record,
+        columns: Columns | None = None,
+        setup: Setup | None = None,
+        exact: Solution | None = None,
+    ) -> None:
+        super().__init__(record, columns)
+        self._set(_setup=setup, exact=exact)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep a strategy's code as bytes, so that the figures load even where it cannot."""
+        setup = self._setup
+        if isinstance(setup, Setup):
+            try:
+                setup = dumps(setup, setup.user_code())
+            except TypeError:
+                setup = b""
+        return vars(self) | {"_setup": setup}
+
+    def _mean(self, name: str, per: int = 100) -> Estimate:
+        truth = getattr(self.exact, f"mean_{name}", None)
+        return estimate.mean(self._count(name), self._count(f"{name}_squared"), self.n, truth, per)
+
+    def _rate(self, name: str) -> Estimate:
+        return estimate.rate(self._count(name), self.n, getattr(self.exact, name, None))
+
+    @property
+    def mean_net(self) -> Estimate:
+        return self._mean("net")
+
+    @property
+    def std_net(self) -> float:
+        return estimate.deviation(self._count("net"), self._count("net_squared"), self.n) / 100
+
+    @property
+    def ahead(self) -> Estimate:
+        return self._rate("ahead")
+
+    @property
+    def ruined(self) -> Estimate:
+        return self._rate("ruined")
+
+    @property
+    def reached_goal(self) -> Estimate:
+        return self._rate("reached_goal")
+
+    @property
+    def total_rolls(self) -> int:
+        return self._count("rolls")
+
+    @property
+    def mean_rolls(self) -> Estimate:
+        return self._mean("rolls", per=1)
+
+    @property
+    def mean_wagered(self) -> Estimate:
+        return self._mean("wagered")
+
+    @property
+    def mean_drawdown(self) -> Estimate:
+        return self._mean("drawdown")
+
+    @property
+    def mean_outlay(self) -> Estimate:
+        return self._mean("outlay")
+
+    @property
+    def stop_reasons(self) -> dict[str, Estimate]:
+        truth = self.exact.stop_reasons if self.exact else {}
+        return {
+            stop: estimate.rate(self._count(f"stop_{stop}"), self.n, truth.get(stop))
+            for stop in STOPS
+        }
+
+    @property
+    def skipped(self) -> int:
+        return self._count("skipped")
+
+    @property
+    def reduced(self) -> int:
+        return self._count("reduced")
+
+    @property
+    def clipped(self) -> int:
+        return self._count("clipped")
+
+    def distribution(self, of: str = "net") -> Counts:
+        """Count sessions by ``"net"``, ``"rolls"``, ``"drawdown"`` or ``"outlay"``.
+
+        Returns
+        -------
+        values, counts : ndarray
+        bin_width : float or None
+            None up to 32,768 distinct values. Beyond that, `values` are the lower
+            edges of bins this wide.
+        """
+        one_of("of", of, tuple(MEASURES))
+        histogram = self._record.tally[f"{of}_histogram"]
+        counts, width = read_only(histogram.counts), 1 << histogram.shift
+        if of == "rolls":
+            return Counts(histogram.bins * width, counts, width if histogram.shift else None)
+        width *= self._chip()
+        return Counts(
+            histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
+        )
+
+    def _chip(self) -> int:
+        return to_cents("chip", self._record.settings["rules"].get("chip", 1))
+
+    def quantile(self, q: float, of: str = "net") -> Estimate:
+        """Estimate the value at or below which a share `q` of sessions fall.
+
+        ``quantile(0.95, "outlay")`` of a run with an unlimited bankroll is the
+        bankroll that covers 95% of sessions.
+        """
+        q = between("q", q, 0, 1)
+        values, counts, width = self.distribution(of)
+        truth = self.exact.quantile(q) if self.exact and of == "net" else None
+        return estimate.quantile(values, counts, width or 0, q, truth)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data: what ``--json`` prints."""
+        spreads = {of: self.distribution(of) for of in MEASURES}
+        return super().to_dict() | {
+            "std_net": finite(self.std_net),
+            "stop_reasons": {stop: share.to_dict() for stop, share in self.stop_reasons.items()},
+            "sessions_with": {
+                name: self._rate(f"{name}_sessions").to_dict() for name in _SHORTFALLS
+            },
+            "quantiles": {
+                of: {str(q): self.quantile(q, of).to_dict() for q in QUANTILES} for of in MEASURES
+            },
+            "distributions": {
+                of: {"values": values.tolist(), "counts": counts.tolist(), "bin_width": width}
+                for of, (values, counts, width) in spreads.items()
+            },
+        }
+
+    def _playable(self) -> Setup:
+        if isinstance(self._setup, Setup):
+            return self._setup
+        if self._setup:
+            setup: Setup = pickle.loads(self._setup)
+            return setup
+        if self._setup is not None or self._record.fingerprint:
+            raise ValueError(
+                "this result was stored without its strategy's code; pass that to crapsim.replay "
+                "with the result's seed and settings"
+            )
+        return make_setup(**self.settings)
+
+    def replay(self, index: int) -> Ledger:
+        """Play session `index`, counted from 0, on the reference. It prints as a ledger."""
+        seed, index = self._stream_seed(), self._trial(index)
+        return Ledger(
+            self._playable(), own_dice(seed, Purpose.SESSIONS, index), seed=seed, session=index
+        )
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "net") -> "Axes":
+        """Draw the sessions, and return the Axes.
+
+        Parameters
+        ----------
+        kind : {"net", "paths", "survival"}
+            The distribution of net, under the exact one if the run had ``exact=True``;
+            a fan of the first 300 bankroll paths; or the share still playing.
+        """
+        one_of("kind", kind, PLOTS)
+        title = f"{heading(self._record.settings)}\n{self._origin()}"
+        if kind == "survival":
+            return draw_survival(ax, [("", *self.distribution("rolls")[:2])], title)
+        if kind == "paths":
+            return draw_paths(ax, self._paths(), self._record.settings["bankroll"], title)
+        truth = (self.exact.net, self.exact.probability) if self.exact else None
+        return draw_net(ax, self.distribution()[:2], truth, title)
+
+    def _paths(self) -> NDArray[np.float64]:
+        """Return the first sessions' net after each roll; one that has ended stays level."""
+        setup, seed = self._playable(), self._stream_seed()
+        rolls = max(1, min(int(self.quantile(0.99, "rolls").value), _PATH_ROLLS))
+        paths = np.zeros((min(self.n, _PATHS), rolls + 1))
+        for session, path in enumerate(paths):
+            lines: list[Line] = []
+            totals = play_session(
+                setup, islice(own_dice(seed, Purpose.SESSIONS, session), rolls), lines.append
+            )
+            path[1:] = [line.net for line in lines] + [totals.net] * (rolls - len(lines))
+        return paths / 100
+
+    def _blocks(self) -> list[Block]:
+        settings = self._record.settings
+        rows = [("Mean net", self.mean_net, "$"), ("Ahead", self.ahead, "%")]
+        rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
+        rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
+        rows += [
+            ("Mean rolls", self.mean_rolls, ""),
+            ("Mean wagered", self.mean_wagered, "$"),
+            ("Mean drawdown", self.mean_drawdown, "$"),
+            ("Mean outlay", self.mean_outlay, "$"),
+        ]
+        return [
+            f"{heading(settings)}\n{self._origin()}",
+            estimates(rows),
+            self._quantile_table(),
+            text_histogram(*self.distribution()[:2]),
+            "\n".join(self._notes()),
+        ]
+
+    def _places(self) -> int:
+        return 2 if self._chip() % 100 else 0
+
+    def _quantile_table(self) -> Table:
+        rows = []
+        for of, label in MEASURES.items():
+            unit, places = ("", 0) if of == "rolls" else ("$", self._places())
+            quantiles = [self.quantile(q, of) for q in QUANTILES]
+            rows.append([label, *(number(q.value, unit, places) for q in quantiles)])
+            if of == "net":
+                margins = (max(q.high - q.value, q.value - q.low) for q in quantiles)
+                rows.append(
+                    ["  give or take", *(number(margin, unit, places) for margin in margins)]
+                )
+            if of == "net" and self.exact:
+                rows.append(["  exact", *(number(q.exact, unit, places) for q in quantiles)])
+        return Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], rows)
+
+    def _notes(self) -> list[str]:
+        shares = self.stop_reasons.items()
+        stops = [
+            f"{number(share.value, '%')} {STOPS[stop].replace('was ', 'were ')}"
+            for stop, share in shares
+            if share.value
+        ]
+        notes = [f"Of the players, {', '.join(stops)}."]
+        if self._record.settings["bankroll"] is None:
+            cover, places = self.quantile(0.95, "outlay"), self._places()
+            enough, bounds = number(cover.value, "$", places), interval(cover, "$", places)
+            notes.append(f"A bankroll of {enough} ({bounds}) covers 95% of sessions.")
+        for name in _SHORTFALLS:
+            if count := self._count(name):
+                share = number(self._rate(f"{name}_sessions").value, "%")
+                notes.append(f"Bets were {name} {counted(count, 'time')}, in {share} of sessions.")
+        for of, label in MEASURES.items():
+            if width := self.distribution(of).bin_width:
+                notes.append(
+                    f"{label} is counted in bins of {'' if of == 'rolls' else '$'}{width:,}."
+                )
+        return notes

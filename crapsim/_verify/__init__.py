@@ -1,0 +1,1 @@
+"""Checks of the fast path against the reference, the dice, and the exact values."""

@@ -1,0 +1,63 @@
+"""Kernels against the reference, trial by trial. Each check returns the first difference."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from crapsim._dice.streams import Purpose
+from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._jobs.sessions import FIELDS, IN_CENTS, SessionsJob
+from crapsim._reference import trials
+from crapsim._reference.games import play_walk
+from crapsim._reference.session import play_session
+from crapsim._run.job import Job
+from crapsim._table.limits import Stop
+
+Row = tuple[Any, ...]
+
+
+def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
+    """Yield what the kernel should keep of each trial from `start` on."""
+    if isinstance(job, RoundsJob):
+        yield from (
+            (game.won, len(game.rolls), game.point or 0) for game in trials.rounds(seed, start)
+        )
+    elif isinstance(job, ThreeDiceJob):
+        yield from (
+            (game.won, len(game.rolls), game.number)
+            for game in trials.three_dice_games(seed, start)
+        )
+    elif isinstance(job, WalksJob):
+        for index in count(start):
+            walk = play_walk(trials.own_dice(seed, Purpose.WALKS, index), **job.settings)
+            yield walk.won, walk.games
+    elif isinstance(job, SessionsJob):
+        for index in count(start):
+            totals = play_session(job.setups[0], trials.own_dice(seed, Purpose.SESSIONS, index))
+            row = dict(zip(FIELDS, astuple(totals), strict=True))
+            row |= {name: row[name] / 100 for name in IN_CENTS} | {"stop": str(Stop(totals.stop))}
+            yield tuple(row.values())
+
+
+def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
+    kept = job.run(seed, start, stop, keep=True)
+    columns = [
+        np.concatenate([piece[name] for piece in kept.columns]).tolist() for name in kept.columns[0]
+    ]
+    kernel_rows: Iterable[Row] = zip(*columns, strict=True)
+    for index, kernel, reference in zip(
+        count(start), kernel_rows, _reference_rows(job, seed, start)
+    ):
+        if kernel != reference:
+            return f"trial {index} is {kernel} in the kernel and {reference} in the reference"
+    counted = job.run(seed, start, stop, keep=False).tally
+    summed = dict(zip(kept.columns[0], columns, strict=True))
+    sums = {"wins": "won", "rolls": "rolls", "games": "games"}
+    if counted != kept.tally or any(
+        counted[k] != sum(summed[v]) for k, v in sums.items() if k in counted
+    ):
+        return "the kernel's counts are not the sums of its trials"
+    return None

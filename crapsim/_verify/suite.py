@@ -1,0 +1,130 @@
+"""All the checks together."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from crapsim._api.games import simulate_rounds, simulate_three_dice, simulate_walks
+from crapsim._api.sessions import simulate_sessions
+from crapsim._checks import flag, whole
+from crapsim._dice.seeds import Seed, resolve_seed
+from crapsim._dice.streams import BLOCK
+from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._jobs.sessions import SessionsJob
+from crapsim._results.estimate import Estimate
+from crapsim._results.verification import Check, Verification
+from crapsim._run.job import Job
+from crapsim._run.progress import Progress
+from crapsim._run.workers import check_workers
+from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.setup import make_setup
+from crapsim._verify.dice import dice_p_values
+from crapsim._verify.reference import first_difference
+
+FALSE_ALARM_RATE = 1e-5
+
+# Small enough that the whole catalogue is solvable, and tight enough that cash runs short.
+SESSION: dict[str, Any] = {"bankroll": 80, "rolls": 12, "goal": 200}
+
+Tested = tuple[str, list[float]]  # a name, and the p-values of its tests
+
+
+def _rate_p(estimate: Estimate, n: int) -> float:
+    """Test a count against the binomial itself, since rare events are far from normal."""
+    from scipy.special import betainc, betaincc
+
+    hits, chance = round(estimate.value * n), float(estimate.exact or 0)
+    at_least = betainc(hits, n - hits + 1, chance) if hits else 1.0
+    at_most = betaincc(hits + 1, n - hits, chance) if hits < n else 1.0
+    return min(1.0, 2 * float(min(at_least, at_most)))
+
+
+def _mean_p(estimate: Estimate) -> float:
+    z = estimate.z
+    return 0.0 if z is None or math.isnan(z) else math.erfc(abs(z) / math.sqrt(2))
+
+
+def _against_reference(seed: int) -> Iterator[Check]:
+    cases: list[tuple[str, Job, int, int]] = [
+        ("rounds", RoundsJob(), 0, 20_000),
+        ("rounds, far into a run", RoundsJob(), 10**6 * BLOCK + 1001, 2000),
+        ("three dice", ThreeDiceJob(), 0, 10_000),
+        ("walks", WalksJob(12, 30, 2), 0, 500),
+        ("long walks", WalksJob(150, 300, 1), 0, 3),
+    ]
+    cases += [
+        (name, SessionsJob([make_setup(name, bankroll=150, shooters=4)]), 0, 25)
+        for name in CATALOGUE
+    ]
+    for name, job, start, trials in cases:
+        difference = first_difference(job, seed, start, start + trials)
+        yield Check(
+            f"kernel = reference: {name}", not difference, difference or f"{trials:,} trials agree"
+        )
+
+
+def _against_chance(seed: int, n: int, workers: Any) -> Iterator[Tested]:
+    for name, p_value in dice_p_values(seed, 100 * n).items():
+        yield f"dice: {name}", [p_value]
+    rounds = simulate_rounds(1000 * n, seed=seed, workers=workers)
+    rates = [
+        rounds.win_rate,
+        rounds.first_roll_win_rate,
+        rounds.first_roll_loss_rate,
+        rounds.point_win_rate,
+    ]
+    yield (
+        "exact: rounds",
+        [*(_rate_p(rate, rounds.n) for rate in rates), _mean_p(rounds.mean_rolls)],
+    )
+    games = simulate_three_dice(1000 * n, seed=seed, workers=workers)
+    yield "exact: three dice", [_rate_p(games.win_rate, games.n), _mean_p(games.mean_rolls)]
+    walks = simulate_walks(10 * n, start=10, seed=seed, workers=workers)
+    yield "exact: walks", [_rate_p(walks.win_rate, walks.n), _mean_p(walks.mean_games)]
+    for name in CATALOGUE:
+        played = simulate_sessions(name, n, **SESSION, exact=True, seed=seed, workers=workers)
+        p_values = [_rate_p(rate, n) for rate in (played.ahead, played.ruined, played.reached_goal)]
+        yield f"exact: {name}", [*p_values, _mean_p(played.mean_net), _mean_p(played.mean_rolls)]
+
+
+def verify(
+    n: int = 100_000, *, seed: Seed = None, workers: Any = None, progress: bool = False
+) -> Verification:
+    """Check the kernels against the reference, the dice, and every game's exact values.
+
+    Parameters
+    ----------
+    n : int
+        Sessions of each catalogue strategy, from 10,000 up. The dice get 100 times as
+        many rolls, and rounds and three-dice games 1,000 times as many trials.
+    seed, workers, progress
+        As in `simulate_rounds`.
+
+    Returns
+    -------
+    Verification
+        A faultless installation fails about once in 100,000 runs.
+    """
+    n, seed, workers = whole("n", n, 10_000, 10**10), resolve_seed(seed), check_workers(workers)
+    bar = Progress(None, "checks") if flag("progress", progress) else None
+    checks: list[Check] = []
+    tested: list[Tested] = []
+    stages: list[tuple[list[Any], Iterator[Any]]] = [
+        (checks, _against_reference(seed)),
+        (tested, _against_chance(seed, n, workers)),
+    ]
+    try:
+        for done, stage in stages:
+            for item in stage:
+                done.append(item)
+                if bar:
+                    bar.show(len(checks) + len(tested))
+    finally:
+        if bar:
+            bar.close()
+    threshold = FALSE_ALARM_RATE / sum(len(p_values) for _, p_values in tested)  # Bonferroni
+    for name, p_values in tested:
+        least = min(p_values)
+        detail = f"p = {least:.2g}" + f", the least of {len(p_values)}" * (len(p_values) > 1)
+        checks.append(Check(name, least >= threshold, detail, least))
+    return Verification(checks, FALSE_ALARM_RATE, n, seed)
