@@ -39,17 +39,18 @@ class Dealer:
 
         totals = np.empty((w.TOTALS, stop - start), np.int64)
         seat = np.zeros(w.SEAT_SIZE, np.int64)
+        arguments = seat, seat.view(np.uint8), key, start, totals
         table, status, filled = self._table, w.PAUSED, False
         while status != w.DONE:
             check()
-            status = play_sessions(table.words, seat, key, start, totals, _ROLLS_PER_CHECK)
+            status = play_sessions(table.words, *arguments, _ROLLS_PER_CHECK)
             if status > w.PAUSED:
                 filled = True
                 with self._lock:
                     while status > w.PAUSED:
                         check()
                         table = self._fill(table, status, seat)
-                        status = play_sessions(table.words, seat, key, start, totals, _ROLLS_ALONE)
+                        status = play_sessions(table.words, *arguments, _ROLLS_ALONE)
         if filled:
             with self._lock:
                 self._check_purity()

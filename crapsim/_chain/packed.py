@@ -1,5 +1,6 @@
 """A strategy's parts, packed into the array that the session kernel walks."""
 
+import struct
 from collections import defaultdict
 
 import numpy as np
@@ -22,6 +23,10 @@ _FILLS_PER_WEIGHING = 4 * MAX_PARTS
 _TOO_MUCH = 2 * MAX_CENTS + 1
 
 
+def _as_words(*ints: int) -> tuple[int, ...]:
+    return struct.unpack("4q", struct.pack("8i", *ints))
+
+
 class PackedTable:
     """Filled by one thread at a time while others read it.
 
@@ -31,8 +36,13 @@ class PackedTable:
 
     def __init__(self, setup: Setup, sights: list[Sight]) -> None:
         self.sights = sights
-        self.parts = [PartChain(setup, index, sight) for index, sight in enumerate(sights)]
+        # One part keeps the time for all: its records count the rolls and the seven-outs.
+        follows = [not part.ignores_point for part in setup.strategy.parts]
+        self._timekeeper = follows.index(True) if any(follows) else 0
+        follows[self._timekeeper] = True
+        self.parts = [PartChain(setup, i, sight, follows[i]) for i, sight in enumerate(sights)]
         self._kinds = list(kinds_of_roll(sights))
+        self._width = len(self._kinds) + 1
         self.words = np.zeros(2**14, np.int64)
         self._view = self.words.data  # quicker than NumPy for single words
         self._used = self._fills = 0
@@ -47,18 +57,16 @@ class PackedTable:
 
     def _write_header(self, setup: Setup) -> None:
         limits = setup.limits
-        kind_of = {sum(kind): i for i, kind in enumerate(self._kinds)}
+        no_roll = len(self._kinds)
+        by_faces = {kind: i for i, kind in enumerate(self._kinds)}
+        by_total = {sum(kind): i for i, kind in enumerate(self._kinds)}
         by_byte = [
-            self._kinds.index(low_first)
-            if low_first in self._kinds
-            else kind_of.get(sum(pair), w.NO_ROLL)
+            by_faces.get(tuple(sorted(pair)), by_total.get(sum(pair), no_roll))
             for pair in PAIR_OF_BYTE
-            for low_first in [tuple(sorted(pair))]
         ]
-        self._add(0, 0, w.NO_SLACK, 0, len(self.parts), len(self._kinds), limits.cash)
-        self._add(
-            limits.winning_net, limits.losing_net, limits.shooters or NEVER, *limits.last_roll
-        )
+        self._add(*_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), 0, 0, 0, 0)
+        self._add(len(self.parts), self._width, limits.cash, limits.winning_net, limits.losing_net)
+        self._add(limits.shooters or NEVER, *limits.last_roll)
         self._add(*by_byte, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):
             address = self._settled_address(index, part.start)
@@ -89,7 +97,8 @@ class PackedTable:
 
     def _ready_address(self, part: int, state: int) -> int:
         if state not in self._ready[part]:
-            address = self._ready[part][state] = self._reserve(2 * len(self._kinds))
+            address = self._ready[part][state] = self._reserve(2 * self._width)
+            self._view[address + self._width - 1] = address << 32 | w.STAND_STILL
             self._state_at[address] = state
         return self._ready[part][state]
 
@@ -99,13 +108,11 @@ class PackedTable:
             self._state_at[address] = state
         return self._settled[part][state]
 
-    def _link(
-        self, address: int, state: int, money: tuple[int, ...], seven_out: bool = False
-    ) -> None:
+    def _link(self, address: int, state: int, money: tuple[int, ...]) -> None:
         record = self._records.get(money)
         if record is None:
             record = self._records[money] = self._add(*money)
-        self._view[address] = state << 32 | record << 1 | seven_out
+        self._view[address] = state << 32 | record
 
     def fill(self, status: int, seat: Seat) -> None:
         """Work out what the kernel found missing, unless another thread has."""
@@ -114,7 +121,7 @@ class PackedTable:
             return
         state = seat.item(w.S_STATES + part)
         if status == w.NEEDS_ROLL:
-            self._fill_rolls(part, state, address - state - len(self._kinds))
+            self._fill_rolls(part, state, address - state - self._width)
         elif status == w.NEEDS_MOVE:
             self._fill_move(part, state, address, cash, seat.item(w.S_NET))
         else:
@@ -122,26 +129,23 @@ class PackedTable:
             self._link(address, self._ready_address(part, closed), (0, taken_down, 0, 0))
 
     def _fill_rolls(self, part: int, ready: int, wanted: int) -> None:
-        chain, width = self.parts[part], len(self._kinds)
-        kinds = range(width) if len(chain.ready) < _WHOLE_ROWS else range(wanted, wanted + 1)
+        chain = self.parts[part]
+        kinds = (
+            range(len(self._kinds)) if len(chain.ready) < _WHOLE_ROWS else range(wanted, wanted + 1)
+        )
         rolls = chain.rolls(self._state_at[ready], self._kinds[kinds.start : kinds.stop])
-        _, layout, memory = chain.ready[self._state_at[ready]]
         for kind, roll in zip(kinds, rolls, strict=True):
             if max(abs(roll.net), roll.to_rack, roll.wagered) >= _TOO_MUCH:
                 if kind == wanted:
                     raise MoneyOverflow
                 continue
-            if self._view[ready + width + kind]:
-                continue
             settled = self._settled_address(part, roll.settled)
+            seven_out = roll.seven_out and part == self._timekeeper
             self._link(
-                ready + width + kind,
+                ready + self._width + kind,
                 settled,
-                (roll.net, roll.to_rack, 0, roll.wagered),
-                roll.seven_out,
+                (roll.net, roll.to_rack, roll.wagered, seven_out),
             )
-            if memory is CLOSED and layout and not chain.settled[roll.settled][1]:
-                continue  # this may end the session, which the hot loop does not look for
             if settled in self._ample:
                 self._add_shortcut(part, ready + kind, roll, self._ample[settled])
             else:
@@ -159,10 +163,13 @@ class PackedTable:
 
     def _add_shortcut(self, part: int, address: int, roll: Roll, move: Move) -> None:
         # If the rack covers the sum of all parts' needs, it covers each in its turn.
-        slack = roll.to_rack - move.bounds[0]
-        money = (roll.net, roll.to_rack - move.spent, slack, roll.wagered)
-        if max(map(abs, money)) < w.MAX_SHORTCUT:
-            self._link(address, self._ready[part][move.ready], money, roll.seven_out)
+        need, outlay = move.bounds[0] - roll.to_rack, move.spent - roll.to_rack
+        keeps_time = part == self._timekeeper
+        closed = self.parts[part].ready[move.ready][2] is CLOSED
+        clock = roll.to_rack - roll.net if closed else roll.seven_out and keeps_time
+        record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, keeps_time
+        if max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT:
+            self._link(address, self._ready[part][move.ready], _as_words(*record))
 
     def take_over(self, old: "PackedTable", seat: Seat) -> None:
         """Move a session in progress here from the table that this one replaces."""

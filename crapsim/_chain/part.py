@@ -74,10 +74,10 @@ def _length(memory: Any) -> int:
 
 
 class PartChain:
-    def __init__(self, setup: Setup, index: int, sight: Sight) -> None:
+    def __init__(self, setup: Setup, index: int, sight: Sight, follows_point: bool = True) -> None:
         self._house, self._limits = setup.house, setup.limits
         self._part: Part = setup.strategy.parts[index]
-        self._index, self._sight = index, sight
+        self._index, self._sight, self._follows_point = index, sight, follows_point
         self._tracked = [field in sight for field in LastRoll._fields]
         self._blank = LastRoll(*[...] * len(LastRoll._fields))
         self.by_faces = bool(sight & {"faces", "dice"})
@@ -123,7 +123,8 @@ class PartChain:
         tracks = self._sight and memory is not CLOSED
         last = self._seen(LastRoll.of(point, faces, decisions)) if tracks else self._blank
         total = faces[0] + faces[1]
-        settled = self.settled_id((next_point(self._house, point, total), layout, memory, last))
+        new_point = next_point(self._house, point, total) if self._follows_point else 0
+        settled = self.settled_id((new_point, layout, memory, last))
         return Roll(settled, net, to_rack, wagered, point > 0 and total == 7)
 
     def move(self, settled: int, cash: int, net: int) -> Move:

@@ -11,8 +11,10 @@ from crapsim._dice.streams import Key
 from crapsim._kernels import words as w
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, i64, kernel, u64
+from crapsim._kernels.vectors import Vector, any_above, as_ints, lane, load, maximum, pack_ints
 
 Words = NDArray[np.int64]
+Bytes = NDArray[np.uint8]  # the seat again, to read its dice
 
 _GO_ON = -1
 _MAX_WAGERED = 2**61
@@ -29,8 +31,8 @@ def _state(link: int) -> int:
 
 
 @helper
-def _money(link: int) -> int:
-    return (link & 0xFFFFFFFF) >> 1
+def _record(link: int) -> int:
+    return link & 0xFFFFFFFF
 
 
 @helper
@@ -38,7 +40,7 @@ def _sit_down(table: Words, seat: Words, key: Key, session: int) -> None:
     for field in range(w.S_FINISHED):
         seat[field] = 0
     seat[w.S_CASH] = table[w.BUY_IN]
-    seat[w.S_NEXT_DIE] = seat[w.S_DICE_END] = 0
+    seat[w.S_NEXT_BYTE] = seat[w.S_END_BYTE] = 0
     stream = open_stream(key, session)
     for i in range(4):
         seat[w.S_STREAM + i] = stream[i]
@@ -48,77 +50,83 @@ def _sit_down(table: Words, seat: Words, key: Key, session: int) -> None:
 
 @helper
 def _draw_dice(table: Words, seat: Words) -> int:
-    """Look up about as many rolls as the session is likely to need, and count them."""
+    """Draw about as many bytes as the session is likely to need, and count them."""
     shooters = min(table[w.SHOOTERS] - seat[w.S_SEVEN_OUTS], 32)
-    likely = 0 if seat[w.S_STOP] else min(table[w.LAST_ROLL] - seat[w.S_ROLLS], 8 * shooters)
-    if seat[w.S_CASH] < w.MAX_CENTS:  # ruin may come first
-        likely = min(likely, 56)
+    likely = 0 if seat[w.S_STOP] else min(table[w.LAST_ROLL] - seat[w.S_ROLLS], 9 * shooters)
+    words = min(likely // 8 + 4, w.DICE_WORDS)
     at = w.S_STREAM
     stream = (u64(seat[at]), u64(seat[at + 1]), u64(seat[at + 2]), u64(seat[at + 3]))
-    end = w.S_DICE
-    for _ in range(min(likely // 8 + 2, w.DICE_WORDS)):
-        word, stream = advance(stream)
-        for byte in range(8):
-            kind = _at(table, w.KIND_OF_BYTE + i64(word >> u64(8 * byte) & u64(255)))
-            seat[u64(end)] = kind
-            end += kind != w.NO_ROLL
+    for i in range(words):
+        seat[w.S_DICE + i], stream = advance(stream)
     for i in range(4):
         seat[at + i] = stream[i]
-    seat[w.S_NEXT_DIE], seat[w.S_DICE_END] = w.S_DICE, end
-    return end - w.S_DICE
+    seat[w.S_NEXT_BYTE], seat[w.S_END_BYTE] = 8 * w.S_DICE, 8 * (w.S_DICE + words)
+    return 8 * words
 
 
 @helper
-def _take_shortcuts(table: Words, seat: Words, parts: int) -> None:
-    """Play the rolls at hand until one needs a closer look. This is the hot loop."""
-    die, end = seat[w.S_NEXT_DIE], seat[w.S_DICE_END]
-    lowest, highest, shooters = -w.MAX_CENTS, w.MAX_CENTS, w.NEVER
-    if not seat[w.S_STOP]:
-        end = min(end, die + table[w.LAST_ROLL] - seat[w.S_ROLLS] - 1)
-        lowest = max(lowest, table[w.LOSING_NET] + 1)
-        highest = min(highest, table[w.WINNING_NET] - 1)
-        shooters = table[w.SHOOTERS]
-    # Net is counted from the lowest allowed, so that one comparison checks both ends.
-    net, peak, span = seat[w.S_NET] - lowest, seat[w.S_PEAK] - lowest, u64(highest - lowest)
-    cash, wagered, drawdown = seat[w.S_CASH], seat[w.S_WAGERED], seat[w.S_DRAWDOWN]
-    least_cash, shooters_left = table[w.BUY_IN] - seat[w.S_OUTLAY], shooters - seat[w.S_SEVEN_OUTS]
+def _kind_of_roll(table: Words, seat_bytes: Bytes, at: int) -> int:
+    return _at(table, w.KIND_OF_BYTE + i64(seat_bytes[u64(at)]))
+
+
+@helper
+def _limits(table: Words, seat: Words) -> Vector:
+    """Say how far each quantity of a shortcut record may rise with no stop rule to apply."""
+    net, cash, most = seat[w.S_NET], seat[w.S_CASH], w.MAX_LIMIT
+    gain, loss = min(w.MAX_CENTS - net, most), min(w.MAX_CENTS + net, most)
+    on_layout = table[w.BUY_IN] + net - cash
+    if seat[w.S_STOP]:
+        clock, rolls = on_layout - 1, w.MAX_ROLLS_AT_ONCE
+    else:
+        gain = min(gain, table[w.WINNING_NET] - net - 1)
+        loss = min(loss, net - table[w.LOSING_NET] - 1)
+        clock = table[w.SHOOTERS] - seat[w.S_SEVEN_OUTS] - 1
+        rolls = min(table[w.LAST_ROLL] - seat[w.S_ROLLS] - 1, w.MAX_ROLLS_AT_ONCE)
+    rolls *= on_layout <= most
+    return pack_ints((gain, loss, min(cash, most), most, most, min(clock, most), most, rolls))
+
+
+@helper
+def _take_shortcuts(table: Words, seat: Words, seat_bytes: Bytes, parts: int) -> None:
+    """Play the bytes at hand until one needs a closer look. This is the hot loop."""
+    limits, low = _limits(table, seat), -(2**31)
+    floors = pack_ints((low, low, low, low, low, low, 0, low))  # a drawdown ends at a new peak
+    sums = highest = pack_ints((0, 0, 0, 0, 0, 0, 0, 0))
     # Two parts stay in registers; the others take turns between two rows of the seat.
     first, second = seat[w.S_STATES], seat[w.S_STATES + 1]
     now, following = w.S_STATES, w.S_NEXT_STATES
-    while die < end:
-        kind = _at(seat, die)
+    at, end = seat[w.S_NEXT_BYTE], seat[w.S_END_BYTE]
+    while at < end:
+        kind = _kind_of_roll(table, seat_bytes, at)
         link = other = _at(table, first + kind)
-        record = _money(link)
-        new_net, new_cash = net + _at(table, record + w.NET), cash + _at(table, record + w.CASH)
-        slack, stakes = cash + _at(table, record + w.SLACK), _at(table, record + w.WAGERED)
+        step = as_ints(load(table, _record(link)))
         for part in range(1, parts):
             if part == 1:
                 further = other = _at(table, second + kind)
             else:
                 further = _at(table, _at(seat, now + part) + kind)
                 seat[u64(following + part)] = _state(further)
-            record = _money(further)
-            new_net += _at(table, record + w.NET)
-            new_cash += _at(table, record + w.CASH)
-            slack += _at(table, record + w.SLACK)
-            stakes += _at(table, record + w.WAGERED)
-        if slack < 0 or u64(new_net) > span or shooters_left == link & 1:
+            step = step + as_ints(load(table, _record(further)))
+        if any_above(sums + step, limits):
             break
+        sums = maximum(sums + step, floors)
+        highest = maximum(highest, sums)
         first, second, now, following = _state(link), _state(other), following, now
-        net, cash = new_net, new_cash
-        wagered += stakes
-        shooters_left -= link & 1
-        peak = max(peak, net)
-        drawdown = max(drawdown, peak - net)
-        least_cash = min(least_cash, cash)
-        die += 1
+        at += 1
+    if at == seat[w.S_NEXT_BYTE]:
+        return
     for part in range(2, parts):
         seat[w.S_STATES + part] = seat[now + part]
-    seat[w.S_STATES], seat[w.S_STATES + 1] = first, second
-    seat[w.S_ROLLS] += die - seat[w.S_NEXT_DIE]
-    seat[w.S_NET], seat[w.S_PEAK], seat[w.S_NEXT_DIE] = net + lowest, peak + lowest, die
-    seat[w.S_CASH], seat[w.S_WAGERED], seat[w.S_DRAWDOWN] = cash, wagered, drawdown
-    seat[w.S_OUTLAY], seat[w.S_SEVEN_OUTS] = table[w.BUY_IN] - least_cash, shooters - shooters_left
+    seat[w.S_STATES], seat[w.S_STATES + 1], seat[w.S_NEXT_BYTE] = first, second, at
+    net, cash, peak = seat[w.S_NET], seat[w.S_CASH], seat[w.S_PEAK]
+    deepest = max(lane(highest, w.DRAWDOWN), peak - net + lane(highest, w.LOSS))
+    seat[w.S_DRAWDOWN] = max(seat[w.S_DRAWDOWN], deepest)
+    seat[w.S_PEAK] = max(peak, net + lane(highest, w.GAIN))
+    seat[w.S_OUTLAY] = max(seat[w.S_OUTLAY], table[w.BUY_IN] - cash + lane(highest, w.OUTLAY))
+    seat[w.S_NET], seat[w.S_CASH] = net + lane(sums, w.GAIN), cash - lane(sums, w.OUTLAY)
+    seat[w.S_WAGERED] += lane(sums, w.STAKES)
+    seat[w.S_SEVEN_OUTS] += lane(sums, w.CLOCK)  # means nothing, and is not read, after the stop
+    seat[w.S_ROLLS] += lane(sums, w.ROLLS)
 
 
 @helper
@@ -134,28 +142,29 @@ def _go_to_next_states(seat: Words, parts: int) -> None:
 
 
 @helper
-def _roll(table: Words, seat: Words, parts: int) -> int:
+def _roll(table: Words, seat: Words, seat_bytes: Bytes, parts: int) -> int:
     """Settle one roll."""
-    offset = table[w.WIDTH] + _at(seat, seat[w.S_NEXT_DIE])
-    net, cash, wagered, link = seat[w.S_NET], seat[w.S_CASH], seat[w.S_WAGERED], 0
+    offset = table[w.WIDTH] + _kind_of_roll(table, seat_bytes, seat[w.S_NEXT_BYTE])
+    net, cash, wagered, seven_out = seat[w.S_NET], seat[w.S_CASH], seat[w.S_WAGERED], 0
     for part in range(parts):
         address = seat[w.S_STATES + part] + offset
         link = _at(table, address)
         if not link:
             return _missing(seat, w.NEEDS_ROLL, part, address)
         seat[w.S_NEXT_STATES + part] = _state(link)
-        net += _at(table, _money(link) + w.NET)
-        cash += _at(table, _money(link) + w.CASH)
-        wagered += _at(table, _money(link) + w.WAGERED)
+        net += _at(table, _record(link) + w.NET)
+        cash += _at(table, _record(link) + w.CASH)
+        wagered += _at(table, _record(link) + w.WAGERED)
+        seven_out += _at(table, _record(link) + w.SEVEN_OUT)
     if abs(net) > w.MAX_CENTS:
         return w.OVERFLOW
     _go_to_next_states(seat, parts)
     seat[w.S_NET], seat[w.S_CASH], seat[w.S_WAGERED] = net, cash, wagered
     seat[w.S_PEAK] = max(seat[w.S_PEAK], net)
     seat[w.S_DRAWDOWN] = max(seat[w.S_DRAWDOWN], seat[w.S_PEAK] - net)
-    seat[w.S_SEVEN_OUTS] += link & 1
+    seat[w.S_SEVEN_OUTS] += seven_out
     seat[w.S_ROLLS] += 1
-    seat[w.S_NEXT_DIE] += 1
+    seat[w.S_NEXT_BYTE] += 1
     seat[w.S_PHASE] = w.BETTING
     return _GO_ON
 
@@ -236,7 +245,7 @@ def _stop(table: Words, seat: Words, parts: int, reason: int) -> int:
         if not link:
             return _missing(seat, w.NEEDS_CLOSE, part, address)
         seat[w.S_NEXT_STATES + part] = _state(link)
-        cash += _at(table, _money(link) + w.CASH)
+        cash += _at(table, _record(link) + w.CASH)
     _go_to_next_states(seat, parts)
     seat[w.S_CASH], seat[w.S_STOP], seat[w.S_PHASE] = cash, reason, w.ROLLING
     return _GO_ON
@@ -244,7 +253,14 @@ def _stop(table: Words, seat: Words, parts: int, reason: int) -> int:
 
 @helper
 def _play(
-    table: Words, seat: Words, key: Key, first: int, totals: Words, rolls: int, parts: int
+    table: Words,
+    seat: Words,
+    seat_bytes: Bytes,
+    key: Key,
+    first: int,
+    totals: Words,
+    rolls: int,
+    parts: int,
 ) -> int:
     while True:
         if seat[w.S_PHASE] == w.STARTING:
@@ -264,25 +280,25 @@ def _play(
             seat[w.S_FINISHED] += 1
             seat[w.S_PHASE] = w.STARTING
             continue
-        if seat[w.S_NEXT_DIE] == seat[w.S_DICE_END]:
+        if seat[w.S_NEXT_BYTE] == seat[w.S_END_BYTE]:
             if rolls <= 0:
                 return w.PAUSED
             rolls -= _draw_dice(table, seat)
-        _take_shortcuts(table, seat, parts)
-        if seat[w.S_NEXT_DIE] < seat[w.S_DICE_END]:
-            status = _roll(table, seat, parts)
+        _take_shortcuts(table, seat, seat_bytes, parts)
+        if seat[w.S_NEXT_BYTE] < seat[w.S_END_BYTE]:
+            status = _roll(table, seat, seat_bytes, parts)
             if status != _GO_ON:
                 return status
 
 
 @kernel
 def play_sessions(
-    table: Words, seat: Words, key: Key, first: int, totals: Words, rolls: int
+    table: Words, seat: Words, seat_bytes: Bytes, key: Key, first: int, totals: Words, rolls: int
 ) -> int:
     """Go on with sessions `first` onward, a column of `totals` each, for about `rolls` rolls."""
     parts = table[w.PARTS]
     if parts == 1:  # a constant count unrolls the loops over parts
-        return _play(table, seat, key, first, totals, rolls, 1)
+        return _play(table, seat, seat_bytes, key, first, totals, rolls, 1)
     if parts == 2:
-        return _play(table, seat, key, first, totals, rolls, 2)
-    return _play(table, seat, key, first, totals, rolls, parts)
+        return _play(table, seat, seat_bytes, key, first, totals, rolls, 2)
+    return _play(table, seat, seat_bytes, key, first, totals, rolls, parts)

@@ -4,8 +4,8 @@ LLVM's loop vectoriser gives up silently, and keeps state in memory when it does
 not. These vectors lower straight to LLVM's portable vector instructions, so a
 kernel written with them is vectorised on every processor.
 
-A vector is 32 signed bytes or 4 unsigned words, and takes Python's integer
-operators, with a scalar on the right standing for every lane. A comparison gives
+A vector is 32 signed bytes, 8 signed ints or 4 unsigned words. It takes Python's
+integer operators, with a scalar on the right standing for every lane. A comparison gives
 -1 in the lanes where it holds and 0 elsewhere: ``count - (a == b)`` counts.
 """
 
@@ -36,7 +36,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-_BYTES, _WORDS = _VectorType(8), _VectorType(64)
+_BYTES, _INTS = _VectorType(8), _VectorType(32)
 _I32 = ir.IntType(32)
 
 
@@ -47,8 +47,8 @@ def _shuffle(builder: Any, left: Any, right: Any, order: list[int]) -> Any:
 def _spread(context: Any, builder: Any, value: Any, source: Any, vector: _VectorType) -> Any:
     if source == vector:
         return value
-    lane = context.cast(builder, value, source, types.Integer.from_bitwidth(vector.bits))
-    first = builder.insert_element(ir.Constant(vector.llvm, None), lane, _I32(0))
+    scalar = context.cast(builder, value, source, types.Integer.from_bitwidth(vector.bits))
+    first = builder.insert_element(ir.Constant(vector.llvm, None), scalar, _I32(0))
     return _shuffle(builder, first, first, [0] * vector.llvm.count)
 
 
@@ -115,14 +115,61 @@ def filled(typing: Any, byte: Any) -> Any:
     return _BYTES(byte), emit
 
 
+def _reinterpret(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.bitcast(args[0], signature.return_type.llvm)
+
+
 @intrinsic
 def as_bytes(typing: Any, words: Any) -> Any:
     """Read 4 words as 32 bytes."""
+    return _BYTES(words), _reinterpret
+
+
+@intrinsic
+def as_ints(typing: Any, words: Any) -> Any:
+    """Read 4 words as 8 ints."""
+    return _INTS(words), _reinterpret
+
+
+@intrinsic
+def pack_ints(typing: Any, values: Any) -> Any:
+    """Make a vector from a tuple of 8 integers that fit in 32 bits."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], _BYTES.llvm)
+        vector = ir.Constant(_INTS.llvm, None)
+        for i, value in enumerate(cgutils.unpack_tuple(builder, args[0])):
+            vector = builder.insert_element(vector, builder.trunc(value, _I32), _I32(i))
+        return vector
 
-    return _BYTES(words), emit
+    return _INTS(values), emit
+
+
+@intrinsic
+def lane(typing: Any, vector: Any, index: Any) -> Any:
+    """Read one lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sext(builder.extract_element(*args), ir.IntType(64))
+
+    return types.int64(vector, index), emit
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.icmp_signed(">", *args), *args)
+
+    return left(left, right), emit
+
+
+@intrinsic
+def any_above(typing: Any, values: Any, limits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = ir.IntType(values.llvm.count)
+        above = builder.bitcast(builder.icmp_signed(">", *args), bits)
+        return builder.icmp_unsigned("!=", above, bits(0))
+
+    return types.boolean(values, limits), emit
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:

@@ -10,22 +10,28 @@ from crapsim._table import limits
 MAX_CENTS, NEVER = _money.MAX_CENTS, limits.NEVER
 GOAL, RUIN, STOP_LOSS, LEFT, LAST_SHOOTER = map(int, list(limits.Stop)[:5])
 
-# A money record: what one roll does to one part.
-NET, CASH, SLACK, WAGERED = range(4)
-# The record at address 0 has so little slack that no rack passes it.
-NO_SLACK = -8 * MAX_CENTS
-# The most that a shortcut may move, so that sums need no check on every roll.
-MAX_SHORTCUT = 2**40
+# A money record: what one roll, or stopping, does to one part.
+NET, CASH, WAGERED, SEVEN_OUT = range(4)
 
-# After that record: the limits, each byte's kind of roll, and each part's first state.
-PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(4, 12)
-KIND_OF_BYTE = 12
+# A shortcut record: a roll and the move after it, as 8 ints in 4 words. Each is a
+# quantity that the hot loop adds up and watches for passing a limit. NEED is at least
+# the fall in cash at any moment of the move. CLOCK counts seven-outs, or during the
+# run-out the money that leaves the layout.
+GAIN, LOSS, NEED, OUTLAY, STAKES, CLOCK, DRAWDOWN, ROLLS = range(8)
+# No limit is higher, and neither a roll's sum over parts nor the layout at the start
+# is larger, so 32 bits cannot overflow.
+MAX_LIMIT = 2**29 - 1
+# Address 0 holds a record with more rolls than any limit allows; the next does nothing.
+STAND_STILL = 4
+
+# After those: the session's limits, each byte's kind of roll, and each part's first state.
+PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(8, 16)
+KIND_OF_BYTE = 16
 FIRST_STATES = KIND_OF_BYTE + 256
-NO_ROLL = 255
 
-# A ready state is two rows of WIDTH links, by kind of roll. The first holds shortcuts:
-# the roll and the next move in one, for when cash is ample. The second holds the roll
-# alone. A link is `state << 32 | money record << 1 | seven-out`.
+# A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.
+# The first row, WIDTH long, holds shortcuts for when cash is ample, and ends with one
+# for bytes that are no roll. The second holds the rolls alone.
 
 # A settled state: its tree of moves, and a link for stopping here.
 MOVES, CLOSING = range(2)
@@ -37,11 +43,11 @@ READY, SPENT, SKIPPED, REDUCED, CLIPPED, LEAVING = range(8, 14)
 # A seat is a session in progress. It starts with the fields of `Totals`.
 S_NET, S_ROLLS, S_WAGERED, S_DRAWDOWN, S_OUTLAY, S_STOP, S_SKIPPED, S_REDUCED, S_CLIPPED = range(9)
 TOTALS = 9
-S_CASH, S_PEAK, S_SEVEN_OUTS, S_FINISHED, S_PHASE, S_NEXT_DIE, S_DICE_END = range(9, 16)
+S_CASH, S_PEAK, S_SEVEN_OUTS, S_FINISHED, S_PHASE, S_NEXT_BYTE, S_END_BYTE = range(9, 16)
 S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH = range(16, 19)
-S_STREAM, S_STATES, S_NEXT_STATES, S_DICE = 20, 128, 256, 384
+S_STREAM, S_DICE, S_STATES, S_NEXT_STATES, SEAT_SIZE = 20, 32, 64, 192, 320
 DICE_WORDS = 32
-SEAT_SIZE = S_DICE + 8 * DICE_WORDS
+MAX_ROLLS_AT_ONCE = 8 * DICE_WORDS
 
 STARTING, BETTING, ROLLING = range(3)
 DONE, PAUSED, NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(6)

@@ -58,6 +58,7 @@ class Function:
     function: Callable[[Player], object]
     name: str
     from_user: bool = True
+    ignores_point = False
 
     def __str__(self) -> str:
         return self.name

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crapsim._money import plain
 from crapsim._strategy.progressions import Progression, Step
-from crapsim._table.bets import COME, Mode, Spot
+from crapsim._table.bets import COLLECTS, COME, PROPS, Mode, Spot
 from crapsim._table.settle import PUSHED
 from crapsim._table.turn import Odds, Turn
 
@@ -51,6 +51,11 @@ class Standing:
         if self.progression:
             words.append(self.progression.name)
         return " ".join(words)
+
+    @property
+    def ignores_point(self) -> bool:
+        always_alike = self.spot.kind in ("field", "hop", *PROPS, *COLLECTS)
+        return always_alike and not self.point_on and self.mode != Mode.OFF_ON_COME_OUT
 
     def act(self, turn: Turn, memory: Any) -> Hashable:
         if self.progression:

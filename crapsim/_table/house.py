@@ -46,6 +46,7 @@ class House:
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
         self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
         self.up_front = rules.commission == "up-front"
+        self._clean_stakes: dict[Spot, int] = {}
         self._odds_limits = {
             number: Fraction(_ways(number) if rules.odds == "3-4-5" else str(rules.odds))
             for number in self.points
@@ -116,7 +117,10 @@ class House:
 
     def clean_stake(self, spot: Spot) -> int:
         """Return the smallest stake that the bet pays without breakage."""
-        return self.chip * math.lcm(*(self.pay(spot, total).denominator for total in range(2, 13)))
+        if spot not in self._clean_stakes:
+            pays = (self.pay(spot, total) for total in range(2, 13))
+            self._clean_stakes[spot] = self.chip * math.lcm(*(pay.denominator for pay in pays))
+        return self._clean_stakes[spot]
 
     def pressed(self, spot: Spot, stake: int, extra: int) -> int:
         return max(stake, stake + extra - (stake + extra) % self.clean_stake(spot))
