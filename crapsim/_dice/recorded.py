@@ -14,12 +14,16 @@ from crapsim._files import PathLike, as_path, read_text
 
 MAX_MEGABYTES = 250
 
+_NOT_A_ROLL = "not a roll; start the row with # if it is a note"
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
-_BLANK = re.compile(rf"[\s,;|{_QUOTES}]*(#.*)?")
-_STARTS_AS_DATA = re.compile(rf"[\s,;|{_QUOTES}(]*[-+\u2212]?\d[\d.]*($|[^\w.])")
-_MISTYPED_ROLL = re.compile(r"\s*\S\s*[\s,;-]\s*[1-6]\s*")
-_WHOLE = re.compile(r"\+?0*(\d{1,9})([.,]0*)?", re.ASCII)
+_CELL_ERROR = r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?|ERROR!)"  # a spreadsheet's, no comment
+_BLANK = re.compile(rf"[\s,;|{_QUOTES}]*((?!{_CELL_ERROR})#.*)?")
+_STARTS_AS_DATA = re.compile(rf"[\s,;|{_QUOTES}(]*[-+\u2212]?\d[\d.]*($|[^\w.]|[eE][-+]?\d)")
+_SPOILT_ROLL = re.compile(
+    rf"(?i)(\S[ -]+|[^,;\t]*[,;\t] *)[1-6]([,;\t] *\d+)?|(nan|inf|n/a|{_CELL_ERROR})(\W.*)?"
+)
+_NUMERAL = re.compile(r"\+?\d{1,30}([.,]\d{0,30})?([eE][-+]?\d{1,2})?", re.ASCII)
 _LOOSE_GAP = re.compile(r"\s*[,;|]\s*|(?<=\d)\s*[-\u2013\u2014]\s*|\s+")
 _ROLES = {
     "first": re.compile(r"(d|die|dice|face)(1|a|one)|(first|1st)(die|dice)"),
@@ -98,7 +102,7 @@ def _at(line: int, lines: list[str], problem: object) -> ValueError:
 def _scan_top(lines: list[str]) -> tuple[_Header | None, int]:
     """Look above the first row of numbers for a header; return it and that row's index."""
     totals_only: _Header | None = None
-    title = 0
+    title = spoilt = 0
     for index, line in enumerate(lines):
         header = _as_header(index + 1, line)
         if _STARTS_AS_DATA.match(line) and not header:
@@ -110,13 +114,12 @@ def _scan_top(lines: list[str]) -> tuple[_Header | None, int]:
         if header and "total" in header.columns:
             totals_only = totals_only or header
         elif not _BLANK.fullmatch(line):
-            if _MISTYPED_ROLL.fullmatch(line):
-                raise _at(index + 1, lines, "not a roll; start the row with # if it is a note")
+            spoilt = spoilt or (index + 1) * bool(_SPOILT_ROLL.fullmatch(line.strip()))
             title = index + 1
     else:
         return totals_only, len(lines)
-    if totals_only and not totals_only.separator:  # or a title with the word "total" in it
-        totals_only = totals_only if len(totals_only.names) <= len(line.split()) else None
+    if spoilt and not totals_only:  # it has the shape of a roll, so it may not pass as a title
+        raise _at(spoilt, lines, _NOT_A_ROLL)
     if title and not totals_only:
         names = [_name(cell) for cell in _LOOSE_GAP.split(lines[title - 1].strip())]
         if len(names) == 2 and _separator(lines[title - 1]) and _COUNTER.fullmatch(names[0]):
@@ -152,17 +155,23 @@ def _as_header(number: int, line: str) -> _Header | None:
     is_comment = line.lstrip().startswith("#") and not (separator and cells[0].strip() == "#")
     if not columns or is_comment or any(name.isdigit() for name in names):
         return None
+    if (
+        not separator
+        and list(columns) == ["total"]
+        and not (len(names) == 1 or _COUNTER.fullmatch(names[0]))
+    ):
+        return None  # a title with the word "total" in it
     return _Header(number, separator, names, columns)
 
 
 def _number(cell: str, what: str, low: int, high: int) -> int:
-    cell = cell.partition("#")[0].strip().strip(_QUOTES).strip()
+    cell = (cell.partition("#")[0] or cell).strip().strip(_QUOTES).strip()
     if not cell:
         raise _BadRow(f"a {what} is missing")
-    written = _WHOLE.fullmatch(cell)
-    if not written or not low <= int(written[1]) <= high:
+    value = float(cell.replace(",", ".")) if _NUMERAL.fullmatch(cell) else 0
+    if value not in range(low, high + 1):
         raise _BadRow(f"a {what} must be a whole number from {low} to {high}, not {shown(cell)}")
-    return int(written[1])
+    return int(value)
 
 
 def _roll(faces: list[str], total: str | None) -> Faces:
@@ -192,7 +201,7 @@ def _bare_rows(lines: list[str], first: int) -> Iterator[tuple[int, Faces]]:
             filled = ",".join(cells).strip(",").split(",")
             try:
                 if not _STARTS_AS_DATA.match(line):
-                    raise _BadRow("not a roll; start the row with # if it is a note")
+                    raise _BadRow(_NOT_A_ROLL)
                 if len(filled) > 3:
                     raise _BadRow("too many values; write one roll a row, or add a header")
                 if len(filled) == 1 < len(cells) and len(cells) == 2:
@@ -253,7 +262,7 @@ def _named_rows(lines: list[str], header: _Header) -> Iterator[tuple[int, Faces]
             if [_name(cell) for cell in cells] == header.names:  # two logs, joined
                 continue
             try:
-                if any(_WHOLE.fullmatch(cell.strip()) for cell in cells[width:]):
+                if any(_NUMERAL.fullmatch(cell.strip()) for cell in cells[width:]):
                     raise _BadRow("more numbers than the header has columns")
                 total = cells[columns["total"]] if "total" in columns else None
                 known[key] = _roll([cells[column] for column in faces], total)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_COMMON = 20
+
 
 def shares_in(
     edges: NDArray[Any], values: NDArray[Any], weights: NDArray[Any]
@@ -27,7 +29,9 @@ def rebin(
     cents = np.round(values * 100).astype(np.int64)
     reached = np.cumsum(weights) / weights.sum()
     low, high = (int(cents[np.searchsorted(reached, share)]) for share in (tail, 1 - tail))
-    step = int(np.gcd.reduce(cents)) or 100
+    # The commonest values set the step, since breakage puts a few off the lattice.
+    commonest = cents[np.argsort(-weights, kind="stable")[:_COMMON]]
+    step = int(np.gcd.reduce(commonest)) or 100
     widths = (step * digit * 10**power for power in count() for digit in (1, 2, 5))
     width = next(width for width in widths if high - low < width * most)
     edges = np.arange(math.floor(low / width), high // width + 2) * width / 100

@@ -34,7 +34,7 @@ def _rows(ax: "Axes", entries: list[Entry], name: str) -> None:
     """Label the rows, and mark each one's estimate with its interval."""
     rows = range(len(entries))
     values, lows, highs = np.array([(entry.value, entry.low, entry.high) for entry in entries]).T
-    reach = np.where(np.isfinite(lows + highs), [values - lows, highs - values], 0).clip(0)
+    reach = np.nan_to_num([values - lows, highs - values], posinf=0).clip(0)
     label = f"{name}, with its 95% interval"
     ax.errorbar(
         values, rows, xerr=reach, fmt="D", ms=5, color=VERMILION, capsize=5, label=label, zorder=4

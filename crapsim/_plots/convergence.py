@@ -48,6 +48,9 @@ def draw_convergence(
     )
     ax.axhline(exact, color=VERMILION, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
     ax.plot(trials, wins / trials, color=BLUE, lw=1.4, label="estimate so far")
+    if trials[-1] < last[0]:
+        rates = [wins[-1] / trials[-1], last[1] / last[0]]
+        ax.plot([trials[-1], last[0]], rates, color=BLUE, ls=":", label="(not traced)")
     ax.plot(
         last[0],
         last[1] / last[0],

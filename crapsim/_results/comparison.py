@@ -9,7 +9,7 @@ from crapsim._plots.comparison import Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
-from crapsim._results.describe import conditions
+from crapsim._results.describe import conditions, dollars
 from crapsim._results.estimate import Estimate
 from crapsim._results.report import Block, Table, interval, number, places_for
 from crapsim._results.sessions import SessionsResult, one_of
@@ -193,6 +193,9 @@ class Comparison(Simulated):
     def _heading(self) -> str:
         each = [conditions(settings) for settings in self._record.settings["strategies"]]
         shared = ", ".join(item for item in each[0] if all(item in other for other in each))
+        units = {settings["unit"] for settings in self._record.settings["strategies"]} - {None}
+        if len(units) == 1:
+            shared = ", ".join(filter(None, [shared, f"{dollars(units.pop())} unit"]))
         return "\n".join(filter(None, [shared, f"{self._origin()}, on the same dice"]))
 
     def _blocks(self) -> list[Block]:

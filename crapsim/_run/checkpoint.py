@@ -40,6 +40,8 @@ def read(path: Path) -> Record:
         version = data["crapsim_checkpoint"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise damaged from None
+    if type(version) is not int:
+        raise damaged
     if version != FORMAT:
         raise ValueError(
             f"{path} has checkpoint format {shown(version)}, and this version of crapsim "

@@ -143,7 +143,7 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
     if not isinstance(term, str):
         function = from_callable(term, name)
         return Strategy(function.name, (function,))
-    if in_file := re.fullmatch(r"(.+\.py)(?::(\w*))?", term.strip()):
+    if in_file := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", term.strip()):
         if not in_file[2] or name:
             raise ValueError(
                 f"name a function or a list of bets in the file, as in {in_file[1]}:my_strategy"

@@ -192,7 +192,7 @@ def parse_rules(text: str) -> Rules:
     except RecursionError:
         raise ValueError("nested too deeply") from None
     version = data.pop("format", FORMAT)
-    if version != FORMAT:
+    if str(version) != str(FORMAT):
         raise ValueError(f"it has format {shown(version)}, and this crapsim reads format {FORMAT}")
     table = data.pop("rules") if isinstance(data.get("rules"), dict) else {}
     try:

@@ -1,0 +1,83 @@
+"""Kernels against the reference. `test_hostile.py` runs this file again with bounds checks."""
+
+import numpy as np
+import pytest
+
+import crapsim
+from crapsim._chain import dealer, packed
+from crapsim._dice.recorded import each_roll
+from crapsim._dice.streams import BLOCK, LANES
+from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._jobs.sessions import SessionsJob
+from crapsim._reference.games import play_round
+from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.setup import make_setup
+from crapsim._verify.reference import first_difference
+from tests.helpers import MOLLY
+
+
+def sessions_differ(strategy, n, **options):
+    return first_difference(SessionsJob([make_setup(strategy, **options)]), 1, 0, n)
+
+
+@pytest.mark.parametrize("job", [RoundsJob(), ThreeDiceJob()])
+@pytest.mark.parametrize(
+    ("start", "stop"), [(0, 1), (0, 20_000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
+)
+def test_dealt_games(job, start, stop):
+    assert first_difference(job, 1, start, stop) is None
+
+
+def test_rounds_at_the_end_of_a_block_and_beyond():
+    result = crapsim.simulate_rounds(BLOCK + LANES, seed=2, keep=True)
+    for index in (BLOCK - LANES, BLOCK - 1, BLOCK, BLOCK + LANES - 1):
+        game, kept = result.replay(index), [column[index] for column in result.trials.values()]
+        assert kept == [game.won, len(game.rolls), game.point or 0]
+
+
+@pytest.mark.parametrize(
+    ("start", "goal", "bet", "n"),
+    [(1, 2, 1, 200), (30, 50, 5, 200), (140, 400, 1, 3), (3, 300, 1, 70)],
+)
+def test_walks(start, goal, bet, n):
+    assert first_difference(WalksJob(start, goal, bet), 1, 5, 5 + n) is None
+
+
+def test_a_callers_rolls():
+    dice = crapsim.roll(5000, seed=1)
+    played, rolls = crapsim.resolve_rounds(dice), each_roll(dice)
+    games = [play_round(rolls) for _ in played.won]
+    assert played.won.tolist() == [game.won for game in games]
+    assert played.rolls.tolist() == [len(game.rolls) for game in games]
+    with pytest.raises(StopIteration):
+        play_round(rolls)
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_the_catalogue(name):
+    assert sessions_differ(name, 15, bankroll=130, rolls=70, goal=400) is None
+
+
+def test_many_parts_over_many_draws_of_dice():
+    bets = f"all 1, {MOLLY}, field 5, fire 1, hard 6 1, hop 1-2 1, place 8 6 full-press, lay 4 40"
+    assert sessions_differ(bets, 4, rolls=700) is None
+
+
+@pytest.mark.parametrize("stake", [10**5, 9 * 10**5, 10**6, 4 * 10**6, 10**11])
+def test_sums_near_and_beyond_32_bits(stake):
+    bets = f"pass {stake}, dont-come {stake}, place 6 {stake}"
+    assert sessions_differ(bets, 30, rolls=80) is None
+    assert sessions_differ(f"dont-come {stake} odds 1x", 30, rolls=80, bankroll=20 * stake) is None
+
+
+def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
+    monkeypatch.setattr(dealer, "TABLE_BYTES", 1)
+    monkeypatch.setattr(packed, "_WHOLE_ROWS", 5)
+    job = SessionsJob([make_setup("pass 5 labouchere, field 5 fibonacci", bankroll=900, rolls=400)])
+    assert first_difference(job, 1, 0, 8) is None
+    assert "more states than fit" in job.notice()
+
+
+def test_the_solver_keeps_all_the_probability():
+    solution = crapsim.exact.sessions(MOLLY, bankroll=60, rolls=12, shooters=2)
+    assert np.isclose(solution.probability.sum() + solution.error_bound, 1, rtol=0, atol=1e-12)

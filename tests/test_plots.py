@@ -1,0 +1,90 @@
+import sys
+
+import matplotlib.pyplot as plt
+import pytest
+
+import crapsim
+
+TABLE = {"bankroll": 100, "rolls": 20}
+ODD_LABEL = r"_$\nope$ & <b>"
+
+
+def sessions():
+    return crapsim.simulate_sessions("iron-cross", 1234, **TABLE, exact=True, seed=77)
+
+
+def comparison(**options):
+    return crapsim.compare(
+        {ODD_LABEL: "pass 10", "b": "field 5"}, 1234, **TABLE, seed=77, **options
+    )
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: crapsim.simulate_rounds(1234, seed=77).plot(),
+        lambda: crapsim.simulate_walks(1234, start=5, seed=77).plot(),
+        lambda: crapsim.simulate_three_dice(1234, seed=77).plot(),
+        lambda: sessions().plot(),
+        lambda: sessions().plot(kind="paths"),
+        lambda: sessions().plot(kind="survival"),
+        lambda: comparison().plot(),
+        lambda: comparison(rank_by="ruined").plot(),
+        lambda: comparison().plot(kind="survival"),
+    ],
+)
+def test_pictures_are_labelled_and_carry_n_and_the_seed(draw):
+    ax = draw()
+    ax.figure.canvas.draw()
+    assert ax.get_xlabel() and ax.get_ylabel()
+    assert "1,234" in ax.get_title() and "seed 77" in ax.get_title()
+
+
+def test_the_curve_is_the_runs_own_prefixes():
+    trials, rates = crapsim.simulate_rounds(5000, seed=1).plot().lines[1].get_data()
+    assert (
+        trials[-1] == 5000
+        and rates[40] == crapsim.simulate_rounds(trials[40], seed=1).win_rate.value
+    )
+
+
+def test_the_exact_distribution_lies_over_the_simulated_one():
+    given = plt.subplots()[1]
+    assert sessions().plot(given) is given
+    simulated, exact = (patch.get_data() for patch in given.patches)
+    assert list(simulated.edges) == list(exact.edges) and exact.values.sum() == pytest.approx(
+        1, abs=0.02
+    )
+
+
+def test_a_label_stays_text():
+    legend = comparison().plot(kind="survival").get_legend()
+    assert ODD_LABEL.replace("$", r"\$") in [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "rounds -n 1",
+        "sessions inside --bankroll 1 -n 1",
+        "solve inside --rolls 3",
+        "compare inside --rolls 1 -n 1",
+    ],
+)
+def test_the_command_saves_even_the_smallest_picture(command, tmp_path, arguments):
+    assert command(*arguments.split(), "--plot", tmp_path / "picture.png").status == 0
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_without_matplotlib_the_error_names_the_extra(command, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
+        crapsim.simulate_rounds(10).plot()
+    ran = command("--plot", tmp_path / "picture.png")
+    assert (ran.status, ran.out) == (2, "") and "[plot]" in ran.err
