@@ -1,0 +1,26 @@
+"""Print the tables of docs/performance.md: ``python -m benchmarks [PART ...]``."""
+
+import argparse
+
+from benchmarks import games, runs, sessions
+
+PARTS = {
+    "games": games.speed,
+    "vectors": games.vectors,
+    "sessions": sessions.speed,
+    "solver": sessions.solver,
+    "accuracy": sessions.accuracy,
+    "overheads": runs.overheads,
+    "cluster": runs.cluster,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} or all (default: games)"
+    )
+    chosen = parser.parse_args().parts or ["games"]
+    if unknown := set(chosen) - {"all", *PARTS}:
+        parser.error(f"there is no part named {unknown.pop()}")
+    for name in PARTS if "all" in chosen else chosen:
+        PARTS[name]()

@@ -1,0 +1,82 @@
+"""The three small games against the baselines."""
+
+import re
+from functools import partial
+
+import numba
+import numpy as np
+
+import crapsim
+from benchmarks.baselines import GAMES, engines, random_bytes, trials_for
+from benchmarks.measure import best_of, show
+from crapsim._kernels import jit, rounds, sessions, spread, three_dice, walks
+
+
+def _bytes_per_game() -> dict[str, float]:
+    per_round = float(crapsim.exact.round_length().mean) * 256 / 252
+    per_game = 8 / 6 + float(crapsim.exact.three_dice().mean_rolls) * 256 / 216
+    return {"rounds": per_round, "walks": per_round, "three_dice": per_game}
+
+
+def _check(game: str, counted: int, n: int) -> None:
+    """Make sure that an engine plays the right game."""
+    truth = {"rounds": crapsim.exact.rounds().win, "three_dice": crapsim.exact.three_dice().win}
+    mean = float(truth.get(game) or crapsim.exact.walks(100).mean_games)
+    assert abs(counted / n - mean) < 6 * mean / np.sqrt(n) * 1.5, game
+
+
+def speed() -> None:
+    rates: dict[str, dict[str, float]] = {}
+    for game in GAMES:
+        sizes = {name: trials_for(game, size) for name, (games, size) in engines().items() if games}
+        works = {name: partial(engines()[name][0][game], n) for name, n in sizes.items()}
+        times = best_of(5, works | {"bytes": partial(random_bytes, 10**10)})
+        for name, n in sizes.items():
+            seconds, counted = times[name]
+            _check(game, counted, n)
+            rates.setdefault(name, {})[game] = (counted if game == "walks" else n) / seconds
+        ceiling = 10**10 / times["bytes"][0] / _bytes_per_game()[game]
+        rates.setdefault("random bytes alone", {})[game] = ceiling
+    in_c = rates.get("C")
+    rows = [
+        [
+            name,
+            *(
+                f"{rate[g] / 1e6:,.1f}" + (f" ({rate[g] / in_c[g]:.3g}x)" if in_c else "")
+                for g in GAMES
+            ),
+        ]
+        for name, rate in rates.items()
+    ]
+    show(
+        "Million games a second (times C)",
+        ["Engine", "Rounds", "Walks from $100", "Three dice"],
+        rows,
+    )
+    if not in_c:
+        print("\nThere is no gcc here, so the C loop was skipped.")
+    gains = (f"{rates['crapsim, 2 threads'][g] / rates['crapsim'][g]:.2f}x" for g in GAMES)
+    print(f"\nTwo threads give {', '.join(gains)}.")
+
+
+def vectors() -> None:
+    """Compile the kernels afresh, since cached code cannot be read, and search the assembly."""
+    hot = {
+        "play_rounds": (rounds, lambda: crapsim.simulate_rounds(1)),
+        "play_walks": (walks, lambda: crapsim.simulate_walks(1, start=1)),
+        "play_three_dice": (three_dice, lambda: crapsim.simulate_three_dice(1)),
+        "play_sessions": (sessions, lambda: crapsim.simulate_sessions("pass 10", 1, rolls=1)),
+        "spread": (spread, lambda: crapsim.exact.sessions("pass 10", rolls=1)),
+    }
+    # The hot loops' own instructions, on x86 and on Arm.
+    marks = re.compile(r"\bv?(pcmpgt[bd]|mulpd|fmadd\d+pd)\b|\b(cmgt|fmul|fmla)\S*\s+v\d")
+    rows = []
+    for name, (module, call) in hot.items():
+        cached = getattr(module, name)
+        fresh = numba.njit(**jit._OPTIONS)(cached.py_func)
+        setattr(module, name, fresh)
+        call()
+        setattr(module, name, cached)
+        found = len(marks.findall(fresh.inspect_asm(fresh.signatures[0])))
+        rows.append([name, "yes" if found else "NO", str(found)])
+    show("Hot loops", ["Kernel", "Vectorised", "Vector comparisons or multiplications"], rows)
