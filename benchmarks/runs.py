@@ -22,6 +22,8 @@ LONG = partial(crapsim.simulate_sessions, "three-point-molly", bankroll=300, rol
 
 
 def _interrupt_delay(arguments: str) -> float:
+    # A background job ignores SIGINT, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [sys.executable, "-m", "crapsim", *arguments.split()]
     with subprocess.Popen(
         command, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

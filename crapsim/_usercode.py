@@ -1,5 +1,6 @@
 """Telling users' code from installed code, and noticing when it changes."""
 
+import dis
 import functools
 import hashlib
 import re
@@ -53,6 +54,13 @@ def _names(code: CodeType) -> frozenset[str]:
     return frozenset(code.co_names).union(*inner)
 
 
+def _globals_read(code: CodeType) -> set[str]:
+    """Unlike `_names`, leave out attributes: `player.net` is no use of a global `net`."""
+    loads = ("LOAD_GLOBAL", "LOAD_NAME")
+    own = {step.argval for step in dis.get_instructions(code) if step.opname in loads}
+    return own.union(*(_globals_read(c) for c in code.co_consts if isinstance(c, CodeType)))
+
+
 def _describe(value: object, names: frozenset[str], above: dict[int, object]) -> Iterator[str]:
     """Yield text that is the same in every process. `names` are those in use nearby."""
     if id(value) in above:
@@ -68,7 +76,8 @@ def _describe(value: object, names: frozenset[str], above: dict[int, object]) ->
         parts = [getattr(value, "__wrapped__", None)]
     elif isinstance(value, FunctionType):
         names = _names(value.__code__)
-        used = {name: value.__globals__[name] for name in sorted(names & value.__globals__.keys())}
+        loaded = sorted(_globals_read(value.__code__) & value.__globals__.keys())
+        used = {name: value.__globals__[name] for name in loaded}
         cells = [
             cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)
         ]

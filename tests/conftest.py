@@ -1,5 +1,6 @@
 import io
 import json
+import signal
 import sys
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from crapsim._cli.main import main
 
+# A background job ignores SIGINT, and the tests' processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded",

@@ -99,6 +99,7 @@ def test_a_disk_that_fills_during_a_run_costs_only_the_checkpoint(tmp_path, monk
 
     monkeypatch.setattr(os, "fsync", works_once)
     monkeypatch.setattr(checkpoint, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "REST", 0)
     with pytest.warns(RuntimeWarning, match="No space left") as warned:
         result = crapsim.simulate_rounds(10**7, seed=1, checkpoint=tmp_path / "run")
     assert len(warned) == 1 and result == crapsim.simulate_rounds(10**7, seed=1)

@@ -78,6 +78,14 @@ def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch
     assert "more states than fit" in job.notice()
 
 
+def test_threads_move_to_a_new_table_together(monkeypatch):
+    options = {"bankroll": 500, "rolls": 100, "seed": 1}
+    expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
+    monkeypatch.setattr(dealer, "TABLE_BYTES", 1)
+    with pytest.warns(RuntimeWarning, match="more states"):
+        assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
+
+
 def test_the_solver_keeps_all_the_probability():
     solution = crapsim.exact.sessions(MOLLY, bankroll=60, rolls=12, shooters=2)
     assert np.isclose(solution.probability.sum() + solution.error_bound, 1, rtol=0, atol=1e-12)

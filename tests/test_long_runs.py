@@ -102,9 +102,8 @@ def saved_trials(path):
 
 
 # Saves all the time, so that a kill is likely to land in the middle of a write.
-EAGER = (
-    "import crapsim._run.checkpoint as c, crapsim._cli.main as m; c.SAVE_SECONDS = 0; m.console()"
-)
+EAGER = "import crapsim._run.checkpoint as c, crapsim._cli.main as m\n"
+EAGER += "c.SAVE_SECONDS = c.REST = 0; m.console()"
 
 
 def test_a_run_killed_at_random_moments_loses_nothing(tmp_path):
@@ -157,7 +156,7 @@ def test_a_checkpoint_knows_its_strategys_code_but_loads_without_it(tmp_path, wr
     path, file = tmp_path / "run.json", write(STRATEGY.format(stake=10, comment=""), "s.py")
     arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", path, "--json"]
     finish(start_python("-m", "crapsim", *arguments, "-n", 50))
-    write(STRATEGY.format(stake=10, comment="\n    # a remark\n"), "s.py")
+    write(STRATEGY.format(stake=10, comment="\n    # a remark\n") + "roll = 'unused'", "s.py")
     extended, stored = command(*arguments, "-n", 80).json, path.read_bytes()
     write(STRATEGY.format(stake=15, comment=""), "s.py")
     ran = command(*arguments, "-n", 90)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from crapsim._kernels import words as w
 from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 
-TABLE_BYTES = 300 * 10**6
+TABLE_BYTES = 250 * 10**6
+_MOST_SHARES = 10  # a smaller table would be too small for ordinary strategies
 
 _ROLLS_PER_CHECK = 2_000_000
 # While gaps come faster than this, one thread works alone: passing the GIL back and
@@ -22,13 +24,23 @@ _ROLLS_PER_CHECK = 2_000_000
 _ROLLS_ALONE = 5_000
 
 
+@dataclass(eq=False)
+class _Place:
+    """One thread's session in progress, and the table that its states belong to."""
+
+    seat: NDArray[np.int64]
+    table: PackedTable
+    status: int = w.PAUSED
+
+
 class Dealer:
     """One for each strategy in each process; its threads share the table."""
 
     def __init__(self, setup: Setup, share: int = 1) -> None:
         self._setup = setup
-        self._budget = TABLE_BYTES // share
+        self._budget = TABLE_BYTES // min(share, _MOST_SHARES)
         self._lock = threading.Lock()
+        self._waiting: set[_Place] = set()
         self._watch = Watch(setup.strategy.parts)
         self._table = PackedTable(setup, [frozenset()] * len(setup.strategy.parts))
         self.overflowed = False
@@ -38,40 +50,48 @@ class Dealer:
         from crapsim._kernels.sessions import play_sessions
 
         totals = np.empty((w.TOTALS, stop - start), np.int64)
-        seat = np.zeros(w.SEAT_SIZE, np.int64)
-        arguments = seat, seat.view(np.uint8), key, start, totals
-        table, status, filled = self._table, w.PAUSED, False
-        while status != w.DONE:
+        place = _Place(np.zeros(w.SEAT_SIZE, np.int64), self._table)
+        arguments = place.seat, place.seat.view(np.uint8), key, start, totals
+
+        def go_on(rolls: int) -> None:
             check()
-            status = play_sessions(table.words, *arguments, _ROLLS_PER_CHECK)
-            if status > w.PAUSED:
+            place.status = play_sessions(place.table.words, *arguments, rolls)
+            if place.status == w.OVERFLOW:
+                raise MoneyOverflow
+
+        filled = False
+        while place.status != w.DONE:
+            go_on(_ROLLS_PER_CHECK)
+            if place.status > w.PAUSED:
                 filled = True
+                self._waiting.add(place)
                 with self._lock:
-                    while status > w.PAUSED:
-                        check()
-                        table = self._fill(table, status, seat)
-                        status = play_sessions(table.words, *arguments, _ROLLS_ALONE)
+                    self._waiting.remove(place)
+                    while place.status > w.PAUSED:
+                        self._fill(place)
+                        go_on(_ROLLS_ALONE)
         if filled:
             with self._lock:
                 self._check_purity()
         return totals
 
-    def _fill(self, table: PackedTable, status: int, seat: NDArray[np.int64]) -> PackedTable:
-        """Fill a gap, or move the session to a new table; return the table to go on with."""
-        if status == w.OVERFLOW:
-            raise MoneyOverflow
-        if table is self._table:
+    def _fill(self, place: _Place) -> None:
+        """Fill the gap that a session met, or move the session to a new table."""
+        if place.table is self._table:
             try:
-                table.fill(status, seat)
+                place.table.fill(place.status, place.seat)
             except Widen as widen:
-                self._table = PackedTable(self._setup, widen.applied(table.sights))
+                self._table = PackedTable(self._setup, widen.applied(place.table.sights))
             else:
-                if table.is_over(self._budget):
-                    self._check_purity()
-                    self._table, self.overflowed = PackedTable(self._setup, table.sights), True
-        if table is not self._table:
-            self._table.take_over(table, seat)
-        return self._table
+                if not place.table.is_over(self._budget):
+                    return
+                self._check_purity()
+                self._table, self.overflowed = PackedTable(self._setup, place.table.sights), True
+        # Waiting threads move too, or each might keep an old table in memory.
+        for each in (place, *self._waiting.copy()):
+            if each.table is not self._table:
+                self._table.take_over(each.table, each.seat)
+                each.table, each.status = self._table, w.PAUSED
 
     def _check_purity(self) -> None:
         for part in self._table.parts:

@@ -12,7 +12,7 @@ from crapsim._table.limits import NEVER, Limits, Stop
 Answer = TypeVar("Answer")
 
 # Rolls settled and moves made in Python: a few seconds' worth.
-MAX_PART_STEPS = 400_000
+MAX_PART_STEPS = 300_000
 MAX_JOINT_STATES = 120_000
 
 

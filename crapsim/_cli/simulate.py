@@ -20,7 +20,7 @@ def _workers(args: Namespace) -> Iterator[Any]:
     if args.workers is not None:
         raise ValueError("--workers counts local threads, so it cannot go with --scheduler")
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise ImportError(
             '--scheduler needs Dask, the cluster extra: run pip install ".[cluster]" '
@@ -34,7 +34,10 @@ def _workers(args: Namespace) -> Iterator[Any]:
     with client:
         if not client.nthreads():
             tell("the cluster has no workers yet; waiting for one")
-        yield client
+        try:
+            yield client
+        except KilledWorker:
+            raise OSError("workers keep dying on it; see their logs") from None
 
 
 def simulate(

@@ -229,7 +229,9 @@ class SessionsResult(Simulated):
         if self._setup:
             setup: Setup = pickle.loads(self._setup)
             return setup
-        if self._setup is not None or self._record.fingerprint:
+        # Genuine settings never name a file, and one from a forged checkpoint must not be run.
+        names_file = ".py" in self._record.settings["strategy"].lower()
+        if self._setup is not None or self._record.fingerprint or names_file:
             raise ValueError(
                 "this result was stored without its strategy's code; pass that to crapsim.replay "
                 "with the result's seed and settings"

@@ -5,7 +5,7 @@ import hashlib
 import json
 import warnings
 from pathlib import Path
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any
 
 from crapsim._checks import shown
@@ -15,6 +15,7 @@ from crapsim._run.tally import Histogram
 
 FORMAT = 1
 SAVE_SECONDS = 2.0
+REST = 50  # times as long as a save took, at least, which keeps huge tallies cheap
 _MAX_MEGABYTES = 500
 
 
@@ -92,15 +93,15 @@ class Saver:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._saved_at = monotonic()
+        self._due = monotonic() + SAVE_SECONDS
         self._failing = False
 
     def save_if_due(self, record: Record) -> None:
-        if monotonic() - self._saved_at >= SAVE_SECONDS:
+        if monotonic() >= self._due:
             self.save(record)
 
     def save(self, record: Record) -> None:
-        self._saved_at = monotonic()
+        began = thread_time()
         try:
             write(self._path, record)
         except OSError as error:
@@ -110,3 +111,4 @@ class Saver:
             self._failing = True
         else:
             self._failing = False
+        self._due = monotonic() + max(SAVE_SECONDS, REST * (thread_time() - began))
