@@ -1,0 +1,82 @@
+"""What users may rely on. Names may be added to `data/public.json`, and never removed."""
+
+import argparse
+import ast
+import inspect
+import json
+import re
+
+import crapsim
+from crapsim._cli import parser
+from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.progressions import PROGRESSIONS
+from tests.helpers import DATA, ROOT
+
+
+def members(value):
+    return sorted(name for name in dir(value) if not name.startswith("_"))
+
+
+def results():
+    table = {"bankroll": 50, "rolls": 3}
+    sessions = crapsim.simulate_sessions("pass 10", 5, **table, seed=1)
+    return {
+        "rounds": crapsim.simulate_rounds(5, seed=1),
+        "walks": crapsim.simulate_walks(5, start=2, seed=1),
+        "three-dice": crapsim.simulate_three_dice(5, seed=1),
+        "sessions": sessions,
+        "compare": crapsim.compare(["pass 10", "field 5"], 5, **table, seed=1),
+        "replay": sessions.replay(0),
+        "solve": crapsim.exact.sessions("pass 10", **table),
+        "edge": crapsim.exact.edge("pass 10"),
+        "estimate": crapsim.simulate_rounds(5, seed=1).win_rate,
+    }
+
+
+def public_names():
+    functions = {
+        name: getattr(crapsim, name) for name in crapsim.__all__ if name not in ("exact", "Player")
+    }
+    functions |= {f"exact.{name}": getattr(crapsim.exact, name) for name in crapsim.exact.__all__}
+    functions["Rules"] = crapsim.Rules().__init__
+    (commands,) = (
+        a.choices for a in parser.build()._actions if isinstance(a, argparse._SubParsersAction)
+    )
+    return {
+        "crapsim": members(crapsim),
+        "crapsim.exact": members(crapsim.exact),
+        "Player": members(crapsim.Player),
+        "catalogue": sorted(CATALOGUE),
+        "progressions": sorted(PROGRESSIONS),
+        **{
+            f"arguments of {name}": list(inspect.signature(f).parameters)
+            for name, f in functions.items()
+        },
+        **{f"flags of {name}": sorted(c._option_string_actions) for name, c in commands.items()},
+        **{f"attributes of {name}": members(result) for name, result in results().items()},
+        **{f"keys of {name}": sorted(result.to_dict()) for name, result in results().items()},
+    }
+
+
+def test_the_public_names_flags_and_keys():
+    assert public_names() == json.loads((DATA / "public.json").read_text())
+    assert members(crapsim) == sorted(crapsim.__all__)
+
+
+def test_imports_run_one_way():
+    layers = re.findall(
+        r"^\| `(_\w+)` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE
+    )
+    assert sorted(layers) == sorted(
+        file.parent.name for file in (ROOT / "crapsim").glob("*/__init__.py")
+    )
+    for depth, layer in enumerate(layers):
+        for file in (ROOT / "crapsim" / layer).glob("*.py"):
+            imports = [
+                node.module
+                for node in ast.walk(ast.parse(file.read_text()))
+                if isinstance(node, ast.ImportFrom)
+            ]
+            assert not {
+                name.split(".")[1] for name in imports if name.startswith("crapsim.")
+            } & set(layers[depth + 1 :]), file
