@@ -5,7 +5,7 @@ import pytest
 
 import crapsim
 from crapsim._chain import dealer, packed
-from crapsim._dice.recorded import each_roll
+from crapsim._dice.arrays import each_roll
 from crapsim._dice.streams import BLOCK, LANES
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob

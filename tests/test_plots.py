@@ -63,6 +63,17 @@ def test_the_exact_distribution_lies_over_the_simulated_one():
     )
 
 
+def test_bins_follow_the_lattice_of_nets():
+    edges = (
+        crapsim.exact.sessions("pass-odds", unit=15, bankroll=300, shooters=10)
+        .plot()
+        .patches[0]
+        .get_data()
+        .edges
+    )
+    assert (edges[1] - edges[0]) % 15 == 0
+
+
 def test_a_label_stays_text():
     legend = comparison().plot(kind="survival").get_legend()
     assert ODD_LABEL.replace("$", r"\$") in [text.get_text() for text in legend.get_texts()]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crapsim._checks import whole
-from crapsim._dice.recorded import as_dice
+from crapsim._dice.arrays import as_dice
 from crapsim._dice.seeds import Seed, resolve_seed
 from crapsim._dice.streams import Purpose, Stream, bulk, stream_key
 from crapsim._results.base import Trials

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
 from crapsim._checks import flag, shown, unknown, whole
-from crapsim._dice.recorded import as_dice, each_roll
+from crapsim._dice.arrays import as_dice, each_roll
 from crapsim._dice.seeds import Seed, resolve_seed
 from crapsim._dice.streams import Purpose
 from crapsim._files import PathLike

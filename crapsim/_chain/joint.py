@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from crapsim._chain.part import CLOSED, Move, PartChain, Roll, Sight, Widen, kinds_of_roll
 from crapsim._chain.purity import Watch
+from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER, Limits, Stop
 
@@ -54,8 +55,11 @@ class SolvedPart(PartChain):
         return move
 
 
-def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer]) -> Answer:
-    """Call `solve`, again whenever a part turns out to read more of the last roll."""
+def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusal: str) -> Answer:
+    """Call `solve`, again whenever a part turns out to read more of the last roll.
+
+    `refusal` is the message for a problem that is too large, with `{}` for the reason.
+    """
     watch = Watch(setup.strategy.parts)
     sights: list[Sight] = [frozenset()] * len(setup.strategy.parts)
     while True:
@@ -66,6 +70,10 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer]) -> Ans
         except Widen as widen:
             sights = widen.applied(sights)
             continue
+        except TooLarge as error:
+            raise TooLarge(refusal.format(error)) from None
+        except MoneyOverflow:
+            raise TooLarge(refusal.format("its stakes grow without bound")) from None
         for part in parts:
             part.check_purity()
         watch.check_once()

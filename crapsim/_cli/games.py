@@ -9,7 +9,7 @@ import crapsim
 from crapsim._checks import whole
 from crapsim._cli.output import check_files, deliver, tell
 from crapsim._cli.simulate import simulate
-from crapsim._dice.recorded import each_roll
+from crapsim._dice.arrays import each_roll
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, round_tally
 from crapsim._reference import trials
 from crapsim._reference.games import Round, play_round

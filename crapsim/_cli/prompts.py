@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from crapsim._checks import shown
 from crapsim._cli.output import tell, tell_seed
-from crapsim._dice.recorded import each_roll, read_dice
+from crapsim._dice.arrays import each_roll
+from crapsim._dice.recorded import read_dice
 from crapsim._dice.seeds import resolve_seed
 from crapsim._dice.streams import Faces, Purpose
 from crapsim._exact.games import MAX_WALK

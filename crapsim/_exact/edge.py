@@ -18,6 +18,11 @@ from crapsim._table.limits import Limits
 
 Number = Fraction | float
 
+_REFUSAL = (
+    "the edge of this strategy cannot be solved: {}. A table_max rule bounds most "
+    "progressions, and a function's memory must take few values; or simulate it instead"
+)
+
 
 class LongRun(NamedTuple):
     """In dollars. The standard deviations are None if the parts are too large to pair."""
@@ -85,13 +90,7 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
 
 def long_run(setup: Setup) -> LongRun:
     try:
-        return with_parts(setup, _solve)
-    except (TooLarge, MoneyOverflow) as error:
-        reason = error if isinstance(error, TooLarge) else "its stakes grow without bound"
-        raise TooLarge(
-            f"the edge of this strategy cannot be solved: {reason}. A table_max rule bounds most "
-            "progressions, and a function's memory must take few values; or simulate it instead"
-        ) from None
+        return with_parts(setup, _solve, _REFUSAL)
     except longrun.ManyFates:
         raise ValueError(
             "this strategy has no single edge, because early dice decide how it bets for ever "

@@ -10,7 +10,6 @@ from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
 from crapsim._exact.gridded import GriddedChain, Refine
 from crapsim._exact.lengths import hand_length
 from crapsim._kernels import spread as k
-from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Limits, Stop
 
@@ -22,6 +21,10 @@ MAX_WORK = 10**11  # multiplications: about a minute
 _WORK_PER_CALL = 10**8
 _WORK_BEFORE_FORECASTS = 2 * 10**9
 _RUN_OUT_ROLLS = 150
+_REFUSAL = (
+    "this session is too large to solve exactly: {}. A table_max rule, a goal, "
+    "fewer rolls or shooters, or fewer bets would make it smaller; or simulate it instead"
+)
 
 
 class Solved(NamedTuple):
@@ -33,8 +36,6 @@ class Solved(NamedTuple):
 
 
 def solve(setup: Setup, tolerance: float) -> Solved:
-    setup.limits.require_an_end()
-
     def on_coarsest_grid(parts: list[SolvedPart]) -> Solved:
         joint, step = JointChain(parts, setup.limits), 0
         while True:
@@ -43,14 +44,7 @@ def solve(setup: Setup, tolerance: float) -> Solved:
             except Refine as finer:
                 step = finer.step
 
-    try:
-        return with_parts(setup, on_coarsest_grid)
-    except (TooLarge, MoneyOverflow) as error:
-        reason = error if isinstance(error, TooLarge) else "its stakes grow without bound"
-        raise TooLarge(
-            f"this session is too large to solve exactly: {reason}. A table_max rule, a goal, "
-            "fewer rolls or shooters, or fewer bets would make it smaller; or simulate it instead"
-        ) from None
+    return with_parts(setup, on_coarsest_grid, _REFUSAL)
 
 
 def _horizon(limits: Limits) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _COMMON = 20
+_MOSTLY = 0.6
 
 
 def shares_in(
@@ -17,6 +18,20 @@ def shares_in(
     bins = np.searchsorted(edges - 0.005, values)  # half a cent, against rounding
     shares: NDArray[np.float64] = np.bincount(bins, weights, len(edges) + 1) / weights.sum()
     return shares
+
+
+def _lattice(cents: NDArray[np.int64], weights: NDArray[Any]) -> int:
+    """Find the widest step that most values are multiples of; breakage puts the rest off it."""
+    finest = int(np.gcd.reduce(cents)) or 100
+    if len(cents) <= _COMMON:
+        return finest
+    order = np.argsort(-weights, kind="stable")
+    common, rest = cents[order[:_COMMON]], order[2:]  # without the spikes of ruin and goal
+    steps = np.unique(np.gcd.outer(common, common))
+    for step in steps[steps > 0][::-1]:
+        if np.average(cents[rest] % step == 0, weights=weights[rest]) > _MOSTLY:
+            return int(step)
+    return finest
 
 
 def rebin(
@@ -29,9 +44,7 @@ def rebin(
     cents = np.round(values * 100).astype(np.int64)
     reached = np.cumsum(weights) / weights.sum()
     low, high = (int(cents[np.searchsorted(reached, share)]) for share in (tail, 1 - tail))
-    # The commonest values set the step, since breakage puts a few off the lattice.
-    commonest = cents[np.argsort(-weights, kind="stable")[:_COMMON]]
-    step = int(np.gcd.reduce(commonest)) or 100
+    step = _lattice(cents, weights)
     widths = (step * digit * 10**power for power in count() for digit in (1, 2, 5))
     width = next(width for width in widths if high - low < width * most)
     edges = np.arange(math.floor(low / width), high // width + 2) * width / 100
