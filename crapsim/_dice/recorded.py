@@ -1,5 +1,6 @@
 """Recorded rolls, from a file as people keep it."""
 
+import contextlib
 import csv
 import re
 from collections.abc import Iterator
@@ -22,15 +23,17 @@ _BLANK = re.compile(rf"[\s,;|{_QUOTES}]*((?!{_CELL_ERROR})#.*)?")
 _STARTS_AS_DATA = re.compile(rf"[\s,;|{_QUOTES}(]*[-+\u2212]?\d[\d.]*($|[^\w.]|[eE][-+]?\d)")
 _SPOILT_ROLL = re.compile(
     rf"(?i)(\S[ -]+|[^,;\t]*[,;\t] *)[1-6]([,;\t] *\d+)?|(nan|inf|n/a|{_CELL_ERROR})(\W.*)?"
+    r"|\d\d?[a-z]{1,4}|roll\W*\d+\W+\d.*"
 )
-_NUMERAL = re.compile(r"\+?\d{1,30}([.,]\d{0,30})?([eE][-+]?\d{1,2})?", re.ASCII)
+_NUMERAL = re.compile(r"\+?\d{1,30}([.,]\d{1,30})?([eE][-+]?\d{1,2})?", re.ASCII)
 _LOOSE_GAP = re.compile(r"\s*[,;|]\s*|(?<=\d)\s*[-\u2013\u2014]\s*|\s+")
 _ROLES = {
     "first": re.compile(r"(d|die|dice|face)(1|a|one)|(first|1st)(die|dice)"),
     "second": re.compile(r"(d|die|dice|face)(2|b|two)|(second|2nd)(die|dice)"),
     "total": re.compile(r"(dice|roll)?(total|sum)s?"),
 }
-_COUNTER = re.compile(r"(roll|throw|row)?(no|nr|num|number)?|n|i|id|index|time|game|round|shooter")
+_SUMMARIES = {"sum", "total", "count", "average", "avg", "mean", "median", "mode", "min", "max"}
+_COUNTER = re.compile(r"(roll|throw|row)?(no|nr|num|number)?|n|i|id|index|time|game|round")
 
 
 class _Header(NamedTuple):
@@ -117,12 +120,12 @@ def _scan_top(lines: list[str]) -> tuple[_Header | None, int]:
             spoilt = spoilt or (index + 1) * bool(_SPOILT_ROLL.fullmatch(line.strip()))
             title = index + 1
     else:
-        return totals_only, len(lines)
+        index = len(lines)
     if spoilt and not totals_only:  # it has the shape of a roll, so it may not pass as a title
         raise _at(spoilt, lines, _NOT_A_ROLL)
     if title and not totals_only:
         names = [_name(cell) for cell in _LOOSE_GAP.split(lines[title - 1].strip())]
-        if len(names) == 2 and _separator(lines[title - 1]) and _COUNTER.fullmatch(names[0]):
+        if len(names) in (2, 3) and _separator(lines[title - 1]) and _COUNTER.fullmatch(names[0]):
             raise _at(title, lines, "name the columns of the dice: die1 and die2, or total")
     return totals_only, index
 
@@ -242,10 +245,11 @@ def _cells_below(lines: list[str], header: _Header) -> Iterator[tuple[int, list[
 
 def _check_quotes_close(row: list[str], number: int, header: _Header) -> None:
     """Refuse a stray quote in a note, which would swallow the rolls below it."""
-    try:
+    with contextlib.suppress(csv.Error):
         next(csv.reader(row, delimiter=header.separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        raise ValueError(f"line {number}: a quote is never closed: {shown(row[0])}") from None
+        if not any(_STARTS_AS_DATA.match(line) and header.separator in line for line in row[1:]):
+            return
+    raise ValueError(f"line {number}: a quote is not closed on this row: {shown(row[0])}")
 
 
 def _named_rows(lines: list[str], header: _Header) -> Iterator[tuple[int, Faces]]:
@@ -253,9 +257,12 @@ def _named_rows(lines: list[str], header: _Header) -> Iterator[tuple[int, Faces]
     faces = [columns["first"], columns["second"]] if len(columns.keys() - {"total"}) == 2 else []
     wanted = faces + [columns["total"]] if "total" in columns else faces
     known: dict[tuple[str, ...], Faces] = {}
+    summaries = _SUMMARIES if _COUNTER.fullmatch(header.names[0]) else set()  # Max may be a shooter
     for number, cells in _cells_below(lines, header):
         if not cells:
             continue
+        if cells[0].strip(" :").lower() in summaries and [_name(c) for c in cells] != header.names:
+            raise _at(number, lines, "a summary, not a roll; remove it, or start the row with #")
         cells += [""] * (width - len(cells))
         key = (*[cells[column] for column in wanted], *cells[width:])
         if key not in known:
