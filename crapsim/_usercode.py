@@ -1,17 +1,22 @@
 """Telling users' code from installed code, and noticing when it changes."""
 
+import contextlib
 import dis
 import functools
 import hashlib
+import importlib.util
+import random
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
+_RANDOM = "<a source of random numbers>"
+_RANDOM_MODULES = ("random", "secrets", "numpy.random")
 _INSTALLED = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
 
 
@@ -54,11 +59,32 @@ def _names(code: CodeType) -> frozenset[str]:
     return frozenset(code.co_names).union(*inner)
 
 
-def _globals_read(code: CodeType) -> set[str]:
-    """Unlike `_names`, leave out attributes: `player.net` is no use of a global `net`."""
-    loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    own = {step.argval for step in dis.get_instructions(code) if step.opname in loads}
-    return own.union(*(_globals_read(c) for c in code.co_consts if isinstance(c, CodeType)))
+def _operands(code: CodeType, *operations: str) -> set[str]:
+    """Unlike `_names`, this leaves out attributes: `player.net` is no use of a global `net`."""
+    own = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    return own.union(
+        *(_operands(c, *operations) for c in code.co_consts if isinstance(c, CodeType))
+    )
+
+
+def _source_of(module: str) -> str:
+    """Return the text of a user's module that a function imports in its body."""
+    with contextlib.suppress(ImportError, ValueError):
+        spec = importlib.util.find_spec(module)
+        if spec and spec.origin and own_folder(spec.origin):
+            return Path(spec.origin).read_text(errors="replace")
+    return ""
+
+
+def _is_random(value: object, names: frozenset[str]) -> bool:
+    if isinstance(value, ModuleType):
+        return value.__name__ in _RANDOM_MODULES or (value is np and "random" in names)
+    owner = value.__self__ if isinstance(value, BuiltinMethodType) else value
+    return isinstance(owner, random.Random | np.random.Generator | np.random.RandomState)
+
+
+def uses_random_numbers(function: object) -> bool:
+    return _RANDOM in _describe(function, frozenset(), {})
 
 
 def _describe(value: object, names: frozenset[str], above: dict[int, object]) -> Iterator[str]:
@@ -67,7 +93,7 @@ def _describe(value: object, names: frozenset[str], above: dict[int, object]) ->
         return
     above = above | {id(value): value}
     parts: list[object] = []
-    yield type(value).__name__
+    yield _RANDOM if _is_random(value, names) else type(value).__name__
     if isinstance(value, CodeType):
         yield repr((value.co_code, value.co_names))
         parts = list(value.co_consts)
@@ -76,7 +102,11 @@ def _describe(value: object, names: frozenset[str], above: dict[int, object]) ->
         parts = [getattr(value, "__wrapped__", None)]
     elif isinstance(value, FunctionType):
         names = _names(value.__code__)
-        loaded = sorted(_globals_read(value.__code__) & value.__globals__.keys())
+        for module in sorted(_operands(value.__code__, "IMPORT_NAME")):
+            yield _RANDOM if module in _RANDOM_MODULES else _source_of(module)
+        loaded = sorted(
+            _operands(value.__code__, "LOAD_GLOBAL", "LOAD_NAME") & value.__globals__.keys()
+        )
         used = {name: value.__globals__[name] for name in loaded}
         cells = [
             cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)

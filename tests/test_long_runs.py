@@ -167,6 +167,23 @@ def test_a_checkpoint_knows_its_strategys_code_but_loads_without_it(tmp_path, wr
         crapsim.load(path).replay(0)
 
 
+def test_a_checkpoint_knows_a_helper_imported_inside_the_function(tmp_path, write, command):
+    write("STAKE = 5", "imported_late.py")
+    file = write(
+        "def mine(p):\n    import imported_late\n    p.bet('field', imported_late.STAKE)", "s.py"
+    )
+    arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", tmp_path / "run.json"]
+    assert command(*arguments, "-n", 50).status == 0
+    write("STAKE = 500", "imported_late.py")
+    assert "code" in command(*arguments, "-n", 80).err
+
+
+def test_a_short_run_extends_to_a_precision(tmp_path):
+    crapsim.simulate_rounds(1000, seed=1, checkpoint=tmp_path / "run")
+    extended = crapsim.simulate_rounds(precision=0.001, checkpoint=tmp_path / "run")
+    assert extended == crapsim.simulate_rounds(precision=0.001, seed=1)
+
+
 @pytest.mark.parametrize(
     ("change", "hint"),
     [
@@ -175,7 +192,7 @@ def test_a_checkpoint_knows_its_strategys_code_but_loads_without_it(tmp_path, wr
         ({"rules": {"odds": 2}}, "odds"),
         ({"unit": 5}, "unit"),
         ({"n": 10}, "more than n=10"),
-        ({"precision": 0.01}, "precision"),
+        ({"precision": 0.1}, "precision"),
         ({"keep": True}, "keep"),
     ],
 )

@@ -1,4 +1,5 @@
 import functools
+import itertools
 import math
 import random
 from dataclasses import dataclass
@@ -111,6 +112,12 @@ def remembers_money(p):
     p.bet("place 8", 6 if p.net > p.memory["best"] - 10 else 12)
 
 
+def tells_true_from_one(p):
+    if p.roll in (6, 7):
+        p.memory["last"] = True if p.roll == 7 else 1
+    p.bet("field", 10 if p.memory.get("last") is True else 5)
+
+
 def swallows_everything(p):
     try:
         p.bet("hard 6" if p.roll == 6 else "field", 5)
@@ -132,6 +139,7 @@ class Configured:
         five_percent,
         by_thresholds,
         remembers_money,
+        tells_true_from_one,
         swallows_everything,
         Configured(2),
         Bet("lay 4", 20) + by_thresholds + five_percent + functools.partial(molly),
@@ -151,6 +159,10 @@ def test_comparing_money_costs_no_states():
     assert job._dealers[0]._table._fills < 200
 
 
+def counts_out_of_sight(stakes, p):
+    p.bet("field", next(stakes))
+
+
 def counts_in_a_closure(limit):
     calls = []
 
@@ -167,7 +179,10 @@ def counts_in_a_closure(limit):
     [
         lambda: counts_in_a_closure(3),
         lambda: counts_in_a_closure(10**9),
-        lambda: lambda p, dice=random.Random(1): p.bet("field", 5 if dice.random() < 0.97 else 10),  # noqa: B008
+        lambda: lambda p: p.bet("field", 5 if random.random() < 0.999999 else 10),
+        lambda: lambda p: p.bet("field", 5 if np.random.default_rng().random() < 0.999999 else 10),
+        lambda: lambda p, draw=random.random: p.bet("field", 5 if draw() < 0.999999 else 10),
+        lambda: functools.partial(counts_out_of_sight, itertools.cycle([5, 5, 5, 10])),
     ],
 )
 def test_an_impure_function_is_refused(make, solve):
@@ -200,6 +215,7 @@ def test_an_impure_function_is_refused(make, solve):
         (lambda p: p.memory.update(seen=[1]), "tuples"),
         (lambda p: "pass 10", "return nothing"),
         (lambda p: 1 / 0, r"test_player.py, line \d+\): ZeroDivisionError"),
+        (lambda p: setattr(p, "hits", 1), "player.memory"),
         (lambda: None, "one argument"),
     ],
 )

@@ -11,7 +11,7 @@ from typing import Any
 
 from crapsim._strategy.function import Function
 from crapsim._table.view import Untracked
-from crapsim._usercode import fingerprint
+from crapsim._usercode import fingerprint, uses_random_numbers
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100
@@ -54,10 +54,13 @@ class Audit:
 
 
 class Watch:
-    """Notices a function that changes its own globals, closure or attributes."""
+    """Notices a function that draws random numbers, or changes its globals or closure."""
 
     def __init__(self, parts: tuple[object, ...]) -> None:
         functions = [part for part in parts if isinstance(part, Function) and part.from_user]
+        for part in functions:
+            if uses_random_numbers(part.function):
+                raise impure(part, "it refers to a random number generator")
         self._before = [(part, fingerprint([part.function])) for part in functions]
 
     def check_once(self) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from crapsim._checks import shown
 from crapsim._files import read_text, replacing
+from crapsim._intervals import wilson
 from crapsim._run.job import Record
 from crapsim._run.tally import Histogram
 
@@ -79,8 +80,13 @@ def check_resumes(path: Path, saved: Record, wanted: Record, n: int) -> None:
         problems.append("the strategy's code, or the version of Python, has changed")
     if saved.n > n:
         problems.append(f"it holds {saved.n:,} trials, more than n={n:,}")
-    if saved.n and wanted.precision and wanted.precision > (saved.precision or 0):
-        problems.append(f"it may have run past where precision={wanted.precision:g} stops")
+    precision = wanted.precision
+    # No interval is narrower than that of no hits, so a short run cannot have passed the stop.
+    could_be_met = saved.n and precision and wilson(0, saved.n)[1] <= 2 * precision
+    if precision and could_be_met and precision > (saved.precision or 0):
+        problems.append(
+            f"it may have run past where precision={precision:g} stops, so only n can extend it"
+        )
     if problems:
         raise ValueError(
             f"checkpoint {path} is from another run: {problems[0]}; "

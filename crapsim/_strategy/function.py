@@ -64,7 +64,7 @@ class Function:
         return self.name
 
     def act(self, turn: Turn, memory: Any) -> Hashable:
-        player = Player(turn, dict(memory or ()))
+        player = Player(turn, {key: value for key, value, _ in memory or ()})
         try:
             returned = self.function(player)
             if returned is not None and not isinstance(returned, bool):
@@ -74,7 +74,9 @@ class Function:
                 )
             if not all(isinstance(key, str) for key in player.memory):
                 raise ValueError(f"the keys of player.memory must be text: {shown(player.memory)}")
-            kept = tuple((key, _frozen(key, player.memory[key])) for key in sorted(player.memory))
+            values = {key: _frozen(key, player.memory[key]) for key in sorted(player.memory)}
+            # With its repr, since 1, 1.0 and True are equal and a function can tell them apart.
+            kept = tuple((key, value, repr(value)) for key, value in values.items())
         except MoneyOverflow:
             raise
         except (Exception, SystemExit) as error:
@@ -102,7 +104,8 @@ def load_from_file(path: Path, name: str) -> object:
     module = ModuleType("crapsim_strategy_file")
     module.__file__ = file = str(path.resolve())
     folder = str(path.resolve().parent)
-    sys.path.insert(0, folder)
+    if folder not in sys.path:  # for good, since a function may import when it is called
+        sys.path.append(folder)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
@@ -110,7 +113,6 @@ def load_from_file(path: Path, name: str) -> object:
         raise ValueError(f"cannot load {path}{_blame(error, file)}") from error
     finally:
         sys.modules.pop(module.__name__, None)
-        sys.path.remove(folder)
     names = [key for key in vars(module) if not key.startswith("__")]
     if name not in names:
         raise (

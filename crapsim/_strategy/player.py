@@ -46,6 +46,11 @@ class Player:
         self._turn = turn
         self.memory = memory
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in self.__slots__:
+            raise ValueError(f"player.{name} cannot be set; remember it as player.memory[{name!r}]")
+        object.__setattr__(self, name, value)
+
     @property
     def point(self) -> int | None:
         """The point, or None before a come-out roll."""
