@@ -222,6 +222,8 @@ def test_strategies_lists_the_catalogue_and_progressions(command):
         ("sessions iron-cross --rolls 5 --rule odds", "KEY=VALUE"),
         ("sessions iron-cross --rolls 5 --plot-kind paths", "--plot"),
         ("replay iron-cross --rolls 5 --session 3", "--seed"),
+        ("sessions pass 10 --rolls 5", "in quotes"),
+        ("compare inside across --rolls 5 --rank-by reached-goal", "needs a goal"),
         ("edge bold-play", "no long-run edge"),
     ],
 )

@@ -64,14 +64,9 @@ def test_the_exact_distribution_lies_over_the_simulated_one():
 
 
 def test_bins_follow_the_lattice_of_nets():
-    edges = (
-        crapsim.exact.sessions("pass-odds", unit=15, bankroll=300, shooters=10)
-        .plot()
-        .patches[0]
-        .get_data()
-        .edges
-    )
-    assert (edges[1] - edges[0]) % 15 == 0
+    solution = crapsim.exact.sessions("pass-odds", unit=15, bankroll=300, shooters=10)
+    edges = solution.plot().patches[0].get_data().edges
+    assert set(edges % 15) == {7.5}
 
 
 def test_a_label_stays_text():

@@ -158,6 +158,16 @@ def test_the_run_out_adds_no_money_and_refunds_commission():
     assert played["rolls"][-1]["cash"] == 110
 
 
+def test_no_bet_is_counted_for_a_roll_that_never_comes():
+    played = ledger("pass 10 martingale, place 6 12", LOSE, bankroll=30, rules={"table_max": 15})
+    assert [played[name] for name in ("outlay", "skipped", "reduced", "clipped")] == [22, 0, 0, 0]
+
+
+def test_a_point_on_winner_waits_for_the_next_point():
+    played = layouts("big 6 10 point-on reverse-dalembert", "3-3 3-3 3-4 2-2 2-2")
+    assert [up.get("big 6") for up in played] == [None, 10, None, None, 20]
+
+
 def test_statistics_of_a_session():
     played = ledger("pass 10 odds 2x", "3-4 2-2 3-4 1-1 3-4", rolls=5)
     assert [played[name] for name in ("net", "wagered", "drawdown", "outlay")] == [-20, 60, 40, 40]

@@ -40,7 +40,8 @@ def sessions(
     strategy, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules
         As in `simulate_sessions`.
     tolerance : float
-        The most probability that may be cut off, from 1e-14 to below 0.01.
+        The most probability that may be cut off, from 1e-14 to below 0.01. It bounds
+        chances; a rare jackpot that is cut off can move the mean by more.
 
     Returns
     -------

@@ -172,6 +172,9 @@ def compare(
     shared = _settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, as_rules(rules))
     setups = [_contender(contender, shared) for contender in contenders]
     check_unit_is_used(setups)
+    needed = {"ruined": "bankroll", "reached_goal": "goal"}.get(rank_by)
+    if needed and not any(getattr(setup.limits, needed) for setup in setups):
+        raise ValueError(f"rank_by={rank_by!r} needs a {needed}")
     labels = list(
         map(str, strategies) if isinstance(strategies, Mapping) else map(_label, contenders, setups)
     )

@@ -30,6 +30,8 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if re.match(r"unrecognized arguments: [^-]", message):
+            message += "; a list of bets goes in quotes"
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 

@@ -20,8 +20,9 @@ def shares_in(
     return shares
 
 
-def _lattice(cents: NDArray[np.int64], weights: NDArray[Any]) -> int:
-    """Find the widest step that most values are multiples of; breakage puts the rest off it."""
+def lattice(values: NDArray[Any], weights: NDArray[Any]) -> int:
+    """Find the widest step, in cents, that most values lie on; breakage moves the rest."""
+    cents = np.round(values * 100).astype(np.int64)
     finest = int(np.gcd.reduce(cents)) or 100
     if len(cents) <= _COMMON:
         return finest
@@ -44,7 +45,7 @@ def rebin(
     cents = np.round(values * 100).astype(np.int64)
     reached = np.cumsum(weights) / weights.sum()
     low, high = (int(cents[np.searchsorted(reached, share)]) for share in (tail, 1 - tail))
-    step = _lattice(cents, weights)
+    step = lattice(values, weights)
     widths = (step * digit * 10**power for power in count() for digit in (1, 2, 5))
     width = next(width for width in widths if high - low < width * most)
     edges = np.arange(math.floor(low / width), high // width + 2) * width / 100

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._plots.binning import rebin, shares_in
+from crapsim._plots.binning import lattice, rebin, shares_in
 from crapsim._plots.style import (
     BLUE,
     GREY,
@@ -41,9 +41,10 @@ def draw_net(
     ax = prepared(
         ax, title, f"Net at the end of a session{beyond}", f"Share of sessions, in bins of {width}"
     )
-    ax.stairs(shares, edges, fill=True, color=SKY, label="simulated" if simulated else "exact")
+    drawn = edges - lattice(*main) / 200  # so that a bar is centred on its values
+    ax.stairs(shares, drawn, fill=True, color=SKY, label="simulated" if simulated else "exact")
     if simulated and exact:
-        ax.stairs(shares_in(edges, *exact)[1:-1], edges, color=VERMILION, lw=1.3, label="exact")
+        ax.stairs(shares_in(edges, *exact)[1:-1], drawn, color=VERMILION, lw=1.3, label="exact")
     ax.axvline(0, color=GREY, ls=":", label="break-even")
     dollar_ticks(ax.xaxis)
     percent_ticks(ax.yaxis)

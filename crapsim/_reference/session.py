@@ -52,7 +52,7 @@ class _Session:
         self.memories: list[Hashable] = [None] * len(self.parts)
         self.last = [LastRoll()] * len(self.parts)
 
-    def bet(self) -> Stop | None:
+    def bet(self, dice_left: bool) -> Stop | None:
         """Let the strategy act, unless a stop rule holds.
 
         Ruin and leaving show only in what the strategy would do, so it is asked
@@ -78,6 +78,8 @@ class _Session:
             return Stop.SHOOTERS
         if totals.rolls == limits.last_roll[0]:
             return limits.last_roll[1]
+        if not dice_left:
+            return None
         self.cash, self.memories = cash, memories
         self.layouts = [turn.layout for turn in turns]
         totals.outlay = max(totals.outlay, limits.cash - cash)
@@ -120,13 +122,16 @@ def play_session(
 ) -> Totals:
     """Play until the session or the dice end, passing each roll's line to `write`."""
     session = _Session(setup, write)
-    while not (stop := session.bet()):
-        if not (roll := next(dice, None)):
+    roll = next(dice, None)
+    while not (stop := session.bet(dice_left=roll is not None)):
+        if roll is None:
             return session.totals
         session.roll(roll)
+        roll = next(dice, None)
     session.totals.stop = stop
     if setup.limits.run_out:
         session.colour_up()
-        while any(session.layouts) and (roll := next(dice, None)):
+        while roll and any(session.layouts):
             session.roll(roll)
+            roll = next(dice, None)
     return session.totals

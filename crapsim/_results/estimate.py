@@ -73,6 +73,9 @@ class Estimate:
     def __float__(self) -> float:
         return self.value
 
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Estimate) and self.to_dict() == other.to_dict()
 

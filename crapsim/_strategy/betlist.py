@@ -75,7 +75,7 @@ def _read(words: list[str]) -> Standing:
         example = (
             f"{spot.kind} {'2-3' if spot.kind == 'hop' else 6}" if spot.kind in NUMBERS else spot
         )
-        raise ValueError(f"the stake is missing; write a bet like '{example} 10'")
+        raise ValueError(f"the stake is missing; write a bet like '{example} 30'")
     stake, words = to_cents("the stake", words[0]), words[1:]
     options: dict[str, Any] = {}
     while words:

@@ -52,4 +52,7 @@ def check_unit_is_used(setups: list[Setup]) -> None:
     if any(setup.unit for setup in setups) and not any(
         setup.strategy.uses_unit for setup in setups
     ):
-        raise ValueError("unit scales catalogue names, and there is none here; leave it out")
+        raise ValueError(
+            "unit scales catalogue names that have no unit of their own, "
+            "and there is none here; leave it out"
+        )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from crapsim._money import plain
 from crapsim._strategy.progressions import Progression, Step
 from crapsim._table.bets import COLLECTS, COME, PROPS, Mode, Spot
-from crapsim._table.settle import PUSHED
+from crapsim._table.settle import PUSHED, STAYS_UP
 from crapsim._table.turn import Odds, Turn
 
 
@@ -58,6 +58,9 @@ class Standing:
         return always_alike and not self.point_on and self.mode != Mode.OFF_ON_COME_OUT
 
     def act(self, turn: Turn, memory: Any) -> Hashable:
+        waiting = self.point_on and not turn.point and self.spot.kind in STAYS_UP
+        if waiting and self.spot in turn.bets and self._was_decided(turn):
+            turn.take_down(self.spot)  # leaving a winner up is a new bet, which needs a point
         if self.progression:
             memory = self._progress(turn, self.progression, memory)
         elif self._is_due(turn):
@@ -67,6 +70,9 @@ class Standing:
                 if turn.number_of(wager.spot):
                     turn.take_odds(wager.spot, self.odds)
         return memory  # type: ignore[no-any-return]
+
+    def _was_decided(self, turn: Turn) -> bool:
+        return any(decision.spot == self.spot for decision in turn.recall("decisions"))
 
     def _is_due(self, turn: Turn) -> bool:
         if self.spot in turn.bets or (self.point_on and not turn.point):

@@ -26,7 +26,7 @@ from crapsim._table.house import House
 WON, PUSHED, LOST = 1, 0, -1
 
 _FIELD = (2, 3, 4, 9, 10, 11, 12)
-_STAYS_UP = ("place", "place-lose", "big", "hard")
+STAYS_UP = ("place", "place-lose", "big", "hard")
 _OFF_ON_COME_OUT = ("pass", "come", "put", "place", "buy")
 
 
@@ -106,7 +106,7 @@ def _settle_one(
     else:
         result = _result(house, wager.spot, roll)
         decision = None if result is None else _decide(house, wager, result, total)
-        stays = result is None or (result == WON and kind in _STAYS_UP)
+        stays = result is None or (result == WON and kind in STAYS_UP)
         fate = wager if stays else None, decision
     left, decision = fate
     freed = 0 if left else house.value((wager,))
