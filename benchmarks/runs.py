@@ -98,7 +98,7 @@ def _task_seconds(client: Client) -> float:
 
 
 def cluster() -> None:
-    n = 3 * 10**7
+    n = 4 * 10**7
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,

@@ -251,12 +251,17 @@ def _stop(table: Words, seat: Words, parts: int, reason: int) -> int:
     return _GO_ON
 
 
-@kernel
-def play_sessions(
-    table: Words, seat: Words, seat_bytes: Bytes, key: Key, first: int, totals: Words, rolls: int
+@helper
+def _play(
+    table: Words,
+    seat: Words,
+    seat_bytes: Bytes,
+    key: Key,
+    first: int,
+    totals: Words,
+    rolls: int,
+    parts: int,
 ) -> int:
-    """Go on with sessions `first` onward, a column of `totals` each, for about `rolls` rolls."""
-    parts = table[w.PARTS]
     while True:
         if seat[w.S_PHASE] == w.STARTING:
             if seat[w.S_FINISHED] == totals.shape[1]:
@@ -279,13 +284,21 @@ def play_sessions(
             if rolls <= 0:
                 return w.PAUSED
             rolls -= _draw_dice(table, seat)
-        if parts == 1:  # a constant count takes the loop over parts out of the hot loop
-            _take_shortcuts(table, seat, seat_bytes, i64(1))
-        elif parts == 2:
-            _take_shortcuts(table, seat, seat_bytes, i64(2))
-        else:
-            _take_shortcuts(table, seat, seat_bytes, parts)
+        _take_shortcuts(table, seat, seat_bytes, parts)
         if seat[w.S_NEXT_BYTE] < seat[w.S_END_BYTE]:
             status = _roll(table, seat, seat_bytes, parts)
             if status != _GO_ON:
                 return status
+
+
+@kernel
+def play_sessions(
+    table: Words, seat: Words, seat_bytes: Bytes, key: Key, first: int, totals: Words, rolls: int
+) -> int:
+    """Go on with sessions `first` onward, a column of `totals` each, for about `rolls` rolls."""
+    parts = table[w.PARTS]
+    if parts == 1:  # a constant count unrolls the loops over parts
+        return _play(table, seat, seat_bytes, key, first, totals, rolls, i64(1))
+    if parts == 2:
+        return _play(table, seat, seat_bytes, key, first, totals, rolls, i64(2))
+    return _play(table, seat, seat_bytes, key, first, totals, rolls, parts)
