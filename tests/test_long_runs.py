@@ -2,14 +2,16 @@ import json
 import random
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pytest
 
 import crapsim
+from crapsim._jobs.games import RoundsJob
 from crapsim._run import checkpoint, runner
+from crapsim._run.workers import Crew
 from tests.helpers import DATA, finish, python, start_python
 
 RUNS = {
@@ -235,6 +237,12 @@ def test_chunks_in_flight_are_bounded_and_the_executor_stays_open():
         ) == crapsim.simulate_rounds(precision=1e-4, seed=1)
         assert len(pool.futures) > 50 and pool.most <= 2 * runner.CHUNKS_PER_WORKER
         assert pool.submit(int).result() == 0
+
+
+def test_tasks_lengthen_on_a_large_cluster():
+    executor = Executor()
+    executor._max_workers = 1000
+    assert Crew(executor, RoundsJob()).chunk_seconds == 10
 
 
 def test_a_process_pool_gets_functions_from_the_main_module():

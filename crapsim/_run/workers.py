@@ -13,6 +13,7 @@ MAX_THREADS = 1024
 
 # Short chunks keep progress and partial results fresh; long ones hide the network.
 _LOCAL_SECONDS, _REMOTE_SECONDS = 0.05, 0.5
+_TASKS_PER_SECOND = 100  # from a whole cluster, so that its scheduler keeps up
 
 
 def _is_dask_client(workers: object) -> bool:
@@ -47,8 +48,13 @@ class Crew:
             self._executor = workers.get_executor(pure=False)
         local = isinstance(self._executor, ThreadPoolExecutor)
         self._parcel = None if local else pack(job)
-        self.chunk_seconds = _LOCAL_SECONDS if local else _REMOTE_SECONDS
         self.size = self.headcount()
+
+    @property
+    def chunk_seconds(self) -> float:
+        return (
+            max(_REMOTE_SECONDS, self.size / _TASKS_PER_SECOND) if self._parcel else _LOCAL_SECONDS
+        )
 
     def headcount(self) -> int:
         if self._client:
