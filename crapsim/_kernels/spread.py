@@ -21,7 +21,7 @@ OVER = 0
 FIRST_STRETCH, CLOSES_TO, IS_CLOSED = range(3)  # settled states; CLOSES_TO is -1 if unknown
 LOW, HIGH, READY, STOP, NEXT = range(5)  # stretches, linked in order of net
 FIRST_OUTCOME, END_OUTCOME = range(2)  # ready states
-SETTLED, SHIFT, WAYS, SEVEN_OUT = range(4)  # outcomes
+# An outcome is a settled state, a shift of net, its ways out of 36, and a seven-out.
 KEY, START, END, OFFSET = range(4)  # rows; the key is state * layers + seven-outs
 
 LAYERS, SHOOTERS, LAST_ROLL, SHOOTERS_STOP, LAST_STOP = range(5)  # counters: the limits,
