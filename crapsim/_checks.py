@@ -45,6 +45,11 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def one_of(name: str, value: object, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {shown(value)}")
+
+
 def unknown(what: str, name: object, valid: Iterable[str]) -> ValueError:
     """Make the error for a misspelt name, offering the nearest valid one."""
     nearest = difflib.get_close_matches(str(name).lower()[:80], list(valid), n=1, cutoff=0)

@@ -30,9 +30,9 @@ def test_each_denominator():
 
 
 def test_parts_give_what_their_product_gives():
-    bets = "pass 10 odds 2x, place 6 12, field 5 paroli, hard 8 2"
-    parts = exact.edge(bets.replace(" paroli", "")).to_dict()
-    product = exact.edge(lambda p: p.keep(bets.replace(" paroli", ""))).to_dict()
+    bets = "pass 10 odds 2x, place 6 12, field 5, hard 8 2"
+    parts = exact.edge(bets).to_dict()
+    product = exact.edge(lambda p: p.keep(bets)).to_dict()
     for name in ("edge", "loss_per_shooter", "std_per_roll", "std_per_round", "std_per_shooter"):
         assert parts[name] == pytest.approx(product[name], rel=1e-10)
 

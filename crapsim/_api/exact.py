@@ -6,7 +6,7 @@ from crapsim._money import Dollars
 from crapsim._results.edge import Edge, Edges
 from crapsim._results.solution import Solution
 from crapsim._strategy.compose import StrategyLike
-from crapsim._strategy.setup import Setup, check_unit_is_used, make_setup
+from crapsim._strategy.setup import Setup, lone_setup, named
 from crapsim._table.house import House
 from crapsim._table.rules import RulesLike, as_rules
 
@@ -57,15 +57,8 @@ def sessions(
     >>> round(sessions("pass 10", shooters=10).mean_net, 6)
     -3.571429
     """
-    limits = {
-        "rolls": rolls,
-        "shooters": shooters,
-        "goal": goal,
-        "stop_loss": stop_loss,
-        "run_out": run_out,
-    }
-    setup = make_setup(strategy, unit=unit, rules=rules, bankroll=bankroll, **limits)
-    check_unit_is_used([setup])
+    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    setup = lone_setup(strategy, **settings)
     return solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
 
 
@@ -87,8 +80,7 @@ def edge(strategy: StrategyLike, *, unit: Dollars | None = None, rules: RulesLik
     >>> edge("place 6 12").edge
     Fraction(1, 66)
     """
-    setup = make_setup(strategy, unit=unit, rules=rules)
-    check_unit_is_used([setup])
+    setup = lone_setup(strategy, unit=unit, rules=rules)
     return Edge(long_run(setup), setup.settings())
 
 

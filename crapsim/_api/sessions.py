@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
-from crapsim._checks import flag, shown, unknown, whole
+from crapsim._checks import flag, one_of, shown, unknown, whole
 from crapsim._dice.arrays import as_dice, each_roll
 from crapsim._dice.seeds import Seed, resolve_seed
 from crapsim._dice.streams import Purpose
@@ -15,22 +15,23 @@ from crapsim._files import PathLike
 from crapsim._jobs.sessions import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._money import Dollars
 from crapsim._reference.trials import own_dice
-from crapsim._results.comparison import RANKINGS, Comparison
+from crapsim._results.comparison import NEEDS, RANKINGS, Comparison
 from crapsim._results.ledger import Ledger
-from crapsim._results.sessions import SessionsResult, one_of
+from crapsim._results.sessions import SessionsResult
 from crapsim._run.options import check_options
 from crapsim._run.runner import run
 from crapsim._strategy.compose import StrategyLike
-from crapsim._strategy.setup import Setup, check_unit_is_used, make_setup
+from crapsim._strategy.setup import (
+    SETTINGS,
+    Setup,
+    check_unit_is_used,
+    lone_setup,
+    make_setup,
+    named,
+)
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
-_SETTINGS = ("bankroll", "rolls", "shooters", "goal", "stop_loss", "run_out", "unit", "rules")
-
 Contender = StrategyLike | Mapping[str, Any]
-
-
-def _settings(*values: object) -> dict[str, Any]:
-    return dict(zip(_SETTINGS, values, strict=True))
 
 
 def simulate_sessions(
@@ -91,10 +92,8 @@ def simulate_sessions(
     >>> result.ruined.value
     1.0
     """
-    setup = make_setup(
-        strategy, **_settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
-    )
-    check_unit_is_used([setup])
+    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    setup = lone_setup(strategy, **settings)
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     solution = solution_of(setup) if flag("exact", exact) else None
@@ -104,17 +103,14 @@ def simulate_sessions(
 def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
     if not isinstance(contender, Mapping):
         return make_setup(contender, **shared)
-    for key in contender.keys() - {"strategy", *_SETTINGS}:
-        raise unknown("setting", key, ("strategy", *_SETTINGS))
+    for key in contender.keys() - {"strategy", *SETTINGS}:
+        raise unknown("setting", key, ("strategy", *SETTINGS))
     if "strategy" not in contender:
         raise ValueError(f"a dict in strategies needs the key 'strategy': {shown(contender)}")
     own = shared | dict(contender)
     if isinstance(contender.get("rules"), Mapping):
         own["rules"] = changed_rules(shared["rules"]) | dict(contender["rules"])
-    setup = make_setup(**own)
-    if contender.get("unit") is not None:
-        check_unit_is_used([setup])
-    return setup
+    return make_setup(**own) if contender.get("unit") is None else lone_setup(**own)
 
 
 def _label(contender: Contender, setup: Setup) -> str:
@@ -169,10 +165,10 @@ def compare(
     one_of("rank_by", rank_by, tuple(RANKINGS))
     contenders = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     whole("the number of strategies", len(contenders), 1, MAX_STRATEGIES)
-    shared = _settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, as_rules(rules))
+    shared = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, as_rules(rules))
     setups = [_contender(contender, shared) for contender in contenders]
     check_unit_is_used(setups)
-    needed = {"ruined": "bankroll", "reached_goal": "goal"}.get(rank_by)
+    needed = NEEDS.get(rank_by)
     if needed and not any(getattr(setup.limits, needed) for setup in setups):
         raise ValueError(f"rank_by={rank_by!r} needs a {needed}")
     labels = list(
@@ -220,10 +216,8 @@ def replay(
     >>> replay("pass 10 odds 1x", dice=[4, 9, 4]).net
     30
     """
-    setup = make_setup(
-        strategy, **_settings(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
-    )
-    check_unit_is_used([setup])
+    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    setup = lone_setup(strategy, **settings)
     if dice is None:
         setup.limits.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)

@@ -16,7 +16,7 @@ from crapsim._reference.games import Round, play_round
 from crapsim._results.games import RoundsResult
 from crapsim._results.report import counted
 from crapsim._run.job import Job, Record
-from crapsim._verify.reference import first_difference
+from crapsim._verify.reference import first_difference, round_row
 
 MAX_SHOWN = 10**6
 
@@ -64,9 +64,7 @@ def _recorded_rounds(args: Namespace) -> None:
     rolls = each_roll(dice)
     shown = [play_round(rolls) for _ in range(min(args.show, len(won)))]
     for index, game in enumerate(shown):
-        if (game.won, len(game.rolls), game.point or 0) != tuple(
-            column[index] for column in played.values()
-        ):
+        if round_row(game) != tuple(column[index] for column in played.values()):
             raise Disagreement(f"recorded round {index + 1} differs")
     record = Record(
         "rounds", None, {"dice": args.dice, "unfinished_rolls": unfinished}, len(won), tally

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NoReturn
 
 import crapsim
+from crapsim._api.exact import TOLERANCE
 from crapsim._checks import shown, unknown
 from crapsim._results import comparison, sessions
 
@@ -162,7 +163,7 @@ def build() -> argparse.ArgumentParser:
     c["solve"].add_argument(
         "--tolerance",
         type=float,
-        default=1e-9,
+        default=TOLERANCE,
         metavar="P",
         help="the most probability to cut off (default: 1e-9)",
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crapsim._chain.dealer import Dealer
 from crapsim._dice.streams import Purpose, stream_key
-from crapsim._reference.session import Totals
+from crapsim._reference.session import SHORTFALLS, Totals
 from crapsim._run.job import Columns, Job
 from crapsim._run.tally import Histogram, Tally, exact_dot, exact_sum, moments
 from crapsim._strategy.setup import Setup
@@ -34,7 +34,7 @@ def _tally(sessions: Sessions, chip: int) -> Tally:
     for name in ("net", "drawdown", "outlay"):  # all are whole chips
         tally[f"{name}_histogram"] = Histogram.of(sessions[name] // chip)
     tally["rolls_histogram"] = Histogram.of(sessions["rolls"])
-    for name in ("skipped", "reduced", "clipped"):
+    for name in SHORTFALLS:
         tally[name] = exact_sum(sessions[name])
         tally[f"{name}_sessions"] = int(np.count_nonzero(sessions[name]))
     stops = np.bincount(sessions["stop"], minlength=len(_STOP_NAMES))

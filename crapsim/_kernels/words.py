@@ -7,7 +7,7 @@ The table is one growing array, and a state is its address there. A zero word me
 from crapsim import _money
 from crapsim._table import limits
 
-MAX_CENTS, NEVER = _money.MAX_CENTS, limits.NEVER
+MAX_CENTS = _money.MAX_CENTS
 GOAL, RUIN, STOP_LOSS, LEFT, LAST_SHOOTER = map(int, list(limits.Stop)[:5])
 
 # A money record: what one roll, or stopping, does to one part.

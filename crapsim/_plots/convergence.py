@@ -6,22 +6,11 @@ import numpy as np
 
 from crapsim._intervals import normal_z
 from crapsim._plots.style import BLUE, ORANGE, VERMILION, percent_ticks, prepared
-from crapsim._run.job import Job
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_POINTS = 200
-
-
-def running_wins(job: Job, seed: int, n: int) -> list[tuple[int, int]]:
-    """Play the first `n` trials again, and return (trials, wins) at geometric steps."""
-    points, done, wins = [], 0, 0
-    for stop in np.unique(np.geomspace(min(n // 100 + 1, 1000), n, _POINTS).round()) if n else ():
-        wins += job.run(seed, done, int(stop), keep=False).tally["wins"]
-        done = int(stop)
-        points.append((done, wins))
-    return points
+_BAND_POINTS = 200
 
 
 def draw_convergence(
@@ -40,7 +29,7 @@ def draw_convergence(
         f"Share of {noun}s {won}",
     )
     trials, wins = np.array(points or [last]).T
-    along = np.geomspace(trials[0], last[0], _POINTS)
+    along = np.geomspace(trials[0], last[0], _BAND_POINTS)
     reach = normal_z(0.95) * np.sqrt(exact * (1 - exact) / along)
     band = np.maximum(exact - reach, 0), np.minimum(exact + reach, 1)
     ax.fill_between(

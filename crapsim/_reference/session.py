@@ -13,6 +13,8 @@ from crapsim._table.settle import Decision, next_point, rolled_out, settle
 from crapsim._table.turn import Turn
 from crapsim._table.view import LastRoll, Purse
 
+SHORTFALLS = ("skipped", "reduced", "clipped")  # the fields of `Totals` that count bets
+
 
 class Line(NamedTuple):
     """One roll of a ledger, in cents."""

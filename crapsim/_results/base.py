@@ -1,6 +1,5 @@
 """What all simulated results share."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from crapsim._checks import whole
 from crapsim._dice.streams import STREAM_FORMAT
 from crapsim._results.estimate import Estimate
-from crapsim._results.report import Report, counted
+from crapsim._results.report import Answer, counted
 from crapsim._run.job import Columns, Record
 
 
@@ -35,7 +34,7 @@ def plain_data(value: object) -> object:
     return value.to_dict() if isinstance(value, Estimate) else value
 
 
-class Simulated(Report):
+class Simulated(Answer):
     """A run's result.
 
     Attributes
@@ -58,7 +57,7 @@ class Simulated(Report):
     _columns: Columns | None
 
     def __init__(self, record: Record, columns: Columns | None = None) -> None:
-        self._set(_record=record, _columns=columns)
+        self._set(_record=record, _settings=record.settings, _columns=columns)
 
     @property
     def n(self) -> int:
@@ -67,10 +66,6 @@ class Simulated(Report):
     @property
     def seed(self) -> int | None:
         return self._record.seed
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return copy.deepcopy(self._record.settings)
 
     @property
     def partial(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
+from crapsim._checks import one_of
 from crapsim._jobs.sessions import EVENTS, FIELDS
 from crapsim._plots.comparison import Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
@@ -12,7 +13,7 @@ from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars
 from crapsim._results.estimate import Estimate
 from crapsim._results.report import Block, Table, interval, number, places_for
-from crapsim._results.sessions import SessionsResult, one_of
+from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._strategy.setup import Setup
@@ -28,6 +29,8 @@ RANKINGS = {
     "reached_goal": ("reached goal", "%", True),
     "median": ("median net", "$", True),
 }
+# The setting without which an event cannot happen.
+NEEDS = {"ruined": "bankroll", "reached_goal": "goal"}
 PLOTS = ("ranking", "survival")
 
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
@@ -96,7 +99,7 @@ class Comparison(Simulated):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self._record.settings["labels"])
+        return tuple(self._settings["labels"])
 
     @property
     def ranking(self) -> tuple[int, ...]:
@@ -186,14 +189,13 @@ class Comparison(Simulated):
 
     def _events(self) -> list[str]:
         """Name the chances that some strategy's limits make possible."""
-        settings = self._record.settings["strategies"]
-        needs = {"ahead": "strategy", "ruined": "bankroll", "reached_goal": "goal"}
-        return [event for event in EVENTS if any(each[needs[event]] for each in settings)]
+        settings = self._settings["strategies"]
+        return [e for e in EVENTS if e not in NEEDS or any(each[NEEDS[e]] for each in settings)]
 
     def _heading(self) -> str:
-        each = [conditions(settings) for settings in self._record.settings["strategies"]]
+        each = [conditions(settings) for settings in self._settings["strategies"]]
         shared = ", ".join(item for item in each[0] if all(item in other for other in each))
-        units = {settings["unit"] for settings in self._record.settings["strategies"]} - {None}
+        units = {settings["unit"] for settings in self._settings["strategies"]} - {None}
         if len(units) == 1:
             shared = ", ".join(filter(None, [shared, f"{dollars(units.pop())} unit"]))
         return "\n".join(filter(None, [shared, f"{self._origin()}, on the same dice"]))

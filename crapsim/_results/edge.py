@@ -1,16 +1,15 @@
 """House edges: of one strategy, and of every bet."""
 
-import copy
 from fractions import Fraction
 from typing import Any
 
 from crapsim._exact.edge import LongRun
 from crapsim._results.describe import rules_in_words, strategy_name
 from crapsim._results.estimate import finite
-from crapsim._results.report import Block, Report, Table, number, short_fraction
+from crapsim._results.report import Answer, Block, Report, Table, number, short_fraction
 
 
-class Edge(Report):
+class Edge(Answer):
     """A strategy's long-run cost. Means are fractions for small chains, else floats.
 
     Attributes
@@ -33,17 +32,12 @@ class Edge(Report):
     std_per_roll: float | None
     std_per_round: float | None
     std_per_shooter: float | None
-    _settings: dict[str, Any]
 
     def __init__(self, answer: LongRun, settings: dict[str, Any]) -> None:
         self._set(
             **answer._asdict(),
             _settings={key: settings[key] for key in ("strategy", "unit", "rules")},
         )
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return copy.deepcopy(self._settings)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the edge as plain data: what ``--json`` prints."""

@@ -3,11 +3,13 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from crapsim._dice.streams import Purpose
 from crapsim._exact import games as exact
 from crapsim._exact.lengths import round_length
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
-from crapsim._plots.convergence import draw_convergence, running_wins
+from crapsim._plots.convergence import draw_convergence
 from crapsim._reference import trials
 from crapsim._reference.games import Round, ThreeDiceGame, Walk, play_walk
 from crapsim._results.base import Simulated
@@ -20,6 +22,19 @@ if TYPE_CHECKING:
 
 MAX_REPLAYED_GAMES = 10**7
 _REPLOTTED_GAMES = 10**9  # about half a second
+_TRACED_POINTS = 200
+
+
+def _running_wins(job: Job, seed: int, n: int) -> list[tuple[int, int]]:
+    """Play the first `n` trials again, and return (trials, wins) at geometric steps."""
+    points, done, wins = [], 0, 0
+    for stop in (
+        np.unique(np.geomspace(min(n // 100 + 1, 1000), n, _TRACED_POINTS).round()) if n else ()
+    ):
+        wins += job.run(seed, done, int(stop), keep=False).tally["wins"]
+        done = int(stop)
+        points.append((done, wins))
+    return points
 
 
 class _WinsAndLosses(Simulated):
@@ -48,7 +63,7 @@ class _WinsAndLosses(Simulated):
         The run's first billion games, at most, are played again to trace the curve.
         """
         job, quick = self._job()
-        points = running_wins(job, self._stream_seed(), min(self.n, quick))
+        points = _running_wins(job, self._stream_seed(), min(self.n, quick))
         chance = float(self.win_rate.exact or 0)
         return draw_convergence(
             ax, points, (self.n, self.wins), chance, self._noun, self._won, self._origin()

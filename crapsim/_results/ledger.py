@@ -5,16 +5,16 @@ from typing import Any
 
 from crapsim._dice.streams import Faces
 from crapsim._money import Dollars, money, to_dollars
-from crapsim._reference.session import Line, play_session
+from crapsim._reference.session import SHORTFALLS, Line, play_session
 from crapsim._results.describe import STOPS, heading
-from crapsim._results.report import Block, Report, Table, counted
+from crapsim._results.report import Answer, Block, Table, counted
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Stop
 
 MAX_LINES = 2_000_000
 
 
-class Ledger(Report):
+class Ledger(Answer):
     """One session on the reference. It prints as a ledger, and `to_dict` has every roll.
 
     Attributes
@@ -33,7 +33,6 @@ class Ledger(Report):
     stop: str | None
     seed: int | None
     session: int | None
-    _settings: dict[str, Any]
     _lines: list[Line]
     _summary: dict[str, Any]
 
@@ -59,15 +58,11 @@ class Ledger(Report):
         summary = {
             name: to_dollars(getattr(totals, name)) for name in ("wagered", "drawdown", "outlay")
         }
-        summary |= {name: getattr(totals, name) for name in ("skipped", "reduced", "clipped")}
+        summary |= {name: getattr(totals, name) for name in SHORTFALLS}
         summary["unused_rolls"] = max(0, recorded - totals.rolls)
         self._set(net=to_dollars(totals.net), total_rolls=totals.rolls, seed=seed, session=session)
         self._set(stop=str(Stop(totals.stop)) if totals.stop else None)
         self._set(_settings=setup.settings(), _lines=lines, _summary=summary)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self._settings | {"rules": dict(self._settings["rules"])}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the ledger as plain data: what ``--json`` prints."""
@@ -99,7 +94,7 @@ class Ledger(Report):
         notes = [f"Net {net} after {counted(self.total_rolls, 'roll')}: {ending}."]
         if self._lines and self._lines[-1].running_out:
             notes.append("* Bets in progress are rolled out after the stop.")
-        if any(self._summary[name] for name in ("skipped", "reduced", "clipped")):
+        if any(self._summary[name] for name in SHORTFALLS):
             notes.append(
                 "Bets skipped: {skipped}, reduced: {reduced}, clipped: {clipped}.".format(
                     **self._summary

@@ -1,5 +1,6 @@
 """One summary, written as text or as HTML."""
 
+import copy
 import html
 import math
 from abc import ABC, abstractmethod
@@ -80,6 +81,16 @@ class Report(ABC):
         # The classes stop notebooks from reading the text between two dollar signs as TeX.
         body = "".join(map(_html, self._blocks()))
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+class Answer(Report):
+    """A result that records the settings that it answers."""
+
+    _settings: dict[str, Any]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return copy.deepcopy(self._settings)
 
 
 def number(value: float | Fraction | None, unit: str = "", places: int = 2) -> str:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import between, shown
+from crapsim._checks import between, one_of
 from crapsim._dice.streams import Purpose
 from crapsim._money import to_cents, to_dollars
 from crapsim._plots.sessions import draw_net, draw_paths, draw_survival
-from crapsim._reference.session import Line, play_session
+from crapsim._reference.session import SHORTFALLS, Line, play_session
 from crapsim._reference.trials import own_dice
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, read_only
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 MEASURES = {"net": "Net", "rolls": "Rolls", "drawdown": "Drawdown", "outlay": "Outlay"}
 PLOTS = ("net", "paths", "survival")
 
-_SHORTFALLS = ("skipped", "reduced", "clipped")
 _PATHS, _PATH_ROLLS = 300, 1000
 
 
@@ -40,11 +39,6 @@ class Counts(NamedTuple):
     values: NDArray[Any]
     counts: NDArray[np.int64]
     bin_width: float | None  # None while every value is exact
-
-
-def one_of(name: str, value: object, allowed: tuple[str, ...]) -> None:
-    if value not in allowed:
-        raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {shown(value)}")
 
 
 class SessionsResult(Simulated):
@@ -79,7 +73,7 @@ class SessionsResult(Simulated):
         "mean_wagered",
         "mean_drawdown",
         "mean_outlay",
-        *_SHORTFALLS,
+        *SHORTFALLS,
     )
     exact: Solution | None
     _setup: Setup | bytes | None
@@ -192,7 +186,7 @@ class SessionsResult(Simulated):
         )
 
     def _chip(self) -> int:
-        return to_cents("chip", self._record.settings["rules"].get("chip", 1))
+        return to_cents("chip", self._settings["rules"].get("chip", 1))
 
     def quantile(self, q: float, of: str = "net") -> Estimate:
         """Estimate the value at or below which a share `q` of sessions fall.
@@ -212,7 +206,7 @@ class SessionsResult(Simulated):
             "std_net": finite(self.std_net),
             "stop_reasons": {stop: share.to_dict() for stop, share in self.stop_reasons.items()},
             "sessions_with": {
-                name: self._rate(f"{name}_sessions").to_dict() for name in _SHORTFALLS
+                name: self._rate(f"{name}_sessions").to_dict() for name in SHORTFALLS
             },
             "quantiles": {
                 of: {str(q): self.quantile(q, of).to_dict() for q in QUANTILES} for of in MEASURES
@@ -230,7 +224,7 @@ class SessionsResult(Simulated):
             setup: Setup = pickle.loads(self._setup)
             return setup
         # Genuine settings never name a file, and one from a forged checkpoint must not be run.
-        names_file = ".py" in self._record.settings["strategy"].lower()
+        names_file = ".py" in self._settings["strategy"].lower()
         if self._setup is not None or self._record.fingerprint or names_file:
             raise ValueError(
                 "this result was stored without its strategy's code; pass that to crapsim.replay "
@@ -255,11 +249,11 @@ class SessionsResult(Simulated):
             a fan of the first 300 bankroll paths; or the share still playing.
         """
         one_of("kind", kind, PLOTS)
-        title = f"{heading(self._record.settings)}\n{self._origin()}"
+        title = f"{heading(self._settings)}\n{self._origin()}"
         if kind == "survival":
             return draw_survival(ax, [("", *self.distribution("rolls")[:2])], title)
         if kind == "paths":
-            return draw_paths(ax, self._paths(), self._record.settings["bankroll"], title)
+            return draw_paths(ax, self._paths(), self._settings["bankroll"], title)
         truth = (self.exact.net, self.exact.probability) if self.exact else None
         return draw_net(ax, self.distribution()[:2], truth, title)
 
@@ -277,7 +271,7 @@ class SessionsResult(Simulated):
         return paths / 100
 
     def _blocks(self) -> list[Block]:
-        settings = self._record.settings
+        settings = self._settings
         rows = [("Mean net", self.mean_net, "$"), ("Ahead", self.ahead, "%")]
         rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
         rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
@@ -321,11 +315,11 @@ class SessionsResult(Simulated):
             if share.value
         ]
         notes = [f"Of the players, {', '.join(stops)}."]
-        if self._record.settings["bankroll"] is None:
+        if self._settings["bankroll"] is None:
             cover, places = self.quantile(0.95, "outlay"), self._places()
             enough, bounds = number(cover.value, "$", places), interval(cover, "$", places)
             notes.append(f"A bankroll of {enough} ({bounds}) covers 95% of sessions.")
-        for name in _SHORTFALLS:
+        for name in SHORTFALLS:
             if count := self._count(name):
                 share = number(self._rate(f"{name}_sessions").value, "%")
                 notes.append(f"Bets were {name} {counted(count, 'time')}, in {share} of sessions.")

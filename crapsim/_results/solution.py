@@ -1,6 +1,5 @@
 """The exact answer to the question that sessions sample."""
 
-import copy
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from crapsim._money import Dollars, to_dollars
 from crapsim._plots.sessions import draw_net
 from crapsim._results.base import read_only
 from crapsim._results.describe import QUANTILES, STOPS, heading, text_histogram
-from crapsim._results.report import Block, Report, Table, number
+from crapsim._results.report import Answer, Block, Table, number
 from crapsim._table.limits import Stop
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from crapsim._exact.sessions import Solved
 
 
-class Solution(Report):
+class Solution(Answer):
     """The exact distribution of a session. Amounts are dollars.
 
     Attributes
@@ -44,7 +43,6 @@ class Solution(Report):
     mean_rolls: float
     error_bound: float
     _solved: "Solved"
-    _settings: dict[str, Any]
 
     _reported = (
         "mean_net",
@@ -67,10 +65,6 @@ class Solution(Report):
         self._set(
             ruined=self.stop_reasons[str(Stop.RUIN)], reached_goal=self.stop_reasons[str(Stop.GOAL)]
         )
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return copy.deepcopy(self._settings)
 
     @property
     def net(self) -> NDArray[np.float64]:

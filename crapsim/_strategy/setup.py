@@ -12,6 +12,8 @@ from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
+SETTINGS = ("bankroll", "rolls", "shooters", "goal", "stop_loss", "run_out", "unit", "rules")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -35,6 +37,11 @@ class Setup:
         }
 
 
+def named(*values: object) -> dict[str, Any]:
+    """Name a session's settings, given in the order of `SETTINGS`."""
+    return dict(zip(SETTINGS, values, strict=True))
+
+
 def make_setup(
     strategy: object, *, unit: object = None, rules: RulesLike = None, **limits: object
 ) -> Setup:
@@ -56,3 +63,10 @@ def check_unit_is_used(setups: list[Setup]) -> None:
             "unit scales catalogue names that have no unit of their own, "
             "and there is none here; leave it out"
         )
+
+
+def lone_setup(strategy: object, **settings: Any) -> Setup:
+    """Set up a strategy that plays alone, so that no other can be what a unit is for."""
+    setup = make_setup(strategy, **settings)
+    check_unit_is_used([setup])
+    return setup

@@ -11,7 +11,7 @@ from crapsim._dice.streams import Purpose
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import FIELDS, IN_CENTS, SessionsJob
 from crapsim._reference import trials
-from crapsim._reference.games import play_walk
+from crapsim._reference.games import Round, play_walk
 from crapsim._reference.session import play_session
 from crapsim._run.job import Job
 from crapsim._table.limits import Stop
@@ -19,12 +19,14 @@ from crapsim._table.limits import Stop
 Row = tuple[Any, ...]
 
 
+def round_row(game: Round) -> Row:
+    return game.won, len(game.rolls), game.point or 0
+
+
 def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
     """Yield what the kernel should keep of each trial from `start` on."""
     if isinstance(job, RoundsJob):
-        yield from (
-            (game.won, len(game.rolls), game.point or 0) for game in trials.rounds(seed, start)
-        )
+        yield from map(round_row, trials.rounds(seed, start))
     elif isinstance(job, ThreeDiceJob):
         yield from (
             (game.won, len(game.rolls), game.number)
