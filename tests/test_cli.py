@@ -234,6 +234,14 @@ def test_bad_input_gets_one_message(command, arguments, hint, tmp_path, monkeypa
     assert not list(tmp_path.iterdir())
 
 
+def test_a_failure_without_a_message_is_named(command, monkeypatch):
+    def out_of_memory(**_):
+        raise MemoryError
+
+    monkeypatch.setattr(crapsim, "simulate_rounds", out_of_memory)
+    assert command() == (1, "", "crapsim: error: the run could not finish: MemoryError\n")
+
+
 def test_light_commands_load_no_heavy_library():
     code = """
 import contextlib, sys

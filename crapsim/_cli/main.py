@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> int:
         tell(f"error: {error}")
         return BAD_INPUT
     except (OSError, MemoryError, CancelledError, BrokenExecutor) as error:
-        tell(f"error: the run could not finish: {error or type(error).__name__}")
+        tell(f"error: the run could not finish: {str(error) or type(error).__name__}")
         return FAILED
     return status
 
