@@ -16,7 +16,7 @@ import crapsim
 from benchmarks.measure import ENVIRONMENT, best_of, in_new_process, python, show, timed
 from crapsim._jobs.games import RoundsJob
 from crapsim._run import checkpoint
-from crapsim._run.workers import Crew
+from crapsim._run.workers import WorkerPool
 
 LONG = partial(crapsim.simulate_sessions, "three-point-molly", bankroll=300, rolls=200, seed=1)
 
@@ -90,9 +90,9 @@ def _checkpointed(n: int) -> float:
 
 def _task_seconds(client: Client) -> float:
     """Time tasks that do next to nothing, with client, scheduler and workers sharing the cores."""
-    crew, count = Crew(client, RoundsJob()), 1000
+    pool, count = WorkerPool(client, RoundsJob()), 1000
     seconds, _ = timed(
-        lambda: [task.result() for task in [crew.submit(1, 0, 1, False) for _ in range(count)]]
+        lambda: [task.result() for task in [pool.submit(1, 0, 1, False) for _ in range(count)]]
     )
     return seconds / count
 

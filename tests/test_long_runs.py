@@ -11,7 +11,7 @@ import pytest
 import crapsim
 from crapsim._jobs.games import RoundsJob
 from crapsim._run import checkpoint, runner
-from crapsim._run.workers import Crew
+from crapsim._run.workers import WorkerPool
 from tests.helpers import DATA, finish, python, start_python
 
 RUNS = {
@@ -242,7 +242,7 @@ def test_chunks_in_flight_are_bounded_and_the_executor_stays_open():
 def test_tasks_lengthen_on_a_large_cluster():
     executor = Executor()
     executor._max_workers = 1000
-    assert Crew(executor, RoundsJob()).chunk_seconds == 10
+    assert WorkerPool(executor, RoundsJob()).chunk_seconds == 10
 
 
 def test_a_process_pool_gets_functions_from_the_main_module():

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._chain.packed import PackedTable
-from crapsim._chain.part import Widen
-from crapsim._chain.purity import Watch
+from crapsim._chain.part import RetraceNeeded
+from crapsim._chain.purity import StateMonitor
 from crapsim._dice.streams import Key
-from crapsim._kernels import words as w
+from crapsim._kernels import layout as w
 from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 
@@ -28,7 +28,7 @@ _ROLLS_ALONE = 5_000
 class _Place:
     """One thread's session in progress, and the table that its states belong to."""
 
-    seat: NDArray[np.int64]
+    session_state: NDArray[np.int64]
     table: PackedTable
     status: int = w.PAUSED
 
@@ -41,7 +41,7 @@ class Dealer:
         self._budget = TABLE_BYTES // min(share, _MOST_SHARES)
         self._lock = threading.Lock()
         self._waiting: set[_Place] = set()
-        self._watch = Watch(setup.strategy.parts)
+        self._monitor = StateMonitor(setup.strategy.parts)
         self._table = PackedTable(setup, [frozenset()] * len(setup.strategy.parts))
         self.overflowed = False
 
@@ -50,8 +50,8 @@ class Dealer:
         from crapsim._kernels.sessions import play_sessions
 
         totals = np.empty((w.TOTALS, stop - start), np.int64)
-        place = _Place(np.zeros(w.SEAT_SIZE, np.int64), self._table)
-        arguments = place.seat, place.seat.view(np.uint8), key, start, totals
+        place = _Place(np.zeros(w.STATE_SIZE, np.int64), self._table)
+        arguments = place.session_state, place.session_state.view(np.uint8), key, start, totals
 
         def go_on(rolls: int) -> None:
             check()
@@ -79,21 +79,24 @@ class Dealer:
         """Fill the gap that a session met, or move the session to a new table."""
         if place.table is self._table:
             try:
-                place.table.fill(place.status, place.seat)
-            except Widen as widen:
-                self._table = PackedTable(self._setup, widen.applied(place.table.sights))
+                place.table.fill(place.status, place.session_state)
+            except RetraceNeeded as retrace:
+                self._table = PackedTable(self._setup, retrace.applied(place.table.tracked_fields))
             else:
                 if not place.table.is_over(self._budget):
                     return
                 self._check_purity()
-                self._table, self.overflowed = PackedTable(self._setup, place.table.sights), True
+                self._table, self.overflowed = (
+                    PackedTable(self._setup, place.table.tracked_fields),
+                    True,
+                )
         # Waiting threads move too, or each might keep an old table in memory.
         for each in (place, *self._waiting.copy()):
             if each.table is not self._table:
-                self._table.take_over(each.table, each.seat)
+                self._table.take_over(each.table, each.session_state)
                 each.table, each.status = self._table, w.PAUSED
 
     def _check_purity(self) -> None:
         for part in self._table.parts:
             part.check_purity()
-        self._watch.check_once()
+        self._monitor.check_once()

@@ -4,8 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from crapsim._chain.part import CLOSED, Move, PartChain, Roll, Sight, Widen, kinds_of_roll
-from crapsim._chain.purity import Watch
+from crapsim._chain.part import (
+    Move,
+    PartChain,
+    RetraceNeeded,
+    Roll,
+    SettledState,
+    TrackedFields,
+    kinds_of_roll,
+)
+from crapsim._chain.purity import StateMonitor
 from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER, Limits, Stop
@@ -24,9 +32,11 @@ class TooLarge(ValueError):
 class SolvedPart(PartChain):
     """A part that keeps its answers, since many joint states share each."""
 
-    def __init__(self, setup: Setup, index: int, sights: list[Sight], steps: list[int]) -> None:
-        super().__init__(setup, index, sights[index])
-        self.kinds = kinds_of_roll(sights)
+    def __init__(
+        self, setup: Setup, index: int, tracked_fields: list[TrackedFields], steps: list[int]
+    ) -> None:
+        super().__init__(setup, index, tracked_fields[index])
+        self.kinds = kinds_of_roll(tracked_fields)
         self._steps = steps  # one count for all the parts
         self._rows: dict[int, list[Roll]] = {}
         self._moves: defaultdict[int, list[Move]] = defaultdict(list)
@@ -45,12 +55,12 @@ class SolvedPart(PartChain):
     def known_move(self, settled: int, cash: int, net: int) -> Move:
         moves = self._moves[settled]
         for move in moves:
-            low_cash, high_cash, low_net, high_net = move.bounds
-            if low_cash <= cash <= high_cash and low_net <= net <= high_net:
+            if move.bounds.include(cash, net):
                 return move
         self._count(2)
         move = self.move(settled, cash, net)
-        if move.bounds[0] < move.bounds[1] and move.bounds[2] < move.bounds[3]:
+        bounds = move.bounds
+        if bounds.low_cash < bounds.high_cash and bounds.low_net < bounds.high_net:
             moves.append(move)  # moves for single amounts would make the list long
         return move
 
@@ -60,15 +70,17 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
 
     `refusal` is the message for a problem that is too large, with `{}` for the reason.
     """
-    watch = Watch(setup.strategy.parts)
-    sights: list[Sight] = [frozenset()] * len(setup.strategy.parts)
+    monitor = StateMonitor(setup.strategy.parts)
+    tracked_fields: list[TrackedFields] = [frozenset()] * len(setup.strategy.parts)
     while True:
         steps = [0]
-        parts = [SolvedPart(setup, index, sights, steps) for index in range(len(sights))]
+        parts = [
+            SolvedPart(setup, index, tracked_fields, steps) for index in range(len(tracked_fields))
+        ]
         try:
             answer = solve(parts)
-        except Widen as widen:
-            sights = widen.applied(sights)
+        except RetraceNeeded as retrace:
+            tracked_fields = retrace.applied(tracked_fields)
             continue
         except TooLarge as error:
             raise TooLarge(refusal.format(error)) from None
@@ -76,7 +88,7 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
             raise TooLarge(refusal.format("its stakes grow without bound")) from None
         for part in parts:
             part.check_purity()
-        watch.check_once()
+        monitor.check_once()
         return answer
 
 
@@ -130,23 +142,27 @@ class JointChain:
             ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
         return ways
 
+    def _lead_state(self, settled: int) -> SettledState:
+        """Return the first part's state. All parts agree on the point, and on having stopped."""
+        return self._parts[0].settled[self.settled[settled][0]]
+
     def point(self, settled: int) -> int:
-        return self._parts[0].settled[self.settled[settled][0]][0]
+        return self._lead_state(settled).point
 
     def is_closed(self, settled: int) -> bool:
-        return self._parts[0].settled[self.settled[settled][0]][2] is CLOSED
+        return self._lead_state(settled).closed
 
     def is_over(self, ready: int) -> bool:
         """Say whether the player has stopped and nothing is left to roll out."""
         states = [
             part.ready[state] for part, state in zip(self._parts, self.ready[ready], strict=True)
         ]
-        return all(memory is CLOSED and not layout for _, layout, memory in states)
+        return all(state.closed and not state.layout for state in states)
 
     def close(self, settled: int) -> int:
         states = zip(self._parts, self.settled[settled], strict=True)
         return self._number(
-            tuple(part.close(state)[0] for part, state in states), self.ready, self._ready_ids
+            tuple(part.close(state).ready for part, state in states), self.ready, self._ready_ids
         )
 
     def stretch(self, settled: int, net: int) -> Stretch:
@@ -173,8 +189,8 @@ class JointChain:
             cash_at_zero -= move.spent
             moves.append(move)
         nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
-        broke = nothing_up and any(move.skipped for move in moves)
-        if stop := limits.money_stop(net, broke, any(move.leaving for move in moves)):
+        broke = nothing_up and any(move.events.skipped for move in moves)
+        if stop := limits.money_stop(net, broke, any(move.events.leaving for move in moves)):
             return Stretch(low, high, None, stop)
         ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
         return Stretch(low, high, ready, None)

@@ -6,15 +6,15 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._chain.part import CLOSED, Move, PartChain, Roll, Sight, kinds_of_roll
+from crapsim._chain.part import Move, PartChain, Roll, TrackedFields, kinds_of_roll
 from crapsim._dice.streams import PAIR_OF_BYTE
-from crapsim._kernels import words as w
+from crapsim._kernels import layout as w
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._strategy.compose import MAX_PARTS
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER
 
-Seat = NDArray[np.int64]
+SessionState = NDArray[np.int64]
 
 # Up to this many states, most rolls of a state will come, and filling its whole row at
 # once saves trips to Python. Beyond it, most states are never seen again.
@@ -34,20 +34,22 @@ class PackedTable:
     written before the link. A thread that holds an outgrown array just finds a gap.
     """
 
-    def __init__(self, setup: Setup, sights: list[Sight]) -> None:
-        self.sights = sights
-        # One part keeps the time for all: its records count the rolls and the seven-outs.
+    def __init__(self, setup: Setup, tracked_fields: list[TrackedFields]) -> None:
+        self.tracked_fields = tracked_fields
+        # The records of one part, the clock part, count the rolls and seven-outs for all.
         follows = [not part.ignores_point for part in setup.strategy.parts]
-        self._timekeeper = follows.index(True) if any(follows) else 0
-        follows[self._timekeeper] = True
-        self.parts = [PartChain(setup, i, sight, follows[i]) for i, sight in enumerate(sights)]
-        self._kinds = list(kinds_of_roll(sights))
+        self._clock_part = follows.index(True) if any(follows) else 0
+        follows[self._clock_part] = True
+        self.parts = [
+            PartChain(setup, i, tracked, follows[i]) for i, tracked in enumerate(tracked_fields)
+        ]
+        self._kinds = list(kinds_of_roll(tracked_fields))
         self._width = len(self._kinds) + 1
         self.words = np.zeros(2**14, np.int64)
         self._view = self.words.data  # quicker than NumPy for single words
         self._used = self._fills = 0
-        self._ready: list[dict[int, int]] = [{} for _ in sights]  # addresses, by state
-        self._settled: list[dict[int, int]] = [{} for _ in sights]
+        self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
+        self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
         self._state_at: dict[int, int] = {}
         self._records: dict[tuple[int, ...], int] = {}
         # By settled address: its move when cash is ample, or the rolls that wait for that.
@@ -73,7 +75,11 @@ class PackedTable:
             self._view[w.FIRST_STATES + index] = address
 
     def is_over(self, budget: int) -> bool:
-        """Estimate the memory in use, now and then; so a table always gets some way."""
+        """Say whether the table has outgrown its budget.
+
+        Only every few hundredth call looks, so that a new table plays some rolls before it
+        can be replaced.
+        """
         self._fills += 1
         if self._fills % _FILLS_PER_WEIGHING:
             return False
@@ -114,16 +120,16 @@ class PackedTable:
             record = self._records[money] = self._add(*money)
         self._view[address] = state << 32 | record
 
-    def fill(self, status: int, seat: Seat) -> None:
+    def fill(self, status: int, session_state: SessionState) -> None:
         """Work out what the kernel found missing, unless another thread has."""
-        part, address, cash = seat[w.S_MISSING_PART : w.S_MISSING_CASH + 1].tolist()
+        part, address, cash = session_state[w.S_MISSING_PART : w.S_MISSING_CASH + 1].tolist()
         if self._view[address]:
             return
-        state = seat.item(w.S_STATES + part)
+        state = session_state.item(w.S_STATES + part)
         if status == w.NEEDS_ROLL:
             self._fill_rolls(part, state, address - state - self._width)
         elif status == w.NEEDS_MOVE:
-            self._fill_move(part, state, address, cash, seat.item(w.S_NET))
+            self._fill_move(part, state, address, cash, session_state.item(w.S_NET))
         else:
             closed, taken_down = self.parts[part].close(self._state_at[state])
             self._link(address, self._ready_address(part, closed), (0, taken_down, 0, 0))
@@ -140,7 +146,7 @@ class PackedTable:
                     raise MoneyOverflow
                 continue
             settled = self._settled_address(part, roll.settled)
-            seven_out = roll.seven_out and part == self._timekeeper
+            seven_out = roll.seven_out and part == self._clock_part
             self._link(
                 ready + self._width + kind,
                 settled,
@@ -154,33 +160,33 @@ class PackedTable:
     def _fill_move(self, part: int, settled: int, slot: int, cash: int, net: int) -> None:
         move = self.parts[part].move(self._state_at[settled], cash, net)
         ready = self._ready_address(part, move.ready)
-        address = self._add(*move.bounds, 0, 0, 0, 0, ready, move.spent, *move[3:])
+        address = self._add(*move.bounds, 0, 0, 0, 0, ready, move.spent, *move.events)
         self._view[slot] = address
-        if move.bounds[1:] == [NEVER, -NEVER, NEVER] and not any(move[3:]):
+        if move.holds_with_ample_cash:
             self._ample[settled] = move
             for shortcut, roll in self._waiting.pop(settled, ()):
                 self._add_shortcut(part, shortcut, roll, move)
 
     def _add_shortcut(self, part: int, address: int, roll: Roll, move: Move) -> None:
         # If the rack covers the sum of all parts' needs, it covers each in its turn.
-        need, outlay = move.bounds[0] - roll.to_rack, move.spent - roll.to_rack
-        keeps_time = part == self._timekeeper
-        closed = self.parts[part].ready[move.ready][2] is CLOSED
-        clock = roll.to_rack - roll.net if closed else roll.seven_out and keeps_time
-        record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, keeps_time
+        need, outlay = move.bounds.low_cash - roll.to_rack, move.spent - roll.to_rack
+        is_clock_part = part == self._clock_part
+        closed = self.parts[part].ready[move.ready].closed
+        clock = roll.to_rack - roll.net if closed else roll.seven_out and is_clock_part
+        record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, is_clock_part
         if max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT:
             self._link(address, self._ready[part][move.ready], _as_words(*record))
 
-    def take_over(self, old: "PackedTable", seat: Seat) -> None:
+    def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
         """Move a session in progress here from the table that this one replaces."""
-        if self.sights != old.sights:  # its states lack what is tracked now
-            seat[w.S_PHASE] = w.STARTING
-        if seat[w.S_PHASE] == w.STARTING:
+        if self.tracked_fields != old.tracked_fields:  # its states lack what is tracked now
+            session_state[w.S_PHASE] = w.STARTING
+        if session_state[w.S_PHASE] == w.STARTING:
             return
         for part, (before, after) in enumerate(zip(old.parts, self.parts, strict=True)):
-            state = old._state_at[seat.item(w.S_STATES + part)]
-            if seat[w.S_PHASE] == w.ROLLING:
+            state = old._state_at[session_state.item(w.S_STATES + part)]
+            if session_state[w.S_PHASE] == w.ROLLING:
                 address = self._ready_address(part, after.ready_id(before.ready[state]))
             else:
                 address = self._settled_address(part, after.settled_id(before.settled[state]))
-            seat[w.S_STATES + part] = address
+            session_state[w.S_STATES + part] = address

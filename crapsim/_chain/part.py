@@ -17,10 +17,10 @@ from crapsim._strategy.setup import Setup
 from crapsim._table.bets import NEEDS_FACES, Layout
 from crapsim._table.settle import next_point, rolled_out, settle
 from crapsim._table.turn import Turn
-from crapsim._table.view import LastRoll, Purse, Untracked
+from crapsim._table.view import Bounds, LastRoll, MoneyGuard, Untracked
 
 # The fields of `LastRoll` that a part is known to read, and "faces" if it bets on them.
-Sight = frozenset[str]
+TrackedFields = frozenset[str]
 
 CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
 
@@ -35,6 +35,27 @@ _BY_TOTAL = {
 _STATE_BYTES = 600  # a rough size in Python objects, for memory budgets
 
 
+class ReadyState(NamedTuple):
+    point: int
+    layout: Layout
+    memory: Hashable
+
+    @property
+    def closed(self) -> bool:
+        return self.memory is CLOSED
+
+
+class SettledState(NamedTuple):
+    point: int
+    layout: Layout
+    memory: Hashable
+    last: LastRoll
+
+    @property
+    def closed(self) -> bool:
+        return self.memory is CLOSED
+
+
 class Roll(NamedTuple):
     settled: int
     net: int
@@ -43,28 +64,56 @@ class Roll(NamedTuple):
     seven_out: bool
 
 
-class Move(NamedTuple):
-    ready: int
+class Answer(NamedTuple):
+    """What a part did in its turn."""
+
+    layout: Layout
+    memory: Hashable
     spent: int
-    bounds: list[int]  # see `Purse`
+    bounds: Bounds
+    events: "Events"
+
+
+class Events(NamedTuple):
     skipped: int = 0
     reduced: int = 0
     clipped: int = 0
     leaving: bool = False
 
 
-class Widen(Exception):
+class Move(NamedTuple):
+    ready: int
+    spent: int
+    bounds: Bounds
+    events: Events
+
+    @property
+    def holds_with_ample_cash(self) -> bool:
+        return self.bounds == Bounds(self.bounds.low_cash) and not any(self.events)
+
+
+class Closing(NamedTuple):
+    ready: int
+    taken_down: int
+
+
+class RetraceNeeded(Exception):
     """A table has met something that it does not track, and must be built again."""
 
     def __init__(self, part: int, what: str) -> None:
         self.part, self.what = part, what
 
-    def applied(self, sights: list[Sight]) -> list[Sight]:
-        return [sight | {self.what} if i == self.part else sight for i, sight in enumerate(sights)]
+    def applied(self, tracked_fields: list[TrackedFields]) -> list[TrackedFields]:
+        return [
+            tracked | {self.what} if i == self.part else tracked
+            for i, tracked in enumerate(tracked_fields)
+        ]
 
 
-def kinds_of_roll(sights: list[Sight]) -> dict[Faces, int]:
-    return _BY_FACES if any(sight & {"faces", "dice"} for sight in sights) else _BY_TOTAL
+def kinds_of_roll(tracked_fields: list[TrackedFields]) -> dict[Faces, int]:
+    return (
+        _BY_FACES if any(tracked & {"faces", "dice"} for tracked in tracked_fields) else _BY_TOTAL
+    )
 
 
 def _length(memory: Any) -> int:
@@ -74,30 +123,32 @@ def _length(memory: Any) -> int:
 
 
 class PartChain:
-    def __init__(self, setup: Setup, index: int, sight: Sight, follows_point: bool = True) -> None:
+    def __init__(
+        self, setup: Setup, index: int, tracked: TrackedFields, follows_point: bool = True
+    ) -> None:
         self._house, self._limits = setup.house, setup.limits
         self._part: Part = setup.strategy.parts[index]
-        self._index, self._sight, self._follows_point = index, sight, follows_point
-        self._tracked = [field in sight for field in LastRoll._fields]
+        self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
+        self._tracked = [field in tracked for field in LastRoll._fields]
         self._blank = LastRoll(*[...] * len(LastRoll._fields))
-        self.by_faces = bool(sight & {"faces", "dice"})
-        self.ready: list[tuple[int, Layout, Hashable]] = []
-        self.settled: list[tuple[int, Layout, Hashable, LastRoll]] = []
+        self.by_faces = bool(tracked & {"faces", "dice"})
+        self.ready: list[ReadyState] = []
+        self.settled: list[SettledState] = []
         self._ready_ids: dict[Hashable, int] = {}
         self._settled_ids: dict[Hashable, int] = {}
         self.bytes = 0
         part = self._part
         self._audit = Audit(part) if isinstance(part, Function) and part.from_user else None
-        self.start = self.settled_id((0, (), None, self._seen(LastRoll())))
+        self.start = self.settled_id(SettledState(0, (), None, self._seen(LastRoll())))
 
-    def ready_id(self, state: tuple[int, Layout, Hashable]) -> int:
+    def ready_id(self, state: ReadyState) -> int:
         found = self._ready_ids.setdefault(state, len(self.ready))
         if found == len(self.ready):
             self.ready.append(state)
-            self.bytes += _STATE_BYTES + 100 * len(state[1]) + 24 * _length(state[2])
+            self.bytes += _STATE_BYTES + 100 * len(state.layout) + 24 * _length(state.memory)
         return found
 
-    def settled_id(self, state: tuple[int, Layout, Hashable, LastRoll]) -> int:
+    def settled_id(self, state: SettledState) -> int:
         found = self._settled_ids.setdefault(state, len(self.settled))
         if found == len(self.settled):
             self.settled.append(state)
@@ -120,48 +171,47 @@ class PartChain:
     def _roll(self, ready: int, faces: Faces) -> Roll:
         point, layout, memory = self.ready[ready]
         layout, decisions, net, to_rack, wagered = settle(self._house, point, layout, faces)
-        tracks = self._sight and memory is not CLOSED
+        tracks = self._tracked_fields and memory is not CLOSED
         last = self._seen(LastRoll.of(point, faces, decisions)) if tracks else self._blank
         total = faces[0] + faces[1]
         new_point = next_point(self._house, point, total) if self._follows_point else 0
-        settled = self.settled_id((new_point, layout, memory, last))
+        settled = self.settled_id(SettledState(new_point, layout, memory, last))
         return Roll(settled, net, to_rack, wagered, point > 0 and total == 7)
 
     def move(self, settled: int, cash: int, net: int) -> Move:
-        state = point, layout, memory, _ = self.settled[settled]
-        if memory is CLOSED:
-            return Move(self.ready_id((point, layout, memory)), 0, Purse(cash, net).bounds)
+        state = self.settled[settled]
+        if state.closed:
+            unchanged = self.ready_id(ReadyState(state.point, state.layout, CLOSED))
+            return Move(unchanged, 0, Bounds(), Events())
         try:
             answer = self._ask(state, cash, net)
         except Untracked as untracked:
-            raise Widen(self._index, untracked.args[0]) from None
+            raise RetraceNeeded(self._index, untracked.args[0]) from None
         if self._audit:
             self._audit.note((state, cash, net), answer)
-        layout, memory, *rest = answer
-        if not self.by_faces and any(wager.spot.kind in NEEDS_FACES for wager in layout):
-            raise Widen(self._index, "faces")
-        if abs(rest[0]) > MAX_CENTS:
+        if not self.by_faces and any(wager.spot.kind in NEEDS_FACES for wager in answer.layout):
+            raise RetraceNeeded(self._index, "faces")
+        if abs(answer.spent) > MAX_CENTS:
             raise MoneyOverflow
-        return Move(self.ready_id((point, layout, memory)), *rest)
+        ready = self.ready_id(ReadyState(state.point, answer.layout, answer.memory))
+        return Move(ready, answer.spent, answer.bounds, answer.events)
 
-    def _ask(
-        self, state: tuple[int, Layout, Hashable, LastRoll], cash: int, net: int
-    ) -> tuple[Any, ...]:
+    def _ask(self, state: SettledState, cash: int, net: int) -> Answer:
         point, layout, memory, last = state
-        turn = Turn(self._house, self._limits, point, layout, last, Purse(cash, net))
+        turn = Turn(self._house, self._limits, point, layout, last, MoneyGuard(cash, net))
         memory = self._part.act(turn, memory)
-        counts = turn.skipped, turn.reduced, turn.clipped
-        return turn.layout, memory, turn.spent, turn.purse.bounds, *counts, turn.leaving
+        events = Events(turn.skipped, turn.reduced, turn.clipped, turn.leaving)
+        return Answer(turn.layout, memory, turn.spent, turn.guard.bounds, events)
 
-    def close(self, settled: int) -> tuple[int, int]:
-        """Stop playing. Return the ready state of the bets to roll out, and the cash taken down."""
-        point, layout, *_ = self.settled[settled]
-        staying = rolled_out(layout) if self._limits.run_out else ()
-        taken_down = self._house.value(layout) - self._house.value(staying)
-        return self.ready_id((point, staying, CLOSED)), taken_down
+    def close(self, settled: int) -> Closing:
+        """Stop playing: take down all but the bets that must be rolled out."""
+        state = self.settled[settled]
+        staying = rolled_out(state.layout) if self._limits.run_out else ()
+        taken_down = self._house.value(state.layout) - self._house.value(staying)
+        return Closing(self.ready_id(ReadyState(state.point, staying, CLOSED)), taken_down)
 
     def on_layout(self, settled: int) -> int:
-        return self._house.value(self.settled[settled][1])
+        return self._house.value(self.settled[settled].layout)
 
     def check_purity(self) -> None:
         if self._audit:

@@ -53,7 +53,7 @@ class Audit:
                 raise impure(self._part, "it acted differently in the same situation")
 
 
-class Watch:
+class StateMonitor:
     """Notices a function that draws random numbers, or changes its globals or closure."""
 
     def __init__(self, parts: tuple[object, ...]) -> None:

@@ -82,7 +82,7 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
         for pair in combinations(parts, 2):
             variance += longrun.float_moments(_steps(list(pair)))[1]
         spreads = [math.sqrt(max(value, 0)) / 100 for value in np.asarray(variance)]
-    except (TooLarge, longrun.ManyFates):
+    except (TooLarge, longrun.MultipleRecurrentClasses):
         spreads = [None] * len(longrun.UNITS)
     per_round, per_shooter = (loss / means[0][unit] for unit in (ROUNDS, SHOOTERS))
     return LongRun(loss / wagered, loss, per_round, per_shooter, wagered, *spreads)
@@ -91,7 +91,7 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
 def long_run(setup: Setup) -> LongRun:
     try:
         return with_parts(setup, _solve, _REFUSAL)
-    except longrun.ManyFates:
+    except longrun.MultipleRecurrentClasses:
         raise ValueError(
             "this strategy has no single edge, because early dice decide how it bets for ever "
             "after; solve or simulate its sessions instead"

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from crapsim._chain.joint import JointChain
-from crapsim._kernels import spread as k
+from crapsim._kernels import propagate as k
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._table.limits import NEVER
 

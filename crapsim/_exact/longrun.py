@@ -18,8 +18,8 @@ _MAX_FRACTION_STEPS = 60_000
 Steps = NDArray[np.int64]
 
 
-class ManyFates(ValueError):
-    """The chain has no single long run: early dice decide where it ends up."""
+class MultipleRecurrentClasses(ValueError):
+    """The chain has several closed classes: early dice decide where it ends up."""
 
 
 def recurrent_part(steps: Steps) -> Steps:
@@ -32,7 +32,7 @@ def recurrent_part(steps: Steps) -> Steps:
     _, group = csgraph.connected_components(graph, connection="strong")
     closed = np.setdiff1d(group, group[source[group[source] != group[target]]])
     if len(closed) > 1:
-        raise ManyFates
+        raise MultipleRecurrentClasses
     kept: Steps = steps[group[source] == closed[0]]
     states = np.flatnonzero(group == closed[0])
     hub = np.bincount(kept[:, 1]).argmax()
@@ -99,9 +99,15 @@ def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64
     means = weight @ rewards
     variances = []
     for unit in UNITS:
-        surprise = rewards[:, NET] - means[NET] / means[unit] * rewards[:, unit]
-        prospects = np.append(0, solver.solve(np.bincount(source, chance * surprise)[1:]))
+        # Poisson's equation, (I - P) h = r, gives the relative values h. The increments
+        # r + h(target) - h(source) are then martingale differences, whose variances add up.
+        centred_reward = rewards[:, NET] - means[NET] / means[unit] * rewards[:, unit]
+        relative_value = np.append(
+            0, solver.solve(np.bincount(source, chance * centred_reward)[1:])
+        )
         variances.append(
-            weight @ (surprise + prospects[target] - prospects[source]) ** 2 / means[unit]
+            weight
+            @ (centred_reward + relative_value[target] - relative_value[source]) ** 2
+            / means[unit]
         )
     return means, np.array(variances)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
 from crapsim._exact.gridded import GriddedChain, Refine
 from crapsim._exact.lengths import hand_length
-from crapsim._kernels import spread as k
+from crapsim._kernels import propagate as k
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Limits, Stop
 
@@ -59,7 +59,7 @@ def _horizon(limits: Limits) -> int:
     return rolls + _RUN_OUT_ROLLS
 
 
-def _new_desk(limits: Limits, layers: int, first_state: int, tolerance: float) -> k.Desk:
+def _new_workspace(limits: Limits, layers: int, first_state: int, tolerance: float) -> k.Workspace:
     # Memory that is never touched costs nothing, so these can be as large as is allowed.
     settled, ready = (
         k.Side(np.empty((MAX_ROWS, 4), np.int64), np.empty(MAX_CELLS)) for _ in range(2)
@@ -73,7 +73,7 @@ def _new_desk(limits: Limits, layers: int, first_state: int, tolerance: float) -
         tolerance / 10,
         1 / _horizon(limits),
     )
-    return k.Desk(
+    return k.Workspace(
         settled, ready, np.empty(0, np.int32), np.empty((2**16, 3), np.int64), counters, sums
     )
 
@@ -86,11 +86,11 @@ class _Forecast:
         self._widens = not limits.goal and not limits.shooters
         self._marks: list[tuple[int, int, float]] = []
 
-    def check(self, desk: k.Desk) -> None:
+    def check(self, workspace: k.Workspace) -> None:
         rolls, work, live = (
-            int(desk.counters[k.ROLLS]),
-            int(desk.counters[k.WORK]),
-            desk.sums[k.LIVE],
+            int(workspace.counters[k.ROLLS]),
+            int(workspace.counters[k.WORK]),
+            workspace.sums[k.LIVE],
         )
         self._marks.append((rolls, work, live))
         then_rolls, then_work, then_live = self._marks[len(self._marks) * 3 // 4]
@@ -99,7 +99,7 @@ class _Forecast:
         left = max(self._horizon - rolls, 0.0)
         if live < then_live:
             decay = math.log(then_live / live) / (rolls - then_rolls)
-            left = min(left, math.log(live / desk.sums[k.LIVE_ENOUGH]) / decay)
+            left = min(left, math.log(live / workspace.sums[k.LIVE_ENOUGH]) / decay)
         growth = math.sqrt(1 + left / rolls / 2) if self._widens else 1
         if work + left * growth * (work - then_work) / (rolls - then_rolls) > MAX_WORK:
             raise TooLarge(f"it would take more than {MAX_WORK:.0e} multiplications")
@@ -112,25 +112,30 @@ def _solve(joint: JointChain, limits: Limits, step: int, tolerance: float) -> So
     )
     layers = counted + 1
     chain = GriddedChain(joint, step, counts_shooters=counted > 0)
-    desk, forecast = _new_desk(limits, layers, joint.start + 1, tolerance), _Forecast(limits)
+    workspace, forecast = (
+        _new_workspace(limits, layers, joint.start + 1, tolerance),
+        _Forecast(limits),
+    )
     status = k.PAUSED
     while status != k.DONE:
         keys = chain.states * layers
         if status == k.FULL or keys > MAX_KEYS:
             raise TooLarge(f"it has more than {MAX_CELLS:,} combinations of state, shooter and net")
-        if keys > len(desk.row_of):
-            desk = desk._replace(row_of=np.full(min(2 * keys, MAX_KEYS), -1, np.int32))
-        status = k.spread(chain.arrays(), desk, int(desk.counters[k.WORK]) + _WORK_PER_CALL)
+        if keys > len(workspace.row_of):
+            workspace = workspace._replace(row_of=np.full(min(2 * keys, MAX_KEYS), -1, np.int32))
+        status = k.propagate(
+            chain.arrays(), workspace, int(workspace.counters[k.WORK]) + _WORK_PER_CALL
+        )
         if status == k.MISSING:
-            chain.fill(desk.misses[: desk.counters[k.MISSES]].tolist())
-        forecast.check(desk)
+            chain.fill(workspace.misses[: workspace.counters[k.MISSES]].tolist())
+        forecast.check(workspace)
 
-    rows = desk.ready.rows[: desk.counters[k.ROWS]]
+    rows = workspace.ready.rows[: workspace.counters[k.ROWS]]
     _, start, end, offset = rows[rows[:, k.KEY] == k.OVER][0]
-    chances = desk.ready.cells[offset + start : offset + end]
+    chances = workspace.ready.cells[offset + start : offset + end]
     reached = np.flatnonzero(chances)
-    stops = {stop: float(desk.sums[stop]) for stop in Stop}
-    cut = float(desk.sums[k.CUT] + desk.sums[k.LIVE])
+    stops = {stop: float(workspace.sums[stop]) for stop in Stop}
+    cut = float(workspace.sums[k.CUT] + workspace.sums[k.LIVE])
     return Solved(
-        (reached + start) * step, chances[reached], stops, float(desk.sums[k.MEAN_ROLLS]), cut
+        (reached + start) * step, chances[reached], stops, float(workspace.sums[k.MEAN_ROLLS]), cut
     )

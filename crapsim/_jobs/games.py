@@ -42,15 +42,15 @@ class _DealtJob(Job):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        from crapsim._kernels.blocks import new_desk
+        from crapsim._kernels.blocks import new_workspace
 
-        key, desk = stream_key(seed, self.purpose), new_desk()
+        key, workspace = stream_key(seed, self.purpose), new_workspace()
         block, before = divmod(start, BLOCK)
         games = before + stop - start
         kept = np.zeros((games if keep else 0, 3), np.uint16)
-        tally = self._count(key, block, games, kept, desk)
+        tally = self._count(key, block, games, kept, workspace)
         if before:  # a block is played from its beginning, so take off what is not ours
-            earlier = self._count(key, block, before, kept[:0], desk)
+            earlier = self._count(key, block, before, kept[:0], workspace)
             tally = {name: count - earlier[name] for name, count in tally.items()}
         won, used, first = kept[before:].T
         return tally, self._columns(won.astype(bool), used.astype(np.int32), first)

@@ -19,10 +19,10 @@ Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int32]
 # A row a game: whether it was won, the bytes that it used, and the first of them.
 Kept = NDArray[np.uint16]
-Desk = tuple[Key, Bytes, Counts, Counts, Bytes]
+Workspace = tuple[Key, Bytes, Counts, Counts, Bytes]
 
 
-def new_desk() -> Desk:
+def new_workspace() -> Workspace:
     """Make a kernel's working arrays: streams, lane bytes, quotas, next rows and notes."""
     owed, writing = np.empty((2, LANES), np.int32)
     trace = np.empty(2 * BURST * LANES, np.uint8)
@@ -40,7 +40,7 @@ def deal(games: int, owed: Counts, writing: Counts, first_row: int) -> int:
 
 
 @helper
-def borrow(owed: Counts, scratch: Bytes) -> Vector:
+def take_quota(owed: Counts, scratch: Bytes) -> Vector:
     """Take from each lane's quota as much as a byte holds."""
     for lane in range(LANES):
         scratch[lane] = min(owed[lane], 255)
@@ -48,7 +48,7 @@ def borrow(owed: Counts, scratch: Bytes) -> Vector:
 
 
 @helper
-def repay(owed: Counts, scratch: Bytes, finished: Vector) -> None:
+def reduce_quota(owed: Counts, scratch: Bytes, finished: Vector) -> None:
     store(scratch, 0, finished)
     for lane in range(LANES):
         owed[lane] -= scratch[lane]
@@ -61,7 +61,7 @@ def note(trace: Bytes, step: int, code: Vector, used: Vector, ended: Vector, won
 
 
 @helper
-def write_up(trace: Bytes, writing: Counts, kept: Kept) -> None:
+def write_rows(trace: Bytes, writing: Counts, kept: Kept) -> None:
     """Turn a burst's notes into rows of `kept`, which starts as zeros."""
     for lane in range(LANES):
         row = i64(writing[lane])

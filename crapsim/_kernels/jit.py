@@ -11,7 +11,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 
 from crapsim._dice import streams
-from crapsim._kernels import words
+from crapsim._kernels import layout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +29,7 @@ def _source_stamp() -> str:
     digest = hashlib.sha256(str(getattr(numba.config, "BOUNDSCHECK", None)).encode())
     for path in [*sorted(Path(__file__).parent.glob("*.py")), Path(streams.__file__)]:
         digest.update(path.read_bytes())
-    digest.update(repr([value for name, value in vars(words).items() if name.isupper()]).encode())
+    digest.update(repr([value for name, value in vars(layout).items() if name.isupper()]).encode())
     return digest.hexdigest()[:12]
 
 

@@ -4,7 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._dice.streams import BLOCK, Key
-from crapsim._kernels.blocks import BURST, Desk, Kept, borrow, deal, note, repay, write_up
+from crapsim._kernels.blocks import (
+    BURST,
+    Kept,
+    Workspace,
+    deal,
+    note,
+    reduce_quota,
+    take_quota,
+    write_rows,
+)
 from crapsim._kernels.generator import advance, open_block
 from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, unless
@@ -38,16 +47,16 @@ def play_roll(point: Vector, code: Vector, resting: Vector) -> tuple[Vector, ...
 
 @helper
 def _play(
-    key: Key, first_block: int, n: int, kept: Kept, desk: Desk, keeping: bool
+    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, keeping: bool
 ) -> tuple[int, int, int, int]:
-    words, scratch, owed, writing, trace = desk
+    words, scratch, owed, writing, trace = workspace
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, words)
         unplayed = deal(n - start, owed, writing, start)
         point = filled(0)
         while unplayed:
-            left = quota = borrow(owed, scratch)
+            left = quota = take_quota(owed, scratch)
             rolls = decided_at_once = naturals = points_made = filled(0)
             for step in range(BURST):
                 word, state = advance(state)
@@ -61,8 +70,8 @@ def _play(
                 if keeping:
                     note(trace, step, code, rolled, ended, natural | made)
             if keeping:
-                write_up(trace, writing, kept)
-            repay(owed, scratch, quota - left)
+                write_rows(trace, writing, kept)
+            reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
             all_rolls += add_up(rolls)
             all_at_once += add_up(decided_at_once)
@@ -72,11 +81,13 @@ def _play(
 
 
 @kernel
-def play_rounds(key: Key, first_block: int, n: int, kept: Kept, desk: Desk) -> tuple[int, ...]:
+def play_rounds(
+    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace
+) -> tuple[int, ...]:
     """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds."""
     if len(kept):  # a constant flag gives the plain run a loop of its own
-        return _play(key, first_block, n, kept, desk, True)
-    return _play(key, first_block, n, kept, desk, False)
+        return _play(key, first_block, n, kept, workspace, True)
+    return _play(key, first_block, n, kept, workspace, False)
 
 
 @kernel

@@ -1,7 +1,16 @@
 """Three-dice games, 32 at a time."""
 
 from crapsim._dice.streams import BLOCK, Key
-from crapsim._kernels.blocks import BURST, Desk, Kept, borrow, deal, note, repay, write_up
+from crapsim._kernels.blocks import (
+    BURST,
+    Kept,
+    Workspace,
+    deal,
+    note,
+    reduce_quota,
+    take_quota,
+    write_rows,
+)
 from crapsim._kernels.generator import advance, open_block
 from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.vectors import add_up, as_bytes, filled, unless
@@ -12,16 +21,16 @@ _TRIES = 5
 
 @helper
 def _play(
-    key: Key, first_block: int, n: int, kept: Kept, desk: Desk, keeping: bool
+    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, keeping: bool
 ) -> tuple[int, int]:
-    words, scratch, owed, writing, trace = desk
+    words, scratch, owed, writing, trace = workspace
     all_wins = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, words)
         unplayed = deal(n - start, owed, writing, start)
         target = tries = filled(0)
         while unplayed:
-            left = quota = borrow(owed, scratch)
+            left = quota = take_quota(owed, scratch)
             wins = rolls = filled(0)
             for step in range(BURST):
                 word, state = advance(state)
@@ -42,8 +51,8 @@ def _play(
                 if keeping:
                     note(trace, step, code, drawn | rolled, ended, won)
             if keeping:
-                write_up(trace, writing, kept)
-            repay(owed, scratch, quota - left)
+                write_rows(trace, writing, kept)
+            reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
             all_wins += add_up(wins)
             all_rolls += add_up(rolls)
@@ -51,8 +60,10 @@ def _play(
 
 
 @kernel
-def play_three_dice(key: Key, first_block: int, n: int, kept: Kept, desk: Desk) -> tuple[int, ...]:
+def play_three_dice(
+    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace
+) -> tuple[int, ...]:
     """Count the wins and the rolls in `n` games."""
     if len(kept):  # a constant flag gives the plain run a loop of its own
-        return _play(key, first_block, n, kept, desk, True)
-    return _play(key, first_block, n, kept, desk, False)
+        return _play(key, first_block, n, kept, workspace, True)
+    return _play(key, first_block, n, kept, workspace, False)

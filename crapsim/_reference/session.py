@@ -11,7 +11,7 @@ from crapsim._table.bets import Layout
 from crapsim._table.limits import Stop
 from crapsim._table.settle import Decision, next_point, rolled_out, settle
 from crapsim._table.turn import Turn
-from crapsim._table.view import LastRoll, Purse
+from crapsim._table.view import LastRoll, MoneyGuard
 
 SHORTFALLS = ("skipped", "reduced", "clipped")  # the fields of `Totals` that count bets
 
@@ -68,7 +68,7 @@ class _Session:
             self.parts, self.layouts, self.memories, self.last, strict=True
         ):
             turns.append(
-                Turn(self.house, limits, self.point, layout, last, Purse(cash, totals.net))
+                Turn(self.house, limits, self.point, layout, last, MoneyGuard(cash, totals.net))
             )
             memories.append(part.act(turns[-1], memory))
             cash -= turns[-1].spent
@@ -112,7 +112,7 @@ class _Session:
                 Line(roll, point, sum(bets, ()), decisions, cash, totals.net, totals.stop > 0)
             )
 
-    def colour_up(self) -> None:
+    def take_down_for_run_out(self) -> None:
         """Take down all but the bets that must be rolled out."""
         for index, layout in enumerate(self.layouts):
             self.layouts[index] = rolled_out(layout)
@@ -132,7 +132,7 @@ def play_session(
         roll = next(dice, None)
     session.totals.stop = stop
     if setup.limits.run_out:
-        session.colour_up()
+        session.take_down_for_run_out()
         while roll and any(session.layouts):
             session.roll(roll)
             roll = next(dice, None)

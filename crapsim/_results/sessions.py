@@ -57,7 +57,7 @@ class SessionsResult(Simulated):
     total_rolls : int
     stop_reasons : dict of Estimate
     skipped, reduced, clipped : int
-        How many bets met that fate, over all sessions.
+        How many bets were so changed, over all sessions.
     exact : Solution or None
         The exact answer, if the run had ``exact=True``.
     """

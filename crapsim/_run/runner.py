@@ -18,7 +18,7 @@ from crapsim._run.options import Options
 from crapsim._run.plan import Plan
 from crapsim._run.progress import Progress
 from crapsim._run.tally import merge
-from crapsim._run.workers import Crew
+from crapsim._run.workers import WorkerPool
 
 Result = TypeVar("Result")
 
@@ -98,27 +98,27 @@ class _Run:
 
     def _play(self, report: Callable[[], None]) -> None:
         plan, keep = self._plan, self._options.keep
-        crew = Crew(self._options.workers, self._job)
-        flying: deque[tuple[int, Future[Chunk]]] = deque()
+        pool = WorkerPool(self._options.workers, self._job)
+        in_flight: deque[tuple[int, Future[Chunk]]] = deque()
         sent, counted_at = self.record.n, monotonic()
         try:
             while not plan.is_finished(self.record):
-                while sent < plan.most and len(flying) < CHUNKS_PER_WORKER * crew.size:
-                    start, sent = sent, plan.chunk_end(sent, crew.size)
-                    flying.append((sent, crew.submit(self._seed, start, sent, keep)))
-                stop, future = flying[0]
+                while sent < plan.most and len(in_flight) < CHUNKS_PER_WORKER * pool.size:
+                    start, sent = sent, plan.chunk_end(sent, pool.size)
+                    in_flight.append((sent, pool.submit(self._seed, start, sent, keep)))
+                stop, future = in_flight[0]
                 if future.cancelled() or wait([future], _POLL_SECONDS).done:
-                    chunk = flying.popleft()[1].result()
-                    plan.timed(stop - self.record.n, chunk.seconds, crew.chunk_seconds)
+                    chunk = in_flight.popleft()[1].result()
+                    plan.timed(stop - self.record.n, chunk.seconds, pool.chunk_seconds)
                     self._absorb(chunk, stop)
                 if monotonic() - counted_at > _RECOUNT_SECONDS:
-                    crew.size, counted_at = crew.headcount(), monotonic()
+                    pool.size, counted_at = pool.count_threads(), monotonic()
                 report()
         finally:
-            for _, future in flying:
+            for _, future in in_flight:
                 future.cancel()
             # After an interrupt, a thread may be deep in a compilation.
-            crew.dismiss(wait=plan.is_finished(self.record))
+            pool.close(wait=plan.is_finished(self.record))
 
     def _absorb(self, chunk: Chunk, stop: int) -> None:
         row = self.record.n

@@ -66,7 +66,7 @@ def pack(job: Job) -> tuple[int, str, bytes]:
 
 
 def run_shipped(
-    stream_format: int, token: str, parcel: bytes, seed: int, start: int, stop: int, keep: bool
+    stream_format: int, token: str, payload: bytes, seed: int, start: int, stop: int, keep: bool
 ) -> Chunk:
     """Run a chunk on a worker, which unpacks, and so tabulates, each job once."""
     if stream_format != streams.STREAM_FORMAT:
@@ -75,7 +75,7 @@ def run_shipped(
             f"{stream_format}; install the same version of crapsim everywhere"
         )
     with _lock:
-        job: Job = _jobs.pop(token) if token in _jobs else pickle.loads(parcel)
+        job: Job = _jobs.pop(token) if token in _jobs else pickle.loads(payload)
         _jobs[token] = job  # last in the order, as the most recent
         if len(_jobs) > _JOBS_PER_WORKER:
             del _jobs[next(iter(_jobs))]

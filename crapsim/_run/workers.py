@@ -33,7 +33,7 @@ def check_workers(workers: Any) -> Any:
         ) from None
 
 
-class Crew:
+class WorkerPool:
     """The workers of one run. Threads are made per run, so a fork inherits none."""
 
     def __init__(self, workers: Any, job: Job) -> None:
@@ -47,26 +47,26 @@ class Crew:
         elif self._client:
             self._executor = workers.get_executor(pure=False)
         local = isinstance(self._executor, ThreadPoolExecutor)
-        self._parcel = None if local else pack(job)
-        self.size = self.headcount()
+        self._payload = None if local else pack(job)
+        self.size = self.count_threads()
 
     @property
     def chunk_seconds(self) -> float:
         return (
-            max(_REMOTE_SECONDS, self.size / _TASKS_PER_SECOND) if self._parcel else _LOCAL_SECONDS
+            max(_REMOTE_SECONDS, self.size / _TASKS_PER_SECOND) if self._payload else _LOCAL_SECONDS
         )
 
-    def headcount(self) -> int:
+    def count_threads(self) -> int:
         if self._client:
             return max(1, sum(self._client.nthreads().values()))
         return int(getattr(self._executor, "_max_workers", 0)) or usable_cores()
 
     def submit(self, seed: int, start: int, stop: int, keep: bool) -> Future[Chunk]:
-        if self._parcel:
-            return self._executor.submit(run_shipped, *self._parcel, seed, start, stop, keep)
+        if self._payload:
+            return self._executor.submit(run_shipped, *self._payload, seed, start, stop, keep)
         return self._executor.submit(self._job.run, seed, start, stop, keep, self._cancel)
 
-    def dismiss(self, *, wait: bool) -> None:
+    def close(self, *, wait: bool) -> None:
         """Stop what still runs. A caller's executor stays open."""
         self._cancel.set()
         if self._own:

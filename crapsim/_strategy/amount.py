@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from crapsim._money import Dollars, to_dollars
-from crapsim._table.view import Purse
+from crapsim._table.view import MoneyGuard
 
 
 class Amount:
@@ -18,13 +18,13 @@ class Amount:
     Any other use makes the move depend on the exact sum, at an entry each.
     """
 
-    __slots__ = ("_offset", "_purse", "_which")
+    __slots__ = ("_guard", "_offset", "_which")
 
-    def __init__(self, purse: Purse, which: int, offset: int) -> None:
-        self._purse, self._which, self._offset = purse, which, offset
+    def __init__(self, guard: MoneyGuard, which: int, offset: int) -> None:
+        self._guard, self._which, self._offset = guard, which, offset
 
     def value(self) -> Dollars:
-        return to_dollars(self._purse.read(self._which) + self._offset)
+        return to_dollars(self._guard.read(self._which) + self._offset)
 
     def _above(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
         """Apply `>` or `>=` through the fewest cents that pass it."""
@@ -33,7 +33,7 @@ class Amount:
         cents = math.floor(other * 100) - 1
         while not test(to_dollars(cents), other):
             cents += 1
-        return self._purse.at_least(self._which, cents - self._offset)
+        return self._guard.at_least(self._which, cents - self._offset)
 
     def __ge__(self, other: Any) -> bool:
         return self._above(other, operator.ge)

@@ -95,18 +95,18 @@ class Player:
     @property
     def net(self) -> Any:
         """Dollars won so far, with live bets at face value."""
-        return Amount(self._turn.purse, NET, 0)
+        return Amount(self._turn.guard, NET, 0)
 
     @property
     def bankroll(self) -> Any:
         """Wealth in dollars: cash, and live bets at face value."""
-        return Amount(self._turn.purse, NET, self._start("bankroll"))
+        return Amount(self._turn.guard, NET, self._start("bankroll"))
 
     @property
     def cash(self) -> Any:
         """Dollars in the rack, after the bets made so far."""
         self._start("cash")
-        return Amount(self._turn.purse, CASH, -self._turn.spent)
+        return Amount(self._turn.guard, CASH, -self._turn.spent)
 
     def _start(self, what: str) -> int:
         if self._turn.limits.bankroll is None:

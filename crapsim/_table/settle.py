@@ -57,7 +57,7 @@ class Settled(NamedTuple):
     wagered: int
 
 
-Fate = tuple[Wager | None, Decision | None]
+Settlement = tuple[Wager | None, Decision | None]
 
 
 def next_point(house: House, point: int, total: int) -> int:
@@ -94,21 +94,21 @@ def _settle_one(
     kind, total = wager.spot.kind, sum(roll)
     if kind in NEEDS_FACES and len(roll) == 1:
         raise ValueError(f"{wager.spot} needs the faces of the dice, and these rolls are totals")
-    fate: Fate
+    settlement: Settlement
     if kind in TAKES_ODDS:
-        fate = _line_bet(house, point, wager, total)
+        settlement = _line_bet(house, point, wager, total)
     elif not _works(house, point, wager):
-        fate = wager, None
+        settlement = wager, None
     elif kind == "fire":
-        fate = _fire(house, point, wager, total)
+        settlement = _fire(house, point, wager, total)
     elif kind in COLLECTS:
-        fate = _small_tall_all(house, wager, total)
+        settlement = _small_tall_all(house, wager, total)
     else:
         result = _result(house, wager.spot, roll)
         decision = None if result is None else _decide(house, wager, result, total)
         stays = result is None or (result == WON and kind in STAYS_UP)
-        fate = wager if stays else None, decision
-    left, decision = fate
+        settlement = wager if stays else None, decision
+    left, decision = settlement
     freed = 0 if left else house.value((wager,))
     return left, decision, decision.net + freed if decision else 0
 
@@ -158,7 +158,7 @@ def _decide(house: House, wager: Wager, result: int, total: int) -> Decision:
     return Decision(spot, WON, stake, net + price - stake, net, net, price)
 
 
-def _line_bet(house: House, point: int, wager: Wager, total: int) -> Fate:
+def _line_bet(house: House, point: int, wager: Wager, total: int) -> Settlement:
     """Settle a pass, come or put bet, or its don't, with its odds."""
     kind, stake = wager.spot.kind, wager.stake
     side = -1 if kind in DONT else 1
@@ -182,7 +182,7 @@ def _line_bet(house: House, point: int, wager: Wager, total: int) -> Fate:
     )
 
 
-def _fire(house: House, point: int, wager: Wager, total: int) -> Fate:
+def _fire(house: House, point: int, wager: Wager, total: int) -> Settlement:
     marks = wager.marks | (total == point and point in BOX_NUMBERS) << total
     made = marks.bit_count()
     if not (point and total == 7) and made < len(BOX_NUMBERS):
@@ -193,7 +193,7 @@ def _fire(house: House, point: int, wager: Wager, total: int) -> Fate:
     return None, Decision(wager.spot, WON, wager.stake, won, won, won, wager.stake)
 
 
-def _small_tall_all(house: House, wager: Wager, total: int) -> Fate:
+def _small_tall_all(house: House, wager: Wager, total: int) -> Settlement:
     if total == 7:
         return None, _decide(house, wager, LOST, total)
     numbers = COLLECTS[wager.spot.kind]

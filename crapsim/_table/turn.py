@@ -19,7 +19,7 @@ from crapsim._table.bets import (
 )
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
-from crapsim._table.view import CASH, LastRoll, Purse, Untracked
+from crapsim._table.view import CASH, LastRoll, MoneyGuard, Untracked
 
 
 class Odds(NamedTuple):
@@ -36,11 +36,11 @@ class Turn:
         "_last",
         "bets",
         "clipped",
+        "guard",
         "house",
         "leaving",
         "limits",
         "point",
-        "purse",
         "reduced",
         "skipped",
         "spent",
@@ -48,9 +48,15 @@ class Turn:
     )
 
     def __init__(
-        self, house: House, limits: Limits, point: int, layout: Layout, last: LastRoll, purse: Purse
+        self,
+        house: House,
+        limits: Limits,
+        point: int,
+        layout: Layout,
+        last: LastRoll,
+        guard: MoneyGuard,
     ) -> None:
-        self.house, self.limits, self.point, self.purse = house, limits, point, purse
+        self.house, self.limits, self.point, self.guard = house, limits, point, guard
         self.bets = {wager.spot: wager for wager in layout}
         self._last = last
         self.spent = self.skipped = self.reduced = self.clipped = 0
@@ -96,7 +102,7 @@ class Turn:
         return spot.kind in TAKES_ODDS and spot.kind not in DONT and self.number_of(spot) > 0
 
     def _covers(self, cents: int) -> bool:
-        return self.purse.at_least(CASH, self.spent + cents)
+        return self.guard.at_least(CASH, self.spent + cents)
 
     def stake(self, spot: Spot, wanted: int, mode: int = Mode.DEFAULT, base: int = 0) -> bool:
         """Set a bet's stake; return False if it was skipped for want of cash.
@@ -124,7 +130,7 @@ class Turn:
             if not base or not self._covers(house.price(spot, lowest) - paid):
                 self.skipped += 1
                 return False
-            stake = self._most_affordable(spot, self.purse.read(CASH) - self.spent + paid)
+            stake = self._most_affordable(spot, self.guard.read(CASH) - self.spent + paid)
             self.reduced += 1
         self.clipped += clipped
         self.spent += house.price(spot, stake) - paid

@@ -50,7 +50,7 @@ class Side(NamedTuple):
     cells: Floats
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     settled: Side
     ready: Side
     row_of: NDArray[np.int32]  # by key; -1 between passes
@@ -60,20 +60,24 @@ class Desk(NamedTuple):
 
 
 @helper
-def _miss(desk: Desk, what: int, state: int, net: int) -> None:
-    count = desk.counters[MISSES]
-    if count < len(desk.misses):
-        desk.misses[count, 0], desk.misses[count, 1], desk.misses[count, 2] = what, state, net
-        desk.counters[MISSES] += 1
+def _miss(workspace: Workspace, what: int, state: int, net: int) -> None:
+    count = workspace.counters[MISSES]
+    if count < len(workspace.misses):
+        workspace.misses[count, 0], workspace.misses[count, 1], workspace.misses[count, 2] = (
+            what,
+            state,
+            net,
+        )
+        workspace.counters[MISSES] += 1
 
 
 @helper
-def _widen(desk: Desk, rows: Table, count: int, key: int, start: int, end: int) -> int:
+def _widen(workspace: Workspace, rows: Table, count: int, key: int, start: int, end: int) -> int:
     """Make room in a key's row; return the number of rows. The last row takes any excess."""
-    row = int(desk.row_of[key])
+    row = int(workspace.row_of[key])
     if row < 0:
         row = min(count, len(rows) - 1)
-        desk.row_of[key] = row
+        workspace.row_of[key] = row
         rows[row, KEY], rows[row, START], rows[row, END] = key, start, end
         return count + 1
     rows[row, START], rows[row, END] = min(rows[row, START], start), max(rows[row, END], end)
@@ -81,13 +85,15 @@ def _widen(desk: Desk, rows: Table, count: int, key: int, start: int, end: int) 
 
 
 @helper
-def _pour(desk: Desk, side: Side, key: int, start: int, cells: Floats, share: float) -> None:
-    row = desk.row_of[key]
+def _accumulate(
+    workspace: Workspace, side: Side, key: int, start: int, cells: Floats, share: float
+) -> None:
+    row = workspace.row_of[key]
     at = side.rows[row, OFFSET] + start
     target = side.cells[at : at + len(cells)]
     for i in range(len(cells)):
         target[i] += share * cells[i]
-    desk.counters[WORK] += len(cells) + _WORK_PER_PIECE
+    workspace.counters[WORK] += len(cells) + _WORK_PER_PIECE
 
 
 @helper
@@ -99,12 +105,16 @@ def _total(cells: Floats) -> float:
 
 
 @helper
-def _move(chain: Chain, desk: Desk, filling: bool) -> int:
+def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
     """Pass from settled rows to ready rows."""
-    counters, cells, layers = desk.counters, desk.settled.cells, desk.counters[LAYERS]
+    counters, cells, layers = (
+        workspace.counters,
+        workspace.settled.cells,
+        workspace.counters[LAYERS],
+    )
     count = 0
     for row in range(counters[ROWS]):
-        key, net, end, offset = desk.settled.rows[row]
+        key, net, end, offset = workspace.settled.rows[row]
         state, layer = key // layers, key % layers
         limit = counters[LAST_STOP] * (counters[ROLLS] == counters[LAST_ROLL])
         limit = counters[SHOOTERS_STOP] if layer == counters[SHOOTERS] else limit
@@ -116,7 +126,7 @@ def _move(chain: Chain, desk: Desk, filling: bool) -> int:
                 stretch = chain.stretches[stretch, NEXT]
             if not cells[offset + net] or not stretch or net < chain.stretches[stretch, LOW]:
                 if cells[offset + net]:
-                    _miss(desk, NEEDS_STRETCH, state, net)
+                    _miss(workspace, NEEDS_STRETCH, state, net)
                 net += 1
                 continue
             beyond = min(end, chain.stretches[stretch, HIGH] + 1)
@@ -124,36 +134,38 @@ def _move(chain: Chain, desk: Desk, filling: bool) -> int:
             ready = chain.settled[state, CLOSES_TO] if stop else chain.stretches[stretch, READY]
             target = ready * layers + (0 if stop else layer)
             if ready < 0:
-                _miss(desk, NEEDS_CLOSE, state, net)
+                _miss(workspace, NEEDS_CLOSE, state, net)
             elif filling:
                 piece = cells[offset + net : offset + beyond]
-                _pour(desk, desk.ready, target, net, piece, 1.0)
+                _accumulate(workspace, workspace.ready, target, net, piece, 1.0)
                 chance = _total(piece)
-                desk.sums[stop] += chance
-                desk.sums[LIVE] += chance * (ready != OVER)
+                workspace.sums[stop] += chance
+                workspace.sums[LIVE] += chance * (ready != OVER)
             else:
-                count = _widen(desk, desk.ready.rows, count, target, net, beyond)
+                count = _widen(workspace, workspace.ready.rows, count, target, net, beyond)
             net = beyond
     return count
 
 
 @helper
-def _roll(chain: Chain, desk: Desk, filling: bool) -> int:
+def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
     """Pass from ready rows to settled rows."""
-    layers, count = desk.counters[LAYERS], 0
-    for row in range(desk.counters[ROWS]):
-        key, start, end, offset = desk.ready.rows[row]
+    layers, count = workspace.counters[LAYERS], 0
+    for row in range(workspace.counters[ROWS]):
+        key, start, end, offset = workspace.ready.rows[row]
         state, layer = key // layers, key % layers
         if not chain.ready[state, FIRST_OUTCOME]:
-            _miss(desk, NEEDS_OUTCOMES, state, 0)
-        piece = desk.ready.cells[offset + start : offset + end]
+            _miss(workspace, NEEDS_OUTCOMES, state, 0)
+        piece = workspace.ready.cells[offset + start : offset + end]
         for outcome in range(chain.ready[state, FIRST_OUTCOME], chain.ready[state, END_OUTCOME]):
             settled, shift, ways, seven_out = chain.outcomes[outcome]
             target = settled * layers + layer + seven_out
             if filling:
-                _pour(desk, desk.settled, target, start + shift, piece, ways / 36)
+                _accumulate(workspace, workspace.settled, target, start + shift, piece, ways / 36)
             else:
-                count = _widen(desk, desk.settled.rows, count, target, start + shift, end + shift)
+                count = _widen(
+                    workspace, workspace.settled.rows, count, target, start + shift, end + shift
+                )
     return count
 
 
@@ -171,11 +183,11 @@ def _lay_out(side: Side, count: int) -> bool:
 
 
 @helper
-def _trim(desk: Desk) -> None:
+def _trim(workspace: Workspace) -> None:
     """Cut the faintest ends off the settled rows, and account for what goes."""
-    rows, cells, sums = desk.settled.rows, desk.settled.cells, desk.sums
-    allowed = sums[CUT_LEFT] * sums[CUT_PER_ROLL] / (2 * desk.counters[ROWS])
-    for row in range(desk.counters[ROWS]):
+    rows, cells, sums = workspace.settled.rows, workspace.settled.cells, workspace.sums
+    allowed = sums[CUT_LEFT] * sums[CUT_PER_ROLL] / (2 * workspace.counters[ROWS])
+    for row in range(workspace.counters[ROWS]):
         key, start, end, offset = rows[row]
         below = above = 0.0
         while key != OVER and start < end and below + cells[offset + start] <= allowed:
@@ -190,30 +202,30 @@ def _trim(desk: Desk) -> None:
 
 
 @kernel
-def spread(chain: Chain, desk: Desk, until_work: int) -> int:
+def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
     """Go on until next to nothing is in play, the chain has gaps, or that much work is done."""
-    counters, sums = desk.counters, desk.sums
+    counters, sums = workspace.counters, workspace.sums
     counters[MISSES] = 0
     while True:
         rolling = counters[DICE_NEXT]
-        side = desk.settled if rolling else desk.ready
-        count = _roll(chain, desk, False) if rolling else _move(chain, desk, False)
+        side = workspace.settled if rolling else workspace.ready
+        count = _roll(chain, workspace, False) if rolling else _move(chain, workspace, False)
         if count > len(side.rows) or not (counters[MISSES] or _lay_out(side, count)):
             return FULL
         if not counters[MISSES]:
             if rolling:
-                _roll(chain, desk, True)
+                _roll(chain, workspace, True)
             else:
                 sums[LIVE] = 0.0
-                _move(chain, desk, True)
+                _move(chain, workspace, True)
         for row in range(count):
-            desk.row_of[side.rows[row, KEY]] = -1
+            workspace.row_of[side.rows[row, KEY]] = -1
         if counters[MISSES]:
             return MISSING
         counters[ROWS], counters[DICE_NEXT] = count, not rolling
         if rolling:
             counters[ROLLS] += 1
-            _trim(desk)
+            _trim(workspace)
             continue
         sums[MEAN_ROLLS] += sums[LIVE]
         if sums[LIVE] <= sums[LIVE_ENOUGH]:
