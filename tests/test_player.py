@@ -212,7 +212,7 @@ def test_an_impure_function_is_refused(make, solve):
         (lambda p: p.press("place 6"), "no place 6 bet"),
         (lambda p: p.keep("pass 10 paroli"), "with \\+"),
         (lambda p: p.bankroll > 5, "unlimited"),
-        (lambda p: p.memory.update(seen=[1]), "tuples"),
+        (lambda p: p.memory.update(seen=object()), "tuples"),
         (lambda p: "pass 10", "return nothing"),
         (lambda p: 1 / 0, r"test_player.py, line \d+\): ZeroDivisionError"),
         (lambda p: setattr(p, "hits", 1), "player.memory"),

@@ -9,18 +9,21 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from crapsim._chain.purity import Audit
+from crapsim._dice.model import next_point
 from crapsim._dice.streams import PAIRS, Faces
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
+from crapsim._strategy.memory import Frozen
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import NEEDS_FACES, Layout
-from crapsim._table.settle import next_point, rolled_out, settle
+from crapsim._table.settle import rolled_out, settle
 from crapsim._table.turn import Turn
-from crapsim._table.view import Bounds, LastRoll, MoneyGuard, Untracked
+from crapsim._table.view import Bounds, Cap, LastRoll, MoneyGuard, Untracked
 
 # The fields of `LastRoll` that a part is known to read, and "faces" if it bets on them.
-TrackedFields = frozenset[str]
+# Counters of the player that it reads are there too.
+TrackedFields = frozenset[str | Cap]
 
 CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
 
@@ -100,7 +103,7 @@ class Closing(NamedTuple):
 class RetraceNeeded(Exception):
     """A table has met something that it does not track, and must be built again."""
 
-    def __init__(self, part: int, what: str) -> None:
+    def __init__(self, part: int, what: str | Cap) -> None:
         self.part, self.what = part, what
 
     def applied(self, tracked_fields: list[TrackedFields]) -> list[TrackedFields]:
@@ -117,6 +120,7 @@ def kinds_of_roll(tracked_fields: list[TrackedFields]) -> dict[Faces, int]:
 
 
 def _length(memory: Any) -> int:
+    memory = memory.items if isinstance(memory, Frozen) else memory
     if not isinstance(memory, tuple | frozenset | str):
         return 0
     return len(memory) + (0 if isinstance(memory, str) else sum(map(_length, memory)))
@@ -130,6 +134,8 @@ class PartChain:
         self._part: Part = setup.strategy.parts[index]
         self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
         self._tracked = [field in tracked for field in LastRoll._fields]
+        # Sorted, so that a counter's highest cap wins.
+        self._caps = dict(sorted(cap for cap in tracked if isinstance(cap, Cap)))
         self._blank = LastRoll(*[...] * len(LastRoll._fields))
         self.by_faces = bool(tracked & {"faces", "dice"})
         self.ready: list[ReadyState] = []
@@ -174,7 +180,7 @@ class PartChain:
         tracks = self._tracked_fields and memory is not CLOSED
         last = self._seen(LastRoll.of(point, faces, decisions)) if tracks else self._blank
         total = faces[0] + faces[1]
-        new_point = next_point(self._house, point, total) if self._follows_point else 0
+        new_point = next_point(self._house.points, point, total) if self._follows_point else 0
         settled = self.settled_id(SettledState(new_point, layout, memory, last))
         return Roll(settled, net, to_rack, wagered, point > 0 and total == 7)
 
@@ -199,6 +205,7 @@ class PartChain:
     def _ask(self, state: SettledState, cash: int, net: int) -> Answer:
         point, layout, memory, last = state
         turn = Turn(self._house, self._limits, point, layout, last, MoneyGuard(cash, net))
+        turn.caps = self._caps
         memory = self._part.act(turn, memory)
         events = Events(turn.skipped, turn.reduced, turn.clipped, turn.leaving)
         return Answer(turn.layout, memory, turn.spent, turn.guard.bounds, events)

@@ -18,7 +18,7 @@ from crapsim._table.limits import Stop
 from crapsim._usercode import fingerprint
 
 MAX_STRATEGIES = 100
-FIELDS = tuple(field.name for field in fields(Totals))
+FIELDS = tuple(field.name for field in fields(Totals) if field.name != "expected")
 IN_CENTS = ("net", "wagered", "drawdown", "outlay")
 EVENTS = ("ahead", "ruined", "reached_goal")
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crapsim._dice.model import next_point
 from crapsim._dice.streams import Faces
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import Layout
 from crapsim._table.limits import Stop
-from crapsim._table.settle import Decision, next_point, rolled_out, settle
+from crapsim._table.settle import Decision, rolled_out, settle
 from crapsim._table.turn import Turn
 from crapsim._table.view import LastRoll, MoneyGuard
 
@@ -41,12 +42,13 @@ class Totals:
     skipped: int = 0
     reduced: int = 0
     clipped: int = 0
+    expected: int = 0  # in chips, times `expected.SCALE`
 
 
 class _Session:
     def __init__(self, setup: Setup, write: Callable[[Line], None] | None) -> None:
         self.house, self.limits, self.parts = setup.house, setup.limits, setup.strategy.parts
-        self.write = write
+        self.write, self.expectation = write, setup.expectation
         self.totals = Totals()
         self.cash = self.limits.cash
         self.point = self.seven_outs = self.peak = 0
@@ -83,12 +85,17 @@ class _Session:
         if not dice_left:
             return None
         self.cash, self.memories = cash, memories
+        totals.expected -= self.contracts()
         self.layouts = [turn.layout for turn in turns]
+        totals.expected += self.contracts()
         totals.outlay = max(totals.outlay, limits.cash - cash)
         totals.skipped += sum(turn.skipped for turn in turns)
         totals.reduced += sum(turn.reduced for turn in turns)
         totals.clipped += sum(turn.clipped for turn in turns)
         return None
+
+    def contracts(self) -> int:
+        return sum([self.expectation.of_contracts(self.point, each) for each in self.layouts])
 
     def roll(self, roll: Faces) -> None:
         totals, point, bets = self.totals, self.point, self.layouts
@@ -97,8 +104,9 @@ class _Session:
         self.last = [LastRoll.of(point, roll, part.decisions) for part in settled]
         self.cash += sum(part.to_rack for part in settled)
         self.seven_outs += self.last[0].new_shooter
-        self.point = next_point(self.house, point, sum(roll))
+        self.point = next_point(self.house.points, point, sum(roll))
         totals.rolls += 1
+        totals.expected += sum([self.expectation.of_roll(point, layout) for layout in bets])
         totals.net += sum(part.net for part in settled)
         totals.wagered += sum(part.wagered for part in settled)
         if abs(totals.net) > MAX_CENTS:
@@ -136,4 +144,6 @@ def play_session(
         while roll and any(session.layouts):
             session.roll(roll)
             roll = next(dice, None)
+    else:
+        session.totals.expected -= session.contracts()
     return session.totals

@@ -74,28 +74,14 @@ def _backward(operation: Callable[..., Any]) -> Callable[..., Any]:
     return lambda self, other: operation(other, self.value())
 
 
-def _act_as_a_number() -> None:
-    o = operator
-    binary: list[Any] = [o.add, o.sub, o.mul, o.truediv, o.floordiv, o.mod, divmod, pow]
-    for operation in binary:
-        setattr(Amount, f"__r{operation.__name__}__", _backward(operation))
-    unary = [
-        o.neg,
-        o.pos,
-        o.index,
-        abs,
-        int,
-        float,
-        round,
-        format,
-        repr,
-        math.floor,
-        math.ceil,
-        math.trunc,
-    ]
-    for operation in binary + unary:
-        setattr(Amount, f"__{operation.__name__}__", _forward(operation))
-    numbers.Real.register(Amount)
+_o = operator
+_BINARY: list[Any] = [_o.add, _o.sub, _o.mul, _o.truediv, _o.floordiv, _o.mod, divmod, pow]
+_UNARY: list[Any] = [_o.neg, _o.pos, _o.index, abs, int, float, round, format, repr]
+_UNARY += math.floor, math.ceil, math.trunc
+NUMBER_METHODS = {f"__r{each.__name__}__": _backward(each) for each in _BINARY} | {
+    f"__{each.__name__}__": _forward(each) for each in _BINARY + _UNARY
+}
 
-
-_act_as_a_number()
+for _name, _method in NUMBER_METHODS.items():
+    setattr(Amount, _name, _method)
+numbers.Real.register(Amount)

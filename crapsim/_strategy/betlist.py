@@ -7,20 +7,33 @@ from typing import Any
 
 from crapsim._checks import shown, unknown
 from crapsim._money import to_cents
+from crapsim._strategy.groups import read_stakes
 from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression, steps
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import COME, LINE, NUMBERS, SIDE, TAKES_ODDS, Mode, read_spot, words_of
+from crapsim._table.bets import (
+    COME,
+    LINE,
+    ON_A_NUMBER,
+    SIDE,
+    TAKES_ODDS,
+    Mode,
+    Spot,
+    words_of,
+)
 from crapsim._table.turn import Odds
 
 MAX_LENGTH = 100_000
 
 _MULTIPLE = re.compile(r"\d{1,6}(\.\d{1,4})?", re.ASCII)
+_SPOKEN_ODDS = {"full": "max", "single": "1x", "double": "2x", "triple": "3x"}
 _FIELD_OF = {
     "odds": "odds",
     "limit": "limit",
     "working": "mode",
     "off": "mode",
     "point-on": "point_on",
+    "come-out": "come_out",
+    "except-point": "except_point",
 } | dict.fromkeys(("on-win", "on-loss", *PROGRESSIONS), "progression")
 
 
@@ -36,19 +49,24 @@ def split_entries(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def read_list(text: str) -> tuple[Standing, ...]:
-    return tuple(map(read_entry, split_entries(text)))
+    return tuple(bet for entry in split_entries(text) for bet in read_entry(entry))
 
 
-def read_entry(text: str) -> Standing:
+def read_entry(text: str) -> tuple[Standing, ...]:
+    """Read one entry of a list. A group, such as `$96 across`, is several bets."""
     try:
-        return _read(words_of(text))
+        stakes, words = read_stakes(words_of(text))
+        return tuple(_read_suffixes(spot, stake, words) for spot, stake in stakes.items())
     except ValueError as error:
         raise ValueError(f"in {shown(text)}: {error}") from None
 
 
 def read_odds(word: str) -> Odds:
+    word = _SPOKEN_ODDS.get(word, word)
     if word == "max":
         return Odds()
+    if re.fullmatch("3x?[-/]4x?[-/]5x?", word):
+        return Odds(three_four_five=True)
     if not word.endswith("x") and word[:1].isdigit():
         return Odds(cents=to_cents("odds", word, zero=True))
     if not _MULTIPLE.fullmatch(word.removesuffix("x")):
@@ -69,24 +87,22 @@ def _read_steps(trigger: str, word: str) -> Progression:
     return steps(f"{trigger} {word}", tuple(map(Fraction, multiples)), on_win=trigger == "on-win")
 
 
-def _read(words: list[str]) -> Standing:
-    spot, words = read_spot(words)
-    if not words:
-        example = (
-            f"{spot.kind} {'2-3' if spot.kind == 'hop' else 6}" if spot.kind in NUMBERS else spot
-        )
-        raise ValueError(f"the stake is missing; write a bet like '{example} 30'")
-    stake, words = to_cents("the stake", words[0]), words[1:]
+def _read_suffixes(spot: Spot, stake: int, words: list[str]) -> Standing:
+    words = [word for word in words if word != "with"]
     options: dict[str, Any] = {}
     while words:
-        length = 2 if "-".join(words[:2]) in _FIELD_OF else 1
+        if words[1:2] == ["odds"] and words[0] not in _FIELD_OF:  # as in "2x odds"
+            words = ["odds", words[0], *words[2:]]
+        length = next((k for k in (3, 2) if "-".join(words[:k]) in _FIELD_OF), 1)
         word, words = "-".join(words[:length]), words[length:]
         if word not in _FIELD_OF:
-            raise unknown("word", word, _FIELD_OF)
+            raise unknown("word", word, _FIELD_OF, "bets are separated by commas")
         if _FIELD_OF[word] in options:
             raise ValueError(f"{word!r} repeats or contradicts an earlier word")
         value = words.pop(0) if words and word in ("odds", "limit", "on-win", "on-loss") else ""
         options[_FIELD_OF[word]] = _read_suffix(spot.kind, word, value)
+    if options.keys() >= {"point_on", "come_out"}:
+        raise ValueError("'point-on' and 'come-out' contradict each other")
     return Standing(spot, stake, **options)
 
 
@@ -108,5 +124,13 @@ def _read_suffix(kind: str, word: str, value: str) -> object:
     if word == "point-on":
         if kind in LINE or kind == "fire":
             raise ValueError(f"{kind} goes up only while the point is off; leave out 'point-on'")
+        return True
+    if word == "come-out":
+        if kind in (*COME, "put"):
+            raise ValueError(f"{kind} goes up only while a point is on; leave out 'come-out'")
+        return True
+    if word == "except-point":
+        if kind not in (*ON_A_NUMBER, "hard"):
+            raise ValueError(f"except-point is for {', '.join(ON_A_NUMBER)} and hard, not {kind}")
         return True
     return PROGRESSIONS.get(word) or _read_steps(word, value)

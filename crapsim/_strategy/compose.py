@@ -1,7 +1,7 @@
 """From any way of stating a strategy to a list of parts that share the dice and the rack."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from crapsim._checks import flag, shown, unknown
@@ -10,11 +10,13 @@ from crapsim._money import Dollars, plain, to_cents
 from crapsim._strategy.betlist import read_entry, read_list, split_entries
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable, load_from_file
+from crapsim._strategy.groups import GROUPS, TOTALS
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import KINDS, read_spot, words_of
 
 MAX_PARTS = 100
+_MAX_NESTING = 20
 
 Part = Standing | Function
 
@@ -37,7 +39,7 @@ class Joined:
         )
 
 
-StrategyLike = str | Joined | Callable[[Player], object]
+StrategyLike = str | Joined | Callable[[Player], object] | Sequence["StrategyLike"]
 
 
 class Bet(Joined):
@@ -88,17 +90,19 @@ class Bet(Joined):
             "point-on" if flag("point_on", point_on) else None,
             progression,
         ]
-        super().__init__(str(read_entry(" ".join(filter(None, words)))))
+        super().__init__(*map(str, read_entry(" ".join(filter(None, words)))))
 
 
-def _terms(strategy: object) -> tuple[Any, ...]:
+def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
     if isinstance(strategy, Joined):
         return strategy._terms
     if isinstance(strategy, str) or callable(strategy):
         return (strategy,)
+    if isinstance(strategy, list | tuple) and strategy and depth < _MAX_NESTING:
+        return tuple(term for each in strategy for term in _terms(each, depth + 1))
     raise TypeError(
         "strategy must be a list of bets as text, a catalogue name, a function, "
-        f"or Bet objects joined with +, not {shown(strategy)}"
+        f"a Bet, or several of these in a list or joined with +, not {shown(strategy)}"
     )
 
 
@@ -124,10 +128,10 @@ def _from_entry(entry: str, unit: int) -> Strategy:
             play = CATALOGUE[name].scaled(own_unit)
             parts = read_list(play) if isinstance(play, str) else (Function(play, name, False),)
             return Strategy(f"{name} {plain(own_unit)}" if rest else name, parts, not rest)
-    if len(words) == 1 and words[0] not in KINDS:
-        raise unknown("strategy", entry, [*CATALOGUE, *KINDS])
-    standing = read_entry(entry)
-    return Strategy(str(standing), (standing,))
+    if len(words) == 1 and words[0] not in (*KINDS, *GROUPS, *TOTALS):
+        raise unknown("strategy", entry, [*CATALOGUE, *KINDS], "`crapsim strategies` lists them")
+    bets = read_entry(entry)
+    return Strategy(", ".join(map(str, bets)), bets)
 
 
 def _is_name(words: list[str], name: str) -> bool:
@@ -136,7 +140,7 @@ def _is_name(words: list[str], name: str) -> bool:
         read_spot(words)
     except ValueError:
         return True
-    return words[0] == name
+    return words[0] == name or not words[1][0].isdigit()
 
 
 def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:

@@ -1,44 +1,30 @@
 """A plain Python function as one part of a strategy."""
 
-import enum
 import inspect
-import numbers
 import sys
 import traceback
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from crapsim._checks import shown, unknown
 from crapsim._files import read_text
 from crapsim._money import MoneyOverflow
-from crapsim._strategy.amount import exact
+from crapsim._strategy import counters
+from crapsim._strategy.memory import freeze, thaw
 from crapsim._strategy.player import Player
 from crapsim._table.turn import Turn
 from crapsim._table.view import Untracked
 from crapsim._usercode import source_file
 
-_PLAIN = (int, bool, float, str, type(None))
 
+class _Kept(NamedTuple):
+    """What a function's part carries from one roll to the next."""
 
-def _frozen(key: str, value: Any) -> Any:
-    if type(value) in _PLAIN and value == value:
-        return value
-    value = value.item() if isinstance(value, np.generic) else exact(value)
-    if type(value) in (tuple, frozenset):
-        return type(value)(_frozen(key, item) for item in value)
-    if isinstance(value, tuple) and hasattr(value, "_make"):
-        return value._make(_frozen(key, item) for item in value)
-    if isinstance(value, numbers.Number | str | enum.Enum) and value == value:
-        return value
-    raise ValueError(
-        f"player.memory[{key!r}] is {shown(value)}, which cannot be remembered; "
-        "keep numbers, text, booleans or None there, or tuples or frozensets of them"
-    )
+    memory: Hashable = ()
+    counts: counters.Counts = ()
 
 
 def _blame(error: BaseException, file: str | None) -> str:
@@ -63,8 +49,10 @@ class Function:
     def __str__(self) -> str:
         return self.name
 
-    def act(self, turn: Turn, memory: Any) -> Hashable:
-        player = Player(turn, {key: value for key, value, _ in memory or ()})
+    def act(self, turn: Turn, kept: Any) -> Hashable:
+        memory, before = kept or _Kept()
+        counts = counters.advance(turn, before)
+        player = Player(turn, thaw(memory), counts)
         try:
             returned = self.function(player)
             if returned is not None and not isinstance(returned, bool):
@@ -72,11 +60,7 @@ class Function:
                     f"it returned {shown(returned)}; make bets by calling player.bet or "
                     "player.keep, and return nothing"
                 )
-            if not all(isinstance(key, str) for key in player.memory):
-                raise ValueError(f"the keys of player.memory must be text: {shown(player.memory)}")
-            values = {key: _frozen(key, player.memory[key]) for key in sorted(player.memory)}
-            # With its repr, since 1, 1.0 and True are equal and a function can tell them apart.
-            kept = tuple((key, value, repr(value)) for key, value in values.items())
+            memory = freeze(player.memory)
         except MoneyOverflow:
             raise
         except (Exception, SystemExit) as error:
@@ -86,7 +70,7 @@ class Function:
                 ) from error
         if turn.untracked:  # even if a bare `except:` swallowed it
             raise Untracked(turn.untracked)
-        return kept or None
+        return _Kept(memory, tuple(sorted(counts.items()))) if memory or counts else None
 
 
 def from_callable(function: Callable[..., object], name: str | None = None) -> Function:

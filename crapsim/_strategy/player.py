@@ -4,6 +4,7 @@ from typing import Any
 
 from crapsim._checks import shown
 from crapsim._money import Dollars, to_cents, to_dollars
+from crapsim._strategy import counters
 from crapsim._strategy.amount import Amount, exact
 from crapsim._strategy.betlist import read_list, read_odds
 from crapsim._table.bets import SIDE, TAKES_ODDS, Mode, Spot, spot_named
@@ -25,8 +26,9 @@ class Player:
     ----------
     memory : dict
         All that the function remembers from one roll to the next. It starts each
-        session empty. Values are numbers, text, booleans, None, and tuples or
-        frozensets of those. The fewer values it takes, the faster the run.
+        session empty. Its keys are text or numbers. Its values are numbers, text,
+        booleans and None, and lists, tuples, sets and dicts of those. Every dict
+        comes back with its keys in sorted order.
 
     Examples
     --------
@@ -40,10 +42,10 @@ class Player:
     ...     player.memory["hits"] = hits
     """
 
-    __slots__ = ("_turn", "memory")
+    __slots__ = ("_counts", "_turn", "memory")
 
-    def __init__(self, turn: Turn, memory: dict[str, Any]) -> None:
-        self._turn = turn
+    def __init__(self, turn: Turn, memory: dict[Any, Any], counts: dict[str, int]) -> None:
+        self._turn, self._counts = turn, counts
         self.memory = memory
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -74,6 +76,39 @@ class Player:
     def new_shooter(self) -> bool:
         """Whether the next roll is a shooter's first."""
         return bool(self._turn.recall("new_shooter"))
+
+    @property
+    def rolls(self) -> int:
+        """The number of rolls so far in this session."""
+        return self._counted("rolls")
+
+    @property
+    def shooters(self) -> int:
+        """The number of shooters who have sevened out in this session."""
+        return self._counted("shooters")
+
+    @property
+    def hand_rolls(self) -> int:
+        """The number of rolls since this shooter began."""
+        return self._counted("hand_rolls")
+
+    @property
+    def hand_net(self) -> Any:
+        """Dollars won since this shooter began, with live bets at face value."""
+        return Amount(self._turn.guard, NET, -self._counted(counters.HAND_START))
+
+    def hits(self, name: str) -> int:
+        """Return how often a bet, or a kind of bet, has won since this shooter began."""
+        return self._counted(f"hits {self._asked(name)}")
+
+    def _counted(self, name: str) -> int:
+        count: int = counters.read(self._turn, self._counts, name)
+        return count
+
+    def _asked(self, name: str) -> Spot:
+        spot = spot_named(name)
+        self._turn.note("asked", spot)
+        return spot
 
     @property
     def rules(self) -> Rules:
@@ -122,16 +157,20 @@ class Player:
         return {str(wager.spot): to_dollars(wager.stake) for wager in self._turn.layout}
 
     def stake(self, name: str) -> Dollars:
-        """Return the dollars on a bet, without its odds; 0 if it is not up."""
-        return to_dollars(sum(wager.stake for wager in self._turn.matching(spot_named(name))))
+        """Return the dollars on a bet, without its odds; 0 if it is not up.
+
+        Only place, place-lose, big and hard bets stay up when they win. To raise another
+        bet that has just won, use `press`.
+        """
+        return to_dollars(sum(wager.stake for wager in self._turn.matching(self._asked(name))))
 
     def odds_on(self, name: str) -> Dollars:
         """Return the dollars of odds behind a bet."""
-        return to_dollars(sum(wager.odds for wager in self._turn.matching(spot_named(name))))
+        return to_dollars(sum(wager.odds for wager in self._turn.matching(self._asked(name))))
 
     def count(self, name: str) -> int:
         """Return how many bets of a kind are up, the one in the come box included."""
-        return len(self._turn.matching(spot_named(name)))
+        return len(self._turn.matching(self._asked(name)))
 
     def won(self, name: str | None = None) -> Dollars:
         """Return the dollars that a bet and its odds just won; with no name, all bets."""
@@ -142,7 +181,7 @@ class Player:
         return to_dollars(-self._just(LOST, name))
 
     def _just(self, result: int, name: str | None) -> int:
-        spot = None if name is None else spot_named(name)
+        spot = None if name is None else self._asked(name)
         decisions = [d for d in self._turn.recall("decisions") if d.result == result]
         return sum(d.net for d in decisions if spot is None or spot.includes(d.spot))
 
@@ -161,6 +200,7 @@ class Player:
             counted as skipped.
         """
         spot, cents = spot_named(name), to_cents("the amount", exact(amount), zero=True)
+        self._turn.note("bet" if cents else "bet nothing", spot)
         if not cents:
             self.take_down(name)
             return True
@@ -177,6 +217,7 @@ class Player:
                     f"player.keep cannot follow a progression; join crapsim.Bet({str(entry)!r}) "
                     "to the function with +"
                 )
+            self._turn.note("bet", entry.spot)
             self._turn.house.check(entry.spot, entry.stake)
             entry.act(self._turn, None)
 
@@ -185,7 +226,7 @@ class Player:
 
         ``"come"`` and ``"dont-come"`` mean each such bet that has a number, if any has.
         """
-        turn, spot = self._turn, spot_named(name)
+        turn, spot = self._turn, self._asked(name)
         if spot.kind not in TAKES_ODDS:
             raise ValueError(f"odds go behind {', '.join(TAKES_ODDS)}, not {spot}")
         if isinstance(amount, str):

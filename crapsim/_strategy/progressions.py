@@ -62,12 +62,18 @@ def _dalembert(up_on_win: bool, step: Step, _: int) -> Next:
     return max(step.base, step.staked - step.base), 0
 
 
-def _fibonacci(step: Step, index: int) -> Next:
-    index = max(0, index - 2) if step.won else index + (not step.clipped)
-    this, following = 1, 1
-    for _ in range(index):
+def _fibonacci_start(house: House, base: int) -> Next:
+    return base, (1, 1)
+
+
+def _fibonacci(step: Step, terms: tuple[int, int]) -> Next:
+    """The state is this term and the next."""
+    this, following = terms
+    if step.won:
+        this, following = (1, 1) if this == 1 else (2 * this - following, following - this)
+    elif not step.clipped:
         this, following = following, this + following
-    return this * step.base, index
+    return this * step.base, (this, following)
 
 
 def _labouchere_start(house: House, base: int) -> Next:
@@ -90,6 +96,16 @@ def _oscars_grind(step: Step, profit: int) -> Next:
 
 def _press(share: int, step: Step, _: int) -> Next:
     return step.pressed(step.decision.winnings // share) if step.won else step.base, 0
+
+
+def _press_a_unit(step: Step, _: int) -> Next:
+    return step.staked + step.house.unit(step.decision.spot) if step.won else step.base, 0
+
+
+def _power_press(step: Step, _: int) -> Next:
+    if not step.won:
+        return step.base, 0
+    return step.house.power_pressed(step.decision.spot, step.staked, step.decision.winnings), 0
 
 
 def _press_and_pull(step: Step, pulls: int) -> Next:
@@ -142,7 +158,10 @@ PROGRESSIONS = {
             partial(_dalembert, True),
         ),
         Progression(
-            "fibonacci", "one Fibonacci step on after a loss, two back after a win", _fibonacci
+            "fibonacci",
+            "one Fibonacci step on after a loss, two back after a win",
+            _fibonacci,
+            _fibonacci_start,
         ),
         Progression(
             "labouchere",
@@ -160,5 +179,10 @@ PROGRESSIONS = {
         Progression(
             "press-and-pull", "press one win in full and collect the next", _press_and_pull
         ),
+        Progression(
+            "press", "add one unit after each win: $6 on the 6 and 8, else $5", _press_a_unit
+        ),
+        Progression("power-press", "add the winnings, rounded up to pay in full", _power_press),
+        Progression("parlay", "the same as full-press", partial(_press, 1)),
     )
 }

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from crapsim._dice.model import FAIR, Dice
 from crapsim._money import to_cents, to_dollars
 from crapsim._strategy.catalogue import DEFAULT_UNIT
 from crapsim._strategy.compose import Strategy, as_strategy
 from crapsim._strategy.function import Function
 from crapsim._strategy.standing import Standing
+from crapsim._table.expected import Expectation, expectation
 from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
@@ -21,6 +23,11 @@ class Setup:
     unit: int | None
     house: House
     limits: Limits
+    dice: Dice = FAIR
+
+    @property
+    def expectation(self) -> Expectation:
+        return expectation(self.house, self.dice)
 
     def user_code(self) -> list[object]:
         parts = self.strategy.parts

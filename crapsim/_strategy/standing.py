@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crapsim._money import plain
 from crapsim._strategy.progressions import Progression, Step
-from crapsim._table.bets import COLLECTS, COME, PROPS, Mode, Spot
+from crapsim._table.bets import AFTER_A_SEVEN, COME, PROPS, Mode, Spot
 from crapsim._table.settle import PUSHED, STAYS_UP
 from crapsim._table.turn import Odds, Turn
 
@@ -20,6 +20,14 @@ class _Series(NamedTuple):
     clipped: bool = False
 
 
+def _odds_word(odds: Odds) -> str:
+    if odds.three_four_five:
+        return "3-4-5x"
+    if odds.times is odds.cents:
+        return "max"
+    return f"{float(odds.times):.10g}x" if odds.times else plain(odds.cents or 0)
+
+
 @dataclass(frozen=True)
 class Standing:
     spot: Spot
@@ -29,35 +37,34 @@ class Standing:
     mode: Mode = Mode.DEFAULT
     point_on: bool = False
     progression: Progression | None = None
+    except_point: bool = False
+    come_out: bool = False
 
     def __str__(self) -> str:
         words = [str(self.spot), plain(self.stake)]
         if self.odds is not None:
-            times, cents = self.odds
-            words += [
-                "odds",
-                "max"
-                if times is cents
-                else f"{float(times):.10g}x"
-                if times
-                else plain(cents or 0),
-            ]
+            words += ["odds", _odds_word(self.odds)]
         if self.limit:
             words += ["limit", str(self.limit)]
         if self.mode:
             words.append("working" if self.mode == Mode.WORKING else "off")
-        if self.point_on:
-            words.append("point-on")
+        words += ["point-on"] * self.point_on + ["come-out"] * self.come_out
+        words += ["except-point"] * self.except_point
         if self.progression:
             words.append(self.progression.name)
         return " ".join(words)
 
     @property
     def ignores_point(self) -> bool:
-        always_alike = self.spot.kind in ("field", "hop", *PROPS, *COLLECTS)
-        return always_alike and not self.point_on and self.mode != Mode.OFF_ON_COME_OUT
+        always_alike = self.spot.kind in ("field", "hop", *PROPS, *AFTER_A_SEVEN)
+        timed = self.point_on or self.come_out
+        return always_alike and not timed and self.mode != Mode.OFF_ON_COME_OUT
 
     def act(self, turn: Turn, memory: Any) -> Hashable:
+        if self.except_point and turn.point == self.spot.number:
+            if self.spot in turn.bets:
+                turn.take_down(self.spot)
+            return None  # so that it goes up again at its base
         waiting = self.point_on and not turn.point and self.spot.kind in STAYS_UP
         if waiting and self.spot in turn.bets and self._was_decided(turn):
             turn.take_down(self.spot)  # leaving a winner up is a new bet, which needs a point
@@ -75,7 +82,7 @@ class Standing:
         return any(decision.spot == self.spot for decision in turn.recall("decisions"))
 
     def _is_due(self, turn: Turn) -> bool:
-        if self.spot in turn.bets or (self.point_on and not turn.point):
+        if self.spot in turn.bets or (self.come_out if turn.point else self.point_on):
             return False
         if self.limit and len(turn.matching(self.spot)) >= self.limit:
             return False

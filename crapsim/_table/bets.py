@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from crapsim._checks import shown, unknown
+from crapsim._dice.model import BOX_NUMBERS as BOX_NUMBERS
 from crapsim._money import money
 
-BOX_NUMBERS = (4, 5, 6, 8, 9, 10)
 CRAPLESS_NUMBERS = (2, 3, *BOX_NUMBERS, 11, 12)
 
 LINE = ("pass", "dont-pass")
@@ -16,8 +16,8 @@ COME = ("come", "dont-come")
 DONT = ("dont-pass", "dont-come")
 TAKES_ODDS = (*LINE, *COME, "put")
 ON_A_NUMBER = ("place", "buy", "lay", "place-lose", "big")
-# A centre bet that is several bets in equal parts, each named with the totals it wins on.
-_SINGLES = {
+# The simple centre bets, with the totals that win them.
+SINGLES = {
     "any-seven": (7,),
     "any-craps": (2, 3, 12),
     "two": (2,),
@@ -26,20 +26,35 @@ _SINGLES = {
     "twelve": (12,),
 }
 _HORN = ("two", "three", "eleven", "twelve")
-_SPLITS = {"c-and-e": ("any-craps", "eleven"), "horn": _HORN, "world": (*_HORN, "any-seven")}
+_HORN_HIGH = {"aces": "two", "ace-deuce": "three", "yo": "eleven", "twelve": "twelve"}
+# Every centre bet, as the equal parts that it is made of.
 PROPS = {
-    kind: {part: _SINGLES[part] for part in parts}
-    for kind, parts in ({kind: (kind,) for kind in _SINGLES} | _SPLITS).items()
+    **{kind: (kind,) for kind in SINGLES},
+    "c-and-e": ("any-craps", "eleven"),
+    "horn": _HORN,
+    "world": (*_HORN, "any-seven"),
+    "hi-lo": ("two", "twelve"),
+    **{f"horn-high-{name}": (*_HORN, part) for name, part in _HORN_HIGH.items()},
 }
 COLLECTS = {"small": (2, 3, 4, 5, 6), "tall": (8, 9, 10, 11, 12), "all": CRAPLESS_NUMBERS}
-SIDE = ("fire", *COLLECTS)
+AFTER_A_SEVEN = (*COLLECTS, "repeater")  # when these may go up
+SIDE = ("fire", *AFTER_A_SEVEN)
 NO_MINIMUM = ("hard", "hop", *PROPS, *SIDE)
 NEEDS_FACES = ("hard", "hop")
-KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop", *SIDE)
+_ADDED = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), "repeater")
+# `exact.edges` lists the bets in this order, so new ones go last.
+KINDS = (
+    *TAKES_ODDS,
+    *ON_A_NUMBER,
+    "hard",
+    "field",
+    *(kind for kind in (*PROPS, "hop", *SIDE) if kind not in _ADDED),
+    *_ADDED,
+)
 
 HOPS = tuple(10 * low + high for low in range(1, 7) for high in range(low, 7))
 # The numbers that follow a kind in a bet's name. A hop's is its faces as digits, low first.
-NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
+NUMBERS = dict.fromkeys(("put", "place", "buy", "lay", "repeater"), CRAPLESS_NUMBERS) | {
     "place-lose": BOX_NUMBERS,
     "big": (6, 8),
     "hard": (4, 6, 8, 10),
@@ -55,6 +70,10 @@ _ALIASES = {
     "c&e": "c-and-e",
     "c-&-e": "c-and-e",
     "whirl": "world",
+    "high-low": "hi-lo",
+    "horn-high-two": "horn-high-aces",
+    "horn-high-three": "horn-high-ace-deuce",
+    "horn-high-eleven": "horn-high-yo",
 }
 
 
@@ -90,7 +109,7 @@ class Wager(NamedTuple):
     stake: int
     odds: int = 0
     mode: int = Mode.DEFAULT
-    marks: int = 0  # a side bet's numbers so far, a bit each
+    marks: int = 0  # a side bet's numbers so far, a bit each; a repeater's count
 
     def __str__(self) -> str:
         odds = f" odds {money(self.odds)}" if self.odds else ""
@@ -100,6 +119,11 @@ class Wager(NamedTuple):
 Layout = tuple[Wager, ...]  # sorted
 
 
+def unit_of(spot: Spot) -> int:
+    """Return what a dealer means by a unit on a spot, in cents."""
+    return 600 if spot.number in (6, 8) else 500
+
+
 def words_of(text: str) -> list[str]:
     text = re.sub(r"['\u2019$]", "", text.lower().replace("_", "-").replace("\u00d7", "x"))
     return re.sub(r"(?<=\d)\s*[-\u2013]\s*(?=\d)", "-", text).split()
@@ -107,13 +131,13 @@ def words_of(text: str) -> list[str]:
 
 def read_spot(words: list[str]) -> tuple[Spot, list[str]]:
     """Take a bet's name from the front of some words, with its number if it has one."""
-    for length in (3, 2, 1):
+    for length in (4, 3, 2, 1):
         kind = "-".join(words[:length])
         kind = _ALIASES.get(kind, kind)
         if kind in KINDS:
             break
     else:
-        raise unknown("bet", words[0] if words else "", KINDS)
+        raise unknown("bet", words[0] if words else "", KINDS, "`crapsim edge` lists the bets")
     rest = words[length:]
     if kind not in NUMBERS or not rest:
         return Spot(kind), rest

@@ -1,8 +1,11 @@
 """What a table with given rules allows and pays, in cents."""
 
+import copy
 import math
+import zlib
 from fractions import Fraction
 
+from crapsim._dice.model import WAYS
 from crapsim._money import money, to_cents
 from crapsim._table.bets import (
     BOX_NUMBERS,
@@ -12,8 +15,11 @@ from crapsim._table.bets import (
     NO_MINIMUM,
     NUMBERS,
     PROPS,
+    SINGLES,
+    TAKES_ODDS,
     Layout,
     Spot,
+    unit_of,
 )
 from crapsim._table.rules import Rules
 
@@ -27,14 +33,12 @@ _PLACE_PAYS = {
 }
 _PLACE_LOSE_PAYS = {3: Fraction(5, 11), 4: Fraction(5, 8), 5: Fraction(4, 5)}
 _HARD_PAYS = {3: Fraction(7), 5: Fraction(9)}
+_REPEATER_PAYS = {1: 39, 2: 49, 3: 64, 4: 79, 5: 89}
 _COMMISSION_DIVISOR = 20
+_COMMISSION_BIAS = {"down": 0, "nearest": _COMMISSION_DIVISOR // 2, "up": _COMMISSION_DIVISOR - 1}
 
 
-def _ways(total: int) -> int:
-    return 6 - abs(total - 7)
-
-
-_TRUE_ODDS = {number: Fraction(_ways(7), _ways(number)) for number in CRAPLESS_NUMBERS}
+_TRUE_ODDS = {number: Fraction(WAYS[7], WAYS[number]) for number in CRAPLESS_NUMBERS}
 _LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
 
 
@@ -45,12 +49,28 @@ class House:
         self.minimum = to_cents("table_min", rules.table_min) if rules.table_min else self.chip
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
         self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
+        self._cents_per_chip = self.chip
+        self._hash = zlib.crc32(repr(rules).encode())  # the same in every process
         self.up_front = rules.commission == "up-front"
         self._clean_stakes: dict[Spot, int] = {}
         self._odds_limits = {
-            number: Fraction(_ways(number) if rules.odds == "3-4-5" else str(rules.odds))
+            number: Fraction(WAYS[number] if rules.odds == "3-4-5" else str(rules.odds))
             for number in self.points
         }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, House) and (self.rules, self.chip) == (other.rules, other.chip)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def in_chips(self) -> "House":
+        """Return this house with money counted in chips, as compiled strategies count it."""
+        house = copy.copy(self)
+        house.chip, house.minimum = 1, self.minimum // self.chip
+        house.maximum = self.maximum and self.maximum // self.chip
+        house._clean_stakes = {}
+        return house
 
     def round_down(self, cents: int, times: Fraction | int = 1) -> int:
         return cents * times.numerator // (times.denominator * self.chip) * self.chip
@@ -61,7 +81,7 @@ class House:
     def offers(self, spot: Spot) -> bool:
         if spot.kind in DONT:
             return not self.rules.crapless
-        return spot.kind == "hop" or spot.number in (0, *self.points)
+        return spot.kind in ("hop", "repeater") or spot.number in (0, *self.points)
 
     def check(self, spot: Spot, stake: int) -> None:
         """Refuse a bet that this table never takes."""
@@ -89,10 +109,20 @@ class House:
     def odds_pay(kind: str, number: int) -> Fraction:
         return (_LAID_ODDS if kind in DONT or kind == "lay" else _TRUE_ODDS)[number]
 
-    def odds_stake(self, kind: str, number: int, flat: int, times: Fraction | int | None) -> int:
-        """Size odds at a multiple of the flat bet, or the limit. A don't lays to win that."""
+    def odds_multiple(self, kind: str, number: int, times: Fraction | int | None) -> Fraction:
+        """Return odds over flat bet, at a multiple or the limit. A don't lays to win that."""
         times = self._odds_limits[number] if times is None else times
-        return self.round_down(flat, times * _TRUE_ODDS[number] if kind in DONT else times)
+        return Fraction(times * _TRUE_ODDS[number] if kind in DONT else times)
+
+    def odds_step(self, kind: str, number: int) -> int:
+        """Return what odds are a multiple of."""
+        return self.chip * (
+            self.odds_pay(kind, number).denominator if self.rules.proper_odds else 1
+        )
+
+    def odds_stake(self, kind: str, number: int, flat: int, times: Fraction | int | None) -> int:
+        multiple, step = self.odds_multiple(kind, number, times), self.odds_step(kind, number)
+        return flat * multiple.numerator // (multiple.denominator * step) * step
 
     def pay(self, spot: Spot, total: int) -> Fraction:
         """Return what a bet pays to 1 if `total` wins it. Fire has its own table."""
@@ -102,17 +132,20 @@ class House:
         if table := {"place": _PLACE_PAYS, "place-lose": _PLACE_LOSE_PAYS, "hard": _HARD_PAYS}.get(
             kind
         ):
-            return table[_ways(number)]
+            return table[WAYS[number]]
         if kind == "field" and total in (2, 12):
             return self.listed_pay(f"field_{total}")
         if kind == "hop":
             return self.listed_pay("hop" if number % 11 else "hop_pair")
         if kind in COLLECTS:
             return self.listed_pay(kind)
+        if kind == "repeater":
+            return Fraction(_REPEATER_PAYS[WAYS[number]])
         if kind in PROPS:  # the losing parts come off the win
-            parts = PROPS[kind].items()
-            each = [self.listed_pay(part) if total in wins else -1 for part, wins in parts]
-            return Fraction(sum(each), len(parts))
+            each = [self.listed_pay(part) if total in SINGLES[part] else -1 for part in PROPS[kind]]
+            return Fraction(sum(each), len(each))
+        if kind not in (*TAKES_ODDS, "big", "field", "fire"):
+            raise AssertionError(f"{kind} has no pay table")
         return Fraction(1)
 
     def clean_stake(self, spot: Spot) -> int:
@@ -125,11 +158,19 @@ class House:
     def pressed(self, spot: Spot, stake: int, extra: int) -> int:
         return max(stake, stake + extra - (stake + extra) % self.clean_stake(spot))
 
+    def power_pressed(self, spot: Spot, stake: int, extra: int) -> int:
+        return stake + extra + -(stake + extra) % self.clean_stake(spot)
+
+    def unit(self, spot: Spot) -> int:
+        """Return what `press` adds: a dealer's unit, rounded up to a chip."""
+        return -(-unit_of(spot) // self._cents_per_chip) * self.chip
+
     def commission(self, spot: Spot, stake: int) -> int:
         if spot.kind not in ("buy", "lay") or not stake:
             return 0
         base = self.round_down(stake, _LAID_ODDS[spot.number]) if spot.kind == "lay" else stake
-        chips = (base // self.chip + _COMMISSION_DIVISOR // 2) // _COMMISSION_DIVISOR
+        bias = _COMMISSION_BIAS[self.rules.commission_rounding]
+        chips = (base // self.chip + bias) // _COMMISSION_DIVISOR
         return max(1, chips) * self.chip
 
     def price(self, spot: Spot, stake: int) -> int:

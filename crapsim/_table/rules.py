@@ -5,8 +5,9 @@ import numbers
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from crapsim._checks import shown, unknown
@@ -16,6 +17,8 @@ from crapsim._money import Dollars, to_cents, to_dollars
 FORMAT = 1
 MAX_ODDS = 1000
 MAX_PAY = 10**6
+_MAX_DOTS = 100
+_KEY_DOT = re.compile(r"\.(?=\s*[\w\"'-])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,10 @@ class Rules:
         What the field pays on those totals.
     commission : {"up-front", "on-win"}
         When buy and lay bets pay their 5%.
+    commission_rounding : {"nearest", "down", "up"}
+        How the 5% is rounded to a chip. It is always one chip at least.
+    proper_odds : bool
+        Whether odds are rounded down to a stake that pays in full.
     chip : dollars
         Stakes are multiples of it, and winnings are rounded down to one.
     table_min, table_max : dollars, optional
@@ -39,6 +46,8 @@ class Rules:
         Whether hardways work on the come-out.
     crapless : bool
         Whether 2, 3, 11 and 12 are points.
+    fire_3 : number, optional
+        What Fire pays, "to 1", for three different points. By default it loses.
     fire_4, fire_5, fire_6, small, tall, all, hop, hop_pair : number
         Pay tables, "to 1".
     any_seven, any_craps, two, three, eleven, twelve : number
@@ -68,6 +77,9 @@ class Rules:
     three: float = 15
     eleven: float = 15
     twelve: float = 30
+    commission_rounding: str = "nearest"
+    proper_odds: bool = False
+    fire_3: float | None = None
 
     def __new__(cls, **keywords: Any) -> "Rules":
         for key in keywords.keys() - cls.__dataclass_fields__.keys():
@@ -129,9 +141,10 @@ def _odds(key: str, value: object) -> str | float:
     return times
 
 
-def _commission(key: str, value: object) -> str:
-    if not isinstance(value, str) or _word(value) not in ("up-front", "on-win"):
-        raise ValueError(f'{key} must be "up-front" or "on-win", not {shown(value)}')
+def _choice(allowed: tuple[str, ...], key: str, value: object) -> str:
+    if not isinstance(value, str) or _word(value) not in allowed:
+        *others, last = (f'"{word}"' for word in allowed)
+        raise ValueError(f"{key} must be {', '.join(others)} or {last}, not {shown(value)}")
     return str(_word(value))
 
 
@@ -139,8 +152,8 @@ def _dollars(key: str, value: object) -> Dollars:
     return to_dollars(to_cents(key, value))
 
 
-def _limit(key: str, value: object) -> Dollars | None:
-    return None if value is None or _word(value) == "none" else _dollars(key, value)
+def _optional(read: Callable[[str, object], Any], key: str, value: object) -> Any:
+    return None if value is None or _word(value) == "none" else read(key, value)
 
 
 def _switch(key: str, value: object) -> bool:
@@ -150,14 +163,17 @@ def _switch(key: str, value: object) -> bool:
     return word in ("true", "yes")
 
 
-_READERS = {
+_READERS: dict[str, Callable[[str, object], Any]] = {
     "odds": _odds,
     "field_2": _field,
     "field_12": _field,
-    "commission": _commission,
+    "commission": partial(_choice, ("up-front", "on-win")),
+    "commission_rounding": partial(_choice, ("nearest", "down", "up")),
+    "proper_odds": _switch,
+    "fire_3": partial(_optional, _pay),
     "chip": _dollars,
-    "table_min": _limit,
-    "table_max": _limit,
+    "table_min": partial(_optional, _dollars),
+    "table_max": partial(_optional, _dollars),
     "hardways_work": _switch,
     "crapless": _switch,
 }
@@ -185,6 +201,10 @@ def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 
 
 def parse_rules(text: str) -> Rules:
+    # The time and memory that tomllib takes grow with the square of a dotted key's length.
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.lstrip().startswith("#") and len(_KEY_DOT.findall(line)) > _MAX_DOTS:
+            raise ValueError(f"line {number} has more than {_MAX_DOTS} dots; no rule is so deep")
     try:
         data = tomllib.loads(re.sub("\r+\n?", "\n", text))
     except tomllib.TOMLDecodeError as error:

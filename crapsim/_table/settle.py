@@ -1,8 +1,10 @@
 """What one roll does to the bets. Every bet's rule is here, once."""
 
+from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from crapsim._dice.model import WAYS
 from crapsim._dice.streams import Faces
 from crapsim._money import money
 from crapsim._table.bets import (
@@ -57,13 +59,22 @@ class Settled(NamedTuple):
     wagered: int
 
 
-Settlement = tuple[Wager | None, Decision | None]
+class Ending(NamedTuple):
+    """How a bet is decided, and what it then pays to 1: -1 if the whole stake is lost."""
+
+    result: int
+    pay: Fraction
 
 
-def next_point(house: House, point: int, total: int) -> int:
-    if point:
-        return 0 if total in (point, 7) else point
-    return total if total in house.points else 0
+class Verdict(NamedTuple):
+    """What a roll does to a working bet, whatever its stake."""
+
+    spot: Spot
+    marks: int = 0
+    ending: Ending | None = None
+
+
+_LOSS, _PUSH, _EVEN_MONEY = (Ending(result, Fraction(result)) for result in (LOST, PUSHED, WON))
 
 
 def settle(house: House, point: int, layout: Layout, roll: Faces) -> Settled:
@@ -91,41 +102,95 @@ def rolled_out(layout: Layout) -> Layout:
 def _settle_one(
     house: House, point: int, wager: Wager, roll: Faces
 ) -> tuple[Wager | None, Decision | None, int]:
-    kind, total = wager.spot.kind, sum(roll)
-    if kind in NEEDS_FACES and len(roll) == 1:
-        raise ValueError(f"{wager.spot} needs the faces of the dice, and these rolls are totals")
-    settlement: Settlement
-    if kind in TAKES_ODDS:
-        settlement = _line_bet(house, point, wager, total)
-    elif not _works(house, point, wager):
-        settlement = wager, None
-    elif kind == "fire":
-        settlement = _fire(house, point, wager, total)
-    elif kind in COLLECTS:
-        settlement = _small_tall_all(house, wager, total)
-    else:
-        result = _result(house, wager.spot, roll)
-        decision = None if result is None else _decide(house, wager, result, total)
-        stays = result is None or (result == WON and kind in STAYS_UP)
-        settlement = wager if stays else None, decision
-    left, decision = settlement
-    freed = 0 if left else house.value((wager,))
-    return left, decision, decision.net + freed if decision else 0
+    """Return what stays on the layout, the decision if there is one, and the cash returned."""
+    spot, stake = wager.spot, wager.stake
+    if spot.kind in NEEDS_FACES and len(roll) == 1:
+        raise ValueError(f"{spot} needs the faces of the dice, and these rolls are totals")
+    working = works(house, point, spot.kind, wager.mode)
+    if not working and spot.kind not in TAKES_ODDS:
+        return wager, None, 0
+    verdict = judge(house, point, spot, wager.marks, roll)
+    if not verdict.ending:
+        return wager._replace(spot=verdict.spot, marks=verdict.marks), None, 0
+    result, price = verdict.ending.result, house.price(spot, stake)
+    flat_net = net = net_of(house, spot, stake, verdict.ending)
+    odds = wager.odds if working else 0
+    if odds:
+        net += odds_net(house, spot.kind, odds_number(spot, point), odds, result)
+    winnings = flat_net + price - stake if result == WON else 0
+    decision = Decision(spot, result, stake, winnings, flat_net, net, price + odds)
+    if result == WON and spot.kind in STAYS_UP:
+        return wager, decision, net
+    return None, decision, net + price + wager.odds
 
 
-def _works(house: House, point: int, wager: Wager) -> bool:
-    if wager.mode == Mode.OFF:
+def works(house: House, point: int, kind: str, mode: int) -> bool:
+    """Say whether a bet is in action on this roll; for a line, come or put bet, its odds."""
+    if mode == Mode.OFF:
         return False
-    if point or wager.mode == Mode.WORKING:
+    if point or mode == Mode.WORKING:
         return True
-    if wager.mode == Mode.OFF_ON_COME_OUT:
+    if mode == Mode.OFF_ON_COME_OUT:
         return False
-    kind = wager.spot.kind
     return house.rules.hardways_work if kind == "hard" else kind not in _OFF_ON_COME_OUT
 
 
-def _result(house: House, spot: Spot, roll: Faces) -> int | None:
-    """Judge a bet on a number, a hardway or a one-roll bet."""
+def net_of(house: House, spot: Spot, stake: int, ending: Ending) -> int:
+    """Return what a flat bet makes or loses, after commission."""
+    if ending.pay == -1:
+        return -house.price(spot, stake)
+    # With a low pay table, the winning part of a split bet only softens the loss.
+    return house.round_down(stake, ending.pay) - house.commission(spot, stake)
+
+
+def odds_number(spot: Spot, point: int) -> int:
+    return point if spot.kind in LINE else spot.number
+
+
+def odds_net(house: House, kind: str, number: int, odds: int, result: int) -> int:
+    return house.round_down(odds, house.odds_pay(kind, number)) if result == WON else -odds
+
+
+def repeats_needed(number: int) -> int:
+    return WAYS[number] + 1
+
+
+def fire_ending(house: House, made: int) -> Ending:
+    """Return how Fire ends, for a number of different points made."""
+    if getattr(house.rules, f"fire_{made}", None) is None:
+        return _LOSS
+    return Ending(WON, house.listed_pay(f"fire_{made}"))
+
+
+@lru_cache(maxsize=2**15)
+def judge(house: House, point: int, spot: Spot, marks: int, roll: Faces) -> Verdict:
+    total = sum(roll)
+    if spot.kind in TAKES_ODDS:
+        return _line_bet(house, point, spot, total)
+    if spot.kind == "fire":
+        marks |= (total == point and point in BOX_NUMBERS) << total
+        over = (point and total == 7) or marks.bit_count() == len(BOX_NUMBERS)
+        return Verdict(spot, marks, fire_ending(house, marks.bit_count()) if over else None)
+    if spot.kind in SIDE:
+        if spot.kind == "repeater":
+            marks += total == spot.number
+            won = marks == repeats_needed(spot.number)
+        else:
+            marks |= (total in COLLECTS[spot.kind]) << total
+            won = marks.bit_count() == len(COLLECTS[spot.kind])
+        result = WON if won else LOST if total == 7 else None
+    elif spot.kind in PROPS:
+        pay = house.pay(spot, total)
+        return Verdict(spot, 0, Ending(WON if pay > 0 else LOST if pay < 0 else PUSHED, pay))
+    else:
+        result = _result(spot, roll)
+    if result is None:
+        return Verdict(spot, marks)
+    return Verdict(spot, marks, Ending(WON, house.pay(spot, total)) if result == WON else _LOSS)
+
+
+def _result(spot: Spot, roll: Faces) -> int | None:
+    """Judge a bet on a number, a hardway, the field or a hop."""
     kind, number, total = *spot, sum(roll)
     if kind in ON_A_NUMBER:
         winner, loser = (7, number) if kind in ("lay", "place-lose") else (number, 7)
@@ -136,68 +201,18 @@ def _result(house: House, spot: Spot, roll: Faces) -> int | None:
         return LOST if total in (number, 7) else None
     if kind == "field":
         return WON if total in _FIELD else LOST
-    if kind == "hop":
-        return WON if 10 * min(roll) + max(roll) == number else LOST
-    assert kind in PROPS
-    pay = house.pay(spot, total)
-    return WON if pay > 0 else LOST if pay < 0 else PUSHED
+    assert kind == "hop"
+    return WON if 10 * min(roll) + max(roll) == number else LOST
 
 
-def _decide(house: House, wager: Wager, result: int, total: int) -> Decision:
-    spot, stake = wager.spot, wager.stake
-    price = house.price(spot, stake)
-    if result != WON:
-        # With a low pay table, the winning part of a split bet only softens the loss.
-        net = (
-            house.round_down(stake, house.pay(spot, total))
-            if spot.kind in PROPS
-            else result * price
-        )
-        return Decision(spot, result, stake, 0, net, net, price)
-    net = house.round_down(stake, house.pay(spot, total)) - house.commission(spot, stake)
-    return Decision(spot, WON, stake, net + price - stake, net, net, price)
-
-
-def _line_bet(house: House, point: int, wager: Wager, total: int) -> Settlement:
-    """Settle a pass, come or put bet, or its don't, with its odds."""
-    kind, stake = wager.spot.kind, wager.stake
-    side = -1 if kind in DONT else 1
-    number = point if kind in LINE else wager.spot.number
-    if not number:
-        if total in house.points:
-            return wager._replace(spot=Spot(kind, total)) if kind in COME else wager, None
-        barred = kind in DONT and total == 12
-        result = PUSHED if barred else side * (WON if total in (7, 11) else LOST)
-    elif total in (number, 7):
-        result = side * (WON if total == number else LOST)
-    else:
-        return wager, None
-    odds = wager.odds if _works(house, point, wager) else 0
-    odds_net = (
-        house.round_down(odds, house.odds_pay(kind, number)) if odds and result == WON else -odds
-    )
-    flat_net = result * stake
-    return None, Decision(
-        wager.spot, result, stake, max(flat_net, 0), flat_net, flat_net + odds_net, stake + odds
-    )
-
-
-def _fire(house: House, point: int, wager: Wager, total: int) -> Settlement:
-    marks = wager.marks | (total == point and point in BOX_NUMBERS) << total
-    made = marks.bit_count()
-    if not (point and total == 7) and made < len(BOX_NUMBERS):
-        return wager._replace(marks=marks), None
-    if made < 4:
-        return None, _decide(house, wager, LOST, total)
-    won = house.round_down(wager.stake, house.listed_pay(f"fire_{made}"))
-    return None, Decision(wager.spot, WON, wager.stake, won, won, won, wager.stake)
-
-
-def _small_tall_all(house: House, wager: Wager, total: int) -> Settlement:
-    if total == 7:
-        return None, _decide(house, wager, LOST, total)
-    numbers = COLLECTS[wager.spot.kind]
-    marks = wager.marks | (total in numbers) << total
-    if marks.bit_count() < len(numbers):
-        return Wager(wager.spot, wager.stake, marks=marks), None
-    return None, _decide(house, wager, WON, total)
+def _line_bet(house: House, point: int, spot: Spot, total: int) -> Verdict:
+    """Judge a pass, come or put bet, or its don't."""
+    number = odds_number(spot, point)
+    if not number and total in house.points:
+        return Verdict(Spot(spot.kind, total) if spot.kind in COME else spot)
+    if number and total not in (number, 7):
+        return Verdict(spot)
+    if not number and spot.kind in DONT and total == 12:
+        return Verdict(spot, 0, _PUSH)
+    dice_win = total == number if number else total in (7, 11)
+    return Verdict(spot, 0, _EVEN_MONEY if dice_win != (spot.kind in DONT) else _LOSS)

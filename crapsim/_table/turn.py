@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
+from crapsim._dice.model import WAYS
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._table.bets import (
-    COLLECTS,
+    AFTER_A_SEVEN,
     COME,
     DONT,
     LINE,
@@ -19,14 +20,19 @@ from crapsim._table.bets import (
 )
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
-from crapsim._table.view import CASH, LastRoll, MoneyGuard, Untracked
+from crapsim._table.settle import odds_number
+from crapsim._table.view import CASH, Cap, LastRoll, MoneyGuard, Untracked
 
 
 class Odds(NamedTuple):
-    """Odds as asked for: a multiple, an amount in cents, or with neither the table's limit."""
+    """Odds as asked for: a multiple, an amount in cents, 3-4-5x, or else the table's limit."""
 
     times: Fraction | int | None = None
     cents: int | None = None
+    three_four_five: bool = False
+
+    def multiple(self, number: int) -> Fraction | int | None:
+        return WAYS[number] if self.three_four_five else self.times
 
 
 class Turn:
@@ -35,11 +41,13 @@ class Turn:
     __slots__ = (
         "_last",
         "bets",
+        "caps",
         "clipped",
         "guard",
         "house",
         "leaving",
         "limits",
+        "notes",
         "point",
         "reduced",
         "skipped",
@@ -61,7 +69,9 @@ class Turn:
         self._last = last
         self.spent = self.skipped = self.reduced = self.clipped = 0
         self.leaving = False
-        self.untracked: str | None = None
+        self.untracked: str | Cap | None = None
+        self.caps: dict[str, int] | None = None  # a table's limits on the player's counters
+        self.notes: set[tuple[str, Spot]] | None = None  # what was asked, if someone is looking
 
     @property
     def layout(self) -> Layout:
@@ -71,15 +81,22 @@ class Turn:
         """Return a field of `LastRoll`."""
         value = getattr(self._last, what)
         if value is ...:
-            self.untracked = what
-            raise Untracked(what)
+            self.retrace(what)
         return value
+
+    def retrace(self, what: str | Cap) -> NoReturn:
+        self.untracked = what
+        raise Untracked(what)
+
+    def note(self, what: str, spot: Spot) -> None:
+        if self.notes is not None:
+            self.notes.add((what, spot))
 
     def matching(self, spot: Spot) -> list[Wager]:
         return sorted([wager for wager in self.bets.values() if spot.includes(wager.spot)])
 
     def number_of(self, spot: Spot) -> int:
-        return self.point if spot.kind in LINE else spot.number
+        return odds_number(spot, self.point)
 
     def why_not(self, spot: Spot) -> str | None:
         """Say when a bet may go up or be raised, if that is not now."""
@@ -92,7 +109,7 @@ class Turn:
             return None if self.point else "while a point is on"
         if kind == "fire":
             return None if self.recall("new_shooter") else "before a new shooter's first roll"
-        if kind in COLLECTS:
+        if kind in AFTER_A_SEVEN:
             return None if self.recall("after_seven") else "on the first roll or straight after a 7"
         return None
 
@@ -164,12 +181,12 @@ class Turn:
     def take_odds(self, spot: Spot, odds: Odds) -> None:
         """Set the odds behind a flat bet that has a number."""
         house, old = self.house, self.bets[spot]
-        flat = (spot.kind, self.number_of(spot), old.stake)
-        wanted = (
-            house.odds_stake(*flat, odds.times)
-            if odds.cents is None
-            else house.round_down(odds.cents)
-        )
+        number = self.number_of(spot)
+        flat = (spot.kind, number, old.stake)
+        if odds.cents is None:
+            wanted = house.odds_stake(*flat, odds.multiple(number))
+        else:
+            wanted = odds.cents - odds.cents % house.odds_step(spot.kind, number)
         stake = min(wanted, house.odds_stake(*flat, None))
         clipped = stake < wanted
         if stake == old.odds:

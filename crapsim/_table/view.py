@@ -29,6 +29,13 @@ class LastRoll(NamedTuple):
         return LastRoll(total, tuple(sorted(roll)), point > 0 and total == 7, total == 7, decisions)
 
 
+class Cap(NamedTuple):
+    """How far a table follows one of the player's counters."""
+
+    counter: str
+    most: int
+
+
 class Untracked(BaseException):
     """A strategy asked about something that its table must now start to track.
 

@@ -1,7 +1,6 @@
 """Kernels against the reference, trial by trial. Each check returns the first difference."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
 from itertools import count
 from typing import Any
 
@@ -39,7 +38,7 @@ def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
     elif isinstance(job, SessionsJob):
         for index in count(start):
             totals = play_session(job.setups[0], trials.own_dice(seed, Purpose.SESSIONS, index))
-            row = dict(zip(FIELDS, astuple(totals), strict=True))
+            row = {name: getattr(totals, name) for name in FIELDS}
             row |= {name: row[name] / 100 for name in IN_CENTS} | {"stop": str(Stop(totals.stop))}
             yield tuple(row.values())
 

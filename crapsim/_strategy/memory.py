@@ -1,0 +1,78 @@
+"""A function's memory between rolls: checked, and frozen so that it can be part of a state."""
+
+import enum
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crapsim._checks import shown
+from crapsim._strategy.amount import exact
+
+_PLAIN = (int, bool, float, str, type(None))
+_MAX_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A list, set or dict. A dict's items are its pairs, in the order of their keys."""
+
+    kind: type
+    items: tuple[Any, ...]
+
+
+def key_order(key: object) -> tuple[int, Any]:
+    """Sort numbers first, then text, then anything else."""
+    if isinstance(key, numbers.Real):
+        return 0, key
+    return (1, key) if isinstance(key, str) else (2, repr(key))
+
+
+def _frozen(name: object, value: Any, depth: int = 0) -> Any:
+    if type(value) in _PLAIN and value == value:
+        return value
+    value = value.item() if isinstance(value, np.generic) else exact(value)
+    kind = type(value)
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"player.memory[{name!r}] is nested more than {_MAX_DEPTH} deep")
+    if kind is dict:
+        pairs = (_frozen(name, pair, depth + 1) for pair in value.items())
+        return Frozen(dict, tuple(sorted(pairs, key=lambda pair: key_order(pair[0]))))
+    if kind in (tuple, frozenset, list, set) or (
+        isinstance(value, tuple) and hasattr(kind, "_make")
+    ):
+        items = tuple(_frozen(name, item, depth + 1) for item in value)
+        if kind in (list, set):
+            return Frozen(kind, items if kind is list else tuple(sorted(items, key=key_order)))
+        return getattr(kind, "_make", kind)(items)
+    if isinstance(value, numbers.Number | str | enum.Enum) and value == value:
+        return value
+    raise ValueError(
+        f"player.memory[{name!r}] is {shown(value)}, which cannot be remembered; keep numbers, "
+        "text, booleans or None there, or lists, tuples, sets or dicts of them"
+    )
+
+
+def _thawed(value: Any) -> Any:
+    if type(value) is Frozen:
+        return value.kind(map(_thawed, value.items))
+    if isinstance(value, tuple):
+        return getattr(type(value), "_make", tuple)(map(_thawed, value))
+    return value
+
+
+def freeze(memory: dict[Any, Any]) -> tuple[Any, ...]:
+    entries = []
+    for given, value in memory.items():
+        key = given if type(given) is str else _frozen(given, given)
+        if not isinstance(key, str | numbers.Real):
+            raise ValueError(f"the keys of player.memory must be text or numbers, not {shown(key)}")
+        kept = _frozen(key, value)
+        # With its repr, since 1, 1.0 and True are equal and a function can tell them apart.
+        entries.append((key, kept, repr(kept)))
+    return tuple(sorted(entries, key=lambda entry: key_order(entry[0])))
+
+
+def thaw(frozen: Any) -> dict[Any, Any]:
+    return {key: _thawed(value) for key, value, _ in frozen}
