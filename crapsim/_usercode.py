@@ -1,40 +1,37 @@
-"""Telling users' code from installed code, and noticing when it changes."""
+"""Telling users' code from installed code, and finding all that a user's function can reach."""
 
+import collections
 import contextlib
 import dis
 import functools
-import hashlib
-import importlib.util
-import random
-import re
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 
-import numpy as np
-
-_RANDOM = "<a source of random numbers>"
-_RANDOM_MODULES = ("random", "secrets", "numpy.random")
 _INSTALLED = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
+_LEAVES = (int, float, str, bytes, bool, type(None))
+_GLOBAL_USES = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL")
 
 
 @functools.cache
 def own_folder(file: str | None) -> Path | None:
     """Return a source file's folder, unless the file is Python's, ours or an installed one."""
-    if not file or _is_installed(file) or not Path(file).is_file():
+    if not file or is_installed(file) or not Path(file).is_file():
         return None
     return Path(file).resolve().parent
 
 
-def _is_installed(file: str) -> bool:
+@functools.cache
+def is_installed(file: str) -> bool:
     path = Path(file)
     packaged = {"site-packages", "dist-packages"} & set(path.parts)
     return bool(packaged) or file.startswith("<frozen") or any(map(path.is_relative_to, _INSTALLED))
 
 
-def _is_users(kind: type) -> bool:
+def is_users_class(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
     if module is None or kind.__module__ == "__main__":
         return True
@@ -48,101 +45,97 @@ def source_file(function: object) -> str | None:
     return code.co_filename if code else None
 
 
-def fingerprint(functions: list[object]) -> str:
-    """Digest functions with the values and helpers that they use, but not their layout."""
-    text = "\n".join(_describe(functions, frozenset(), {}))
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _names(code: CodeType) -> frozenset[str]:
-    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
+def names_in(code: CodeType) -> frozenset[str]:
+    inner = (names_in(const) for const in code.co_consts if isinstance(const, CodeType))
     return frozenset(code.co_names).union(*inner)
 
 
-def _operands(code: CodeType, *operations: str) -> set[str]:
-    """Unlike `_names`, this leaves out attributes: `player.net` is no use of a global `net`."""
+def operands(code: CodeType, *operations: str) -> set[str]:
+    """Unlike `names_in`, this leaves out attributes: `player.net` is no use of a global `net`."""
     own = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
-    return own.union(
-        *(_operands(c, *operations) for c in code.co_consts if isinstance(c, CodeType))
-    )
+    return own.union(*(operands(c, *operations) for c in code.co_consts if isinstance(c, CodeType)))
 
 
-def _source_of(module: str) -> str:
-    """Return the text of a user's module that a function imports in its body."""
-    with contextlib.suppress(ImportError, ValueError):
-        spec = importlib.util.find_spec(module)
-        if spec and spec.origin and own_folder(spec.origin):
-            return Path(spec.origin).read_text(errors="replace")
-    return ""
+class Reached(NamedTuple):
+    value: Any
+    names: frozenset[str]  # the names in use nearby
+    contents: Any  # a function that lists what the value holds now
 
 
-def _is_random(value: object, names: frozenset[str]) -> bool:
-    if isinstance(value, ModuleType):
-        return value.__name__ in _RANDOM_MODULES or (value is np and "random" in names)
-    owner = value.__self__ if isinstance(value, BuiltinMethodType) else value
-    return isinstance(owner, random.Random | np.random.Generator | np.random.RandomState)
+def _attributes(value: object) -> list[object]:
+    slots = (slot for base in type(value).__mro__ for slot in getattr(base, "__slots__", ()))
+    return [
+        *getattr(value, "__dict__", {}).values(),
+        *(getattr(value, slot, None) for slot in slots),
+    ]
 
 
-def uses_random_numbers(function: object) -> bool:
-    return _RANDOM in _describe(function, frozenset(), {})
+def _in_cells(function: FunctionType) -> list[object]:
+    values = []
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):
+            values.append(cell.cell_contents)
+    return values
 
 
-def _describe(value: object, names: frozenset[str], above: dict[int, object]) -> Iterator[str]:
-    """Yield text that is the same in every process. `names` are those in use nearby."""
-    if id(value) in above:
-        return
-    above = above | {id(value): value}
-    parts: list[object] = []
-    yield _RANDOM if _is_random(value, names) else type(value).__name__
-    if isinstance(value, CodeType):
-        yield repr((value.co_code, value.co_names))
-        parts = list(value.co_consts)
-    elif isinstance(value, FunctionType) and _is_installed(value.__code__.co_filename):
-        yield f"{value.__module__}.{value.__qualname__}"
-        parts = [getattr(value, "__wrapped__", None)]
-    elif isinstance(value, FunctionType):
-        names = _names(value.__code__)
-        for module in sorted(_operands(value.__code__, "IMPORT_NAME")):
-            yield _RANDOM if module in _RANDOM_MODULES else _source_of(module)
-        loaded = sorted(
-            _operands(value.__code__, "LOAD_GLOBAL", "LOAD_NAME") & value.__globals__.keys()
-        )
-        used = {name: value.__globals__[name] for name in loaded}
-        cells = [
-            cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)
+def _lister(value: Any, names: frozenset[str]) -> Any:
+    if isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename):
+        used = sorted(operands(value.__code__, *_GLOBAL_USES))
+        imported = sorted(operands(value.__code__, "IMPORT_NAME"))
+        modules = [sys.modules.get(name) for name in imported]
+        fixed = value.__defaults__, value.__kwdefaults__, *modules
+        return lambda: [
+            *map(value.__globals__.get, used),
+            *_in_cells(value),
+            *vars(value).values(),
+            *fixed,
         ]
-        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), used, cells]
-    elif isinstance(value, ModuleType):
-        yield value.__name__
-        if own_folder(vars(value).get("__file__")):
-            parts = [(name, vars(value)[name]) for name in sorted(names & vars(value).keys())]
-    elif isinstance(value, type):
-        yield value.__qualname__
-        members = [pair for base in filter(_is_users, value.__mro__) for pair in vars(base).items()]
-        parts = [pair for pair in members if not pair[0].startswith("__") or pair[0] == "__call__"]
-    elif isinstance(value, functools.partial):
-        parts = [value.func, value.args, value.keywords]
-    elif isinstance(value, MethodType | classmethod):
-        parts = [value.__func__, getattr(value, "__self__", None)]
-    elif isinstance(value, property):
-        parts = [value.fget]
-    elif callable(value) and hasattr(value, "__wrapped__"):
-        parts = [value.__wrapped__]
-    elif isinstance(value, dict):
-        parts = list(value.items())
-    elif isinstance(value, list | tuple):
-        parts = list(value)
-    elif isinstance(value, set | frozenset):
-        yield from sorted("\n".join(_describe(item, names, above)) for item in value)
-    elif isinstance(value, np.ndarray):
-        parts = [value.tolist()]
-    elif isinstance(value, str | bytes):
-        yield repr(value)
-    else:
-        if type(value).__repr__ is not object.__repr__:
-            yield re.sub(r" at 0x\w+", "", repr(value))
-        if _is_users(type(value)):
-            slots = [getattr(value, slot, None) for slot in getattr(type(value), "__slots__", ())]
-            parts = [type(value), getattr(value, "__dict__", None), slots]
-    for part in parts:
-        yield from _describe(part, names, above)
+    if isinstance(value, ModuleType):
+        own = sorted(names) if own_folder(vars(value).get("__file__")) else []
+        return lambda: list(map(vars(value).get, own))
+    if isinstance(value, type):
+        bases = list(filter(is_users_class, value.__mro__))
+        hidden = (
+            "__doc__",
+            "__firstlineno__",
+            "__module__",
+            "__static_attributes__",
+            "__slotnames__",
+            "__annotations__",
+            "__annotations_cache__",
+        )
+        return lambda: [x for base in bases for name, x in vars(base).items() if name not in hidden]
+    if isinstance(value, functools.partial):
+        return lambda: [value.func, value.args, value.keywords]
+    if isinstance(value, MethodType | BuiltinMethodType | classmethod | staticmethod | property):
+        parts = [getattr(value, name, None) for name in ("__func__", "__self__", "fget")]
+        return lambda: parts
+    if isinstance(value, dict):
+        return lambda: [*value, *value.values()]
+    if isinstance(value, list | tuple | set | frozenset | collections.deque | bytearray):
+        return lambda: list(value)
+    if isinstance(value, SimpleNamespace) or is_users_class(type(value)):
+        return lambda: [type(value), *_attributes(value)]
+    wrapped = [getattr(value, "__wrapped__", None)] if callable(value) else []
+    return lambda: wrapped
+
+
+def reachable(function: object) -> Iterator[Reached]:
+    """Yield a function, and every helper, container and object of the user's that it refers to."""
+    seen: dict[object, object] = {}
+    waiting = [(function, frozenset[str]())]
+    while waiting:
+        value, names = waiting.pop()
+        if type(value) in _LEAVES or id(value) in seen:
+            continue
+        if isinstance(value, FunctionType):
+            names = names_in(value.__code__)
+        if not isinstance(value, ModuleType):  # each user of a module may read other names of it
+            seen[id(value)] = value
+        elif (id(value), names) in seen:
+            continue
+        else:
+            seen[id(value), names] = value
+        contents = _lister(value, names)
+        yield Reached(value, names, contents)
+        waiting += [(part, names) for part in contents()]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import crapsim
-from crapsim._chain import dealer, packed
 from crapsim._dice.arrays import each_roll
 from crapsim._dice.streams import BLOCK, LANES
+from crapsim._engine import packed, tables
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference.games import play_round
@@ -71,7 +71,7 @@ def test_sums_near_and_beyond_32_bits(stake):
 
 
 def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
-    monkeypatch.setattr(dealer, "TABLE_BYTES", 1)
+    monkeypatch.setattr(tables, "TABLE_BYTES", 1)
     monkeypatch.setattr(packed, "_WHOLE_ROWS", 5)
     job = SessionsJob([make_setup("pass 5 labouchere, field 5 fibonacci", bankroll=900, rolls=400)])
     assert first_difference(job, 1, 0, 8) is None
@@ -81,7 +81,7 @@ def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch
 def test_threads_move_to_a_new_table_together(monkeypatch):
     options = {"bankroll": 500, "rolls": 100, "seed": 1}
     expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
-    monkeypatch.setattr(dealer, "TABLE_BYTES", 1)
+    monkeypatch.setattr(tables, "TABLE_BYTES", 1)
     with pytest.warns(RuntimeWarning, match="more states"):
         assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
 

@@ -156,7 +156,7 @@ def test_comparing_money_costs_no_states():
 
     job = SessionsJob([make_setup(cautious, rolls=300)])
     job.run(1, 0, 2000, keep=False)
-    assert job._dealers[0]._table._fills < 200
+    assert job.engines[0].tables.fills < 200
 
 
 def counts_out_of_sight(stakes, p):

@@ -1,5 +1,6 @@
 """Exact answers about strategies."""
 
+from crapsim._api.warn import warn_about
 from crapsim._checks import between
 from crapsim._exact.edge import every_bet, long_run
 from crapsim._money import Dollars
@@ -59,6 +60,7 @@ def sessions(
     """
     settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
     setup = lone_setup(strategy, **settings)
+    warn_about([setup])
     return solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
 
 
@@ -81,6 +83,7 @@ def edge(strategy: StrategyLike, *, unit: Dollars | None = None, rules: RulesLik
     Fraction(1, 66)
     """
     setup = lone_setup(strategy, unit=unit, rules=rules)
+    warn_about([setup])
     return Edge(long_run(setup), setup.settings())
 
 

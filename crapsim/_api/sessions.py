@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
+from crapsim._api.warn import warn_about
 from crapsim._checks import flag, one_of, shown, unknown, whole
 from crapsim._dice.arrays import as_dice, each_roll
 from crapsim._dice.seeds import Seed, resolve_seed
@@ -96,6 +97,7 @@ def simulate_sessions(
     setup = lone_setup(strategy, **settings)
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    warn_about([setup])
     solution = solution_of(setup) if flag("exact", exact) else None
     return run(job, options, partial(SessionsResult, setup=setup, exact=solution))
 
@@ -141,7 +143,9 @@ def compare(
     precision: float | None = None,
     checkpoint: PathLike | None = None,
 ) -> Comparison:
-    """Play up to 100 strategies on the same dice.
+    """Play up to 1,000 strategies on the same dice.
+
+    Up to 100 strategies, every pair is compared. Past that, each is compared with the first.
 
     Parameters
     ----------
@@ -176,6 +180,7 @@ def compare(
     )
     job = CompareJob(labels, setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    warn_about(setups)
     solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
     return run(job, options, partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by))
 
@@ -218,6 +223,7 @@ def replay(
     """
     settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
     setup = lone_setup(strategy, **settings)
+    warn_about([setup] if len(setup.strategy.parts) > 1 else [])
     if dice is None:
         setup.limits.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)

@@ -11,9 +11,12 @@ from crapsim._chain.part import (
     Roll,
     SettledState,
     TrackedFields,
-    kinds_of_roll,
+    tells_faces_apart,
 )
 from crapsim._chain.purity import StateMonitor
+from crapsim._dice.model import WAYS
+from crapsim._dice.streams import Faces
+from crapsim._errors import TooLarge
 from crapsim._money import MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER, Limits, Stop
@@ -25,18 +28,19 @@ MAX_PART_STEPS = 300_000
 MAX_JOINT_STATES = 120_000
 
 
-class TooLarge(ValueError):
-    """A problem is past the size that can be solved exactly."""
-
-
 class SolvedPart(PartChain):
     """A part that keeps its answers, since many joint states share each."""
 
     def __init__(
-        self, setup: Setup, index: int, tracked_fields: list[TrackedFields], steps: list[int]
+        self,
+        setup: Setup,
+        index: int,
+        tracked_fields: list[TrackedFields],
+        steps: list[int],
+        monitor: StateMonitor,
     ) -> None:
-        super().__init__(setup, index, tracked_fields[index])
-        self.kinds = kinds_of_roll(tracked_fields)
+        super().__init__(setup, index, tracked_fields[index], monitor)
+        self.dice, self.any_by_faces = setup.dice, tells_faces_apart(tracked_fields)
         self._steps = steps  # one count for all the parts
         self._rows: dict[int, list[Roll]] = {}
         self._moves: defaultdict[int, list[Move]] = defaultdict(list)
@@ -46,10 +50,15 @@ class SolvedPart(PartChain):
         if self._steps[0] > MAX_PART_STEPS:
             raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
 
+    def chances(self, ready: int) -> dict[Faces, int]:
+        """Return the rolls that can come next, with their chances over `dice.denominator`."""
+        return self.dice.ways(self.ready[ready].point > 0, self.any_by_faces)
+
     def row(self, ready: int) -> list[Roll]:
         if ready not in self._rows:
-            self._count(len(self.kinds) if self.by_faces else 11)
-            self._rows[ready] = self.rolls(ready, list(self.kinds))
+            kinds = list(self.chances(ready))
+            self._count(len(kinds) if self.by_faces else len(WAYS))
+            self._rows[ready] = self.rolls(ready, kinds)
         return self._rows[ready]
 
     def known_move(self, settled: int, cash: int, net: int) -> Move:
@@ -75,7 +84,8 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
     while True:
         steps = [0]
         parts = [
-            SolvedPart(setup, index, tracked_fields, steps) for index in range(len(tracked_fields))
+            SolvedPart(setup, index, tracked_fields, steps, monitor)
+            for index in range(len(tracked_fields))
         ]
         try:
             answer = solve(parts)
@@ -88,7 +98,7 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
             raise TooLarge(refusal.format("its stakes grow without bound")) from None
         for part in parts:
             part.check_purity()
-        monitor.check_once()
+        monitor.check_all()
         return answer
 
 
@@ -111,7 +121,7 @@ class Stretch(NamedTuple):
 class JointChain:
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
         self._parts, self._limits = parts, limits
-        self._ways = list(parts[0].kinds.values())
+        self.denominator = parts[0].dice.denominator
         self.ready: list[tuple[int, ...]] = []
         self.settled: list[tuple[int, ...]] = []
         self._ready_ids: dict[tuple[int, ...], int] = {}
@@ -133,11 +143,12 @@ class JointChain:
         return found
 
     def outcomes(self, ready: int) -> dict[Outcome, int]:
-        """Return what the next roll can do, each with its ways out of 36."""
+        """Return what the next roll can do, each with its chance over `denominator`."""
         rows = [part.row(state) for part, state in zip(self._parts, self.ready[ready], strict=True)]
         ways: defaultdict[Outcome, int] = defaultdict(int)
-        for count, rolls in zip(self._ways, zip(*rows, strict=True), strict=True):
-            states, nets, _, wagered, seven_outs = zip(*rolls, strict=True)
+        counts = self._parts[0].chances(self.ready[ready][0]).values()
+        for count, rolls in zip(counts, zip(*rows, strict=True), strict=True):
+            states, nets, _, wagered, seven_outs, _ = zip(*rolls, strict=True)
             settled = self._number(states, self.settled, self._settled_ids)
             ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
         return ways

@@ -8,9 +8,9 @@ money, leads back. Both steps are worked out by the same code that the reference
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from crapsim._chain.purity import Audit
-from crapsim._dice.model import next_point
-from crapsim._dice.streams import PAIRS, Faces
+from crapsim._chain.purity import Audit, StateMonitor
+from crapsim._dice.model import FOR_TOTAL, next_point
+from crapsim._dice.streams import Faces
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
@@ -26,14 +26,6 @@ from crapsim._table.view import Bounds, Cap, LastRoll, MoneyGuard, Untracked
 TrackedFields = frozenset[str | Cap]
 
 CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
-
-# The kinds of roll that a table tells apart, each with its ways out of 36.
-_BY_FACES = {pair: 1 + (pair[0] < pair[1]) for pair in PAIRS if pair[0] <= pair[1]}
-_ONE_PER_TOTAL = {sum(pair): pair for pair in _BY_FACES}
-_BY_TOTAL = {
-    pair: sum(sum(other) == total for other in PAIRS)
-    for total, pair in sorted(_ONE_PER_TOTAL.items())
-}
 
 _STATE_BYTES = 600  # a rough size in Python objects, for memory budgets
 
@@ -65,6 +57,7 @@ class Roll(NamedTuple):
     to_rack: int
     wagered: int
     seven_out: bool
+    expected: int
 
 
 class Answer(NamedTuple):
@@ -89,6 +82,7 @@ class Move(NamedTuple):
     spent: int
     bounds: Bounds
     events: Events
+    expected: int = 0
 
     @property
     def holds_with_ample_cash(self) -> bool:
@@ -98,6 +92,7 @@ class Move(NamedTuple):
 class Closing(NamedTuple):
     ready: int
     taken_down: int
+    expected: int
 
 
 class RetraceNeeded(Exception):
@@ -113,10 +108,8 @@ class RetraceNeeded(Exception):
         ]
 
 
-def kinds_of_roll(tracked_fields: list[TrackedFields]) -> dict[Faces, int]:
-    return (
-        _BY_FACES if any(tracked & {"faces", "dice"} for tracked in tracked_fields) else _BY_TOTAL
-    )
+def tells_faces_apart(tracked_fields: list[TrackedFields]) -> bool:
+    return any(tracked & {"faces", "dice"} for tracked in tracked_fields)
 
 
 def _length(memory: Any) -> int:
@@ -128,9 +121,16 @@ def _length(memory: Any) -> int:
 
 class PartChain:
     def __init__(
-        self, setup: Setup, index: int, tracked: TrackedFields, follows_point: bool = True
+        self,
+        setup: Setup,
+        index: int,
+        tracked: TrackedFields,
+        monitor: StateMonitor,
+        follows_point: bool = True,
+        with_expected: bool = False,
     ) -> None:
         self._house, self._limits = setup.house, setup.limits
+        self._expectation = setup.expectation if with_expected else None
         self._part: Part = setup.strategy.parts[index]
         self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
         self._tracked = [field in tracked for field in LastRoll._fields]
@@ -142,7 +142,7 @@ class PartChain:
         self.settled: list[SettledState] = []
         self._ready_ids: dict[Hashable, int] = {}
         self._settled_ids: dict[Hashable, int] = {}
-        self.bytes = 0
+        self.bytes, self._monitor = 0, monitor
         part = self._part
         self._audit = Audit(part) if isinstance(part, Function) and part.from_user else None
         self.start = self.settled_id(SettledState(0, (), None, self._seen(LastRoll())))
@@ -166,15 +166,20 @@ class PartChain:
 
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
         """Settle some rolls, each total only once unless faces matter."""
+        point, layout, _ = self.ready[ready]
+        expected = self._expectation.of_roll(point, layout) if self._expectation else 0
         if self.by_faces:
-            return [self._roll(ready, faces) for faces in kinds]
+            return [self._roll(ready, faces, expected) for faces in kinds]
         by_total = {
-            total: self._roll(ready, _ONE_PER_TOTAL[total])
+            total: self._roll(ready, FOR_TOTAL[total], expected)
             for total in dict.fromkeys(map(sum, kinds))
         }
         return [by_total[sum(faces)] for faces in kinds]
 
-    def _roll(self, ready: int, faces: Faces) -> Roll:
+    def _contracts(self, point: int, layout: Layout) -> int:
+        return self._expectation.of_contracts(point, layout) if self._expectation else 0
+
+    def _roll(self, ready: int, faces: Faces, expected: int) -> Roll:
         point, layout, memory = self.ready[ready]
         layout, decisions, net, to_rack, wagered = settle(self._house, point, layout, faces)
         tracks = self._tracked_fields and memory is not CLOSED
@@ -182,7 +187,7 @@ class PartChain:
         total = faces[0] + faces[1]
         new_point = next_point(self._house.points, point, total) if self._follows_point else 0
         settled = self.settled_id(SettledState(new_point, layout, memory, last))
-        return Roll(settled, net, to_rack, wagered, point > 0 and total == 7)
+        return Roll(settled, net, to_rack, wagered, point > 0 and total == 7, expected)
 
     def move(self, settled: int, cash: int, net: int) -> Move:
         state = self.settled[settled]
@@ -200,13 +205,15 @@ class PartChain:
         if abs(answer.spent) > MAX_CENTS:
             raise MoneyOverflow
         ready = self.ready_id(ReadyState(state.point, answer.layout, answer.memory))
-        return Move(ready, answer.spent, answer.bounds, answer.events)
+        before, after = (self._contracts(state.point, each.layout) for each in (state, answer))
+        return Move(ready, answer.spent, answer.bounds, answer.events, after - before)
 
     def _ask(self, state: SettledState, cash: int, net: int) -> Answer:
         point, layout, memory, last = state
         turn = Turn(self._house, self._limits, point, layout, last, MoneyGuard(cash, net))
         turn.caps = self._caps
         memory = self._part.act(turn, memory)
+        self._monitor.check(self._part)
         events = Events(turn.skipped, turn.reduced, turn.clipped, turn.leaving)
         return Answer(turn.layout, memory, turn.spent, turn.guard.bounds, events)
 
@@ -215,7 +222,10 @@ class PartChain:
         state = self.settled[settled]
         staying = rolled_out(state.layout) if self._limits.run_out else ()
         taken_down = self._house.value(state.layout) - self._house.value(staying)
-        return Closing(self.ready_id(ReadyState(state.point, staying, CLOSED)), taken_down)
+        unplayed = 0 if self._limits.run_out else self._contracts(state.point, state.layout)
+        return Closing(
+            self.ready_id(ReadyState(state.point, staying, CLOSED)), taken_down, -unplayed
+        )
 
     def on_layout(self, settled: int) -> int:
         return self._house.value(self.settled[settled].layout)

@@ -5,17 +5,29 @@ function with a counter of its own, or one that uses `random`, would give wrong
 numbers and no sign of it.
 """
 
-from collections.abc import Callable
+import io
+import math
+import os
+import random
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle, islice
-from typing import Any
+from types import BuiltinMethodType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from crapsim._strategy.function import Function
 from crapsim._table.view import Untracked
-from crapsim._usercode import fingerprint, uses_random_numbers
+from crapsim._usercode import is_installed, operands, reachable
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100
 _THEN_ONE_IN = 50
+_WATCHED_EVERY_CALL, _MOST_WATCHED = 100, 10_000
+_ERRATIC = "it acted differently in the same situation"
+_RANDOM_MODULES = ("random", "secrets", "uuid", "numpy.random")
+_RANDOM_NAMES = {"numpy": "random", "os": "urandom", "scipy": "rvs"}
 
 
 def impure(part: Function, evidence: str) -> ValueError:
@@ -50,21 +62,70 @@ class Audit:
             except Untracked:
                 same = False
             if not same:
-                raise impure(self._part, "it acted differently in the same situation")
+                raise impure(self._part, _ERRATIC)
+
+
+def _is_random(value: object, names: frozenset[str]) -> bool:
+    if isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename):
+        modules = operands(value.__code__, "IMPORT_NAME")
+    elif isinstance(value, ModuleType):
+        modules = {value.__name__}
+    else:
+        owner = value.__self__ if isinstance(value, BuiltinMethodType) else value
+        generator = isinstance(owner, random.Random | np.random.Generator | np.random.RandomState)
+        makes_one = callable(value) and getattr(value, "__module__", None) in _RANDOM_MODULES
+        return generator or makes_one or value is os.urandom or value is np.random.default_rng
+    by_name = any(_RANDOM_NAMES.get(module.partition(".")[0]) in names for module in modules)
+    return by_name or not modules.isdisjoint(_RANDOM_MODULES)
+
+
+def _same(before: list[object], now: list[object]) -> bool:
+    return len(before) == len(now) and all(
+        a is b or (type(a) is type(b) and type(a) in (int, float, str, bytes) and a == b)
+        for a, b in zip(before, now, strict=True)
+    )
+
+
+class _Watched(NamedTuple):
+    contents: Callable[[], list[object]]
+    before: list[object]
 
 
 class StateMonitor:
-    """Notices a function that draws random numbers, or changes its globals or closure."""
+    """Notices a function that draws random numbers, or changes anything outside itself.
+
+    It looks after every call, since a counter may well be back at zero by the end of a run.
+    """
 
     def __init__(self, parts: tuple[object, ...]) -> None:
-        functions = [part for part in parts if isinstance(part, Function) and part.from_user]
-        for part in functions:
-            if uses_random_numbers(part.function):
-                raise impure(part, "it refers to a random number generator")
-        self._before = [(part, fingerprint([part.function])) for part in functions]
+        self._watched: dict[Function, list[_Watched]] = {}
+        for part in parts:
+            if isinstance(part, Function) and part.from_user:
+                self._watched[part] = sorted(self._watch(part), key=lambda each: len(each.before))
 
-    def check_once(self) -> None:
-        for part, digest in self._before:
-            if fingerprint([part.function]) != digest:
-                raise impure(part, "it changed a value outside itself")
-        self._before = []
+    @staticmethod
+    def _watch(part: Function) -> Iterator[_Watched]:
+        for value, names, contents in reachable(part.function):
+            if _is_random(value, names):
+                raise impure(part, "it refers to a random number generator")
+            if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+                raise impure(part, "it refers to an iterator, which changes as it is used")
+            if isinstance(value, np.ndarray):
+                contents = partial(lambda array: array.ravel()[:_MOST_WATCHED].tolist(), value)
+            if not isinstance(value, tuple | frozenset):
+                yield _Watched(contents, contents())
+
+    def check(self, part: object, most: float = _WATCHED_EVERY_CALL) -> None:
+        """Look at the values that hold up to `most` items."""
+        for contents, before in self._watched.get(part, ()):  # type: ignore[call-overload]
+            if len(before) > most:
+                break
+            if not _same(before, contents()):
+                raise impure(part, "it changed a value outside itself")  # type: ignore[arg-type]
+
+    def check_all(self) -> None:
+        for part in self._watched:
+            self.check(part, math.inf)
+
+    def erratic(self) -> ValueError:
+        return impure(next(iter(self._watched)), _ERRATIC)

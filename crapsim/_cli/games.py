@@ -10,6 +10,7 @@ from crapsim._checks import whole
 from crapsim._cli.output import check_files, deliver, tell
 from crapsim._cli.simulate import simulate
 from crapsim._dice.arrays import each_roll
+from crapsim._errors import Disagreement
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, round_tally
 from crapsim._reference import trials
 from crapsim._reference.games import Round, play_round
@@ -19,10 +20,6 @@ from crapsim._run.job import Job, Record
 from crapsim._verify.reference import first_difference, round_row
 
 MAX_SHOWN = 10**6
-
-
-class Disagreement(Exception):
-    """The kernel and the reference differ, which is a fault in crapsim."""
 
 
 def _shown(args: Namespace, job: Job, result: Any) -> int:

@@ -14,6 +14,7 @@ import crapsim
 from crapsim._cli import games, prompts, table
 from crapsim._cli.output import deliver, tell, tell_seed
 from crapsim._cli.parser import parse
+from crapsim._errors import Disagreement
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -60,7 +61,7 @@ def main(arguments: list[str]) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return 0
-    except games.Disagreement as fault:
+    except Disagreement as fault:
         tell(f"error: the kernel and the reference disagree, which is a fault in crapsim: {fault}")
         return FAILED
     except (ValueError, TypeError, ImportError) as error:

@@ -1,10 +1,11 @@
 """The chances of the 36 outcomes of two dice. Everything else asks here."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -74,6 +75,16 @@ class Dice:
     def kinds(self, point: int, by_faces: bool) -> dict[Faces, Fraction]:
         """Return the chance of each unordered pair, or of one pair that stands for each total."""
         return self._grouped[point > 0, by_faces]
+
+    @cached_property
+    def denominator(self) -> int:
+        return math.lcm(*(chance.denominator for chance in self.point_on + self.come_out))
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def ways(self, point_on: bool, by_faces: bool) -> dict[Faces, int]:
+        """Return the `kinds` that can come up, with their chances over `denominator`."""
+        kinds = self.kinds(point_on, by_faces).items()
+        return {kind: int(chance * self.denominator) for kind, chance in kinds if chance}
 
     def totals(self, point: int) -> dict[int, Fraction]:
         return {sum(pair): chance for pair, chance in self.kinds(point, False).items()}

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
+from crapsim._chain.joint import JointChain, SolvedPart, with_parts
+from crapsim._errors import TooLarge
 from crapsim._exact import longrun
 from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
 from crapsim._money import MAX_CENTS, MoneyOverflow, plain
@@ -53,15 +54,20 @@ def _steps(parts: list[SolvedPart]) -> Steps:
         return ready_after[settled]
 
     move(chain.start)
-    rows = []
+    rows, chances = [], []
     for ready, _ in enumerate(chain.ready):  # the list grows as states are found
         for (settled, net, wagered, seven_out), ways in chain.outcomes(ready).items():
             if max(abs(net), wagered) > MAX_CENTS:
                 raise MoneyOverflow
+            chances.append(ways)
             rows.append(
-                (ready, move(settled), ways, net, wagered, 1, not chain.point(settled), seven_out)
+                (ready, move(settled), net, wagered, 1, not chain.point(settled), seven_out)
             )
-    return longrun.recurrent_part(np.array(rows, np.int64))
+    table = np.array(rows, np.int64)
+    steps = Steps(
+        table[:, 0], table[:, 1], np.array(chances, object), table[:, 2:], chain.denominator
+    )
+    return longrun.recurrent_part(steps)
 
 
 def _solve(parts: list[SolvedPart]) -> LongRun:

@@ -51,7 +51,8 @@ class GriddedChain:
             k.OVER,
             1,
         )
-        stay = self._outcomes.add([(k.OVER, 0, 36, 0)])
+        self._places = {joint.denominator: 0}  # of each chance, by its numerator
+        stay = self._outcomes.add([(k.OVER, 0, 0, 0)])
         self._ready.array[k.OVER] = stay, stay + 1
 
     @property
@@ -62,7 +63,11 @@ class GriddedChain:
         self._settled.reach(self.states)
         self._ready.reach(self.states)
         return k.Chain(
-            self._settled.array, self._stretches.array, self._ready.array, self._outcomes.array
+            self._settled.array,
+            self._stretches.array,
+            self._ready.array,
+            self._outcomes.array,
+            np.array([ways / self._joint.denominator for ways in self._places]),
         )
 
     def fill(self, misses: list[list[int]]) -> None:
@@ -111,6 +116,13 @@ class GriddedChain:
             if (step := math.gcd(self._step, net)) != self._step:
                 raise Refine(step)
             counted = seven_out and self._counts_shooters and not joint.is_closed(settled)
-            rows.append((settled + 1, net // (step or 1), ways, int(counted)))
+            rows.append(
+                (
+                    settled + 1,
+                    net // (step or 1),
+                    self._places.setdefault(ways, len(self._places)),
+                    int(counted),
+                )
+            )
         first = self._outcomes.add(list(rows))
         self._ready.array[state] = first, first + len(rows)

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from crapsim._dice.streams import PAIRS
 
 NET, WAGERED, ROLLS, ROUNDS, SHOOTERS = range(5)
 UNITS = (ROLLS, ROUNDS, SHOOTERS)
@@ -14,8 +13,15 @@ UNITS = (ROLLS, ROUNDS, SHOOTERS)
 MAX_FRACTION_STATES = 1000
 _MAX_FRACTION_STEPS = 60_000
 
-# A row for each transition: source, target, ways out of 36, then the rewards above.
-Steps = NDArray[np.int64]
+
+class Steps(NamedTuple):
+    """A chain's transitions, one to a row."""
+
+    source: NDArray[np.int64]
+    target: NDArray[np.int64]
+    ways: NDArray[np.object_]  # chances, over the denominator
+    rewards: NDArray[np.int64]  # a column for each of those above
+    denominator: int
 
 
 class MultipleRecurrentClasses(ValueError):
@@ -26,20 +32,20 @@ def recurrent_part(steps: Steps) -> Steps:
     """Drop the states that play leaves for good, and number the rest from the most entered."""
     from scipy.sparse import coo_array, csgraph
 
-    source, target = steps[:, 0], steps[:, 1]
+    source, target = steps.source, steps.target
     size = int(source.max()) + 1
-    graph = coo_array((np.ones(len(steps)), (source, target)), shape=(size, size)).tocsr()
+    graph = coo_array((np.ones(len(source)), (source, target)), shape=(size, size)).tocsr()
     _, group = csgraph.connected_components(graph, connection="strong")
     closed = np.setdiff1d(group, group[source[group[source] != group[target]]])
     if len(closed) > 1:
         raise MultipleRecurrentClasses
-    kept: Steps = steps[group[source] == closed[0]]
+    kept = group[source] == closed[0]
     states = np.flatnonzero(group == closed[0])
-    hub = np.bincount(kept[:, 1]).argmax()
+    hub = np.bincount(target[kept]).argmax()
     number = np.zeros(size, np.int64)
     number[states[states != hub]] = np.arange(1, len(states))
-    kept[:, :2] = number[kept[:, :2]]
-    return kept
+    source, target = number[source[kept]], number[target[kept]]
+    return Steps(source, target, steps.ways[kept], steps.rewards[kept], steps.denominator)
 
 
 def fraction_means(steps: Steps) -> list[Fraction] | None:
@@ -48,16 +54,17 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
     States are removed one by one, and their transitions and rewards pass to the states
     that lead to them, until one cycle from state 0 back to itself is left.
     """
-    size = int(steps[:, 0].max()) + 1
+    size = int(steps.source.max()) + 1
     if size > MAX_FRACTION_STATES:
         return None
     rows = [defaultdict[int, Fraction](Fraction) for _ in range(size)]  # reward r has key ~r
     leading_to = [set[int]() for _ in range(size)]
-    for source, target, ways, *rewards in steps.tolist():
-        rows[source][target] += Fraction(ways, len(PAIRS))
+    columns = (steps.source, steps.target, steps.ways, steps.rewards)
+    for source, target, ways, rewards in zip(*(each.tolist() for each in columns), strict=True):
+        rows[source][target] += Fraction(ways, steps.denominator)
         leading_to[target].add(source)
         for index, reward in enumerate(rewards):
-            rows[source][~index] += Fraction(ways * reward, len(PAIRS))
+            rows[source][~index] += Fraction(ways * reward, steps.denominator)
     left, work = set(range(1, size)), 0
     while left:
         state = min(left, key=lambda s: len(rows[s]) * len(leading_to[s]))
@@ -75,7 +82,7 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
         for key in row:
             if key >= 0:
                 leading_to[key] = leading_to[key] - {state} | sources
-    return [rows[0][~index] / rows[0][~ROLLS] for index in range(steps.shape[1] - 3)]
+    return [rows[0][~index] / rows[0][~ROLLS] for index in range(steps.rewards.shape[1])]
 
 
 def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -85,12 +92,8 @@ def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64
     """
     from scipy.sparse import coo_array, eye_array, linalg
 
-    source, target, chance, rewards = (
-        steps[:, 0],
-        steps[:, 1],
-        steps[:, 2] / len(PAIRS),
-        steps[:, 3:],
-    )
+    source, target, rewards = steps.source, steps.target, steps.rewards
+    chance = (steps.ways / steps.denominator).astype(float)
     size = int(source.max()) + 1
     matrix = coo_array((chance, (source, target)), shape=(size, size)).tocsr()
     solver = linalg.splu((eye_array(size - 1) - matrix[1:, 1:]).tocsc())

@@ -1,14 +1,14 @@
 """The exact distribution of a session."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from crapsim._chain.joint import JointChain, SolvedPart, TooLarge, with_parts
+from crapsim._chain.joint import JointChain, SolvedPart, with_parts
+from crapsim._errors import TooLarge
 from crapsim._exact.gridded import GriddedChain, Refine
 from crapsim._exact.lengths import hand_length
+from crapsim._exact.sparse import Solved, solve_sparsely
 from crapsim._kernels import propagate as k
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Limits, Stop
@@ -27,12 +27,8 @@ _REFUSAL = (
 )
 
 
-class Solved(NamedTuple):
-    nets: NDArray[np.int64]  # in cents
-    chances: NDArray[np.float64]
-    stops: dict[Stop, float]
-    mean_rolls: float
-    cut: float
+class _GridIsFull(TooLarge):
+    pass
 
 
 def solve(setup: Setup, tolerance: float) -> Solved:
@@ -43,6 +39,10 @@ def solve(setup: Setup, tolerance: float) -> Solved:
                 return _solve(joint, setup.limits, step, tolerance)
             except Refine as finer:
                 step = finer.step
+            except _GridIsFull:
+                if solved := solve_sparsely(joint, setup.limits, tolerance):
+                    return solved
+                raise
 
     return with_parts(setup, on_coarsest_grid, _REFUSAL)
 
@@ -120,7 +120,9 @@ def _solve(joint: JointChain, limits: Limits, step: int, tolerance: float) -> So
     while status != k.DONE:
         keys = chain.states * layers
         if status == k.FULL or keys > MAX_KEYS:
-            raise TooLarge(f"it has more than {MAX_CELLS:,} combinations of state, shooter and net")
+            raise _GridIsFull(
+                f"it has more than {MAX_CELLS:,} combinations of state, shooter and net"
+            )
         if keys > len(workspace.row_of):
             workspace = workspace._replace(row_of=np.full(min(2 * keys, MAX_KEYS), -1, np.int32))
         status = k.propagate(

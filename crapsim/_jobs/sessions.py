@@ -1,111 +1,110 @@
 """Sessions as a job: one strategy, or several on the same dice."""
 
-from collections.abc import Callable
-from dataclasses import fields
-from itertools import combinations
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._chain.dealer import Dealer
-from crapsim._dice.streams import Purpose, stream_key
-from crapsim._reference.session import SHORTFALLS, Totals
+from crapsim._reference.session import IN_CENTS, STATISTICS
+from crapsim._run import legacy
 from crapsim._run.job import Columns, Job
-from crapsim._run.tally import Histogram, Tally, exact_dot, exact_sum, moments
+from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Stop
-from crapsim._usercode import fingerprint
 
-MAX_STRATEGIES = 100
-FIELDS = tuple(field.name for field in fields(Totals) if field.name != "expected")
-IN_CENTS = ("net", "wagered", "drawdown", "outlay")
-EVENTS = ("ahead", "ruined", "reached_goal")
+MAX_STRATEGIES = 1000
+ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first only
 
 _STOP_NAMES = np.array(["", *map(str, Stop)], object)
+_BATCH = 2**16
+_PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
+_ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000
 
-Sessions = dict[str, NDArray[Any]]
-
-
-def _tally(sessions: Sessions, chip: int) -> Tally:
-    tally: Tally = {}
-    for name in (*IN_CENTS, "rolls"):
-        tally |= moments(name, sessions[name])
-    for name in ("net", "drawdown", "outlay"):  # all are whole chips
-        tally[f"{name}_histogram"] = Histogram.of(sessions[name] // chip)
-    tally["rolls_histogram"] = Histogram.of(sessions["rolls"])
-    for name in SHORTFALLS:
-        tally[name] = exact_sum(sessions[name])
-        tally[f"{name}_sessions"] = int(np.count_nonzero(sessions[name]))
-    stops = np.bincount(sessions["stop"], minlength=len(_STOP_NAMES))
-    tally |= {f"stop_{stop}": int(stops[stop]) for stop in Stop}
-    return tally | {event: int(np.count_nonzero(sessions[event])) for event in EVENTS}
+Words = NDArray[np.int64]
 
 
-def _columns(sessions: Sessions) -> Columns:
-    in_dollars = {name: sessions[name] / 100 for name in IN_CENTS}
+def _columns(totals: Words) -> Columns:
+    columns = {name: row.copy() for name, row in zip(STATISTICS, totals, strict=False)}
     return (
-        {name: sessions[name] for name in FIELDS}
-        | in_dollars
-        | {"stop": _STOP_NAMES[sessions["stop"]]}
+        columns
+        | {name: columns[name] / 100 for name in IN_CENTS}
+        | {"stop": _STOP_NAMES[columns["stop"]]}
     )
+
+
+def likely_rolls(setup: Setup) -> int:
+    """Guess a session's length from its limits."""
+    limits = setup.limits
+    by_shooters = limits.shooters and _ROLLS_PER_SHOOTER * limits.shooters
+    return min(filter(None, (limits.rolls, by_shooters)), default=_OPEN_ENDED_GUESS)
 
 
 class SessionsJob(Job):
     kind = "sessions"
-    least = 4
-    trial_bytes = 8 * len(FIELDS)
-    piece = 2**16
+    least = 8
+    trial_bytes = 8 * len(STATISTICS)
+    piece = 2**24
 
     def __init__(self, setups: list[Setup]) -> None:
         super().__init__(setups[0].settings())
         for setup in setups:
             setup.limits.require_an_end()
-        self.setups = setups
-        self._open_tables()
+        self.setups, self._batch = setups, _BATCH
+        self._start_engines()
 
-    def _open_tables(self) -> None:
-        self._dealers = [Dealer(setup, share=len(self.setups)) for setup in self.setups]
+    def _start_engines(self) -> None:
+        from crapsim._engine.sessions import SessionEngine
+
+        self.engines: list[SessionEngine] = list(map(SessionEngine, self.setups))
+        self._local = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_dealers": []}
+        return vars(self) | {"engines": [], "_local": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._open_tables()
+        self._start_engines()
 
-    def _deal(self, seed: int, start: int, stop: int, check: Callable[[], None]) -> list[Sessions]:
-        key, played = stream_key(seed, Purpose.SESSIONS), []
-        for dealer in self._dealers:
-            sessions = dict(zip(FIELDS, dealer.play(key, start, stop, check), strict=True))
-            sessions["ahead"] = sessions["net"] > 0
-            sessions["ruined"] = sessions["stop"] == int(Stop.RUIN)
-            sessions["reached_goal"] = sessions["stop"] == int(Stop.GOAL)
-            played.append(sessions)
-        return played
+    def _batches(self, start: int, stop: int) -> Iterator[tuple[int, Words]]:
+        """Yield room for sessions' totals. It is kept, since freeing it would hold the GIL."""
+        rows = len(STATISTICS) + 1
+        if not hasattr(self._local, "room"):
+            self._local.room = np.empty(rows * self._batch, np.int64)
+        for first in range(start, stop, self._batch):
+            yield first, self._local.room[: rows * min(self._batch, stop - first)].reshape(rows, -1)
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        (sessions,) = self._deal(seed, start, stop, check)
-        return _tally(sessions, self.setups[0].house.chip), _columns(sessions) if keep else {}
+        from crapsim._jobs.tallies import SessionTally
+
+        tally, kept = SessionTally(self.setups[0].house.chip), []
+        for first, totals in self._batches(start, stop):
+            tally.add(totals, self.engines[0].play(seed, first, totals, check))
+            kept += [_columns(totals)] if keep else []
+        return tally.result(), _joined(kept)
 
     def headlines(self, tally: Tally) -> list[int]:
         return [tally["ahead"]]
 
+    def fingerprint(self) -> str | None:
+        return legacy.fingerprint(self.user_code()) if self.user_code() else None
+
     def user_code(self) -> list[object]:
         return [function for setup in self.setups for function in setup.user_code()]
 
-    def fingerprint(self) -> str | None:
-        return fingerprint(self.user_code()) if self.user_code() else None
+    def notices(self) -> list[str]:
+        return [notice for engine in self.engines if (notice := engine.notice())]
 
-    def notice(self) -> str | None:
-        if not any(dealer.overflowed for dealer in self._dealers):
-            return None
-        return (
-            "a strategy has more states than fit in memory, so it runs at about the speed of "
-            "plain Python; the results are as right as ever"
-        )
+
+def _joined(pieces: list[Columns]) -> Columns:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces or [{}])[0]}
+
+
+def partners(strategies: int) -> int:
+    return strategies - 1 if strategies <= ALL_PAIRS_UP_TO else 1
 
 
 class CompareJob(SessionsJob):
@@ -115,30 +114,34 @@ class CompareJob(SessionsJob):
 
     def __init__(self, labels: list[str], setups: list[Setup]) -> None:
         super().__init__(setups)
+        count = len(setups)
         self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
-        self.trial_bytes *= len(setups)
-        self.piece = min(self.piece, 2**18 // len(setups))
+        self.trial_bytes *= count
+        self._batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
+        # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
+        self.least = max(self.least, min(4096, 50_000 // max(map(likely_rolls, setups))))
+        self.least_seconds = count * (0.01 + 0.0001 * partners(count))
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        played = self._deal(seed, start, stop, check)
-        tally: Tally = {}
-        columns: Columns = {}
-        for index, (sessions, setup) in enumerate(zip(played, self.setups, strict=True)):
-            tally |= {
-                f"{index}/{name}": value
-                for name, value in _tally(sessions, setup.house.chip).items()
-            }
-            if keep:
-                columns |= {
-                    f"{name}_{index}": values for name, values in _columns(sessions).items()
-                }
-        for (i, a), (j, b) in combinations(enumerate(played), 2):
-            tally[f"{i}-{j}/net"] = exact_dot(a["net"], b["net"])
-            for event in EVENTS:
-                tally[f"{i}-{j}/{event}"] = int(np.count_nonzero(a[event] & b[event]))
-        return tally, columns
+        from crapsim._jobs.tallies import PairTally, SessionTally
+
+        count, kept = len(self.setups), []
+        tallies = [SessionTally(setup.house.chip) for setup in self.setups]
+        pairs = PairTally(count, partners(count), min(self._batch, stop - start))
+        for first, totals in self._batches(start, stop):
+            kept.append(columns := Columns())
+            for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
+                large = engine.play(seed, first, totals, check)
+                tally.add(totals, large)
+                pairs.add(index, totals, large)
+                if keep:
+                    columns |= {f"{name}_{index}": x for name, x in _columns(totals).items()}
+        own = {
+            f"{i}/{name}": x for i, each in enumerate(tallies) for name, x in each.result().items()
+        }
+        return own | pairs.result(), _joined(kept)
 
     def headlines(self, tally: Tally) -> list[int]:
         return [tally[f"{index}/ahead"] for index in range(len(self.setups))]

@@ -4,29 +4,41 @@ The table is one growing array, and a state is its address there. A zero word me
 "not worked out yet": the kernel then returns, and Python fills it in.
 """
 
+from dataclasses import fields
+
 from crapsim import _money
-from crapsim._table import limits
+from crapsim._ir import program
+from crapsim._reference.session import Totals
+from crapsim._strategy.compose import MAX_PARTS
+from crapsim._table.limits import Stop
 
 MAX_CENTS = _money.MAX_CENTS
-GOAL, RUIN, STOP_LOSS, LEFT, LAST_SHOOTER = map(int, list(limits.Stop)[:5])
+GOAL, RUIN, STOP_LOSS, LEFT, LAST_SHOOTER = map(
+    int, (Stop.GOAL, Stop.RUIN, Stop.STOP_LOSS, Stop.LEFT, Stop.SHOOTERS)
+)
+
+# A session whose expected net could pass MAX_EXPECTED is left to the reference. A record holds
+# TOO_LARGE in place of a share above MAX_SHARE, and a shortcut has none above MAX_SHORTCUT_SHARE.
+MAX_EXPECTED, MAX_SHARE, MAX_SHORTCUT_SHARE = 2**61, 2**54, 2**46
+TOO_LARGE = 2**62
 
 # A money record: what one roll, or stopping, does to one part.
-NET, CASH, WAGERED, SEVEN_OUT = range(4)
+NET, CASH, WAGERED, SEVEN_OUT, EXPECTED = range(5)
 
-# A shortcut record: a roll and the move after it, as 8 ints in 4 words. Each is a
-# quantity that the hot loop adds up and watches for passing a limit. NEED is at least
-# the fall in cash at any moment of the move. CLOCK counts seven-outs, or during the
+# A shortcut record: a roll and the move after it, as 8 ints in 4 words, and then EXPECTED.
+# Each int is a quantity that the hot loop adds up and watches for passing a limit. NEED is at
+# least the fall in cash at any moment of the move. CLOCK counts seven-outs, or during the
 # run-out the money that leaves the layout.
 GAIN, LOSS, NEED, OUTLAY, STAKES, CLOCK, DRAWDOWN, ROLLS = range(8)
 # No limit is higher, and neither a roll's sum over parts nor the layout at the start
 # is larger, so 32 bits cannot overflow.
 MAX_LIMIT = 2**29 - 1
 # Address 0 holds a record with more rolls than any limit allows; the next does nothing.
-STAND_STILL = 4
+STAND_STILL = 5
 
 # After those: the session's limits, each byte's kind of roll, and each part's first state.
-PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(8, 16)
-KIND_OF_BYTE = 16
+PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
+KIND_OF_BYTE = 18
 FIRST_STATES = KIND_OF_BYTE + 256
 
 # A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.
@@ -38,16 +50,28 @@ MOVES, CLOSING = range(2)
 
 # A move: the money for which it holds, four subtrees for other money, and what it does.
 LOW_CASH, HIGH_CASH, LOW_NET, HIGH_NET, SUBTREES = range(5)
-READY, SPENT, SKIPPED, REDUCED, CLIPPED, LEAVING = range(8, 14)
+READY, SPENT, MOVE_EXPECTED, SKIPPED, REDUCED, CLIPPED, LEAVING = range(8, 15)
 
-# A session_state is a session in progress. It starts with the fields of `Totals`.
-S_NET, S_ROLLS, S_WAGERED, S_DRAWDOWN, S_OUTLAY, S_STOP, S_SKIPPED, S_REDUCED, S_CLIPPED = range(9)
-TOTALS = 9
-S_CASH, S_PEAK, S_SEVEN_OUTS, S_FINISHED, S_PHASE, S_NEXT_BYTE, S_END_BYTE = range(9, 16)
-S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH = range(16, 19)
-S_STREAM, S_DICE, S_STATES, S_NEXT_STATES, STATE_SIZE = 20, 32, 64, 192, 320
+# A session in progress starts with the fields of `Totals`.
+_at = [field.name for field in fields(Totals)].index
+S_NET, S_ROLLS, S_WAGERED, S_STOP = map(_at, ("net", "rolls", "wagered", "stop"))
+S_DRAWDOWN, S_OUTLAY, S_EXPECTED = map(_at, ("drawdown", "outlay", "expected"))
+S_SKIPPED, S_REDUCED, S_CLIPPED = map(_at, ("skipped", "reduced", "clipped"))
+TOTALS = len(fields(Totals))
+S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_FINISHED, S_PHASE = range(TOTALS, TOTALS + 6)
+S_NEXT_BYTE, S_END_BYTE, S_STREAM = S_PHASE + 1, S_PHASE + 2, S_PHASE + 3
+S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH, S_DICE = range(S_STREAM + 4, S_STREAM + 8)
 DICE_WORDS = 32
+S_STATES = S_DICE + DICE_WORDS
+S_NEXT_STATES = S_STATES + MAX_PARTS
+STATE_SIZE = S_NEXT_STATES + MAX_PARTS
 MAX_ROLLS_AT_ONCE = 8 * DICE_WORDS
 
 STARTING, BETTING, ROLLING = range(3)
 DONE, PAUSED, NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(6)
+
+# Compiled sessions: how many advance together, and how many steps of rolls the ring holds.
+SESSION_LANES, RING = 8, 64
+FINISHED = program.FINISHED
+
+SIZE_BITS = 6  # a histogram by size has 2**SIZE_BITS bins to each doubling

@@ -21,7 +21,7 @@ OVER = 0
 FIRST_STRETCH, CLOSES_TO, IS_CLOSED = range(3)  # settled states; CLOSES_TO is -1 if unknown
 LOW, HIGH, READY, STOP, NEXT = range(5)  # stretches, linked in order of net
 FIRST_OUTCOME, END_OUTCOME = range(2)  # ready states
-# An outcome is a settled state, a shift of net, its ways out of 36, and a seven-out.
+# An outcome is a settled state, a shift of net, the place of its chance in a list, and a seven-out.
 KEY, START, END, OFFSET = range(4)  # rows; the key is state * layers + seven-outs
 
 LAYERS, SHOOTERS, LAST_ROLL, SHOOTERS_STOP, LAST_STOP = range(5)  # counters: the limits,
@@ -43,6 +43,7 @@ class Chain(NamedTuple):
     stretches: Table
     ready: Table
     outcomes: Table
+    chances: Floats
 
 
 class Side(NamedTuple):
@@ -158,10 +159,17 @@ def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
             _miss(workspace, NEEDS_OUTCOMES, state, 0)
         piece = workspace.ready.cells[offset + start : offset + end]
         for outcome in range(chain.ready[state, FIRST_OUTCOME], chain.ready[state, END_OUTCOME]):
-            settled, shift, ways, seven_out = chain.outcomes[outcome]
+            settled, shift, chance, seven_out = chain.outcomes[outcome]
             target = settled * layers + layer + seven_out
             if filling:
-                _accumulate(workspace, workspace.settled, target, start + shift, piece, ways / 36)
+                _accumulate(
+                    workspace,
+                    workspace.settled,
+                    target,
+                    start + shift,
+                    piece,
+                    chain.chances[chance],
+                )
             else:
                 count = _widen(
                     workspace, workspace.settled.rows, count, target, start + shift, end + shift

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from crapsim._dice.streams import Key
 from crapsim._kernels import layout as w
+from crapsim._kernels.draws import Sampler, halves, is_fair, next_byte
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, i64, kernel, u64
+from crapsim._kernels.memory import acquire
 from crapsim._kernels.vectors import Vector, any_above, as_ints, lane, load, maximum, pack_ints
 
 Words = NDArray[np.int64]
-Bytes = NDArray[np.uint8]  # the session_state again, to read its dice
+Bytes = NDArray[np.uint8]  # the session's words again, to read its dice
 
 _GO_ON = -1
 _MAX_WAGERED = 2**61
@@ -36,170 +38,185 @@ def _record(link: int) -> int:
 
 
 @helper
-def _start_session(table: Words, session_state: Words, key: Key, session: int) -> None:
+def _start_session(table: Words, session: Words, key: Key, index: int) -> None:
     for field in range(w.S_FINISHED):
-        session_state[field] = 0
-    session_state[w.S_CASH] = table[w.BUY_IN]
-    session_state[w.S_NEXT_BYTE] = session_state[w.S_END_BYTE] = 0
-    stream = open_stream(key, session)
+        session[field] = 0
+    session[w.S_CASH] = table[w.BUY_IN]
+    session[w.S_NEXT_BYTE] = session[w.S_END_BYTE] = 0
+    stream = open_stream(key, index)
     for i in range(4):
-        session_state[w.S_STREAM + i] = stream[i]
+        session[w.S_STREAM + i] = stream[i]
     for part in range(table[w.PARTS]):
-        session_state[w.S_STATES + part] = table[w.FIRST_STATES + part]
+        session[w.S_STATES + part] = table[w.FIRST_STATES + part]
 
 
 @helper
-def _draw_dice(table: Words, session_state: Words) -> int:
+def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler) -> int:
     """Draw about as many bytes as the session is likely to need, and count them."""
-    shooters = min(table[w.SHOOTERS] - session_state[w.S_SEVEN_OUTS], 32)
-    likely = (
-        0
-        if session_state[w.S_STOP]
-        else min(table[w.LAST_ROLL] - session_state[w.S_ROLLS], 9 * shooters)
-    )
+    shooters = min(table[w.SHOOTERS] - session[w.S_SEVEN_OUTS], 32)
+    likely = 0 if session[w.S_STOP] else min(table[w.LAST_ROLL] - session[w.S_ROLLS], 9 * shooters)
     words = min(likely // 8 + 4, w.DICE_WORDS)
     at = w.S_STREAM
     stream = (
-        u64(session_state[at]),
-        u64(session_state[at + 1]),
-        u64(session_state[at + 2]),
-        u64(session_state[at + 3]),
+        u64(session[at]),
+        u64(session[at + 1]),
+        u64(session[at + 2]),
+        u64(session[at + 3]),
     )
-    for i in range(words):
-        session_state[w.S_DICE + i], stream = advance(stream)
+    if is_fair(sampler):
+        for i in range(words):
+            session[w.S_DICE + i], stream = advance(stream)
+    else:
+        words, point = (
+            min(words - 2, w.DICE_WORDS // 2),
+            session[w.S_DICE_POINT],
+        )  # a draw costs more
+        for i in range(8 * w.S_DICE, 8 * (w.S_DICE + words), 2):
+            word, stream = advance(stream)
+            low, high = halves(word)
+            dice[u64(i)], point = next_byte(sampler, low, point)
+            dice[u64(i + 1)], point = next_byte(sampler, high, point)
+        session[w.S_DICE_POINT] = point
     for i in range(4):
-        session_state[at + i] = stream[i]
-    session_state[w.S_NEXT_BYTE], session_state[w.S_END_BYTE] = 8 * w.S_DICE, 8 * (w.S_DICE + words)
+        session[at + i] = stream[i]
+    session[w.S_NEXT_BYTE], session[w.S_END_BYTE] = 8 * w.S_DICE, 8 * (w.S_DICE + words)
     return 8 * words
 
 
 @helper
-def _kind_of_roll(table: Words, state_bytes: Bytes, at: int) -> int:
-    return _at(table, w.KIND_OF_BYTE + i64(state_bytes[u64(at)]))
+def _kind_of_roll(table: Words, dice: Bytes, at: int) -> int:
+    return _at(table, w.KIND_OF_BYTE + i64(dice[u64(at)]))
 
 
 @helper
-def _limits(table: Words, session_state: Words) -> Vector:
+def _limits(table: Words, session: Words) -> Vector:
     """Say how far each quantity of a shortcut record may rise with no stop rule to apply."""
-    net, cash, most = session_state[w.S_NET], session_state[w.S_CASH], w.MAX_LIMIT
+    net, cash, most = session[w.S_NET], session[w.S_CASH], w.MAX_LIMIT
     gain, loss = min(w.MAX_CENTS - net, most), min(w.MAX_CENTS + net, most)
     on_layout = table[w.BUY_IN] + net - cash
-    if session_state[w.S_STOP]:
+    if session[w.S_STOP]:
         clock, rolls = on_layout - 1, w.MAX_ROLLS_AT_ONCE
     else:
         gain = min(gain, table[w.WINNING_NET] - net - 1)
         loss = min(loss, net - table[w.LOSING_NET] - 1)
-        clock = table[w.SHOOTERS] - session_state[w.S_SEVEN_OUTS] - 1
-        rolls = min(table[w.LAST_ROLL] - session_state[w.S_ROLLS] - 1, w.MAX_ROLLS_AT_ONCE)
+        clock = table[w.SHOOTERS] - session[w.S_SEVEN_OUTS] - 1
+        rolls = min(table[w.LAST_ROLL] - session[w.S_ROLLS] - 1, w.MAX_ROLLS_AT_ONCE)
     rolls *= on_layout <= most
     return pack_ints((gain, loss, min(cash, most), most, most, min(clock, most), most, rolls))
 
 
 @helper
-def _take_shortcuts(table: Words, session_state: Words, state_bytes: Bytes, parts: int) -> None:
+def _take_shortcuts(table: Words, session: Words, dice: Bytes, parts: int) -> None:
     """Play the bytes at hand until one needs a closer look. This is the hot loop."""
-    limits, low = _limits(table, session_state), -(2**31)
+    limits, low = _limits(table, session), -(2**31)
     floors = pack_ints((low, low, low, low, low, low, 0, low))  # a drawdown ends at a new peak
     sums = highest = pack_ints((0, 0, 0, 0, 0, 0, 0, 0))
-    # Two parts stay in registers; the others take turns between two rows of the session_state.
-    first, second = session_state[w.S_STATES], session_state[w.S_STATES + 1]
+    # Two parts stay in registers; the others take turns between two rows of the session.
+    first, second = session[w.S_STATES], session[w.S_STATES + 1]
     now, following = w.S_STATES, w.S_NEXT_STATES
-    at, end = session_state[w.S_NEXT_BYTE], session_state[w.S_END_BYTE]
+    at, end = session[w.S_NEXT_BYTE], session[w.S_END_BYTE]
+    expected = 0
     while at < end:
-        kind = _kind_of_roll(table, state_bytes, at)
-        link = other = _at(table, first + kind)
+        kind = _kind_of_roll(table, dice, at)
+        link = other = acquire(table, first + kind)
+        share = _at(table, _record(link) + w.EXPECTED)
         step = as_ints(load(table, _record(link)))
         for part in range(1, parts):
             if part == 1:
-                further = other = _at(table, second + kind)
+                further = other = acquire(table, second + kind)
             else:
-                further = _at(table, _at(session_state, now + part) + kind)
-                session_state[u64(following + part)] = _state(further)
+                further = acquire(table, _at(session, now + part) + kind)
+                session[u64(following + part)] = _state(further)
             step = step + as_ints(load(table, _record(further)))
+            share += _at(table, _record(further) + w.EXPECTED)
         if any_above(sums + step, limits):
             break
         sums = maximum(sums + step, floors)
-        highest = maximum(highest, sums)
+        highest, expected = maximum(highest, sums), expected + share
         first, second, now, following = _state(link), _state(other), following, now
         at += 1
-    if at == session_state[w.S_NEXT_BYTE]:
+    if at == session[w.S_NEXT_BYTE]:
         return
     for part in range(2, parts):
-        session_state[w.S_STATES + part] = session_state[now + part]
-    session_state[w.S_STATES], session_state[w.S_STATES + 1], session_state[w.S_NEXT_BYTE] = (
+        session[w.S_STATES + part] = session[now + part]
+    session[w.S_STATES], session[w.S_STATES + 1], session[w.S_NEXT_BYTE] = (
         first,
         second,
         at,
     )
-    net, cash, peak = session_state[w.S_NET], session_state[w.S_CASH], session_state[w.S_PEAK]
+    net, cash, peak = session[w.S_NET], session[w.S_CASH], session[w.S_PEAK]
     deepest = max(lane(highest, w.DRAWDOWN), peak - net + lane(highest, w.LOSS))
-    session_state[w.S_DRAWDOWN] = max(session_state[w.S_DRAWDOWN], deepest)
-    session_state[w.S_PEAK] = max(peak, net + lane(highest, w.GAIN))
-    session_state[w.S_OUTLAY] = max(
-        session_state[w.S_OUTLAY], table[w.BUY_IN] - cash + lane(highest, w.OUTLAY)
-    )
-    session_state[w.S_NET], session_state[w.S_CASH] = (
+    session[w.S_DRAWDOWN] = max(session[w.S_DRAWDOWN], deepest)
+    session[w.S_PEAK] = max(peak, net + lane(highest, w.GAIN))
+    session[w.S_OUTLAY] = max(session[w.S_OUTLAY], table[w.BUY_IN] - cash + lane(highest, w.OUTLAY))
+    session[w.S_NET], session[w.S_CASH] = (
         net + lane(sums, w.GAIN),
         cash - lane(sums, w.OUTLAY),
     )
-    session_state[w.S_WAGERED] += lane(sums, w.STAKES)
-    session_state[w.S_SEVEN_OUTS] += lane(
-        sums, w.CLOCK
-    )  # means nothing, and is not read, after the stop
-    session_state[w.S_ROLLS] += lane(sums, w.ROLLS)
+    session[w.S_EXPECTED] += expected
+    session[w.S_WAGERED] += lane(sums, w.STAKES)
+    session[w.S_SEVEN_OUTS] += lane(sums, w.CLOCK)  # means nothing, and is not read, after the stop
+    session[w.S_ROLLS] += lane(sums, w.ROLLS)
 
 
 @helper
-def _missing(session_state: Words, what: int, part: int, address: int) -> int:
-    session_state[w.S_MISSING_PART], session_state[w.S_MISSING_ADDRESS] = part, address
+def _missing(session: Words, what: int, part: int, address: int) -> int:
+    session[w.S_MISSING_PART], session[w.S_MISSING_ADDRESS] = part, address
     return what
 
 
 @helper
-def _go_to_next_states(session_state: Words, parts: int) -> None:
-    for part in range(parts):
-        session_state[w.S_STATES + part] = session_state[w.S_NEXT_STATES + part]
+def _plus(expected: int, share: int) -> int:
+    return w.TOO_LARGE if w.TOO_LARGE in (expected, share) else expected + share
 
 
 @helper
-def _roll(table: Words, session_state: Words, state_bytes: Bytes, parts: int) -> int:
+def _go_to_next_states(session: Words, parts: int) -> None:
+    for part in range(parts):
+        session[w.S_STATES + part] = session[w.S_NEXT_STATES + part]
+
+
+@helper
+def _roll(table: Words, session: Words, dice: Bytes, parts: int) -> int:
     """Settle one roll."""
-    offset = table[w.WIDTH] + _kind_of_roll(table, state_bytes, session_state[w.S_NEXT_BYTE])
+    offset = table[w.WIDTH] + _kind_of_roll(table, dice, session[w.S_NEXT_BYTE])
     net, cash, wagered, seven_out = (
-        session_state[w.S_NET],
-        session_state[w.S_CASH],
-        session_state[w.S_WAGERED],
+        session[w.S_NET],
+        session[w.S_CASH],
+        session[w.S_WAGERED],
         0,
     )
+    expected = session[w.S_EXPECTED]
     for part in range(parts):
-        address = session_state[w.S_STATES + part] + offset
-        link = _at(table, address)
+        address = session[w.S_STATES + part] + offset
+        link = acquire(table, address)
         if not link:
-            return _missing(session_state, w.NEEDS_ROLL, part, address)
-        session_state[w.S_NEXT_STATES + part] = _state(link)
+            return _missing(session, w.NEEDS_ROLL, part, address)
+        session[w.S_NEXT_STATES + part] = _state(link)
         net += _at(table, _record(link) + w.NET)
         cash += _at(table, _record(link) + w.CASH)
         wagered += _at(table, _record(link) + w.WAGERED)
         seven_out += _at(table, _record(link) + w.SEVEN_OUT)
+        expected = _plus(expected, _at(table, _record(link) + w.EXPECTED))
     if abs(net) > w.MAX_CENTS:
         return w.OVERFLOW
-    _go_to_next_states(session_state, parts)
-    session_state[w.S_NET], session_state[w.S_CASH], session_state[w.S_WAGERED] = net, cash, wagered
-    session_state[w.S_PEAK] = max(session_state[w.S_PEAK], net)
-    session_state[w.S_DRAWDOWN] = max(session_state[w.S_DRAWDOWN], session_state[w.S_PEAK] - net)
-    session_state[w.S_SEVEN_OUTS] += seven_out
-    session_state[w.S_ROLLS] += 1
-    session_state[w.S_NEXT_BYTE] += 1
-    session_state[w.S_PHASE] = w.BETTING
+    _go_to_next_states(session, parts)
+    session[w.S_NET], session[w.S_CASH], session[w.S_WAGERED] = net, cash, wagered
+    session[w.S_PEAK] = max(session[w.S_PEAK], net)
+    session[w.S_DRAWDOWN] = max(session[w.S_DRAWDOWN], session[w.S_PEAK] - net)
+    session[w.S_SEVEN_OUTS] += seven_out
+    session[w.S_EXPECTED] = expected
+    session[w.S_ROLLS] += 1
+    session[w.S_NEXT_BYTE] += 1
+    session[w.S_PHASE] = w.BETTING
     return _GO_ON
 
 
 @helper
-def _find_move(table: Words, slot: int, cash: int, net: int) -> int:
-    """Return the address of the word that points to the move for this money, or is zero."""
+def _find_move(table: Words, slot: int, cash: int, net: int) -> tuple[int, int]:
+    """Return the move for this money, or zero, and the address of the word that was read."""
     scrambled = u64(cash + 3 * net) * u64(0x9E3779B97F4A7C15)
-    while _at(table, slot):
-        move = _at(table, slot)
+    while move := acquire(table, slot):
         low_cash, high_cash = _at(table, move + w.LOW_CASH), _at(table, move + w.HIGH_CASH)
         low_net, high_net = _at(table, move + w.LOW_NET), _at(table, move + w.HIGH_NET)
         if cash < low_cash or cash > high_cash:
@@ -213,66 +230,69 @@ def _find_move(table: Words, slot: int, cash: int, net: int) -> int:
             side = i64(scrambled >> u64(62))
             scrambled = scrambled << u64(2) | scrambled >> u64(62)
         slot = move + w.SUBTREES + side
-    return slot
+    return move, slot
 
 
 @helper
-def _bet(table: Words, session_state: Words, parts: int) -> int:
+def _bet(table: Words, session: Words, parts: int) -> int:
     """Apply the stop rules, in the reference's order, and make the moves if none holds."""
-    net, cash = session_state[w.S_NET], session_state[w.S_CASH]
+    net, cash = session[w.S_NET], session[w.S_CASH]
     empty_handed = table[w.BUY_IN] + net  # the cash if nothing is on the layout
-    playing = not session_state[w.S_STOP]
+    playing = not session[w.S_STOP]
     if playing and net >= table[w.WINNING_NET]:
-        return _stop(table, session_state, parts, w.GOAL)
+        return _stop(table, session, parts, w.GOAL)
     skipped = reduced = clipped = leaving = 0
+    expected = session[w.S_EXPECTED]
     for part in range(parts):
-        slot = _find_move(table, session_state[w.S_STATES + part] + w.MOVES, cash, net)
-        move = _at(table, slot)
+        move, slot = _find_move(table, session[w.S_STATES + part] + w.MOVES, cash, net)
         if not move:
-            session_state[w.S_MISSING_CASH] = cash
-            return _missing(session_state, w.NEEDS_MOVE, part, slot)
-        session_state[w.S_NEXT_STATES + part] = _at(table, move + w.READY)
+            session[w.S_MISSING_CASH] = cash
+            return _missing(session, w.NEEDS_MOVE, part, slot)
+        session[w.S_NEXT_STATES + part] = _at(table, move + w.READY)
         cash -= _at(table, move + w.SPENT)
+        expected = _plus(expected, _at(table, move + w.MOVE_EXPECTED))
         skipped += _at(table, move + w.SKIPPED)
         reduced += _at(table, move + w.REDUCED)
         clipped += _at(table, move + w.CLIPPED)
         leaving += _at(table, move + w.LEAVING)
     if playing:
-        if cash == empty_handed and session_state[w.S_CASH] == empty_handed and skipped:
-            return _stop(table, session_state, parts, w.RUIN)
+        if cash == empty_handed and session[w.S_CASH] == empty_handed and skipped:
+            return _stop(table, session, parts, w.RUIN)
         if net <= table[w.LOSING_NET]:
-            return _stop(table, session_state, parts, w.STOP_LOSS)
+            return _stop(table, session, parts, w.STOP_LOSS)
         if leaving:
-            return _stop(table, session_state, parts, w.LEFT)
-        if session_state[w.S_SEVEN_OUTS] == table[w.SHOOTERS]:
-            return _stop(table, session_state, parts, w.LAST_SHOOTER)
-        if session_state[w.S_ROLLS] == table[w.LAST_ROLL]:
-            return _stop(table, session_state, parts, table[w.LAST_STOP])
+            return _stop(table, session, parts, w.LEFT)
+        if session[w.S_SEVEN_OUTS] == table[w.SHOOTERS]:
+            return _stop(table, session, parts, w.LAST_SHOOTER)
+        if session[w.S_ROLLS] == table[w.LAST_ROLL]:
+            return _stop(table, session, parts, table[w.LAST_STOP])
     if empty_handed - cash > w.MAX_CENTS:
         return w.OVERFLOW
-    _go_to_next_states(session_state, parts)
-    session_state[w.S_CASH] = cash
-    session_state[w.S_OUTLAY] = max(session_state[w.S_OUTLAY], table[w.BUY_IN] - cash)
-    session_state[w.S_SKIPPED] += skipped
-    session_state[w.S_REDUCED] += reduced
-    session_state[w.S_CLIPPED] += clipped
-    session_state[w.S_PHASE] = w.ROLLING
+    _go_to_next_states(session, parts)
+    session[w.S_CASH], session[w.S_EXPECTED] = cash, expected
+    session[w.S_OUTLAY] = max(session[w.S_OUTLAY], table[w.BUY_IN] - cash)
+    session[w.S_SKIPPED] += skipped
+    session[w.S_REDUCED] += reduced
+    session[w.S_CLIPPED] += clipped
+    session[w.S_PHASE] = w.ROLLING
     return _GO_ON
 
 
 @helper
-def _stop(table: Words, session_state: Words, parts: int, reason: int) -> int:
+def _stop(table: Words, session: Words, parts: int, reason: int) -> int:
     """Take down what may come down, leaving the bets to roll out."""
-    cash = session_state[w.S_CASH]
+    cash, expected = session[w.S_CASH], session[w.S_EXPECTED]
     for part in range(parts):
-        address = session_state[w.S_STATES + part] + w.CLOSING
-        link = _at(table, address)
+        address = session[w.S_STATES + part] + w.CLOSING
+        link = acquire(table, address)
         if not link:
-            return _missing(session_state, w.NEEDS_CLOSE, part, address)
-        session_state[w.S_NEXT_STATES + part] = _state(link)
+            return _missing(session, w.NEEDS_CLOSE, part, address)
+        session[w.S_NEXT_STATES + part] = _state(link)
         cash += _at(table, _record(link) + w.CASH)
-    _go_to_next_states(session_state, parts)
-    session_state[w.S_CASH], session_state[w.S_STOP], session_state[w.S_PHASE] = (
+        expected = _plus(expected, _at(table, _record(link) + w.EXPECTED))
+    _go_to_next_states(session, parts)
+    session[w.S_EXPECTED] = expected
+    session[w.S_CASH], session[w.S_STOP], session[w.S_PHASE] = (
         cash,
         reason,
         w.ROLLING,
@@ -283,42 +303,44 @@ def _stop(table: Words, session_state: Words, parts: int, reason: int) -> int:
 @helper
 def _play(
     table: Words,
-    session_state: Words,
-    state_bytes: Bytes,
+    session: Words,
+    dice: Bytes,
+    sampler: Sampler,
     key: Key,
     first: int,
+    columns: Words,
     totals: Words,
     rolls: int,
     parts: int,
 ) -> int:
     while True:
-        if session_state[w.S_PHASE] == w.STARTING:
-            if session_state[w.S_FINISHED] == totals.shape[1]:
+        if session[w.S_PHASE] == w.STARTING:
+            if session[w.S_FINISHED] == len(columns):
                 return w.DONE
-            _start_session(table, session_state, key, first + session_state[w.S_FINISHED])
-            session_state[w.S_PHASE] = w.BETTING
-        if session_state[w.S_PHASE] == w.BETTING:
-            status = _bet(table, session_state, parts)
+            _start_session(table, session, key, first + columns[session[w.S_FINISHED]])
+            session[w.S_PHASE] = w.BETTING
+        if session[w.S_PHASE] == w.BETTING and abs(session[w.S_EXPECTED]) <= w.MAX_EXPECTED:
+            status = _bet(table, session, parts)
             if status != _GO_ON:
                 return status
-        if session_state[w.S_WAGERED] > _MAX_WAGERED:
+        if session[w.S_WAGERED] > _MAX_WAGERED:
             return w.OVERFLOW
-        if (
-            session_state[w.S_STOP]
-            and session_state[w.S_CASH] == table[w.BUY_IN] + session_state[w.S_NET]
-        ):
+        too_large = abs(session[w.S_EXPECTED]) > w.MAX_EXPECTED
+        nothing_up = session[w.S_CASH] == table[w.BUY_IN] + session[w.S_NET]
+        if too_large or (session[w.S_STOP] and nothing_up):
+            session[w.S_STOP] *= not too_large
             for field in range(w.TOTALS):
-                totals[field, session_state[w.S_FINISHED]] = session_state[field]
-            session_state[w.S_FINISHED] += 1
-            session_state[w.S_PHASE] = w.STARTING
+                totals[field, columns[session[w.S_FINISHED]]] = session[field]
+            session[w.S_FINISHED] += 1
+            session[w.S_PHASE] = w.STARTING
             continue
-        if session_state[w.S_NEXT_BYTE] == session_state[w.S_END_BYTE]:
+        if session[w.S_NEXT_BYTE] == session[w.S_END_BYTE]:
             if rolls <= 0:
                 return w.PAUSED
-            rolls -= _draw_dice(table, session_state)
-        _take_shortcuts(table, session_state, state_bytes, parts)
-        if session_state[w.S_NEXT_BYTE] < session_state[w.S_END_BYTE]:
-            status = _roll(table, session_state, state_bytes, parts)
+            rolls -= _draw_dice(table, session, dice, sampler)
+        _take_shortcuts(table, session, dice, parts)
+        if session[w.S_NEXT_BYTE] < session[w.S_END_BYTE]:
+            status = _roll(table, session, dice, parts)
             if status != _GO_ON:
                 return status
 
@@ -326,17 +348,22 @@ def _play(
 @kernel
 def play_sessions(
     table: Words,
-    session_state: Words,
-    state_bytes: Bytes,
+    session: Words,
+    dice: Bytes,
+    sampler: Sampler,
     key: Key,
     first: int,
+    columns: Words,
     totals: Words,
     rolls: int,
 ) -> int:
-    """Go on with sessions `first` onward, a column of `totals` each, for about `rolls` rolls."""
+    """Go on with the sessions `first + columns`, for about `rolls` rolls.
+
+    A session whose expected net is too large for a word is left with a stop of zero.
+    """
     parts = table[w.PARTS]
     if parts == 1:  # a constant count unrolls the loops over parts
-        return _play(table, session_state, state_bytes, key, first, totals, rolls, i64(1))
+        return _play(table, session, dice, sampler, key, first, columns, totals, rolls, i64(1))
     if parts == 2:
-        return _play(table, session_state, state_bytes, key, first, totals, rolls, i64(2))
-    return _play(table, session_state, state_bytes, key, first, totals, rolls, parts)
+        return _play(table, session, dice, sampler, key, first, columns, totals, rolls, i64(2))
+    return _play(table, session, dice, sampler, key, first, columns, totals, rolls, parts)

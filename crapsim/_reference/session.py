@@ -1,7 +1,7 @@
 """A casino session, one roll at a time."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from crapsim._dice.model import next_point
@@ -15,6 +15,7 @@ from crapsim._table.turn import Turn
 from crapsim._table.view import LastRoll, MoneyGuard
 
 SHORTFALLS = ("skipped", "reduced", "clipped")  # the fields of `Totals` that count bets
+EVENTS = ("ahead", "ruined", "reached_goal")
 
 
 class Line(NamedTuple):
@@ -45,8 +46,19 @@ class Totals:
     expected: int = 0  # in chips, times `expected.SCALE`
 
 
+# What a result keeps of each session.
+STATISTICS = tuple(field.name for field in fields(Totals) if field.name != "expected")
+IN_CENTS = ("net", "wagered", "drawdown", "outlay")
+
+
+Watcher = Callable[[list[Turn]], None]
+
+
 class _Session:
-    def __init__(self, setup: Setup, write: Callable[[Line], None] | None) -> None:
+    def __init__(
+        self, setup: Setup, write: Callable[[Line], None] | None, watch: Watcher | None
+    ) -> None:
+        self.watch = watch
         self.house, self.limits, self.parts = setup.house, setup.limits, setup.strategy.parts
         self.write, self.expectation = write, setup.expectation
         self.totals = Totals()
@@ -72,8 +84,11 @@ class _Session:
             turns.append(
                 Turn(self.house, limits, self.point, layout, last, MoneyGuard(cash, totals.net))
             )
+            turns[-1].notes = set() if self.watch else None
             memories.append(part.act(turns[-1], memory))
             cash -= turns[-1].spent
+        if self.watch:
+            self.watch(turns)
         nothing_up = not any(self.layouts) and not any(turn.bets for turn in turns)
         broke = nothing_up and any(turn.skipped for turn in turns)
         if stop := limits.money_stop(totals.net, broke, any(turn.leaving for turn in turns)):
@@ -128,10 +143,16 @@ class _Session:
 
 
 def play_session(
-    setup: Setup, dice: Iterator[Faces], write: Callable[[Line], None] | None = None
+    setup: Setup,
+    dice: Iterator[Faces],
+    write: Callable[[Line], None] | None = None,
+    watch: Watcher | None = None,
 ) -> Totals:
-    """Play until the session or the dice end, passing each roll's line to `write`."""
-    session = _Session(setup, write)
+    """Play until the session or the dice end, passing each roll's line to `write`.
+
+    `watch` sees every part's turn, with notes on what it asked.
+    """
+    session = _Session(setup, write, watch)
     roll = next(dice, None)
     while not (stop := session.bet(dice_left=roll is not None)):
         if roll is None:

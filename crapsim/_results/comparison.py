@@ -5,9 +5,10 @@ from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 from crapsim._checks import one_of
-from crapsim._jobs.sessions import EVENTS, FIELDS
+from crapsim._jobs.sessions import partners
 from crapsim._plots.comparison import Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
+from crapsim._reference.session import EVENTS, STATISTICS
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars
@@ -89,7 +90,7 @@ class Comparison(Simulated):
                 k.removeprefix(prefix): v for k, v in record.tally.items() if k.startswith(prefix)
             }
             own = replace(record, kind="sessions", settings=settings, tally=tally)
-            kept = {name: columns[f"{name}_{index}"] for name in FIELDS} if columns else None
+            kept = {name: columns[f"{name}_{index}"] for name in STATISTICS} if columns else None
             strategies.append(
                 SessionsResult(
                     own, kept, setups[index] if setups else None, exact[index] if exact else None
@@ -110,9 +111,9 @@ class Comparison(Simulated):
 
     @property
     def differences(self) -> tuple[Difference, ...]:
-        return tuple(
-            self._difference(a, b) for a, b in combinations(range(len(self.strategies)), 2)
-        )
+        count = len(self.strategies)
+        pairs = ((a, b) for a in range(partners(count)) for b in range(a + 1, count))
+        return tuple(self._difference(a, b) for a, b in pairs)
 
     def _difference(self, a: int, b: int) -> Difference:
         count, pair = self._count, f"{min(a, b)}-{max(a, b)}"

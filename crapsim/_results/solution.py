@@ -17,7 +17,7 @@ from crapsim._table.limits import Stop
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from crapsim._exact.sessions import Solved
+    from crapsim._exact.sparse import Solved
 
 
 class Solution(Answer):

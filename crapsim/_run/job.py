@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
     tally: Tally
     columns: list[Columns]  # one a piece, if the trials are kept
     seconds: float
-    notice: str | None
+    notices: list[str]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Job(ABC):
     trial_bytes: int  # memory that one kept trial takes
     grain = 1  # chunks end on multiples of this where they can
     least = 1  # the smallest chunk that keeps the kernel busy
+    least_seconds = 0.0  # the shortest chunk that is worth its tally
     piece = 2**17  # the most trials that `play` takes at once, which bounds memory
     max_trials = 10**15
 
@@ -70,9 +71,9 @@ class Job(ABC):
         """Return the user's functions, which workers may be unable to import."""
         return []
 
-    def notice(self) -> str | None:
+    def notices(self) -> list[str]:
         """Say what the user should know about the speed of this run, if anything."""
-        return None
+        return []
 
     def run(
         self, seed: int, start: int, stop: int, keep: bool, cancel: Event | None = None
@@ -92,4 +93,4 @@ class Job(ABC):
             if keep:
                 kept.append(columns)
             start = end
-        return Chunk(total, kept, perf_counter() - began, self.notice())
+        return Chunk(total, kept, perf_counter() - began, self.notices())

@@ -50,6 +50,7 @@ class Plan:
         return min(end, self.most, self._next_look(start) if self._precision else end)
 
     def timed(self, trials: int, seconds: float, target: float) -> None:
+        target = max(target, self._job.least_seconds)
         fitting = int(trials * target / max(seconds, 1e-6))
         if seconds > target or fitting > self._size:
             self._size = max(self._job.least, min(fitting, 16 * max(trials, self._size // 16)))

@@ -130,8 +130,8 @@ class _Run:
             row += len(values)
         # One assignment, so that an interrupt never sees a count without its tally.
         self.record = replace(self.record, n=stop, tally=merge(self.record.tally, chunk.tally))
-        if chunk.notice:
-            self._warn(chunk.notice)
+        for notice in chunk.notices:
+            self._warn(notice)
 
     def _warn(self, notice: str) -> None:
         if notice not in self._notices:

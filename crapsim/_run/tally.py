@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._kernels.layout import SIZE_BITS
+
 MAX_BINS = 2**15
 
 Integers = NDArray[np.int64]
@@ -30,10 +32,15 @@ class Histogram:
     def of(values: Integers) -> "Histogram":
         low = int(values.min())
         if int(values.max()) - low < MAX_BINS:
-            dense = np.bincount(values - low)
-            bins = np.flatnonzero(dense)
-            return Histogram(bins + low, dense[bins])
+            return Histogram.of_dense(np.bincount(values - low), low)
         return _fitted(np.sort(values), np.ones(len(values), np.int64), 0)
+
+    @staticmethod
+    def of_dense(counts: NDArray[Any], first: int) -> "Histogram":
+        """Take the counts of the values from `first` up."""
+        bins = np.flatnonzero(counts)
+        found = bins + first, counts[bins].astype(np.int64)
+        return Histogram(*found) if len(bins) <= MAX_BINS else _fitted(*found, 0)
 
     def __add__(self, other: "Histogram") -> "Histogram":
         shift = max(self.shift, other.shift)
@@ -67,9 +74,24 @@ Tally = dict[str, Any]  # each value an int or a Histogram
 
 
 def merge(left: Tally, right: Tally) -> Tally:
-    return left | {
-        name: left[name] + value if name in left else value for name, value in right.items()
-    }
+    """Add two tallies. What only one of them recorded is not known of both, and is dropped."""
+    if not left:
+        return right
+    return {name: value + right[name] for name, value in left.items() if name in right}
+
+
+def size_bin(value: int) -> int:
+    """Number a value by its sign and its leading bits, for a histogram of any range."""
+    dropped = max(0, abs(value).bit_length() - SIZE_BITS - 1)
+    return ((dropped << SIZE_BITS) + (abs(value) >> dropped)) * (1 if value >= 0 else -1)
+
+
+def sizes_of(bins: Integers) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the lowest and the highest value in each of `size_bin`'s bins."""
+    dropped = np.maximum((abs(bins) >> SIZE_BITS) - 1, 0)
+    least = (abs(bins) - (dropped << SIZE_BITS)) * 2.0**dropped
+    ends = np.sign(bins) * np.array([least, least + 2.0**dropped - 1])
+    return ends.min(axis=0), ends.max(axis=0)
 
 
 def _largest(values: Integers) -> int:

@@ -39,7 +39,7 @@ def _blame(error: BaseException, file: str | None) -> str:
     return f"{where}: {kind}{error}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     function: Callable[[Player], object]
     name: str

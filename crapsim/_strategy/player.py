@@ -13,6 +13,8 @@ from crapsim._table.settle import LOST, WON
 from crapsim._table.turn import Odds, Turn
 from crapsim._table.view import CASH, NET
 
+MODES = {"off": Mode.OFF, "on": Mode.DEFAULT, "working": Mode.WORKING}
+
 
 class Player:
     """What a strategy function sees and does. crapsim makes one before each roll.
@@ -162,6 +164,7 @@ class Player:
         Only place, place-lose, big and hard bets stay up when they win. To raise another
         bet that has just won, use `press`.
         """
+        self._turn.note("stake", spot_named(name))
         return to_dollars(sum(wager.stake for wager in self._turn.matching(self._asked(name))))
 
     def odds_on(self, name: str) -> Dollars:
@@ -277,14 +280,13 @@ class Player:
         state : {"off", "on", "working"}
             Off for every roll, back to the table's default, or on even for come-outs.
         """
-        modes = {"off": Mode.OFF, "on": Mode.DEFAULT, "working": Mode.WORKING}
         spot: Spot = spot_named(name)
-        if state not in modes:
+        if state not in MODES:
             raise ValueError(f'state must be "off", "on" or "working", not {shown(state)}')
         if spot.kind in SIDE:
             raise ValueError(f"{spot} always works, and cannot be switched")
         for wager in self._turn.matching(spot):
-            self._turn.bets[wager.spot] = wager._replace(mode=modes[state])
+            self._turn.bets[wager.spot] = wager._replace(mode=MODES[state])
 
     def leave(self) -> None:
         """Stop the session before this roll. No change made in the same call takes effect."""

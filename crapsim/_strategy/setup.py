@@ -1,9 +1,11 @@
 """A strategy at a table with its limits: all that a session needs but dice."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from crapsim._dice.model import FAIR, Dice
+from crapsim._dice.streams import Faces, Stream
 from crapsim._money import to_cents, to_dollars
 from crapsim._strategy.catalogue import DEFAULT_UNIT
 from crapsim._strategy.compose import Strategy, as_strategy
@@ -28,6 +30,10 @@ class Setup:
     @property
     def expectation(self) -> Expectation:
         return expectation(self.house, self.dice)
+
+    def rolls(self, stream: Stream) -> Iterator[Faces]:
+        """Return the rolls of the session that reads a stream."""
+        return self.dice.from_stream(stream, self.house.points)
 
     def user_code(self) -> list[object]:
         parts = self.strategy.parts

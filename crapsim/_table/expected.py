@@ -57,6 +57,19 @@ class Expectation:
             if ending.result != PUSHED
         }
 
+    @lru_cache(maxsize=64)  # noqa: B019
+    def of_unplayed(self, spot: Spot) -> dict[Ending, dict[tuple[int, int], int]]:
+        """Weigh each ending of a side bet, by every marks and point that it can be left with."""
+        self._ending_chances(spot, 0)
+        weights: defaultdict[Ending, dict[tuple[int, int], int]] = defaultdict(dict)
+        endings = self.to_the_end(spot, 0, 0)
+        for marks in sorted(marks for each, marks in list(self._endings) if each == spot):
+            for point in (0, *self._house.points):
+                known = self.to_the_end(spot, point, marks)
+                for ending in endings:
+                    weights[ending][marks, point] = known.get(ending, 0)
+        return weights
+
     def _ending_chances(self, spot: Spot, marks: int) -> dict[int, dict[Ending, float]]:
         """Solve x = Px + b over the table's points, after the bets that this one can become."""
         if (spot, marks) in self._endings:

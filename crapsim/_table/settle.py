@@ -74,7 +74,7 @@ class Verdict(NamedTuple):
     ending: Ending | None = None
 
 
-_LOSS, _PUSH, _EVEN_MONEY = (Ending(result, Fraction(result)) for result in (LOST, PUSHED, WON))
+LOSS, PUSH, EVEN_MONEY = (Ending(result, Fraction(result)) for result in (LOST, PUSHED, WON))
 
 
 def settle(house: House, point: int, layout: Layout, roll: Faces) -> Settled:
@@ -158,7 +158,7 @@ def repeats_needed(number: int) -> int:
 def fire_ending(house: House, made: int) -> Ending:
     """Return how Fire ends, for a number of different points made."""
     if getattr(house.rules, f"fire_{made}", None) is None:
-        return _LOSS
+        return LOSS
     return Ending(WON, house.listed_pay(f"fire_{made}"))
 
 
@@ -186,7 +186,7 @@ def judge(house: House, point: int, spot: Spot, marks: int, roll: Faces) -> Verd
         result = _result(spot, roll)
     if result is None:
         return Verdict(spot, marks)
-    return Verdict(spot, marks, Ending(WON, house.pay(spot, total)) if result == WON else _LOSS)
+    return Verdict(spot, marks, Ending(WON, house.pay(spot, total)) if result == WON else LOSS)
 
 
 def _result(spot: Spot, roll: Faces) -> int | None:
@@ -213,6 +213,6 @@ def _line_bet(house: House, point: int, spot: Spot, total: int) -> Verdict:
     if number and total not in (number, 7):
         return Verdict(spot)
     if not number and spot.kind in DONT and total == 12:
-        return Verdict(spot, 0, _PUSH)
+        return Verdict(spot, 0, PUSH)
     dice_win = total == number if number else total in (7, 11)
-    return Verdict(spot, 0, _EVEN_MONEY if dice_win != (spot.kind in DONT) else _LOSS)
+    return Verdict(spot, 0, EVEN_MONEY if dice_win != (spot.kind in DONT) else LOSS)

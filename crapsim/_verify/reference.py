@@ -1,18 +1,20 @@
 """Kernels against the reference, trial by trial. Each check returns the first difference."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from crapsim._dice.streams import Purpose
+from crapsim._dice.streams import Purpose, Stream, stream_key
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
-from crapsim._jobs.sessions import FIELDS, IN_CENTS, SessionsJob
+from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference import trials
 from crapsim._reference.games import Round, play_walk
-from crapsim._reference.session import play_session
+from crapsim._reference.session import IN_CENTS, STATISTICS, Totals, play_session
 from crapsim._run.job import Job
+from crapsim._strategy.setup import Setup
 from crapsim._table.limits import Stop
 
 Row = tuple[Any, ...]
@@ -37,8 +39,11 @@ def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
             yield walk.won, walk.games
     elif isinstance(job, SessionsJob):
         for index in count(start):
-            totals = play_session(job.setups[0], trials.own_dice(seed, Purpose.SESSIONS, index))
-            row = {name: getattr(totals, name) for name in FIELDS}
+            totals = play_session(
+                job.setups[0],
+                job.setups[0].rolls(Stream(stream_key(seed, Purpose.SESSIONS), index)),
+            )
+            row = {name: getattr(totals, name) for name in STATISTICS}
             row |= {name: row[name] / 100 for name in IN_CENTS} | {"stop": str(Stop(totals.stop))}
             yield tuple(row.values())
 
@@ -62,3 +67,22 @@ def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
     ):
         return "the kernel's counts are not the sums of its trials"
     return None
+
+
+def compiled_difference(
+    setup: Setup, seed: int, sessions: int, bits: int = 32, roomy: bool = False
+) -> tuple[str | None, int]:
+    """Check a strategy's machine code. Also count the sessions that it did not abandon."""
+    from crapsim._compiler.session import CAPACITIES, compile_session
+    from crapsim._engine.compiled import CompiledEngine
+    from crapsim._kernels.draws import make_sampler
+
+    compiled, key = compile_session(setup, CAPACITIES[roomy]), stream_key(seed, Purpose.SESSIONS)
+    engine = CompiledEngine(compiled, bits, make_sampler(setup.dice, setup.house.points))
+    totals = np.zeros((len(fields(Totals)), sessions), np.int64)
+    engine.play(key, 0, np.arange(sessions), totals, lambda: None)
+    played = {i: found for i, row in enumerate(totals.T.tolist()) if (found := Totals(*row)).stop}
+    for index, found in played.items():
+        if found != (right := play_session(setup, setup.rolls(Stream(key, index)))):
+            return f"session {index} is {found} in machine code and {right} in the reference", 0
+    return None, len(played)

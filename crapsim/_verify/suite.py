@@ -19,7 +19,7 @@ from crapsim._run.workers import check_workers
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.setup import make_setup
 from crapsim._verify.dice import dice_p_values
-from crapsim._verify.reference import first_difference
+from crapsim._verify.reference import compiled_difference, first_difference
 
 FALSE_ALARM_RATE = 1e-5
 
@@ -61,6 +61,11 @@ def _against_reference(seed: int) -> Iterator[Check]:
         yield Check(
             f"kernel = reference: {name}", not difference, difference or f"{trials:,} trials agree"
         )
+    for name in CATALOGUE:
+        setup = make_setup(name, bankroll=150, shooters=4)
+        difference, played = compiled_difference(setup, seed, 25)
+        detail = difference or f"{played} sessions agree"
+        yield Check(f"machine code = reference: {name}", played > 0, detail)
 
 
 def _against_chance(seed: int, n: int, workers: Any) -> Iterator[Tested]:

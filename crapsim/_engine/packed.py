@@ -6,11 +6,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._chain.part import Move, PartChain, Roll, TrackedFields, kinds_of_roll
+from crapsim._chain.part import Move, PartChain, Roll, TrackedFields, tells_faces_apart
+from crapsim._chain.purity import StateMonitor
+from crapsim._dice.model import FAIR
 from crapsim._dice.streams import PAIR_OF_BYTE
 from crapsim._kernels import layout as w
+from crapsim._kernels.memory import publish
 from crapsim._money import MAX_CENTS, MoneyOverflow
-from crapsim._strategy.compose import MAX_PARTS
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER
 
@@ -19,7 +21,6 @@ SessionState = NDArray[np.int64]
 # Up to this many states, most rolls of a state will come, and filling its whole row at
 # once saves trips to Python. Beyond it, most states are never seen again.
 _WHOLE_ROWS = 20_000
-_FILLS_PER_WEIGHING = 4 * MAX_PARTS
 _TOO_MUCH = 2 * MAX_CENTS + 1
 
 
@@ -27,27 +28,36 @@ def _as_words(*ints: int) -> tuple[int, ...]:
     return struct.unpack("4q", struct.pack("8i", *ints))
 
 
+def _share(expected: int) -> int:
+    return expected if abs(expected) <= w.MAX_SHARE else w.TOO_LARGE
+
+
 class PackedTable:
     """Filled by one thread at a time while others read it.
 
     That is safe because words are only ever added, and what a link points to is
-    written before the link. A thread that holds an outgrown array just finds a gap.
+    written before the link is published. A thread that holds an outgrown array just finds a gap.
     """
 
-    def __init__(self, setup: Setup, tracked_fields: list[TrackedFields]) -> None:
+    def __init__(
+        self, setup: Setup, tracked_fields: list[TrackedFields], monitor: StateMonitor
+    ) -> None:
         self.tracked_fields = tracked_fields
         # The records of one part, the clock part, count the rolls and seven-outs for all.
-        follows = [not part.ignores_point for part in setup.strategy.parts]
+        follows = [
+            setup.dice.follow_point or not part.ignores_point for part in setup.strategy.parts
+        ]
         self._clock_part = follows.index(True) if any(follows) else 0
         follows[self._clock_part] = True
         self.parts = [
-            PartChain(setup, i, tracked, follows[i]) for i, tracked in enumerate(tracked_fields)
+            PartChain(setup, i, tracked, monitor, follows[i], with_expected=True)
+            for i, tracked in enumerate(tracked_fields)
         ]
-        self._kinds = list(kinds_of_roll(tracked_fields))
+        self._kinds = list(FAIR.kinds(0, tells_faces_apart(tracked_fields)))
         self._width = len(self._kinds) + 1
-        self.words = np.zeros(2**14, np.int64)
+        self.words = np.zeros(2**11, np.int64)
         self._view = self.words.data  # quicker than NumPy for single words
-        self._used = self._fills = 0
+        self._used = 0
         self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
         self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
         self._state_at: dict[int, int] = {}
@@ -66,7 +76,9 @@ class PackedTable:
             by_faces.get(tuple(sorted(pair)), by_total.get(sum(pair), no_roll))
             for pair in PAIR_OF_BYTE
         ]
-        self._add(*_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), 0, 0, 0, 0)
+        self._add(
+            *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
+        )
         self._add(len(self.parts), self._width, limits.cash, limits.winning_net, limits.losing_net)
         self._add(limits.shooters or NEVER, *limits.last_roll)
         self._add(*by_byte, *[0] * len(self.parts))
@@ -74,23 +86,14 @@ class PackedTable:
             address = self._settled_address(index, part.start)
             self._view[w.FIRST_STATES + index] = address
 
-    def is_over(self, budget: int) -> bool:
-        """Say whether the table has outgrown its budget.
-
-        Only every few hundredth call looks, so that a new table plays some rolls before it
-        can be replaced.
-        """
-        self._fills += 1
-        if self._fills % _FILLS_PER_WEIGHING:
-            return False
-        return (
-            16 * self._used + 200 * len(self._records) + sum(part.bytes for part in self.parts)
-            > budget
-        )
+    @property
+    def bytes(self) -> int:
+        """A rough figure for the memory in use."""
+        return 16 * self._used + 200 * len(self._records) + sum(part.bytes for part in self.parts)
 
     def _reserve(self, count: int) -> int:
         address, self._used = self._used, self._used + count
-        if self._used > len(self.words):
+        while self._used > len(self.words):
             self.words = np.concatenate([self.words, np.zeros_like(self.words)])
             self._view = self.words.data
         return address
@@ -118,7 +121,7 @@ class PackedTable:
         record = self._records.get(money)
         if record is None:
             record = self._records[money] = self._add(*money)
-        self._view[address] = state << 32 | record
+        publish(self.words, address, state << 32 | record)
 
     def fill(self, status: int, session_state: SessionState) -> None:
         """Work out what the kernel found missing, unless another thread has."""
@@ -131,8 +134,10 @@ class PackedTable:
         elif status == w.NEEDS_MOVE:
             self._fill_move(part, state, address, cash, session_state.item(w.S_NET))
         else:
-            closed, taken_down = self.parts[part].close(self._state_at[state])
-            self._link(address, self._ready_address(part, closed), (0, taken_down, 0, 0))
+            closed, taken_down, expected = self.parts[part].close(self._state_at[state])
+            self._link(
+                address, self._ready_address(part, closed), (0, taken_down, 0, 0, _share(expected))
+            )
 
     def _fill_rolls(self, part: int, ready: int, wanted: int) -> None:
         chain = self.parts[part]
@@ -150,7 +155,7 @@ class PackedTable:
             self._link(
                 ready + self._width + kind,
                 settled,
-                (roll.net, roll.to_rack, roll.wagered, seven_out),
+                (roll.net, roll.to_rack, roll.wagered, seven_out, _share(roll.expected)),
             )
             if settled in self._ample:
                 self._add_shortcut(part, ready + kind, roll, self._ample[settled])
@@ -160,8 +165,10 @@ class PackedTable:
     def _fill_move(self, part: int, settled: int, slot: int, cash: int, net: int) -> None:
         move = self.parts[part].move(self._state_at[settled], cash, net)
         ready = self._ready_address(part, move.ready)
-        address = self._add(*move.bounds, 0, 0, 0, 0, ready, move.spent, *move.events)
-        self._view[slot] = address
+        address = self._add(
+            *move.bounds, 0, 0, 0, 0, ready, move.spent, _share(move.expected), *move.events
+        )
+        publish(self.words, slot, address)
         if move.holds_with_ample_cash:
             self._ample[settled] = move
             for shortcut, roll in self._waiting.pop(settled, ()):
@@ -174,8 +181,10 @@ class PackedTable:
         closed = self.parts[part].ready[move.ready].closed
         clock = roll.to_rack - roll.net if closed else roll.seven_out and is_clock_part
         record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, is_clock_part
-        if max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT:
-            self._link(address, self._ready[part][move.ready], _as_words(*record))
+        expected = roll.expected + move.expected
+        small = max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT
+        if small and abs(expected) <= w.MAX_SHORTCUT_SHARE:
+            self._link(address, self._ready[part][move.ready], (*_as_words(*record), expected))
 
     def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
         """Move a session in progress here from the table that this one replaces."""

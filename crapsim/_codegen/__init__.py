@@ -1,0 +1,1 @@
+"""From a program to LLVM assembly, and from that to machine code."""

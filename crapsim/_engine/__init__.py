@@ -1,0 +1,1 @@
+"""The ways to play sessions in bulk, and the choice between them."""

@@ -1,0 +1,66 @@
+"""Plays sessions with a strategy's machine code."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._codegen.cpu import compile_step
+from crapsim._compiler.session import Compiled
+from crapsim._compiler.table import FACE_SHIFT
+from crapsim._dice.streams import PAIR_OF_BYTE, Key
+from crapsim._ir.program import FINISHED, STATUS
+from crapsim._kernels import layout as w
+from crapsim._kernels.draws import Sampler
+from crapsim._kernels.lanes import IDLE, Lanes, Outputs, play_lanes
+from crapsim._reference.session import IN_CENTS, STATISTICS
+
+CODE_OF_BYTE = np.array([sum(p) | min(p, default=0) << FACE_SHIFT for p in PAIR_OF_BYTE], np.uint8)
+
+_INSTRUCTIONS_PER_CHECK = 10**8  # about 20 ms
+_CACHE_LINE = 64
+
+
+def _aligned(rows: int, bits: int) -> NDArray[np.integer]:
+    size = rows * w.SESSION_LANES * bits // 8
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(f"i{bits // 8}").reshape(rows, -1)
+
+
+class CompiledEngine:
+    def __init__(self, compiled: Compiled, bits: int, sampler: Sampler) -> None:
+        program = compiled.fitted(bits)
+        self._step, self._bits, self._sampler = compile_step(program, bits), bits, sampler
+        self._steps = _INSTRUCTIONS_PER_CHECK // len(program.instructions)
+        rows, terms, weights = self._step.rows, [], list[int]()
+        for term in compiled.terms:
+            terms.append(
+                (rows[term.amount], rows[term.picker] if term.picker else -1, len(weights))
+            )
+            weights += term.table()
+        self._outputs = Outputs(
+            rows[STATUS],
+            np.array([rows[name] for name in STATISTICS], np.int64),
+            np.array([compiled.chip if name in IN_CENTS else 1 for name in STATISTICS], np.int64),
+            np.array(terms, np.int64).reshape(-1, 3),
+            np.array(weights, np.int64),
+        )
+
+    def play(
+        self,
+        key: Key,
+        first: int,
+        columns: NDArray[np.int64],
+        totals: NDArray[np.int64],
+        check: Callable[[], None],
+    ) -> None:
+        column, filled, point, progress = np.zeros((4, w.SESSION_LANES), np.int64)
+        state, ring = _aligned(self._step.size, self._bits), _aligned(w.RING, self._bits).ravel()
+        state[self._outputs.status], column[:] = FINISHED, IDLE
+        lanes = Lanes(
+            state, ring, np.empty((w.SESSION_LANES, 4), np.uint64), column, filled, point, progress
+        )
+        fixed = self._step.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
+        while not play_lanes(*fixed, key, first, columns, totals, self._steps):
+            check()

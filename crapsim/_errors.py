@@ -1,0 +1,24 @@
+"""The errors that a caller may want to tell apart from plain bad input."""
+
+
+class Disagreement(RuntimeError):
+    """A fast engine and the plain-Python reference gave different results.
+
+    That is a fault in crapsim or in the machine, and never in the caller's input.
+    """
+
+
+class TooLarge(ValueError):
+    """A problem is past the size that can be solved exactly."""
+
+
+class ClusterError(OSError):
+    """A cluster could not finish a run.
+
+    Attributes
+    ----------
+    result
+        The result of the trials that had finished, or None.
+    """
+
+    result: object = None

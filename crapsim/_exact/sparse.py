@@ -1,0 +1,63 @@
+"""Solves a session whose nets are few but far apart, which rows on a grid cannot hold."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._chain.joint import JointChain
+from crapsim._money import MAX_CENTS, MoneyOverflow
+from crapsim._table.limits import Limits, Stop
+
+MAX_STEPS = 100_000  # about a second
+
+
+class Solved(NamedTuple):
+    nets: NDArray[np.int64]  # in cents
+    chances: NDArray[np.float64]
+    stops: dict[Stop, float]
+    mean_rolls: float
+    cut: float
+
+
+class _Position(NamedTuple):
+    settled: int
+    seven_outs: int
+    net: int
+
+
+def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solved | None:
+    """Follow every position separately. Return None if there are too many."""
+    live = {_Position(joint.start, 0, 0): 1.0}
+    ends: defaultdict[int, float] = defaultdict(float)
+    stops = dict.fromkeys(Stop, 0.0)
+    rolls, steps, mean_rolls = 0, 0, 0.0
+    while sum(live.values()) > tolerance / 10 or (live and limits.rolls and rolls <= limits.rolls):
+        steps += len(live)
+        if steps > MAX_STEPS:
+            return None
+        following: defaultdict[_Position, float] = defaultdict(float)
+        for (settled, seven_outs, net), chance in live.items():
+            _, _, ready, stop = joint.stretch(settled, net)
+            if not stop and not joint.is_closed(settled):
+                stop = Stop.SHOOTERS if seven_outs == limits.shooters else None
+                stop = stop or (limits.last_roll[1] if rolls == limits.last_roll[0] else None)
+            if stop:
+                stops[stop] += chance
+            if stop or ready is None:
+                ready = joint.close(settled)
+            if joint.is_over(ready):
+                ends[net] += chance
+                continue
+            mean_rolls += chance
+            for outcome, ways in joint.outcomes(ready).items():
+                if abs(net + outcome.net) > MAX_CENTS:
+                    raise MoneyOverflow
+                count = seven_outs + outcome.seven_out if limits.shooters else 0
+                position = _Position(outcome.settled, count, net + outcome.net)
+                following[position] += chance * (ways / joint.denominator)
+        live, rolls = following, rolls + 1
+    nets = sorted(ends)
+    chances = np.array([ends[net] for net in nets])
+    return Solved(np.array(nets, np.int64), chances, stops, mean_rolls, sum(live.values()))

@@ -1,0 +1,1 @@
+"""Partial evaluation of Python bytecode. It knows Python, and nothing about craps."""

@@ -1,0 +1,204 @@
+"""One call of a Python function: its control flow. `instructions.py` has the rest."""
+
+import inspect
+import sys
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from crapsim._frontend.bytecode import Op, decode
+from crapsim._frontend.containers import opened
+from crapsim._frontend.instructions import Instructions
+from crapsim._frontend.merge import merge
+from crapsim._frontend.paths import Agenda, Cursor, Path, Snapshot
+from crapsim._frontend.values import (
+    AGES,
+    Case,
+    Closure,
+    DeadPath,
+    Mutable,
+    NotCompilable,
+    Stream,
+    Value,
+)
+from crapsim._ir.node import Node
+from crapsim._usercode import is_installed
+
+if TYPE_CHECKING:
+    from crapsim._frontend.calls import Interpreter
+
+
+class Frame:
+    def __init__(
+        self, context: "Interpreter", function: Closure, variables: dict[str, Value]
+    ) -> None:
+        code = function.code
+        self._context, self._code = context, code
+        self._bytecode = decode(code, code.co_filename)
+        self._file = None if is_installed(code.co_filename) else PurePath(code.co_filename).name
+        self._instructions = Instructions(context, function)
+        self._agenda = Agenda(context, self._bytecode.loop_ends)
+        self._agenda.add(Path(0, context.guard, [], variables))
+        self._entry = context.guard
+        self._result: Case | None = None
+        self._yielded: list[Case] = []
+        self._turns: dict[object, tuple[Node, int]] = {}  # of `while` loops that depend on play
+
+    def run(self) -> Value:
+        context = self._context
+        is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
+        catching, where = context.catching, context.where
+        writes, age = len(context.writes), next(AGES)
+        try:
+            with context.assuming(context.graph.true):
+                while self._agenda:
+                    self._follow(self._agenda.take(), catching and not is_generator)
+        except NotCompilable as problem:
+            problem.where = problem.where or context.where
+            raise
+        finally:
+            context.catching, context.where = catching, where
+        if is_generator:
+            return self._generator(writes, age)
+        if self._result is None:
+            raise DeadPath
+        return self._result.value
+
+    def _generator(self, start: int, age: int) -> Stream:
+        """A generator is run at once. That is right only if nothing changes while it is in use."""
+        context, end = self._context, len(self._context.writes)
+
+        def check(writes: list[object]) -> None:
+            if any(not isinstance(each, Mutable) or each.age < age for each in writes):
+                raise NotCompilable(
+                    "bets or memory change while a generator is in use",
+                    "make it a list, with square brackets or list()",
+                )
+
+        def items() -> list[Case]:
+            check(context.writes[end:])
+            return self._yielded
+
+        check(context.writes[start:])
+        return Stream(items)
+
+    def _follow(self, path: Path, caught_outside: bool) -> None:
+        """Run one path until it ends or has to wait."""
+        context, (ops, _, handlers) = self._context, self._bytecode
+        context.guard = path.guard
+        while True:
+            context.step()
+            op, handler, raised = ops[path.at], handlers.get(path.at), len(context.raised)
+            if self._file and op.line:
+                context.where = f"{self._file}, line {op.line}: "
+            context.catching = caught_outside or handler is not None
+            path.at += 1
+            try:
+                control = getattr(self, f"_{op.name.lower()}", None)
+                going_on = (control or self._instructions.run)(path, op)
+            except DeadPath:
+                going_on = False
+            if handler:
+                for condition, error in context.raised[raised:]:
+                    stack = [*path.stack[: handler.depth], *[0] * handler.pushes_position, error]
+                    self._agenda.add(Path(handler.target, condition, stack, dict(path.variables)))
+                del context.raised[raised:]
+            if going_on is False:
+                return
+            path.guard = context.guard
+            if self._agenda.is_due(path.at):
+                self._agenda.add(path)
+                return
+
+    def _go(self, path: Path, target: int, condition: Node) -> bool:
+        """Jump where a condition holds, and say whether the path can also go straight on."""
+        context, ops = self._context, self._bytecode.ops
+        jumping, looping = context.guard & condition, target < path.at
+        if looping and not any(op.name == "FOR_ITER" for op in ops[target : target + 2]):
+            loop = target, *(value for value in path.stack if isinstance(value, Cursor))
+            guard, turns = self._turns.get(loop, (jumping, 0))
+            turns += guard is not jumping
+            self._turns[loop] = jumping, turns
+            if turns > context.capacity:
+                context.abandon_past_capacity(condition, "a while loop can run long")
+                jumping = context.graph.false
+        if jumping is not context.graph.false:
+            self._agenda.add(path.branch(target, jumping), looping)
+        context.guard &= ~condition
+        return context.guard is not context.graph.false
+
+    def _jump(self, path: Path, op: Op) -> bool:
+        return self._go(path, op.value, self._context.graph.true)
+
+    def _pop_jump_if_true(self, path: Path, op: Op) -> bool:
+        return self._go(path, op.value, self._context.truth(path.stack.pop()))
+
+    def _pop_jump_if_false(self, path: Path, op: Op) -> bool:
+        return self._go(path, op.value, ~self._context.truth(path.stack.pop()))
+
+    def _pop_jump_if_none(self, path: Path, op: Op) -> bool:
+        return self._go(path, op.value, self._context.identical(path.stack.pop(), None))
+
+    def _pop_jump_if_not_none(self, path: Path, op: Op) -> bool:
+        return self._go(path, op.value, ~self._context.identical(path.stack.pop(), None))
+
+    def _jump_if_true_or_pop(self, path: Path, op: Op) -> bool:
+        truth = self._context.truth(path.stack[-1])
+        going_on = self._go(path, op.value, truth if "TRUE" in op.name else ~truth)
+        path.stack.pop()
+        return going_on
+
+    _jump_if_false_or_pop = _jump_if_true_or_pop
+
+    def _get_iter(self, path: Path, op: Op) -> None:
+        if not isinstance(path.stack[-1], Cursor):
+            path.stack[-1] = Cursor(Snapshot(opened(self._context, path.stack[-1])))
+        path.stack += [None] * op.effect
+
+    def _for_iter(self, path: Path, op: Op) -> bool:
+        context = self._context
+        if isinstance(path.stack[-1], Stream):  # from 3.14, a generator may have no GET_ITER
+            path.stack[-1] = Cursor(Snapshot(path.stack[-1]))
+        slot = -1 if isinstance(path.stack[-1], Cursor) else -2
+        source, position = path.stack[slot].source, path.stack[slot].position
+        if source.writes != len(context.writes):
+            source.items, source.writes = source.stream.items(), len(context.writes)
+        while position < len(source.items) and not context.can_hold(
+            source.items[position].condition
+        ):
+            position += 1
+        if position >= len(source.items):
+            # From 3.12, the instructions at the target pop the iterator and one value more.
+            path.stack[slot:] = [None] * (1 - slot) if sys.version_info >= (3, 12) else []
+            return self._go(path, op.value, context.graph.true)
+        condition, item = source.items[position]
+        path.stack[slot] = Cursor(source, position + 1)
+        back = (
+            self._bytecode.ops[path.at - 2].name == "NOP"
+            and path.at - 2 in self._bytecode.loop_ends
+        )
+        start = path.at - 1 - back  # jumps go to an instruction's prefix, if it has one
+        skipping = path.branch(start, context.guard & ~condition)
+        self._agenda.add(skipping, looping=start in self._bytecode.loop_ends)
+        context.guard &= condition
+        path.stack.append(context.given(item))
+        return True
+
+    def _return_value(self, path: Path, op: Op) -> bool:
+        context = self._context
+        guard, value = (
+            context.guard,
+            context.given(op.value if op.name == "RETURN_CONST" else path.stack.pop()),
+        )
+        if self._result:
+            test = context.graph.telling_apart(guard, self._result.condition)
+            guard, value = guard | self._result.condition, merge(test, value, self._result.value)
+        self._result = Case(guard, value)
+        return False
+
+    _return_const = _return_value
+
+    def _yield_value(self, path: Path, op: Op) -> None:
+        context = self._context
+        condition = context.graph.beyond(context.guard, self._entry)
+        self._yielded.append(Case(condition, context.given(path.stack[-1])))
+        path.stack[-1] = None

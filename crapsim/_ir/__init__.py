@@ -1,0 +1,1 @@
+"""The intermediate representation: a strategy as arithmetic with no branches."""

@@ -1,0 +1,111 @@
+"""One value of a program, with operators that build more."""
+
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+from crapsim._ir.domain import ANY, Domain
+
+if TYPE_CHECKING:
+    from crapsim._ir.graph import Graph
+
+Type = Literal["bool", "int", "float"]
+
+
+class Node:
+    """An operation on earlier nodes. Equal operations are the same object.
+
+    `value` is a constant's number, a variable's name, a lookup's table or a function's name.
+    `terms` are the conditions that a boolean is the conjunction of.
+    """
+
+    __slots__ = ("args", "domain", "graph", "id", "op", "terms", "type", "value")
+
+    def __init__(
+        self, graph: "Graph", op: str, kind: Type, args: tuple["Node", ...], value: Any, number: int
+    ) -> None:
+        self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
+        self.id = number
+        self.domain: Domain = ANY
+        self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op == "const"
+
+    @property
+    def base(self) -> "Node":
+        """The same value, without what was assumed about it."""
+        return self.args[0] if self.op == "assume" else self
+
+    def __hash__(self) -> int:
+        return self.id  # so that sets of nodes have the same order in every run
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a node has no value before play")
+
+    def __repr__(self) -> str:
+        return repr(self.value) if self.is_constant else f"%{self.id}"
+
+    def __add__(self, other: "Operand") -> "Node":
+        return self.graph.apply("add", self, other)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: "Operand") -> "Node":
+        return self.graph.apply("sub", self, other)
+
+    def __rsub__(self, other: "Operand") -> "Node":
+        return self.graph.apply("sub", other, self)
+
+    def __mul__(self, other: "Operand") -> "Node":
+        return self.graph.apply("mul", self, other)
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Node":
+        return self * -1.0 if self.type == "float" else 0 - self
+
+    def __truediv__(self, other: "Operand") -> "Node":
+        return self.graph.apply("div", self, other)
+
+    def __floordiv__(self, other: "Operand") -> "Node":
+        return self.graph.floor_divide(self, other)
+
+    def __mod__(self, other: "Operand") -> "Node":
+        return self.graph.remainder(self, other)
+
+    def __lt__(self, other: "Operand") -> "Node":
+        return self.graph.less(self, other)
+
+    def __gt__(self, other: "Operand") -> "Node":
+        return self.graph.less(other, self)
+
+    def __le__(self, other: "Operand") -> "Node":
+        return ~(self > other)
+
+    def __ge__(self, other: "Operand") -> "Node":
+        return ~(self < other)
+
+    def eq(self, other: "Operand") -> "Node":
+        return self.graph.equal(self, other)
+
+    def ne(self, other: "Operand") -> "Node":
+        return ~self.eq(other)
+
+    def __and__(self, other: "Operand") -> "Node":
+        if self.type == "bool":
+            return self.graph.both(self, self.graph.node(other))
+        return self.graph.apply("bitand", self, other)
+
+    def __or__(self, other: "Operand") -> "Node":
+        if self.type == "bool":
+            return self.graph.either(self, self.graph.node(other))
+        return self.graph.apply("bitor", self, other)
+
+    def __invert__(self) -> "Node":
+        return self.graph.negate(self)
+
+    def choose(self, if_true: "Operand", if_false: "Operand" = 0) -> "Node":
+        return self.graph.select(self, if_true, if_false)
+
+
+Operand = Node | int | float

@@ -1,0 +1,114 @@
+"""From sessions' totals to tallies. The kernel does the work, so that threads do not wait."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._kernels import layout as w
+from crapsim._kernels import tally as k
+from crapsim._reference.session import EVENTS, SHORTFALLS
+from crapsim._run.tally import Histogram, Tally, size_bin
+from crapsim._table.limits import Stop
+
+Words = NDArray[np.int64]
+
+_SUMMED = ("net", "rolls", "wagered", "drawdown", "outlay", "expected")
+_BINNED = (
+    "net_histogram",
+    "drawdown_histogram",
+    "outlay_histogram",
+    "rolls_histogram",
+    "wagered_sizes",
+    "expected_sizes",
+)
+
+
+def _joined(words: list[int]) -> int:
+    return (words[0] << 96) + (words[1] << 64) + (words[2] << 32) + words[3]
+
+
+class SessionTally:
+    def __init__(self, chip: int) -> None:
+        self._chip = chip
+        self._sums = k.Sums(
+            np.zeros((len(k.SUMMED), 2, k.SUM_WORDS), np.int64),
+            np.zeros((len(k.COUNTED), 2), np.int64),
+            np.zeros(max(Stop) + 1, np.int64),
+            np.zeros(len(EVENTS), np.int64),
+            np.zeros((len(_BINNED), k.WINDOW), np.int32),
+            np.array([[k.WINDOW, 0, 0]] * len(_BINNED), np.int64),
+        )
+        self._outside: dict[int, Histogram] = {}
+        self._large: list[int] = []
+
+    def add(self, totals: Words, large: dict[int, int]) -> None:
+        """`large` has the expected nets that are too large for `totals`, which has zero there."""
+        if k.add_sessions(self._sums, totals, self._chip):
+            for row, field in enumerate(k.BINNED):
+                if self._sums.extent[row, k.OUTSIDE]:
+                    values = totals[field] // (1 if field == w.S_ROLLS else self._chip)
+                    self._add_outside(row, values[abs(values) >= k.WINDOW // 2])
+        if large:
+            self._large += large.values()
+            self._sums.bins[-1, k.WINDOW // 2] -= len(large)
+            self._add_outside(len(_BINNED) - 1, np.array(list(map(size_bin, large.values()))))
+
+    def _add_outside(self, row: int, values: Words) -> None:
+        more = Histogram.of(values)
+        self._outside[row] = self._outside[row] + more if row in self._outside else more
+
+    def result(self) -> Tally:
+        sums, tally = self._sums, {}
+        for name, (total, squares) in zip(_SUMMED, sums.moments.tolist(), strict=True):
+            tally[name], tally[f"{name}_squared"] = _joined(total), _joined(squares)
+        tally["expected"] += sum(self._large)
+        tally["expected_squared"] += sum(value**2 for value in self._large)
+        for name, (total, sessions) in zip(SHORTFALLS, sums.counts.tolist(), strict=True):
+            tally[name], tally[f"{name}_sessions"] = total, sessions
+        tally |= {f"stop_{stop}": sums.stops.item(stop) for stop in Stop}
+        tally |= dict(zip(EVENTS, sums.events.tolist(), strict=True))
+        return tally | {name: self._histogram(row) for row, name in enumerate(_BINNED)}
+
+    def _histogram(self, row: int) -> Histogram:
+        lowest, highest, _ = self._sums.extent[row].tolist()
+        counts = self._sums.bins[row, lowest : highest + 1]
+        inside = Histogram.of_dense(counts, lowest - k.WINDOW // 2)
+        return inside + self._outside[row] if row in self._outside else inside
+
+
+class PairTally:
+    """Pairs each strategy with up to `partners` of those before it, counted from the first."""
+
+    def __init__(self, strategies: int, partners: int, sessions: int) -> None:
+        self._products = np.zeros((strategies, partners, 2, k.SUM_WORDS), np.int64)
+        self._events = np.zeros((strategies, partners, len(EVENTS)), np.int64)
+        self._room = np.empty(partners * w.TOTALS * sessions, np.int64)
+        self._partners = partners
+        self._large: dict[int, dict[int, int]] = {}
+        self._extra: dict[tuple[int, int], int] = {}
+
+    def add(self, index: int, totals: Words, large: dict[int, int]) -> None:
+        """Take the strategies in order, on the same sessions."""
+        kept = self._room[: self._partners * totals.size].reshape(self._partners, *totals.shape)
+        earlier = kept[:index]
+        k.add_pairs(self._products[index], self._events[index], earlier, totals)
+        self._large[index] = large
+        for other in range(len(earlier)) if any(self._large.values()) else ():
+            theirs = self._large[other]
+            self._extra[other, index] = self._extra.get((other, index), 0) + sum(
+                large.get(at, totals.item(w.S_EXPECTED, at))
+                * theirs.get(at, kept.item(other, w.S_EXPECTED, at))
+                for at in large.keys() | theirs.keys()
+            )
+        if index < self._partners:
+            kept[index] = totals
+
+    def result(self) -> Tally:
+        tally: Tally = {}
+        for b, rows in enumerate(zip(self._products.tolist(), self._events.tolist(), strict=True)):
+            for a, (net, expected), events in zip(range(b), *rows, strict=False):
+                tally[f"{a}-{b}/net"] = _joined(net)
+                tally[f"{a}-{b}/expected"] = _joined(expected) + self._extra.get((a, b), 0)
+                tally |= {
+                    f"{a}-{b}/{name}": both for name, both in zip(EVENTS, events, strict=True)
+                }
+        return tally

@@ -1,0 +1,142 @@
+"""Adds sessions to running sums and histograms, in calls that do not hold the GIL."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+from numpy.typing import NDArray
+
+from crapsim._kernels import layout as w
+from crapsim._kernels.jit import helper, i64, kernel, u64
+from crapsim._kernels.memory import wide_product
+
+Words = NDArray[np.int64]
+
+# A sum is four words, worth 2**96, 2**64, 2**32 and 1, so that none of them can overflow.
+SUM_WORDS = 4
+WINDOW = 2**16  # values from -WINDOW / 2 up are counted here, and the caller counts the rest
+SUMMED = (w.S_NET, w.S_ROLLS, w.S_WAGERED, w.S_DRAWDOWN, w.S_OUTLAY, w.S_EXPECTED)
+COUNTED = (w.S_SKIPPED, w.S_REDUCED, w.S_CLIPPED)
+BINNED = (w.S_NET, w.S_DRAWDOWN, w.S_OUTLAY, w.S_ROLLS)
+BY_SIZE = (w.S_WAGERED, w.S_EXPECTED)
+AHEAD, RUINED, REACHED_GOAL = range(3)
+LOWEST, HIGHEST, OUTSIDE = range(3)
+
+
+class Sums(NamedTuple):
+    moments: Words  # for each of SUMMED, its sum and the sum of its squares
+    counts: Words  # for each of COUNTED, its sum and the sessions that have any
+    stops: Words
+    events: Words
+    bins: NDArray[np.int32]  # a row for each of BINNED and BY_SIZE
+    extent: Words  # of each row of bins
+
+
+@helper
+def _add_products(total: Words, left: Words, right: Words) -> None:
+    a = b = c = d = 0
+    for i in range(len(left)):
+        high, low = wide_product(left[i], right[i])
+        a, b = a + (high >> 32), b + (high & 0xFFFFFFFF)
+        c, d = c + i64(low >> u64(32)), d + i64(low & u64(0xFFFFFFFF))
+    total[0] += a
+    total[1] += b
+    total[2] += c
+    total[3] += d
+
+
+@helper
+def size_bin(value: int) -> int:
+    """Number a value by its sign and its leading bits, as `tally.size_bin` does."""
+    size = abs(value)
+    dropped = max(0, 64 - leading_zeros(size) - w.SIZE_BITS - 1)
+    number = (dropped << w.SIZE_BITS) + (size >> dropped)
+    return number if value >= 0 else -number
+
+
+@helper
+def _has(event: int, net: int, stop: int) -> bool:
+    return net > 0 if event == AHEAD else stop == (w.RUIN if event == RUINED else w.GOAL)
+
+
+@helper
+def _count(sums: Sums, row: int, values: Words, chip: int, by_size: bool) -> None:
+    bins, extent, per_chip = sums.bins[row], sums.extent[row], 1 / chip
+    lowest, highest, outside = extent[LOWEST], extent[HIGHEST], 0
+    for i in range(len(values)):
+        # A value is a whole number of chips, so rounding is exact within the window.
+        at = (
+            size_bin(values[i]) + WINDOW // 2
+            if by_size
+            else i64(values[i] * per_chip + (WINDOW / 2 + 0.5))
+        )
+        if 0 < at < WINDOW:
+            bins[u64(at)] += 1
+            lowest, highest = min(lowest, at), max(highest, at)
+        else:
+            outside += 1
+    extent[LOWEST], extent[HIGHEST], extent[OUTSIDE] = lowest, highest, outside
+
+
+@kernel
+def add_sessions(sums: Sums, totals: Words, chip: int) -> int:
+    """Return how many values fell outside their windows."""
+    for row, field in enumerate(SUMMED):
+        values, high, low = totals[field], 0, 0
+        for i in range(len(values)):
+            high, low = high + (values[i] >> 32), low + (values[i] & 0xFFFFFFFF)
+        sums.moments[row, 0, 2] += high
+        sums.moments[row, 0, 3] += low
+        _add_products(sums.moments[row, 1], values, values)
+    for row, field in enumerate(COUNTED):
+        values, total, sessions = totals[field], 0, 0
+        for i in range(len(values)):
+            total, sessions = total + values[i], sessions + (values[i] > 0)
+        sums.counts[row, 0] += total
+        sums.counts[row, 1] += sessions
+    ahead = 0
+    for i in range(totals.shape[1]):
+        sums.stops[u64(totals[w.S_STOP, i])] += 1
+        ahead += totals[w.S_NET, i] > 0
+    sums.events[AHEAD] += ahead
+    sums.events[RUINED], sums.events[REACHED_GOAL] = sums.stops[w.RUIN], sums.stops[w.GOAL]
+    outside = 0
+    for row, field in enumerate(BINNED):
+        _count(sums, row, totals[field], 1 if field == w.S_ROLLS else chip, False)
+        outside += sums.extent[row, OUTSIDE]
+    for row, field in enumerate(BY_SIZE):
+        _count(sums, len(BINNED) + row, totals[field], 1, True)
+    return outside
+
+
+@kernel
+def add_pairs(products: Words, events: Words, earlier: Words, totals: Words) -> None:
+    """Pair one strategy's sessions with those of each earlier strategy."""
+    for other in range(len(earlier)):
+        theirs = earlier[other]
+        _add_products(products[other, 0], theirs[w.S_NET], totals[w.S_NET])
+        _add_products(products[other, 1], theirs[w.S_EXPECTED], totals[w.S_EXPECTED])
+        for event in range(3):
+            both = 0
+            for i in range(totals.shape[1]):
+                ours = _has(event, totals[w.S_NET, i], totals[w.S_STOP, i])
+                both += ours & _has(event, theirs[w.S_NET, i], theirs[w.S_STOP, i])
+            events[other, event] += both
+
+
+@kernel
+def find_unplayed(totals: Words, columns: Words) -> int:
+    """Keep, at the front of `columns`, those whose sessions have no stop yet; count them."""
+    count = 0
+    for i in range(len(columns)):
+        columns[count] = columns[i]
+        count += totals[w.S_STOP, columns[i]] == 0
+    return count
+
+
+@kernel
+def count_rolls(totals: Words, columns: Words) -> int:
+    rolls = 0
+    for i in range(len(columns)):
+        rolls += totals[w.S_ROLLS, columns[i]] * (totals[w.S_STOP, columns[i]] != 0)
+    return rolls
