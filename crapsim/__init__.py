@@ -1,32 +1,25 @@
 """Monte Carlo for craps, with the exact answer beside the estimate."""
 
-from crapsim import exact
-from crapsim._api.dice import resolve_rounds, roll
-from crapsim._api.games import simulate_rounds, simulate_three_dice, simulate_walks
-from crapsim._api.load import load
-from crapsim._api.sessions import compare, replay, simulate_sessions
-from crapsim._dice.recorded import read_dice
-from crapsim._strategy.compose import Bet
-from crapsim._strategy.player import Player
-from crapsim._table.rules import Rules
-from crapsim._verify.suite import verify
+import importlib as _importlib
+import typing as _typing
 
-__version__ = "1.0.0"
+from crapsim import _version
 
-__all__ = [
-    "Bet",
-    "Player",
-    "Rules",
-    "compare",
-    "exact",
-    "load",
-    "read_dice",
-    "replay",
-    "resolve_rounds",
-    "roll",
-    "simulate_rounds",
-    "simulate_sessions",
-    "simulate_three_dice",
-    "simulate_walks",
-    "verify",
-]
+__version__ = _version.VERSION
+
+if _typing.TYPE_CHECKING:
+    from crapsim._public import *  # noqa: F403
+else:
+    # The names load on first use, so that the command can catch Ctrl-C while NumPy loads.
+    def __getattr__(name):
+        if not name.startswith("_") or name == "__all__":
+            public = _importlib.import_module("crapsim._public")
+            names = public.__all__
+            globals().update({each: getattr(public, each) for each in names}, __all__=names)
+        if name not in globals():
+            raise AttributeError(f"module 'crapsim' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        __getattr__("__all__")
+        return list(globals())

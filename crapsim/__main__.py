@@ -1,6 +1,24 @@
-"""`python -m crapsim`."""
+"""The `crapsim` command, and `python -m crapsim`."""
 
-from crapsim._cli.main import console
+import os
+import signal
+
+
+def _stop_at_once(*_: object) -> None:
+    os.write(2, b"crapsim: interrupted\n")
+    os._exit(130)
+
+
+def main() -> None:
+    # A KeyboardInterrupt inside an import can turn into any other error.
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _stop_at_once)
+    from crapsim._cli.main import console
+
+    signal.signal(signal.SIGINT, usual)
+    console()
+
 
 if __name__ == "__main__":
-    console()
+    main()

@@ -1,5 +1,7 @@
 """The errors that a caller may want to tell apart from plain bad input."""
 
+from concurrent.futures import CancelledError
+
 
 class Disagreement(RuntimeError):
     """A fast engine and the plain-Python reference gave different results.
@@ -12,7 +14,7 @@ class TooLarge(ValueError):
     """A problem is past the size that can be solved exactly."""
 
 
-class ClusterError(OSError):
+class ClusterError(OSError, CancelledError):
     """A cluster could not finish a run.
 
     Attributes

@@ -16,7 +16,7 @@ _WRITTEN = re.compile(r"\$?\s*((\d{1,3}(,\d{3}){1,9}|\d{1,30})(\.\d{0,30})?|\.\d
 
 
 class MoneyOverflow(ValueError, OverflowError):
-    """A sum of money passed `MAX_CENTS`."""
+    """A session's money passed the limit of 2**53 cents, about $90 trillion."""
 
     def __str__(self) -> str:
         return (

@@ -1,18 +1,33 @@
-"""Rolls in bulk, and rounds from a caller's rolls."""
+"""Arrays of rolls: making them, playing them and testing them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from crapsim._checks import whole
-from crapsim._dice.arrays import as_dice
+from crapsim._checks import flag, shown, whole
+from crapsim._dice.arrays import as_dice, count_outcomes
+from crapsim._dice.bias import BiasLike, one_die, two_dice
+from crapsim._dice.model import FAIR_DIE
 from crapsim._dice.seeds import Seed, resolve_seed
-from crapsim._dice.streams import Purpose, Stream, bulk, stream_key
-from crapsim._results.base import Trials
+from crapsim._dice.streams import FACES_OF_BYTE, Purpose, Stream, bulk, stream_key
+from crapsim._files import PathLike
+from crapsim._logs.read import read_log
+from crapsim._results.fairness import Fairness
+from crapsim._results.recorded import RecordedRounds
 from crapsim._run.machine import check_memory
 
+_PIECE = 2**16
 
-def roll(n: int, *, dice: int = 2, seed: Seed = None) -> NDArray[np.uint8]:
-    """Roll fair dice.
+
+def roll(
+    n: int, *, dice: int = 2, seed: Seed = None, bias: BiasLike = None, dtype: DTypeLike = "uint8"
+) -> NDArray[Any]:
+    """Roll dice.
 
     Parameters
     ----------
@@ -21,31 +36,63 @@ def roll(n: int, *, dice: int = 2, seed: Seed = None) -> NDArray[np.uint8]:
     dice : {1, 2, 3}
         Dice in each roll.
     seed : None, int, SeedSequence or Generator
+        These dice are not those that a simulation with the same seed plays.
+    bias : Bias, optional
+        Dice that are not fair. One die or three take only its `faces` form.
+    dtype : numeric type
+        The default takes least memory, but cannot go below zero, so ``3 - 5`` is 254.
+        Pass ``int`` if you will subtract or multiply faces.
 
     Returns
     -------
-    ndarray of uint8
+    ndarray
         Faces from 1 to 6, with shape (n, dice).
+
+    Examples
+    --------
+    >>> dice = roll(3, seed=1, dtype=int)
+    >>> (dice[:, 0] - dice[:, 1]).tolist()
+    [0, 4, 2]
     """
     n, dice = whole("n", n, 0, 10**15), whole("dice", dice, 1, 3)
-    check_memory(n * dice, f"n={n:,}", "roll fewer at a time")
-    return bulk(Stream(stream_key(resolve_seed(seed), Purpose.ROLL), 0), n, dice)
+    try:
+        kind = np.dtype(dtype)
+    except (TypeError, ValueError):
+        kind = np.dtype(object)
+    if kind.kind not in "iuf":
+        raise TypeError(f"dtype must be a type of integer or float, not {shown(dtype)}")
+    check_memory(n * dice * kind.itemsize, f"n={n:,}", "roll fewer at a time")
+    stream = Stream(stream_key(resolve_seed(seed), Purpose.ROLL), 0)
+    if two_dice(bias).fair if dice == 2 else one_die(bias) == FAIR_DIE:
+        return bulk(stream, n, dice).astype(kind, copy=False)
+    from crapsim._kernels.draws import make_sampler, table_bytes, throw_sampler
+
+    sampler = make_sampler(two_dice(bias)) if dice == 2 else throw_sampler(one_die(bias), dice)
+    faces = np.array([each or (0,) * dice for each in FACES_OF_BYTE[dice]], kind)
+    rolls, codes, point = np.empty((n, dice), kind), np.empty(_PIECE, np.uint8), 0
+    for start in range(0, n, _PIECE):
+        size = min(_PIECE, n - start)
+        point = table_bytes(sampler, stream.take(-(-size // 2)).view("<u4")[:size], codes, point)
+        rolls[start : start + size] = faces[codes[:size]]
+    return rolls
 
 
-def resolve_rounds(dice: ArrayLike) -> Trials:
+def resolve_rounds(dice: ArrayLike, *, by_roll: bool = False) -> RecordedRounds:
     """Play craps with the given rolls, in order.
 
     Parameters
     ----------
     dice : array_like
         Faces with shape (n, 2), or totals with shape (n,).
+    by_roll : bool
+        As in `simulate_rounds`.
 
     Returns
     -------
-    dict of arrays
-        `won`, `rolls` and `point` (0 if none was set), with one entry for each
-        finished round; also readable as attributes. The last
-        ``len(dice) - rolls.sum()`` rolls belong to a round that is unfinished.
+    RecordedRounds
+        A dict of the arrays `won`, `rolls` and `point`, with one entry for each finished
+        round. It prints as a summary. The last ``len(dice) - rolls.sum()`` rolls belong
+        to a round that is unfinished.
 
     Examples
     --------
@@ -58,6 +105,41 @@ def resolve_rounds(dice: ArrayLike) -> Trials:
 
     won, rolls, point = (np.empty(len(totals), kind) for kind in (bool, np.int64, np.uint8))
     finished = resolve_totals(totals, won, rolls, point)
-    return Trials(
-        won=won[:finished].copy(), rolls=rolls[:finished].copy(), point=point[:finished].copy()
-    )
+    columns = {"won": won, "rolls": rolls, "point": point}
+    settings = {"unfinished_rolls": len(totals) - int(rolls[:finished].sum())}
+    settings |= {"by_roll": True} if flag("by_roll", by_roll) else {}
+    return RecordedRounds({name: x[:finished].copy() for name, x in columns.items()}, settings)
+
+
+def fairness(dice: ArrayLike | Mapping[int, int] | PathLike) -> Fairness:
+    """Test whether recorded rolls look like those of fair dice.
+
+    Parameters
+    ----------
+    dice : array_like, dict or path
+        Faces with shape (n, 2), totals with shape (n,), a dict of the count of each total,
+        or a file that holds a log or a tally sheet.
+
+    Returns
+    -------
+    Fairness
+
+    Examples
+    --------
+    >>> result = fairness(roll(600, seed=1))
+    >>> result.looks_fair, result.srr.low < 6 < result.srr.high
+    (True, True)
+    """
+    if isinstance(dice, str | os.PathLike):
+        log = read_log(dice)
+        log.warn()
+        return Fairness(log.counts, log.rolls)
+    rolls, counts = None, np.zeros(13, np.int64)
+    if isinstance(dice, Mapping):
+        for total, count in dice.items():
+            counts[whole("a total", total, 2, 12)] = whole("a count", count, 0, 10**15)
+    else:
+        counts = count_outcomes(rolls := as_dice(dice))
+    if not counts.any():
+        raise ValueError("dice must hold at least one roll")
+    return Fairness(counts, rolls)

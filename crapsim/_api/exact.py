@@ -1,7 +1,10 @@
 """Exact answers about strategies."""
 
+from __future__ import annotations
+
 from crapsim._api.warn import warn_about
 from crapsim._checks import between
+from crapsim._dice.bias import BiasLike
 from crapsim._exact.edge import every_bet, long_run
 from crapsim._money import Dollars
 from crapsim._results.edge import Edge, Edges
@@ -15,7 +18,7 @@ TOLERANCE = 1e-9
 
 
 def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
-    setup.limits.require_an_end()
+    setup.require_an_end()
     from crapsim._exact.sessions import solve
 
     return Solution(solve(setup, tolerance), setup.settings())
@@ -26,19 +29,22 @@ def sessions(
     *,
     bankroll: Dollars | None = None,
     rolls: int | None = None,
+    hours: float | None = None,
+    pace: float | None = None,
     shooters: int | None = None,
     goal: Dollars | None = None,
     stop_loss: Dollars | None = None,
     run_out: bool = True,
     unit: Dollars | None = None,
     rules: RulesLike = None,
+    bias: BiasLike = None,
     tolerance: float = TOLERANCE,
 ) -> Solution:
     """Solve a session exactly.
 
     Parameters
     ----------
-    strategy, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules
+    strategy, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias
         As in `simulate_sessions`.
     tolerance : float
         The most probability that may be cut off, from 1e-14 to below 0.01. It bounds
@@ -50,7 +56,7 @@ def sessions(
 
     Raises
     ------
-    ValueError
+    TooLarge
         If the problem is too large; the message says what would make it smaller.
 
     Examples
@@ -58,18 +64,25 @@ def sessions(
     >>> round(sessions("pass 10", shooters=10).mean_net, 6)
     -3.571429
     """
-    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    settings = named(locals())
     setup = lone_setup(strategy, **settings)
     warn_about([setup])
     return solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
 
 
-def edge(strategy: StrategyLike, *, unit: Dollars | None = None, rules: RulesLike = None) -> Edge:
+def edge(
+    strategy: StrategyLike,
+    *,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+    pace: float | None = None,
+    bias: BiasLike = None,
+) -> Edge:
     """Solve a strategy's long-run cost, with ample cash.
 
     Parameters
     ----------
-    strategy, unit, rules
+    strategy, unit, rules, pace, bias
         As in `simulate_sessions`. The strategy must have finitely many states, and
         neither leave nor read its money.
 
@@ -82,21 +95,22 @@ def edge(strategy: StrategyLike, *, unit: Dollars | None = None, rules: RulesLik
     >>> edge("place 6 12").edge
     Fraction(1, 66)
     """
-    setup = lone_setup(strategy, unit=unit, rules=rules)
+    setup = lone_setup(strategy, unit=unit, rules=rules, pace=pace, bias=bias)
     warn_about([setup])
     return Edge(long_run(setup), setup.settings())
 
 
-def edges(*, rules: RulesLike = None) -> Edges:
+def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike = None) -> Edges:
     """Solve the edge of every bet that a table offers.
 
     Parameters
     ----------
-    rules : Rules, dict or path, optional
+    rules, pace, bias
+        As in `simulate_sessions`.
 
     Returns
     -------
     Edges
     """
     house = House(as_rules(rules))
-    return Edges([edge(bet, rules=house.rules) for bet in every_bet(house)])
+    return Edges([edge(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house)])

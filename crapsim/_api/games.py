@@ -1,18 +1,24 @@
 """Simulating the three small games."""
 
+from __future__ import annotations
+
+from fractions import Fraction
 from typing import Any
 
+from crapsim._api.running import run
+from crapsim._dice.bias import BiasLike
 from crapsim._dice.seeds import Seed
 from crapsim._files import PathLike
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._run.options import check_options
-from crapsim._run.runner import run
 
 
 def simulate_rounds(
     n: int | None = None,
     *,
+    by_roll: bool = False,
+    bias: BiasLike = None,
     seed: Seed = None,
     workers: Any = None,
     progress: bool = False,
@@ -26,9 +32,13 @@ def simulate_rounds(
     ----------
     n : int
         The number of trials, up to 10**15. With `precision` it is an optional cap.
+    by_roll : bool
+        Also count the wins and losses by the roll on which they came.
+    bias : Bias, optional
+        Dice that are not fair.
     seed : None, int, SeedSequence or Generator
         It resolves to the result's `seed`, which repeats the run on any workers.
-    workers : int, Executor or Dask client, optional
+    workers : int, "gpu", Executor or Dask client, optional
         A number of threads, by default all usable cores, or where to run.
     progress : bool
         Show a bar on standard error once the run has lasted a second.
@@ -54,7 +64,7 @@ def simulate_rounds(
     >>> simulate_rounds(10**6, seed=1).win_rate.exact
     Fraction(244, 495)
     """
-    job = RoundsJob()
+    job = RoundsJob(bias, by_roll)
     return run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
@@ -68,6 +78,8 @@ def simulate_walks(
     start: int,
     goal: int | None = None,
     bet: int = 1,
+    p: float | Fraction | str | None = None,
+    bias: BiasLike = None,
     seed: Seed = None,
     workers: Any = None,
     progress: bool = False,
@@ -82,7 +94,9 @@ def simulate_walks(
     start, goal : int
         Dollars, each a multiple of `bet`. The goal is twice the start by default.
     bet : int
-    n, seed, workers, progress, keep, precision, checkpoint
+    p : number or text such as "18/38", optional
+        Win each game with this chance, in place of a round of craps.
+    n, bias, seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`.
 
     Returns
@@ -90,7 +104,7 @@ def simulate_walks(
     WalksResult
         `trials` has `won` and `games`.
     """
-    job = WalksJob(start, goal, bet)
+    job = WalksJob(start, goal, bet, p, bias)
     return run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
@@ -101,6 +115,7 @@ def simulate_walks(
 def simulate_three_dice(
     n: int | None = None,
     *,
+    bias: BiasLike = None,
     seed: Seed = None,
     workers: Any = None,
     progress: bool = False,
@@ -112,6 +127,8 @@ def simulate_three_dice(
 
     Parameters
     ----------
+    bias : Bias, optional
+        The weights of the `faces` of the three dice. The number is always drawn fairly.
     n, seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`.
 
@@ -120,7 +137,7 @@ def simulate_three_dice(
     ThreeDiceResult
         `trials` has `won`, `rolls` and `number`.
     """
-    job = ThreeDiceJob()
+    job = ThreeDiceJob(bias)
     return run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),

@@ -1,5 +1,7 @@
 """Opening a saved run."""
 
+from __future__ import annotations
+
 from crapsim._files import PathLike, as_path
 from crapsim._results.comparison import Comparison
 from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult

@@ -1,5 +1,7 @@
 """Simulating, comparing and replaying casino sessions."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -7,20 +9,20 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
+from crapsim._api.running import run
 from crapsim._api.warn import warn_about
 from crapsim._checks import flag, one_of, shown, unknown, whole
 from crapsim._dice.arrays import as_dice, each_roll
+from crapsim._dice.bias import BiasLike, as_bias
 from crapsim._dice.seeds import Seed, resolve_seed
-from crapsim._dice.streams import Purpose
 from crapsim._files import PathLike
 from crapsim._jobs.sessions import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._money import Dollars
-from crapsim._reference.trials import own_dice
+from crapsim._reference.trials import session_rolls
 from crapsim._results.comparison import NEEDS, RANKINGS, Comparison
 from crapsim._results.ledger import Ledger
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.options import check_options
-from crapsim._run.runner import run
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import (
     SETTINGS,
@@ -41,12 +43,15 @@ def simulate_sessions(
     *,
     bankroll: Dollars | None = None,
     rolls: int | None = None,
+    hours: float | None = None,
+    pace: float | None = None,
     shooters: int | None = None,
     goal: Dollars | None = None,
     stop_loss: Dollars | None = None,
     run_out: bool = True,
     unit: Dollars | None = None,
     rules: RulesLike = None,
+    bias: BiasLike = None,
     exact: bool = False,
     seed: Seed = None,
     workers: Any = None,
@@ -61,11 +66,15 @@ def simulate_sessions(
     ----------
     strategy : str, function or Bet
         A list of standing bets, a catalogue name, ``"file.py:name"``, a function that
-        takes a `Player`, or any of these joined with `Bet` objects by ``+``.
+        takes a `Player`, or several of these in a list or joined with `Bet` by ``+``.
     bankroll : dollars, optional
         Unlimited if omitted.
     rolls, shooters : int, optional
         Stop after this many. With neither, a session is cut off at a million rolls.
+    hours : float, optional
+        In place of `rolls`: stop after ``hours * pace`` rolls, to the nearest roll.
+    pace : float, optional
+        Rolls an hour, for `hours` and for the cost per hour; 100 if omitted.
     goal : dollars, optional
         Stop at this wealth.
     stop_loss : dollars, optional
@@ -76,6 +85,8 @@ def simulate_sessions(
         What a catalogue name is scaled by; $10 if omitted.
     rules : Rules, dict or path, optional
         The house rules, or a TOML file of them.
+    bias : Bias, optional
+        Dice that are not fair.
     exact : bool
         Solve the session as well, and put the exact values beside the estimates.
     n, seed, workers, progress, keep, precision, checkpoint
@@ -93,7 +104,7 @@ def simulate_sessions(
     >>> result.ruined.value
     1.0
     """
-    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    settings = named(locals())
     setup = lone_setup(strategy, **settings)
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
@@ -109,7 +120,8 @@ def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
         raise unknown("setting", key, ("strategy", *SETTINGS))
     if "strategy" not in contender:
         raise ValueError(f"a dict in strategies needs the key 'strategy': {shown(contender)}")
-    own = shared | dict(contender)
+    length = {"rolls": None, "hours": None} if contender.keys() & {"rolls", "hours"} else {}
+    own = shared | length | dict(contender)
     if isinstance(contender.get("rules"), Mapping):
         own["rules"] = changed_rules(shared["rules"]) | dict(contender["rules"])
     return make_setup(**own) if contender.get("unit") is None else lone_setup(**own)
@@ -128,12 +140,15 @@ def compare(
     *,
     bankroll: Dollars | None = None,
     rolls: int | None = None,
+    hours: float | None = None,
+    pace: float | None = None,
     shooters: int | None = None,
     goal: Dollars | None = None,
     stop_loss: Dollars | None = None,
     run_out: bool = True,
     unit: Dollars | None = None,
     rules: RulesLike = None,
+    bias: BiasLike = None,
     rank_by: str = "mean_net",
     exact: bool = False,
     seed: Seed = None,
@@ -154,7 +169,8 @@ def compare(
         which it differs, such as ``"unit"``, ``"bankroll"`` or ``"rules"``. A dict of
         rules there adds to the shared rules.
     rank_by : {"mean_net", "ahead", "ruined", "reached_goal", "median"}
-    n, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules, exact
+        Ranking by the mean uses `expected_net`, which has the luck taken out.
+    n, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias, exact
         As in `simulate_sessions`.
     seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`. `precision` is about every chance of ending ahead.
@@ -169,7 +185,7 @@ def compare(
     one_of("rank_by", rank_by, tuple(RANKINGS))
     contenders = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     whole("the number of strategies", len(contenders), 1, MAX_STRATEGIES)
-    shared = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, as_rules(rules))
+    shared = named(locals()) | {"rules": as_rules(rules), "bias": as_bias(bias)}
     setups = [_contender(contender, shared) for contender in contenders]
     check_unit_is_used(setups)
     needed = NEEDS.get(rank_by)
@@ -193,12 +209,15 @@ def replay(
     session: int = 0,
     bankroll: Dollars | None = None,
     rolls: int | None = None,
+    hours: float | None = None,
+    pace: float | None = None,
     shooters: int | None = None,
     goal: Dollars | None = None,
     stop_loss: Dollars | None = None,
     run_out: bool = True,
     unit: Dollars | None = None,
     rules: RulesLike = None,
+    bias: BiasLike = None,
 ) -> Ledger:
     """Play one session on the scalar reference, roll by roll.
 
@@ -209,7 +228,7 @@ def replay(
         before the session does, live bets count at face value.
     seed, session
         Without `dice`: play session number `session`, from 0, of a run with this seed.
-    strategy, bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules
+    strategy, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias
         As in `simulate_sessions`.
 
     Returns
@@ -221,14 +240,16 @@ def replay(
     >>> replay("pass 10 odds 1x", dice=[4, 9, 4]).net
     30
     """
-    settings = named(bankroll, rolls, shooters, goal, stop_loss, run_out, unit, rules)
+    settings = named(locals())
     setup = lone_setup(strategy, **settings)
     warn_about([setup] if len(setup.strategy.parts) > 1 else [])
     if dice is None:
-        setup.limits.require_an_end()
+        setup.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
-        return Ledger(setup, own_dice(seed, Purpose.SESSIONS, session), seed=seed, session=session)
+        return Ledger(setup, session_rolls(seed, session, setup), seed=seed, session=session)
     if seed is not None or session:
         raise ValueError("give either dice, or seed and session; not both")
+    if bias is not None:
+        raise ValueError("dice gives the rolls, so it cannot go with bias")
     recorded = as_dice(dice)
     return Ledger(setup, each_roll(recorded), recorded=len(recorded))

@@ -7,16 +7,17 @@ from typing import Any
 
 import crapsim
 from crapsim._checks import whole
+from crapsim._cli.dice import bias_of, recorded_rolls
 from crapsim._cli.output import check_files, deliver, tell
 from crapsim._cli.simulate import simulate
 from crapsim._dice.arrays import each_roll
 from crapsim._errors import Disagreement
-from crapsim._jobs.games import RoundsJob, ThreeDiceJob, round_tally
+from crapsim._jobs.games import RoundsJob, ThreeDiceJob
 from crapsim._reference import trials
 from crapsim._reference.games import Round, play_round
-from crapsim._results.games import RoundsResult
-from crapsim._results.report import counted
-from crapsim._run.job import Job, Record
+from crapsim._results.games import unfinished_round
+from crapsim._results.recorded import RecordedRounds
+from crapsim._run.job import Job
 from crapsim._verify.reference import first_difference, round_row
 
 MAX_SHOWN = 10**6
@@ -36,55 +37,51 @@ def _story(rounds: list[Round]) -> str:
 
 def rounds(args: Namespace) -> None:
     def narrate(result: Any) -> str:
-        return _story(list(islice(trials.rounds(result.seed), _shown(args, RoundsJob(), result))))
+        job = RoundsJob(bias)
+        games = trials.rounds(result.seed, 0, job.dice)
+        return _story(list(islice(games, _shown(args, job, result))))
 
     whole("--show", args.show, 0, MAX_SHOWN)
+    bias = bias_of(args)
     if args.dice is None:
-        simulate(args, crapsim.simulate_rounds, narrate)
+        simulate(args, partial(crapsim.simulate_rounds, by_roll=args.by_roll, bias=bias), narrate)
     else:
         _recorded_rounds(args)
 
 
 def _recorded_rounds(args: Namespace) -> None:
-    for name in ("n", "seed", "precision", "checkpoint", "scheduler", "plot"):
+    if args.plot is not None and args.plot_kind != "by-roll":
+        raise ValueError("--dice can go with --plot only for --plot-kind by-roll")
+    for name in ("n", "seed", "precision", "checkpoint", "scheduler"):
         if getattr(args, name) is not None:
             raise ValueError(
                 f"--dice plays the whole file, so it cannot go with {'-' * min(2, len(name))}{name}"
             )
     check_files(args)
-    dice = crapsim.read_dice(args.dice)
-    played = crapsim.resolve_rounds(dice)
-    won, at_once = played.won, played.point == 0
-    counts = (won & at_once, ~won & at_once, won & ~at_once, played.rolls)
-    tally = round_tally(*(int(each.sum()) for each in counts))
-    unfinished = len(dice) - tally["rolls"]
+    dice = recorded_rolls(args)
+    played = crapsim.resolve_rounds(dice, by_roll=args.by_roll or args.plot is not None)
     rolls = each_roll(dice)
-    shown = [play_round(rolls) for _ in range(min(args.show, len(won)))]
+    shown = [play_round(rolls) for _ in range(min(args.show, len(played.won)))]
     for index, game in enumerate(shown):
         if round_row(game) != tuple(column[index] for column in played.values()):
             raise Disagreement(f"recorded round {index + 1} differs")
-    record = Record(
-        "rounds", None, {"dice": args.dice, "unfinished_rolls": unfinished}, len(won), tally
-    )
-    story = _story(shown)
-    if unfinished:
-        note = (
-            f"The last round is unfinished after {counted(unfinished, 'roll')}, and is not counted."
-        )
-        story += f"{note}\n\n"
-        if args.json:
-            tell(note)
-    deliver(RoundsResult(record, dict(played)), args, story)
+    result = RecordedRounds(played, {"dice": args.dice} | played.settings).summary
+    if args.json and (unfinished := result.settings["unfinished_rolls"]):
+        tell(unfinished_round(unfinished))
+    deliver(result, args, _story(shown))
 
 
 def walks(args: Namespace) -> None:
-    simulate(args, partial(crapsim.simulate_walks, start=args.start, goal=args.goal, bet=args.bet))
+    walk = {name: getattr(args, name) for name in ("start", "goal", "bet", "p")}
+    simulate(args, partial(crapsim.simulate_walks, **walk, bias=bias_of(args)))
 
 
 def three_dice(args: Namespace) -> None:
     def narrate(result: Any) -> str:
-        games = islice(trials.three_dice_games(result.seed), _shown(args, ThreeDiceJob(), result))
+        job = ThreeDiceJob(bias)
+        games = islice(trials.three_dice_games(result.seed, 0, job.die), _shown(args, job, result))
         return "".join(f"{game}\n" for game in games)
 
     whole("--show", args.show, 0, MAX_SHOWN)
-    simulate(args, crapsim.simulate_three_dice, narrate)
+    bias = bias_of(args)
+    simulate(args, partial(crapsim.simulate_three_dice, bias=bias), narrate)

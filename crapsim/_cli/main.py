@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NoReturn
 
 import crapsim
-from crapsim._cli import games, prompts, table
+from crapsim._cli import dice, games, prompts, table
 from crapsim._cli.output import deliver, tell, tell_seed
 from crapsim._cli.parser import parse
 from crapsim._errors import Disagreement
@@ -40,6 +40,8 @@ _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
     "replay": table.replay,
     "solve": table.solve,
     "edge": table.edge,
+    "best": table.best,
+    "fairness": dice.fairness,
     "strategies": table.strategies,
     "verify": _verify,
 }
@@ -54,6 +56,7 @@ def main(arguments: list[str]) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             args = parse(arguments)
+            dice.check_log_flags(args)
             status = _HANDLERS[args.command](args) or 0
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -62,7 +65,7 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 0
     except Disagreement as fault:
-        tell(f"error: the kernel and the reference disagree, which is a fault in crapsim: {fault}")
+        tell(f"error: two engines disagree, which is a fault in crapsim or the machine: {fault}")
         return FAILED
     except (ValueError, TypeError, ImportError) as error:
         tell(f"error: {error}")

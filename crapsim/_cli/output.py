@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -37,6 +38,8 @@ def _files(args: Namespace) -> dict[str, Path]:
 def check_files(args: Namespace) -> None:
     """Find before the run what would stop a file from being written after it."""
     files = _files(args)
+    if os.path.exists(getattr(args, "bias", None) or ""):
+        files["bias"] = Path(args.bias)
     if len({path.resolve() for path in files.values()}) < len(files):
         raise ValueError(f"{', '.join(f'--{name}' for name in files)} must name different files")
     for name in files.keys() & {"csv", "plot"}:

@@ -8,24 +8,33 @@ from typing import NoReturn
 import crapsim
 from crapsim._api.exact import TOLERANCE
 from crapsim._checks import shown, unknown
-from crapsim._results import comparison, sessions
+from crapsim._logs.layout import LAYOUTS
+from crapsim._results import comparison, games, sessions
 
 _COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"
 
-COMMANDS = {
-    "rounds": "play many rounds of craps (the default command)",
-    "play": "play one game at a time",
-    "double": "bet $1 a game until the money is doubled or gone",
-    "walks": "play many such walks",
-    "three-dice": "play many three-dice games",
-    "sessions": "play many casino sessions of a strategy",
-    "compare": "play several strategies on the same dice",
-    "replay": "print one session's ledger",
-    "solve": "solve a session exactly",
-    "edge": "solve the house edge of a strategy, or of every bet",
-    "strategies": "list the catalogue and the progressions",
-    "verify": "check the kernels against the reference and the exact values",
+COMMANDS = {  # what each does, and an example
+    "rounds": ("play many rounds of craps (the default command)", "-n 1e8 --by-roll --seed 1"),
+    "play": ("play one game at a time", "--seed 1"),
+    "double": ("bet $1 a game until the money is doubled or gone", "5 --seed 1"),
+    "walks": ("play many such walks", "--start 20 --goal 40 --p 18/38"),
+    "three-dice": ("play many three-dice games", "-n 1000 --show 2"),
+    "sessions": (
+        "play many casino sessions of a strategy",
+        "'$96 across press' --bankroll 1000 --hours 2",
+    ),
+    "compare": (
+        "play several strategies on the same dice",
+        "iron-cross 'pass 10 odds max' --bankroll 300 --shooters 10",
+    ),
+    "replay": ("print one session, roll by roll", "'pass 10 odds 2x' --rolls 10 --seed 1"),
+    "solve": ("solve a session exactly", "'pass 10' --bankroll 100 --rolls 50"),
+    "edge": ("solve the house edge of a strategy, or of every bet", "'place 6 12' --bias srr=6.5"),
+    "best": ("find the best way to reach a goal", "--bankroll 300 --goal 600 --rule table_min=15"),
+    "fairness": ("test whether recorded rolls look fair", "rolls.csv --plot rolls.png"),
+    "strategies": ("list the catalogue and the progressions", "--json"),
+    "verify": ("check the fast engines against the rules and the exact values", "--seed 1"),
 }
 
 
@@ -50,6 +59,10 @@ def _dollars(text: str) -> int:
     return _whole(text.strip().removeprefix("$"))
 
 
+def _workers(text: str) -> int | str:
+    return "gpu" if text.strip().lower() == "gpu" else _whole(text)
+
+
 def _add_seed(command: argparse.ArgumentParser) -> None:
     command.add_argument("--seed", type=_whole, help="repeat the run that had this seed")
 
@@ -59,12 +72,25 @@ def _add_json(command: argparse.ArgumentParser) -> None:
 
 
 def _add_dice(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--dice", metavar="FILE", help="play recorded rolls, one a row")
+    command.add_argument("--dice", metavar="FILE", help="play recorded rolls")
+
+
+def _add_log(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading a file of rolls").add_argument
+    add("--layout", choices=LAYOUTS, help="what its numbers are, if they could be either")
+    add("--column", metavar="NAME", help="the column that has the rolls")
+
+
+def _add_bias(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("dice that are not fair").add_argument
+    add("--bias", metavar="HOW", help="srr=6.5, faces=1,1,1,1,1,2, or a file of recorded rolls")
+    add("--point-only", action="store_true", help="use fair dice on come-out rolls")
+    _add_log(command)
 
 
 def _add_workers(command: argparse.ArgumentParser) -> None:
     command.add_argument(
-        "--workers", type=_whole, metavar="K", help="the most threads to use (default: all cores)"
+        "--workers", type=_workers, metavar="K", help="a number of threads (default: all), or gpu"
     )
 
 
@@ -94,9 +120,11 @@ def _add_run(
     _add_plot(command, plots)
 
 
-def _add_table(command: argparse.ArgumentParser) -> None:
+def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> None:
     add = command.add_argument_group("the table").add_argument
-    add("--unit", metavar="$", help="what a catalogue name is scaled by (default: 10)")
+    if for_strategy:
+        add("--unit", metavar="$", help="what a catalogue name is scaled by (default: 10)")
+        add("--pace", type=float, metavar="K", help="rolls an hour (default: 100)")
     add("--rule", action="append", default=[], metavar="KEY=VALUE", help="a house rule; repeatable")
     add("--rules", metavar="FILE", help="house rules in TOML; --rule overrides them")
 
@@ -105,6 +133,7 @@ def _add_session(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the session").add_argument
     add("--bankroll", metavar="$", help="starting money (default: unlimited)")
     add("--rolls", type=_whole, metavar="K", help="stop after this many rolls")
+    add("--hours", type=float, metavar="H", help="stop after this many hours")
     add("--shooters", type=_whole, metavar="K", help="stop after this many shooters")
     add("--goal", metavar="$", help="stop at this wealth")
     add("--stop-loss", metavar="$", help="stop once this much is lost")
@@ -113,18 +142,33 @@ def _add_session(command: argparse.ArgumentParser) -> None:
 
 
 def build() -> argparse.ArgumentParser:
-    parser = _Parser(prog="crapsim", description=crapsim.__doc__, allow_abbrev=False)
+    parser = _Parser(
+        prog="crapsim",
+        description=crapsim.__doc__,
+        epilog=f"example: crapsim sessions {COMMANDS['sessions'][1]}",
+        allow_abbrev=False,
+    )
     parser.add_argument("--version", action="version", version=f"crapsim {crapsim.__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
     c = {
-        name: subparsers.add_parser(name, help=about, description=about, allow_abbrev=False)
-        for name, about in COMMANDS.items()
+        name: subparsers.add_parser(
+            name,
+            help=about,
+            description=about,
+            epilog=f"example:\n  crapsim {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for name, (about, example) in COMMANDS.items()
     }
 
     for name, n, show in ("rounds", 100_000, 10), ("three-dice", 1000, 0):
-        _add_run(c[name], n)
+        _add_run(c[name], n, games.ROUNDS_PLOTS * (name == "rounds"))
         about = f"narrate the first K (default: {show})"
         c[name].add_argument("--show", type=_whole, default=show, metavar="K", help=about)
+    c["rounds"].add_argument(
+        "--by-roll", action="store_true", help="count wins and losses by the roll that decided them"
+    )
     c["double"].add_argument(
         "amount", nargs="?", metavar="AMOUNT", help="whole dollars; asked for if omitted"
     )
@@ -137,7 +181,8 @@ def build() -> argparse.ArgumentParser:
     add("--start", type=_dollars, required=True, metavar="$", help="starting money")
     add("--goal", type=_dollars, metavar="$", help="stop here (default: twice the start)")
     add("--bet", type=_dollars, default=1, metavar="$", help="the bet on each round (default: 1)")
-    _add_run(c["walks"])
+    add("--p", metavar="P", help="win each game with this chance, such as 0.48 or 18/38")
+    _add_run(c["walks"], plots=games.WALKS_PLOTS)
 
     for name, nargs in (
         ("sessions", None),
@@ -167,22 +212,34 @@ def build() -> argparse.ArgumentParser:
         metavar="P",
         help="the most probability to cut off (default: 1e-9)",
     )
-    _add_plot(c["solve"])
+    add = c["best"].add_argument
+    add("--bankroll", required=True, metavar="$", help="starting money")
+    add("--goal", required=True, metavar="$", help="the wealth to reach")
+    add("--bets", metavar="NAMES", help="the bets to choose from (default: pass,dont-pass)")
+    _add_table(c["best"], for_strategy=False)
+    c["fairness"].add_argument("dice", metavar="FILE", help="recorded rolls, or a tally sheet")
+    _add_log(c["fairness"])
+    for name in ("solve", "best", "fairness"):
+        _add_plot(c[name])
+    for name in c.keys() - {"fairness", "strategies", "verify"}:
+        _add_bias(c[name])
     c["verify"].add_argument(
         "-n", type=_whole, default=100_000, help="sessions of each strategy (default: 100,000)"
     )
     for name in ("solve", "verify"):
         _add_workers(c[name])
-    for name in ("replay", "solve", "edge", "strategies", "verify"):
+    for name in ("replay", "solve", "edge", "best", "fairness", "strategies", "verify"):
         _add_json(c[name])
     return parser
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
     first = arguments[0] if arguments else "-"
     if first not in COMMANDS and first not in ("-h", "--help", "--version"):
         if not first.startswith("-"):
-            raise unknown("command", first, COMMANDS)
+            raise unknown("command", first, COMMANDS, "crapsim --help lists the commands")
         for name in COMMANDS.keys() & set(arguments):
             raise ValueError(
                 f"the command comes before its flags, as in: crapsim {name} {first} ..."

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crapsim._checks import shown
+from crapsim._cli.dice import bias_of, recorded_rolls
 from crapsim._cli.output import tell, tell_seed
 from crapsim._dice.arrays import each_roll
-from crapsim._dice.recorded import read_dice
+from crapsim._dice.bias import two_dice
 from crapsim._dice.seeds import resolve_seed
-from crapsim._dice.streams import Faces, Purpose
+from crapsim._dice.streams import Faces
 from crapsim._exact.games import MAX_WALK
 from crapsim._money import to_cents
 from crapsim._reference import trials
@@ -27,7 +28,7 @@ def _recorded(args: Namespace, prompts: bool) -> Iterator[Faces] | None:
         raise ValueError("--dice gives the rolls, so it cannot go with --seed")
     if args.dice == "-" and prompts:
         raise ValueError("standard input is for your answers here, so --dice needs a file's name")
-    return each_roll(read_dice(args.dice))
+    return each_roll(recorded_rolls(args))
 
 
 def _seed(args: Namespace) -> int:
@@ -77,7 +78,8 @@ def _statistics(outcomes: Outcomes) -> str:
 
 def play(args: Namespace) -> None:
     rolls = _recorded(args, prompts=True)
-    games = _recorded_games(rolls) if rolls else trials.rounds(_seed(args))
+    dice = two_dice(bias_of(args))
+    games = _recorded_games(rolls) if rolls else trials.rounds(_seed(args), 0, dice)
     outcomes: Outcomes = Counter()
     try:
         print("Welcome to the craps table!")
@@ -120,10 +122,11 @@ def _ask_amount() -> int:
 
 def double(args: Namespace) -> None:
     rolls = _recorded(args, prompts=args.amount is None)
+    dice = two_dice(bias_of(args))
     if args.seed is not None:
         resolve_seed(args.seed)  # refuse a bad one before asking anything
     start = balance = _ask_amount() if args.amount is None else _whole_dollars(args.amount)
-    rolls = rolls or trials.own_dice(_seed(args), Purpose.WALKS, 0)
+    rolls = rolls or trials.walk_rolls(_seed(args), 0, dice)
     for number, (won, balance) in enumerate(walk_steps(rolls, start, 2 * start, 1), 1):
         print(game_lines(number, won, balance))
     if 0 < balance < 2 * start:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from crapsim._cli.output import check_files, deliver, tell, tell_seed
+from crapsim._errors import ClusterError
 
 _CONNECT_SECONDS = 5
 
@@ -18,13 +19,13 @@ def _workers(args: Namespace) -> Iterator[Any]:
         yield args.workers
         return
     if args.workers is not None:
-        raise ValueError("--workers counts local threads, so it cannot go with --scheduler")
+        raise ValueError("--workers is for this machine, so it cannot go with --scheduler")
     try:
         from distributed import Client, KilledWorker
     except ImportError:
         raise ImportError(
-            '--scheduler needs Dask, the cluster extra: run pip install ".[cluster]" '
-            "in your clone of crapsim"
+            '--scheduler needs Dask: run pip install "dask[distributed]" '
+            '(or pip install ".[cluster]" in a clone of crapsim)'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks
     try:
@@ -62,8 +63,8 @@ def simulate(
                 precision=args.precision,
                 checkpoint=args.checkpoint,
             )
-        except KeyboardInterrupt as interrupt:
-            if partial := getattr(interrupt, "result", None):
+        except (KeyboardInterrupt, ClusterError) as stop:
+            if partial := getattr(stop, "result", None):
                 finish(partial)
             raise
         finish(result)

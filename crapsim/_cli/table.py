@@ -8,10 +8,11 @@ from typing import Any
 
 import crapsim
 from crapsim._checks import shown
+from crapsim._cli.dice import bias_of, recorded_rolls
 from crapsim._cli.output import check_files, deliver, tell_seed
 from crapsim._cli.simulate import simulate
 from crapsim._results.report import Table, as_text
-from crapsim._run.workers import check_workers
+from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.progressions import PROGRESSIONS
 from crapsim._table.rules import Rules, as_rules, rule_keys
@@ -28,10 +29,11 @@ def _rules(args: Namespace) -> Rules:
 
 
 def _settings(args: Namespace) -> dict[str, Any]:
-    names = ("bankroll", "rolls", "shooters", "goal", "stop_loss", "unit")
+    names = ("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "unit")
     return {name: getattr(args, name) for name in names} | {
         "run_out": not args.no_run_out,
         "rules": _rules(args),
+        "bias": bias_of(args),
     }
 
 
@@ -54,7 +56,7 @@ def compare(args: Namespace) -> None:
 def replay(args: Namespace) -> None:
     if args.session is not None and args.seed is None:
         raise ValueError("--session needs the --seed of its run")
-    dice = None if args.dice is None else crapsim.read_dice(args.dice)
+    dice = None if args.dice is None else recorded_rolls(args)
     ledger = crapsim.replay(
         args.strategy, dice=dice, seed=args.seed, session=args.session or 0, **_settings(args)
     )
@@ -64,6 +66,8 @@ def replay(args: Namespace) -> None:
 
 
 def solve(args: Namespace) -> None:
+    if is_gpu(args.workers):
+        raise ValueError("the solver does not run on a GPU; leave out --workers gpu")
     check_workers(args.workers)  # the solver has one thread, which is within any count
     check_files(args)
     deliver(
@@ -72,12 +76,20 @@ def solve(args: Namespace) -> None:
 
 
 def edge(args: Namespace) -> None:
+    table: dict[str, Any] = {"rules": _rules(args), "pace": args.pace, "bias": bias_of(args)}
     if args.strategy is not None:
-        deliver(crapsim.exact.edge(args.strategy, unit=args.unit, rules=_rules(args)), args)
+        deliver(crapsim.exact.edge(args.strategy, unit=args.unit, **table), args)
     elif args.unit is not None:
         raise ValueError("--unit scales a catalogue name, and none is given")
     else:
-        deliver(crapsim.exact.edges(rules=_rules(args)), args)
+        deliver(crapsim.exact.edges(**table), args)
+
+
+def best(args: Namespace) -> None:
+    check_files(args)
+    bets = {} if args.bets is None else {"bets": args.bets}
+    table: dict[str, Any] = {"rules": _rules(args), "bias": bias_of(args), **bets}
+    deliver(crapsim.exact.best(args.bankroll, args.goal, **table), args)
 
 
 def strategies(args: Namespace) -> None:

@@ -29,7 +29,7 @@ def host() -> tuple[str, str]:
     return name or llvm.get_host_cpu_name(), features
 
 
-def load(assembly: str, function: str, optimise: bool = False) -> tuple[int, Any]:
+def load(assembly: str, function: str) -> tuple[int, Any]:
     """Compile a module for this machine. Return a function's address, and its owner."""
     import llvmlite.binding as llvm
 
@@ -40,18 +40,9 @@ def load(assembly: str, function: str, optimise: bool = False) -> tuple[int, Any
     machine = target.create_target_machine(cpu=name, features=features, opt=2, jit=True)
     module = llvm.parse_assembly(assembly, llvm.create_context())
     module.verify()
-    if optimise:
-        optimised(module, machine)
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     return engine.get_function_address(function), engine
-
-
-def optimised(module: Any, machine: Any) -> None:
-    import llvmlite.binding as llvm
-
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
-    builder.getModulePassManager().run(module, builder)
 
 
 def _assembly(program: Program, bits: int, rows: dict[str, int]) -> str:

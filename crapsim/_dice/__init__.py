@@ -1,1 +1,1 @@
-"""Where rolls come from: seeded streams and recorded files."""
+"""Where rolls come from: seeded streams, fair or not."""

@@ -1,11 +1,13 @@
 """Rolls that a caller holds in an array."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crapsim._checks import shown
+from crapsim._dice.model import WAYS
 from crapsim._dice.streams import Faces
 
 
@@ -37,3 +39,24 @@ def each_roll(dice: NDArray[np.uint8]) -> Iterator[Faces]:
     for start in range(0, len(dice), 4096):
         piece = dice[start : start + 4096]
         yield from map(tuple, piece.reshape(len(piece), -1).tolist())
+
+
+def count_outcomes(dice: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Count faces in a table of six rows by six, or totals in a row from 0 to 12."""
+    if dice.ndim == 1:
+        return np.bincount(dice, minlength=13)
+    return np.bincount(6 * dice[:, 0] + dice[:, 1] - 7, minlength=36).reshape(6, 6)
+
+
+def weights_of(counts: NDArray[np.int64]) -> list[list[int]]:
+    """Weigh the 36 outcomes by `count_outcomes`. A total is shared equally among its outcomes."""
+    if counts.ndim == 2:
+        return [list(map(int, row)) for row in counts]
+    common, faces = math.lcm(*WAYS.values()), range(1, 7)
+    return [[int(counts[a + b]) * common // WAYS[a + b] for b in faces] for a in faces]
+
+
+def by_total(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    if counts.ndim == 1:
+        return counts
+    return np.array([0, 0, *(np.fliplr(counts).trace(7 - total) for total in range(2, 13))])

@@ -1,12 +1,13 @@
 """The chances of the 36 outcomes of two dice. Everything else asks here."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ BOX_NUMBERS = (4, 5, 6, 8, 9, 10)
 WAYS = dict(Counter(map(sum, PAIRS)))  # by total; pay tables are built on these, whatever the dice
 DRAW_BITS = 32
 
+FAIR_DIE: Chances = (Fraction(1, 6),) * 6
+# What is rarer than this on each roll is taken never to come, as waiting for it takes too long.
+NEXT_TO_NEVER = Fraction(1, 10**6)
 _EVEN: Chances = (Fraction(1, len(PAIRS)),) * len(PAIRS)
 
 
@@ -28,10 +32,26 @@ def thresholds(chances: Chances) -> NDArray[np.int64]:
     return np.array([round(total * 2**DRAW_BITS) for total in accumulate(chances)], np.int64)
 
 
-def draws(stream: Stream) -> Iterator[int]:
+def draws(stream: Stream, first: int = 0, step: int = 1) -> Iterator[int]:
     """Yield a stream's 32-bit draws: the low half of each word, then the high half."""
     while True:
-        yield from stream.take(32).view("<u4").tolist()
+        yield from stream.take(32 * step).view("<u4")[first::step].tolist()
+
+
+def several(die: Chances, count: int) -> Chances:
+    """Return the chances of a throw of several such dice, in the order of `product`."""
+    return tuple(math.prod(faces, start=Fraction(1)) for faces in product(die, repeat=count))
+
+
+def weighted_throws(words: Iterator[int], die: Chances, count: int) -> Iterator[Faces]:
+    """Turn each draw into a throw of several dice."""
+    ends, outcomes = _ends(die, count), list(product(range(1, 7), repeat=count))
+    return (outcomes[bisect_right(ends, word)] for word in words)
+
+
+@lru_cache(maxsize=16)
+def _ends(die: Chances, count: int) -> list[int]:
+    return list(map(int, thresholds(several(die, count))))
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,10 @@ class Dice:
     @cached_property
     def _hash(self) -> int:
         return hash((self.point_on, self.come_out))  # fractions are slow to hash
+
+    @cached_property
+    def _ends(self) -> list[list[int]]:
+        return [thresholds(chances).tolist() for chances in (self.come_out, self.point_on)]
 
     @cached_property
     def follow_point(self) -> bool:
@@ -89,12 +113,27 @@ class Dice:
     def totals(self, point: int) -> dict[int, Fraction]:
         return {sum(pair): chance for pair, chance in self.kinds(point, False).items()}
 
+    def require_rounds_to_end(self, points: tuple[int, ...] = BOX_NUMBERS) -> None:
+        off, on = self.totals(0), self.totals(1)
+        for point in points:
+            if off[point] and on[point] + on[7] < NEXT_TO_NEVER:
+                raise ValueError(
+                    f"a round on these dice might never end: the point can be {point}, and then "
+                    f"a {point} or a 7 comes less than once in a million rolls; give one of "
+                    "them more weight"
+                )
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def can_seven_out(self, points: tuple[int, ...] = BOX_NUMBERS) -> bool:
+        off, on = self.totals(0), self.totals(1)
+        chance = sum(off[p] * on[7] / (on[p] + on[7]) for p in points if on[7])
+        return chance >= NEXT_TO_NEVER
+
     def rolls(self, words: Iterator[int], points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
         """Turn 32-bit draws into a table's rolls, starting with a come-out."""
-        ends = thresholds(self.come_out), thresholds(self.point_on)
-        point = 0
+        ends, point = self._ends, 0
         for word in words:
-            roll = PAIRS[ends[point > 0].searchsorted(word, "right")]
+            roll = PAIRS[bisect_right(ends[point > 0], word)]
             point = next_point(points, point, sum(roll))
             yield roll
 
@@ -109,6 +148,13 @@ class Dice:
 FAIR = Dice()
 # The pair that stands for each total where faces do not matter, from 2 up.
 FOR_TOTAL = {total: (total // 2, total - total // 2) for total in sorted(WAYS)}
+
+
+def winning_with(chance: Fraction) -> Dice:
+    """Return dice that decide every round on its first roll, and win it with that chance."""
+    weights = {(3, 4): chance, (1, 1): 1 - chance}
+    chances = tuple(weights.get((a, b), Fraction()) for a, b in PAIRS)
+    return Dice(chances, chances)
 
 
 def next_point(points: tuple[int, ...], point: int, total: int) -> int:

@@ -8,12 +8,12 @@ from crapsim._checks import whole
 
 Seed = int | np.integer | np.random.SeedSequence | np.random.Generator | None
 
-_PICKED_BITS = 53  # so that a seed survives JSON and spreadsheets as a float
+_PICKED_BITS = 53  # so that a seed survives JSON as a float
 
 
 def resolve_seed(seed: Seed) -> int:
     if seed is None:
-        return secrets.randbits(_PICKED_BITS)
+        return secrets.randbelow(10**15)  # spreadsheets keep 15 digits
     if isinstance(seed, np.random.SeedSequence):
         return int(seed.generate_state(1, np.uint64)[0]) >> 64 - _PICKED_BITS
     if isinstance(seed, np.random.Generator):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 STREAM_FORMAT = 1
 
 # Rounds and three-dice games are dealt to the lanes of a block like cards.
-LANES = 32
+LANES, LANES_PER_STREAM = 32, 8
 GAMES_PER_LANE = 8192
 BLOCK = LANES * GAMES_PER_LANE
 
@@ -111,11 +111,15 @@ class Stream:
             yield from self.take(64).tobytes()
 
 
+def lane_stream(key: Key, block: int, lane: int) -> Stream:
+    return Stream(key, (block * LANES + lane) // LANES_PER_STREAM)
+
+
 def lane_bytes(key: Key, block: int, lane: int) -> Iterator[int]:
     """Yield one lane's bytes. Eight lanes share a stream, a byte of each word apiece."""
-    stream = Stream(key, (block * LANES + lane) // 8)
+    stream = lane_stream(key, block, lane)
     while True:
-        yield from stream.take(256)[lane % 8 :: 8].tobytes()
+        yield from stream.take(256)[lane % LANES_PER_STREAM :: LANES_PER_STREAM].tobytes()
 
 
 def locate(trial: int) -> tuple[int, int, int]:

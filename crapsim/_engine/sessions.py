@@ -107,15 +107,23 @@ class SessionEngine:
                     self._programs[capacity] = problem
             return self._programs[capacity]
 
+    def digest(self) -> str | None:
+        compiled = self.program()
+        return compiled.program.digest if isinstance(compiled, Compiled) else None
+
+    def program_of(self, variant: Variant) -> Compiled | None:
+        """Return a variant's program, unless it has none or would add nothing."""
+        compiled = self.program(variant.capacity)
+        if isinstance(compiled, NotCompilable) and variant.bits == 64:
+            compiled = self.program()
+        repeats = variant is VARIANTS[1] and compiled is self.program()
+        return compiled if isinstance(compiled, Compiled) and not repeats else None
+
     def code(self, variant: Variant) -> CompiledEngine | None:
-        """Return machine code, unless the variant cannot be made or adds nothing."""
         with self._lock:
             if variant not in self._code:
-                compiled, made = self.program(variant.capacity), None
-                if isinstance(compiled, NotCompilable) and variant.bits == 64:
-                    compiled = self.program()
-                repeats = variant is VARIANTS[1] and compiled is self.program()
-                if isinstance(compiled, Compiled) and not repeats:
+                made = None
+                if compiled := self.program_of(variant):
                     try:
                         made = CompiledEngine(compiled, variant.bits, self._sampler)
                     except DoesNotFit:
@@ -148,11 +156,20 @@ class SessionEngine:
         began, key = thread_time(), stream_key(seed, Purpose.SESSIONS)
         batch = _Batch(key, first, totals, np.arange(totals.shape[1]), check)
         totals[w.S_STOP] = 0
-        self._play_tables(batch, self._tables_are_slow)
-        large = self.finish(batch)
+        large = self._play(batch)
         self._check_seconds += _CHECK_SHARE * (thread_time() - began)
-        self.spot_check(batch, large)
+        self._spot_check(batch, large)
         return large
+
+    def play_some(
+        self, key: Key, first: int, totals: Words, columns: Words, check: Callable[[], None]
+    ) -> dict[int, int]:
+        """Fill only some columns of `totals`, which start as zeros."""
+        return self._play(_Batch(key, first, totals, columns.copy(), check))
+
+    def _play(self, batch: _Batch) -> dict[int, int]:
+        self._play_tables(batch, self._tables_are_slow)
+        return self._finish(batch)
 
     def _play_tables(self, batch: _Batch, give_up: Callable[[], bool]) -> bool:
         """Return whether the tables got to the end."""
@@ -167,7 +184,7 @@ class SessionEngine:
         batch.drop_played()
         return done == len(columns)
 
-    def finish(self, batch: _Batch) -> dict[int, int]:
+    def _finish(self, batch: _Batch) -> dict[int, int]:
         """Play the sessions that are left."""
         played = False
         for variant in VARIANTS:
@@ -212,7 +229,7 @@ class SessionEngine:
         dice = self.setup.rolls(Stream(batch.key, batch.first + column))
         return play_session(self.setup, dice, lambda line: batch.check())
 
-    def spot_check(self, batch: _Batch, large: dict[int, int]) -> None:
+    def _spot_check(self, batch: _Batch, large: dict[int, int]) -> None:
         """Play a few of the sessions again on the reference, in a small share of the time."""
         totals = batch.totals
         if self._check_seconds <= 0:

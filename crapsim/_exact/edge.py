@@ -10,6 +10,7 @@ import numpy as np
 from crapsim._chain.joint import JointChain, SolvedPart, with_parts
 from crapsim._errors import TooLarge
 from crapsim._exact import longrun
+from crapsim._exact.fractions import readable
 from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
 from crapsim._money import MAX_CENTS, MoneyOverflow, plain
 from crapsim._strategy.setup import Setup
@@ -91,10 +92,16 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
     except (TooLarge, longrun.MultipleRecurrentClasses):
         spreads = [None] * len(longrun.UNITS)
     per_round, per_shooter = (loss / means[0][unit] for unit in (ROUNDS, SHOOTERS))
-    return LongRun(loss / wagered, loss, per_round, per_shooter, wagered, *spreads)
+    costs = map(readable, (loss / wagered, loss, per_round, per_shooter, wagered))
+    return LongRun._make([*costs, *spreads])
 
 
 def long_run(setup: Setup) -> LongRun:
+    if not setup.house.can_seven_out:
+        raise ValueError(
+            "these dice never seven out, so there is no cost per shooter; "
+            "solve or simulate a session with a number of rolls instead"
+        )
     try:
         return with_parts(setup, _solve, _REFUSAL)
     except longrun.MultipleRecurrentClasses:

@@ -11,7 +11,7 @@ from crapsim._exact.lengths import hand_length
 from crapsim._exact.sparse import Solved, solve_sparsely
 from crapsim._kernels import propagate as k
 from crapsim._strategy.setup import Setup
-from crapsim._table.limits import Limits, Stop
+from crapsim._table.limits import Stop
 
 MAX_CELLS = 30_000_000
 MAX_ROWS = 1_000_000
@@ -36,7 +36,7 @@ def solve(setup: Setup, tolerance: float) -> Solved:
         joint, step = JointChain(parts, setup.limits), 0
         while True:
             try:
-                return _solve(joint, setup.limits, step, tolerance)
+                return _solve(joint, setup, step, tolerance)
             except Refine as finer:
                 step = finer.step
             except _GridIsFull:
@@ -47,11 +47,12 @@ def solve(setup: Setup, tolerance: float) -> Solved:
     return with_parts(setup, on_coarsest_grid, _REFUSAL)
 
 
-def _horizon(limits: Limits) -> int:
+def _horizon(setup: Setup) -> int:
     """Guess the number of rolls after which next to nothing is in play."""
+    limits = setup.limits
     rolls = limits.last_roll[0]
-    if limits.shooters:
-        hand = hand_length()
+    if limits.shooters and setup.house.can_seven_out:
+        hand = hand_length(bias=setup.bias if setup.dice.can_seven_out() else None)
         rolls = min(
             rolls,
             int(limits.shooters * hand.mean + 7 * math.sqrt(limits.shooters * hand.variance)) + 100,
@@ -59,7 +60,8 @@ def _horizon(limits: Limits) -> int:
     return rolls + _RUN_OUT_ROLLS
 
 
-def _new_workspace(limits: Limits, layers: int, first_state: int, tolerance: float) -> k.Workspace:
+def _new_workspace(setup: Setup, layers: int, first_state: int, tolerance: float) -> k.Workspace:
+    limits = setup.limits
     # Memory that is never touched costs nothing, so these can be as large as is allowed.
     settled, ready = (
         k.Side(np.empty((MAX_ROWS, 4), np.int64), np.empty(MAX_CELLS)) for _ in range(2)
@@ -71,7 +73,7 @@ def _new_workspace(limits: Limits, layers: int, first_state: int, tolerance: flo
     sums[[k.CUT_LEFT, k.LIVE_ENOUGH, k.CUT_PER_ROLL]] = (
         tolerance / 10,
         tolerance / 10,
-        1 / _horizon(limits),
+        1 / _horizon(setup),
     )
     return k.Workspace(
         settled, ready, np.empty(0, np.int32), np.empty((2**16, 3), np.int64), counters, sums
@@ -81,9 +83,9 @@ def _new_workspace(limits: Limits, layers: int, first_state: int, tolerance: flo
 class _Forecast:
     """Refuses early a problem that is on course to pass `MAX_WORK`."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._horizon = _horizon(limits)
-        self._widens = not limits.goal and not limits.shooters
+    def __init__(self, setup: Setup) -> None:
+        self._horizon = _horizon(setup)
+        self._widens = not setup.limits.goal and not setup.limits.shooters
         self._marks: list[tuple[int, int, float]] = []
 
     def check(self, workspace: k.Workspace) -> None:
@@ -105,7 +107,8 @@ class _Forecast:
             raise TooLarge(f"it would take more than {MAX_WORK:.0e} multiplications")
 
 
-def _solve(joint: JointChain, limits: Limits, step: int, tolerance: float) -> Solved:
+def _solve(joint: JointChain, setup: Setup, step: int, tolerance: float) -> Solved:
+    limits = setup.limits
     # A seven-out takes two rolls at least, so a roll limit may make counting them needless.
     counted = (
         limits.shooters if limits.shooters and 2 * limits.shooters <= limits.last_roll[0] else 0
@@ -113,8 +116,8 @@ def _solve(joint: JointChain, limits: Limits, step: int, tolerance: float) -> So
     layers = counted + 1
     chain = GriddedChain(joint, step, counts_shooters=counted > 0)
     workspace, forecast = (
-        _new_workspace(limits, layers, joint.start + 1, tolerance),
-        _Forecast(limits),
+        _new_workspace(setup, layers, joint.start + 1, tolerance),
+        _Forecast(setup),
     )
     status = k.PAUSED
     while status != k.DONE:

@@ -27,7 +27,7 @@ _FOLD: dict[str, Callable[..., Any]] = {
 _COMMUTATIVE = ("add", "mul", "min", "max", "bitand", "bitor", "bitxor")
 _IDENTITY = {"add": 0, "sub": 0, "mul": 1, "quotient": 1, "bitor": 0, "bitxor": 0}
 _MAX_PAIRS = 400
-_MAX_TABLE = 256
+_MAX_TABLE = 2**16
 
 
 def _bounds(op: str, a: Domain, b: Domain) -> Domain:
@@ -237,7 +237,7 @@ class Graph(Logic):
         """Map a whole number. Where it is not a key of the table, the result does not matter."""
         table = {key: value for key, value in table.items() if index.domain.allows(key)} or table
         domain, (low, *_, high) = Domain.of(table.values()), (min(table), max(table))
-        if len(set(table.values())) <= 2 or high - low >= _MAX_TABLE:
+        if len(set(table.values())) <= 2 or high - low >= min(_MAX_TABLE, 256 + 8 * len(table)):
             groups = [[k for k in table if table[k] == v] for v in dict.fromkeys(table.values())]
             *rarer, commonest = sorted(groups, key=len)
             result = self.node(table[commonest[0]])

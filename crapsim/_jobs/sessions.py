@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._reference.session import IN_CENTS, STATISTICS
-from crapsim._run import legacy
+from crapsim._run import behaviour
 from crapsim._run.job import Columns, Job
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
@@ -50,13 +50,15 @@ class SessionsJob(Job):
     def __init__(self, setups: list[Setup]) -> None:
         super().__init__(setups[0].settings())
         for setup in setups:
-            setup.limits.require_an_end()
-        self.setups, self._batch = setups, _BATCH
+            setup.require_an_end()
+        self.setups, self.batch = setups, _BATCH
         self._start_engines()
 
     def _start_engines(self) -> None:
         from crapsim._engine.sessions import SessionEngine
+        from crapsim._jobs.tallies import Processor
 
+        self.processor = Processor()
         self.engines: list[SessionEngine] = list(map(SessionEngine, self.setups))
         self._local = threading.local()
 
@@ -71,26 +73,27 @@ class SessionsJob(Job):
         """Yield room for sessions' totals. It is kept, since freeing it would hold the GIL."""
         rows = len(STATISTICS) + 1
         if not hasattr(self._local, "room"):
-            self._local.room = np.empty(rows * self._batch, np.int64)
-        for first in range(start, stop, self._batch):
-            yield first, self._local.room[: rows * min(self._batch, stop - first)].reshape(rows, -1)
+            self._local.room = self.processor.empty(rows * self.batch)
+        for first in range(start, stop, self.batch):
+            yield first, self._local.room[: rows * min(self.batch, stop - first)].reshape(rows, -1)
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
         from crapsim._jobs.tallies import SessionTally
 
-        tally, kept = SessionTally(self.setups[0].house.chip), []
+        tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
         for first, totals in self._batches(start, stop):
             tally.add(totals, self.engines[0].play(seed, first, totals, check))
-            kept += [_columns(totals)] if keep else []
+            kept += [_columns(self.processor.fetch(totals))] if keep else []
         return tally.result(), _joined(kept)
 
     def headlines(self, tally: Tally) -> list[int]:
         return [tally["ahead"]]
 
     def fingerprint(self) -> str | None:
-        return legacy.fingerprint(self.user_code()) if self.user_code() else None
+        own = [engine.digest() for engine in self.engines if engine.setup.user_code()]
+        return behaviour.fingerprint(own) if own else None
 
     def user_code(self) -> list[object]:
         return [function for setup in self.setups for function in setup.user_code()]
@@ -117,7 +120,7 @@ class CompareJob(SessionsJob):
         count = len(setups)
         self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
         self.trial_bytes *= count
-        self._batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
+        self.batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
         # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
         self.least = max(self.least, min(4096, 50_000 // max(map(likely_rolls, setups))))
         self.least_seconds = count * (0.01 + 0.0001 * partners(count))
@@ -128,8 +131,8 @@ class CompareJob(SessionsJob):
         from crapsim._jobs.tallies import PairTally, SessionTally
 
         count, kept = len(self.setups), []
-        tallies = [SessionTally(setup.house.chip) for setup in self.setups]
-        pairs = PairTally(count, partners(count), min(self._batch, stop - start))
+        tallies = [SessionTally(self.processor, setup.house.chip) for setup in self.setups]
+        pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))
         for first, totals in self._batches(start, stop):
             kept.append(columns := Columns())
             for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
@@ -137,7 +140,8 @@ class CompareJob(SessionsJob):
                 tally.add(totals, large)
                 pairs.add(index, totals, large)
                 if keep:
-                    columns |= {f"{name}_{index}": x for name, x in _columns(totals).items()}
+                    own_columns = _columns(self.processor.fetch(totals))
+                    columns |= {f"{name}_{index}": x for name, x in own_columns.items()}
         own = {
             f"{i}/{name}": x for i, each in enumerate(tallies) for name, x in each.result().items()
         }

@@ -12,6 +12,7 @@ from crapsim._table.limits import Stop
 Words = NDArray[np.int64]
 
 _SUMMED = ("net", "rolls", "wagered", "drawdown", "outlay", "expected")
+_PAIR_COUNTS = (*EVENTS, "net_differs", "expected_differs")
 _BINNED = (
     "net_histogram",
     "drawdown_histogram",
@@ -22,15 +23,32 @@ _BINNED = (
 )
 
 
-def _joined(words: list[int]) -> int:
+def joined(words: list[int]) -> int:
     return (words[0] << 96) + (words[1] << 64) + (words[2] << 32) + words[3]
 
 
+class Processor:
+    """Where sessions' totals are kept and added up: here, the CPU."""
+
+    def empty(self, size: int) -> Words:
+        return np.empty(size, np.int64)
+
+    def fetch(self, array: Words) -> Words:
+        return array
+
+    def add_sessions(self, sums: k.Sums, totals: Words, chip: int) -> int:
+        return k.add_sessions(sums, totals, chip)
+
+    def add_pairs(self, products: Words, events: Words, earlier: Words, totals: Words) -> None:
+        k.add_pairs(products, events, earlier, totals)
+
+
 class SessionTally:
-    def __init__(self, chip: int) -> None:
-        self._chip = chip
+    def __init__(self, processor: Processor, chip: int) -> None:
+        self._processor, self._chip = processor, chip
         self._sums = k.Sums(
             np.zeros((len(k.SUMMED), 2, k.SUM_WORDS), np.int64),
+            np.zeros(k.SUM_WORDS, np.int64),
             np.zeros((len(k.COUNTED), 2), np.int64),
             np.zeros(max(Stop) + 1, np.int64),
             np.zeros(len(EVENTS), np.int64),
@@ -39,16 +57,19 @@ class SessionTally:
         )
         self._outside: dict[int, Histogram] = {}
         self._large: list[int] = []
+        self._large_cross = 0
 
     def add(self, totals: Words, large: dict[int, int]) -> None:
         """`large` has the expected nets that are too large for `totals`, which has zero there."""
-        if k.add_sessions(self._sums, totals, self._chip):
+        if self._processor.add_sessions(self._sums, totals, self._chip):
             for row, field in enumerate(k.BINNED):
                 if self._sums.extent[row, k.OUTSIDE]:
-                    values = totals[field] // (1 if field == w.S_ROLLS else self._chip)
+                    unit = 1 if field == w.S_ROLLS else self._chip
+                    values = self._processor.fetch(totals[field]) // unit
                     self._add_outside(row, values[abs(values) >= k.WINDOW // 2])
         if large:
             self._large += large.values()
+            self._large_cross += sum(x * int(totals[w.S_ROLLS, at]) for at, x in large.items())
             self._sums.bins[-1, k.WINDOW // 2] -= len(large)
             self._add_outside(len(_BINNED) - 1, np.array(list(map(size_bin, large.values()))))
 
@@ -59,9 +80,10 @@ class SessionTally:
     def result(self) -> Tally:
         sums, tally = self._sums, {}
         for name, (total, squares) in zip(_SUMMED, sums.moments.tolist(), strict=True):
-            tally[name], tally[f"{name}_squared"] = _joined(total), _joined(squares)
+            tally[name], tally[f"{name}_squared"] = joined(total), joined(squares)
         tally["expected"] += sum(self._large)
         tally["expected_squared"] += sum(value**2 for value in self._large)
+        tally["expected_by_rolls"] = joined(sums.cross.tolist()) + self._large_cross
         for name, (total, sessions) in zip(SHORTFALLS, sums.counts.tolist(), strict=True):
             tally[name], tally[f"{name}_sessions"] = total, sessions
         tally |= {f"stop_{stop}": sums.stops.item(stop) for stop in Stop}
@@ -78,10 +100,11 @@ class SessionTally:
 class PairTally:
     """Pairs each strategy with up to `partners` of those before it, counted from the first."""
 
-    def __init__(self, strategies: int, partners: int, sessions: int) -> None:
+    def __init__(self, processor: Processor, strategies: int, partners: int, sessions: int) -> None:
+        self._processor = processor
         self._products = np.zeros((strategies, partners, 2, k.SUM_WORDS), np.int64)
-        self._events = np.zeros((strategies, partners, len(EVENTS)), np.int64)
-        self._room = np.empty(partners * w.TOTALS * sessions, np.int64)
+        self._events = np.zeros((strategies, partners, len(_PAIR_COUNTS)), np.int64)
+        self._room = processor.empty(partners * w.TOTALS * sessions)
         self._partners = partners
         self._large: dict[int, dict[int, int]] = {}
         self._extra: dict[tuple[int, int], int] = {}
@@ -90,13 +113,13 @@ class PairTally:
         """Take the strategies in order, on the same sessions."""
         kept = self._room[: self._partners * totals.size].reshape(self._partners, *totals.shape)
         earlier = kept[:index]
-        k.add_pairs(self._products[index], self._events[index], earlier, totals)
+        self._processor.add_pairs(self._products[index], self._events[index], earlier, totals)
         self._large[index] = large
         for other in range(len(earlier)) if any(self._large.values()) else ():
             theirs = self._large[other]
             self._extra[other, index] = self._extra.get((other, index), 0) + sum(
-                large.get(at, totals.item(w.S_EXPECTED, at))
-                * theirs.get(at, kept.item(other, w.S_EXPECTED, at))
+                large.get(at, int(totals[w.S_EXPECTED, at]))
+                * theirs.get(at, int(kept[other, w.S_EXPECTED, at]))
                 for at in large.keys() | theirs.keys()
             )
         if index < self._partners:
@@ -106,9 +129,9 @@ class PairTally:
         tally: Tally = {}
         for b, rows in enumerate(zip(self._products.tolist(), self._events.tolist(), strict=True)):
             for a, (net, expected), events in zip(range(b), *rows, strict=False):
-                tally[f"{a}-{b}/net"] = _joined(net)
-                tally[f"{a}-{b}/expected"] = _joined(expected) + self._extra.get((a, b), 0)
+                tally[f"{a}-{b}/net"] = joined(net)
+                tally[f"{a}-{b}/expected"] = joined(expected) + self._extra.get((a, b), 0)
                 tally |= {
-                    f"{a}-{b}/{name}": both for name, both in zip(EVENTS, events, strict=True)
+                    f"{a}-{b}/{name}": both for name, both in zip(_PAIR_COUNTS, events, strict=True)
                 }
         return tally

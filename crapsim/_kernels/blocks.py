@@ -5,12 +5,16 @@ would drop the long games. Lanes count in bytes, so they play in bursts too shor
 to overflow one.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._dice.streams import BLOCK, LANES, Key
+from crapsim._kernels.draws import Sampler, to_bytes
+from crapsim._kernels.generator import State, advance
 from crapsim._kernels.jit import helper, i64
-from crapsim._kernels.vectors import Vector, load, store
+from crapsim._kernels.vectors import Vector, load, store, transposed, unless
 
 BURST = 250
 _USED, _ENDED, _WON = 1, 2, 4
@@ -18,15 +22,51 @@ _USED, _ENDED, _WON = 1, 2, 4
 Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int32]
 # A row a game: whether it was won, the bytes that it used, and the first of them.
-Kept = NDArray[np.uint16]
-Workspace = tuple[Key, Bytes, Counts, Counts, Bytes]
+Kept = NDArray[np.uint32]
+
+
+class Workspace(NamedTuple):
+    words: Key  # a block's streams; then a burst's words, for unfair dice
+    draws: NDArray[np.uint32]  # the same memory
+    codes: Bytes  # the bytes of those draws, by each row of the sampler
+    scratch: Bytes  # a byte a lane
+    owed: Counts
+    writing: Counts  # each lane's next row
+    trace: Bytes
+    endings: Bytes
 
 
 def new_workspace() -> Workspace:
-    """Make a kernel's working arrays: streams, lane bytes, quotas, next rows and notes."""
     owed, writing = np.empty((2, LANES), np.int32)
-    trace = np.empty(2 * BURST * LANES, np.uint8)
-    return np.empty(16, np.uint64), np.empty(LANES, np.uint8), owed, writing, trace
+    draws = np.empty(BURST * LANES, np.uint32)
+    codes, trace, endings = np.zeros((3, 2 * BURST * LANES), np.uint8)
+    scratch = np.empty(LANES, np.uint8)
+    return Workspace(draws.view(np.uint64), draws, codes, scratch, owed, writing, trace, endings)
+
+
+@helper
+def draw_burst(state: State, sampler: Sampler, workspace: Workspace, both_rows: bool) -> State:
+    """Fill `codes` for unfair dice. A step takes four words of each stream: a draw a lane."""
+    words, size = workspace.words, BURST * LANES
+    for step in range(BURST):
+        a, state = advance(state)
+        b, state = advance(state)
+        c, state = advance(state)
+        d, state = advance(state)
+        by_stream = transposed(a, b, c, d)
+        for stream in range(4):
+            store(words, 16 * step + 4 * stream, by_stream[stream])
+    to_bytes(sampler, 1, workspace.draws, workspace.codes[size:])
+    if both_rows:
+        to_bytes(sampler, 0, workspace.draws, workspace.codes[:size])
+    return state
+
+
+@helper
+def code_at(codes: NDArray[Any], step: int, steps: int, first_draw: Vector) -> Vector:
+    """Take a step's bytes from the sampler's first row in those lanes, else from its second."""
+    later = load(codes, (steps + step) * LANES)
+    return unless(later, first_draw) | load(codes, step * LANES) & first_draw
 
 
 @helper

@@ -1,39 +1,55 @@
 """Unfair dice in kernels: each 32-bit draw becomes a byte that fair dice use for its roll."""
 
+from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._dice.model import DRAW_BITS, Dice, thresholds
-from crapsim._dice.streams import PAIR_OF_BYTE, PAIRS
-from crapsim._kernels.jit import helper, i64, u64
+from crapsim._dice.model import BOX_NUMBERS, DRAW_BITS, FAIR_DIE, Chances, Dice, several, thresholds
+from crapsim._dice.streams import FACES_OF_BYTE, PAIR_OF_BYTE
+from crapsim._kernels.jit import helper, i64, kernel, u64
 
-_GUIDE_BITS = 12
-_UNSURE = PAIR_OF_BYTE.index(())  # a byte that is no roll
+GUIDE_BITS = 13
+UNSURE = PAIR_OF_BYTE.index(())  # a byte that is no roll, of any number of dice
 
 
 class Sampler(NamedTuple):
-    """Rows are for the come-out and for a point. With fair dice, `guide` is empty."""
+    """Rows are for a game's first draw and for its later ones. Fair dice have an empty `guide`."""
 
     guide: NDArray[np.uint8]  # by a draw's top bits, its byte, unless an outcome ends among them
     ends: NDArray[np.int64]
     byte_of: NDArray[np.uint8]
     total_of: NDArray[np.uint8]  # by byte
-    points: int  # a bit for each total that can be the point, or 0 if the dice do not follow it
+    points: int  # a bit for each total that can be the point, or 0 if the rows are alike
 
 
-def make_sampler(dice: Dice, points: tuple[int, ...]) -> Sampler:
-    ends = np.array([thresholds(dice.come_out), thresholds(dice.point_on)])
-    byte_of = np.array([PAIR_OF_BYTE.index(pair) for pair in PAIRS], np.uint8)
-    width = 2 ** (DRAW_BITS - _GUIDE_BITS)
-    firsts = np.arange(0, 0 if dice.fair else 2**DRAW_BITS, width)
-    low, high = (
-        [row.searchsorted(at, "right") for row in ends] for at in (firsts, firsts + width - 1)
-    )
-    guide = np.where(np.equal(low, high), byte_of[low], _UNSURE).astype(np.uint8)
-    total_of = np.array(list(map(sum, PAIR_OF_BYTE)), np.uint8)
-    return Sampler(guide, ends, byte_of, total_of, sum(1 << p for p in points) * dice.follow_point)
+def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> Sampler:
+    ends = np.full((2, max(map(len, rows))), 2**DRAW_BITS, np.int64)
+    byte_of = np.zeros(ends.shape, np.uint8)
+    width = 2 ** (DRAW_BITS - GUIDE_BITS)
+    firsts = np.arange(0, 0 if fair else 2**DRAW_BITS, width)
+    guide = np.empty((2, len(firsts)), np.uint8)
+    for row, (chances, count) in enumerate(zip(rows, dice, strict=True)):
+        outcomes = product(range(1, 7), repeat=count)
+        ends[row, : len(chances)] = thresholds(chances)
+        byte_of[row, : len(chances)] = list(map(FACES_OF_BYTE[count].index, outcomes))
+        low, high = (ends[row].searchsorted(at, "right") for at in (firsts, firsts + width - 1))
+        guide[row] = np.where(low == high, byte_of[row, low], UNSURE)
+    return Sampler(guide, ends, byte_of, np.array(list(map(sum, PAIR_OF_BYTE)), np.uint8), points)
+
+
+@lru_cache(maxsize=64)
+def make_sampler(dice: Dice, points: tuple[int, ...] = BOX_NUMBERS) -> Sampler:
+    mask = sum(1 << point for point in points) * dice.follow_point
+    return _sampler([dice.come_out, dice.point_on], [2, 2], mask, dice.fair)
+
+
+@lru_cache(maxsize=64)
+def throw_sampler(die: Chances, count: int) -> Sampler:
+    """Make the sampler of a fair number, and then of throws of several such dice."""
+    return _sampler([FAIR_DIE, several(die, count)], [1, count], 0, die == FAIR_DIE)
 
 
 @helper
@@ -43,13 +59,13 @@ def is_fair(sampler: Sampler) -> bool:
 
 @helper
 def byte_for(sampler: Sampler, row: int, draw: Any) -> int:
-    byte = sampler.guide[row, u64(draw) >> u64(DRAW_BITS - _GUIDE_BITS)]
-    if byte != _UNSURE:
+    byte = sampler.guide[row, u64(draw) >> u64(DRAW_BITS - GUIDE_BITS)]
+    if byte != UNSURE:
         return i64(byte)
     outcome = 0
-    for each in range(len(sampler.byte_of)):
+    for each in range(sampler.ends.shape[1]):
         outcome += i64(draw) >= sampler.ends[row, each]
-    return i64(sampler.byte_of[outcome])
+    return i64(sampler.byte_of[row, outcome])
 
 
 @helper
@@ -67,3 +83,22 @@ def next_byte(sampler: Sampler, draw: Any, point: int) -> tuple[int, int]:
 @helper
 def halves(word: Any) -> tuple[Any, Any]:
     return word & u64(2**DRAW_BITS - 1), word >> u64(DRAW_BITS)
+
+
+@helper
+def to_bytes(sampler: Sampler, row: int, draws: NDArray[np.uint32], out: NDArray[Any]) -> None:
+    guide = sampler.guide[row]
+    for i in range(len(draws)):
+        byte = out[i] = guide[u64(draws[i]) >> u64(DRAW_BITS - GUIDE_BITS)]
+        if byte == UNSURE:
+            out[i] = byte_for(sampler, row, draws[i])
+
+
+@kernel
+def table_bytes(
+    sampler: Sampler, draws: NDArray[np.uint32], out: NDArray[np.uint8], point: int
+) -> int:
+    """Turn draws into one table's rolls, in order. Return the point after them."""
+    for i in range(len(draws)):
+        out[i], point = next_byte(sampler, draws[i], point)
+    return point

@@ -75,3 +75,6 @@ SESSION_LANES, RING = 8, 64
 FINISHED = program.FINISHED
 
 SIZE_BITS = 6  # a histogram by size has 2**SIZE_BITS bins to each doubling
+
+
+LAST_ROLL_COUNTED = 21  # rounds by roll: this one stands for all later rolls too

@@ -3,20 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._dice.streams import BLOCK, Key
+from crapsim._dice.streams import BLOCK, LANES, Key
 from crapsim._kernels.blocks import (
     BURST,
     Kept,
     Workspace,
+    code_at,
     deal,
+    draw_burst,
     note,
     reduce_quota,
     take_quota,
     write_rows,
 )
+from crapsim._kernels.draws import Sampler, is_fair
 from crapsim._kernels.generator import advance, open_block
-from crapsim._kernels.jit import helper, kernel
-from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, unless
+from crapsim._kernels.jit import helper, i64, kernel
+from crapsim._kernels.layout import LAST_ROLL_COUNTED
+from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, load, store, unless
 
 # Where each run of totals ends among the signed bytes: see `_pair_codes`.
 _END_4_10, _END_5_9, _END_6_8, _END_7, _END_11, _END_CRAPS = (
@@ -46,21 +50,44 @@ def play_roll(point: Vector, code: Vector, resting: Vector) -> tuple[Vector, ...
 
 
 @helper
+def _count_endings(endings: NDArray[np.uint8], by_roll: NDArray[np.int64]) -> None:
+    for kind in range(len(by_roll)):
+        count = filled(0)
+        for step in range(BURST):
+            count = count - (load(endings, step * LANES) == kind + 2)
+        by_roll[kind] += add_up(count)
+
+
+@helper
 def _play(
-    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, keeping: bool
+    key: Key,
+    first_block: int,
+    n: int,
+    kept: Kept,
+    workspace: Workspace,
+    sampler: Sampler,
+    by_roll: NDArray[np.int64],
+    plain: bool,
 ) -> tuple[int, int, int, int]:
-    words, scratch, owed, writing, trace = workspace
+    scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
+    unfair, follows = not plain and not is_fair(sampler), sampler.points != 0
+    keeping, by_length = not plain and len(kept) > 0, not plain and len(by_roll) > 0
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
-        state = open_block(key, first_block + start // BLOCK, words)
+        state = open_block(key, first_block + start // BLOCK, workspace.words)
         unplayed = deal(n - start, owed, writing, start)
-        point = filled(0)
+        point = length = filled(0)
         while unplayed:
             left = quota = take_quota(owed, scratch)
             rolls = decided_at_once = naturals = points_made = filled(0)
+            if unfair:
+                state = draw_burst(state, sampler, workspace, follows)
             for step in range(BURST):
-                word, state = advance(state)
-                code = as_bytes(word)
+                if unfair:
+                    code = code_at(workspace.codes, step, BURST, (point == 0) & -i64(follows))
+                else:
+                    word, state = advance(state)
+                    code = as_bytes(word)
                 point, rolled, at_once, natural, made, ended = play_roll(point, code, left == 0)
                 left = left + ended
                 rolls = rolls - rolled
@@ -68,9 +95,16 @@ def _play(
                 naturals = naturals - natural
                 points_made = points_made - made
                 if keeping:
-                    note(trace, step, code, rolled, ended, natural | made)
+                    note(workspace.trace, step, code, rolled, ended, natural | made)
+                if by_length:
+                    length = length - (rolled & (length < LAST_ROLL_COUNTED))
+                    ending = (length + length - (natural | made)) & ended
+                    store(workspace.endings, step * LANES, ending)
+                    length = unless(length, ended)
             if keeping:
-                write_rows(trace, writing, kept)
+                write_rows(workspace.trace, writing, kept)
+            if by_length:
+                _count_endings(workspace.endings, by_roll)
             reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
             all_rolls += add_up(rolls)
@@ -82,12 +116,22 @@ def _play(
 
 @kernel
 def play_rounds(
-    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace
+    key: Key,
+    first_block: int,
+    n: int,
+    kept: Kept,
+    workspace: Workspace,
+    sampler: Sampler,
+    by_roll: NDArray[np.int64],
 ) -> tuple[int, ...]:
-    """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds."""
-    if len(kept):  # a constant flag gives the plain run a loop of its own
-        return _play(key, first_block, n, kept, workspace, True)
-    return _play(key, first_block, n, kept, workspace, False)
+    """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds.
+
+    Unless it is empty, `by_roll` gains the losses and the wins on each roll, in turn.
+    """
+    if len(kept) or len(by_roll) or not is_fair(sampler):
+        return _play(key, first_block, n, kept, workspace, sampler, by_roll, False)
+    # A constant flag gives the plain run a loop of its own.
+    return _play(key, first_block, n, kept, workspace, sampler, by_roll, True)
 
 
 @kernel

@@ -216,7 +216,8 @@ def _roll(table: Words, session: Words, dice: Bytes, parts: int) -> int:
 def _find_move(table: Words, slot: int, cash: int, net: int) -> tuple[int, int]:
     """Return the move for this money, or zero, and the address of the word that was read."""
     scrambled = u64(cash + 3 * net) * u64(0x9E3779B97F4A7C15)
-    while move := acquire(table, slot):
+    move = acquire(table, slot)
+    while move:
         low_cash, high_cash = _at(table, move + w.LOW_CASH), _at(table, move + w.HIGH_CASH)
         low_net, high_net = _at(table, move + w.LOW_NET), _at(table, move + w.HIGH_NET)
         if cash < low_cash or cash > high_cash:
@@ -230,6 +231,7 @@ def _find_move(table: Words, slot: int, cash: int, net: int) -> tuple[int, int]:
             side = i64(scrambled >> u64(62))
             scrambled = scrambled << u64(2) | scrambled >> u64(62)
         slot = move + w.SUBTREES + side
+        move = acquire(table, slot)
     return move, slot
 
 

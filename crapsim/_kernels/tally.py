@@ -19,12 +19,15 @@ SUMMED = (w.S_NET, w.S_ROLLS, w.S_WAGERED, w.S_DRAWDOWN, w.S_OUTLAY, w.S_EXPECTE
 COUNTED = (w.S_SKIPPED, w.S_REDUCED, w.S_CLIPPED)
 BINNED = (w.S_NET, w.S_DRAWDOWN, w.S_OUTLAY, w.S_ROLLS)
 BY_SIZE = (w.S_WAGERED, w.S_EXPECTED)
-AHEAD, RUINED, REACHED_GOAL = range(3)
+PAIRED = (w.S_NET, w.S_EXPECTED)
+# After the events, a pair counts the sessions in which each of PAIRED differs.
+AHEAD, RUINED, REACHED_GOAL, UNLIKE = range(4)
 LOWEST, HIGHEST, OUTSIDE = range(3)
 
 
 class Sums(NamedTuple):
     moments: Words  # for each of SUMMED, its sum and the sum of its squares
+    cross: Words  # the sum of the expected net times the rolls
     counts: Words  # for each of COUNTED, its sum and the sessions that have any
     stops: Words
     events: Words
@@ -88,6 +91,7 @@ def add_sessions(sums: Sums, totals: Words, chip: int) -> int:
         sums.moments[row, 0, 2] += high
         sums.moments[row, 0, 3] += low
         _add_products(sums.moments[row, 1], values, values)
+    _add_products(sums.cross, totals[w.S_EXPECTED], totals[w.S_ROLLS])
     for row, field in enumerate(COUNTED):
         values, total, sessions = totals[field], 0, 0
         for i in range(len(values)):
@@ -114,14 +118,19 @@ def add_pairs(products: Words, events: Words, earlier: Words, totals: Words) -> 
     """Pair one strategy's sessions with those of each earlier strategy."""
     for other in range(len(earlier)):
         theirs = earlier[other]
-        _add_products(products[other, 0], theirs[w.S_NET], totals[w.S_NET])
-        _add_products(products[other, 1], theirs[w.S_EXPECTED], totals[w.S_EXPECTED])
+        for row, field in enumerate(PAIRED):
+            _add_products(products[other, row], theirs[field], totals[field])
         for event in range(3):
             both = 0
             for i in range(totals.shape[1]):
                 ours = _has(event, totals[w.S_NET, i], totals[w.S_STOP, i])
                 both += ours & _has(event, theirs[w.S_NET, i], theirs[w.S_STOP, i])
             events[other, event] += both
+        for row, field in enumerate(PAIRED):
+            unlike = 0
+            for i in range(totals.shape[1]):
+                unlike += totals[field, i] != theirs[field, i]
+            events[other, UNLIKE + row] += unlike
 
 
 @kernel

@@ -5,12 +5,15 @@ from crapsim._kernels.blocks import (
     BURST,
     Kept,
     Workspace,
+    code_at,
     deal,
+    draw_burst,
     note,
     reduce_quota,
     take_quota,
     write_rows,
 )
+from crapsim._kernels.draws import Sampler, is_fair
 from crapsim._kernels.generator import advance, open_block
 from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.vectors import add_up, as_bytes, filled, unless
@@ -21,21 +24,33 @@ _TRIES = 5
 
 @helper
 def _play(
-    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, keeping: bool
+    key: Key,
+    first_block: int,
+    n: int,
+    kept: Kept,
+    workspace: Workspace,
+    sampler: Sampler,
+    plain: bool,
 ) -> tuple[int, int]:
-    words, scratch, owed, writing, trace = workspace
+    scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
+    unfair, keeping = not plain and not is_fair(sampler), not plain and len(kept) > 0
     all_wins = all_rolls = 0
     for start in range(0, n, BLOCK):
-        state = open_block(key, first_block + start // BLOCK, words)
+        state = open_block(key, first_block + start // BLOCK, workspace.words)
         unplayed = deal(n - start, owed, writing, start)
         target = tries = filled(0)
         while unplayed:
             left = quota = take_quota(owed, scratch)
             wins = rolls = filled(0)
+            if unfair:
+                state = draw_burst(state, sampler, workspace, True)
             for step in range(BURST):
-                word, state = advance(state)
-                code = as_bytes(word)
                 between_games = tries == 0
+                if unfair:
+                    code = code_at(workspace.codes, step, BURST, between_games)
+                else:
+                    word, state = advance(state)
+                    code = as_bytes(word)
                 face = code & 0x70
                 drawn = unless(between_games & (face < 0x60), left == 0)
                 rolled = unless(code < _END_TRIPLES, between_games)
@@ -49,9 +64,9 @@ def _play(
                 wins = wins - won
                 rolls = rolls - rolled
                 if keeping:
-                    note(trace, step, code, drawn | rolled, ended, won)
+                    note(workspace.trace, step, code, drawn | rolled, ended, won)
             if keeping:
-                write_rows(trace, writing, kept)
+                write_rows(workspace.trace, writing, kept)
             reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
             all_wins += add_up(wins)
@@ -61,9 +76,10 @@ def _play(
 
 @kernel
 def play_three_dice(
-    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace
+    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, sampler: Sampler
 ) -> tuple[int, ...]:
     """Count the wins and the rolls in `n` games."""
-    if len(kept):  # a constant flag gives the plain run a loop of its own
-        return _play(key, first_block, n, kept, workspace, True)
-    return _play(key, first_block, n, kept, workspace, False)
+    if len(kept) or not is_fair(sampler):
+        return _play(key, first_block, n, kept, workspace, sampler, False)
+    # A constant flag gives the plain run a loop of its own.
+    return _play(key, first_block, n, kept, workspace, sampler, True)

@@ -232,3 +232,16 @@ def interleave(typing: Any, left: Any, right: Any) -> Any:
         return context.make_tuple(builder, pair, halves)
 
     return pair(left, right), emit
+
+
+@intrinsic
+def transposed(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Transpose four vectors of four words."""
+    rows = types.UniTuple(a, 4)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        top, bottom = (_shuffle(builder, args[i], args[i + 1], list(range(8))) for i in (0, 2))
+        columns = [_shuffle(builder, top, bottom, list(range(i, 16, 4))) for i in range(4)]
+        return context.make_tuple(builder, rows, columns)
+
+    return rows(a, b, c, d), emit

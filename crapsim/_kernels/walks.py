@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._dice.streams import LANES, Key
+from crapsim._kernels.blocks import code_at
+from crapsim._kernels.draws import Sampler, is_fair, to_bytes
 from crapsim._kernels.generator import advance, open_stream
-from crapsim._kernels.jit import helper, kernel
+from crapsim._kernels.jit import helper, kernel, u64
 from crapsim._kernels.rounds import play_roll
-from crapsim._kernels.vectors import Vector, as_bytes, filled, interleave, load, store
+from crapsim._kernels.vectors import Vector, as_bytes, as_ints, filled, interleave, load, store
 
 _WORDS = 15  # a burst of 120 rolls cannot move a walk out of a signed byte
+_STEPS = 8 * _WORDS
 _FAR = 127
 _POINT, _UP, _DOWN, _MOVED, _GAMES = range(0, 5 * LANES, LANES)
 
@@ -28,13 +31,18 @@ class Lanes(NamedTuple):
     walk: NDArray[np.int64]  # -1 in a free lane
     balance: NDArray[np.int64]
     games: NDArray[np.int64]
-    codes: NDArray[np.int8]
+    codes: NDArray[np.uint8]
+    words: NDArray[np.uint32]  # for unfair dice: two draws of each stream
+    draws: NDArray[np.uint32]  # and a burst of those, in the order of steps and lanes
 
 
 def free_lanes() -> Lanes:
     walk, balance, games = np.zeros((3, LANES), np.int64)
-    small, codes = np.zeros(5 * LANES, np.int8), np.zeros(_WORDS * 8 * LANES, np.int8)
-    return Lanes(np.zeros(4 * LANES, np.uint64), small, walk - 1, balance, games, codes)
+    small, codes = np.zeros(5 * LANES, np.int8), np.zeros(2 * _STEPS * LANES, np.uint8)
+    words, draws = np.zeros(2 * LANES, np.uint32), np.zeros(_STEPS * LANES, np.uint32)
+    return Lanes(
+        np.zeros(4 * LANES, np.uint64), small, walk - 1, balance, games, codes, words, draws
+    )
 
 
 @helper
@@ -61,7 +69,7 @@ def _riffle(v: tuple[Vector, ...]) -> tuple[Vector, ...]:
 
 
 @helper
-def _next_rolls(streams: Key, codes: NDArray[np.int8], at: int) -> None:
+def _next_rolls(streams: Key, codes: NDArray[np.uint8], at: int) -> None:
     """Draw a word from every stream, and transpose: a vector a roll, a lane a stream."""
     low = (_draw(streams, 0), _draw(streams, 4), _draw(streams, 8), _draw(streams, 12))
     high = (_draw(streams, 16), _draw(streams, 20), _draw(streams, 24), _draw(streams, 28))
@@ -76,12 +84,27 @@ def _stream_slot(lane: int) -> int:
     return lane % 16 // 2 * 4 + lane // 16 * 2 + lane % 2
 
 
+@helper
+def _unfair_rolls(lanes: Lanes, sampler: Sampler) -> None:
+    words, draws, size = lanes.words, lanes.draws, _STEPS * LANES
+    for at in range(0, size, 2 * LANES):
+        for slot in range(0, LANES, 4):
+            store(words, 2 * slot, as_ints(_draw(lanes.streams, slot)))
+        for lane in range(LANES):
+            low = 2 * _stream_slot(lane)
+            draws[u64(at + lane)], draws[u64(at + LANES + lane)] = words[low], words[low + 1]
+    to_bytes(sampler, 1, draws, lanes.codes[size:])
+    if sampler.points:
+        to_bytes(sampler, 0, draws, lanes.codes[:size])
+
+
 @kernel
 def play_walks(
     key: Key,
     first: int,
     start: int,
     goal: int,
+    sampler: Sampler,
     lanes: Lanes,
     begun: int,
     bursts: int,
@@ -89,7 +112,7 @@ def play_walks(
     lengths: NDArray[np.int64],
 ) -> tuple[int, bool]:
     """Go on with walks `first` onward; return how many have begun, and whether all ended."""
-    streams, small, walk, balance, games, codes = lanes
+    streams, small, walk, balance, games, codes, _, _ = lanes
     for _ in range(bursts):
         busy = False
         for lane in range(LANES):
@@ -117,13 +140,19 @@ def play_walks(
         if not busy:
             return begun, True
 
-        for word in range(_WORDS):
-            _next_rolls(streams, codes, word * 8 * LANES)
+        if is_fair(sampler):
+            for word in range(_WORDS):
+                _next_rolls(streams, codes, (_STEPS + word * 8) * LANES)
+        else:
+            _unfair_rolls(lanes, sampler)
         point, up, down = load(small, _POINT), load(small, _UP), load(small, _DOWN)
         moved = played = filled(0)
-        for step in range(_WORDS * 8):
+        for step in range(_STEPS):
             resting = (moved == up) | (moved == down)
-            point, _, _, natural, made, ended = play_roll(point, load(codes, step * LANES), resting)
+            code = load(codes, (_STEPS + step) * LANES)
+            if sampler.points:
+                code = code_at(codes, step, _STEPS, point == 0)
+            point, _, _, natural, made, ended = play_roll(point, code, resting)
             win = natural | made
             moved = moved + (ended - win - win)
             played = played - ended

@@ -10,7 +10,9 @@ from crapsim._plots.style import (
     SKY,
     VERMILION,
     dollar_ticks,
+    legend,
     literal,
+    make_room,
     percent_ticks,
     prepared,
 )
@@ -18,6 +20,7 @@ from crapsim._plots.style import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_ROWS = 100
 _ROOMY = 7  # with more rows than this, a note has one line
 
 
@@ -39,14 +42,16 @@ def _rows(ax: "Axes", entries: list[Entry], name: str) -> None:
     ax.errorbar(
         values, rows, xerr=reach, fmt="D", ms=5, color=VERMILION, capsize=5, label=label, zorder=4
     )
-    ax.set_yticks(rows, [literal(entry.label, 24) for entry in entries])
-    ax.set_ylim(len(entries) - 0.5, -0.5 - 0.22 * len(entries))  # room for the legend
+    roomy, size = len(entries) <= _ROOMY, min(9, 0.8 * make_room(ax, len(entries)))
+    labels = [literal(e.label, 24) if roomy else literal(e.label, 44, lines=1) for e in entries]
+    ax.set_yticks(rows, labels, size=None if roomy else size)
+    ax.set_ylim(len(entries) - 0.5, -0.5 - min(0.22 * len(entries), 2))  # room for the legend
     for row, entry in enumerate(entries):
-        note = entry.note if len(entries) <= _ROOMY else entry.note.split("\n")[0]
+        note = entry.note if roomy else entry.note.split("\n")[0]
         ax.text(
-            1.01, row, literal(note), transform=ax.get_yaxis_transform(), va="center", size="small"
+            1.01, row, literal(note), transform=ax.get_yaxis_transform(), va="center", size=size
         )
-    ax.legend(loc="upper left", ncols=2, fontsize="small", framealpha=1, edgecolor="none")
+    legend(ax, loc="upper left", ncols=2, fontsize="small", frameon=True, edgecolor="none")
 
 
 def draw_ranges(ax: "Axes | None", entries: list[Entry], name: str, title: str) -> "Axes":

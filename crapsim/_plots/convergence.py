@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crapsim._intervals import normal_z
-from crapsim._plots.style import BLUE, ORANGE, VERMILION, percent_ticks, prepared
+from crapsim._plots.style import (
+    GREY,
+    ORANGE,
+    name_run,
+    percent_ticks,
+    prepared,
+    run_colour,
+    run_titles,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +32,7 @@ def draw_convergence(
 ) -> "Axes":
     ax = prepared(
         ax,
-        f"The estimate against the exact value\n{origin}",
+        origin,
         f"{noun.capitalize()}s played",
         f"Share of {noun}s {won}",
     )
@@ -32,22 +40,16 @@ def draw_convergence(
     along = np.geomspace(trials[0], last[0], _BAND_POINTS)
     reach = normal_z(0.95) * np.sqrt(exact * (1 - exact) / along)
     band = np.maximum(exact - reach, 0), np.minimum(exact + reach, 1)
-    ax.fill_between(
-        along, *band, color=ORANGE, alpha=0.25, lw=0, label="where 95% of estimates fall"
-    )
-    ax.axhline(exact, color=VERMILION, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
-    ax.plot(trials, wins / trials, color=BLUE, lw=1.4, label="estimate so far")
+    label = "where 95% of estimates fall"
+    ax.fill_between(along, *band, color=ORANGE, alpha=0.25 / len(run_titles(ax)), lw=0, label=label)
+    colour = run_colour(ax)
+    ax.axhline(exact, color=GREY, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
+    (line,) = ax.plot(trials, wins / trials, color=colour, lw=1.4)
     if trials[-1] < last[0]:
         rates = [wins[-1] / trials[-1], last[1] / last[0]]
-        ax.plot([trials[-1], last[0]], rates, color=BLUE, ls=":", label="(not traced)")
-    ax.plot(
-        last[0],
-        last[1] / last[0],
-        "o",
-        color=BLUE,
-        label=f"final estimate: {100 * last[1] / last[0]:.6g}%",
-    )
+        ax.plot([trials[-1], last[0]], rates, color=colour, ls=":", label="(not traced)")
+    ax.plot(last[0], last[1] / last[0], "o", color=colour)
     ax.set_xscale("log")
     percent_ticks(ax.yaxis)
-    ax.legend(frameon=False)
+    name_run(ax, line, f"the estimate so far, which ends at {100 * last[1] / last[0]:.6g}%")
     return ax

@@ -20,6 +20,7 @@ SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, "#000000")
 GREY = "#555555"
 
 _SIZE = (8.5, 5.0)
+_OURS, _RUNS, _ENTRIES = "crapsim", "_crapsim_runs", "_crapsim_legend"
 
 
 def new_figure() -> "Figure":
@@ -28,10 +29,51 @@ def new_figure() -> "Figure":
         from matplotlib.figure import Figure
     except ImportError:
         raise ImportError(
-            'pictures need matplotlib, the plot extra: run pip install ".[plot]" '
-            "in your clone of crapsim"
+            "pictures need matplotlib: run pip install matplotlib "
+            '(or pip install ".[plot]" in a clone of crapsim)'
         ) from None
-    return Figure(figsize=_SIZE, layout="constrained")
+    figure = Figure(figsize=_SIZE, layout="constrained")
+    figure.set_gid(_OURS)
+    return figure
+
+
+def make_room(ax: "Axes", rows: int) -> float:
+    """Make a figure of ours tall enough for rows of text. Return the points that a row has."""
+    figure: Any = ax.get_figure()
+    if figure.get_gid() == _OURS:
+        figure.set_figheight(max(_SIZE[1], 2 + 0.25 * rows))
+    return float(ax.bbox.height / figure.dpi * 72 / (rows + 2))
+
+
+def run_titles(ax: "Axes") -> list[str]:
+    """Name the results that have been drawn on an Axes, this one included."""
+    return list(vars(ax)[_RUNS])
+
+
+def run_colour(ax: "Axes") -> str:
+    return SERIES[(len(run_titles(ax)) - 1) % len(SERIES)]
+
+
+def name_run(ax: "Axes", artist: Any, alone: str = "") -> None:
+    """Show the legend. Once an Axes has several runs, it calls each by its title."""
+    artists = vars(ax).setdefault(_ENTRIES, {})
+    artists[artist] = alone
+    if len(titles := run_titles(ax)) == len(artists) > 1:
+        artists.update(zip(list(artists), titles, strict=True))
+    legend(ax)
+
+
+def legend(ax: "Axes", named: list[tuple[Any, str]] | None = None, **options: Any) -> None:
+    """Add to the legend, with each label once. Some versions would drop `_label`."""
+    entries = vars(ax).setdefault(_ENTRIES, {})
+    entries.update(named or ())
+    automatic = dict(zip(*ax.get_legend_handles_labels(), strict=True))
+    own = {artist: literal(label, 60) for artist, label in entries.items() if label}
+    if not (handles := {label: artist for artist, label in (automatic | own).items()}):
+        return
+    drawn = ax.legend(handles.values(), ["?"] * len(handles), **{"frameon": False} | options)
+    for text, label in zip(drawn.get_texts(), handles, strict=True):
+        text.set_text(label)
 
 
 def literal(text: str, width: int = 80, lines: int = 3) -> str:
@@ -48,6 +90,11 @@ def prepared(ax: "Axes | None", title: str, x: str, y: str) -> "Axes":
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=_SIZE, layout="constrained")[1]
+        ax.figure.set_gid(_OURS)
+    if not ax.has_data():
+        vars(ax).update({_RUNS: [], _ENTRIES: {}})
+    vars(ax).setdefault(_RUNS, []).append(title.replace("\n", ", "))
+    title = f"{len(run_titles(ax))} runs" if len(run_titles(ax)) > 1 else title
     ax.set_title(literal(title), loc="center", fontsize="medium")
     ax.set_xlabel(literal(x))
     ax.set_ylabel(literal(y))

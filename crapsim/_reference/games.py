@@ -13,8 +13,13 @@ CRAPS = (2, 3, 12)
 TRIES = 5
 
 
-@dataclass(frozen=True)
-class Round:
+class _Narrated:
+    def __repr__(self) -> str:
+        return str(self)  # which is what a notebook shows
+
+
+@dataclass(frozen=True, repr=False)
+class Round(_Narrated):
     """One round of craps. It prints roll by roll."""
 
     rolls: tuple[Faces, ...]
@@ -78,8 +83,8 @@ def walk_ending(start: int, goal: int, balance: int) -> str:
     return "BROKE" if balance == 0 else "MONEY DOUBLED" if goal == 2 * start else "GOAL REACHED"
 
 
-@dataclass(frozen=True)
-class Walk:
+@dataclass(frozen=True, repr=False)
+class Walk(_Narrated):
     """One bankroll walk. It prints game by game."""
 
     goal: int
@@ -103,8 +108,8 @@ def play_walk(dice: Iterator[Faces], start: int, goal: int, bet: int) -> Walk:
     return Walk(goal, (start, *(balance for _, balance in walk_steps(dice, start, goal, bet))))
 
 
-@dataclass(frozen=True)
-class ThreeDiceGame:
+@dataclass(frozen=True, repr=False)
+class ThreeDiceGame(_Narrated):
     """One three-dice game. It prints roll by roll."""
 
     number: int

@@ -1,22 +1,32 @@
 """Strategies compared on the same dice."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 from crapsim._checks import one_of
 from crapsim._jobs.sessions import partners
-from crapsim._plots.comparison import Entry, draw_ranges, draw_rates
+from crapsim._plots.comparison import MOST_ROWS, Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
 from crapsim._reference.session import EVENTS, STATISTICS
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
-from crapsim._results.describe import conditions, dollars
-from crapsim._results.estimate import Estimate
-from crapsim._results.report import Block, Table, interval, number, places_for
+from crapsim._results.describe import (
+    about_the_means,
+    conditions,
+    dollars,
+    strategy_name,
+    unreliable,
+)
+from crapsim._results.estimate import Estimate, doubt_of
+from crapsim._results.means import expected_difference, net_difference
+from crapsim._results.report import UNRELIABLE, Block, Table, interval, number, places_for
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
+from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
 
 if TYPE_CHECKING:
@@ -30,16 +40,25 @@ RANKINGS = {
     "reached_goal": ("reached goal", "%", True),
     "median": ("median net", "$", True),
 }
+_MEASURES = {"expected_net": ("expected net", "$", True), **RANKINGS}
 # The setting without which an event cannot happen.
 NEEDS = {"ruined": "bankroll", "reached_goal": "goal"}
 PLOTS = ("ranking", "survival")
 
+_OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Strategy `a` minus strategy `b`, by position from 0, session by session."""
+    """Strategy `a` minus strategy `b`, by position from 0, session by session.
+
+    Attributes
+    ----------
+    a, b : int
+    mean_net, ahead, ruined, reached_goal : Estimate
+    expected_net : Estimate or None
+    """
 
     a: int
     b: int
@@ -47,6 +66,7 @@ class Difference:
     ahead: Estimate
     ruined: Estimate
     reached_goal: Estimate
+    expected_net: Estimate | None = None
 
 
 def _measure(result: SessionsResult, name: str) -> Estimate:
@@ -63,9 +83,10 @@ class Comparison(Simulated):
     strategies : tuple of SessionsResult
         In the order given. Each is what `simulate_sessions` gives with this seed.
     differences : tuple of Difference
-        For each pair, with `a`, `b`, `mean_net`, `ahead`, `ruined` and `reached_goal`.
+        One for each pair. With more than 100 strategies, one for the first and each other.
     ranking : tuple of int
-        Positions, from the best by `rank_by` to the worst.
+        Positions, from the best by `rank_by` to the worst. Ranking by the mean uses
+        `expected_net`, which estimates the same thing more sharply.
     rank_by : str
     """
 
@@ -83,13 +104,13 @@ class Comparison(Simulated):
         rank_by: str = "mean_net",
     ) -> None:
         super().__init__(record, columns)
+        tallies: defaultdict[str, Tally] = defaultdict(dict)  # of each strategy and each pair
+        for key, value in record.tally.items():
+            owner, _, name = key.partition("/")
+            tallies[owner][name] = value
         strategies = []
         for index, settings in enumerate(record.settings["strategies"]):
-            prefix = f"{index}/"
-            tally = {
-                k.removeprefix(prefix): v for k, v in record.tally.items() if k.startswith(prefix)
-            }
-            own = replace(record, kind="sessions", settings=settings, tally=tally)
+            own = replace(record, kind="sessions", settings=settings, tally=tallies[str(index)])
             kept = {name: columns[f"{name}_{index}"] for name in STATISTICS} if columns else None
             strategies.append(
                 SessionsResult(
@@ -99,12 +120,18 @@ class Comparison(Simulated):
         self._set(strategies=tuple(strategies), rank_by=rank_by)
 
     @property
+    def _lead(self) -> str:
+        """Name the estimate that the ranking and the verdicts go by."""
+        by_expected = self.rank_by == "mean_net" and self.strategies[0].expected_net
+        return "expected_net" if by_expected else self.rank_by
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self._settings["labels"])
 
     @property
     def ranking(self) -> tuple[int, ...]:
-        values = [_measure(result, self.rank_by).value for result in self.strategies]
+        values = [_measure(result, self._lead).value for result in self.strategies]
         return tuple(
             sorted(range(len(values)), key=values.__getitem__, reverse=RANKINGS[self.rank_by][2])
         )
@@ -116,24 +143,24 @@ class Comparison(Simulated):
         return tuple(self._difference(a, b) for a, b in pairs)
 
     def _difference(self, a: int, b: int) -> Difference:
-        count, pair = self._count, f"{min(a, b)}-{max(a, b)}"
-        first, second = self.strategies[a].exact, self.strategies[b].exact
+        one, other, tally = self.strategies[a], self.strategies[b], self._record.tally
+        first, second = one.exact, other.exact
+        keys = {name: f"{min(a, b)}-{max(a, b)}/{name}" for name in _OF_A_PAIR}
+        pair = {name: tally[key] for name, key in keys.items() if key in tally}
 
         def truth(name: str) -> float | None:
             return getattr(first, name) - getattr(second, name) if first and second else None
 
-        squares = count(f"{a}/net_squared") + count(f"{b}/net_squared") - 2 * count(f"{pair}/net")
-        net = estimate.mean(
-            count(f"{a}/net") - count(f"{b}/net"), squares, self.n, truth("mean_net"), 100
-        )
-        rates = [
-            estimate.paired_rates(
-                count(f"{a}/{event}") - both, count(f"{b}/{event}") - both, self.n, truth(event)
+        rates = {
+            event: estimate.paired_rates(
+                one._count(event) - both, other._count(event) - both, self.n, truth(event)
             )
-            for event in EVENTS
-            for both in [count(f"{pair}/{event}")]
-        ]
-        return Difference(a, b, net, *rates)
+            for event, both in pair.items()
+            if event in EVENTS
+        }
+        money = one._means, other._means, pair, truth("mean_net")
+        expected = expected_difference(*money)
+        return Difference(a, b, net_difference(*money), **rates, expected_net=expected)
 
     def table(self) -> dict[str, list[Any]]:
         """Return the ranked table as columns, which `pandas.DataFrame` takes."""
@@ -142,11 +169,13 @@ class Comparison(Simulated):
             "label": [self.labels[i] for i in ranking],
             "position": list(ranking),
         }
-        for name in RANKINGS:
+        for name in (*RANKINGS, *["expected_net"] * bool(self.strategies[0].expected_net)):
             measured = [_measure(self.strategies[i], name) for i in ranking]
             columns[name] = [each.value for each in measured]
             for part in ("low", "high", *["exact"] * bool(self.strategies[0].exact)):
                 columns[f"{name}_{part}"] = [getattr(each, part) for each in measured]
+            if name.endswith("_net"):
+                columns[f"{name}_reliable"] = [each.reliable for each in measured]
         return columns
 
     def to_dict(self) -> dict[str, Any]:
@@ -174,11 +203,12 @@ class Comparison(Simulated):
             return draw_survival(
                 ax, [(label, *r.distribution("rolls")[:2]) for label, r in ranked], self._heading()
             )
-        name, unit, _ = RANKINGS[self.rank_by]
+        name, unit, _ = _MEASURES[self._lead]
         entries = []
-        for label, result in ranked:
-            point = _measure(result, self.rank_by)
-            note = f"{name} {number(point.value, unit)}"
+        title = self._heading() + f"; the best {MOST_ROWS} are drawn" * (len(ranked) > MOST_ROWS)
+        for label, result in ranked[:MOST_ROWS]:
+            point = _measure(result, self._lead)
+            note = f"{name} {number(point.value, unit)}" + ", unreliable" * (not point.reliable)
             note += "".join(
                 f"\n{event} {_measure(result, event).value:.1%}"
                 for event in self._events()
@@ -186,7 +216,7 @@ class Comparison(Simulated):
             )
             spread = [result.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
             entries.append(Entry(label, point.value, point.low, point.high, spread, note))
-        return (draw_ranges if unit == "$" else draw_rates)(ax, entries, name, self._heading())
+        return (draw_ranges if unit == "$" else draw_rates)(ax, entries, name, title)
 
     def _events(self) -> list[str]:
         """Name the chances that some strategy's limits make possible."""
@@ -202,21 +232,24 @@ class Comparison(Simulated):
         return "\n".join(filter(None, [shared, f"{self._origin()}, on the same dice"]))
 
     def _blocks(self) -> list[Block]:
-        name, unit, _ = RANKINGS[self.rank_by]
-        others = [
-            other for other in ("mean_net", "median", *self._events()) if other != self.rank_by
-        ]
+        name, unit, _ = _MEASURES[self._lead]
+        expected_net = self.strategies[0].expected_net
+        shown = [*["expected_net"] * bool(expected_net), "mean_net", "median", *self._events()]
+        others = [other for other in shown if other != self._lead]
+        doubted: dict[str, Estimate] = {}
         rows = []
         for rank, index in enumerate(self.ranking, 1):
-            lead, *rest = (
-                _measure(self.strategies[index], each) for each in (self.rank_by, *others)
-            )
-            units = [RANKINGS[other][1] for other in others]
-            cells = [number(each.value, its) for each, its in zip(rest, units, strict=True)]
+            lead, *rest = (_measure(self.strategies[index], each) for each in (self._lead, *others))
+            units = [_MEASURES[other][1] for other in others]
+            cells = [
+                f"{UNRELIABLE} " * (not each.reliable) + number(each.value, its)
+                for each, its in zip(rest, units, strict=True)
+            ]
+            doubted |= {doubt_of(each): each for each in (lead, *rest)}
             places = places_for(lead, unit)
             rows.append(
                 [
-                    f"{rank}. {self.labels[index]}",
+                    f"{rank}. {self._shown_label(index)}",
                     number(lead.value, unit, places),
                     interval(lead, unit),
                     *cells,
@@ -225,39 +258,44 @@ class Comparison(Simulated):
             if lead.exact is not None:
                 cells = [number(each.exact, its) for each, its in zip(rest, units, strict=True)]
                 rows.append(["     exact", number(lead.exact, unit, places), "", *cells])
-        header = ["", name, "95% interval", *(RANKINGS[other][0] for other in others)]
+        header = ["", name, "95% interval", *(_MEASURES[other][0] for other in others)]
         blocks: list[Block] = [self._heading(), Table(header, rows)]
         if len(self.strategies) > 1:
-            blocks.append(
-                Table(
-                    ("pair", f"difference in {name}", "95% interval", ""), self._verdicts(), "<>><"
-                )
-            )
-        return blocks
+            pairs = {(i, j): self._gap(a, b) for (i, a), (j, b) in self._shown_pairs()}
+            doubted |= {doubt_of(gap): gap for gap in pairs.values()}
+            heads = ("pair", f"difference in {name}", "95% interval", "")
+            blocks.append(Table(heads, self._verdicts(pairs), "<>><"))
+        return [*blocks, about_the_means(expected_net), *unreliable(doubted)]
 
-    def _verdicts(self) -> list[tuple[str, ...]]:
-        ranked, unit = list(enumerate(self.ranking, 1)), RANKINGS[self.rank_by][1]
+    def _shown_label(self, index: int) -> str:
+        """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""
+        label, settings = self._settings["labels"][index], self._settings["strategies"][index]
+        own_unit = label == settings["strategy"] and not settings["unit"]
+        return strategy_name(settings) if own_unit else str(label)
+
+    def _shown_pairs(self) -> Iterable[Sequence[tuple[int, int]]]:
+        """Yield pairs of a rank and a position, the better first."""
+        ranked = list(enumerate(self.ranking, 1))
+        if partners(len(ranked)) < len(ranked) - 1:
+            first = next(each for each in ranked if each[1] == 0)
+            return (sorted([first, each]) for each in ranked if each is not first)
+        return combinations(ranked, 2) if len(ranked) <= _ALL_PAIRS else pairwise(ranked)
+
+    def _gap(self, a: int, b: int) -> Estimate:
+        if self.rank_by == "median":  # no paired interval fits in fixed memory, so be cautious
+            return estimate.unpaired(*(self.strategies[each].quantile(0.5) for each in (a, b)))
+        gap: Estimate = getattr(self._difference(a, b), self._lead)
+        return gap
+
+    def _verdicts(self, pairs: dict[tuple[int, int], Estimate]) -> list[tuple[str, ...]]:
+        ranking, labels, unit = self.ranking, self.labels, _MEASURES[self._lead][1]
         rows: list[tuple[str, ...]] = []
-        for (i, a), (j, b) in (
-            combinations(ranked, 2) if len(ranked) <= _ALL_PAIRS else pairwise(ranked)
-        ):
-            if self.rank_by == "median":  # no paired interval fits in fixed memory, so be cautious
-                first, second = (self.strategies[each].quantile(0.5) for each in (a, b))
-                gap, low, high = (
-                    first.value - second.value,
-                    first.low - second.high,
-                    first.high - second.low,
-                )
-                places = 2
-            else:
-                paired = getattr(self._difference(a, b), self.rank_by)
-                gap, low, high, places = (
-                    paired.value,
-                    paired.low,
-                    paired.high,
-                    places_for(paired, unit),
-                )
-            verdict = "cannot be told apart" if low <= 0 <= high else f"{self.labels[a]} is better"
-            bounds = f"{number(low, unit, places)} to {number(high, unit, places)}"
-            rows.append((f"{i} - {j}", number(gap, unit, places), bounds, verdict))
+        for (i, j), gap in pairs.items():
+            verdict = f"{labels[ranking[i - 1]]} is better"
+            if not gap.reliable:
+                verdict = "no verdict"
+            elif gap.low <= 0 <= gap.high:
+                verdict = "cannot be told apart"
+            value = number(gap.value, unit, places_for(gap, unit))
+            rows.append((f"{i} - {j}", value, interval(gap, unit), verdict))
         return rows

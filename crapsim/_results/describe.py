@@ -1,14 +1,21 @@
 """Sessions in words."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._dice.bias import bias_in_words
 from crapsim._money import money, to_cents
 from crapsim._plots.binning import rebin
-from crapsim._results.report import counted, number
+from crapsim._reference.stakes import first_stakes
+from crapsim._results.estimate import Estimate, doubt_of
+from crapsim._results.report import UNRELIABLE, counted, number
+from crapsim._results.tails import HEAVY, RARE
+from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._table.limits import OPEN_ENDED_ROLLS, Stop
+from crapsim._table.rules import as_rules
 
 QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 STOPS = {
@@ -21,7 +28,7 @@ STOPS = {
     str(Stop.TOO_LONG): f"was cut off at {OPEN_ENDED_ROLLS:,} rolls",
 }
 
-_BARS, _BAR_WIDTH = 12, 40
+_BARS, _BAR_WIDTH, _LINE_WIDTH = 12, 40, 92
 
 
 def dollars(amount: float) -> str:
@@ -29,8 +36,17 @@ def dollars(amount: float) -> str:
 
 
 def strategy_name(settings: dict[str, Any]) -> str:
-    unit = settings.get("unit")
-    return str(settings["strategy"]) + (f" ({dollars(unit)} unit)" if unit else "")
+    """Name a strategy, with the dollars that its catalogue names put up."""
+    unit, text = settings.get("unit"), str(settings["strategy"])
+    notes = [f"{dollars(unit)} unit"] if unit else []
+    for entry in text.split(", "):
+        name, _, own_unit = entry.partition(" ")
+        if name in CATALOGUE and name != "bold-play" and (own_unit or unit):
+            chosen = None if own_unit else unit
+            if low_and_high := first_stakes(entry, chosen, as_rules(settings["rules"])):
+                amounts = " to ".join(map(money, dict.fromkeys(low_and_high)))
+                notes.append(f"{f'{entry} ' * (entry != text)}puts up {amounts}")
+    return text + f" ({'; '.join(notes)})" * bool(notes)
 
 
 def rules_in_words(rules: dict[str, Any]) -> list[str]:
@@ -42,6 +58,7 @@ def conditions(settings: dict[str, Any]) -> list[str]:
     bankroll = settings["bankroll"]
     return [
         f"{dollars(bankroll) if bankroll else 'unlimited'} bankroll",
+        *[f"{hours:g} hour{'s' * (hours != 1)}" for hours in [settings.get("hours")] if hours],
         *(counted(settings[key], key[:-1]) for key in ("rolls", "shooters") if settings[key]),
         *(
             f"{key.replace('_', '-')} {dollars(settings[key])}"
@@ -50,6 +67,7 @@ def conditions(settings: dict[str, Any]) -> list[str]:
         ),
         *["no run-out"] * (not settings["run_out"]),
         *rules_in_words(settings["rules"]),
+        *bias_in_words(settings),
     ]
 
 
@@ -57,10 +75,41 @@ def heading(settings: dict[str, Any]) -> str:
     return f"{strategy_name(settings)}\n{', '.join(conditions(settings))}"
 
 
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
+
+
+def about_the_means(expected_net: Estimate | None, pace: float | None = None) -> str:
+    if not expected_net:
+        return "The expected net is unknown: the release that began this run did not record it."
+    return paragraph(
+        "The mean net is the average of what these sessions won or lost. The expected net is the "
+        "same figure with the luck taken out, so it is the better guide to what the bets cost."
+        + (f" An hour is {pace:g} rolls." if pace else "")
+    )
+
+
+def unreliable(named: dict[str, Estimate]) -> list[str]:
+    """Say which estimates cannot be trusted, and what to do about it."""
+    doubts = [doubt for doubt in map(doubt_of, named.values()) if doubt]
+    if not doubts:
+        return []
+    remedy = "Set a table maximum (the rule table_max) or a bankroll"
+    return [
+        paragraph(
+            f"{UNRELIABLE} Unreliable, and the truth may lie far outside the interval: "
+            f"{HEAVY if HEAVY in doubts else RARE}. "
+            f"{remedy if HEAVY in doubts else 'Play many more sessions'}, or ask the exact solver "
+            "(crapsim solve, or exact=True)."
+        )
+    ]
+
+
 def text_histogram(nets: NDArray[Any], weights: NDArray[Any]) -> str:
     edges, shares, below, above = rebin(nets, weights, _BARS, tail=0.005)
-    places = 0 if np.all(edges == np.round(edges)) else 2
-    labels = [f"from {number(edge, '$', places)}" for edge in edges[:-1]]
+    starts = np.maximum(edges[:-1], nets[0])  # a bin may start below what can be lost
+    places = 0 if np.all(starts == np.round(starts)) and edges[-1] % 1 == 0 else 2
+    labels = [f"from {number(start, '$', places)}" for start in starts]
     bars = list(zip(labels, shares, strict=True))
     bars = (
         [("lower", below)] * (below > 0)

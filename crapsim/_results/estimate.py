@@ -1,8 +1,9 @@
 """An estimate with its uncertainty, and the ways of making one from a tally."""
 
 import math
+import operator
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from crapsim._intervals import normal_z, wilson
 
 Exact = Fraction | float | None
 Bounds = tuple[float, float]
+_Method = Callable[[Any, Any], Any]
 
 _FEW = 1000  # up to this many trials, Student's t differs enough from the normal to matter
 
@@ -22,6 +24,18 @@ _FEW = 1000  # up to this many trials, Student's t differs enough from the norma
 def finite(value: float | Fraction | None) -> float | None:
     """Make a number fit for JSON, which has no infinity and no NaN."""
     return float(value) if value is not None and math.isfinite(value) else None
+
+
+def _on_values(operation: Callable[[Any, Any], Any]) -> tuple[_Method, _Method]:
+    """Make an operator's method, and the one for when the estimate is on the right."""
+
+    def forward(self: Any, other: Any) -> Any:
+        return operation(self.value, other)
+
+    def reflected(self: Any, other: Any) -> Any:
+        return operation(other, self.value)
+
+    return forward, reflected
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +52,14 @@ class Estimate:
         The true value, where it is known.
     z : float or None
         The distance from `exact`, in standard errors.
+    reliable : bool
+        False where rare, large outcomes make the interval too narrow. It is judged for
+        the means of money in sessions. The intervals of rates allow for rare events.
+
+    Notes
+    -----
+    In arithmetic and comparisons an estimate stands for its `value`, and the answer is a
+    plain number.
     """
 
     value: float
@@ -45,10 +67,17 @@ class Estimate:
     exact: Exact
     _bounds: Callable[[float], Bounds] = field(repr=False)
     _exact_stderr: float = field(default=0.0, repr=False)  # for a sample with no spread
+    _doubt: str | None = field(default=None, repr=False)  # empty if judged, and found sound
+    _range: Bounds = field(default=(-math.inf, math.inf), repr=False)  # of possible values
+
+    @property
+    def reliable(self) -> bool:
+        return not self._doubt
 
     def interval(self, level: float = 0.95) -> Bounds:
         """Return the confidence interval at a level between 0 and 1."""
-        return self._bounds(between("level", level, 1e-9, 1))
+        low, high = self._bounds(between("level", level, 1e-9, 1))
+        return max(low, float(self._range[0])), min(high, float(self._range[1]))
 
     @property
     def low(self) -> float:
@@ -66,9 +95,10 @@ class Estimate:
         return gap / scale if scale else 0.0 if abs(gap) < 1e-6 else math.nan
 
     def to_dict(self) -> dict[str, Any]:
-        """Return `value`, `stderr`, `low` and `high`; and `exact` and `z` if they are known."""
+        """Return `value`, `stderr`, `low` and `high`; `exact`, `z` and `reliable` if known."""
         names = ["value", "stderr", "low", "high"] + ["exact", "z"] * (self.exact is not None)
-        return {name: finite(getattr(self, name)) for name in names}
+        judged = {} if self._doubt is None else {"reliable": self.reliable}
+        return {name: finite(getattr(self, name)) for name in names} | judged
 
     def __float__(self) -> float:
         return self.value
@@ -77,13 +107,51 @@ class Estimate:
         return format(self.value, spec) if spec else str(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Estimate) and self.to_dict() == other.to_dict()
+        if isinstance(other, Estimate):
+            return self.to_dict() == other.to_dict()
+        return self.value == other
 
     def __hash__(self) -> int:
         return hash(finite(self.value))
 
     def __str__(self) -> str:
-        return f"{self.value:.{decimals(self.stderr)}f} +/- {self.stderr:.2g}"
+        text = f"{self.value:.{decimals(self.stderr)}f} +/- {self.stderr:.2g}"
+        return text + " (unreliable)" * (not self.reliable)
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits)
+
+    def __neg__(self) -> float:
+        return -self.value
+
+    def __abs__(self) -> float:
+        return abs(self.value)
+
+    __add__, __radd__ = _on_values(operator.add)
+    __sub__, __rsub__ = _on_values(operator.sub)
+    __mul__, __rmul__ = _on_values(operator.mul)
+    __truediv__, __rtruediv__ = _on_values(operator.truediv)
+    __floordiv__, __rfloordiv__ = _on_values(operator.floordiv)
+    __pow__, __rpow__ = _on_values(operator.pow)
+    __lt__, __gt__ = _on_values(operator.lt)
+    __le__, __ge__ = _on_values(operator.le)
+
+
+def within(estimate: Estimate, low: float = -math.inf, high: float = math.inf) -> Estimate:
+    """Keep an interval inside the values that are possible."""
+    return replace(estimate, _range=(low, high))
+
+
+def judged(estimate: Estimate, doubt: str) -> Estimate:
+    return replace(estimate, _doubt=doubt)
+
+
+def doubt_of(estimate: Estimate) -> str:
+    return estimate._doubt or ""
+
+
+def normal(value: float, stderr: float, n: int, exact: Exact = None) -> Estimate:
+    return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, n))
 
 
 def decimals(stderr: float, least: int = 2) -> int:
@@ -119,8 +187,7 @@ def deviation(total: int, squares: int, n: int) -> float:
 
 def mean(total: int, squares: int, n: int, exact: Exact = None, per: int = 1) -> Estimate:
     """Estimate a mean; `per` is 100 to turn cents into dollars."""
-    value, stderr = total / (n * per), deviation(total, squares, n) / math.sqrt(n) / per
-    return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, n))
+    return normal(total / (n * per), deviation(total, squares, n) / math.sqrt(n) / per, n, exact)
 
 
 def mean_of_known_spread(total: int, n: int, exact: Fraction, variance: Fraction) -> Estimate:
@@ -138,7 +205,17 @@ def paired_rates(only_a: int, only_b: int, n: int, exact: Exact = None) -> Estim
     padded = partial(
         _symmetric, (only_a - only_b) / (n + 2), spread(only_a + 1, only_b + 1, n + 2), None
     )
-    return Estimate((only_a - only_b) / n, spread(only_a, only_b, n), exact, padded)
+    return within(Estimate((only_a - only_b) / n, spread(only_a, only_b, n), exact, padded), -1, 1)
+
+
+def unpaired(a: Estimate, b: Estimate) -> Estimate:
+    """Estimate a difference with an interval that is as wide as both intervals allow."""
+
+    def bounds(level: float) -> Bounds:
+        (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
+        return a_low - b_high, a_high - b_low
+
+    return Estimate(a.value - b.value, a.stderr + b.stderr, None, bounds)
 
 
 def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:

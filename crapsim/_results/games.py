@@ -1,21 +1,27 @@
 """Results of rounds, walks and three-dice games."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crapsim._dice.streams import Purpose
+from crapsim._checks import one_of
+from crapsim._dice.bias import Bias, as_bias, bias_in_words, one_die, two_dice
 from crapsim._exact import games as exact
-from crapsim._exact.lengths import round_length
+from crapsim._exact.fractions import readable
+from crapsim._exact.lengths import round_endings, round_length
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._kernels.layout import LAST_ROLL_COUNTED
 from crapsim._plots.convergence import draw_convergence
+from crapsim._plots.games import draw_by_roll, draw_lengths, draw_walks
 from crapsim._reference import trials
-from crapsim._reference.games import Round, ThreeDiceGame, Walk, play_walk
+from crapsim._reference.games import TRIES, Round, ThreeDiceGame, Walk, walk_steps
 from crapsim._results.base import Simulated
-from crapsim._results.estimate import Estimate, mean, mean_of_known_spread, rate
-from crapsim._results.report import Block, estimates
+from crapsim._results.estimate import Estimate, mean, mean_of_known_spread, rate, within
+from crapsim._results.report import Block, Table, counted, estimates, number
 from crapsim._run.job import Job
+from crapsim._run.tally import Tally
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +29,17 @@ if TYPE_CHECKING:
 MAX_REPLAYED_GAMES = 10**7
 _REPLOTTED_GAMES = 10**9  # about half a second
 _TRACED_POINTS = 200
+_DRAWN_WALKS, _DRAWN_GAMES, _MEASURED_WALKS = 20, 20_000, 100_000
+ROUNDS_PLOTS = ("convergence", "by-roll")
+WALKS_PLOTS = ("convergence", "paths", "lengths")
+
+
+def unfinished_round(rolls: int) -> str:
+    return f"The last round is unfinished after {counted(rolls, 'roll')}, and is not counted."
+
+
+def _of_the_first(drawn: int, n: int, title: str) -> str:
+    return title if drawn == n else f"The first {drawn:,} of {title}"
 
 
 def _running_wins(job: Job, seed: int, n: int) -> list[tuple[int, int]]:
@@ -57,11 +74,15 @@ class _WinsAndLosses(Simulated):
     def _job(self) -> tuple[Job, int]:
         """Return the job that made this result, and how many of its trials are quick to redo."""
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the win rate converging to its exact value, and return the Axes.
+    @property
+    def _bias(self) -> Bias | None:
+        return as_bias(self._settings.get("bias"))
 
-        The run's first billion games, at most, are played again to trace the curve.
-        """
+    def _origin(self) -> str:
+        return ", ".join([super()._origin(), *bias_in_words(self._settings)])
+
+    def _convergence(self, ax: "Axes | None") -> "Axes":
+        """The run's first billion games, at most, are played again to trace the curve."""
         job, quick = self._job()
         points = _running_wins(job, self._stream_seed(), min(self.n, quick))
         chance = float(self.win_rate.exact or 0)
@@ -80,6 +101,9 @@ class RoundsResult(_WinsAndLosses):
     win_rate, mean_rolls : Estimate
     first_roll_win_rate, first_roll_loss_rate, point_win_rate, point_loss_rate : Estimate
         Each is a share of all rounds.
+    by_roll : list of dict, or None
+        If the run had ``by_roll=True``: the `wins` and `losses` that came on each `roll`
+        from 1 to 20, and on 21 or later. `exact_win` and `exact_loss` are their chances.
     """
 
     _noun = "round"
@@ -121,36 +145,109 @@ class RoundsResult(_WinsAndLosses):
 
     @property
     def win_rate(self) -> Estimate:
-        return rate(self.wins, self.n, exact.rounds().win)
+        return rate(self.wins, self.n, self._exact.win)
 
     @property
     def first_roll_win_rate(self) -> Estimate:
-        return rate(self.first_roll_wins, self.n, exact.rounds().first_roll_win)
+        return rate(self.first_roll_wins, self.n, self._exact.first_roll_win)
 
     @property
     def first_roll_loss_rate(self) -> Estimate:
-        return rate(self.first_roll_losses, self.n, exact.rounds().first_roll_loss)
+        return rate(self.first_roll_losses, self.n, self._exact.first_roll_loss)
 
     @property
     def point_win_rate(self) -> Estimate:
-        return rate(self.point_wins, self.n, exact.rounds().point_win)
+        return rate(self.point_wins, self.n, self._exact.point_win)
 
     @property
     def point_loss_rate(self) -> Estimate:
-        return rate(self.point_losses, self.n, exact.rounds().point_loss)
+        return rate(self.point_losses, self.n, self._exact.point_loss)
 
     @property
     def mean_rolls(self) -> Estimate:
-        return mean_of_known_spread(
-            self.total_rolls, self.n, round_length().mean, round_length().variance
+        length = round_length(bias=self._bias)
+        return within(
+            mean_of_known_spread(self.total_rolls, self.n, length.mean, length.variance), 1
         )
+
+    @property
+    def _exact(self) -> exact.RoundChances:
+        return exact.rounds(bias=self._bias)
+
+    @property
+    def by_roll(self) -> list[dict[str, Any]] | None:
+        if not self._settings.get("by_roll"):
+            return None
+        return self._endings(self._record.tally)
+
+    def _endings(self, tally: Tally) -> list[dict[str, Any]]:
+        return [
+            {
+                "roll": roll,
+                "wins": tally[f"wins_on_{roll}"],
+                "losses": tally[f"losses_on_{roll}"],
+                "exact_win": readable(win),
+                "exact_loss": readable(loss),
+            }
+            for roll, (win, loss) in enumerate(
+                round_endings(two_dice(self._bias), LAST_ROLL_COUNTED), 1
+            )
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data: what ``--json`` prints."""
+        rows = [
+            {key: float(value) if "exact" in key else value for key, value in row.items()}
+            for row in self.by_roll or ()
+        ]
+        return super().to_dict() | ({"by_roll": rows} if rows else {})
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "convergence") -> "Axes":
+        """Draw the rounds, and return the Axes.
+
+        Parameters
+        ----------
+        kind : {"convergence", "by-roll"}
+            The win rate settling on its exact value, or the wins and losses on each roll.
+            For the second, a run without ``by_roll=True`` plays its first billion again.
+        """
+        one_of("kind", kind, ROUNDS_PLOTS)
+        if kind == "convergence":
+            return self._convergence(ax)
+        rows, title = self.by_roll, self._origin()
+        if rows is None and self.seed is None:
+            rows = self._endings(self._record.tally)
+        elif rows is None:
+            n = min(self.n, _REPLOTTED_GAMES)
+            played = RoundsJob(self._bias, by_roll=True).run(self._stream_seed(), 0, n, keep=False)
+            rows, title = self._endings(played.tally), _of_the_first(n, self.n, title)
+        return draw_by_roll(ax, rows, title)
+
+    def _by_roll_table(self) -> list[Block]:
+        rows = [
+            [
+                f"{row['roll']}{' or later' * (row['roll'] == LAST_ROLL_COUNTED)}",
+                *(
+                    cell
+                    for count, chance in (("wins", "exact_win"), ("losses", "exact_loss"))
+                    for cell in (
+                        f"{row[count]:,}",
+                        number(row[count] / self.n if self.n else None, "%", 4),
+                        number(row[chance], "%", 4),
+                    )
+                ),
+            ]
+            for row in self.by_roll or ()
+        ]
+        header = ["Ended on roll", "wins", "share", "exact", "losses", "share", "exact"]
+        return [Table(header, rows)] if rows else []
 
     def replay(self, index: int) -> Round:
         """Play round `index`, counted from 0, on the reference. It prints roll by roll."""
-        return next(trials.rounds(self._stream_seed(), self._trial(index)))
+        return next(trials.rounds(self._stream_seed(), self._trial(index), two_dice(self._bias)))
 
     def _job(self) -> tuple[Job, int]:
-        return RoundsJob(), _REPLOTTED_GAMES
+        return RoundsJob(self._bias), _REPLOTTED_GAMES
 
     def _blocks(self) -> list[Block]:
         rows = [
@@ -161,9 +258,12 @@ class RoundsResult(_WinsAndLosses):
             ("Lost on the point", self.point_loss_rate, "%"),
             ("Rolls per round", self.mean_rolls, ""),
         ]
+        unfinished = self._settings.get("unfinished_rolls")
         return [
+            *([unfinished_round(unfinished)] if unfinished else []),
             f"Total wins = {self.wins}\nTotal losses = {self.losses}",
             estimates(rows),
+            *self._by_roll_table(),
             self._origin(),
         ]
 
@@ -192,7 +292,9 @@ class WalksResult(_WinsAndLosses):
     @property
     def mean_games(self) -> Estimate:
         truth = exact.walks(**self.settings).mean_games
-        return mean(self.total_games, self._count("games_squared"), self.n, truth)
+        start, goal, bet = (self._settings[key] for key in ("start", "goal", "bet"))
+        games = mean(self.total_games, self._count("games_squared"), self.n, truth)
+        return within(games, min(start, goal - start) // bet)
 
     def replay(self, index: int) -> Walk:
         """Play walk `index`, counted from 0, on the reference. It prints game by game."""
@@ -200,9 +302,37 @@ class WalksResult(_WinsAndLosses):
             raise ValueError(
                 f"these walks are too long to replay: over {MAX_REPLAYED_GAMES:,} games on average"
             )
-        return play_walk(
-            trials.own_dice(self._stream_seed(), Purpose.WALKS, self._trial(index)), **self.settings
-        )
+        return WalksJob(**self.settings).replay(self._stream_seed(), self._trial(index))
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "convergence") -> "Axes":
+        """Draw the walks, and return the Axes. Some of them are played again for that.
+
+        Parameters
+        ----------
+        kind : {"convergence", "paths", "lengths"}
+            The share that reach the goal, settling on its exact value; the money in the
+            first 20 walks, game by game; or how many games the walks lasted.
+        """
+        one_of("kind", kind, WALKS_PLOTS)
+        if kind == "convergence":
+            return self._convergence(ax)
+        job, seed, title = WalksJob(**self.settings), self._stream_seed(), self._origin()
+        if kind == "paths":
+            paths = []
+            for index in range(min(self.n, _DRAWN_WALKS)):
+                rolls = trials.walk_rolls(seed, index, job.dice)
+                steps = islice(walk_steps(rolls, job.start, job.goal, job.bet), _DRAWN_GAMES)
+                paths.append([job.start, *(balance for _, balance in steps)])
+            return draw_walks(ax, paths, job.goal, _of_the_first(len(paths), self.n, title))
+        n = max(1, min(self.n, self._job()[1], _MEASURED_WALKS))
+        kept = self._columns or job.run(seed, 0, n, keep=True).columns[0]
+        title = _of_the_first(len(kept["won"]), self.n, title)
+        return draw_lengths(ax, kept["games"], kept["won"], job.mean_games, title)
+
+    def _origin(self) -> str:
+        walk = "from ${start:,} to ${goal:,} or broke, at ${bet:,} a game".format(**self._settings)
+        chance = f", each won with chance {self._settings['p']}" if "p" in self._settings else ""
+        return f"{super()._origin()}, {walk}{chance}"
 
     def _job(self) -> tuple[Job, int]:
         return WalksJob(**self.settings), _REPLOTTED_GAMES * self.n // max(
@@ -213,8 +343,7 @@ class WalksResult(_WinsAndLosses):
         rows = [("Reached the goal", self.win_rate, "%"), ("Games per walk", self.mean_games, "")]
         totals = f"Total wins = {self.wins}\nTotal losses = {self.losses}"
         totals += f"\nTotal games = {self.total_games}"
-        walk = "from ${start:,} to ${goal:,} or broke, at ${bet:,} a game".format(**self.settings)
-        return [totals, estimates(rows), f"{self._origin()}, {walk}"]
+        return [totals, estimates(rows), self._origin()]
 
 
 class ThreeDiceResult(_WinsAndLosses):
@@ -235,21 +364,25 @@ class ThreeDiceResult(_WinsAndLosses):
 
     @property
     def win_rate(self) -> Estimate:
-        return rate(self.wins, self.n, exact.three_dice().win)
+        return rate(self.wins, self.n, exact.three_dice(bias=self._bias).win)
 
     @property
     def mean_rolls(self) -> Estimate:
-        truth = exact.three_dice()
-        return mean_of_known_spread(
-            self.total_rolls, self.n, truth.mean_rolls, truth.variance_rolls
-        )
+        truth = exact.three_dice(bias=self._bias)
+        known = truth.mean_rolls, truth.variance_rolls
+        return within(mean_of_known_spread(self.total_rolls, self.n, *known), 1, TRIES)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the win rate settling on its exact value, and return the Axes."""
+        return self._convergence(ax)
 
     def replay(self, index: int) -> ThreeDiceGame:
         """Play game `index`, counted from 0, on the reference. It prints roll by roll."""
-        return next(trials.three_dice_games(self._stream_seed(), self._trial(index)))
+        seed, die = self._stream_seed(), one_die(self._bias)
+        return next(trials.three_dice_games(seed, self._trial(index), die))
 
     def _job(self) -> tuple[Job, int]:
-        return ThreeDiceJob(), _REPLOTTED_GAMES
+        return ThreeDiceJob(self._bias), _REPLOTTED_GAMES
 
     def _blocks(self) -> list[Block]:
         rows = [("Won", self.win_rate, "%"), ("Rolls per game", self.mean_rolls, "")]

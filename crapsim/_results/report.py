@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from crapsim._results.estimate import Estimate, decimals
 
+UNRELIABLE = "(!)"
 _SHORT_FRACTION = 10**9
 
 
@@ -112,12 +113,14 @@ def short_fraction(value: object) -> str:
 
 def places_for(estimate: Estimate, unit: str) -> int:
     spread = estimate.stderr or (estimate.high - estimate.low) / 4
-    return decimals(spread * (100 if unit == "%" else 1)) if math.isfinite(spread) else 2
+    places = decimals(spread * (100 if unit == "%" else 1)) if math.isfinite(spread) else 2
+    return min(places, 4) if unit == "$" else places
 
 
 def interval(estimate: Estimate, unit: str, places: int | None = None) -> str:
     places = places_for(estimate, unit) if places is None else places
-    return f"{number(estimate.low, unit, places)} to {number(estimate.high, unit, places)}"
+    bounds = f"{number(estimate.low, unit, places)} to {number(estimate.high, unit, places)}"
+    return bounds if estimate.reliable else f"{UNRELIABLE} {bounds}"
 
 
 def estimates(rows: list[tuple[str, Estimate, str]]) -> Table:

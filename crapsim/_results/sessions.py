@@ -1,6 +1,8 @@
 """The result of many casino sessions."""
 
+import math
 import pickle
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,27 +10,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._checks import between, one_of
-from crapsim._dice.streams import Purpose
-from crapsim._money import to_cents, to_dollars
-from crapsim._plots.sessions import draw_net, draw_paths, draw_survival
+from crapsim._money import to_dollars
+from crapsim._plots.sessions import draw_net, draw_outlay, draw_paths, draw_survival
 from crapsim._reference.session import SHORTFALLS, Line, play_session
-from crapsim._reference.trials import own_dice
+from crapsim._reference.trials import session_rolls
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, read_only
-from crapsim._results.describe import QUANTILES, STOPS, heading, text_histogram
+from crapsim._results.describe import (
+    QUANTILES,
+    STOPS,
+    about_the_means,
+    heading,
+    text_histogram,
+    unreliable,
+)
 from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
+from crapsim._results.means import Means
 from crapsim._results.report import Block, Table, counted, estimates, interval, number
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._run.shipping import dumps
 from crapsim._strategy.setup import Setup, make_setup
+from crapsim._table.limits import DEFAULT_PACE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MEASURES = {"net": "Net", "rolls": "Rolls", "drawdown": "Drawdown", "outlay": "Outlay"}
-PLOTS = ("net", "paths", "survival")
+PLOTS = ("net", "paths", "survival", "outlay")
 
 _PATHS, _PATH_ROLLS = 300, 1000
 
@@ -46,7 +56,14 @@ class SessionsResult(Simulated):
 
     Attributes
     ----------
-    mean_net, mean_rolls, mean_wagered : Estimate
+    mean_net : Estimate
+        The average of what the sessions won or lost.
+    expected_net : Estimate or None
+        The same quantity with the luck taken out, and so with a much smaller error. It is
+        None for a run that was begun by release 1.0.0, which did not record it.
+    cost_per_hour : Estimate or None
+        Minus the expected net, over the mean hours played at the run's `pace`.
+    mean_rolls, mean_wagered : Estimate
     ahead, ruined, reached_goal : Estimate
         The chances of a net above zero, and of stopping for ruin or at the goal.
     mean_drawdown : Estimate
@@ -66,6 +83,8 @@ class SessionsResult(Simulated):
     _reported = (
         "total_rolls",
         "mean_net",
+        "expected_net",
+        "cost_per_hour",
         "ahead",
         "ruined",
         "reached_goal",
@@ -96,18 +115,28 @@ class SessionsResult(Simulated):
                 setup = dumps(setup, setup.user_code())
             except TypeError:
                 setup = b""
-        return vars(self) | {"_setup": setup}
+        return {k: v for k, v in vars(self).items() if k != "_means"} | {"_setup": setup}
 
-    def _mean(self, name: str, per: int = 100) -> Estimate:
-        truth = getattr(self.exact, f"mean_{name}", None)
-        return estimate.mean(self._count(name), self._count(f"{name}_squared"), self.n, truth, per)
+    @cached_property
+    def _means(self) -> Means:
+        return Means(
+            self._record.tally, self.n, self._settings, getattr(self.exact, "mean_net", None)
+        )
 
     def _rate(self, name: str) -> Estimate:
         return estimate.rate(self._count(name), self.n, getattr(self.exact, name, None))
 
     @property
     def mean_net(self) -> Estimate:
-        return self._mean("net")
+        return self._means.net
+
+    @property
+    def expected_net(self) -> Estimate | None:
+        return self._means.expected
+
+    @property
+    def cost_per_hour(self) -> Estimate | None:
+        return self._means.cost_per_hour(getattr(self.exact, "mean_rolls", None))
 
     @property
     def std_net(self) -> float:
@@ -131,19 +160,22 @@ class SessionsResult(Simulated):
 
     @property
     def mean_rolls(self) -> Estimate:
-        return self._mean("rolls", per=1)
+        sums = self.total_rolls, self._count("rolls_squared"), self.n
+        most = None if self._settings["run_out"] else self._settings["rolls"]
+        mean = estimate.mean(*sums, getattr(self.exact, "mean_rolls", None))
+        return estimate.within(mean, 0, most or math.inf)
 
     @property
     def mean_wagered(self) -> Estimate:
-        return self._mean("wagered")
+        return self._means.of("wagered")
 
     @property
     def mean_drawdown(self) -> Estimate:
-        return self._mean("drawdown")
+        return self._means.of("drawdown")
 
     @property
     def mean_outlay(self) -> Estimate:
-        return self._mean("outlay")
+        return self._means.of("outlay")
 
     @property
     def stop_reasons(self) -> dict[str, Estimate]:
@@ -180,13 +212,10 @@ class SessionsResult(Simulated):
         counts, width = read_only(histogram.counts), 1 << histogram.shift
         if of == "rolls":
             return Counts(histogram.bins * width, counts, width if histogram.shift else None)
-        width *= self._chip()
+        width *= self._means.chip
         return Counts(
             histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
         )
-
-    def _chip(self) -> int:
-        return to_cents("chip", self._settings["rules"].get("chip", 1))
 
     def quantile(self, q: float, of: str = "net") -> Estimate:
         """Estimate the value at or below which a share `q` of sessions fall.
@@ -235,23 +264,25 @@ class SessionsResult(Simulated):
     def replay(self, index: int) -> Ledger:
         """Play session `index`, counted from 0, on the reference. It prints as a ledger."""
         seed, index = self._stream_seed(), self._trial(index)
-        return Ledger(
-            self._playable(), own_dice(seed, Purpose.SESSIONS, index), seed=seed, session=index
-        )
+        setup = self._playable()
+        return Ledger(setup, session_rolls(seed, index, setup), seed=seed, session=index)
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "net") -> "Axes":
         """Draw the sessions, and return the Axes.
 
         Parameters
         ----------
-        kind : {"net", "paths", "survival"}
+        kind : {"net", "paths", "survival", "outlay"}
             The distribution of net, under the exact one if the run had ``exact=True``;
-            a fan of the first 300 bankroll paths; or the share still playing.
+            a fan of the first 300 bankroll paths; the share still playing; or the share of
+            sessions that each bankroll would have covered.
         """
         one_of("kind", kind, PLOTS)
         title = f"{heading(self._settings)}\n{self._origin()}"
         if kind == "survival":
             return draw_survival(ax, [("", *self.distribution("rolls")[:2])], title)
+        if kind == "outlay":
+            return draw_outlay(ax, *self.distribution("outlay"), self._settings["bankroll"], title)
         if kind == "paths":
             return draw_paths(ax, self._paths(), self._settings["bankroll"], title)
         truth = (self.exact.net, self.exact.probability) if self.exact else None
@@ -265,14 +296,20 @@ class SessionsResult(Simulated):
         for session, path in enumerate(paths):
             lines: list[Line] = []
             totals = play_session(
-                setup, islice(own_dice(seed, Purpose.SESSIONS, session), rolls), lines.append
+                setup, islice(session_rolls(seed, session, setup), rolls), lines.append
             )
             path[1:] = [line.net for line in lines] + [totals.net] * (rolls - len(lines))
         return paths / 100
 
     def _blocks(self) -> list[Block]:
         settings = self._settings
-        rows = [("Mean net", self.mean_net, "$"), ("Ahead", self.ahead, "%")]
+        money = [
+            ("Expected net", self.expected_net),
+            ("Mean net", self.mean_net),
+            ("Cost per hour", self.cost_per_hour),
+        ]
+        rows = [(label, each, "$") for label, each in money if each]
+        rows += [("Ahead", self.ahead, "%")]
         rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
         rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
         rows += [
@@ -284,13 +321,15 @@ class SessionsResult(Simulated):
         return [
             f"{heading(settings)}\n{self._origin()}",
             estimates(rows),
+            about_the_means(self.expected_net, settings.get("pace") or DEFAULT_PACE),
+            *unreliable({label: each for label, each, _ in rows}),
             self._quantile_table(),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
         ]
 
     def _places(self) -> int:
-        return 2 if self._chip() % 100 else 0
+        return 2 if self._means.chip % 100 else 0
 
     def _quantile_table(self) -> Table:
         rows = []

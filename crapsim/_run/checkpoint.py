@@ -11,13 +11,15 @@ from typing import Any
 from crapsim._checks import shown
 from crapsim._files import read_text, replacing
 from crapsim._intervals import wilson
-from crapsim._run.job import Record
+from crapsim._run.behaviour import change_since
+from crapsim._run.job import Job, Record
 from crapsim._run.tally import Histogram
 
-FORMAT = 1
+FORMAT = 2
 SAVE_SECONDS = 2.0
 REST = 50  # times as long as a save took, at least, which keeps huge tallies cheap
 _MAX_MEGABYTES = 500
+_MAX_OBJECTS = 2_000_000  # lists, dicts and quotes; 1,000 strategies have a tenth as many
 
 
 def _checksum(data: object) -> str:
@@ -37,6 +39,8 @@ def write(path: Path, record: Record) -> None:
 def read(path: Path) -> Record:
     text = read_text(path, "checkpoint", _MAX_MEGABYTES)
     damaged = ValueError(f"{path} is damaged or is not a checkpoint; it was left as it is")
+    if '"crapsim_checkpoint"' not in text or sum(map(text.count, '[{"')) > _MAX_OBJECTS:
+        raise damaged  # before it is parsed, which could take gigabytes
     try:
         data = json.loads(text)
         version = data["crapsim_checkpoint"]
@@ -44,10 +48,10 @@ def read(path: Path) -> Record:
         raise damaged from None
     if type(version) is not int:
         raise damaged
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise ValueError(
             f"{path} has checkpoint format {shown(version)}, and this version of crapsim "
-            f"reads format {FORMAT}; upgrade crapsim"
+            f"reads formats up to {FORMAT}; upgrade crapsim"
         )
     try:
         if _checksum(data["run"]) != data["sha256"]:
@@ -56,9 +60,10 @@ def read(path: Path) -> Record:
         tally = {
             k: v if isinstance(v, int) else Histogram.from_data(v) for k, v in record.tally.items()
         }
+        marks = tuple((int(n), str(digest)) for n, digest in record.marks)
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         raise damaged from None
-    return dataclasses.replace(record, tally=tally)
+    return dataclasses.replace(record, tally=tally, marks=marks)
 
 
 def _differences(old: Any, new: Any, name: str) -> list[str]:
@@ -69,15 +74,13 @@ def _differences(old: Any, new: Any, name: str) -> list[str]:
     return [] if old == new else [f"{name} is {shown(old)} there and {shown(new)} here"]
 
 
-def check_resumes(path: Path, saved: Record, wanted: Record, n: int) -> None:
+def check_resumes(path: Path, job: Job, saved: Record, wanted: Record, n: int) -> None:
     """Refuse a checkpoint unless going on from it gives what an undisturbed run would."""
     problems = [
         difference
         for name in ("kind", "stream_format", "seed", "settings")
         for difference in _differences(getattr(saved, name), getattr(wanted, name), name)
     ]
-    if saved.fingerprint != wanted.fingerprint:
-        problems.append("the strategy's code, or the version of Python, has changed")
     if saved.n > n:
         problems.append(f"it holds {saved.n:,} trials, more than n={n:,}")
     precision = wanted.precision
@@ -87,9 +90,9 @@ def check_resumes(path: Path, saved: Record, wanted: Record, n: int) -> None:
         problems.append(
             f"it may have run past where precision={precision:g} stops, so only n can extend it"
         )
-    if problems:
+    if problem := problems[0] if problems else change_since(job, saved, wanted.fingerprint):
         raise ValueError(
-            f"checkpoint {path} is from another run: {problems[0]}; "
+            f"checkpoint {path} is from another run: {problem}; "
             "it was left as it is, so repeat that run's settings or name a new file"
         )
 

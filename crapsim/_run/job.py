@@ -37,6 +37,7 @@ class Record:
     fingerprint: str | None = None
     precision: float | None = None
     stream_format: int = STREAM_FORMAT
+    marks: tuple[tuple[int, str], ...] = ()  # see `behaviour`
 
 
 class Job(ABC):
@@ -64,7 +65,7 @@ class Job(ABC):
         return [tally["wins"]]
 
     def fingerprint(self) -> str | None:
-        """Digest the user's code, which `settings` cannot describe."""
+        """Digest what the user's code compiles to, which `settings` cannot describe."""
         return None
 
     def user_code(self) -> list[object]:

@@ -1,31 +1,70 @@
 """How many cores and how much memory this process may use."""
 
 import contextlib
+import ctypes
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _ASSUMED_MEMORY = 8 * 10**9  # where the system does not say
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """Yield this process's control groups and those above them, of either version."""
+    lines = ["0::/"]
+    with contextlib.suppress(OSError):
+        lines += _OWN_CGROUPS.read_text().splitlines()
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            for mount in {controllers, controllers and controller}:
+                yield from (_CGROUPS / mount / folder for folder in (own, *own.parents))
+
+
+def _numbers(group: Path, *files: str) -> list[int]:
+    """Read a limit. There is none if a file is missing, or says "max" or -1."""
+    with contextlib.suppress(OSError, ValueError):
+        numbers = [int(word) for file in files for word in (group / file).read_text().split()]
+        return numbers if min(numbers) > 0 else []
+    return []
 
 
 def usable_cores() -> int:
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    with contextlib.suppress(OSError, ValueError):  # a container's share
-        quota, period = map(int, (_CGROUP / "cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
+    for group in _groups("cpu"):
+        share = _numbers(group, "cpu.max") or _numbers(
+            group, "cpu.cfs_quota_us", "cpu.cfs_period_us"
+        )
+        if share:
+            quota, period = share
+            cores = min(cores, math.ceil(quota / period))
     return cores
+
+
+def _installed_memory() -> int:
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    status = (ctypes.c_uint64 * 8)(64)  # Windows's MEMORYSTATUSEX: its size, then the total
+    with contextlib.suppress(KeyError, OSError):
+        vars(ctypes)["windll"].kernel32.GlobalMemoryStatusEx(status)
+    return int(status[1]) or _ASSUMED_MEMORY
+
+
+def usable_memory() -> int:
+    files = ("memory.max", "memory.limit_in_bytes")
+    limits = (x for group in _groups("memory") for file in files for x in _numbers(group, file))
+    return min([_installed_memory(), *limits])
 
 
 def check_memory(size: int, what: str, advice: str) -> None:
     """Refuse arrays that would take more than half of the memory."""
-    memory = _ASSUMED_MEMORY
-    with contextlib.suppress(AttributeError, OSError, ValueError):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with contextlib.suppress(OSError, ValueError):
-        memory = min(memory, int((_CGROUP / "memory.max").read_text()))
+    if size < 10**7:
+        return
+    memory = usable_memory()
     if size > memory // 2:
         raise ValueError(
             f"{what} needs {size / 1e9:,.1f} GB, and the limit is half of this machine's "

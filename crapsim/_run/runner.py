@@ -3,7 +3,8 @@
 import warnings
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import nullcontext
 from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
@@ -11,14 +12,17 @@ from typing import TypeVar
 import numpy as np
 
 from crapsim._dice.seeds import resolve_seed
+from crapsim._errors import ClusterError
 from crapsim._run import checkpoint
+from crapsim._run.behaviour import marks_with
 from crapsim._run.job import Chunk, Columns, Job, Record
+from crapsim._run.lock import locked
 from crapsim._run.machine import check_memory
 from crapsim._run.options import Options
 from crapsim._run.plan import Plan
 from crapsim._run.progress import Progress
 from crapsim._run.tally import merge
-from crapsim._run.workers import WorkerPool
+from crapsim._run.workers import WorkerPool, closing_reported
 
 Result = TypeVar("Result")
 
@@ -28,14 +32,15 @@ _RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
 
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
-    """Return `wrap` of the finished run. An interrupt carries the prefix as its `result`."""
-    state = _Run(job, options)
-    try:
-        state.finish()
-    except KeyboardInterrupt as interrupt:
-        result = wrap(state.record, state.trials()) if state.record.n else None
-        setattr(interrupt, "result", result)  # noqa: B010
-        raise
+    """Return `wrap` of the finished run. What stops it early carries the prefix as `result`."""
+    with locked(options.checkpoint) if options.checkpoint else nullcontext():
+        state = _Run(job, options)
+        try:
+            state.finish()
+        except (KeyboardInterrupt, ClusterError, BrokenExecutor) as stop:
+            result = wrap(state.record, state.trials()) if state.record.n else None
+            setattr(stop, "result", result)  # noqa: B010
+            raise
     return wrap(state.record, state.trials())
 
 
@@ -65,8 +70,8 @@ class _Run:
             return seed, record
         record = replace(record, fingerprint=job.fingerprint())
         if saved:
-            checkpoint.check_resumes(path, saved, record, self._plan.most)
-            record = replace(record, n=saved.n, tally=saved.tally)
+            checkpoint.check_resumes(path, job, saved, record, self._plan.most)
+            record = replace(record, n=saved.n, tally=saved.tally, marks=saved.marks)
         if not self._plan.is_finished(record):
             try:
                 checkpoint.write(path, record)
@@ -86,7 +91,8 @@ class _Run:
                 bar.show(self.record.n)
 
         try:
-            self._play(report)
+            with closing_reported(options.workers):
+                self._play(report)
             self.record = replace(self.record, partial=False)
         finally:
             if bar:
@@ -107,7 +113,7 @@ class _Run:
                     start, sent = sent, plan.chunk_end(sent, pool.size)
                     in_flight.append((sent, pool.submit(self._seed, start, sent, keep)))
                 stop, future = in_flight[0]
-                if future.cancelled() or wait([future], _POLL_SECONDS).done:
+                if pool.has_finished(future, _POLL_SECONDS):
                     chunk = in_flight.popleft()[1].result()
                     plan.timed(stop - self.record.n, chunk.seconds, pool.chunk_seconds)
                     self._absorb(chunk, stop)
@@ -115,8 +121,7 @@ class _Run:
                     pool.size, counted_at = pool.count_threads(), monotonic()
                 report()
         finally:
-            for _, future in in_flight:
-                future.cancel()
+            pool.cancel([future for _, future in in_flight])
             # After an interrupt, a thread may be deep in a compilation.
             pool.close(wait=plan.is_finished(self.record))
 
@@ -128,8 +133,10 @@ class _Run:
                     self._columns[name] = np.empty(self._plan.most, values.dtype)
                 self._columns[name][row : row + len(values)] = values
             row += len(values)
+        tally = merge(self.record.tally, chunk.tally)
+        marks = marks_with(self.record, stop, tally)
         # One assignment, so that an interrupt never sees a count without its tally.
-        self.record = replace(self.record, n=stop, tally=merge(self.record.tally, chunk.tally))
+        self.record = replace(self.record, n=stop, tally=tally, marks=marks)
         for notice in chunk.notices:
             self._warn(notice)
 

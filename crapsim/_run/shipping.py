@@ -12,6 +12,7 @@ from types import ModuleType
 from crapsim._dice import streams
 from crapsim._run.job import Chunk, Job
 from crapsim._usercode import own_folder, source_file
+from crapsim._version import VERSION
 
 _JOBS_PER_WORKER = 4
 
@@ -61,18 +62,23 @@ def dumps(value: object, user_code: Iterable[object]) -> bytes:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
-def pack(job: Job) -> tuple[int, str, bytes]:
-    return streams.STREAM_FORMAT, secrets.token_hex(16), dumps(job, job.user_code())
+def _versions(with_python: bool) -> str:
+    python = f" on Python {sys.version_info.major}.{sys.version_info.minor}"
+    return f"crapsim {VERSION} with stream format {streams.STREAM_FORMAT}{python * with_python}"
+
+
+def pack(job: Job) -> tuple[str, str, bytes]:
+    """A function travels as bytecode, which only the same version of Python can run."""
+    return _versions(bool(job.user_code())), secrets.token_hex(16), dumps(job, job.user_code())
 
 
 def run_shipped(
-    stream_format: int, token: str, payload: bytes, seed: int, start: int, stop: int, keep: bool
+    versions: str, token: str, payload: bytes, seed: int, start: int, stop: int, keep: bool
 ) -> Chunk:
-    """Run a chunk on a worker, which unpacks, and so tabulates, each job once."""
-    if stream_format != streams.STREAM_FORMAT:
+    """Run a chunk on a worker, which unpacks, and so compiles, each job once."""
+    if versions != (own := _versions("Python" in str(versions))):
         raise ValueError(
-            f"a worker has stream format {streams.STREAM_FORMAT} and this run has "
-            f"{stream_format}; install the same version of crapsim everywhere"
+            f"a worker has {own}, and this run has {versions}; install the same versions everywhere"
         )
     with _lock:
         job: Job = _jobs.pop(token) if token in _jobs else pickle.loads(payload)

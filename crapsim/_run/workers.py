@@ -1,10 +1,21 @@
 """Where chunks run: this process's threads, or a caller's executor or Dask client."""
 
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from contextlib import contextmanager
 from threading import Event
+from time import monotonic, sleep
 from typing import Any
 
 from crapsim._checks import shown, whole
+from crapsim._errors import ClusterError
 from crapsim._run.job import Chunk, Job
 from crapsim._run.machine import usable_cores
 from crapsim._run.shipping import pack, run_shipped
@@ -20,16 +31,40 @@ def _is_dask_client(workers: object) -> bool:
     return hasattr(workers, "get_executor") and hasattr(workers, "nthreads")
 
 
+def is_gpu(workers: object) -> bool:
+    return isinstance(workers, str) and workers == "gpu"
+
+
+def _client_of(workers: Any) -> Any:
+    """Return the Dask client that the workers are, or that their executor belongs to."""
+    return next(filter(_is_dask_client, (workers, getattr(workers, "_client", None))), None)
+
+
+@contextmanager
+def closing_reported(workers: Any) -> Iterator[None]:
+    """Turn the many ways in which a caller's workers can go away into one error."""
+    try:
+        yield
+    except Exception as error:
+        client = _client_of(workers)
+        closed = client.status != "running" if client else getattr(workers, "_shutdown", False)
+        lost = isinstance(error, CancelledError) or (client and isinstance(error, OSError))
+        if isinstance(error, BrokenExecutor) or not (closed or lost):
+            raise
+        raise ClusterError("the cluster or executor closed before the run had finished") from error
+
+
 def check_workers(workers: Any) -> Any:
     if workers is None:
         return usable_cores()
-    if isinstance(workers, Executor) or _is_dask_client(workers):
+    if isinstance(workers, Executor) or _is_dask_client(workers) or is_gpu(workers):
         return workers
     try:
         return whole("workers", workers, 1, MAX_THREADS)
     except TypeError:
         raise TypeError(
-            f"workers must be a thread count, an Executor or a Dask client, not {shown(workers)}"
+            'workers must be a thread count, "gpu", an Executor or a Dask client, '
+            f"not {shown(workers)}"
         ) from None
 
 
@@ -39,13 +74,13 @@ class WorkerPool:
     def __init__(self, workers: Any, job: Job) -> None:
         self._job = job
         self._cancel = Event()
-        self._client = workers if _is_dask_client(workers) else None
+        self._client = _client_of(workers)
         self._own = isinstance(workers, int)
         self._executor: Executor = workers
         if self._own:
             self._executor = ThreadPoolExecutor(workers, thread_name_prefix="crapsim")
-        elif self._client:
-            self._executor = workers.get_executor(pure=False)
+        # An executor of Dask's may restrict where tasks run.
+        self._task_options = {**getattr(workers, "_kwargs", {}), "pure": False}
         local = isinstance(self._executor, ThreadPoolExecutor)
         self._payload = None if local else pack(job)
         self.size = self.count_threads()
@@ -62,9 +97,30 @@ class WorkerPool:
         return int(getattr(self._executor, "_max_workers", 0)) or usable_cores()
 
     def submit(self, seed: int, start: int, stop: int, keep: bool) -> Future[Chunk]:
+        if self._client and self._payload:  # Dask's executors log tracebacks when they close
+            arguments = *self._payload, seed, start, stop, keep
+            task: Future[Chunk] = self._client.submit(run_shipped, *arguments, **self._task_options)
+            return task
         if self._payload:
             return self._executor.submit(run_shipped, *self._payload, seed, start, stop, keep)
         return self._executor.submit(self._job.run, seed, start, stop, keep, self._cancel)
+
+    def has_finished(self, task: Future[Chunk], seconds: float) -> bool:
+        if not self._client:
+            return task.cancelled() or bool(wait([task], seconds).done)
+        if self._client.status != "running":
+            raise CancelledError
+        deadline = monotonic() + seconds
+        while not task.done() and monotonic() < deadline:
+            sleep(0.002)
+        return task.done()
+
+    def cancel(self, tasks: list[Future[Chunk]]) -> None:
+        for task in tasks:
+            if self._client:
+                task.release()  # type: ignore[attr-defined]
+            else:
+                task.cancel()
 
     def close(self, *, wait: bool) -> None:
         """Stop what still runs. A caller's executor stays open."""

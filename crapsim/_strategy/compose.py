@@ -1,5 +1,7 @@
 """From any way of stating a strategy to a list of parts that share the dice and the rack."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -27,10 +29,10 @@ class Joined:
     def __init__(self, *terms: Any) -> None:
         self._terms = terms
 
-    def __add__(self, other: "StrategyLike") -> "Joined":
+    def __add__(self, other: StrategyLike) -> Joined:
         return Joined(*self._terms, *_terms(other))
 
-    def __radd__(self, other: "StrategyLike") -> "Joined":
+    def __radd__(self, other: StrategyLike) -> Joined:
         return Joined(*_terms(other), *self._terms)
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """The player that a strategy function is handed before each roll."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from crapsim._checks import shown

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from crapsim._dice.model import FAIR, Dice
+from crapsim._dice.bias import Bias, BiasLike, as_bias, bias_setting, two_dice
+from crapsim._dice.model import Dice
 from crapsim._dice.streams import Faces, Stream
 from crapsim._money import to_cents, to_dollars
 from crapsim._strategy.catalogue import DEFAULT_UNIT
@@ -16,7 +17,10 @@ from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
-SETTINGS = ("bankroll", "rolls", "shooters", "goal", "stop_loss", "run_out", "unit", "rules")
+SETTINGS = (
+    *("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "run_out"),
+    *("unit", "rules", "bias"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,11 @@ class Setup:
     unit: int | None
     house: House
     limits: Limits
-    dice: Dice = FAIR
+    bias: Bias | None = None
+
+    @property
+    def dice(self) -> Dice:
+        return two_dice(self.bias)
 
     @property
     def expectation(self) -> Expectation:
@@ -47,21 +55,40 @@ class Setup:
             "unit": unit if self.strategy.uses_unit else None,
             **self.limits.settings(),
             "rules": changed_rules(self.house.rules),
+            **bias_setting(self.bias),
         }
 
+    def require_an_end(self) -> None:
+        self.limits.require_an_end()
+        if self.limits.shooters and not self.limits.rolls and not self.house.can_seven_out:
+            raise ValueError(
+                "these dice never seven out, so a session that waits for its last shooter "
+                "might never end; give it rolls or hours"
+            )
 
-def named(*values: object) -> dict[str, Any]:
-    """Name a session's settings, given in the order of `SETTINGS`."""
-    return dict(zip(SETTINGS, values, strict=True))
+
+def named(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Pick a session's settings out of a function's arguments."""
+    return {name: arguments[name] for name in SETTINGS}
+
+
+def house_for(rules: RulesLike, dice: Dice) -> House:
+    house = House(as_rules(rules))
+    dice.require_rounds_to_end(house.points)
+    return house if dice.can_seven_out(house.points) else House(house.rules, can_seven_out=False)
 
 
 def make_setup(
-    strategy: object, *, unit: object = None, rules: RulesLike = None, **limits: object
+    strategy: object,
+    *,
+    unit: object = None,
+    rules: RulesLike = None,
+    bias: BiasLike = None,
+    **limits: object,
 ) -> Setup:
-    cents = None if unit is None else to_cents("unit", unit)
-    setup = Setup(
-        as_strategy(strategy, cents), cents, House(as_rules(rules)), check_limits(**limits)
-    )
+    cents, bias = None if unit is None else to_cents("unit", unit), as_bias(bias)
+    parts, house = as_strategy(strategy, cents), house_for(rules, two_dice(bias))
+    setup = Setup(parts, cents, house, check_limits(**limits), bias)
     for part in setup.strategy.parts:
         if isinstance(part, Standing):
             setup.house.check(part.spot, part.stake)

@@ -26,7 +26,8 @@ Weights = dict[Ending, int]  # chances, times `SCALE`
 def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
     """Solve a small system by Gauss-Jordan. Plain floats give the same bits on any machine."""
     for i in range(size):
-        rows[i] = [value / rows[i][i] for value in rows[i]]
+        # A pivot of zero is a point that these dice can neither set nor decide.
+        rows[i] = [value / rows[i][i] if rows[i][i] > 1e-12 else 0.0 for value in rows[i]]
         for j in range(size):
             if j != i and (factor := rows[j][i]):
                 rows[j] = [a - factor * b for a, b in zip(rows[j], rows[i], strict=True)]

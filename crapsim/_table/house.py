@@ -15,6 +15,7 @@ from crapsim._table.bets import (
     NO_MINIMUM,
     NUMBERS,
     PROPS,
+    SIDE,
     SINGLES,
     TAKES_ODDS,
     Layout,
@@ -43,8 +44,10 @@ _LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
 
 
 class House:
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    can_seven_out = True  # false for dice that never do
+
+    def __init__(self, rules: Rules, can_seven_out: bool = True) -> None:
+        self.rules, self.can_seven_out = rules, can_seven_out
         self.chip = to_cents("chip", rules.chip)
         self.minimum = to_cents("table_min", rules.table_min) if rules.table_min else self.chip
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
@@ -59,7 +62,8 @@ class House:
         }
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, House) and (self.rules, self.chip) == (other.rules, other.chip)
+        own = ("rules", "chip", "can_seven_out")
+        return isinstance(other, House) and all(vars(self)[k] == vars(other)[k] for k in own)
 
     def __hash__(self) -> int:
         return self._hash
@@ -91,6 +95,8 @@ class House:
         if not self.offers(spot):
             needed = "false" if self.rules.crapless else "true"
             raise ValueError(f"this table has no {spot} bet; it needs the rule crapless={needed}")
+        if not self.can_seven_out and spot.kind in ("put", *SIDE):
+            raise ValueError(f"these dice never seven out, so a {spot} bet might never be decided")
         if stake % self.chip:
             raise ValueError(
                 f"{spot}: a stake of {money(stake)} is not a multiple of the {money(self.chip)} "

@@ -1,14 +1,17 @@
 """The money that a session starts with, and the reasons for which it stops."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
+from fractions import Fraction
 from typing import Any
 
-from crapsim._checks import flag, whole
+from crapsim._checks import between, flag, whole
 from crapsim._money import MAX_CENTS, money, to_cents, to_dollars
 
 MAX_ROLLS = 10**9
 MAX_SHOOTERS = 10**8
+DEFAULT_PACE = 100  # rolls an hour
 # A session with neither a roll nor a shooter limit is stopped here, and reported.
 OPEN_ENDED_ROLLS = 10**6
 # Stands for an unlimited bankroll: more than a session may ever stake or lose.
@@ -41,6 +44,8 @@ class Limits:
     goal: int | None = None
     stop_loss: int | None = None
     run_out: bool = True
+    hours: float | None = None  # these two only describe `rolls`
+    pace: float | None = None
 
     @property
     def cash(self) -> int:
@@ -73,13 +78,32 @@ class Limits:
     def require_an_end(self) -> None:
         if not (self.rolls or self.shooters or self.stop_loss) and self.bankroll is None:
             raise ValueError(
-                "this session could go on for ever; give it rolls, shooters, a bankroll or a "
-                "stop_loss (--rolls, --shooters, --bankroll, --stop-loss)"
+                "this session could go on for ever; give it rolls, hours, shooters, a bankroll "
+                "or a stop_loss (--rolls, --hours, --shooters, --bankroll, --stop-loss)"
             )
 
     def settings(self) -> dict[str, Any]:
         in_cents = ("bankroll", "goal", "stop_loss")
-        return {k: to_dollars(v) if v and k in in_cents else v for k, v in vars(self).items()}
+        used = {k: v for k, v in vars(self).items() if v or k not in ("hours", "pace")}
+        return {k: to_dollars(v) if v and k in in_cents else v for k, v in used.items()}
+
+
+def _positive(name: str, value: object) -> float | None:
+    if value is None:
+        return None
+    number = between(name, value, 0.001, MAX_ROLLS)
+    return int(number) if number.is_integer() else number
+
+
+def _rolls_in(hours: float, pace: float, rolls: int | None) -> int:
+    """Return the nearest whole number of rolls."""
+    count = math.floor(Fraction(str(hours)) * Fraction(str(pace)) + Fraction(1, 2))
+    stated = f"hours={hours:g} at {pace:g} rolls an hour is {count:,} rolls"
+    if not 1 <= count <= MAX_ROLLS:
+        raise ValueError(f"{stated}, and a session has from 1 to {MAX_ROLLS:,}")
+    if rolls not in (None, count):
+        raise ValueError(f"{stated}, not rolls={rolls:,}; give hours or rolls, and not both")
+    return count
 
 
 def check_limits(
@@ -89,7 +113,11 @@ def check_limits(
     goal: object = None,
     stop_loss: object = None,
     run_out: object = True,
+    hours: object = None,
+    pace: object = None,
 ) -> Limits:
+    count = None if rolls is None else whole("rolls", rolls, 1, MAX_ROLLS)
+    time, speed = _positive("hours", hours), _positive("pace", pace)
     start = None if bankroll is None else to_cents("bankroll", bankroll)
     target = None if goal is None else to_cents("goal", goal)
     if target and start is None:
@@ -103,9 +131,11 @@ def check_limits(
         )
     return Limits(
         bankroll=start,
-        rolls=None if rolls is None else whole("rolls", rolls, 1, MAX_ROLLS),
+        rolls=_rolls_in(time, speed or DEFAULT_PACE, count) if time else count,
         shooters=None if shooters is None else whole("shooters", shooters, 1, MAX_SHOOTERS),
         goal=target,
         stop_loss=None if stop_loss is None else to_cents("stop_loss", stop_loss),
         run_out=flag("run_out", run_out),
+        hours=time,
+        pace=speed,
     )

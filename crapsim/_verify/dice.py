@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._dice.significance import pearson
 from crapsim._dice.streams import PAIR_OF_BYTE, Purpose, Stream, bulk, stream_key
 
 _PIECE = 2**21
 
 
 def _evenness(counts: NDArray[Any]) -> float:
-    from scipy.special import chdtrc
-
-    return float(chdtrc(len(counts) - 1, ((counts - counts.mean()) ** 2).sum() / counts.mean()))
+    return pearson(counts, counts.mean(), len(counts) - 1)
 
 
 def _cells(faces: NDArray[np.uint8]) -> NDArray[Any]:

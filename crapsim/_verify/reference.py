@@ -11,7 +11,7 @@ from crapsim._dice.streams import Purpose, Stream, stream_key
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference import trials
-from crapsim._reference.games import Round, play_walk
+from crapsim._reference.games import Round
 from crapsim._reference.session import IN_CENTS, STATISTICS, Totals, play_session
 from crapsim._run.job import Job
 from crapsim._strategy.setup import Setup
@@ -27,22 +27,19 @@ def round_row(game: Round) -> Row:
 def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
     """Yield what the kernel should keep of each trial from `start` on."""
     if isinstance(job, RoundsJob):
-        yield from map(round_row, trials.rounds(seed, start))
+        yield from map(round_row, trials.rounds(seed, start, job.dice))
     elif isinstance(job, ThreeDiceJob):
         yield from (
             (game.won, len(game.rolls), game.number)
-            for game in trials.three_dice_games(seed, start)
+            for game in trials.three_dice_games(seed, start, job.die)
         )
     elif isinstance(job, WalksJob):
         for index in count(start):
-            walk = play_walk(trials.own_dice(seed, Purpose.WALKS, index), **job.settings)
+            walk = job.replay(seed, index)
             yield walk.won, walk.games
     elif isinstance(job, SessionsJob):
         for index in count(start):
-            totals = play_session(
-                job.setups[0],
-                job.setups[0].rolls(Stream(stream_key(seed, Purpose.SESSIONS), index)),
-            )
+            totals = play_session(job.setups[0], trials.session_rolls(seed, index, job.setups[0]))
             row = {name: getattr(totals, name) for name in STATISTICS}
             row |= {name: row[name] / 100 for name in IN_CENTS} | {"stop": str(Stop(totals.stop))}
             yield tuple(row.values())

@@ -1,0 +1,19 @@
+"""Hands a job to the runner, on a GPU if the caller asks for one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from crapsim._run import runner
+from crapsim._run.job import Columns, Job, Record
+from crapsim._run.options import Options
+from crapsim._run.runner import Result
+from crapsim._run.workers import is_gpu
+
+
+def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
+    if is_gpu(options.workers):
+        from crapsim._gpu.job import on_gpu
+
+        job, threads = on_gpu(job, options.keep)
+        options = replace(options, workers=threads)
+    return runner.run(job, options, wrap)

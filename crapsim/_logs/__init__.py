@@ -1,0 +1,1 @@
+"""Recorded rolls, from files as people keep them."""

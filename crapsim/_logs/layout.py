@@ -1,0 +1,83 @@
+"""Whether the bare numbers of a log are totals or faces, and the rolls that they make."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
+
+from crapsim._dice.streams import Faces
+from crapsim._logs.cells import BadRow, number, pair_in, roll_of, value_of
+from crapsim._logs.lines import Line
+
+LAYOUTS = ("totals", "faces")
+_ROWS, _TWO_DIGITS = "rows", "two digits"  # a roll to a line, or to a number such as 34
+_SETTLE = "say which with --layout totals or --layout faces (layout=)"
+
+
+def _values(lines: Iterable[Line]) -> set[float]:
+    return {value_of(cell) or 0 for cell in set(chain.from_iterable(x.numbers for x in lines))}
+
+
+def _is_two_digits(value: float) -> bool:
+    return all(digit in range(1, 7) for digit in divmod(value, 10))
+
+
+def choose_layout(lines: Counter[Line], asked: str | None) -> str:
+    """`lines` counts each distinct line that has numbers."""
+    values = _values(lines)
+    two_digits = bool(values) and all(map(_is_two_digits, values))
+    if two_digits and (asked == "faces" or (not asked and max(values) > 12)):
+        return _TWO_DIGITS
+    if asked == "totals":
+        return asked
+    rows = [line for line in lines if not line.is_list]
+    wide_rows = [line for line in rows if len(line.numbers) > 1]
+    lists = [line for line in lines if line.is_list]
+    if not lists:
+        return asked if asked and not wide_rows else _ROWS
+    if asked:
+        return asked
+    if sum(lines[row] for row in wide_rows) > sum(lines[line] for line in lists):
+        return _ROWS  # and the long line is a mistake
+    if max(values) > 6:
+        return "totals"
+    if min(values) < 2:
+        return "faces"
+    raise BadRow(f"these could be totals, or the faces of two dice in turn; {_SETTLE}")
+
+
+@lru_cache(maxsize=4096)
+def _total(cell: str) -> Faces:
+    return roll_of([], cell)
+
+
+@lru_cache(maxsize=4096)
+def _face(cell: str) -> int:
+    return number(cell, "face", 1, 6)
+
+
+def faces_in(line: Line) -> list[int]:
+    return list(map(_face, line.numbers))
+
+
+def rolls_in(line: Line, layout: str) -> tuple[Faces, ...]:
+    cells = list(line.numbers)
+    if not cells:
+        return line.rolls
+    if layout == "totals":
+        return tuple(map(_total, cells))
+    if layout == _TWO_DIGITS:
+        pairs = {cell: pair_in(str(number(cell, "pair", 11, 66))) or () for cell in set(cells)}
+        return tuple(map(pairs.__getitem__, cells))
+    if layout == "faces":
+        if len(faces := faces_in(line)) % 2:
+            raise BadRow("the faces on this line do not pair up")
+        return tuple(zip(faces[::2], faces[1::2], strict=True))
+    if len(cells) > 3:
+        raise BadRow("too many values, where the other rows have one roll")
+    try:
+        return (roll_of(cells[:2] if cells[1:] else [], cells[-1] if len(cells) != 2 else None),)
+    except BadRow as problem:
+        if len(cells) > 1 and all(2 <= value <= 12 for value in _values([line])):
+            raise BadRow(f"{problem} (if these are totals, give --layout totals)") from None
+        raise

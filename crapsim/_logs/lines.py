@@ -1,0 +1,138 @@
+"""What each line of a log holds, when there is no header to say."""
+
+import re
+from typing import NamedTuple
+
+from crapsim._dice.streams import Faces
+from crapsim._logs.cells import (
+    BLANK,
+    NOT_A_ROLL,
+    QUOTES,
+    SPOILT_ROLL,
+    SPOKEN,
+    STARTS_AS_DATA,
+    SUMMARIES,
+    BadRow,
+    called_total,
+    loose_cells,
+    name_of,
+    roll_of,
+    value_of,
+)
+
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d{3,6})?)?(\s*[ap]m)?z?"
+_WHEN = re.compile(rf"(?i)[\s\[{QUOTES}]*(({_DAY})([ t]+{_CLOCK})?|{_CLOCK})(?!\d)[-\s,;:|\]\"]*")
+_NAMED_DICE = re.compile(
+    r"(?i)\b(?:die|dice|d) ?1 ?[:=] *(\S+?)[\s,;]+(?:die|dice|d) ?2 ?[:=] *([^\s,;]+)"
+    r"(?:[\s,;]+(?:total|sum) ?[:=] *([^\s,;]+))?"
+)
+_LABEL = re.compile(r"\s*([^\W\d][^:,;\t]{0,60}):")
+_OF_ONE_ROLL = re.compile(r"(roll|throw|rolled|dice)\d*")
+_NO_SHOOTER = re.compile(r"date|day|time|table|casino|bankroll|buyin|stakes?|limits?|odds|page")
+_PARTS = "session|shooter|hand|day|evening|night|table|game|round|trip|page|part|week"
+_HEADING = re.compile(rf"(?i)\W*({_PARTS})\W*(no\W*)?\w+\W*")
+_SIGN = r"[-+/&x\u2013\u2014]"
+_EXPLICIT_PAIR = rf"(?<![\w.])\d ?{_SIGN} ?\d(?![\w.])|[(\[] *\d[, ]+\d *[)\]]"
+_ITEM = re.compile(rf"{_EXPLICIT_PAIR}|(?:hard|easy) \w+|[^\s,;|()\[\]{{}}{QUOTES}]+")
+_REMARKS = {"out", "point", "made", "win", "winner", "lose", "craps"}
+_GLYPHS = {0x267F + face: f" {face} " for face in range(1, 7)}
+
+
+class Line(NamedTuple):
+    """At most one of these is filled. A line with none is blank."""
+
+    rolls: tuple[Faces, ...] = ()  # that can be read in one way only
+    numbers: tuple[str, ...] = ()  # which may be totals or faces
+    is_list: bool = False  # whether the numbers are labelled, bracketed or many
+    is_padded: bool = False  # with empty cells
+    is_text: bool = False
+
+
+def may_hold_rolls(text: str) -> bool:
+    """Say whether a line that is skipped has a number in it that could be a roll."""
+    if _HEADING.fullmatch(text):
+        return False
+    words = re.findall(r"\d+|[a-z]+", _WHEN.sub("", text.lower()[:10_000]))
+    return any(word in SPOKEN or re.fullmatch("0?([1-9]|1[0-2]|[1-6]{2})", word) for word in words)
+
+
+def _item(item: str) -> Faces | str | None:
+    """Read a roll, a number, or nothing for a remark."""
+    item = re.sub(r"(?<=7)-?out$", "", item)
+    if item in _REMARKS:
+        return None
+    if value_of(item) is not None:
+        return item
+    if re.fullmatch(_EXPLICIT_PAIR, item):
+        return roll_of(re.findall(r"\d", item), None)
+    kind, _, word = item.partition(" ")
+    if total := called_total(f"{kind} {SPOKEN.get(word, word)}".strip()):
+        return (total,)
+    raise BadRow(NOT_A_ROLL)
+
+
+def _listed(text: str) -> Line:
+    if re.search(r"\d-\d+-\d", text) and not re.search(r"[\s,;]", text.strip()):
+        text = text.replace("-", " ")
+    words = _ITEM.findall(text.lower())
+    known = {word: _item(word) for word in set(words)}
+    items = [item for item in map(known.get, words) if item]
+    if not items:
+        raise BadRow(NOT_A_ROLL)
+    if all(isinstance(item, str | None) for item in known.values()):
+        return Line(numbers=tuple(items), is_list=True)  # type: ignore[arg-type]
+    pairs = any(isinstance(item, tuple) and len(item) == 2 for item in known.values())
+    if pairs and len(items) == 2 and isinstance(items[0], tuple) and isinstance(items[1], str):
+        return Line(rolls=(roll_of(list(map(str, items[0])), items[1]),))
+    return Line(rolls=tuple(roll_of([], x) if isinstance(x, str) else x for x in items))
+
+
+def _row(text: str) -> Line | None:
+    """Read up to three numbers."""
+    cells = loose_cells(text) if len(text) < 1000 else []
+    filled = ",".join(cells).strip(",").split(",")
+    if len(filled) > 3 or any(cell and value_of(cell) is None for cell in filled) or not cells:
+        return None
+    if len(filled) == 1 < len(cells) == 2 and not cells[0]:
+        raise BadRow("the row is half empty")
+    if len(filled) == 2 and re.search(_SIGN, text):
+        return Line(rolls=(roll_of(filled, None),))
+    return Line(numbers=tuple(filled), is_padded=len(filled) == 1 < len(cells))
+
+
+def _labelled(label: str, rest: str) -> Line:
+    name = name_of(label)
+    if _NO_SHOOTER.fullmatch(name) or not rest.strip():
+        return Line(is_text=True)
+    try:
+        line = _listed(rest)
+    except BadRow:
+        if len(re.findall(r"\b([2-9]|1[0-2])\b", rest)) > 3 or _OF_ONE_ROLL.fullmatch(name):
+            raise
+        return Line(is_text=True)
+    if _OF_ONE_ROLL.fullmatch(name):
+        return line._replace(is_list=len(line.numbers) > 3)
+    is_summary = name in SUMMARIES and len(line.numbers) < 3
+    return Line(is_text=True) if is_summary or len(line.numbers) == 1 else line
+
+
+def read_line(line: str) -> Line:
+    if BLANK.fullmatch(line):
+        return Line()
+    if found := _NAMED_DICE.findall(line):
+        return Line(rolls=tuple(roll_of([a, b], total) for a, b, total in found))
+    text = line.translate(_GLYPHS)
+    if when := _WHEN.match(text):
+        text = text[when.end() :]
+    if label := _LABEL.match(text):
+        return _labelled(label[1], text[label.end() :].partition("#")[0])
+    if STARTS_AS_DATA.match(text) and (row := _row(text)):
+        return row
+    try:
+        return _listed(text.partition("#")[0] or text)
+    except BadRow:
+        starts_as_list = re.match(r"[\s\[({]+\d", text) or len(re.findall(r"\d+", text)) > 6
+        if STARTS_AS_DATA.match(text) or SPOILT_ROLL.fullmatch(text.strip()) or starts_as_list:
+            raise
+    return Line(is_text=True)

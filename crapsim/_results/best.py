@@ -1,0 +1,196 @@
+"""The best way to a goal."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from crapsim._dice.bias import bias_in_words
+from crapsim._money import Dollars, money, to_cents, to_dollars
+from crapsim._plots.best import draw_policy
+from crapsim._results.describe import dollars, paragraph, rules_in_words
+from crapsim._results.report import Answer, Block, Table, number
+from crapsim._strategy.policy import ByWealth, Pick
+from crapsim._table.bets import LINE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from crapsim._exact.best import Problem
+
+_CARD_ROWS = 10
+_WORKS = {None: "always", True: "point-on", False: "come-out"}
+
+
+class Advice(NamedTuple):
+    """What to do at one wealth, in dollars.
+
+    Attributes
+    ----------
+    wealth, stake : dollars
+    bet : str or None
+        None if the goal is reached, or no bet can be afforded.
+    odds : dict
+        For a line bet, the odds to take or lay on each point.
+    chance : float
+        Of reaching the goal from here.
+    works : {"always", "point-on", "come-out"}
+        When the bet should be working. It matters only if the dice change with the point.
+    """
+
+    wealth: Dollars
+    bet: str | None
+    stake: Dollars
+    odds: dict[int, Dollars]
+    chance: float
+    works: str = "always"
+
+    def __str__(self) -> str:
+        if self.bet is None:
+            return "stop: the goal is reached" if self.chance else "stop: no bet can be made"
+        odds = f", then odds of {_odds_in_words(self)}" if any(self.odds.values()) else ""
+        return f"bet {dollars(self.stake)} on {_bet_in_words(self)}{odds}"
+
+
+def _bet_in_words(advice: Advice) -> str:
+    when = {"point-on": " (off on the come-out)", "come-out": " (off while a point is on)"}
+    return f"{advice.bet}{when.get(advice.works, '')}"
+
+
+def _odds_in_words(advice: Advice) -> str:
+    points: dict[Dollars, list[str]] = {}
+    for point, amount in advice.odds.items():
+        points.setdefault(amount, []).append(str(point))
+    return ", ".join(f"{money(round(100 * x))} on {'/'.join(each)}" for x, each in points.items())
+
+
+class BestPlay(Answer):
+    """The highest chance of reaching a goal with one bet at a time, and how to get it.
+
+    Attributes
+    ----------
+    chance : float
+    error_bound : float
+        No such way of playing has a chance above ``chance + error_bound``.
+    bold_chance, flat_chance : float
+        The chances with the first of the bets and no odds. Bold play stakes all that the
+        goal needs, and flat play the table's minimum.
+    strategy : function
+        This way of playing, for `simulate_sessions` and the others. Give them the same
+        bankroll, goal, rules and bias.
+    settings : dict
+    """
+
+    chance: float
+    error_bound: float
+    bold_chance: float
+    flat_chance: float
+    strategy: ByWealth
+    _advice: list[Advice]  # by wealth in chips
+    _chip: int
+    _start: int
+
+    def __init__(self, problem: "Problem", chip: int, settings: dict[str, Any]) -> None:
+        start, cents = divmod(to_cents("bankroll", settings["bankroll"]), chip)
+        policy, chances, errors = problem.solve()
+        advice = []
+        for wealth, (which, stake, odds) in enumerate(
+            zip(*(x.tolist() for x in policy), strict=True)
+        ):
+            each = Advice(to_dollars(wealth * chip + cents), None, 0, {}, float(chances[wealth]))
+            if which >= 0:
+                option = problem.options[which]
+                each = each._replace(
+                    bet=str(option.spot),
+                    stake=to_dollars((option.least + stake) * chip),
+                    odds={n: to_dollars(odds[place] * chip) for n, place in option.places.items()},
+                    works=_WORKS[option.point_on],
+                )
+            advice.append(each)
+        bold, flat = (float(problem.plain_play(bold)[start]) for bold in (True, False))
+        self._set(chance=advice[start].chance, error_bound=float(errors[start]))
+        self._set(bold_chance=bold, flat_chance=flat, _advice=advice, _start=start)
+        self._set(_chip=chip, _settings=settings)
+        self._set(strategy=self._as_strategy(problem, policy.option.clip(0).tolist()))
+
+    def _as_strategy(self, problem: "Problem", which: list[int]) -> ByWealth:
+        """Where no bet can be afforded it asks for one all the same, which is ruin."""
+        options, advice = problem.options, self._advice
+
+        def chips(amount: Dollars) -> int:
+            return round(100 * amount) // self._chip
+
+        bets = tuple(Pick(str(x.spot), x.spot.kind in LINE, x.point_on) for x in options)
+        too_much = max(options[0].least, len(advice))
+        stakes = tuple(chips(each.stake) or too_much for each in advice)
+        points = {point: None for option in options for point in option.places}
+        odds = {n: tuple(chips(each.odds.get(n, 0)) for each in advice) for n in points}
+        return ByWealth(self._settings["goal"], self._chip, bets, tuple(which), stakes, odds)
+
+    def advice(self, wealth: Dollars) -> Advice:
+        """Return the bet to make with this many dollars, and its odds for each point."""
+        cents = to_cents("wealth", wealth, zero=True)
+        if cents >= to_cents("goal", self._settings["goal"]):
+            return Advice(to_dollars(cents), None, 0, {}, 1.0)
+        found = self._advice[min(cents // self._chip, len(self._advice) - 1)]
+        return found._replace(wealth=to_dollars(cents), odds=dict(found.odds))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the answer as plain data: what ``--json`` prints."""
+        names = ("settings", "chance", "error_bound", "bold_chance", "flat_chance")
+        policy = [
+            each._asdict() | {"odds": {str(point): x for point, x in each.odds.items()}}
+            for each in self._advice
+            if each.bet
+        ]
+        return {"kind": "best", **{name: getattr(self, name) for name in names}, "policy": policy}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the chance and the stake against wealth, and return the Axes."""
+        rows = [(x.wealth, x.chance, x.stake, x.bet) for x in self._advice]
+        return draw_policy(ax, rows, self._start, self._settings["goal"], self._heading())
+
+    def _heading(self) -> str:
+        settings = self._settings
+        aim = f"The best way from {dollars(settings['bankroll'])} to {dollars(settings['goal'])}"
+        return ", ".join([aim, *rules_in_words(settings["rules"]), *bias_in_words(settings)])
+
+    def _card(self) -> Table:
+        places = np.linspace(0, len(self._advice), _CARD_ROWS + 1).round().astype(int)[:-1]
+        rows = [
+            (
+                dollars(x.wealth),
+                number(x.chance, "%"),
+                _bet_in_words(x),
+                dollars(x.stake),
+                _odds_in_words(x) if any(x.odds.values()) else "none",
+            )
+            for x in (self._advice[place] for place in sorted({*places, self._start}))
+            if x.bet
+        ]
+        return Table(("with", "chance", "bet", "stake", "odds, by point"), rows, ">><><")
+
+    def _blocks(self) -> list[Block]:
+        bets = self._settings["bets"]
+        first = self.strategy.bets[0].name
+        plays = [
+            ("Best play", self.chance),
+            (f"Bold play: all that the goal needs on {first}, with no odds", self.bold_chance),
+            (f"Flat play: the least allowed on {first}, with no odds", self.flat_chance),
+        ]
+        error = 10.0 ** math.ceil(math.log10(self.error_bound)) if self.error_bound else 0
+        return [
+            self._heading(),
+            f"Now: {self._advice[self._start]}.",
+            Table(("", "chance"), [(name, _share(chance)) for name, chance in plays]),
+            self._card(),
+            paragraph(
+                f"This is the best of all ways to play one bet at a time, chosen from "
+                f"{', '.join(bets)}, with no limit on time. Each bet stays up, working, until "
+                f"it is decided. The chance is right to within {error:.0e}."
+            ),
+        ]
+
+
+def _share(chance: float) -> str:
+    return number(chance, "%", 6) if chance > 1e-6 or not chance else f"{100 * chance:.2e}%"

@@ -1,0 +1,141 @@
+"""Whether recorded rolls look like those of fair dice."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._dice.arrays import by_total
+from crapsim._dice.model import FAIR, WAYS
+from crapsim._dice.significance import Significance, significance_tests
+from crapsim._intervals import normal_z
+from crapsim._plots.fairness import draw_totals
+from crapsim._results.describe import paragraph
+from crapsim._results.estimate import finite
+from crapsim._results.report import Block, Report, Table, counted, number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FALSE_ALARM_RATE, POWER = 0.05, 0.8
+_ASKS = {
+    "sevens": "Do sevens come once in six rolls?",
+    "totals": "Does each total come as often as it should?",
+    "faces": "Does each face come as often as the others?",
+    "doubles": "Do the two dice match once in six rolls?",
+    "independence": "Is each roll unrelated to the one before?",
+}
+_SEVEN = float(FAIR.totals(0)[7])
+
+
+class Ratio(NamedTuple):
+    """Rolls for each seven, with the exact 95% interval. With no sevens it is infinite."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Fairness(Report):
+    """Tests of recorded rolls against fair dice.
+
+    Attributes
+    ----------
+    n, sevens : int
+    srr : named tuple
+        The sevens-to-rolls ratio, which is 6 for fair dice: its `value`, `low` and `high`.
+    tests : tuple
+        Each has a `name` and a `p_value`. A test that the log is too short for, or lacks
+        the faces or the order for, is left out.
+    looks_fair : bool
+        False if some p-value is below `false_alarm_rate` divided by the number of tests.
+    false_alarm_rate : float
+        How often, at most, the log of fair dice does not look fair.
+    rolls_needed : int or None
+        The rolls that it takes to tell the observed ratio from 6, four times in five.
+    """
+
+    n: int
+    sevens: int
+    tests: tuple[Significance, ...]
+    false_alarm_rate = FALSE_ALARM_RATE
+    _totals: list[int]
+
+    def __init__(self, counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None) -> None:
+        totals = by_total(counts)
+        self._set(n=int(totals.sum()), sevens=int(totals[7]), _totals=totals[2:].tolist())
+        self._set(tests=tuple(significance_tests(counts, rolls)))
+
+    @property
+    def srr(self) -> Ratio:
+        from scipy.special import betaincinv
+
+        k, n = self.sevens, self.n  # Clopper and Pearson's interval
+        most = float(betaincinv(k + 1, n - k, 0.975)) if k < n else 1.0
+        if not k:
+            return Ratio(math.inf, 1 / most, math.inf)
+        return Ratio(n / k, 1 / most, 1 / float(betaincinv(k, n - k + 1, 0.025)))
+
+    @property
+    def _threshold(self) -> float:
+        return FALSE_ALARM_RATE / len(self.tests)  # Bonferroni's rule
+
+    @property
+    def looks_fair(self) -> bool:
+        return all(test.p_value >= self._threshold for test in self.tests)
+
+    @property
+    def rolls_needed(self) -> int | None:
+        if 6 * self.sevens == self.n:
+            return None
+        seen = self.sevens / self.n
+        reach = normal_z(1 - self._threshold) * math.sqrt(_SEVEN * (1 - _SEVEN))
+        reach += normal_z(2 * POWER - 1) * math.sqrt(seen * (1 - seen))
+        return math.ceil((reach / (seen - _SEVEN)) ** 2)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the tests as plain data: what ``--json`` prints."""
+        names = ("n", "sevens", "looks_fair", "false_alarm_rate", "rolls_needed")
+        return {
+            "kind": "fairness",
+            **{name: getattr(self, name) for name in names},
+            "srr": {name: finite(value) for name, value in self.srr._asdict().items()},
+            "tests": [test._asdict() for test in self.tests],
+            "totals": dict(zip(map(str, sorted(WAYS)), self._totals, strict=True)),
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the count of each total beside what fair dice give, and return the Axes."""
+        verdict = "no sign that the dice are unfair" if self.looks_fair else "they do not look fair"
+        return draw_totals(ax, self._totals, f"{counted(self.n, 'recorded roll')}: {verdict}")
+
+    def _verdict(self) -> str:
+        rule = (
+            f"With {counted(len(self.tests), 'test')}, a p-value counts only below "
+            f"{self._threshold:.3g}, so that fair dice raise a false alarm at most 1 time in 20."
+        )
+        if self.looks_fair:
+            return f"These rolls show no sign that the dice are unfair. {rule}"
+        failed = ", ".join(test.name for test in self.tests if test.p_value < self._threshold)
+        return f"These rolls do not look fair, by the test of {failed}. {rule}"
+
+    def _blocks(self) -> list[Block]:
+        value, low, high = (number(x) if x < math.inf else "infinity" for x in self.srr)
+        ratio = (
+            f"{counted(self.n, 'roll')}, with {counted(self.sevens, 'seven')}\n"
+            f"Sevens-to-rolls ratio: {value} (95% interval: {low} to {high}). Fair dice have 6."
+        )
+        rows = [(test.name, _ASKS[test.name], f"{test.p_value:.3g}") for test in self.tests]
+        notes = [self._verdict()]
+        if self.rolls_needed:
+            notes.append(
+                f"If the true ratio were {value}, it would take about {self.rolls_needed:,} rolls "
+                "to tell it from 6, four times in five."
+            )
+        if missing := [name for name in _ASKS if name not in dict(self.tests)]:
+            notes.append(
+                f"Not tested: {', '.join(missing)}. The log is too short for that, or does not "
+                "record the faces or the order of the rolls."
+            )
+        return [ratio, Table(("test", "question", "p-value"), rows, "<<"), *map(paragraph, notes)]

@@ -1,0 +1,138 @@
+"""The means of money in sessions, each judged for whether its interval can be trusted."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from crapsim._money import to_cents
+from crapsim._results import estimate, tails
+from crapsim._results.estimate import Estimate, doubt_of, judged, within
+from crapsim._results.tails import HEAVY, RARE, Binned
+from crapsim._run.tally import Tally
+from crapsim._table.expected import SCALE
+from crapsim._table.limits import DEFAULT_PACE
+
+_TOO_FAR_APART = 4.0  # standard errors between the two estimates of the mean net
+_ROUNDING = 16 / SCALE  # of the money wagered: chances are rounded to a multiple of 1 / SCALE
+_UNSEEN_SESSIONS = 1.5  # doubled for 95%, this is the "rule of three"
+
+
+class Means:
+    def __init__(self, tally: Tally, n: int, settings: dict[str, Any], truth: float | None) -> None:
+        self.tally, self.n, self._settings, self._truth = tally, n, settings, truth
+        self.chip = to_cents("chip", settings["rules"].get("chip", 1))
+        self.expected_unit = Fraction(self.chip, 100 * SCALE)  # in dollars
+
+    def _sums(self, name: str) -> tuple[int, int, int]:
+        return self.tally[name], self.tally[f"{name}_squared"], self.n
+
+    @cached_property
+    def _stakes_are_heavy(self) -> bool:
+        if "wagered_sizes" in self.tally:
+            return tails.has_heavy_tail(Binned.by_size(self.tally["wagered_sizes"]))
+        return tails.has_heavy_tail(Binned.by_value(self.tally["outlay_histogram"], self.chip))
+
+    def _doubt(self, name: str) -> str:
+        if self._stakes_are_heavy:
+            return HEAVY
+        if f"{name}_histogram" in self.tally:
+            values = Binned.by_value(self.tally[f"{name}_histogram"], self.chip)
+        elif f"{name}_sizes" in self.tally:
+            values = Binned.by_size(self.tally[f"{name}_sizes"])
+        else:
+            return ""
+        return RARE * tails.rests_on_few(values, *self._sums(name))
+
+    def of(self, name: str) -> Estimate:
+        """Estimate the mean of the money wagered, the drawdown or the outlay."""
+        most = (name == "outlay" and self._settings["bankroll"]) or math.inf
+        mean = estimate.mean(*self._sums(name), per=100)
+        return judged(within(mean, 0, most), self._doubt(name))
+
+    def _above_ruin(self, net: Estimate) -> Estimate:
+        bankroll = self._settings["bankroll"]
+        return within(net, -bankroll) if bankroll and net.value >= -bankroll else net
+
+    @cached_property
+    def net(self) -> Estimate:
+        mean, doubt = estimate.mean(*self._sums("net"), self._truth, 100), self._doubt("net")
+        if not doubt and (other := self.expected):
+            # A jackpot that no session has hit shows only in the expected net.
+            gap = abs(mean.value - other.value)
+            reach = math.hypot(*(each.stderr * self._widening for each in (mean, other)))
+            doubt = RARE * (gap > _TOO_FAR_APART * reach)
+        return judged(self._above_ruin(mean), doubt)
+
+    @property
+    def _widening(self) -> float:
+        """Roughly how much wider Student's t is than the normal, far out in its tail."""
+        return 1 + 8 / self.n
+
+    @cached_property
+    def _departs_rarely(self) -> bool:
+        """Say whether the expected net is all but constant, and what else it may be is modest.
+
+        A flat bet that is hardly ever ruined is such a case. Padding then mends the interval.
+        """
+        total, squares, n = self._sums("expected")
+        if n * squares == total**2:
+            return any(self._settings[key] for key in ("bankroll", "stop_loss"))
+        sizes = Binned.by_size(self.tally["expected_sizes"])
+        modest = sizes.distances(total / n).max() <= 2 * abs(total / n)
+        return bool(modest) and self._doubt("expected") == RARE
+
+    @property
+    def padding(self) -> float:
+        """The error of the expected net that its own spread does not show."""
+        mean = abs(self.tally["expected"]) * self.expected_unit / self.n
+        unseen = _UNSEEN_SESSIONS * mean / self.n if self._departs_rarely else 0
+        return float(unseen + _ROUNDING * self.tally["wagered"] / (100 * self.n))
+
+    @cached_property
+    def expected(self) -> Estimate | None:
+        if "expected" not in self.tally:
+            return None
+        total, _, n = sums = self._sums("expected")
+        stderr = estimate.deviation(*sums) / math.sqrt(n) * self.expected_unit
+        value = float(total * self.expected_unit / n)
+        mean = estimate.normal(value, math.hypot(stderr, self.padding), n, self._truth)
+        doubt = self._doubt("expected")
+        return judged(mean, "" if doubt == RARE and self._departs_rarely else doubt)
+
+    def cost_per_hour(self, mean_rolls: float | None) -> Estimate | None:
+        """Estimate a ratio of two means, with its error by the delta method."""
+        (rolls, rolls_squared, n), pace = self._sums("rolls"), self._settings.get("pace")
+        if not self.expected or not rolls:
+            return None
+        total, squares, _ = self._sums("expected")
+        ratio, pace = Fraction(total, rolls), pace or DEFAULT_PACE
+        residuals = squares - 2 * ratio * self.tally["expected_by_rolls"] + ratio**2 * rolls_squared
+        spread = math.sqrt(residuals / (n * (n - 1))) if n > 1 else math.nan
+        stderr = math.hypot(spread * self.expected_unit, self.padding) * pace * n / rolls
+        truth = -self._truth * pace / mean_rolls if mean_rolls and self._truth is not None else None
+        cost = estimate.normal(float(-ratio * self.expected_unit * pace), stderr, n, truth)
+        return judged(cost, doubt_of(self.expected))
+
+
+def _paired_doubt(own: list[Estimate], differing: int, n: int) -> str:
+    rare = 0 < differing < min(tails.ENOUGH, n / tails.RARE_SHARE)
+    return next(filter(None, map(doubt_of, own)), RARE * rare)
+
+
+def net_difference(a: Means, b: Means, pair: Tally, truth: float | None) -> Estimate:
+    squares = a.tally["net_squared"] + b.tally["net_squared"] - 2 * pair["net"]
+    mean = estimate.mean(a.tally["net"] - b.tally["net"], squares, a.n, truth, 100)
+    return judged(mean, _paired_doubt([a.net, b.net], pair.get("net_differs", 0), a.n))
+
+
+def expected_difference(a: Means, b: Means, pair: Tally, truth: float | None) -> Estimate | None:
+    if not a.expected or not b.expected:
+        return None
+    total = a.chip * a.tally["expected"] - b.chip * b.tally["expected"]
+    squares = sum(each.chip**2 * each.tally["expected_squared"] for each in (a, b))
+    squares -= 2 * a.chip * b.chip * pair["expected"]
+    mean = estimate.mean(total, squares, a.n, per=100 * SCALE)
+    stderr = math.hypot(mean.stderr, a.padding, b.padding)
+    doubt = _paired_doubt([a.expected, b.expected], pair["expected_differs"], a.n)
+    return judged(estimate.normal(mean.value, stderr, a.n, truth), doubt)

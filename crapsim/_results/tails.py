@@ -1,0 +1,59 @@
+"""Signs that the interval of a mean is too narrow, because rare outcomes decide the mean."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._run.tally import Histogram, sizes_of
+
+HEAVY = "a few sessions stake far more than the rest, and larger stakes have yet to be seen"
+RARE = "it depends on rare, large wins or losses, of which this run has seen too few"
+ENOUGH = 30  # sessions that must share in the spread, for the spread to be known
+RARE_SHARE = 12  # an outcome is rare if it comes in fewer than one session in this many
+_LARGEST_TAIL = 100
+
+
+class Binned(NamedTuple):
+    """How many sessions have a value in each range. The ranges are in order."""
+
+    lows: NDArray[Any]
+    highs: NDArray[Any]
+    counts: NDArray[np.int64]
+
+    @staticmethod
+    def by_size(histogram: Histogram) -> "Binned":
+        return Binned(*sizes_of(histogram.bins), histogram.counts)
+
+    @staticmethod
+    def by_value(histogram: Histogram, unit: int) -> "Binned":
+        lows = histogram.bins * float(unit << histogram.shift)
+        return Binned(lows, lows + unit * (2.0**histogram.shift - 1), histogram.counts)
+
+    def distances(self, mean: float) -> NDArray[np.float64]:
+        """Return how far from the mean each range is, at least."""
+        return np.asarray(np.maximum(np.maximum(self.lows - mean, mean - self.highs), 0))
+
+
+def has_heavy_tail(sizes: Binned) -> bool:
+    """Say whether Hill's estimate of the tail index is below 2, where there is no variance."""
+    positive = sizes.lows > 0
+    logs, counts = np.log(sizes.lows[positive])[::-1], sizes.counts[positive][::-1]
+    k = min(math.isqrt(int(counts.sum())), _LARGEST_TAIL)
+    if k < 2:
+        return False
+    largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
+    return bool(largest[:-1].mean() - largest[-1] > 1 / 2)
+
+
+def rests_on_few(values: Binned, total: int, squares: int, n: int) -> bool:
+    """Say whether nearly all of a sample's variance comes from a few rare sessions.
+
+    Their effective number is (sum of d^2)^2 / (sum of d^4), for distances d from the mean.
+    """
+    spread = (n * squares - total**2) / n
+    if not spread:
+        return False
+    shares = values.distances(total / n) ** 2 / spread
+    return bool(values.counts @ shares**2 > 1 / min(ENOUGH, n / RARE_SHARE))

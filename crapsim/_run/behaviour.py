@@ -1,0 +1,87 @@
+"""Whether a user's function still does what it did when a checkpoint was saved.
+
+Only play can tell, so saved sessions are played again. A checkpoint keeps marks for that:
+digests of its totals after more and more sessions. A fingerprint of the compiled function
+spares most of the work when nothing has changed.
+"""
+
+import hashlib
+import sys
+import warnings
+from collections.abc import Iterable
+from time import monotonic
+
+from crapsim._run import legacy
+from crapsim._run.job import Job, Record
+from crapsim._run.tally import Tally, merge
+from crapsim._version import VERSION
+
+# Seconds of playing again: when the fingerprints are equal, and when they cannot vouch.
+BRIEF_SECONDS, THOROUGH_SECONDS = 0.3, 10.0
+_COMPILER = f"{VERSION} on Python {sys.version_info.major}.{sys.version_info.minor}"
+# The totals that every format has.
+_MARKED = ("net", "rolls", "wagered", "drawdown", "outlay", "skipped", "reduced", "clipped")
+_CHANGED = "the strategy's code now plays differently"
+
+
+def fingerprint(digests: Iterable[str | None]) -> str:
+    """Join the digests of compiled programs. None stands for a function that did not compile."""
+    each = list(digests)
+    digest = hashlib.sha256(repr(each).encode()).hexdigest() if all(each) else ""
+    return f"{_COMPILER}: {digest}"
+
+
+def _digest(tally: Tally) -> str:
+    names = sorted(k for k in tally if k.rpartition("/")[2].removesuffix("_squared") in _MARKED)
+    return hashlib.sha256(repr([(k, int(tally[k])) for k in names]).encode()).hexdigest()[:24]
+
+
+def marks_with(record: Record, n: int, tally: Tally) -> tuple[tuple[int, str], ...]:
+    """Add a mark, if the run has doubled since the last."""
+    if not record.fingerprint or (record.marks and n < 2 * record.marks[-1][0]):
+        return record.marks
+    return (*record.marks, (n, _digest(tally)))
+
+
+def _sessions_confirmed(job: Job, saved: Record, seconds: float) -> int | None:
+    """Count the first sessions that still give the saved totals; None if they do not."""
+    assert saved.seed is not None
+    tally: Tally = {}
+    done = confirmed = 0
+    deadline = None
+    for n, digest in (*saved.marks, (saved.n, _digest(saved.tally))):
+        while done < n:
+            if deadline and monotonic() > deadline:
+                return confirmed
+            stop = min(n, done + max(job.least, done // 2))
+            tally, done = merge(tally, job.run(saved.seed, done, stop, keep=False).tally), stop
+            deadline = deadline or monotonic() + seconds  # from when the kernels are loaded
+        if _digest(tally) != digest:
+            return None
+        confirmed = n
+    return confirmed
+
+
+def change_since(job: Job, saved: Record, now: str | None) -> str | None:
+    """Say why the strategy may not go on from a saved run, if it may not."""
+    before = saved.fingerprint
+    if not saved.n or not (before or now):
+        return None
+    (compiler, old), (_, new) = ((each or "").rpartition(": ")[::2] for each in (before, now))
+    comparable = compiler == _COMPILER and bool(old or new)
+    unchanged = comparable and old == new
+    confirmed = _sessions_confirmed(job, saved, BRIEF_SECONDS if unchanged else THOROUGH_SECONDS)
+    if confirmed is None:
+        return _CHANGED
+    if unchanged or confirmed == saved.n:
+        return None
+    of_format_1 = not compiler
+    if comparable or (of_format_1 and old != legacy.fingerprint(job.user_code())):
+        return "the strategy's code has changed, and the run is too long to play again as a check"
+    warnings.warn(
+        f"the checkpoint's {saved.n:,} sessions are too many to play again as a check; no change "
+        "in the strategy was found, but one that seldom matters could have been missed",
+        UserWarning,
+        stacklevel=2,
+    )
+    return None
