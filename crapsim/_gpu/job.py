@@ -1,0 +1,104 @@
+"""A job that plays on the device, and holds a sample of its trials to the CPU's."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from functools import partial
+from time import monotonic
+
+import numpy as np
+
+from crapsim._errors import Disagreement
+from crapsim._gpu.dealt import counter
+from crapsim._gpu.device import Device, first_device
+from crapsim._gpu.sessions import DeviceEngine, on_the_cpu
+from crapsim._gpu.tally import DeviceProcessor
+from crapsim._gpu.walks import play_walks
+from crapsim._jobs.games import DealtJob, WalksJob
+from crapsim._jobs.sessions import SessionsJob, likely_rolls, partners
+from crapsim._run.job import Columns, Job
+from crapsim._run.machine import usable_cores
+from crapsim._run.tally import Tally, merge
+
+_MOST_KEPT, _MOST_DEALT = 2**22, 2**36  # trials at once: with a row each, and without
+_BATCH, _PAIRED_SESSIONS = 2**22, 2**23  # 80 bytes each
+_CHUNK_SECONDS = 0.1
+_SAMPLE, _SAMPLED_ROLLS = 256, 10**6
+_CHECK_SECONDS, _REST = 2.0, 50  # between checks: at least this long, and this many times one
+Play = Callable[[int, int, int, bool, Callable[[], None]], tuple[Tally, Columns]]
+
+
+def _on_device(device: Device, job: SessionsJob) -> SessionsJob:
+    moved = copy.copy(job)
+    moved.processor = DeviceProcessor(device)
+    moved.engines = [DeviceEngine(device, setup) for setup in job.setups]
+    moved.batch = min(_BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
+    return moved
+
+
+class GpuJob(Job):
+    def __init__(self, device: Device, job: Job, keep: bool) -> None:
+        super().__init__(job.settings)
+        self._device, self._on_cpu, self.moved = device, job, job
+        self.kind, self.trial_bytes, self.max_trials = job.kind, job.trial_bytes, job.max_trials
+        self.grain, self.least, self._sample = job.grain, job.least, job.least
+        self.least_seconds, self.piece = max(job.least_seconds, _CHUNK_SECONDS), _MOST_KEPT
+        self._check_due = 0.0
+        self._play: Play
+        if isinstance(job, DealtJob):
+            self._play = partial(job.play, count=counter(device, job))
+            self.piece = _MOST_KEPT if keep else _MOST_DEALT
+        elif isinstance(job, WalksJob):
+            self._play = partial(play_walks, device, job)
+        else:
+            assert isinstance(job, SessionsJob)
+            self.moved = _on_device(device, job)
+            self._play, self.piece = self.moved.play, job.piece
+            longest = max(map(likely_rolls, job.setups))
+            self.least = self._sample = max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
+
+    def play(
+        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
+    ) -> tuple[Tally, Columns]:
+        self._device.use()
+        if (began := monotonic()) < self._check_due:
+            return self._play(seed, start, stop, keep, check)
+        middle = min(stop, start + self._sample)
+        tally, columns = self._play(seed, start, middle, keep, check)
+        right, right_columns = self._on_cpu.play(seed, start, middle, keep, check)
+        wrong = [name for name in right if tally.get(name) != right[name]]
+        wrong += [k for k, x in right_columns.items() if keep and not np.array_equal(columns[k], x)]
+        if wrong:
+            raise Disagreement(
+                f"the GPU and the CPU differ on {self.kind} {start:,} to {middle - 1:,} of seed "
+                f'{seed}, in {wrong[0]}, so the run was stopped; leave out workers="gpu"'
+            )
+        self._check_due = monotonic() + max(_CHECK_SECONDS, _REST * (monotonic() - began))
+        if middle == stop:
+            return tally, columns
+        rest, more = self._play(seed, middle, stop, keep, check)
+        return merge(tally, rest), {k: np.concatenate([x, more[k]]) for k, x in columns.items()}
+
+    def headlines(self, tally: Tally) -> list[int]:
+        return self._on_cpu.headlines(tally)
+
+    def fingerprint(self) -> str | None:
+        return self.moved.fingerprint()
+
+    def user_code(self) -> list[object]:
+        return self._on_cpu.user_code()
+
+    def notices(self) -> list[str]:
+        return self.moved.notices()
+
+
+def on_gpu(job: Job, keep: bool) -> tuple[Job, int]:
+    """Return the job to run, and how many threads to run it on."""
+    (device := first_device()).use()
+    moved = GpuJob(device, job, keep)
+    engines: list[DeviceEngine] = getattr(moved.moved, "engines", [])
+    if engines and all(engine.obstacle for engine in engines):
+        for reason in dict.fromkeys(str(engine.obstacle) for engine in engines):
+            warnings.warn(on_the_cpu(reason), RuntimeWarning, stacklevel=4)
+        return job, usable_cores()
+    return moved, 1

@@ -1,0 +1,197 @@
+"""Sessions, a session to a thread. Each thread runs the step that the compiler made."""
+
+import contextlib
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from crapsim._compiler.session import Compiled
+from crapsim._compiler.table import FACE_SHIFT, ROLL
+from crapsim._dice.streams import Purpose, stream_key
+from crapsim._engine.compiled import CODE_OF_BYTE
+from crapsim._engine.sessions import VARIANTS, SessionEngine, Variant
+from crapsim._gpu.builder import Kernel, Value, Variable
+from crapsim._gpu.device import Device, Launch, OnDevice
+from crapsim._gpu.dice import Dice, dice_arguments
+from crapsim._gpu.refill import Trials, play_trials
+from crapsim._ir.fit import DoesNotFit
+from crapsim._ir.program import FINISHED, PLAYING, STATUS, Program
+from crapsim._kernels import layout as w
+from crapsim._kernels.draws import make_sampler
+from crapsim._reference.session import IN_CENTS, STATISTICS
+from crapsim._strategy.setup import Setup
+
+# The device rounds these as the CPU does. Others, such as `exp`, differ in the last digit.
+_EXACT_FUNCTIONS = {"floor", "ceil", "trunc", "rint", "fabs", "sqrt", "fma"}
+FEW_ENOUGH_FOR_THE_CPU = 2000
+
+
+class _State:
+    """A program's variables. A float is kept as its bits, so that it can be saved in a word."""
+
+    def __init__(self, kernel: Kernel, program: Program) -> None:
+        self._kernel, self._program = kernel, program
+        widths = {"int": kernel.bits, "float": 64, "bool": 1}
+        self._floats = {each.name for each in program.variables if each.type == "float"}
+        self.variables = {v.name: kernel.variable(0, widths[v.type]) for v in program.variables}
+
+    def _write(self, name: str, text: str) -> None:
+        k, variable = self._kernel, self.variables[name]
+        text = k.put(f"bitcast double {text} to i64") if name in self._floats else text
+        variable.set(Value(k, text, variable.bits))
+
+    def begin(self) -> None:
+        for variable in self._program.variables:
+            self._write(variable.name, self._kernel.constant(variable.type, variable.initial))
+
+    def step(self, roll: Value) -> None:
+        k = self._kernel
+
+        def read(name: str) -> str:
+            text = roll.to(k.bits).name if name == ROLL else self.variables[name].name
+            return k.put(f"bitcast i64 {text} to double") if name in self._floats else text
+
+        for name, text in k.step(self._program, read).items():
+            self._write(name, text)
+
+    def __getitem__(self, name: str) -> Value:
+        return self.variables[name].to(64, signed=True)
+
+
+def _next_roll(k: Kernel, dice: Dice, word: Variable, left: Variable, point: Value) -> Value:
+    code, codes = k.variable(0, 32), k.constants(CODE_OF_BYTE, 8)
+    with k.loop():
+        with k.when(left.eq(0)):
+            word.set(dice.word())
+            left.set(64 // dice.bits_per_roll)
+        code.set(codes[dice.byte(word.to(32) & 2**dice.bits_per_roll - 1, point.ne(0))])
+        word.set(word >> dice.bits_per_roll)
+        left.add(-1)
+        k.break_if(code.ne(0))
+    return code
+
+
+def _expected_net(k: Kernel, compiled: Compiled, state: _State) -> tuple[Value, Value]:
+    """Return it, and whether it is small enough for a word."""
+    total = k.cast(0, 128)
+    for term in compiled.terms:
+        weight = k.constants(term.table(), 64)[state[term.picker] if term.picker else 0]
+        total += state[term.amount].to(128, signed=True) * weight.to(128, signed=True)
+    return total.to(64), (total <= w.MAX_EXPECTED) & (total >= -w.MAX_EXPECTED)
+
+
+def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
+    k = Kernel(bits)
+    state, dice = _State(k, compiled.fitted(bits)), Dice(k, fair)
+    column, word = k.variable(), k.variable()
+    left, roll, point = (k.variable(0, 32) for _ in range(3))
+    sessions = Trials(k, [column, word, left, roll, point, *dice.state, *state.variables.values()])
+    totals, n, abandoned = k.array("totals"), k.number("n"), k.array("abandoned")
+
+    def begin() -> None:
+        column.set(sessions.index)
+        with k.when(k.number("only_some").ne(0)):
+            column.set(k.array("columns")[sessions.index])
+        dice.open(k.number("first") + column)
+        state.begin()
+        left.set(0)
+        point.set(0)
+        roll.set(0)  # the first step has a turn and no roll
+
+    with sessions.steps(begin):
+        state.step(roll)
+        roll.set(_next_roll(k, dice, word, left, point))
+        if not fair:  # unfair dice may follow the point, which the step need not
+            total = roll & 2**FACE_SHIFT - 1
+            is_set = (k.number("points") >> total & 1).ne(0).choose(total, 0)
+            point.set(point.eq(0).choose(is_set, (total.eq(point) | total.eq(7)).choose(0, point)))
+        with k.when(state[STATUS].ne(PLAYING)):
+            finished = k.variable(state[STATUS].eq(FINISHED), 1)
+            with k.when(finished):
+                for field, name in enumerate(STATISTICS):
+                    scale = compiled.chip if name in IN_CENTS else 1
+                    totals[field * n + column] = state[name] * scale
+                totals[w.S_EXPECTED * n + column], fits = _expected_net(k, compiled, state)
+                finished.set(fits)
+            with k.when(finished.eq(0)):  # the list starts with its length
+                abandoned[abandoned.atomic("add", 0, 1) + 1] = column
+            sessions.end()
+    return k
+
+
+def _inexact_functions(compiled: Compiled) -> set[str]:
+    calls = {step.value for step in compiled.program.instructions if step.op == "call"}
+    return calls - _EXACT_FUNCTIONS
+
+
+class DeviceEngine(SessionEngine):
+    """Plays on the device, and leaves to the CPU the sessions that the device abandons."""
+
+    def __init__(self, device: Device, setup: Setup) -> None:
+        super().__init__(setup)
+        self._device = device
+        self._launches: dict[Variant, Launch | None] = {}
+        self._played = self._left_to_cpu = 0
+
+    def _launch(self, variant: Variant) -> Launch | None:
+        if variant not in self._launches:
+            compiled, launch = self.program_of(variant), None
+            if compiled and not _inexact_functions(compiled):
+                with contextlib.suppress(DoesNotFit):
+                    kernel = session_kernel(compiled, variant.bits, self.setup.dice.fair)
+                    launch = self._device.load(kernel)
+            self._launches[variant] = launch
+        return self._launches[variant]
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Say why the device cannot play this strategy, if it cannot."""
+        compiled, name = self.program(), f"strategy {self.setup.strategy.text}"
+        if not isinstance(compiled, Compiled):
+            return str(compiled)
+        if functions := _inexact_functions(compiled):
+            return f"{name}: it uses {', '.join(sorted(functions))}, which a GPU rounds differently"
+        return None if any(map(self._launch, VARIANTS)) else f"{name}: its amounts are huge"
+
+    def play(
+        self, seed: int, first: int, totals: OnDevice, check: Callable[[], None]
+    ) -> dict[int, int]:
+        device, key, n = self._device, stream_key(seed, Purpose.SESSIONS), totals.shape[1]
+        sampler = make_sampler(self.setup.dice, self.setup.house.points)
+        common = dice_arguments(device, key, sampler) | {"totals": totals, "n": n, "first": first}
+        common["points"] = sampler.points
+        columns, left = device.zeros(0), n
+        for launch in filter(None, map(self._launch, () if self.obstacle else VARIANTS)):
+            abandoned, some = (
+                device.zeros(left + 1),
+                {"columns": columns, "only_some": len(columns)},
+            )
+            play_trials(device, launch, left, check, abandoned=abandoned, **some, **common)
+            left = int(device.fetch(abandoned[:1])[0])
+            columns = abandoned[1 : left + 1]
+            if left <= FEW_ENOUGH_FOR_THE_CPU:
+                break
+        self._played, self._left_to_cpu = self._played + n, self._left_to_cpu + left
+        if not left:
+            return {}
+        rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
+        on_host = np.zeros(totals.shape, np.int64)
+        large = self.play_some(key, first, on_host, rest, check)
+        totals[:, device.send(rest)] = device.send(on_host[:, rest])
+        return large
+
+    def notice(self) -> str | None:
+        if self._played and self.obstacle:
+            return on_the_cpu(self.obstacle)
+        if self._left_to_cpu > FEW_ENOUGH_FOR_THE_CPU + self._played / 2:
+            reason = self.program()
+            bounded = isinstance(reason, Compiled) and reason.bounded
+            return on_the_cpu(
+                f"strategy {self.setup.strategy.text}: {bounded or 'its numbers grow huge'}"
+            )
+        return super().notice()
+
+
+def on_the_cpu(reason: str) -> str:
+    return f"{reason}. It runs on the CPU and not on the GPU. The results are the same"
