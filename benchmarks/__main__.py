@@ -2,14 +2,21 @@
 
 import argparse
 
-from benchmarks import games, runs, sessions
+from benchmarks import games, gpu, runs, sessions, solvers
 
 PARTS = {
     "games": games.speed,
+    "variants": games.variants,
     "vectors": games.vectors,
     "sessions": sessions.speed,
-    "solver": sessions.solver,
-    "accuracy": sessions.accuracy,
+    "everyday": sessions.everyday,
+    "threads": sessions.threads,
+    "sweeps": sessions.sweeps,
+    "solver": solvers.solver,
+    "best": solvers.best_play,
+    "accuracy": solvers.accuracy,
+    "unfair": solvers.unfair_accuracy,
+    "gpu": gpu.speed,
     "overheads": runs.overheads,
     "cluster": runs.cluster,
 }

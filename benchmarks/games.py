@@ -59,6 +59,25 @@ def speed() -> None:
     print(f"\nTwo threads give {', '.join(gains)}.")
 
 
+def variants() -> None:
+    rounds, n = partial(crapsim.simulate_rounds, seed=1, workers=1), 2 * 10**8
+    in_c, size = engines()["C"]
+    options = {
+        "by_roll=True": {"by_roll": True},
+        "srr=6.5": {"bias": {"srr": 6.5}},
+        "faces=1,1,1,1,1,2": {"bias": {"faces": [1, 1, 1, 1, 1, 2]}},
+        "srr=7, point only": {"bias": {"srr": 7, "point_only": True}},
+    }
+    works = {name: partial(rounds, n, **each) for name, each in options.items()}
+    times = best_of(5, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
+    rates = {name: (n if name in options else size) / took for name, (took, _) in times.items()}
+    rows = [
+        [name, f"{rate / 1e6:,.0f}", f"{rate / rates['C, fair dice']:.1f}x" if in_c else ""]
+        for name, rate in rates.items()
+    ]
+    show("Rounds with options, on one core", ["Option", "Million a second", "Times C"], rows)
+
+
 def vectors() -> None:
     """Compile the kernels afresh, since cached code cannot be read, and search the assembly."""
     hot = {

@@ -36,7 +36,7 @@ def in_new_process(expression: str) -> tuple[float, float, float]:
     """Return an expression's number, its seconds, and the peak memory in MB (Linux only)."""
     code = f"""
 import re, time, crapsim
-from benchmarks import strategies
+from benchmarks import everyday, strategies
 crapsim.simulate_sessions("pass 10", 1, rolls=1)
 began = time.perf_counter()
 value = {expression}

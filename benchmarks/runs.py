@@ -72,6 +72,10 @@ def overheads() -> None:
             np.savetxt(path, table, "%d", ",", header="roll,die1,die2", comments="")
             seconds, _ = best_of(3, {n: partial(crapsim.read_dice, path)})[n]
             rows.append([f"reading {n:,} rows of dice", f"{seconds:.2f}", ""])
+        for name, gap in ("a line each", "\n"), ("all on one line", ","):
+            path.write_text(gap.join(map(str, crapsim.roll(10**6, seed=1).sum(axis=1))))
+            seconds, _ = best_of(3, {name: partial(crapsim.read_dice, path)})[name]
+            rows.append([f"reading 1,000,000 totals, {name}", f"{seconds:.2f}", ""])
     show("Scaling with size", ["Work", "Seconds", "Peak MB"], rows)
 
 

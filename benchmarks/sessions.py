@@ -1,21 +1,37 @@
-"""Sessions against crapssim, and the exact solver against simulation."""
+"""Sessions against crapssim, on several threads, and in sweeps."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from unittest import mock
 
 from crapssim import Table
 from crapssim.strategy.examples import ThreePointMolly
 
 import crapsim
+from benchmarks.everyday import EVERYDAY
 from benchmarks.measure import best_of, in_new_process, show, timed
 from benchmarks.strategies import CROWDED, MOLLY, molly
+from benchmarks.styles import STYLES
+from crapsim._codegen.cpu import compile_step
+from crapsim._engine import compiled, tables
+from crapsim._engine import sessions as engine
+from crapsim._jobs.sessions import SessionsJob
+from crapsim._kernels import tally
+from crapsim._run.machine import usable_cores
 from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.setup import make_setup
 
+SET = {"srr": 6.5}
 CASES = {
     "Molly as a list": (MOLLY, 2_000_000, None),
     "Molly as a function": (molly, 2_000_000, None),
     "Molly with $200": (MOLLY, 2_000_000, 200),
     "Molly and 13 more bets": (CROWDED, 500_000, None),
+    "Molly on set dice": (MOLLY, 2_000_000, None, SET),
+    "Molly on set dice, point only": (MOLLY, 2_000_000, None, SET | {"point_only": True}),
 }
+NIGHT = {"bankroll": 1000, "shooters": 10}
 
 
 def crapssim_rolls(sessions: int) -> int:
@@ -28,9 +44,9 @@ def crapssim_rolls(sessions: int) -> int:
     return rolls
 
 
-def our_rolls(strategy: object, n: int, bankroll: int | None) -> int:
+def our_rolls(strategy: object, n: int, bankroll: int | None, bias: dict | None = None) -> int:
     return crapsim.simulate_sessions(
-        strategy, n, bankroll=bankroll, rolls=200, seed=1, workers=1
+        strategy, n, bankroll=bankroll, rolls=200, bias=bias, seed=1, workers=1
     ).total_rolls
 
 
@@ -56,62 +72,91 @@ def speed() -> None:
         f"takes {seconds[slowest]:.2f} s for 100,000 sessions with $300."
     )
 
+
+def _rate(strategy: object, n: int, **options: object) -> float:
+    """Return rolls a second, with the strategy compiled afresh."""
+    compile_step.cache_clear()
+    options = NIGHT | {"seed": 1, "workers": 1} | options
+    seconds, result = timed(partial(crapsim.simulate_sessions, strategy, n, **options))
+    return result.total_rolls / seconds
+
+
+def everyday() -> None:
+    our_rolls(MOLLY, 1, None)
+    _rate(EVERYDAY["five_percent"], 10**5)
     rows = []
-    for name, strategy, n, limits in (
-        ("Labouchere, $1,000", "'pass 10 labouchere'", 1_000_000, "bankroll=1000"),
-        ("Labouchere, unlimited", "'pass 10 labouchere'", 100_000, "bankroll=None"),
-        ("5% of the bankroll, $1,000", "strategies.five_percent", 1_000_000, "bankroll=1000"),
-        ("5% of the bankroll, $100,000", "strategies.five_percent", 5000, "bankroll=100_000"),
-        ("Molly and 13 more bets, $200", "strategies.CROWDED", 500_000, "bankroll=200"),
-    ):
-        call = f"crapsim.simulate_sessions({strategy}, {n}, {limits}, rolls=200, seed=1, workers=1)"
+    for name, strategy in (EVERYDAY | STYLES).items():
+        # crapssim plays just before and after each strategy, so that noise hits both alike.
+        before = timed(partial(crapssim_rolls, 20))
+        ours = _rate(strategy, 3_000_000)
+        seconds, rolls = min(before, timed(partial(crapssim_rolls, 20)))
+        rows.append([name, f"{ours / 1e6:.0f}", f"{round(ours * seconds / rolls, -2):,.0f}x"])
+    show(
+        "Three million sessions of ten shooters with $1,000, on one core, compilation included",
+        ["Strategy", "Million rolls a second", "Times crapssim"],
+        rows,
+    )
+    rows = []
+    for name, n in ("everyday.press_a_unit", 10**5), ("strategies.not_compiled", 2000):
+        call = f"crapsim.simulate_sessions({name}, {n}, **{NIGHT}, seed=1, workers=1)"
         rolls, took, megabytes = in_new_process(f"{call}.total_rolls")
-        rows.append([name, f"{n:,}", f"{rolls / took / 1e6:.2g}", f"{megabytes:.0f}"])
-    show(
-        "Strategies with huge state",
-        ["Strategy", "Sessions", "Million rolls a second", "Peak MB"],
-        rows,
-    )
+        rows.append(
+            [name, f"{n:,}", f"{took:.1f}", f"{rolls / took / 1e6:.2g}", f"{megabytes:.0f}"]
+        )
+    header = ["Function", "Sessions", "Seconds", "Million rolls a second", "Peak MB"]
+    show("A function that is new to the process", header, rows)
 
 
-def solver() -> None:
-    problem = {"unit": 15, "bankroll": 300, "rolls": 200}
-    solve = partial(crapsim.exact.sessions, "three-point-molly", **problem)
-    simulate = partial(crapsim.simulate_sessions, "three-point-molly", 10**7, **problem, seed=1)
-    works = {"solve": solve} | {
-        f"simulate 10^7 on {k} thread{'s' * (k > 1)}": partial(simulate, workers=k) for k in (1, 2)
-    }
-    rows = [[name, f"{seconds:.1f}"] for name, (seconds, _) in best_of(3, works).items()]
-    show("three-point-molly --unit 15 --bankroll 300 --rolls 200", ["Method", "Seconds"], rows)
-    bound, _, megabytes = in_new_process(
-        f"crapsim.exact.sessions('three-point-molly', **{problem}).error_bound"
-    )
-    print(f"\nSolving cuts off {bound:.1e} of the probability, and peaks at {megabytes:.0f} MB.")
+def _share_with_the_gil(strategy: object) -> float:
+    """Time a worker's chunks, and take off the time inside kernels, which release the GIL."""
+    job, inside = SessionsJob([make_setup(strategy, bankroll=1000, shooters=2)]), []
+
+    def timing(kernel: Callable) -> Callable:
+        def call(*arguments: object) -> object:
+            seconds, result = timed(partial(kernel, *arguments))
+            inside.append(seconds)
+            return result
+
+        return call
+
+    size = 2**18  # about as long as a chunk
+    job.run(1, 0, 20 * size, keep=False)
+    kernels = [(tables, "play_sessions"), (compiled, "play_lanes"), (tally, "add_sessions")]
+    with ExitStack() as stack:
+        for module, name in [*kernels, (engine, "count_rolls"), (engine, "find_unplayed")]:
+            stack.enter_context(mock.patch.object(module, name, timing(getattr(module, name))))
+        seconds, _ = timed(lambda: [job.run(1, i * size, (i + 1) * size, False) for i in range(40)])
+    return 1 - sum(inside) / seconds
 
 
-def accuracy() -> None:
-    rounds = crapsim.simulate_rounds(10**10, seed=1).to_dict()
-    worst = max(
-        abs(value["z"]) for value in rounds.values() if isinstance(value, dict) and "z" in value
-    )
-    print(f"\nAt 10^10 rounds, no count is more than {worst:.2f} standard errors from exact.")
+def threads() -> None:
+    counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= usable_cores()]
     rows = []
-    for name in CATALOGUE:
-        try:
-            result = crapsim.simulate_sessions(
-                name, 10**7, bankroll=200, rolls=60, exact=True, seed=1
-            )
-        except ValueError:
-            rows.append([name, "too large to solve", "", ""])
-        else:
+    for name, strategy in ("Molly", MOLLY), ("press_a_unit", EVERYDAY["press_a_unit"]):
+        for shooters, n in (2, 15_000_000), (10, 5_000_000):
+            works = {
+                k: partial(_rate, strategy, n * max(1, k // 2), shooters=shooters, workers=k)
+                for k in counts
+            }
+            rates = [max(work() for _ in range(3)) for work in works.values()]
+            held = f"{_share_with_the_gil(strategy):.1%}" if shooters == 2 else ""
             rows.append(
-                [
-                    name,
-                    *(f"{each.z:+.2f}" for each in (result.mean_net, result.ahead, result.ruined)),
-                ]
+                [f"{name}, {shooters} shooters", *(f"{x / rates[0]:.2f}" for x in rates), held]
             )
-    show(
-        "Standard errors from exact: 10^7 sessions, $200, 60 rolls",
-        ["Strategy", "Mean net", "Ahead", "Ruined"],
-        rows,
-    )
+    show("Speed as a multiple of one thread", ["Work", *map(str, counts), "GIL held"], rows)
+
+
+def sweeps() -> None:
+    rows = []
+    options = {"rolls": 100, "bankroll": 5000, "seed": 1, "workers": 1}
+    for count, n in (100, 2000), (100, 100_000), (1000, 20_000):
+        strategies = [f"pass {stake + 1}" for stake in range(count)]
+        works = {
+            "together": partial(crapsim.compare, strategies, n, **options),
+            "apart": lambda n=n, every=strategies: [
+                crapsim.simulate_sessions(each, n, **options) for each in every
+            ],
+        }
+        seconds = (f"{took:.1f}" for took, _ in best_of(2, works).values())
+        rows.append([f"{count:,} strategies, {n:,} sessions", *seconds])
+    show("Seconds for a sweep", ["Sweep", "compare", "One by one"], rows)

@@ -22,6 +22,7 @@ def molly(player: Player) -> None:
     player.odds("come", "2x")
 
 
-def five_percent(player: Player) -> None:
-    if player.point is None:
-        player.bet("pass", max(1, player.bankroll // 20))
+def not_compiled(player: Player) -> None:
+    """Its history is text that grows without end, which the compiler does not follow."""
+    history = player.memory["history"] = player.memory.get("history", "") + str(player.roll)
+    player.bet("field", 10 if history.endswith("77") else 5)
