@@ -97,7 +97,7 @@ def everyday() -> None:
         rows,
     )
     rows = []
-    for name, n in ("everyday.press_a_unit", 10**5), ("strategies.not_compiled", 2000):
+    for name, n in ("everyday.press_a_unit", 10**5), ("strategies.not_compiled", 1000):
         call = f"crapsim.simulate_sessions({name}, {n}, **{NIGHT}, seed=1, workers=1)"
         rolls, took, megabytes = in_new_process(f"{call}.total_rolls")
         rows.append(
@@ -134,11 +134,11 @@ def threads() -> None:
     rows = []
     for name, strategy in ("Molly", MOLLY), ("press_a_unit", EVERYDAY["press_a_unit"]):
         for shooters, n in (2, 15_000_000), (10, 5_000_000):
-            works = {
-                k: partial(_rate, strategy, n * max(1, k // 2), shooters=shooters, workers=k)
-                for k in counts
-            }
-            rates = [max(work() for _ in range(3)) for work in works.values()]
+            turns = [
+                [_rate(strategy, n * max(1, k // 2), shooters=shooters, workers=k) for k in counts]
+                for _ in range(3)
+            ]
+            rates = list(map(max, zip(*turns, strict=True)))
             held = f"{_share_with_the_gil(strategy):.1%}" if shooters == 2 else ""
             rows.append(
                 [f"{name}, {shooters} shooters", *(f"{x / rates[0]:.2f}" for x in rates), held]

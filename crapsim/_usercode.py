@@ -38,11 +38,14 @@ def is_users_class(kind: type) -> bool:
     return own_folder(getattr(module, "__file__", None)) is not None
 
 
-def source_file(function: object) -> str | None:
+def code_of(function: object) -> CodeType | None:
     while isinstance(function, functools.partial):
         function = function.func
-    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    return code.co_filename if code else None
+    return getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+
+
+def source_file(function: object) -> str | None:
+    return code.co_filename if (code := code_of(function)) else None
 
 
 def names_in(code: CodeType) -> frozenset[str]:

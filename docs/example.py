@@ -1,4 +1,4 @@
-"""Make the table and the pictures of example.md: ``python docs/example.py [FOLDER]``."""
+"""Make the figures and the pictures of example.md: ``python docs/example.py [FOLDER]``."""
 
 import sys
 from pathlib import Path
@@ -6,29 +6,34 @@ from pathlib import Path
 import crapsim
 
 folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
+table = {"bankroll": 300, "rules": {"table_min": 15}}
 
 result = crapsim.compare(
     {
-        "Iron Cross": "iron-cross",
-        "Three Point Molly": "three-point-molly",
-        "Pass with odds": "pass-odds",
+        "Across and press": "$96 across press",
+        "Three Point Molly": "three-point-molly 15",
+        "Pass with odds": "pass 15 odds max",
     },
     1_000_000,
-    bankroll=300,
-    shooters=10,
-    unit=15,
-    rules={"table_min": 15},
-    exact=True,
+    **table,
+    hours=2,
     seed=1,
 )
-print(result)
+print(result, end="\n\n")
 
-iron_cross, molly, pass_odds = result.strategies
+best = crapsim.exact.best(goal=600, **table)
+across, molly, pass_odds = result.strategies
+for label, night in zip(result.labels, result.strategies, strict=True):
+    strategy = night.settings["strategy"]
+    doubled = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1).reached_goal
+    print(f"{label}: ${night.cost_per_hour:.2f} an hour; reaches $600 {doubled:.0%} of the time")
+print(f"Best play reaches $600 {best.chance:.2%} of the time: {best.advice(300)}")
+
 pictures = {
     "ranking": result.plot(),
     "survival": result.plot(kind="survival"),
-    "net": pass_odds.plot(),
-    "paths": molly.plot(kind="paths"),
+    "paths": across.plot(kind="paths"),
+    "best": best.plot(),
 }
 for name, ax in pictures.items():
     ax.figure.savefig(folder / f"example-{name}.png", dpi=100)

@@ -1,16 +1,22 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
+import json
 import logging
 import os
 import signal
 import socket
 import sys
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster
 
 import crapsim
-from crapsim._run import runner
+from crapsim._dice import streams
+from crapsim._jobs.games import RoundsJob
+from crapsim._run import runner, shipping, workers
+from tests.helpers import start_python
+from tests.test_long_runs import EAGER, saved_trials, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +67,7 @@ def mine(p):
     log.unlink()
     assert crapsim.simulate_sessions(strategy, 400_000, rolls=20, seed=1, workers=client) == local
     callers = log.read_text().split()
-    assert str(os.getpid()) not in callers and len(callers) < 2.2 * calls
+    assert set(callers) - {str(os.getpid())} and len(callers) < 2.2 * calls
 
 
 def test_a_strategys_error_comes_back_from_a_worker(client):
@@ -69,18 +75,35 @@ def test_a_strategys_error_comes_back_from_a_worker(client):
         crapsim.simulate_sessions(lambda p: p.bet("come", 5), 10, rolls=5, workers=client)
 
 
-def test_a_worker_with_another_stream_format_is_an_error(client):
-    def set_format(number):
-        from crapsim._dice import streams
-
-        streams.STREAM_FORMAT = number
-
-    client.run(set_format, 99)
-    try:
+def test_a_worker_with_another_stream_format_or_python_is_an_error(client, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(streams, "STREAM_FORMAT", 99)
         with pytest.raises(ValueError, match="stream format 99"):
             crapsim.simulate_rounds(10, workers=client)
-    finally:
-        client.run(set_format, 1)
+    other = SimpleNamespace(version_info=SimpleNamespace(major=3, minor=0), modules=sys.modules)
+    monkeypatch.setattr(shipping, "sys", other)
+    with pytest.raises(ValueError, match="Python 3.0; install the same"):
+        crapsim.simulate_sessions(lambda p: p.bet("field", 5), 10, rolls=5, workers=client)
+    assert crapsim.simulate_rounds(10, workers=client).n == 10  # it sends no function
+
+
+def test_a_clients_executor_is_sized_as_its_cluster(client, monkeypatch):
+    monkeypatch.setattr(workers, "usable_cores", lambda: 99)
+    assert workers.WorkerPool(client.get_executor(), RoundsJob()).size == 2
+    remote = crapsim.simulate_rounds(999, seed=1, workers=client.get_executor())
+    assert remote == crapsim.simulate_rounds(999, seed=1)
+
+
+def test_a_cluster_that_closes_gives_one_message_and_the_finished_trials(tmp_path):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    path = tmp_path / "run"
+    with LocalCluster(n_workers=1, protocol="tcp", **options) as cluster:
+        arguments = ["-n", "1e14", "--seed", 1, "--json", "--checkpoint", path]
+        process = start_python("-c", EAGER, *arguments, "--scheduler", cluster.scheduler_address)
+        wait_until(lambda: saved_trials(path) > 0, process)
+    out, err = process.communicate(timeout=100)
+    assert process.returncode == 1 and json.loads(out) == crapsim.load(path).to_dict()
+    assert err.count("\n") == 1 and "closed before the run had finished" in err
 
 
 def test_losing_a_worker_changes_nothing(client, monkeypatch):

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import shlex
 
 import pytest
@@ -57,3 +58,8 @@ def test_the_worked_example(tmp_path):
     )
     pictures = [{file.name for file in folder.glob("*.png")} for folder in (tmp_path, page.parent)]
     assert pictures[0] == pictures[1]
+
+
+def test_the_reference_page_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "reference.py"))["page"]()
+    assert page == (ROOT / "docs" / "reference.md").read_text(), "run: python docs/reference.py"

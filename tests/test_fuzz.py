@@ -48,6 +48,10 @@ SUFFIXES = [
     "point-on",
     "on-win",
     "1-2",
+    "and",
+    "across",
+    "except-point",
+    "come-out",
     ",",
     "$",
 ]
@@ -62,7 +66,10 @@ def test_bet_lists(start, rest):
 
 
 @thorough
-@given(st.binary(max_size=40) | soup(["d1", "d2", "total", *',;\t -\n\n\r"#']).map(str.encode))
+@given(
+    st.binary(max_size=40)
+    | soup(["d1", "d2", "total", "count", "dice", "H8", *',;\t -\n\n\r"#[]{}:/']).map(str.encode)
+)
 def test_dice_files(path, content):
     path.write_bytes(content)
     dice = value_or_error(lambda: crapsim.read_dice(path))

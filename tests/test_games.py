@@ -172,3 +172,22 @@ def test_moments_agree_with_the_distribution(spread):
 def test_bad_arguments_are_named(options, named):
     with pytest.raises((ValueError, TypeError), match=rf"\b{named}\b"):
         crapsim.simulate_walks(**{"n": 10, "start": 10} | options)
+
+
+def test_trials_that_were_not_kept_say_so():
+    result = crapsim.simulate_rounds(5, seed=1)
+    assert result.trials is None
+    with pytest.raises(TypeError, match="keep=True"):
+        _ = result.trials["won"]
+    with pytest.raises(AttributeError, match="keep=True"):
+        _ = result.trials.won
+
+
+def test_a_replay_narrates_in_a_notebook():
+    assert repr(crapsim.simulate_rounds(5, seed=1).replay(0)).startswith("Roll 1 - D1: 4")
+
+
+def test_rolls_of_another_type():
+    dice = crapsim.roll(10**5, seed=1, dtype=int)
+    assert np.array_equal(dice, crapsim.roll(10**5, seed=1)) and crapsim.roll(1).dtype == np.uint8
+    assert abs(dice[:, 0] - dice[:, 1]).mean() == pytest.approx(35 / 18, abs=Z * 1.44 / 316)

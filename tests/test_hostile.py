@@ -1,12 +1,16 @@
+import ctypes
 import errno
+import json
 import os
 import shutil
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 import crapsim
-from crapsim._run import checkpoint
+from crapsim._run import checkpoint, machine
 from tests.helpers import ROOT, finish, python, start_python
 
 WINS = "import crapsim; print(crapsim.simulate_three_dice(5000, seed=1).wins)"
@@ -56,7 +60,7 @@ def test_an_install_with_no_writable_cache(tmp_path):
     env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     code = f"{WINS}; assert crapsim.__file__.startswith({str(tmp_path)!r})"
     assert python(code, env=env | {"PYTHONPATH": str(tmp_path)}, cwd=tmp_path) == expected_wins()
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
@@ -64,8 +68,70 @@ def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
     processes = [start_python("-c", WINS, env=env) for _ in range(3)]
     assert [finish(process) for process in processes] == [expected_wins()] * 3
     (data,) = tmp_path.rglob("*.nbc")
-    data.write_bytes(data.read_bytes()[:100])
-    assert python(WINS, env=env) == expected_wins()
+    whole = data.read_bytes()
+    data.write_bytes(damaged := whole[:2000] + bytes(512) + whole[2512:])
+    assert python(WINS, env=env) == expected_wins() and data.read_bytes() != damaged
+
+
+def test_without_the_jit_the_error_is_one_line():
+    process = start_python("-m", "crapsim", "--seed", 1, env={"NUMBA_DISABLE_JIT": "1"})
+    _, err = process.communicate(timeout=100)
+    assert process.returncode == 2 and err.count("\n") == 1 and "NUMBA_DISABLE_JIT" in err
+
+
+def test_ctrl_c_during_the_first_imports():
+    code = """
+import os, signal, sys
+class Interrupts:
+    def find_spec(self, name, *_):
+        if name == "numpy":
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Interrupts())
+from crapsim.__main__ import main
+main()
+"""
+    process = start_python("-c", code)
+    assert process.communicate(timeout=100) == ("", "crapsim: interrupted\n")
+    assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/a/b", {"a/cpu.max": "50000 100000", "a/b/cpu.max": "max 1", "a/memory.max": "99000"}),
+        (
+            "4:cpu,cpuacct:/job\n3:memory:/job",
+            {
+                "cpu,cpuacct/job/cpu.cfs_quota_us": "100000",
+                "cpu,cpuacct/job/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "99000",
+            },
+        ),
+    ],
+)
+def test_the_limits_of_nested_and_old_control_groups(own, files, write, tmp_path, monkeypatch):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        write(text, name)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_OWN_CGROUPS", write(own))
+    assert (machine.usable_cores(), machine.usable_memory()) == (1, 99000)
+
+
+def test_the_memory_of_windows(monkeypatch):
+    kernel32 = SimpleNamespace(GlobalMemoryStatusEx=lambda status: status.__setitem__(1, 123))
+    monkeypatch.delattr(os, "sysconf", raising=False)
+    monkeypatch.setattr(ctypes, "windll", SimpleNamespace(kernel32=kernel32), raising=False)
+    assert machine.usable_memory() == 123
+
+
+def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(write, monkeypatch):
+    monkeypatch.setattr(json, "loads", pytest.fail)
+    monkeypatch.setattr(tomllib, "loads", pytest.fail)
+    with pytest.raises(ValueError, match="dots"):
+        crapsim.exact.edge("pass 5", rules=write("a." * 20_000 + "a = 1"))
+    with pytest.raises(ValueError, match="damaged"):
+        crapsim.load(write('{"crapsim_checkpoint": [' + "[]," * 3_000_000))
 
 
 def test_the_kernels_with_bounds_checks(tmp_path):

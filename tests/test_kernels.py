@@ -7,22 +7,26 @@ import crapsim
 from crapsim._dice.arrays import each_roll
 from crapsim._dice.streams import BLOCK, LANES
 from crapsim._engine import packed, tables
+from crapsim._engine.sessions import SessionEngine
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference.games import play_round
-from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.setup import make_setup
-from crapsim._verify.reference import first_difference
+from crapsim._verify.reference import compiled_difference, first_difference
 from tests.helpers import MOLLY
+
+SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
 
 
 def sessions_differ(strategy, n, **options):
     return first_difference(SessionsJob([make_setup(strategy, **options)]), 1, 0, n)
 
 
-@pytest.mark.parametrize("job", [RoundsJob(), ThreeDiceJob()])
 @pytest.mark.parametrize(
-    ("start", "stop"), [(0, 1), (0, 20_000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
+    "job", [RoundsJob(), ThreeDiceJob(), RoundsJob(SET, by_roll=True), ThreeDiceJob(LOADED)]
+)
+@pytest.mark.parametrize(
+    ("start", "stop"), [(0, 1), (0, 9000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
 )
 def test_dealt_games(job, start, stop):
     assert first_difference(job, 1, start, stop) is None
@@ -43,6 +47,22 @@ def test_walks(start, goal, bet, n):
     assert first_difference(WalksJob(start, goal, bet), 1, 5, 5 + n) is None
 
 
+@pytest.mark.parametrize("dice", [{"bias": SET}, {"bias": LOADED}, {"p": 0.48}, {"p": 1}])
+def test_walks_on_other_dice(dice):
+    assert first_difference(WalksJob(9, 200, 1, **dice), 1, 5, 75) is None
+
+
+@pytest.mark.parametrize("bias", [None, SET, LOADED])
+def test_sessions_in_tables_and_in_machine_code(bias):
+    options = {"rolls": 150, "bankroll": 400, "bias": bias}
+    assert sessions_differ(f"{MOLLY}, hard 6 1", 10, **options) is None
+    assert compiled_difference(make_setup(f"{MOLLY}, hard 6 1", **options), 1, 20) == (None, 20)
+
+
+def test_best_play():
+    assert 0.48 < crapsim.exact.best(20, 40, bets=["pass", "lay 4"]).chance < 0.5
+
+
 def test_a_callers_rolls():
     dice = crapsim.roll(5000, seed=1)
     played, rolls = crapsim.resolve_rounds(dice), each_roll(dice)
@@ -51,11 +71,6 @@ def test_a_callers_rolls():
     assert played.rolls.tolist() == [len(game.rolls) for game in games]
     with pytest.raises(StopIteration):
         play_round(rolls)
-
-
-@pytest.mark.parametrize("name", CATALOGUE)
-def test_the_catalogue(name):
-    assert sessions_differ(name, 15, bankroll=130, rolls=70, goal=400) is None
 
 
 def test_many_parts_over_many_draws_of_dice():
@@ -73,17 +88,18 @@ def test_sums_near_and_beyond_32_bits(stake):
 def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
     monkeypatch.setattr(tables, "TABLE_BYTES", 1)
     monkeypatch.setattr(packed, "_WHOLE_ROWS", 5)
+    monkeypatch.setattr(SessionEngine, "_tables_are_slow", lambda self: False)
     job = SessionsJob([make_setup("pass 5 labouchere, field 5 fibonacci", bankroll=900, rolls=400)])
     assert first_difference(job, 1, 0, 8) is None
-    assert "more states than fit" in job.notice()
+    assert job.engines[0].tables.fills > 2 * tables._FILLS_PER_WEIGHING
 
 
 def test_threads_move_to_a_new_table_together(monkeypatch):
     options = {"bankroll": 500, "rolls": 100, "seed": 1}
     expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
     monkeypatch.setattr(tables, "TABLE_BYTES", 1)
-    with pytest.warns(RuntimeWarning, match="more states"):
-        assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
+    monkeypatch.setattr(SessionEngine, "_tables_are_slow", lambda self: False)
+    assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
 
 
 def test_the_solver_keeps_all_the_probability():

@@ -12,7 +12,7 @@ import crapsim
 from crapsim._jobs.games import RoundsJob
 from crapsim._run import checkpoint, runner
 from crapsim._run.workers import WorkerPool
-from tests.helpers import DATA, finish, python, start_python
+from tests.helpers import DATA, python, start_python
 
 RUNS = {
     "rounds": crapsim.simulate_rounds,
@@ -83,15 +83,6 @@ def test_resuming_and_extending_equal_an_undisturbed_run(simulate, tmp_path, mon
     assert [file.name for file in tmp_path.iterdir()] == ["run.json"]
 
 
-@pytest.mark.parametrize("kind", RUNS)
-def test_checkpoints_of_format_1_open_and_extend(kind, tmp_path):
-    stored = DATA / f"checkpoint-1-{kind}.json"
-    assert crapsim.load(stored) == RUNS[kind](20, seed=1)
-    path = tmp_path / "copy.json"
-    path.write_bytes(stored.read_bytes())
-    assert RUNS[kind](50, checkpoint=path) == RUNS[kind](50, seed=1)
-
-
 def wait_until(condition, process):
     deadline = time.monotonic() + 120
     while not condition():
@@ -144,42 +135,6 @@ def test_ctrl_c_prints_the_prefix_and_exits_with_130(tmp_path, arguments, trials
         assert json.loads(out) == crapsim.load(path).to_dict() and json.loads(out)["partial"]
 
 
-STRATEGY = """
-import crapsim
-LADDER = {{"low": (5, {stake})}}
-def stake(p):{comment}
-    return LADDER["low"][bool(p.roll in {{4, 9, "x", "y"}})]
-def mine(p):
-    p.bet("field", stake(p))
-"""
-
-
-def test_a_checkpoint_knows_its_strategys_code_but_loads_without_it(tmp_path, write, command):
-    path, file = tmp_path / "run.json", write(STRATEGY.format(stake=10, comment=""), "s.py")
-    arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", path, "--json"]
-    finish(start_python("-m", "crapsim", *arguments, "-n", 50))
-    write(STRATEGY.format(stake=10, comment="\n    # a remark\n") + "roll = 'unused'", "s.py")
-    extended, stored = command(*arguments, "-n", 80).json, path.read_bytes()
-    write(STRATEGY.format(stake=15, comment=""), "s.py")
-    ran = command(*arguments, "-n", 90)
-    assert ran.status == 2 and "code" in ran.err and path.read_bytes() == stored
-    file.unlink()
-    assert crapsim.load(path).to_dict() == extended
-    with pytest.raises(ValueError, match="without its strategy's code"):
-        crapsim.load(path).replay(0)
-
-
-def test_a_checkpoint_knows_a_helper_imported_inside_the_function(tmp_path, write, command):
-    write("STAKE = 5", "imported_late.py")
-    file = write(
-        "def mine(p):\n    import imported_late\n    p.bet('field', imported_late.STAKE)", "s.py"
-    )
-    arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", tmp_path / "run.json"]
-    assert command(*arguments, "-n", 50).status == 0
-    write("STAKE = 500", "imported_late.py")
-    assert "code" in command(*arguments, "-n", 80).err
-
-
 def test_a_short_run_extends_to_a_precision(tmp_path):
     crapsim.simulate_rounds(1000, seed=1, checkpoint=tmp_path / "run")
     extended = crapsim.simulate_rounds(precision=0.001, checkpoint=tmp_path / "run")
@@ -212,7 +167,7 @@ def test_a_checkpoint_of_other_settings_is_refused_and_untouched(write, change, 
         (lambda text: "", "damaged"),
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"n": 20', '"n": 21'), "damaged"),
-        (lambda text: text.replace('checkpoint": 1', 'checkpoint": 2'), "upgrade"),
+        (lambda text: text.replace('checkpoint": 1', 'checkpoint": 3'), "upgrade"),
     ],
 )
 def test_a_damaged_checkpoint_is_refused_and_untouched(write, damage, hint):

@@ -1,9 +1,11 @@
 import sys
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import pytest
 
 import crapsim
+from tests.helpers import DATA
 
 TABLE = {"bankroll": 100, "rolls": 20}
 ODD_LABEL = r"_$\nope$ & <b>"
@@ -31,7 +33,11 @@ def _close_figures():
         lambda: crapsim.simulate_rounds(1234, seed=77).plot(),
         lambda: crapsim.simulate_walks(1234, start=5, seed=77).plot(),
         lambda: crapsim.simulate_three_dice(1234, seed=77).plot(),
+        lambda: crapsim.simulate_rounds(1234, seed=77).plot(kind="by-roll"),
+        lambda: crapsim.simulate_walks(1234, start=5, seed=77).plot(kind="paths"),
+        lambda: crapsim.simulate_walks(1234, start=5, seed=77).plot(kind="lengths"),
         lambda: sessions().plot(),
+        lambda: sessions().plot(kind="outlay"),
         lambda: sessions().plot(kind="paths"),
         lambda: sessions().plot(kind="survival"),
         lambda: comparison().plot(),
@@ -79,6 +85,13 @@ def test_a_label_stays_text():
     [
         "rounds -n 1",
         "sessions inside --bankroll 1 -n 1",
+        "rounds -n 1 --plot-kind by-roll",
+        "walks --start 1 -n 1 --plot-kind paths",
+        "walks --start 1 -n 1 --plot-kind lengths",
+        "sessions inside --bankroll 1 -n 1 --plot-kind outlay",
+        "best --bankroll 1 --goal 2",
+        f"fairness {DATA}/logs/calls.txt",
+        f"rounds --dice {DATA}/logs/calls.txt --plot-kind by-roll",
         "solve inside --rolls 3",
         "compare inside --rolls 1 -n 1",
     ],
@@ -90,7 +103,26 @@ def test_the_command_saves_even_the_smallest_picture(command, tmp_path, argument
 
 def test_without_matplotlib_the_error_names_the_extra(command, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         crapsim.simulate_rounds(10).plot()
     ran = command("--plot", tmp_path / "picture.png")
     assert (ran.status, ran.out) == (2, "") and "[plot]" in ran.err
+
+
+def test_the_labels_of_a_long_ranking_do_not_overlap():
+    sweep = [f"field {stake}, any-craps {stake}, hard 6 {stake}" for stake in range(1, 25)]
+    ax = crapsim.compare(sweep, 20, rolls=2, seed=1).plot()
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert len(boxes) == 24 and not any(a.overlaps(b) for a, b in pairwise(boxes))
+
+
+def test_runs_on_one_axes_differ_in_colour_and_share_a_short_legend():
+    ax = None
+    for seed in range(3):
+        ax = crapsim.simulate_rounds(2000, seed=seed).plot(ax)
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert len(labels) == 5 and labels[2:] == [
+        f"2,000 rounds with seed {seed}" for seed in range(3)
+    ]
+    assert len({line.get_color() for line in ax.get_legend().get_lines()[1:]}) == 3

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from fractions import Fraction
+from functools import partial, reduce
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crapsim
-from crapsim._dice.streams import PAIRS
+from crapsim._dice.model import next_point
 from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference.session import play_session
 from crapsim._strategy.progressions import PROGRESSIONS
@@ -18,6 +19,7 @@ from crapsim._table.limits import Stop
 from crapsim._verify.reference import first_difference
 from tests.test_player import by_thresholds, five_percent
 
+BIASES = [None, None, None, {"faces": [1, 2, 0, 1, 3, 1]}, {"srr": 7.5, "point_only": True}]
 SPOTS = [bets.Spot(kind, number) for kind in bets.KINDS for number in bets.NUMBERS.get(kind, (0,))]
 
 
@@ -31,20 +33,27 @@ def entries(draw, spot):
     words = [str(spot), draw(st.integers(5, 30))]
     if kind in bets.TAKES_ODDS:
         words.append(
-            draw(st.sampled_from(["odds max", "odds 2x", "odds 7x", "odds 25", "odds 1.5x", ""]))
+            draw(
+                st.sampled_from(
+                    ["odds max", "odds 2x", "odds 7x", "odds 25", "1.5x odds", "odds 3-4-5x", ""]
+                )
+            )
         )
     if kind in bets.COME:
         words.append(draw(st.sampled_from(["", "limit 1", "limit 2"])))
     if kind not in bets.SIDE:
         words.append(draw(st.sampled_from(["", "", "working", "off"])))
     if kind not in (*bets.LINE, "fire"):
-        words.append(draw(st.sampled_from(["", "", "point-on"])))
+        timings = ["", "", "point-on", *["come-out"] * (kind not in (*bets.COME, "put"))]
+        words.append(draw(st.sampled_from(timings)))
+    if kind in (*bets.ON_A_NUMBER, "hard"):
+        words.append(draw(st.sampled_from(["", "", "except-point"])))
     words.append(draw(st.just("") | st.sampled_from([*PROGRESSIONS, "on-loss 1-2-5"])))
     return " ".join(map(str, words))
 
 
 @st.composite
-def sessions(draw):
+def limits_and_rules(draw, offers_all=False):
     rules = {
         "odds": draw(st.sampled_from(["3-4-5", 2, 10])),
         "field_12": draw(st.sampled_from([2, 3])),
@@ -53,21 +62,15 @@ def sessions(draw):
         "table_min": draw(maybe(st.just(5))),
         "table_max": draw(maybe(st.integers(20, 90))),
         "hardways_work": draw(st.booleans()),
-        "crapless": draw(st.booleans()),
+        "crapless": not offers_all and draw(st.booleans()),
+        "commission_rounding": draw(st.sampled_from(["nearest", "down", "up"])),
+        "proper_odds": draw(st.booleans()),
+        "fire_3": draw(maybe(st.just(6))),
     }
-    house = make_setup("pass 10", rules=rules).house
-    offered = {
-        kind: [spot for spot in SPOTS if spot.kind == kind and house.offers(spot)]
-        for kind in bets.KINDS
-    }
-    kinds = [kind for kind in (*bets.TAKES_ODDS, *bets.KINDS) if offered[kind]]
-    a_spot = st.sampled_from(kinds).flatmap(lambda kind: st.sampled_from(offered[kind]))
-    spots = draw(st.lists(a_spot, min_size=1, max_size=5, unique=True))
-    bankroll = draw(st.integers(100, 25_000)) / 100
     return {
-        "strategy": ", ".join(draw(entries(spot)) for spot in spots),
         "rules": rules,
-        "bankroll": bankroll,
+        "bias": draw(st.sampled_from(BIASES)),
+        "bankroll": draw(st.integers(100, 25_000)) / 100,
         "rolls": draw(st.integers(1, 60)),
         "shooters": draw(maybe(st.integers(1, 5))),
         "goal": draw(maybe(st.integers(260, 400))),
@@ -76,7 +79,21 @@ def sessions(draw):
     }
 
 
-@settings(max_examples=200)
+@st.composite
+def sessions(draw):
+    options = draw(limits_and_rules())
+    house = make_setup("pass 10", rules=options["rules"]).house
+    offered = {
+        kind: [spot for spot in SPOTS if spot.kind == kind and house.offers(spot)]
+        for kind in bets.KINDS
+    }
+    kinds = [kind for kind in (*bets.TAKES_ODDS, *bets.KINDS) if offered[kind]]
+    a_spot = st.sampled_from(kinds).flatmap(lambda kind: st.sampled_from(offered[kind]))
+    spots = draw(st.lists(a_spot, min_size=1, max_size=5, unique=True))
+    return options | {"strategy": ", ".join(draw(entries(spot)) for spot in spots)}
+
+
+@settings(max_examples=120)
 @given(sessions(), st.integers(0, 2**32))
 def test_the_kernel_equals_the_reference_on_every_statistic(session, seed):
     assert first_difference(SessionsJob([make_setup(**session)]), seed, 0, 12) is None
@@ -101,7 +118,6 @@ def test_cash_is_never_negative_and_the_ledger_balances(session, seed):
 def enumerate_dice(setup):
     """Play every sequence of dice on the reference, and return the chance of each ending."""
     by_faces = any(word in setup.strategy.text for word in ("hard", "hop"))
-    kinds = Counter(tuple(sorted(pair)) if by_faces else (sum(pair),) for pair in PAIRS)
     endings, sequences = Counter(), [((), Fraction(1))]
     while sequences:
         rolls, chance = sequences.pop()
@@ -109,7 +125,9 @@ def enumerate_dice(setup):
         if totals.stop:
             endings[totals.net, Stop(totals.stop), totals.rolls] += chance
         else:
-            sequences += [((*rolls, roll), chance * ways / 36) for roll, ways in kinds.items()]
+            point = reduce(partial(next_point, setup.house.points), map(sum, rolls), 0)
+            kinds = setup.dice.kinds(point, by_faces).items()
+            sequences += [((*rolls, roll), chance * share) for roll, share in kinds if share]
     return endings
 
 

@@ -5,6 +5,9 @@ import ast
 import inspect
 import json
 import re
+import shlex
+
+import pytest
 
 import crapsim
 from crapsim._cli import parser
@@ -29,13 +32,17 @@ def results():
         "replay": sessions.replay(0),
         "solve": crapsim.exact.sessions("pass 10", **table),
         "edge": crapsim.exact.edge("pass 10"),
+        "best": crapsim.exact.best(2, 4),
+        "fairness": crapsim.fairness([7, 4]),
         "estimate": crapsim.simulate_rounds(5, seed=1).win_rate,
     }
 
 
 def public_names():
     functions = {
-        name: getattr(crapsim, name) for name in crapsim.__all__ if name not in ("exact", "Player")
+        name: getattr(crapsim, name)
+        for name in crapsim.__all__
+        if name in ("Bet", "Bias", "Rules") or inspect.isfunction(getattr(crapsim, name))
     }
     functions |= {f"exact.{name}": getattr(crapsim.exact, name) for name in crapsim.exact.__all__}
     functions["Rules"] = crapsim.Rules().__init__
@@ -80,3 +87,22 @@ def test_imports_run_one_way():
             assert not {
                 name.split(".")[1] for name in imports if name.startswith("crapsim.")
             } & set(layers[depth + 1 :]), file
+
+
+def test_every_name_of_release_1_0_0_is_still_there():
+    now = json.loads((DATA / "public.json").read_text())
+    for what, names in json.loads((DATA / "public-1.0.0.json").read_text()).items():
+        assert [name for name in now[what] if name in names] == names, what
+
+
+def test_signatures_are_readable():
+    for function in (crapsim.compare, crapsim.simulate_sessions, crapsim.exact.best, crapsim.Bet):
+        assert "._" not in str(inspect.signature(function))
+
+
+@pytest.mark.parametrize("name", parser.COMMANDS)
+def test_each_commands_help_has_an_example_that_parses(name, capsys):
+    with pytest.raises(SystemExit):
+        parser.parse(["help", name])
+    example = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert example[0] == "crapsim" and parser.parse(example[1:]).command == name

@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 import crapsim
+from tests.helpers import DATA
 
+LOGS = DATA / "logs"
 FACES = [[3, 4], [6, 6], [1, 2]]
 
 
@@ -27,6 +31,19 @@ FACES = [[3, 4], [6, 6], [1, 2]]
         'My log,,\n,,\nwho,D1,D2,note\nAnn,3,4,"hot, table #2"\n"B\nob",6,6\nCy,1,2,\n',
         "Roll  Die 1  Die 2\n1  3  4\n2  6  6\n3  1  2\n",
         "\tD1\tD2\n0\t3\t4\n1\t6\t6\n2\t1\t2\n",
+        "Roll,Red,Blue\n1,3,4\n2,6,6\n3,1,2\n",
+        "3-4 6-6 1-2",
+        "(3,4), (6,6), (1,2)",
+        "34 66 12",
+        "Ann: 3+4 6+6\nBo: 1/2",
+        "3 4 6 6 1 2",
+        "[[3, 4], [6, 6], [1, 2]]",
+        '{"die1": 3, "die2": 4}\n{"die1": 6, "die2": 6}\n{"die1": 1, "die2": 2}',
+        '{"bets": [5, 10], "rolls": [{"roll": "3-4"}, {"roll": "6-6"}, {"roll": "1-2"}]}',
+        "\u2682\u2683\n\u2685\u2685\n\u2680\u2681",
+        "20:15 3 4\n20:16 6 6\n3/4/2024 20:17:30, 1, 2",
+        "Round 1\nRoll 1 - D1: 3, D2: 4, Total: 7, You win!\nD1: 6, D2: 6\nd1=1 d2=2",
+        "who,dice\nAnn,3-4\nBo,6-6\nCy,1-2",
         "1st die,2nd die\n3,4\n6,6\n1,2\n",
         *(
             "D1,D2\n3,4\n6,6\n1,2\n".encode(code)
@@ -45,6 +62,12 @@ def test_faces_as_people_save_them(write, content):
         "7\n12\n3\n",
         "total\n7\n12.0\n3",
         "Rolls\n7,,\n12,,\n3,,\n",
+        "Roll 1: 7\nRoll 2: 12\nRoll 3: 3",
+        "seven out\nboxcars\nthree",
+        "[7, 12,\n 3]",
+        "dice,total\n2,7\n2,12\n2,3",
+        "count,total\n1,7\n2,12\n3,3",
+        "Bankroll: 5\nAnn: 7 12 3",
         "roll,Total\n1,7\n2,12\n3,3\n",
         "day\tsum\nMon\t7\nMon\t12\nTue\t3\n",
     ],
@@ -62,11 +85,9 @@ def test_totals(write, content):
         ("3,x\n3,4\n", 1),
         ("x,4\n3,4\n", 1),
         ("3,4\n3,\n", 2),
-        ("Roll,Red,Blue\n1,3,4\n2,1,3\n", 1),
         ("Roll,Total\n1,7\nMax,7\n", 3),
         ("1. 5\n2. 4\n", 1),
         ("11yo\n4\n", 1),
-        ("Roll 1: 7\n4\n", 1),
         ("- 3,4\n- 5,5\n", 1),
         ('d1,d2,note\n3,4,"\n5,5,"\n1,1,c\n', 2),
         ("NaN,4\n3,4\n", 1),
@@ -83,8 +104,16 @@ def test_totals(write, content):
         ("3.5,4\n", 1),
         ("3,4\nthree,4\n", 2),
         ("2024 trip\n3,4\n", 1),
-        ("1,2,3,4\n", 1),
         ("7\n13\n", 2),
+        ("Roll,A,B\n1,3,4\n2,1,3\n", 1),
+        ("3,4\n5,5\n2,3,4,9\n", 3),
+        ("5 9 7 4\nthen 6 and maybe 8\n7\n", 2),
+        ("Ann: 6 8 5 4 x 7\n7\n", 1),
+        ("[5,9,13,7]\n4\n", 1),
+        ("7\n8\nTotal: 2\n", 3),
+        ("7\n?\n8\n", 2),
+        ("3-4\nH8\n2-2\n", 2),
+        ("Die 1: 2, Die 2: 3, Total: 6\n", 1),
         ("d1,d2\n3,4\n,4\n", 3),
         ("d1,d2\n3,4,5\n", 2),
         ("d1,d2,total\n3,4,7\n3,4,9\n", 3),
@@ -110,3 +139,78 @@ def test_files_that_cannot_be_read(write, tmp_path):
             crapsim.read_dice(path)
     with pytest.raises(ValueError, match="not text"):
         crapsim.read_dice(write(b"PK\x03\x04\x14\x00\x06\xff" + b"\x81abc" * 40))
+
+
+@pytest.mark.parametrize(
+    ("name", "wins", "losses", "told"),
+    [
+        ("bracketed.txt", 4, 2, "11 rolls.*as totals; skipped lines 1, 4"),
+        ("one-line.txt", 4, 2, "11 rolls.*as totals"),
+        ("list-then-rows.txt", 4, 2, "11 rolls.*skipped lines 1, 3"),
+        ("a-shooter-a-line.txt", 2, 2, "10 rolls"),
+        ("two-digits.txt", 1, 1, "as faces"),
+        ("date-and-signs.txt", 2, 0, "as faces; skipped line 1"),
+        ("calls.txt", 1, 1, "5 rolls"),
+        ("labelled.txt", 0, 1, "as faces"),
+        ("value-column.csv", 1, 1, "5 rolls"),
+    ],
+)
+def test_logs_as_people_keep_them(command, name, wins, losses, told):
+    column = ["--column", "value"] * name.startswith("value")
+    ran = command("rounds", "--dice", LOGS / name, *column, "--json")
+    assert (ran.json["wins"], ran.json["losses"]) == (wins, losses) and re.search(told, ran.err)
+
+
+@pytest.mark.parametrize("name", ["pair-in-a-cell.csv", "roll-1-roll-2.csv", "objects.json"])
+def test_faces_are_not_dropped(command, name):
+    assert command("replay", "hard 8 5", "--dice", LOGS / name, "--json").json["net"] == 40
+
+
+def test_what_could_be_read_in_two_ways_names_both_and_the_option(write):
+    with pytest.raises(ValueError, match="totals.*faces.*--layout"):
+        crapsim.read_dice(path := write("3 4 6 6"))
+    assert crapsim.read_dice(path, layout="totals").tolist() == [3, 4, 6, 6]
+    assert crapsim.read_dice(path, layout="faces").tolist() == FACES[:2]
+    assert crapsim.read_dice(write("3\n4\n6\n6"), layout="faces").tolist() == FACES[:2]
+    with pytest.raises(ValueError, match="turn, sequence, value, result.*--column"):
+        crapsim.read_dice(LOGS / "value-column.csv")
+    with pytest.raises(ValueError, match="did you mean 'value'"):
+        crapsim.read_dice(LOGS / "value-column.csv", column="valeu")
+    assert crapsim.read_dice(write("n,x,y\n1,3,4\n2,6,6"), column="x,y").tolist() == FACES[:2]
+
+
+@pytest.mark.parametrize("content", ["we had a 6 and an 8\n7\n", "7\nlost my pen\n8\n"])
+def test_a_line_that_may_hold_rolls_is_not_skipped_in_silence(write, content):
+    with pytest.warns(UserWarning, match="skipped line"):
+        crapsim.read_dice(write(content))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda rows: "Total,Count\n" + "\n".join(rows),
+        lambda rows: "Total;Seen\n" + "\n".join(rows).replace(",", ";"),
+        lambda rows: (
+            "Frequency,Sum\n" + "\n".join(",".join(x.split(",")[::-1]) for x in rows[::-1])
+        ),
+        lambda rows: "\n".join(rows),
+        lambda rows: "My tally\n" + "\n".join(rows).replace(",", ": "),
+        lambda rows: "\n".join(map(",".join, zip(*(row.split(",") for row in rows), strict=True))),
+    ],
+)
+def test_a_tally_sheet_can_be_tested_and_not_played(write, shape):
+    path = write(shape((LOGS / "tally.csv").read_text().split()[1:]))
+    assert (crapsim.fairness(path).n, crapsim.fairness(path).sevens) == (360, 48)
+    with pytest.raises(ValueError, match="tally sheet"):
+        crapsim.read_dice(path)
+
+
+def test_recorded_rolls_have_the_same_summary_in_python(command):
+    path = LOGS / "two-digits.txt"
+    played = crapsim.resolve_rounds(crapsim.read_dice(path), by_roll=True)
+    assert f"{played}\n" == command("--dice", path, "--show", 0, "--by-roll").out
+    assert (played.wins, played["won"].tolist(), played.by_roll[2]["losses"]) == (
+        1,
+        [False, True],
+        1,
+    )

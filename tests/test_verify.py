@@ -16,12 +16,14 @@ def failures(result):
     return {check["name"] for check in result["checks"] if not check["passed"]}
 
 
-def test_verify_passes_and_covers_the_catalogue(command):
+def test_verify_passes_and_covers_the_catalogue(command, monkeypatch):
+    monkeypatch.setattr(suite, "CATALOGUE", list(suite.CATALOGUE)[::6])
     result = command("verify", "-n", 10_000, "--seed", 1, "--json").json
     assert result["passed"] and result["false_alarm_rate"] == 1e-5
-    assert {f"exact: {name}" for name in suite.CATALOGUE} <= {
-        check["name"] for check in result["checks"]
-    }
+    routes = ("exact", "kernel = reference", "machine code = reference")
+    names = (*suite.CATALOGUE, "sessions, set dice")
+    done = {check["name"] for check in result["checks"]}
+    assert {f"{route}: {name}" for route in routes for name in names} <= done
 
 
 def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):

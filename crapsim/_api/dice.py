@@ -52,7 +52,7 @@ def roll(
     --------
     >>> dice = roll(3, seed=1, dtype=int)
     >>> (dice[:, 0] - dice[:, 1]).tolist()
-    [0, 4, 2]
+    [0, 4, -2]
     """
     n, dice = whole("n", n, 0, 10**15), whole("dice", dice, 1, 3)
     try:

@@ -27,7 +27,9 @@ def _workers(args: Namespace) -> Iterator[Any]:
             '--scheduler needs Dask: run pip install "dask[distributed]" '
             '(or pip install ".[cluster]" in a clone of crapsim)'
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks
+    for name in ("asyncio", "tornado", "distributed", *logging.root.manager.loggerDict):
+        if name.startswith(("asyncio", "tornado", "distributed")):  # they log tracebacks
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         client: Any = Client(args.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

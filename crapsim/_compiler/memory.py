@@ -106,8 +106,9 @@ class Shape:
                 )
                 variables.changed = True
             if len(self._kinds) > MAX_VALUES:
+                key = self._group.partition("[")[2].partition("]")[0]
                 raise NotCompilable(
-                    "it remembers text that takes too many values",
+                    f"the text in player.memory[{key}] takes too many values",
                     "remember numbers, or a list of them",
                 )
             tag, where = list(self._kinds).index(kind), context.graph.some(c for c, _ in alike)

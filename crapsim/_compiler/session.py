@@ -2,6 +2,7 @@
 
 import numbers
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from crapsim._compiler.memory import Shape
@@ -29,6 +30,7 @@ from crapsim._table.bets import COME, SIDE, Spot
 from crapsim._table.expected import PLAYED_OUT
 from crapsim._table.limits import NEVER, Stop
 from crapsim._table.settle import net_of
+from crapsim._usercode import code_of
 
 CAPACITIES = (16, 48)  # see `Context`; the second is for sessions that pass the first
 MAX_INSTRUCTIONS = 30_000
@@ -124,6 +126,13 @@ def _play_function(turn: Turn, function: Function, shape: Shape) -> None:
     shape.save(context, variables, turn.name, player.memory)
 
 
+def _place(part: Function, line: str = "") -> str:
+    """Name a function, with the line at fault or else its first."""
+    code = code_of(part.function)
+    line = line or (f"{Path(code.co_filename).name}, line {code.co_firstlineno}" if code else "")
+    return f"strategy {part.name}{f' ({line})' * bool(line)}: "
+
+
 def _stop_reason(table: Table, broke: Node) -> Node:
     limits, chip, net = table.setup.limits, table.setup.house.chip, table.net
     last_roll, last_stop = limits.last_roll
@@ -209,8 +218,7 @@ def _step(
         try:
             _play_function(turn, entry, part.shape)
         except NotCompilable as problem:
-            problem.where = problem.where.removesuffix(": ")
-            problem.where = f"strategy {entry.name}{f' ({problem.where})' * bool(problem.where)}: "
+            problem.where = _place(entry, problem.where.removesuffix(": "))
             raise
 
     stopped = variables.declare("stop", Domain.between(0, max(Stop)))
@@ -281,6 +289,7 @@ def compile_session(setup: Setup, capacity: int) -> Compiled:
         compiled = None
     if compiled is None or len(compiled.program.instructions) > MAX_INSTRUCTIONS:
         problem = NotCompilable(*_TOO_LARGE)
-        problem.where = f"strategy {setup.strategy.text}: "
+        own = [part for part in setup.strategy.parts if isinstance(part, Function)]
+        problem.where = _place(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
         raise problem
     return compiled

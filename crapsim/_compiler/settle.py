@@ -71,6 +71,7 @@ def _endings(table: Table, spot: Spot) -> Endings:
     rolls = _deciding_rolls(table.setup.house, spot)
     endings = {ending: _is_one_of(table, each) for ending, each in rolls.items()}
     if spot.kind in LINE:
+        endings = {rules.LOSS: table.graph.false} | endings  # a crapless come-out has no loss
         endings = {ending: table.old_point.eq(0) & each for ending, each in endings.items()}
         wins, loses = (table.made_point, table.seven_out)[:: -1 if spot.kind in DONT else 1]
         endings[rules.EVEN_MONEY] |= wins

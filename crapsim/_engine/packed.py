@@ -20,7 +20,7 @@ SessionState = NDArray[np.int64]
 
 # Up to this many states, most rolls of a state will come, and filling its whole row at
 # once saves trips to Python. Beyond it, most states are never seen again.
-_WHOLE_ROWS = 20_000
+_WHOLE_ROWS = 3000
 _TOO_MUCH = 2 * MAX_CENTS + 1
 
 

@@ -105,6 +105,11 @@ class SessionEngine:
                     )
                 except NotCompilable as problem:
                     self._programs[capacity] = problem
+                except Exception as fault:  # the tables can play it all the same
+                    self._programs[capacity] = NotCompilable(
+                        f"crapsim's compiler failed on {self.setup.strategy.text} ({fault!r})",
+                        "please report that",
+                    )
             return self._programs[capacity]
 
     def digest(self) -> str | None:

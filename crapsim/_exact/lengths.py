@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from crapsim._checks import flag, whole
 from crapsim._dice.bias import BiasLike, two_dice
-from crapsim._dice.model import Dice
+from crapsim._dice.model import FAIR, Dice
 from crapsim._exact.fractions import Readable, readable
 from crapsim._exact.games import POINTS, round_chances
 
@@ -50,7 +50,7 @@ class Distribution(Readable):
         return bisect_left(range(above + 1), True, key=lambda k: 2 * self._tail(k + 1) <= 1)
 
 
-def _lasts(dice: Dice, whole_hand: bool, rolls: int) -> Fraction:
+def _lasts(whole_hand: bool, rolls: int, dice: Dice = FAIR) -> Fraction:
     """Weigh the sequences of dice after which roll number `rolls` is still to come."""
     every = dice.denominator
     off, on = ({t: int(p * every) for t, p in dice.totals(point).items()} for point in (0, 1))
@@ -100,7 +100,7 @@ def round_length(*, bias: BiasLike = None) -> Distribution:
     """
     dice = two_dice(bias)
     mean, square = _round_moments(dice, None)
-    return Distribution(mean, square - mean**2, partial(_lasts, dice, False))
+    return Distribution(mean, square - mean**2, partial(_lasts, False, dice=dice))
 
 
 def _ending_hands(bias: BiasLike) -> Dice:
@@ -127,16 +127,16 @@ def hand_length(*, bias: BiasLike = None) -> Distribution:
     mean = one_round / ends
     # A hand is a round and then, unless that sevens out, a whole new hand.
     square = (one_square + 2 * _round_moments(dice, False)[0] * mean) / ends
-    return Distribution(mean, square - mean**2, partial(_lasts, dice, True))
+    return Distribution(mean, square - mean**2, partial(_lasts, True, dice=dice))
 
 
 @lru_cache(maxsize=4096)
-def _adds_points(dice: Dice, made: frozenset[int], more: int) -> Fraction:
+def _adds_points(made: frozenset[int], more: int, dice: Dice = FAIR) -> Fraction:
     if more <= 0:
         return Fraction(1)
     chances, off = round_chances(dice), dice.totals(0)
     fresh = {point: off[point] * chances.by_point[point] for point in POINTS if point not in made}
-    onward = sum(p * _adds_points(dice, made | {point}, more - 1) for point, p in fresh.items())
+    onward = sum(p * _adds_points(made | {point}, more - 1, dice) for point, p in fresh.items())
     return onward / (chances.point_loss + sum(fresh.values()))
 
 
@@ -151,7 +151,7 @@ def points_made(*, different: bool = False, bias: BiasLike = None) -> Distributi
     """
     dice = _ending_hands(bias)
     if flag("different", different):
-        tail = partial(_adds_points, dice, frozenset())
+        tail = partial(_adds_points, frozenset(), dice=dice)
         counts = range(1, len(POINTS) + 1)
         mean = sum(map(tail, counts), Fraction())
         return Distribution(mean, sum((2 * k - 1) * tail(k) for k in counts) - mean**2, tail)

@@ -21,6 +21,7 @@ from crapsim._frontend.values import (
     cases_of,
     is_constant,
 )
+from crapsim._ir.domain import MAX_VALUES
 from crapsim._ir.node import Node
 
 MAX_ITEMS = 20_000
@@ -272,6 +273,15 @@ def position(context: Context, seq: Seq, index: Node) -> Node:
 
 def item_at(context: Context, seq: Seq, index: Node) -> Value:
     index = position(context, seq, index)
+    if len(seq.items) > MAX_VALUES and all(type(x) in (int, float, str) for x in seq.items):
+        # A long table of constants is looked up, since a case for each item would be slow.
+        index = context.within_guard(index, 0)
+        if all(type(item) is int for item in seq.items):
+            return plain(context.graph.lookup(index, dict(enumerate(seq.items))))
+        firsts: dict[str, int] = {}
+        same = {i: firsts.setdefault(repr(item), i) for i, item in enumerate(seq.items)}
+        first = context.graph.lookup(index, same)
+        return context.given(context.each_number(first, seq.items.__getitem__, firsts.values()))
     return context.given(context.each_number(index, seq.items.__getitem__, range(len(seq.items))))
 
 

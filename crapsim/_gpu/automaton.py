@@ -76,5 +76,6 @@ def state_after(entry: Value) -> Value:
 
 
 def count_in(entries: Value, event: Event) -> Value:
-    shifted: Value = entries >> COUNT_BITS * event
-    return shifted & MOST_STEPS
+    shift: int = COUNT_BITS * event
+    count: Value = entries >> shift & MOST_STEPS
+    return count

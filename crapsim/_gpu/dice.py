@@ -52,7 +52,7 @@ class Dice:
         if self.fair:
             return piece
         kernel, row = self._kernel, later.to(32)
-        byte = kernel.variable(self._guide[row << GUIDE_BITS | piece >> DRAW_BITS - GUIDE_BITS], 32)
+        byte = kernel.variable(self._guide[2 * (piece >> DRAW_BITS - GUIDE_BITS) + row], 32)
         with kernel.when(byte.eq(UNSURE)):
             outcome = kernel.variable(row * self._outcomes)
             with kernel.loop():

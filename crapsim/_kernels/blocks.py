@@ -5,7 +5,7 @@ would drop the long games. Lanes count in bytes, so they play in bursts too shor
 to overflow one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from crapsim._dice.streams import BLOCK, LANES, Key
 from crapsim._kernels.draws import Sampler, to_bytes
 from crapsim._kernels.generator import State, advance
 from crapsim._kernels.jit import helper, i64
-from crapsim._kernels.vectors import Vector, load, store, transposed, unless
+from crapsim._kernels.vectors import Vector, load, low_and_high, store, transposed, unless
 
 BURST = 250
 _USED, _ENDED, _WON = 1, 2, 4
@@ -28,7 +28,7 @@ Kept = NDArray[np.uint32]
 class Workspace(NamedTuple):
     words: Key  # a block's streams; then a burst's words, for unfair dice
     draws: NDArray[np.uint32]  # the same memory
-    codes: Bytes  # the bytes of those draws, by each row of the sampler
+    codes: NDArray[np.uint16]  # the bytes of those draws, in both rows of the sampler
     scratch: Bytes  # a byte a lane
     owed: Counts
     writing: Counts  # each lane's next row
@@ -39,15 +39,16 @@ class Workspace(NamedTuple):
 def new_workspace() -> Workspace:
     owed, writing = np.empty((2, LANES), np.int32)
     draws = np.empty(BURST * LANES, np.uint32)
-    codes, trace, endings = np.zeros((3, 2 * BURST * LANES), np.uint8)
+    codes = np.empty(BURST * LANES, np.uint16)
+    trace, endings = np.empty((2, 2 * BURST * LANES), np.uint8)
     scratch = np.empty(LANES, np.uint8)
     return Workspace(draws.view(np.uint64), draws, codes, scratch, owed, writing, trace, endings)
 
 
 @helper
-def draw_burst(state: State, sampler: Sampler, workspace: Workspace, both_rows: bool) -> State:
+def draw_burst(state: State, sampler: Sampler, workspace: Workspace) -> State:
     """Fill `codes` for unfair dice. A step takes four words of each stream: a draw a lane."""
-    words, size = workspace.words, BURST * LANES
+    words = workspace.words
     for step in range(BURST):
         a, state = advance(state)
         b, state = advance(state)
@@ -56,17 +57,15 @@ def draw_burst(state: State, sampler: Sampler, workspace: Workspace, both_rows: 
         by_stream = transposed(a, b, c, d)
         for stream in range(4):
             store(words, 16 * step + 4 * stream, by_stream[stream])
-    to_bytes(sampler, 1, workspace.draws, workspace.codes[size:])
-    if both_rows:
-        to_bytes(sampler, 0, workspace.draws, workspace.codes[:size])
+    to_bytes(sampler, workspace.draws, workspace.codes)
     return state
 
 
 @helper
-def code_at(codes: NDArray[Any], step: int, steps: int, first_draw: Vector) -> Vector:
+def code_at(codes: NDArray[np.uint16], step: int, first_draw: Vector) -> Vector:
     """Take a step's bytes from the sampler's first row in those lanes, else from its second."""
-    later = load(codes, (steps + step) * LANES)
-    return unless(later, first_draw) | load(codes, step * LANES) & first_draw
+    first, later = low_and_high(load(codes, step * LANES), load(codes, step * LANES + LANES // 2))
+    return unless(later, first_draw) | first & first_draw
 
 
 @helper

@@ -5,11 +5,13 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from crapsim._dice.model import BOX_NUMBERS, DRAW_BITS, FAIR_DIE, Chances, Dice, several, thresholds
-from crapsim._dice.streams import FACES_OF_BYTE, PAIR_OF_BYTE
+from crapsim._dice.streams import FACES_OF_BYTE, LANES, PAIR_OF_BYTE
 from crapsim._kernels.jit import helper, i64, kernel, u64
+from crapsim._kernels.vectors import as_bytes, lanes_where, load
 
 GUIDE_BITS = 13
 UNSURE = PAIR_OF_BYTE.index(())  # a byte that is no roll, of any number of dice
@@ -18,7 +20,8 @@ UNSURE = PAIR_OF_BYTE.index(())  # a byte that is no roll, of any number of dice
 class Sampler(NamedTuple):
     """Rows are for a game's first draw and for its later ones. Fair dice have an empty `guide`."""
 
-    guide: NDArray[np.uint8]  # by a draw's top bits, its byte, unless an outcome ends among them
+    # By a draw's top bits, its byte in each row, unless an outcome ends among them.
+    guide: NDArray[np.uint16]
     ends: NDArray[np.int64]
     byte_of: NDArray[np.uint8]
     total_of: NDArray[np.uint8]  # by byte
@@ -30,14 +33,15 @@ def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> S
     byte_of = np.zeros(ends.shape, np.uint8)
     width = 2 ** (DRAW_BITS - GUIDE_BITS)
     firsts = np.arange(0, 0 if fair else 2**DRAW_BITS, width)
-    guide = np.empty((2, len(firsts)), np.uint8)
+    guide = np.empty((len(firsts), 2), np.uint8)
     for row, (chances, count) in enumerate(zip(rows, dice, strict=True)):
         outcomes = product(range(1, 7), repeat=count)
         ends[row, : len(chances)] = thresholds(chances)
         byte_of[row, : len(chances)] = list(map(FACES_OF_BYTE[count].index, outcomes))
         low, high = (ends[row].searchsorted(at, "right") for at in (firsts, firsts + width - 1))
-        guide[row] = np.where(low == high, byte_of[row, low], UNSURE)
-    return Sampler(guide, ends, byte_of, np.array(list(map(sum, PAIR_OF_BYTE)), np.uint8), points)
+        guide[:, row] = np.where(low == high, byte_of[row, low], UNSURE)
+    total_of = np.array(list(map(sum, PAIR_OF_BYTE)), np.uint8)
+    return Sampler(guide.view(np.uint16).ravel(), ends, byte_of, total_of, points)
 
 
 @lru_cache(maxsize=64)
@@ -54,12 +58,12 @@ def throw_sampler(die: Chances, count: int) -> Sampler:
 
 @helper
 def is_fair(sampler: Sampler) -> bool:
-    return sampler.guide.shape[1] == 0
+    return len(sampler.guide) == 0
 
 
 @helper
 def byte_for(sampler: Sampler, row: int, draw: Any) -> int:
-    byte = sampler.guide[row, u64(draw) >> u64(DRAW_BITS - GUIDE_BITS)]
+    byte = sampler.guide[u64(draw) >> u64(DRAW_BITS - GUIDE_BITS)] >> 8 * row & 255
     if byte != UNSURE:
         return i64(byte)
     outcome = 0
@@ -86,12 +90,18 @@ def halves(word: Any) -> tuple[Any, Any]:
 
 
 @helper
-def to_bytes(sampler: Sampler, row: int, draws: NDArray[np.uint32], out: NDArray[Any]) -> None:
-    guide = sampler.guide[row]
-    for i in range(len(draws)):
-        byte = out[i] = guide[u64(draws[i]) >> u64(DRAW_BITS - GUIDE_BITS)]
-        if byte == UNSURE:
-            out[i] = byte_for(sampler, row, draws[i])
+def to_bytes(sampler: Sampler, draws: NDArray[np.uint32], out: NDArray[np.uint16]) -> None:
+    """Give each draw its byte in both rows. The few that the guide lacks are mended after."""
+    guide, shift, each = sampler.guide, u64(DRAW_BITS - GUIDE_BITS), LANES // 2
+    for first in range(0, len(draws), each):
+        for i in range(each):
+            out[u64(first + i)] = guide[u64(draws[u64(first + i)]) >> shift]
+    for first in range(0, len(draws), each):
+        lacking = lanes_where(as_bytes(load(out, first)) == UNSURE)
+        while lacking:
+            at = u64(first + trailing_zeros(lacking) // 2)
+            out[at] = byte_for(sampler, 0, draws[at]) | byte_for(sampler, 1, draws[at]) << 8
+            lacking &= ~(3 << (trailing_zeros(lacking) & -2))
 
 
 @kernel

@@ -18,7 +18,7 @@ from crapsim._kernels.blocks import (
 )
 from crapsim._kernels.draws import Sampler, is_fair
 from crapsim._kernels.generator import advance, open_block
-from crapsim._kernels.jit import helper, i64, kernel
+from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.layout import LAST_ROLL_COUNTED
 from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, load, store, unless
 
@@ -70,7 +70,7 @@ def _play(
     plain: bool,
 ) -> tuple[int, int, int, int]:
     scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
-    unfair, follows = not plain and not is_fair(sampler), sampler.points != 0
+    unfair = not plain and not is_fair(sampler)
     keeping, by_length = not plain and len(kept) > 0, not plain and len(by_roll) > 0
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
@@ -81,10 +81,10 @@ def _play(
             left = quota = take_quota(owed, scratch)
             rolls = decided_at_once = naturals = points_made = filled(0)
             if unfair:
-                state = draw_burst(state, sampler, workspace, follows)
+                state = draw_burst(state, sampler, workspace)
             for step in range(BURST):
                 if unfair:
-                    code = code_at(workspace.codes, step, BURST, (point == 0) & -i64(follows))
+                    code = code_at(workspace.codes, step, point == 0)
                 else:
                     word, state = advance(state)
                     code = as_bytes(word)

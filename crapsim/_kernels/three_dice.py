@@ -43,11 +43,11 @@ def _play(
             left = quota = take_quota(owed, scratch)
             wins = rolls = filled(0)
             if unfair:
-                state = draw_burst(state, sampler, workspace, True)
+                state = draw_burst(state, sampler, workspace)
             for step in range(BURST):
                 between_games = tries == 0
                 if unfair:
-                    code = code_at(workspace.codes, step, BURST, between_games)
+                    code = code_at(workspace.codes, step, between_games)
                 else:
                     word, state = advance(state)
                     code = as_bytes(word)

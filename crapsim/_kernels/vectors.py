@@ -245,3 +245,27 @@ def transposed(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return context.make_tuple(builder, rows, columns)
 
     return rows(a, b, c, d), emit
+
+
+@intrinsic
+def lanes_where(typing: Any, mask: Any) -> Any:
+    """Return a number with a bit for each lane in which a comparison holds."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        holds = builder.icmp_signed("<", args[0], ir.Constant(mask.llvm, None))
+        return builder.zext(builder.bitcast(holds, ir.IntType(mask.llvm.count)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def low_and_high(typing: Any, left: Any, right: Any) -> Any:
+    """Split two vectors of 16-bit numbers into their low bytes and their high bytes."""
+    pair = types.UniTuple(_BYTES, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = (builder.bitcast(arg, _BYTES.llvm) for arg in args)
+        parts = [_shuffle(builder, a, b, list(range(first, 2 * LANES, 2))) for first in (0, 1)]
+        return context.make_tuple(builder, pair, parts)
+
+    return pair(left, right), emit

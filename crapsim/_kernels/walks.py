@@ -34,15 +34,15 @@ class Lanes(NamedTuple):
     codes: NDArray[np.uint8]
     words: NDArray[np.uint32]  # for unfair dice: two draws of each stream
     draws: NDArray[np.uint32]  # and a burst of those, in the order of steps and lanes
+    unfair_codes: NDArray[np.uint16]
 
 
 def free_lanes() -> Lanes:
     walk, balance, games = np.zeros((3, LANES), np.int64)
-    small, codes = np.zeros(5 * LANES, np.int8), np.zeros(2 * _STEPS * LANES, np.uint8)
+    small, codes = np.zeros(5 * LANES, np.int8), np.zeros(_STEPS * LANES, np.uint8)
     words, draws = np.zeros(2 * LANES, np.uint32), np.zeros(_STEPS * LANES, np.uint32)
-    return Lanes(
-        np.zeros(4 * LANES, np.uint64), small, walk - 1, balance, games, codes, words, draws
-    )
+    streams, unfair = np.zeros(4 * LANES, np.uint64), np.zeros(_STEPS * LANES, np.uint16)
+    return Lanes(streams, small, walk - 1, balance, games, codes, words, draws, unfair)
 
 
 @helper
@@ -93,9 +93,7 @@ def _unfair_rolls(lanes: Lanes, sampler: Sampler) -> None:
         for lane in range(LANES):
             low = 2 * _stream_slot(lane)
             draws[u64(at + lane)], draws[u64(at + LANES + lane)] = words[low], words[low + 1]
-    to_bytes(sampler, 1, draws, lanes.codes[size:])
-    if sampler.points:
-        to_bytes(sampler, 0, draws, lanes.codes[:size])
+    to_bytes(sampler, draws, lanes.unfair_codes)
 
 
 @kernel
@@ -112,7 +110,8 @@ def play_walks(
     lengths: NDArray[np.int64],
 ) -> tuple[int, bool]:
     """Go on with walks `first` onward; return how many have begun, and whether all ended."""
-    streams, small, walk, balance, games, codes, _, _ = lanes
+    streams, small, codes = lanes.streams, lanes.small, lanes.codes
+    walk, balance, games = lanes.walk, lanes.balance, lanes.games
     for _ in range(bursts):
         busy = False
         for lane in range(LANES):
@@ -142,16 +141,17 @@ def play_walks(
 
         if is_fair(sampler):
             for word in range(_WORDS):
-                _next_rolls(streams, codes, (_STEPS + word * 8) * LANES)
+                _next_rolls(streams, codes, word * 8 * LANES)
         else:
             _unfair_rolls(lanes, sampler)
         point, up, down = load(small, _POINT), load(small, _UP), load(small, _DOWN)
         moved = played = filled(0)
         for step in range(_STEPS):
             resting = (moved == up) | (moved == down)
-            code = load(codes, (_STEPS + step) * LANES)
-            if sampler.points:
-                code = code_at(codes, step, _STEPS, point == 0)
+            if is_fair(sampler):
+                code = load(codes, step * LANES)
+            else:
+                code = code_at(lanes.unfair_codes, step, point == 0)
             point, _, _, natural, made, ended = play_roll(point, code, resting)
             win = natural | made
             moved = moved + (ended - win - win)

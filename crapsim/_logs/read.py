@@ -65,18 +65,18 @@ def _collected(rows: Iterable[tuple[int, tuple[Faces, ...]]], blame: Blame) -> N
     """Join rolls, which must be all faces or all totals."""
     values, known = bytearray(), dict[int, tuple[tuple[Faces, ...], bytes]]()
     first_line: dict[int, int] = {}  # by a roll's length
-    count = 0
+    totals_ahead = 0  # in lines
     for line, rolls in rows:
         if id(rolls) not in known:
             known[id(rolls)] = rolls, bytes(chain.from_iterable(rolls))
             for length in set(map(len, rolls)):
                 first_line.setdefault(length, line)
         values += known[id(rolls)][1]
-        count += len(rolls)
+        totals_ahead += 3 - 2 * len(rolls[0]) if rolls else 0
     if not values:
         raise ValueError("no rolls found; write one roll a row, as two faces (3,4) or a total (7)")
     if len(first_line) > 1:
-        if 2 * len(values) < 3 * count:
+        if totals_ahead > 0:
             raise blame(first_line[2], "two faces, where the other rolls are totals")
         raise blame(first_line[1], "a total, where the other rolls have two faces")
     return np.frombuffer(values, np.uint8).reshape((-1, 2) if 2 in first_line else -1)

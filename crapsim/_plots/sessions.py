@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Weighted = tuple[NDArray[Any], NDArray[Any]]
 
-_BARS = 90
+_BARS, _BIN_WIDTH = 90, "_crapsim_bin_width"
 _DRAWN_PATHS = 12
 _NAMED = 24  # lines that a legend has room for
 
@@ -37,20 +37,24 @@ def draw_net(
     main = simulated or exact
     assert main
     edges, shares, below, above = rebin(*main, _BARS, tail=0.002)
-    width = f"${edges[1] - edges[0]:,.2f}".removesuffix(".00")
+    # Runs that share an Axes have their own bins, and are scaled to the width of the first's.
+    first = vars(ax).get(_BIN_WIDTH) if ax is not None and ax.has_data() else None
+    unit = first or edges[1] - edges[0]
+    width, scale = f"${unit:,.2f}".removesuffix(".00"), unit / (edges[1] - edges[0])
     beyond = (
         f" ({below + above:.2%} of sessions lie beyond the edges)" if below + above >= 5e-5 else ""
     )
     ax = prepared(
         ax, title, f"Net at the end of a session{beyond}", f"Share of sessions, in bins of {width}"
     )
+    vars(ax)[_BIN_WIDTH], shares = unit, scale * shares
     drawn = edges - lattice(*main) / 200  # so that a bar is centred on its values
     if len(run_titles(ax)) == 1:
         bars = ax.stairs(shares, drawn, fill=True, color=SKY)
     else:
         bars = ax.stairs(shares, drawn, color=run_colour(ax), lw=1.8)
     if simulated and exact:
-        ax.stairs(shares_in(edges, *exact)[1:-1], drawn, color="black", lw=1, label="exact")
+        ax.stairs(scale * shares_in(edges, *exact)[1:-1], drawn, color="black", lw=1, label="exact")
     ax.axvline(0, color=GREY, ls=":", label="break-even")
     dollar_ticks(ax.xaxis)
     percent_ticks(ax.yaxis)

@@ -89,6 +89,7 @@ class Simulated(Answer):
 
     @property
     def partial(self) -> bool:
+        """Whether the run was stopped early. The result is then that of its first `n` trials."""
         return self._record.partial
 
     @property

@@ -3,8 +3,6 @@
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from crapsim._dice.bias import bias_in_words
 from crapsim._money import Dollars, money, to_cents, to_dollars
 from crapsim._plots.best import draw_policy
@@ -156,7 +154,7 @@ class BestPlay(Answer):
         return ", ".join([aim, *rules_in_words(settings["rules"]), *bias_in_words(settings)])
 
     def _card(self) -> Table:
-        places = np.linspace(0, len(self._advice), _CARD_ROWS + 1).round().astype(int)[:-1]
+        places = (len(self._advice) * row // _CARD_ROWS for row in range(_CARD_ROWS))
         rows = [
             (
                 dollars(x.wealth),

@@ -31,7 +31,8 @@ class Solution(Answer):
     stop_reasons : dict
         The chance of each reason for stopping.
     error_bound : float
-        The total probability that was cut off. No chance here is too low by more.
+        The total probability of the very rare outcomes that were left out. Each true chance
+        lies between the one given here and that plus `error_bound`.
     settings : dict
     """
 

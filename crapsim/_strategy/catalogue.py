@@ -87,8 +87,7 @@ def _iron_cross_pass(unit: Dollars, player: Player) -> None:
 
 
 def _hammerlock(unit: Dollars, player: Player) -> None:
-    hits = 0 if player.new_shooter else player.memory.get("hits", 0)
-    hits = player.memory["hits"] = min(2, hits + bool(player.won("place")))
+    hits = min(2, player.hits("place"))
     if not player.point or hits == 2:
         player.take_down("place")
     player.keep(f"pass {unit}, dont-pass {unit} odds max")
@@ -117,8 +116,7 @@ def _risk_12(unit: Dollars, player: Player) -> None:
 
 
 def _squeeze_play(unit: Dollars, player: Player) -> None:
-    hits = 0 if player.new_shooter else player.memory.get("hits", 0)
-    hits = player.memory["hits"] = min(3, hits + bool(player.won("place")))
+    hits = min(3, player.hits("place"))
     inside = {number: _placed(number, unit * (1.5, 1.5, 2, 1)[hits]) for number in _INSIDE}
     outside = {number: _placed(number, unit) for number in (4, 10) if hits}
     _place_only(player, inside | outside if player.point else {})

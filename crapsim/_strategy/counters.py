@@ -64,8 +64,9 @@ class _AtLeast:
     def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
         if type(other) not in (int, float) or not abs(other) < NEVER:
             self._needs_value()
-        if other >= self._cap.most:
-            self._turn.retrace(Cap(self._cap.counter, math.floor(other) + 1))
+        settles_a_tie = test in (operator.lt, operator.ge)
+        if other > self._cap.most or (other == self._cap.most and not settles_a_tie):
+            self._turn.retrace(Cap(self._cap.counter, math.ceil(other) + (not settles_a_tie)))
         return bool(test(self._cap.most, other))
 
     def _needs_value(self, *_: object) -> NoReturn:

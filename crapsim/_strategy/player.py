@@ -37,13 +37,7 @@ class Player:
     Examples
     --------
     >>> def press_twice(player):
-    ...     hits = player.memory.get("hits", 0)
-    ...     if player.won("place 6"):
-    ...         hits = (hits + 1) % 3
-    ...     elif player.lost("place 6"):
-    ...         hits = 0
-    ...     player.bet("place 6", 12 * 2**hits)
-    ...     player.memory["hits"] = hits
+    ...     player.bet("place 6", 12 * 2 ** (player.hits("place 6") % 3))
     """
 
     __slots__ = ("_counts", "_turn", "memory")

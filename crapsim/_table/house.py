@@ -4,6 +4,7 @@ import copy
 import math
 import zlib
 from fractions import Fraction
+from typing import Any
 
 from crapsim._dice.model import WAYS
 from crapsim._money import money, to_cents
@@ -44,8 +45,6 @@ _LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
 
 
 class House:
-    can_seven_out = True  # false for dice that never do
-
     def __init__(self, rules: Rules, can_seven_out: bool = True) -> None:
         self.rules, self.can_seven_out = rules, can_seven_out
         self.chip = to_cents("chip", rules.chip)
@@ -60,6 +59,9 @@ class House:
             number: Fraction(WAYS[number] if rules.odds == "3-4-5" else str(rules.odds))
             for number in self.points
         }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(House(state["rules"])) | state)  # an older pickle has less
 
     def __eq__(self, other: object) -> bool:
         own = ("rules", "chip", "can_seven_out")

@@ -1,0 +1,225 @@
+"""Machine code against the reference, and what happens where there is none."""
+
+import functools
+import os
+import random
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import crapsim
+from benchmarks.everyday import EVERYDAY
+from benchmarks.strategies import not_compiled
+from benchmarks.styles import STYLES
+from crapsim import Bet
+from crapsim._engine import compiled, tables
+from crapsim._engine import sessions as engine
+from crapsim._jobs.sessions import SessionsJob
+from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.setup import make_setup
+from crapsim._verify.reference import compiled_difference, first_difference
+from tests.random_functions import random_function
+from tests.test_properties import limits_and_rules, sessions
+
+
+@pytest.fixture
+def always_compiled(monkeypatch):
+    monkeypatch.setattr(engine.SessionEngine, "_tables_are_slow", lambda self: True)
+
+
+@pytest.mark.parametrize("name", EVERYDAY | STYLES)
+def test_everyday_strategies_compile_and_equal_the_reference(name):
+    setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
+    difference, played = compiled_difference(setup, 1, 20)
+    assert difference is None and played >= 15
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), limits_and_rules(offers_all=True), st.sampled_from([32, 64]))
+def test_random_functions_equal_the_reference_on_every_statistic(seed, options, bits):
+    function, source = random_function(random.Random(seed))
+    assert compiled_difference(make_setup(function, **options), seed, 12, bits)[0] is None, source
+
+
+@settings(max_examples=50)
+@given(sessions(), st.integers(0, 2**32))
+def test_random_lists_equal_the_reference_on_every_statistic(session, seed):
+    difference, played = compiled_difference(make_setup(**session), seed, 12, roomy=True)
+    assert difference is None and played
+
+
+def test_one_bet_of_a_list_does_not_come_down_for_another():
+    def both(p):
+        p.keep("$44 inside except-point, any-craps 2 come-out")
+        p.keep("place 9 10 point-on")
+
+    assert compiled_difference(make_setup(both, rolls=60), 1, 30) == (None, 30)
+
+
+@pytest.mark.parametrize("unit", [1, 2.0])
+def test_a_long_ladder_is_one_lookup(unit):
+    ladder = [unit * (5 + i * i % 11) for i in range(2000)]
+    setup = make_setup(lambda p: p.bet("field", ladder[p.net]), rolls=30)
+    assert compiled_difference(setup, 1, 20) == (None, 20)
+    assert len(engine.SessionEngine(setup).program().program.instructions) < 300
+
+
+@pytest.mark.parametrize(
+    ("strategy", "limits"),
+    [("field 10000 martingale", {"rolls": 40}), ("field 5 labouchere", {"rolls": 300})],
+)
+def test_abandoned_sessions_go_on_to_roomier_engines(
+    strategy, limits, always_compiled, monkeypatch
+):
+    monkeypatch.setattr(engine, "FALLBACK_PATIENCE", -1)
+    assert first_difference(SessionsJob([make_setup(strategy, **limits)]), 1, 0, 40) is None
+
+
+def test_an_illegal_bet_names_its_line(always_compiled):
+    def raises_a_contract(p):
+        p.bet("pass", 10 + 5 * (p.hand_rolls > 25))
+
+    line = raises_a_contract.__code__.co_firstlineno + 1
+    with pytest.raises(ValueError, match=rf"test_compiler.py, line {line}\).*only while the point"):
+        crapsim.simulate_sessions(raises_a_contract, 5000, shooters=3, seed=1)
+
+
+def test_money_cannot_overflow_unnoticed(always_compiled):
+    def grows(p):
+        p.bet("field", 10 ** min(p.rolls, 13))
+
+    with pytest.raises(crapsim.MoneyOverflow):
+        crapsim.simulate_sessions(grows, 10, rolls=900, seed=1)
+
+
+def test_a_run_spot_checks_its_own_sessions(always_compiled, monkeypatch):
+    wrong = compiled.CODE_OF_BYTE.copy()
+    wrong[wrong & 15 == 9] += 1
+    monkeypatch.setattr(compiled, "CODE_OF_BYTE", wrong)
+    with pytest.raises(crapsim.Disagreement, match="in the reference"):
+        crapsim.simulate_sessions("place 9 10", 1000, rolls=50, seed=1)
+
+
+def test_a_fault_in_the_compiler_costs_only_speed(always_compiled, monkeypatch):
+    monkeypatch.setattr(engine, "compile_session", lambda *_: 1 / 0)
+    assert first_difference(SessionsJob([make_setup("pass 5 paroli", rolls=9)]), 1, 0, 9) is None
+
+
+def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
+    monkeypatch.setattr(engine, "SLOW_SECONDS", 0.05)
+    with pytest.warns(RuntimeWarning, match="strategy not_compiled") as warned:
+        result = crapsim.simulate_sessions(not_compiled, 40, rolls=25, seed=1, keep=True)
+    assert re.search(r"strategies.py, line \d+\).*remember numbers", str(warned[0].message))
+    assert result.trials.net[39] == result.replay(39).net
+
+
+rolls = 0
+
+
+def counts_in_a_global(p):
+    global rolls
+    rolls = 0 if p.new_shooter else rolls + 1
+    p.keep("pass 10")
+    if rolls >= 20:
+        p.keep("place 6 30, place 8 30")
+
+
+class CountsInAnAttribute:
+    rolls = 0
+
+    def __call__(self, p):
+        self.rolls = 0 if p.new_shooter else self.rolls + 1
+        p.bet("field", 5 if self.rolls < 20 else 10)
+
+
+def flips_a_rare_coin(p):
+    import numpy
+
+    p.bet("field", 5 if numpy.random.default_rng().random() < 0.999999 else 10)
+
+
+@pytest.mark.parametrize("strategy", [counts_in_a_global, CountsInAnAttribute(), flips_a_rare_coin])
+@pytest.mark.parametrize(
+    "play",
+    [
+        crapsim.exact.edge,
+        functools.partial(crapsim.simulate_sessions, n=100, shooters=3, seed=1),
+        functools.partial(crapsim.exact.sessions, rolls=30),
+    ],
+)
+def test_an_impure_function_is_refused_everywhere(strategy, play):
+    with pytest.raises(ValueError, match="not a pure function"):
+        play(strategy)
+
+
+def test_values_outside_the_function_are_read_afresh_in_each_run(always_compiled, monkeypatch):
+    config = SimpleNamespace(stakes=np.array([5, 10]))
+
+    def reads(p):
+        p.bet("field", config.stakes[int(p.net < 0)] * int(os.environ["TIMES"]))
+
+    for times in (1, 2):
+        monkeypatch.setenv("TIMES", str(times))
+        assert first_difference(SessionsJob([make_setup(reads, rolls=9)]), 1, 0, 30) is None
+
+
+def takes_odds(p):
+    if p.point and p.stake("pass"):
+        p.odds("pass", "2x")
+
+
+def doubles_a_buy(p):
+    if p.won("buy 4"):
+        p.bet("buy 4", 2 * p.stake("buy 4"))
+    elif p.new_shooter:
+        p.bet("buy 4", 20)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "hint"),
+    [
+        (Bet("pass", 10) + takes_odds, "asks about pass.*player.keep"),
+        ("hammerlock, pass 10", "both bet pass.*make it one bet"),
+        (Bet("place 6", 60) + (lambda p: p.bet("place 6", 60)), "both bet place 6.*table_max"),
+        (doubles_a_buy, "bets nothing on buy 4.*player.press"),
+    ],
+)
+def test_a_strategy_that_does_not_do_what_it_seems_to_gets_a_warning(strategy, hint):
+    with pytest.warns(UserWarning, match=hint):
+        crapsim.simulate_sessions(strategy, 10, rolls=20, seed=1)
+
+
+def test_a_sweep_past_100_compares_each_with_the_first():
+    strategies = [f"field {stake}" for stake in range(1, 121)]
+    sweep = crapsim.compare(strategies, 300, rolls=3, seed=1)
+    assert [(pair.a, pair.b) for pair in sweep.differences] == [(0, b) for b in range(1, 120)]
+    assert sweep.strategies[119] == crapsim.simulate_sessions("field 120", 300, rolls=3, seed=1)
+    assert str(sweep).count("field 1 is better") == 119
+    with pytest.raises(ValueError, match="1,000"):
+        crapsim.compare(["field 1"] * 1001, 1, rolls=1)
+
+
+def test_a_table_has_the_whole_budget_beside_others(monkeypatch):
+    jobs = [SessionsJob([make_setup("three-point-molly", rolls=30)]) for _ in range(3)]
+    jobs[0].run(1, 0, 100, keep=False)
+    monkeypatch.setattr(tables, "TABLE_BYTES", 2 * jobs[0].engines[0].tables._table.bytes)
+    fills = [job.run(1, 0, 100, keep=False) and job.engines[0].tables.fills for job in jobs]
+    assert len(set(fills)) == 1
+
+
+def test_the_solver_takes_few_outcomes_that_are_far_apart():
+    solution = crapsim.exact.sessions("twelve 1 full-press", rolls=7)
+    stakes = sum(
+        sum((31 / 36) ** k * (35 / 36 if k < i else 1) for k in range(i + 1)) for i in range(7)
+    )
+    assert solution.mean_net == pytest.approx(-5 / 36 * stakes)
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_the_catalogue(name):
+    job = SessionsJob([make_setup(name, bankroll=130, rolls=70, goal=400)])
+    assert first_difference(job, 1, 0, 15) is None
