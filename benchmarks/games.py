@@ -30,7 +30,7 @@ def speed() -> None:
     for game in GAMES:
         sizes = {name: trials_for(game, size) for name, (games, size) in engines().items() if games}
         works = {name: partial(engines()[name][0][game], n) for name, n in sizes.items()}
-        times = best_of(5, works | {"bytes": partial(random_bytes, 10**10)})
+        times = best_of(7, works | {"bytes": partial(random_bytes, 10**10)})
         for name, n in sizes.items():
             seconds, counted = times[name]
             _check(game, counted, n)
@@ -60,8 +60,8 @@ def speed() -> None:
 
 
 def variants() -> None:
-    rounds, n = partial(crapsim.simulate_rounds, seed=1, workers=1), 2 * 10**8
-    in_c, size = engines()["C"]
+    rounds, n = partial(crapsim.simulate_rounds, seed=1, workers=1), 5 * 10**7
+    (in_c, _), size = engines()["C"], 15 * 10**6
     options = {
         "by_roll=True": {"by_roll": True},
         "srr=6.5": {"bias": {"srr": 6.5}},
@@ -69,7 +69,7 @@ def variants() -> None:
         "srr=7, point only": {"bias": {"srr": 7, "point_only": True}},
     }
     works = {name: partial(rounds, n, **each) for name, each in options.items()}
-    times = best_of(5, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
+    times = best_of(20, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
     rates = {name: (n if name in options else size) / took for name, (took, _) in times.items()}
     rows = [
         [name, f"{rate / 1e6:,.0f}", f"{rate / rates['C, fair dice']:.1f}x" if in_c else ""]

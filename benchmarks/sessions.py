@@ -53,7 +53,7 @@ def our_rolls(strategy: object, n: int, bankroll: int | None, bias: dict | None 
 def speed() -> None:
     our_rolls(MOLLY, 1, None)
     works = {name: partial(our_rolls, *case) for name, case in CASES.items()}
-    times = best_of(3, {"crapssim, Molly": partial(crapssim_rolls, 60), **works})
+    times = best_of(5, {"crapssim, Molly": partial(crapssim_rolls, 60), **works})
     rates = {name: rolls / seconds for name, (seconds, rolls) in times.items()}
     rows = [
         [name, f"{rate / 1e6:.3g}", f"{rate / rates['crapssim, Molly']:,.0f}x"]

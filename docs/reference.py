@@ -64,8 +64,8 @@ def page():
         groups[title].append(entry(name, value))
     opening = (
         "# Reference\n\nEvery public name of `crapsim`, from its docstring. The result of a "
-        "simulation also has `n`, `seed`,\n`settings` and `trials`, which [the library](library.md) "
-        "explains."
+        "simulation also has `n`, `seed`,\n`settings` and `trials`, which "
+        "[the library](library.md) explains."
     )
     parts = [part for title, entries in groups.items() for part in (f"## {title}", *entries)]
     return "\n\n".join([opening, *parts]) + "\n"

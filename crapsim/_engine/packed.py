@@ -81,6 +81,8 @@ class PackedTable:
         )
         self._add(len(self.parts), self._width, limits.cash, limits.winning_net, limits.losing_net)
         self._add(limits.shooters or NEVER, *limits.last_roll)
+        # A drawdown ends at a new peak.
+        self._add(*_as_words(*(0 if i == w.DRAWDOWN else -(2**31) for i in range(8))))
         self._add(*by_byte, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):
             address = self._settled_address(index, part.start)

@@ -34,8 +34,9 @@ Words = NDArray[np.int64]
 
 # Seconds of filling tables after which a strategy is compiled: one whose states have no bound,
 # and one whose states may all be found. The third is for the sessions that code has abandoned.
-PATIENCE, LONG_PATIENCE, FALLBACK_PATIENCE = 0.04, 0.6, 0.2
+PATIENCE, LONG_PATIENCE, FALLBACK_PATIENCE = 0.04, 1.0, 0.2
 SLOW_SECONDS = 2.0  # of filling tables, with nothing faster to turn to, before a warning
+_FILLING_SHARE = 0.25  # of the time in code, for which tables that may be finished get more
 _SLOW_TABLES = 70e6  # rolls a second, below which machine code may well be faster
 _RATE_SECONDS = 0.1
 _CHECK_SHARE, _FIRST_CHECKS, _COMPILED_CHECKS = 0.003, 0.003, 0.05
@@ -85,7 +86,6 @@ class SessionEngine:
         self._lock = threading.RLock()
         self._programs: dict[int, Compiled | NotCompilable] = {}
         self._code: dict[Variant, CompiledEngine | None] = {}
-        self._fills_before_code = 0.0
         self._table_speed, self._code_speed = _Speed(), _Speed()
         self._fallback_seconds = self._code_seconds = 0.0
         self._check_seconds = _FIRST_CHECKS
@@ -135,19 +135,19 @@ class SessionEngine:
                         made = None
                 self._code[variant] = made
                 self._check_seconds += _COMPILED_CHECKS * bool(made)
-                self._fills_before_code = self.tables.fill_seconds
             return self._code[variant]
 
     def _tables_are_slow(self) -> bool:
         filling, rate = self.tables.fill_seconds, self._table_speed.rate
-        if self._code_speed.rate and rate and filling <= LONG_PATIENCE:
+        if self._code_speed.rate and rate:
             return rate < self._code_speed.rate
         parts = self.setup.strategy.parts
         plain = all(isinstance(part, Standing) and not part.progression for part in parts)
         if filling > (LONG_PATIENCE if plain else PATIENCE) or (rate and rate < _SLOW_TABLES):
             compiled = self.program()
             if isinstance(compiled, Compiled):
-                few = compiled.has_few_states and filling <= LONG_PATIENCE
+                patience = LONG_PATIENCE + _FILLING_SHARE * self._code_seconds
+                few = compiled.has_few_states and filling <= patience
                 return not few or bool(rate and rate < _SLOW_TABLES)
         return False
 

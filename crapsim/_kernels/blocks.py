@@ -17,6 +17,7 @@ from crapsim._kernels.jit import helper, i64
 from crapsim._kernels.vectors import Vector, load, low_and_high, store, transposed, unless
 
 BURST = 250
+_STEPS_AT_ONCE = 25  # of unfair dice, so that the draws and the guide fit in the nearest cache
 _USED, _ENDED, _WON = 1, 2, 4
 
 Bytes = NDArray[np.uint8]
@@ -26,7 +27,7 @@ Kept = NDArray[np.uint32]
 
 
 class Workspace(NamedTuple):
-    words: Key  # a block's streams; then a burst's words, for unfair dice
+    words: Key  # a block's streams; then their words, for unfair dice
     draws: NDArray[np.uint32]  # the same memory
     codes: NDArray[np.uint16]  # the bytes of those draws, in both rows of the sampler
     scratch: Bytes  # a byte a lane
@@ -38,7 +39,7 @@ class Workspace(NamedTuple):
 
 def new_workspace() -> Workspace:
     owed, writing = np.empty((2, LANES), np.int32)
-    draws = np.empty(BURST * LANES, np.uint32)
+    draws = np.empty(_STEPS_AT_ONCE * LANES, np.uint32)
     codes = np.empty(BURST * LANES, np.uint16)
     trace, endings = np.empty((2, 2 * BURST * LANES), np.uint8)
     scratch = np.empty(LANES, np.uint8)
@@ -49,15 +50,16 @@ def new_workspace() -> Workspace:
 def draw_burst(state: State, sampler: Sampler, workspace: Workspace) -> State:
     """Fill `codes` for unfair dice. A step takes four words of each stream: a draw a lane."""
     words = workspace.words
-    for step in range(BURST):
-        a, state = advance(state)
-        b, state = advance(state)
-        c, state = advance(state)
-        d, state = advance(state)
-        by_stream = transposed(a, b, c, d)
-        for stream in range(4):
-            store(words, 16 * step + 4 * stream, by_stream[stream])
-    to_bytes(sampler, workspace.draws, workspace.codes)
+    for first in range(0, BURST, _STEPS_AT_ONCE):
+        for step in range(_STEPS_AT_ONCE):
+            a, state = advance(state)
+            b, state = advance(state)
+            c, state = advance(state)
+            d, state = advance(state)
+            by_stream = transposed(a, b, c, d)
+            for stream in range(4):
+                store(words, 16 * step + 4 * stream, by_stream[stream])
+        to_bytes(sampler, workspace.draws, workspace.codes[first * LANES :])
     return state
 
 

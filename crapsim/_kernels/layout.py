@@ -38,7 +38,8 @@ STAND_STILL = 5
 
 # After those: the session's limits, each byte's kind of roll, and each part's first state.
 PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
-KIND_OF_BYTE = 18
+FLOORS = 18  # of the hot loop's sums; read from here, they stay in a register
+KIND_OF_BYTE = FLOORS + 4
 FIRST_STATES = KIND_OF_BYTE + 256
 
 # A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.

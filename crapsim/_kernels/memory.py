@@ -32,6 +32,22 @@ def acquire(typing: Any, words: Any, index: Any) -> Any:
 
 
 @intrinsic
+def follow(typing: Any, words: Any, row: Any, column: Any) -> Any:
+    """Read a link, once, in the hot loop.
+
+    It needs no barrier, since all that is read next has an address that is made from the link.
+    The row is known last, so it is added last.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _word(context, builder, signature, (args[0], builder.add(args[1], args[2])))
+        word = builder.gep(_word(context, builder, signature, (args[0], args[2])), [args[1]])
+        return builder.load_atomic(word, "monotonic", 8)
+
+    return types.int64(words, types.int64, types.int64), emit
+
+
+@intrinsic
 def _release(typing: Any, words: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store_atomic(args[2], _word(context, builder, signature, args), "release", 8)
@@ -69,3 +85,16 @@ def call_step(typing: Any, address: Any, state: Any, ring: Any, now: Any, until:
         return builder.call(builder.inttoptr(args[0], function.as_pointer()), values)
 
     return types.int64(types.int64, state, ring, types.int64, types.int64), emit
+
+
+@intrinsic
+def byte_at(typing: Any, words: Any, index: Any) -> Any:
+    """Read one byte of an array of words. A second view of it would cost a register."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _word(context, builder, signature, (args[0], builder.lshr(args[1], _I64(3))))
+        first = _word(context, builder, signature, (args[0], _I64(0)))
+        address = builder.gep(builder.bitcast(first, ir.IntType(8).as_pointer()), [args[1]])
+        return builder.zext(builder.load(address), _I64)
+
+    return types.int64(words, types.int64), emit

@@ -67,11 +67,11 @@ def _play(
     workspace: Workspace,
     sampler: Sampler,
     by_roll: NDArray[np.int64],
-    plain: bool,
+    unfair: bool,
+    detailed: bool,
 ) -> tuple[int, int, int, int]:
     scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
-    unfair = not plain and not is_fair(sampler)
-    keeping, by_length = not plain and len(kept) > 0, not plain and len(by_roll) > 0
+    keeping, by_length = detailed and len(kept) > 0, detailed and len(by_roll) > 0
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, workspace.words)
@@ -128,10 +128,14 @@ def play_rounds(
 
     Unless it is empty, `by_roll` gains the losses and the wins on each roll, in turn.
     """
-    if len(kept) or len(by_roll) or not is_fair(sampler):
-        return _play(key, first_block, n, kept, workspace, sampler, by_roll, False)
-    # A constant flag gives the plain run a loop of its own.
-    return _play(key, first_block, n, kept, workspace, sampler, by_roll, True)
+    # Constant flags give the common runs loops of their own.
+    if len(kept) or len(by_roll):
+        return _play(
+            key, first_block, n, kept, workspace, sampler, by_roll, not is_fair(sampler), True
+        )
+    if is_fair(sampler):
+        return _play(key, first_block, n, kept, workspace, sampler, by_roll, False, False)
+    return _play(key, first_block, n, kept, workspace, sampler, by_roll, True, False)
 
 
 @kernel

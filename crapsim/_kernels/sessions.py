@@ -12,11 +12,11 @@ from crapsim._kernels import layout as w
 from crapsim._kernels.draws import Sampler, halves, is_fair, next_byte
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, i64, kernel, u64
-from crapsim._kernels.memory import acquire
+from crapsim._kernels.memory import acquire, byte_at, follow
 from crapsim._kernels.vectors import Vector, any_above, as_ints, lane, load, maximum, pack_ints
 
 Words = NDArray[np.int64]
-Bytes = NDArray[np.uint8]  # the session's words again, to read its dice
+Bytes = NDArray[np.uint8]  # the session's words again, to write its dice
 
 _GO_ON = -1
 _MAX_WAGERED = 2**61
@@ -84,8 +84,8 @@ def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler) -> i
 
 
 @helper
-def _kind_of_roll(table: Words, dice: Bytes, at: int) -> int:
-    return _at(table, w.KIND_OF_BYTE + i64(dice[u64(at)]))
+def _kind_of_roll(table: Words, session: Words, at: int) -> int:
+    return _at(table, w.KIND_OF_BYTE + byte_at(session, at))
 
 
 @helper
@@ -106,10 +106,9 @@ def _limits(table: Words, session: Words) -> Vector:
 
 
 @helper
-def _take_shortcuts(table: Words, session: Words, dice: Bytes, parts: int) -> None:
+def _take_shortcuts(table: Words, session: Words, parts: int) -> None:
     """Play the bytes at hand until one needs a closer look. This is the hot loop."""
-    limits, low = _limits(table, session), -(2**31)
-    floors = pack_ints((low, low, low, low, low, low, 0, low))  # a drawdown ends at a new peak
+    limits, floors = _limits(table, session), as_ints(load(table, w.FLOORS))
     sums = highest = pack_ints((0, 0, 0, 0, 0, 0, 0, 0))
     # Two parts stay in registers; the others take turns between two rows of the session.
     first, second = session[w.S_STATES], session[w.S_STATES + 1]
@@ -117,15 +116,15 @@ def _take_shortcuts(table: Words, session: Words, dice: Bytes, parts: int) -> No
     at, end = session[w.S_NEXT_BYTE], session[w.S_END_BYTE]
     expected = 0
     while at < end:
-        kind = _kind_of_roll(table, dice, at)
-        link = other = acquire(table, first + kind)
+        kind = _kind_of_roll(table, session, at)
+        link = other = follow(table, first, kind)
         share = _at(table, _record(link) + w.EXPECTED)
         step = as_ints(load(table, _record(link)))
         for part in range(1, parts):
             if part == 1:
-                further = other = acquire(table, second + kind)
+                further = other = follow(table, second, kind)
             else:
-                further = acquire(table, _at(session, now + part) + kind)
+                further = follow(table, _at(session, now + part), kind)
                 session[u64(following + part)] = _state(further)
             step = step + as_ints(load(table, _record(further)))
             share += _at(table, _record(further) + w.EXPECTED)
@@ -177,9 +176,9 @@ def _go_to_next_states(session: Words, parts: int) -> None:
 
 
 @helper
-def _roll(table: Words, session: Words, dice: Bytes, parts: int) -> int:
+def _roll(table: Words, session: Words, parts: int) -> int:
     """Settle one roll."""
-    offset = table[w.WIDTH] + _kind_of_roll(table, dice, session[w.S_NEXT_BYTE])
+    offset = table[w.WIDTH] + _kind_of_roll(table, session, session[w.S_NEXT_BYTE])
     net, cash, wagered, seven_out = (
         session[w.S_NET],
         session[w.S_CASH],
@@ -340,9 +339,9 @@ def _play(
             if rolls <= 0:
                 return w.PAUSED
             rolls -= _draw_dice(table, session, dice, sampler)
-        _take_shortcuts(table, session, dice, parts)
+        _take_shortcuts(table, session, parts)
         if session[w.S_NEXT_BYTE] < session[w.S_END_BYTE]:
-            status = _roll(table, session, dice, parts)
+            status = _roll(table, session, parts)
             if status != _GO_ON:
                 return status
 

@@ -96,6 +96,23 @@ def _unfair_rolls(lanes: Lanes, sampler: Sampler) -> None:
     to_bytes(sampler, draws, lanes.unfair_codes)
 
 
+@helper
+def _play_burst(lanes: Lanes, fair: bool) -> None:
+    small, codes, unfair_codes = lanes.small, lanes.codes, lanes.unfair_codes
+    point, up, down = load(small, _POINT), load(small, _UP), load(small, _DOWN)
+    moved = played = filled(0)
+    for step in range(_STEPS):
+        resting = (moved == up) | (moved == down)
+        code = load(codes, step * LANES) if fair else code_at(unfair_codes, step, point == 0)
+        point, _, _, natural, made, ended = play_roll(point, code, resting)
+        win = natural | made
+        moved = moved + (ended - win - win)
+        played = played - ended
+    store(small, _POINT, point)
+    store(small, _MOVED, moved)
+    store(small, _GAMES, played)
+
+
 @kernel
 def play_walks(
     key: Key,
@@ -110,7 +127,7 @@ def play_walks(
     lengths: NDArray[np.int64],
 ) -> tuple[int, bool]:
     """Go on with walks `first` onward; return how many have begun, and whether all ended."""
-    streams, small, codes = lanes.streams, lanes.small, lanes.codes
+    streams, small = lanes.streams, lanes.small
     walk, balance, games = lanes.walk, lanes.balance, lanes.games
     for _ in range(bursts):
         busy = False
@@ -139,24 +156,11 @@ def play_walks(
         if not busy:
             return begun, True
 
-        if is_fair(sampler):
+        if is_fair(sampler):  # a constant flag gives fair dice a loop of their own
             for word in range(_WORDS):
-                _next_rolls(streams, codes, word * 8 * LANES)
+                _next_rolls(streams, lanes.codes, word * 8 * LANES)
+            _play_burst(lanes, True)
         else:
             _unfair_rolls(lanes, sampler)
-        point, up, down = load(small, _POINT), load(small, _UP), load(small, _DOWN)
-        moved = played = filled(0)
-        for step in range(_STEPS):
-            resting = (moved == up) | (moved == down)
-            if is_fair(sampler):
-                code = load(codes, step * LANES)
-            else:
-                code = code_at(lanes.unfair_codes, step, point == 0)
-            point, _, _, natural, made, ended = play_roll(point, code, resting)
-            win = natural | made
-            moved = moved + (ended - win - win)
-            played = played - ended
-        store(small, _POINT, point)
-        store(small, _MOVED, moved)
-        store(small, _GAMES, played)
+            _play_burst(lanes, False)
     return begun, False
