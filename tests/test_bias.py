@@ -9,8 +9,9 @@ import pytest
 import crapsim
 from crapsim import Bias, exact
 from crapsim._dice.bias import two_dice
-from crapsim._dice.model import thresholds
+from crapsim._dice.model import runs_of
 from crapsim._dice.significance import pearson
+from crapsim._dice.streams import PAIRS
 from tests.helpers import DATA, MOLLY, Z
 from tests.known_answers import unfair_answers
 
@@ -55,9 +56,12 @@ def test_long_walks_at_any_p(p, win, games):
 @each_form
 def test_each_chance_is_drawn_to_within_one_in_two_to_the_32(bias):
     chances = two_dice(bias).point_on
-    drawn = np.diff(thresholds(chances), prepend=0).tolist()
-    assert all(
-        abs(k - p * 2**32) <= 1 and (p or not k) for k, p in zip(drawn, chances, strict=True)
+    runs, drawn = runs_of(chances, 2), dict.fromkeys(PAIRS, 0)
+    for outcome, size in zip(runs.outcomes, np.diff(runs.ends, prepend=0).tolist(), strict=True):
+        drawn[outcome] += size
+    pairs = zip(drawn.values(), chances, strict=True)
+    assert (
+        all(abs(k - p * 2**32) <= 1 and (p or not k) for k, p in pairs) and runs.ends[-1] == 2**32
     )
 
 

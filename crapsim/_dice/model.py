@@ -3,15 +3,12 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import accumulate, product
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import accumulate, pairwise, product
+from typing import Any, NamedTuple
 
 from crapsim._dice.streams import PAIRS, Faces, Stream, throws
 
@@ -19,7 +16,8 @@ Chances = tuple[Fraction, ...]  # in the order of `PAIRS`
 
 BOX_NUMBERS = (4, 5, 6, 8, 9, 10)
 WAYS = dict(Counter(map(sum, PAIRS)))  # by total; pay tables are built on these, whatever the dice
-DRAW_BITS = 32
+DRAW_BITS, COARSE_BITS = 32, 14
+TOTALS_AS_DRAWN = (4, 10, 5, 9, 6, 8, 7, 11, 2, 3, 12)
 
 FAIR_DIE: Chances = (Fraction(1, 6),) * 6
 # What is rarer than this on each roll is taken never to come, as waiting for it takes too long.
@@ -27,9 +25,39 @@ NEXT_TO_NEVER = Fraction(1, 10**6)
 _EVEN: Chances = (Fraction(1, len(PAIRS)),) * len(PAIRS)
 
 
-def thresholds(chances: Chances) -> NDArray[np.int64]:
-    """Return where each outcome's share of the 32-bit draws ends."""
-    return np.array([round(total * 2**DRAW_BITS) for total in accumulate(chances)], np.int64)
+def thresholds(chances: Iterable[Fraction]) -> list[int]:
+    """Cut the 32-bit draws into runs, and return where each run ends.
+
+    Each outcome has two runs. The first ones are whole multiples of 2**18, so that the top bits
+    of nearly every draw settle it. The second ones follow in the same order, with what is left.
+    """
+    ends = [round(total * 2**DRAW_BITS) for total in accumulate(chances)]
+    sizes = [divmod(b - a, 2 ** (DRAW_BITS - COARSE_BITS)) for a, b in pairwise([0, *ends])]
+    runs = [whole << DRAW_BITS - COARSE_BITS for whole, _ in sizes] + [rest for _, rest in sizes]
+    return list(accumulate(runs))
+
+
+def drawn_outcomes(count: int) -> tuple[Faces, ...]:
+    """List the outcomes of some dice in the order of their runs."""
+    outcomes = product(range(1, 7), repeat=count)
+    order = {pair: TOTALS_AS_DRAWN.index(sum(pair)) for pair in PAIRS}
+    return tuple(sorted(outcomes, key=lambda faces: order.get(faces, 0)))
+
+
+class Runs(NamedTuple):
+    ends: list[int]
+    outcomes: tuple[Faces, ...]
+
+    def outcome(self, draw: int) -> Faces:
+        return self.outcomes[bisect_right(self.ends, draw)]
+
+
+@lru_cache(maxsize=64)
+def runs_of(chances: Chances, count: int) -> Runs:
+    """`chances` are those of a throw of `count` dice, in the order of `product`."""
+    chance_of = dict(zip(product(range(1, 7), repeat=count), chances, strict=True))
+    outcomes = drawn_outcomes(count)
+    return Runs(thresholds(map(chance_of.__getitem__, outcomes)), 2 * outcomes)
 
 
 def draws(stream: Stream, first: int = 0, step: int = 1) -> Iterator[int]:
@@ -45,13 +73,7 @@ def several(die: Chances, count: int) -> Chances:
 
 def weighted_throws(words: Iterator[int], die: Chances, count: int) -> Iterator[Faces]:
     """Turn each draw into a throw of several dice."""
-    ends, outcomes = _ends(die, count), list(product(range(1, 7), repeat=count))
-    return (outcomes[bisect_right(ends, word)] for word in words)
-
-
-@lru_cache(maxsize=16)
-def _ends(die: Chances, count: int) -> list[int]:
-    return list(map(int, thresholds(several(die, count))))
+    return map(runs_of(several(die, count), count).outcome, words)
 
 
 @dataclass(frozen=True)
@@ -69,8 +91,8 @@ class Dice:
         return hash((self.point_on, self.come_out))  # fractions are slow to hash
 
     @cached_property
-    def _ends(self) -> list[list[int]]:
-        return [thresholds(chances).tolist() for chances in (self.come_out, self.point_on)]
+    def _runs(self) -> list[Runs]:
+        return [runs_of(chances, 2) for chances in (self.come_out, self.point_on)]
 
     @cached_property
     def follow_point(self) -> bool:
@@ -131,9 +153,9 @@ class Dice:
 
     def rolls(self, words: Iterator[int], points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
         """Turn 32-bit draws into a table's rolls, starting with a come-out."""
-        ends, point = self._ends, 0
+        runs, point = self._runs, 0
         for word in words:
-            roll = PAIRS[bisect_right(ends[point > 0], word)]
+            roll = runs[point > 0].outcome(word)
             point = next_point(points, point, sum(roll))
             yield roll
 

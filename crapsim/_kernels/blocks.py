@@ -47,16 +47,22 @@ def new_workspace() -> Workspace:
 
 
 @helper
+def next_draws(state: State) -> tuple[tuple[Vector, ...], State]:
+    """Take four words of each stream, which is a draw for each lane."""
+    a, state = advance(state)
+    b, state = advance(state)
+    c, state = advance(state)
+    d, state = advance(state)
+    return transposed(a, b, c, d), state
+
+
+@helper
 def draw_burst(state: State, sampler: Sampler, workspace: Workspace) -> State:
-    """Fill `codes` for unfair dice. A step takes four words of each stream: a draw a lane."""
+    """Fill `codes` for unfair dice."""
     words = workspace.words
     for first in range(0, BURST, _STEPS_AT_ONCE):
         for step in range(_STEPS_AT_ONCE):
-            a, state = advance(state)
-            b, state = advance(state)
-            c, state = advance(state)
-            d, state = advance(state)
-            by_stream = transposed(a, b, c, d)
+            by_stream, state = next_draws(state)
             for stream in range(4):
                 store(words, 16 * step + 4 * stream, by_stream[stream])
         to_bytes(sampler, workspace.draws, workspace.codes[first * LANES :])

@@ -1,14 +1,21 @@
 """Unfair dice in kernels: each 32-bit draw becomes a byte that fair dice use for its roll."""
 
 from functools import lru_cache
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from crapsim._dice.model import BOX_NUMBERS, DRAW_BITS, FAIR_DIE, Chances, Dice, several, thresholds
+from crapsim._dice.model import (
+    BOX_NUMBERS,
+    DRAW_BITS,
+    FAIR_DIE,
+    Chances,
+    Dice,
+    runs_of,
+    several,
+)
 from crapsim._dice.streams import FACES_OF_BYTE, LANES, PAIR_OF_BYTE
 from crapsim._kernels.jit import helper, i64, kernel, u64
 from crapsim._kernels.vectors import as_bytes, lanes_where, load
@@ -29,15 +36,15 @@ class Sampler(NamedTuple):
 
 
 def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> Sampler:
-    ends = np.full((2, max(map(len, rows))), 2**DRAW_BITS, np.int64)
+    ends = np.full((2, 2 * max(map(len, rows))), 2**DRAW_BITS, np.int64)
     byte_of = np.zeros(ends.shape, np.uint8)
     width = 2 ** (DRAW_BITS - GUIDE_BITS)
     firsts = np.arange(0, 0 if fair else 2**DRAW_BITS, width)
     guide = np.empty((len(firsts), 2), np.uint8)
     for row, (chances, count) in enumerate(zip(rows, dice, strict=True)):
-        outcomes = product(range(1, 7), repeat=count)
-        ends[row, : len(chances)] = thresholds(chances)
-        byte_of[row, : len(chances)] = list(map(FACES_OF_BYTE[count].index, outcomes))
+        runs = runs_of(chances, count)
+        ends[row, : len(runs.ends)] = runs.ends
+        byte_of[row, : len(runs.ends)] = list(map(FACES_OF_BYTE[count].index, runs.outcomes))
         low, high = (ends[row].searchsorted(at, "right") for at in (firsts, firsts + width - 1))
         guide[:, row] = np.where(low == high, byte_of[row, low], UNSURE)
     total_of = np.array(list(map(sum, PAIR_OF_BYTE)), np.uint8)

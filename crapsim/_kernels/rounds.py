@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._dice.model import COARSE_BITS, DRAW_BITS
 from crapsim._dice.streams import BLOCK, LANES, Key
 from crapsim._kernels.blocks import (
     BURST,
@@ -10,17 +11,29 @@ from crapsim._kernels.blocks import (
     Workspace,
     code_at,
     deal,
-    draw_burst,
+    next_draws,
     note,
     reduce_quota,
     take_quota,
     write_rows,
 )
-from crapsim._kernels.draws import Sampler, is_fair
-from crapsim._kernels.generator import advance, open_block
+from crapsim._kernels.draws import Sampler, is_fair, to_bytes
+from crapsim._kernels.generator import State, advance, open_block
 from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.layout import LAST_ROLL_COUNTED
-from crapsim._kernels.vectors import Vector, add_up, as_bytes, filled, load, store, unless
+from crapsim._kernels.vectors import (
+    Vector,
+    add_up,
+    as_bytes,
+    filled,
+    high_halves,
+    lanes_where,
+    load,
+    low_and_high,
+    maximum,
+    store,
+    unless,
+)
 
 # Where each run of totals ends among the signed bytes: see `_pair_codes`.
 _END_4_10, _END_5_9, _END_6_8, _END_7, _END_11, _END_CRAPS = (
@@ -50,6 +63,47 @@ def play_roll(point: Vector, code: Vector, resting: Vector) -> tuple[Vector, ...
 
 
 @helper
+def _coarse_ends(sampler: Sampler, row: int) -> tuple[int, ...]:
+    """Return where the first runs of 4, 10, 5, 9, 6, 8, 7, 11 and craps end, in top bits."""
+    ends, shift = sampler.ends[row], DRAW_BITS - COARSE_BITS
+    low = ends[2] >> shift, ends[5] >> shift, ends[9] >> shift, ends[13] >> shift, ends[18] >> shift
+    return low + (ends[23] >> shift, ends[29] >> shift, ends[31] >> shift, ends[35] >> shift)
+
+
+@helper
+def _byte_of_kind(top: Vector, ends: tuple[int, ...]) -> Vector:
+    """Find a byte that plays as the draw does. In steps of 27, the bytes meet each kind in turn."""
+    before = (top < ends[0]) + (top < ends[1]) + (top < ends[2]) + (top < ends[3]) + (top < ends[4])
+    sevens = top < ends[6]  # they have room for two steps
+    return (before + (top < ends[5]) + sevens + sevens + (top < ends[7])) * 27 + 121
+
+
+@helper
+def _unfair_step(
+    state: State,
+    sampler: Sampler,
+    ends: tuple[tuple[int, ...], ...],
+    workspace: Workspace,
+    coming_out: Vector,
+) -> tuple[Vector, State]:
+    """Return a byte for each lane. Comparisons settle all but a few draws without a lookup."""
+    words, state = next_draws(state)
+    left = high_halves(words[0], words[1]) >> 16 - COARSE_BITS
+    right = high_halves(words[2], words[3]) >> 16 - COARSE_BITS
+    off, on = ends
+    if lanes_where(as_bytes(maximum(left, right) < min(off[8], on[8]))) != 2**LANES - 1:
+        for stream in range(4):
+            store(workspace.words, 4 * stream, words[stream])
+        to_bytes(sampler, workspace.draws[:LANES], workspace.codes)
+        return code_at(workspace.codes, 0, coming_out), state
+    code = low_and_high(_byte_of_kind(left, on), _byte_of_kind(right, on))[0]
+    if sampler.points:
+        first = low_and_high(_byte_of_kind(left, off), _byte_of_kind(right, off))[0]
+        code = unless(code, coming_out) | first & coming_out
+    return code, state
+
+
+@helper
 def _count_endings(endings: NDArray[np.uint8], by_roll: NDArray[np.int64]) -> None:
     for kind in range(len(by_roll)):
         count = filled(0)
@@ -72,6 +126,7 @@ def _play(
 ) -> tuple[int, int, int, int]:
     scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
     keeping, by_length = detailed and len(kept) > 0, detailed and len(by_roll) > 0
+    ends = _coarse_ends(sampler, 0), _coarse_ends(sampler, 1)
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, workspace.words)
@@ -80,11 +135,9 @@ def _play(
         while unplayed:
             left = quota = take_quota(owed, scratch)
             rolls = decided_at_once = naturals = points_made = filled(0)
-            if unfair:
-                state = draw_burst(state, sampler, workspace)
             for step in range(BURST):
                 if unfair:
-                    code = code_at(workspace.codes, step, point == 0)
+                    code, state = _unfair_step(state, sampler, ends, workspace, point == 0)
                 else:
                     word, state = advance(state)
                     code = as_bytes(word)

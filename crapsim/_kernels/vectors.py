@@ -4,7 +4,7 @@ LLVM's loop vectoriser gives up silently, and keeps state in memory when it does
 not. These vectors lower straight to LLVM's portable vector instructions, so a
 kernel written with them is vectorised on every processor.
 
-A vector is 32 signed bytes, 8 signed ints or 4 unsigned words. It takes Python's
+A vector is 32 signed bytes, 16 shorts, 8 signed ints or 4 unsigned words. It takes Python's
 integer operators, with a scalar on the right standing for every lane. A comparison gives
 -1 in the lanes where it holds and 0 elsewhere: ``count - (a == b)`` counts.
 """
@@ -36,7 +36,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-_BYTES, _INTS = _VectorType(8), _VectorType(32)
+_BYTES, _SHORTS, _INTS = _VectorType(8), _VectorType(16), _VectorType(32)
 _I32 = ir.IntType(32)
 
 
@@ -86,6 +86,7 @@ def _comparison(symbol: str) -> Callable[[Any, Any, Any], Any]:
 
 _define(operator.add, ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.sub)
+_define(operator.mul, ir.IRBuilder.mul)
 _define(operator.and_, ir.IRBuilder.and_)
 _define(operator.or_, ir.IRBuilder.or_)
 _define(operator.xor, ir.IRBuilder.xor)
@@ -269,3 +270,14 @@ def low_and_high(typing: Any, left: Any, right: Any) -> Any:
         return context.make_tuple(builder, pair, parts)
 
     return pair(left, right), emit
+
+
+@intrinsic
+def high_halves(typing: Any, left: Any, right: Any) -> Any:
+    """Take the high 16 bits of each 32 in two vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = (builder.bitcast(arg, _SHORTS.llvm) for arg in args)
+        return _shuffle(builder, a, b, list(range(1, LANES, 2)))
+
+    return _SHORTS(left, right), emit
