@@ -9,7 +9,8 @@ import numpy as np
 import crapsim
 from benchmarks.baselines import GAMES, engines, random_bytes, trials_for
 from benchmarks.measure import best_of, show
-from crapsim._kernels import jit, propagate, rounds, sessions, three_dice, walks
+from crapsim._engine import tables
+from crapsim._kernels import jit, propagate, rounds, three_dice, walks
 
 
 def _bytes_per_game() -> dict[str, float]:
@@ -84,7 +85,7 @@ def vectors() -> None:
         "play_rounds": (rounds, lambda: crapsim.simulate_rounds(1)),
         "play_walks": (walks, lambda: crapsim.simulate_walks(1, start=1)),
         "play_three_dice": (three_dice, lambda: crapsim.simulate_three_dice(1)),
-        "play_sessions": (sessions, lambda: crapsim.simulate_sessions("pass 10", 1, rolls=1)),
+        "play_sessions": (tables, lambda: crapsim.simulate_sessions("pass 10", 1, rolls=1)),
         "propagate": (propagate, lambda: crapsim.exact.sessions("pass 10", rolls=1)),
     }
     # The hot loops' own instructions, on x86 and on Arm.

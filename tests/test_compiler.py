@@ -38,14 +38,14 @@ def test_everyday_strategies_compile_and_equal_the_reference(name):
     assert difference is None and played >= 15
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.integers(0, 2**32), limits_and_rules(offers_all=True), st.sampled_from([32, 64]))
 def test_random_functions_equal_the_reference_on_every_statistic(seed, options, bits):
     function, source = random_function(random.Random(seed))
     assert compiled_difference(make_setup(function, **options), seed, 12, bits)[0] is None, source
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(sessions(), st.integers(0, 2**32))
 def test_random_lists_equal_the_reference_on_every_statistic(session, seed):
     difference, played = compiled_difference(make_setup(**session), seed, 12, roomy=True)

@@ -23,7 +23,7 @@ def expected_wins():
 def test_concurrent_callers():
     def work(seed):
         sessions = crapsim.simulate_sessions(
-            "three-point-molly", 3000, bankroll=90, rolls=20, seed=seed, workers=3
+            "pass 10 odds 2x, place 6 6 press", 3000, bankroll=90, rolls=20, seed=seed, workers=3
         )
         return (
             sessions,

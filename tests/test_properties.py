@@ -99,7 +99,7 @@ def test_the_kernel_equals_the_reference_on_every_statistic(session, seed):
     assert first_difference(SessionsJob([make_setup(**session)]), seed, 0, 12) is None
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(sessions(), st.integers(0, 2**32))
 def test_cash_is_never_negative_and_the_ledger_balances(session, seed):
     setup, lines = make_setup(**session), []

@@ -41,9 +41,10 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
 
 def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
     crapsim.simulate_walks(1, start=1)  # walks share the rule, and must not cache the wrong one
+    crapsim.simulate_walks(1, start=1, p=0.5)
     monkeypatch.setattr(rounds, "_END_11", rounds._END_7)  # an 11 now loses on the come-out
-    for name in ("play_roll", "_play"):  # compile afresh, with no cache
-        monkeypatch.setattr(rounds, name, jit.helper(getattr(rounds, name).py_func))
+    # Compile afresh, with no cache.
+    monkeypatch.setattr(rounds, "play_roll", jit.helper(rounds.play_roll.py_func))
     monkeypatch.setattr(rounds, "play_rounds", jit.numba.njit(rounds.play_rounds.py_func))
     ran = command("verify", "-n", 10_000, "--seed", 1)
     failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}

@@ -29,7 +29,7 @@ def _aligned(rows: int, bits: int) -> NDArray[np.integer]:
 
 
 class CompiledEngine:
-    def __init__(self, compiled: Compiled, bits: int, sampler: Sampler) -> None:
+    def __init__(self, compiled: Compiled, bits: int, sampler: Sampler | None) -> None:
         program = compiled.fitted(bits)
         self._step, self._bits, self._sampler = compile_step(program, bits), bits, sampler
         self._steps = _INSTRUCTIONS_PER_CHECK // len(program.instructions)

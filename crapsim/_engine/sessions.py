@@ -24,7 +24,7 @@ from crapsim._errors import Disagreement
 from crapsim._frontend.values import NotCompilable
 from crapsim._ir.fit import DoesNotFit
 from crapsim._kernels import layout as w
-from crapsim._kernels.draws import make_sampler
+from crapsim._kernels.draws import make_sampler, unless_fair
 from crapsim._kernels.tally import count_rolls, find_unplayed
 from crapsim._reference.session import Totals, play_session
 from crapsim._strategy.setup import Setup
@@ -34,9 +34,11 @@ Words = NDArray[np.int64]
 
 # Seconds of filling tables after which a strategy is compiled: one whose states have no bound,
 # and one whose states may all be found. The third is for the sessions that code has abandoned.
-PATIENCE, LONG_PATIENCE, FALLBACK_PATIENCE = 0.04, 1.0, 0.2
+PATIENCE, LONG_PATIENCE, FALLBACK_PATIENCE = 0.04, 0.5, 0.2
 SLOW_SECONDS = 2.0  # of filling tables, with nothing faster to turn to, before a warning
-_FILLING_SHARE = 0.25  # of the time in code, for which tables that may be finished get more
+# Tables that may be finished get more seconds for the rolls that they play, which show that
+# states recur, and a share of the time spent in code.
+_ROLLS_PER_PATIENCE, _MOST_EARNED, _FILLING_SHARE = 20_000, 2.5, 0.1
 _SLOW_TABLES = 70e6  # rolls a second, below which machine code may well be faster
 _RATE_SECONDS = 0.1
 _CHECK_SHARE, _FIRST_CHECKS, _COMPILED_CHECKS = 0.003, 0.003, 0.05
@@ -82,12 +84,13 @@ class SessionEngine:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self._monitor = StateMonitor(setup.strategy.parts)
-        self._sampler = make_sampler(setup.dice, setup.house.points)
+        self._sampler = unless_fair(make_sampler(setup.dice, setup.house.points))
         self._lock = threading.RLock()
         self._programs: dict[int, Compiled | NotCompilable] = {}
         self._code: dict[Variant, CompiledEngine | None] = {}
         self._table_speed, self._code_speed = _Speed(), _Speed()
         self._fallback_seconds = self._code_seconds = 0.0
+        self._table_rolls = 0
         self._check_seconds = _FIRST_CHECKS
 
     @cached_property
@@ -146,7 +149,8 @@ class SessionEngine:
         if filling > (LONG_PATIENCE if plain else PATIENCE) or (rate and rate < _SLOW_TABLES):
             compiled = self.program()
             if isinstance(compiled, Compiled):
-                patience = LONG_PATIENCE + _FILLING_SHARE * self._code_seconds
+                earned = min(self._table_rolls / _ROLLS_PER_PATIENCE, _MOST_EARNED)
+                patience = LONG_PATIENCE + earned + _FILLING_SHARE * self._code_seconds
                 few = compiled.has_few_states and filling <= patience
                 return not few or bool(rate and rate < _SLOW_TABLES)
         return False
@@ -184,8 +188,9 @@ class SessionEngine:
         began, filling = thread_time(), tables.fill_seconds
         done = tables.play(batch.key, batch.first, columns, batch.totals, batch.check, give_up)
         seconds = thread_time() - began
+        self._table_rolls += (rolls := count_rolls(batch.totals, columns[:done]))
         if tables.fill_seconds - filling < seconds / 10:
-            self._table_speed.add(count_rolls(batch.totals, columns[:done]), seconds)
+            self._table_speed.add(rolls, seconds)
         batch.drop_played()
         return done == len(columns)
 

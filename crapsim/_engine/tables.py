@@ -42,7 +42,7 @@ class _Progress:
 class TableEngine:
     """One for each strategy in each process; its threads share the table."""
 
-    def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
+    def __init__(self, setup: Setup, sampler: Sampler | None, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.Lock()
         self._waiting: set[_Progress] = set()

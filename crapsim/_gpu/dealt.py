@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._dice.streams import BLOCK, LANES, LANES_PER_STREAM, Key
 from crapsim._gpu import automaton as a
@@ -12,7 +11,7 @@ from crapsim._gpu.automaton import Event
 from crapsim._gpu.builder import Kernel, Value
 from crapsim._gpu.device import Device
 from crapsim._gpu.dice import Dice, dice_arguments
-from crapsim._jobs.games import DealtJob, RoundsJob, round_tally
+from crapsim._jobs.games import DealtJob, Kept, RoundsJob, round_tally
 from crapsim._kernels.layout import LAST_ROLL_COUNTED
 from crapsim._run.tally import Tally
 
@@ -84,16 +83,19 @@ def counter(device: Device, job: DealtJob) -> Callable[..., Tally]:
     """Return what does the work of the job's `count` on the device."""
     by_roll, sampler = isinstance(job, RoundsJob) and job.by_roll, job.sampler
 
-    def count(key: Key, block: int, games: int, kept: NDArray[np.uint32]) -> Tally:
+    def count(key: Key, block: int, games: int, kept: Kept) -> Tally:
         launch = device.loaded(
-            dealt_kernel, job.kind, not sampler.guide.size, kept.size > 0, by_roll
+            dealt_kernel, job.kind, not sampler.guide.size, kept is not None, by_roll
         )
         counts = device.zeros(len(Event) + _ENDINGS * by_roll)
-        rows, table = device.zeros(kept.size, np.uint32), device.send(a.automaton(job.kind))
+        rows, table = (
+            device.zeros(0 if kept is None else kept.size, np.uint32),
+            device.send(a.automaton(job.kind)),
+        )
         arguments = dice_arguments(device, key, sampler) | {"block": block, "games": games}
         launch(-(-games // BLOCK) * _STREAMS, table=table, counts=counts, kept=rows, **arguments)
         ended, used, wins, naturals, craps, *endings = device.fetch(counts).tolist()
-        if kept.size:
+        if kept is not None:
             kept[:] = device.fetch(rows).reshape(kept.shape)
         if isinstance(job, RoundsJob):
             return round_tally(naturals, craps, wins - naturals, used, endings)

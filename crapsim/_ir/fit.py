@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from functools import reduce
 
-from crapsim._ir.domain import Domain
+from crapsim._ir.domain import MAX_VALUES, Domain
 from crapsim._ir.graph import Graph
 from crapsim._ir.node import Node
 from crapsim._ir.program import ABANDONED, STATUS, Instruction, Program, Update
@@ -78,7 +78,7 @@ class _Fitter:
             table = {key: max(-huge, min(value, huge)) for key, value in enumerate(step.value)}
             found = (
                 g.lookup(args[0], table)
-                if set(step.value) - {0, 1}
+                if set(step.value) - {0, 1} or len(table) > MAX_VALUES
                 else g.is_in(args[0], [key for key in table if table[key]]).choose(1)
             )
             return self.bounded(found, self.total)

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from crapsim._ir.domain import ANY, NOT_NEGATIVE, Domain, product, quotient
+from crapsim._ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain, product, quotient
 from crapsim._ir.logic import Logic
 from crapsim._ir.node import Node, Operand, Type
 
@@ -237,7 +237,8 @@ class Graph(Logic):
         """Map a whole number. Where it is not a key of the table, the result does not matter."""
         table = {key: value for key, value in table.items() if index.domain.allows(key)} or table
         domain, (low, *_, high) = Domain.of(table.values()), (min(table), max(table))
-        if len(set(table.values())) <= 2 or high - low >= min(_MAX_TABLE, 256 + 8 * len(table)):
+        few = len(set(table.values())) <= (2 if len(table) <= MAX_VALUES else 1)
+        if few or high - low >= min(_MAX_TABLE, 256 + 8 * len(table)):
             groups = [[k for k in table if table[k] == v] for v in dict.fromkeys(table.values())]
             *rarer, commonest = sorted(groups, key=len)
             result = self.node(table[commonest[0]])

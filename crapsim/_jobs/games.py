@@ -22,6 +22,7 @@ from crapsim._run.tally import Tally, moments
 if TYPE_CHECKING:
     from crapsim._kernels.draws import Sampler
 
+Kept = NDArray[np.uint32] | None
 MAX_WALK_GAMES = 10**18
 _BURSTS_PER_CHECK = 20_000  # about 15 ms
 
@@ -44,8 +45,8 @@ class DealtJob(Job):
         """The dice, as the kernel takes them."""
 
     @abstractmethod
-    def count(self, key: Key, block: int, games: int, kept: NDArray[np.uint32]) -> Tally:
-        """Play games from the start of a block, and fill `kept` unless it is empty."""
+    def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
+        """Play games from the start of a block, and fill `kept` if there is one."""
 
     @abstractmethod
     def _columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
@@ -64,9 +65,9 @@ class DealtJob(Job):
         block, before = divmod(start, BLOCK)
         games = before + stop - start
         kept = np.zeros((games if keep else 0, 3), np.uint32)
-        tally = count(key, block, games, kept)
+        tally = count(key, block, games, kept if keep else None)
         if before:  # a block is played from its beginning, so take off what is not ours
-            earlier = count(key, block, before, kept[:0])
+            earlier = count(key, block, before, np.zeros_like(kept[:before]) if keep else None)
             tally = {name: total - earlier[name] for name, total in tally.items()}
         won, used, first = kept[before:].T
         return tally, self._columns(won.astype(bool), used.astype(np.int32), first)
@@ -101,13 +102,20 @@ class RoundsJob(DealtJob):
 
         return make_sampler(self.dice)
 
-    def count(self, key: Key, block: int, games: int, kept: NDArray[np.uint32]) -> Tally:
+    def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
         from crapsim._kernels.blocks import new_workspace
+        from crapsim._kernels.draws import unless_fair
         from crapsim._kernels.rounds import play_rounds
 
         by_roll = np.zeros(2 * LAST_ROLL_COUNTED * self.by_roll, np.int64)
         naturals, craps, made, rolls = play_rounds(
-            key, block, games, kept, new_workspace(), self.sampler, by_roll
+            key,
+            block,
+            games,
+            kept,
+            new_workspace(),
+            unless_fair(self.sampler),
+            by_roll if self.by_roll else None,
         )
         return round_tally(naturals, craps, made, rolls, by_roll.tolist())
 
@@ -131,11 +139,14 @@ class ThreeDiceJob(DealtJob):
 
         return throw_sampler(self.die, 3)
 
-    def count(self, key: Key, block: int, games: int, kept: NDArray[np.uint32]) -> Tally:
+    def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
         from crapsim._kernels.blocks import new_workspace
+        from crapsim._kernels.draws import unless_fair
         from crapsim._kernels.three_dice import play_three_dice
 
-        wins, rolls = play_three_dice(key, block, games, kept, new_workspace(), self.sampler)
+        wins, rolls = play_three_dice(
+            key, block, games, kept, new_workspace(), unless_fair(self.sampler)
+        )
         return {"wins": wins, "rolls": rolls}
 
     def _columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
@@ -166,10 +177,11 @@ class WalksJob(Job):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        from crapsim._kernels.draws import make_sampler
+        from crapsim._kernels.draws import make_sampler, unless_fair
         from crapsim._kernels.walks import free_lanes, play_walks
 
-        walk = self.start // self.bet, self.goal // self.bet, make_sampler(self.dice), free_lanes()
+        sampler = unless_fair(make_sampler(self.dice))
+        walk = self.start // self.bet, self.goal // self.bet, sampler, free_lanes()
         key = stream_key(seed, Purpose.WALKS)
         won, games = np.empty(stop - start, bool), np.empty(stop - start, np.int64)
         begun, ended = 0, False

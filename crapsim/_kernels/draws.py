@@ -63,9 +63,9 @@ def throw_sampler(die: Chances, count: int) -> Sampler:
     return _sampler([FAIR_DIE, several(die, count)], [1, count], 0, die == FAIR_DIE)
 
 
-@helper
-def is_fair(sampler: Sampler) -> bool:
-    return len(sampler.guide) == 0
+def unless_fair(sampler: Sampler) -> Sampler | None:
+    """A kernel that is given None is compiled without the code for unfair dice."""
+    return sampler if sampler.guide.size else None
 
 
 @helper

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crapsim._dice.streams import Key
 from crapsim._kernels import layout as w
-from crapsim._kernels.draws import Sampler, halves, is_fair, next_byte
+from crapsim._kernels.draws import Sampler, halves, next_byte
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, i64, kernel, u64
 from crapsim._kernels.memory import call_step
@@ -52,11 +52,11 @@ def _slot(step: int, lane: int) -> Any:
 
 @helper
 def _top_up(
-    lanes: Lanes, lane: int, until: int, codes: NDArray[np.uint8], sampler: Sampler
+    lanes: Lanes, lane: int, until: int, codes: NDArray[np.uint8], sampler: Sampler | None
 ) -> None:
     streams, ring, at = lanes.streams, lanes.ring, lanes.filled[lane]
     stream = streams[lane, 0], streams[lane, 1], streams[lane, 2], streams[lane, 3]
-    if is_fair(sampler):
+    if sampler is None:
         while at < until:
             word, stream = advance(stream)
             for shift in range(0, 64, 8):
@@ -100,7 +100,7 @@ def play_lanes(
     lanes: Lanes,
     outputs: Outputs,
     codes: NDArray[np.uint8],
-    sampler: Sampler,
+    sampler: Sampler | None,
     key: Key,
     first: int,
     columns: Words,

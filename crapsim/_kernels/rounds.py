@@ -17,7 +17,7 @@ from crapsim._kernels.blocks import (
     take_quota,
     write_rows,
 )
-from crapsim._kernels.draws import Sampler, is_fair, to_bytes
+from crapsim._kernels.draws import Sampler, to_bytes
 from crapsim._kernels.generator import State, advance, open_block
 from crapsim._kernels.jit import helper, kernel
 from crapsim._kernels.layout import LAST_ROLL_COUNTED
@@ -112,21 +112,24 @@ def _count_endings(endings: NDArray[np.uint8], by_roll: NDArray[np.int64]) -> No
         by_roll[kind] += add_up(count)
 
 
-@helper
-def _play(
+@kernel
+def play_rounds(
     key: Key,
     first_block: int,
     n: int,
-    kept: Kept,
+    kept: Kept | None,
     workspace: Workspace,
-    sampler: Sampler,
-    by_roll: NDArray[np.int64],
-    unfair: bool,
-    detailed: bool,
+    sampler: Sampler | None,
+    by_roll: NDArray[np.int64] | None,
 ) -> tuple[int, int, int, int]:
+    """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds.
+
+    `by_roll` gains the losses and the wins on each roll, in turn. numba compiles a loop for each
+    set of arguments that are None, so a plain run pays for none of them.
+    """
     scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
-    keeping, by_length = detailed and len(kept) > 0, detailed and len(by_roll) > 0
-    ends = _coarse_ends(sampler, 0), _coarse_ends(sampler, 1)
+    if sampler is not None:
+        ends = _coarse_ends(sampler, 0), _coarse_ends(sampler, 1)
     all_naturals = all_at_once = all_made = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, workspace.words)
@@ -136,7 +139,7 @@ def _play(
             left = quota = take_quota(owed, scratch)
             rolls = decided_at_once = naturals = points_made = filled(0)
             for step in range(BURST):
-                if unfair:
+                if sampler is not None:
                     code, state = _unfair_step(state, sampler, ends, workspace, point == 0)
                 else:
                     word, state = advance(state)
@@ -147,16 +150,16 @@ def _play(
                 decided_at_once = decided_at_once - at_once
                 naturals = naturals - natural
                 points_made = points_made - made
-                if keeping:
+                if kept is not None:
                     note(workspace.trace, step, code, rolled, ended, natural | made)
-                if by_length:
+                if by_roll is not None:
                     length = length - (rolled & (length < LAST_ROLL_COUNTED))
                     ending = (length + length - (natural | made)) & ended
                     store(workspace.endings, step * LANES, ending)
                     length = unless(length, ended)
-            if keeping:
+            if kept is not None:
                 write_rows(workspace.trace, writing, kept)
-            if by_length:
+            if by_roll is not None:
                 _count_endings(workspace.endings, by_roll)
             reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
@@ -165,30 +168,6 @@ def _play(
             all_naturals += add_up(naturals)
             all_made += add_up(points_made)
     return all_naturals, all_at_once - all_naturals, all_made, all_rolls
-
-
-@kernel
-def play_rounds(
-    key: Key,
-    first_block: int,
-    n: int,
-    kept: Kept,
-    workspace: Workspace,
-    sampler: Sampler,
-    by_roll: NDArray[np.int64],
-) -> tuple[int, ...]:
-    """Count first-roll wins, first-roll losses, points made and rolls in `n` rounds.
-
-    Unless it is empty, `by_roll` gains the losses and the wins on each roll, in turn.
-    """
-    # Constant flags give the common runs loops of their own.
-    if len(kept) or len(by_roll):
-        return _play(
-            key, first_block, n, kept, workspace, sampler, by_roll, not is_fair(sampler), True
-        )
-    if is_fair(sampler):
-        return _play(key, first_block, n, kept, workspace, sampler, by_roll, False, False)
-    return _play(key, first_block, n, kept, workspace, sampler, by_roll, True, False)
 
 
 @kernel

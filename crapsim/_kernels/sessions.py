@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crapsim._dice.streams import Key
 from crapsim._kernels import layout as w
-from crapsim._kernels.draws import Sampler, halves, is_fair, next_byte
+from crapsim._kernels.draws import Sampler, halves, next_byte
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, i64, kernel, u64
 from crapsim._kernels.memory import acquire, byte_at, follow
@@ -51,7 +51,7 @@ def _start_session(table: Words, session: Words, key: Key, index: int) -> None:
 
 
 @helper
-def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler) -> int:
+def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler | None) -> int:
     """Draw about as many bytes as the session is likely to need, and count them."""
     shooters = min(table[w.SHOOTERS] - session[w.S_SEVEN_OUTS], 32)
     likely = 0 if session[w.S_STOP] else min(table[w.LAST_ROLL] - session[w.S_ROLLS], 9 * shooters)
@@ -63,7 +63,7 @@ def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler) -> i
         u64(session[at + 2]),
         u64(session[at + 3]),
     )
-    if is_fair(sampler):
+    if sampler is None:
         for i in range(words):
             session[w.S_DICE + i], stream = advance(stream)
     else:
@@ -306,7 +306,7 @@ def _play(
     table: Words,
     session: Words,
     dice: Bytes,
-    sampler: Sampler,
+    sampler: Sampler | None,
     key: Key,
     first: int,
     columns: Words,
@@ -351,7 +351,7 @@ def play_sessions(
     table: Words,
     session: Words,
     dice: Bytes,
-    sampler: Sampler,
+    sampler: Sampler | None,
     key: Key,
     first: int,
     columns: Words,

@@ -13,27 +13,26 @@ from crapsim._kernels.blocks import (
     take_quota,
     write_rows,
 )
-from crapsim._kernels.draws import Sampler, is_fair
+from crapsim._kernels.draws import Sampler
 from crapsim._kernels.generator import advance, open_block
-from crapsim._kernels.jit import helper, kernel
+from crapsim._kernels.jit import kernel
 from crapsim._kernels.vectors import add_up, as_bytes, filled, unless
 
 _END_TRIPLES = 216 - 128
 _TRIES = 5
 
 
-@helper
-def _play(
+@kernel
+def play_three_dice(
     key: Key,
     first_block: int,
     n: int,
-    kept: Kept,
+    kept: Kept | None,
     workspace: Workspace,
-    sampler: Sampler,
-    plain: bool,
+    sampler: Sampler | None,
 ) -> tuple[int, int]:
+    """Count the wins and the rolls in `n` games. Fair dice have no sampler."""
     scratch, owed, writing = workspace.scratch, workspace.owed, workspace.writing
-    unfair, keeping = not plain and not is_fair(sampler), not plain and len(kept) > 0
     all_wins = all_rolls = 0
     for start in range(0, n, BLOCK):
         state = open_block(key, first_block + start // BLOCK, workspace.words)
@@ -42,11 +41,11 @@ def _play(
         while unplayed:
             left = quota = take_quota(owed, scratch)
             wins = rolls = filled(0)
-            if unfair:
+            if sampler is not None:
                 state = draw_burst(state, sampler, workspace)
             for step in range(BURST):
                 between_games = tries == 0
-                if unfair:
+                if sampler is not None:
                     code = code_at(workspace.codes, step, between_games)
                 else:
                     word, state = advance(state)
@@ -63,23 +62,12 @@ def _play(
                 left = left + ended
                 wins = wins - won
                 rolls = rolls - rolled
-                if keeping:
+                if kept is not None:
                     note(workspace.trace, step, code, drawn | rolled, ended, won)
-            if keeping:
+            if kept is not None:
                 write_rows(workspace.trace, writing, kept)
             reduce_quota(owed, scratch, quota - left)
             unplayed -= add_up(quota - left)
             all_wins += add_up(wins)
             all_rolls += add_up(rolls)
     return all_wins, all_rolls
-
-
-@kernel
-def play_three_dice(
-    key: Key, first_block: int, n: int, kept: Kept, workspace: Workspace, sampler: Sampler
-) -> tuple[int, ...]:
-    """Count the wins and the rolls in `n` games."""
-    if len(kept) or not is_fair(sampler):
-        return _play(key, first_block, n, kept, workspace, sampler, False)
-    # A constant flag gives the plain run a loop of its own.
-    return _play(key, first_block, n, kept, workspace, sampler, True)

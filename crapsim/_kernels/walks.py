@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crapsim._dice.streams import LANES, Key
 from crapsim._kernels.blocks import code_at
-from crapsim._kernels.draws import Sampler, is_fair, to_bytes
+from crapsim._kernels.draws import Sampler, to_bytes
 from crapsim._kernels.generator import advance, open_stream
 from crapsim._kernels.jit import helper, kernel, u64
 from crapsim._kernels.rounds import play_roll
@@ -119,7 +119,7 @@ def play_walks(
     first: int,
     start: int,
     goal: int,
-    sampler: Sampler,
+    sampler: Sampler | None,
     lanes: Lanes,
     begun: int,
     bursts: int,
@@ -156,7 +156,7 @@ def play_walks(
         if not busy:
             return begun, True
 
-        if is_fair(sampler):  # a constant flag gives fair dice a loop of their own
+        if sampler is None:
             for word in range(_WORDS):
                 _next_rolls(streams, lanes.codes, word * 8 * LANES)
             _play_burst(lanes, True)

@@ -72,10 +72,11 @@ def compiled_difference(
     """Check a strategy's machine code. Also count the sessions that it did not abandon."""
     from crapsim._compiler.session import CAPACITIES, compile_session
     from crapsim._engine.compiled import CompiledEngine
-    from crapsim._kernels.draws import make_sampler
+    from crapsim._kernels.draws import make_sampler, unless_fair
 
     compiled, key = compile_session(setup, CAPACITIES[roomy]), stream_key(seed, Purpose.SESSIONS)
-    engine = CompiledEngine(compiled, bits, make_sampler(setup.dice, setup.house.points))
+    sampler = unless_fair(make_sampler(setup.dice, setup.house.points))
+    engine = CompiledEngine(compiled, bits, sampler)
     totals = np.zeros((len(fields(Totals)), sessions), np.int64)
     engine.play(key, 0, np.arange(sessions), totals, lambda: None)
     played = {i: found for i, row in enumerate(totals.T.tolist()) if (found := Totals(*row)).stop}
