@@ -52,6 +52,6 @@ def one_of(name: str, value: object, allowed: tuple[str, ...]) -> None:
 
 def unknown(what: str, name: object, valid: Iterable[str], otherwise: str = "") -> ValueError:
     """Make the error for a misspelt name, offering a valid one only if it is close."""
-    nearest = difflib.get_close_matches(str(name).lower()[:80], list(valid), n=1, cutoff=0.65)
+    nearest = difflib.get_close_matches(str(name).lower()[:80], list(valid), n=1, cutoff=0.75)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else f"; {otherwise}" * bool(otherwise)
     return ValueError(f"unknown {what} {shown(name)}{hint}")

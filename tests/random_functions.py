@@ -15,6 +15,7 @@ LISTS = [
     "$44 inside except-point, any-craps 2 come-out",
     "put 8 10 odds 9x working, place 9 10 point-on, lay 4 40 off",
     "buy 10 25 working, tall 2",
+    "place 6 and 8 12 press, buy 4 20 parlay, field 5 power-press, pass 10 half-press odds 1x",
 ]
 NUMBERS = ["p.net", "p.cash", "p.bankroll", "p.hand_net", "p.won()", "p.lost()"]
 COUNTS = ["p.rolls", "p.shooters", "p.hand_rolls", "(p.point or 0)", "(p.roll or 0)", "len(h)"]

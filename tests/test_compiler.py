@@ -191,6 +191,8 @@ def doubles_a_buy(p):
 def test_a_strategy_that_does_not_do_what_it_seems_to_gets_a_warning(strategy, hint):
     with pytest.warns(UserWarning, match=hint):
         crapsim.simulate_sessions(strategy, 10, rolls=20, seed=1)
+    with pytest.warns(UserWarning, match=hint):
+        crapsim.replay(strategy, rolls=200, seed=1)
 
 
 def test_a_sweep_past_100_compares_each_with_the_first():

@@ -5,6 +5,7 @@ import pytest
 import crapsim
 from tests.helpers import DATA
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*skipped line")
 LOGS = DATA / "logs"
 FACES = [[3, 4], [6, 6], [1, 2]]
 
@@ -33,6 +34,12 @@ FACES = [[3, 4], [6, 6], [1, 2]]
         "\tD1\tD2\n0\t3\t4\n1\t6\t6\n2\t1\t2\n",
         "Roll,Red,Blue\n1,3,4\n2,6,6\n3,1,2\n",
         "3-4 6-6 1-2",
+        "3+4=7\nRoll 2: 6 + 6 = 12\n3 (1-2)",
+        "Toss,Left Die,Right Die\n1,3,4\n2,6,6\n3,1,2",
+        ",0,1\n0,3,4\n1,6,6\n2,1,2",
+        "```\n| D1 | D2 |\n|---|---|\n| 3 | 4 |\n| 6 | 6 |\n| 1 | 2 |\n```",
+        '{"die1": [3, 6, 1], "die2": ["4", "6", "2"]}',
+        "Dice set: 3-3\n3,4\n6,6\n1,2",
         "(3,4), (6,6), (1,2)",
         "34 66 12",
         "Ann: 3+4 6+6\nBo: 1/2",
@@ -65,6 +72,11 @@ def test_faces_as_people_save_them(write, content):
         "Roll 1: 7\nRoll 2: 12\nRoll 3: 3",
         "seven out\nboxcars\nthree",
         "[7, 12,\n 3]",
+        "7out\n12 boxcars\nace deuce three",
+        "1. 7\n2) 12\n3: 3",
+        "Dice: 2\n7\n12\n3",
+        "Shooter,Roll 1,Roll 2,Roll 3,Total\nAnn,7,12,,2\nBo,3,,,1",
+        "Shooter,Rolls,Total\nAnn,7 12 3,3",
         "dice,total\n2,7\n2,12\n2,3",
         "count,total\n1,7\n2,12\n3,3",
         "Bankroll: 5\nAnn: 7 12 3",
@@ -86,7 +98,12 @@ def test_totals(write, content):
         ("x,4\n3,4\n", 1),
         ("3,4\n3,\n", 2),
         ("Roll,Total\n1,7\nMax,7\n", 3),
-        ("1. 5\n2. 4\n", 1),
+        ("Die 1: 1 2 3 4\nDie 2: 4 5 6 6", 1),
+        ("Ann: 6 8 out\nBo: 5 9 out", 1),
+        ("6 8 7 (3)\n5 9 4 7 (4)", 1),
+        ("name,total\nAnn,6\nMean,7", 3),
+        ("Face,Count\n1,4\n2,6\n3,5", 1),
+        ("2+3=6", 1),
         ("11yo\n4\n", 1),
         ("- 3,4\n- 5,5\n", 1),
         ('d1,d2,note\n3,4,"\n5,5,"\n1,1,c\n', 2),
@@ -179,7 +196,9 @@ def test_what_could_be_read_in_two_ways_names_both_and_the_option(write):
     assert crapsim.read_dice(write("n,x,y\n1,3,4\n2,6,6"), column="x,y").tolist() == FACES[:2]
 
 
-@pytest.mark.parametrize("content", ["we had a 6 and an 8\n7\n", "7\nlost my pen\n8\n"])
+@pytest.mark.parametrize(
+    "content", ["we had a 6 and an 8\n7\n", "7\nlost my pen\n8\n", "6 8 7 9\n#2: 5 9 7"]
+)
 def test_a_line_that_may_hold_rolls_is_not_skipped_in_silence(write, content):
     with pytest.warns(UserWarning, match="skipped line"):
         crapsim.read_dice(write(content))
@@ -194,6 +213,9 @@ def test_a_line_that_may_hold_rolls_is_not_skipped_in_silence(write, content):
             "Frequency,Sum\n" + "\n".join(",".join(x.split(",")[::-1]) for x in rows[::-1])
         ),
         lambda rows: "\n".join(rows),
+        lambda rows: "Sum,Expected,Actual\n" + "\n".join(rows).replace(",", ",9,"),
+        lambda rows: "Sum,Amount\n" + "\n".join(sorted(rows, key=lambda row: row[-1])),
+        lambda rows: "\n".join(f"{i} {'|' * int(x.split(',')[1])}" for i, x in enumerate(rows, 2)),
         lambda rows: "My tally\n" + "\n".join(rows).replace(",", ": "),
         lambda rows: "\n".join(map(",".join, zip(*(row.split(",") for row in rows), strict=True))),
     ],
@@ -214,3 +236,16 @@ def test_recorded_rolls_have_the_same_summary_in_python(command):
         [False, True],
         1,
     )
+
+
+def test_a_tally_with_several_counts_asks_which(write):
+    path = write("Sum,Class A,Class B\n" + "\n".join(f"{t},{t},9" for t in range(2, 13)))
+    with pytest.raises(ValueError, match="Class A, Class B; say which has the counts"):
+        crapsim.fairness(path)
+    assert crapsim.fairness(path, column="class b").n == 99
+
+
+def test_rows_that_are_numbered_past_six(write):
+    rows = "".join(f"{i},{i % 6 + 1},3\n" for i in range(1, 9))
+    assert crapsim.read_dice(write(rows)).tolist() == [[i % 6 + 1, 3] for i in range(1, 9)]
+    assert crapsim.read_dice(write("Roll #,Roll\n1,5\n2,8"), column="Roll").tolist() == [5, 8]

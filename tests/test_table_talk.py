@@ -27,6 +27,10 @@ def test_cases(case):
         ("$18 place 6", "place 6 18"),
         ("place 6 and 8 18 press", "place 6 18 press, place 8 18 press"),
         ("hardways 5", "hard 4 5, hard 6 5, hard 8 5, hard 10 5"),
+        ("place $10 4", "place 4 10"),
+        ("$12 on the 6, 10 on the pass line", "place 6 12, pass 10"),
+        ("all hardways $5 each", "hardways 5"),
+        ("horn high 12 5, fire bet 5, $1 aces", "horn-high-twelve 5, fire 5, two 1"),
         ("ats 5", "small 5, tall 5, all 5"),
         ("$10 pass 2x odds", "pass 10 odds 2x"),
         ("pass 10 max odds", "pass 10 odds max"),
@@ -53,7 +57,11 @@ def test_edges_of_the_new_bets_and_rules():
         ("place 6 8 12", "place 6 and 8 12"),
         ("outside 20", "total first"),
         ("banana 5", "lists the bets$"),
-        ("pass 10 banana", "separated by commas$"),
+        ("pass 10 banana", "'banana'$"),
+        ("pass 10 field 5", "separated by commas$"),
+        ("pass 10, 2x odds", "no comma"),
+        ("$10 pass with odds", "say how much"),
+        ("$15 three point molly", "'three-point-molly 10'"),
         ("feild 5", "did you mean 'field'"),
     ],
 )
@@ -94,3 +102,19 @@ def test_the_solvers_follow_counters_as_far_as_they_are_read():
         p.bet("place 6", 12 if hits < 2 else 6)
 
     assert exact.edge(counted).loss_per_roll == exact.edge(remembered).loss_per_roll
+
+
+@pytest.mark.parametrize(
+    "bets", ["$96 across press except-point", "pass 10 parlay odds 1x, buy 4 20 power-press"]
+)
+def test_a_function_keeps_presses_as_a_list_does(bets):
+    options = {"rolls": 80, "rules": {"table_max": 100}}
+    kept, listed = (
+        crapsim.simulate_sessions(strategy, 300, **options, seed=1)._record.tally
+        for strategy in (lambda p: p.keep(bets), bets)
+    )
+    assert kept == listed
+    setup = make_setup(
+        lambda p: p.keep(f"{bets}, field {5 + p.rolls} press"), bankroll=250, rolls=60
+    )
+    assert compiled_difference(setup, 1, 40) == (None, 40)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from crapsim._checks import flag, shown, whole
-from crapsim._dice.arrays import as_dice, count_outcomes
+from crapsim._dice.arrays import as_dice, tallied
 from crapsim._dice.bias import BiasLike, one_die, two_dice
 from crapsim._dice.model import FAIR_DIE
 from crapsim._dice.seeds import Seed, resolve_seed
@@ -111,7 +111,12 @@ def resolve_rounds(dice: ArrayLike, *, by_roll: bool = False) -> RecordedRounds:
     return RecordedRounds({name: x[:finished].copy() for name, x in columns.items()}, settings)
 
 
-def fairness(dice: ArrayLike | Mapping[int, int] | PathLike) -> Fairness:
+def fairness(
+    dice: ArrayLike | Mapping[int, int] | PathLike,
+    *,
+    layout: str | None = None,
+    column: str | None = None,
+) -> Fairness:
     """Test whether recorded rolls look like those of fair dice.
 
     Parameters
@@ -119,6 +124,8 @@ def fairness(dice: ArrayLike | Mapping[int, int] | PathLike) -> Fairness:
     dice : array_like, dict or path
         Faces with shape (n, 2), totals with shape (n,), a dict of the count of each total,
         or a file that holds a log or a tally sheet.
+    layout, column
+        For a file, as in `read_dice`. In a tally sheet, `column` names the counts.
 
     Returns
     -------
@@ -131,15 +138,9 @@ def fairness(dice: ArrayLike | Mapping[int, int] | PathLike) -> Fairness:
     (True, True)
     """
     if isinstance(dice, str | os.PathLike):
-        log = read_log(dice)
+        log = read_log(dice, layout, column)
         log.warn()
         return Fairness(log.counts, log.rolls)
-    rolls, counts = None, np.zeros(13, np.int64)
-    if isinstance(dice, Mapping):
-        for total, count in dice.items():
-            counts[whole("a total", total, 2, 12)] = whole("a count", count, 0, 10**15)
-    else:
-        counts = count_outcomes(rolls := as_dice(dice))
-    if not counts.any():
-        raise ValueError("dice must hold at least one roll")
-    return Fairness(counts, rolls)
+    if layout or column:
+        raise ValueError("layout and column say how to read a file, and dice is not one")
+    return Fairness(*tallied(dice))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
 from crapsim._api.running import run
-from crapsim._api.warn import warn_about
+from crapsim._api.warn import replayed, warn_about
 from crapsim._checks import flag, one_of, shown, unknown, whole
 from crapsim._dice.arrays import as_dice, each_roll
 from crapsim._dice.bias import BiasLike, as_bias
@@ -242,14 +242,13 @@ def replay(
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
-    warn_about([setup] if len(setup.strategy.parts) > 1 else [])
     if dice is None:
         setup.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
-        return Ledger(setup, session_rolls(seed, session, setup), seed=seed, session=session)
+        return replayed(setup, session_rolls(seed, session, setup), seed=seed, session=session)
     if seed is not None or session:
         raise ValueError("give either dice, or seed and session; not both")
     if bias is not None:
         raise ValueError("dice gives the rolls, so it cannot go with bias")
     recorded = as_dice(dice)
-    return Ledger(setup, each_roll(recorded), recorded=len(recorded))
+    return replayed(setup, each_roll(recorded), recorded=len(recorded))

@@ -5,11 +5,15 @@ A few short sessions on the reference show which bets each part makes and asks a
 
 import contextlib
 import warnings
+from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from crapsim._chain.purity import StateMonitor
-from crapsim._dice.streams import Purpose, Stream, stream_key
+from crapsim._dice.streams import Faces, Purpose, Stream, stream_key
 from crapsim._reference.session import play_session
+from crapsim._results.ledger import Ledger
+from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import COME, Spot
@@ -19,7 +23,7 @@ from crapsim._table.turn import Turn
 _ROLLS, _SESSIONS = 240, 12
 
 
-class _Notes:
+class Notes:
     def __init__(self, parts: int) -> None:
         self.made: list[set[Spot]] = [set() for _ in range(parts)]
         self.asked: list[set[Spot]] = [set() for _ in range(parts)]
@@ -39,7 +43,7 @@ class _Notes:
 def _doubts(setup: Setup) -> list[str]:
     parts = setup.strategy.parts
     monitor = StateMonitor(parts)
-    notes, rolls = _Notes(len(parts)), _ROLLS
+    notes, rolls = Notes(len(parts)), _ROLLS
 
     def watch(turns: list[Turn]) -> None:
         notes.take(turns)
@@ -51,6 +55,10 @@ def _doubts(setup: Setup) -> list[str]:
             dice = setup.rolls(Stream(stream_key(0, Purpose.SESSIONS), session))
             rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch).rolls
     monitor.check_all()
+    return _doubts_in(notes, parts)
+
+
+def _doubts_in(notes: Notes, parts: tuple[Part, ...]) -> list[str]:
     doubts = [
         f"strategy {parts[index]} bets nothing on {spot} after it wins, because a winning "
         f"{spot.kind} bet comes down and its stake is then 0; use player.press({str(spot)!r})"
@@ -86,3 +94,12 @@ def warn_about(setups: list[Setup]) -> None:
             doubts += _doubts(setup)
     for doubt in dict.fromkeys(doubts):
         warnings.warn(doubt, UserWarning, stacklevel=3)
+
+
+def replayed(setup: Setup, dice: Iterator[Faces], **origin: Any) -> Ledger:
+    """Make a ledger, and warn from its own rolls: a function that prints is called no more."""
+    notes = Notes(len(setup.strategy.parts))
+    ledger = Ledger(setup, dice, watch=notes.take, **origin)
+    for doubt in _doubts_in(notes, setup.strategy.parts):
+        warnings.warn(doubt, UserWarning, stacklevel=3)
+    return ledger

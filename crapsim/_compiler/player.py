@@ -249,7 +249,7 @@ class CompiledPlayer(Model):
                 ) from None
             self._context.abandon()
         for entry in entries:
-            if entry.progression:
+            if entry.needs_memory:
                 self._context.abandon()
             stake, odds = self._filled_in(entry, amounts)
             play_standing(self._turn, entry, stake, odds)

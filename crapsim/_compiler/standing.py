@@ -45,6 +45,8 @@ def play_standing(
     context.when(comes_down, lambda: turn.for_each_up(own, turn.take_down))
     if shape:
         _progress(turn, entry, stake.value, shape, is_point)
+    elif entry.progression:
+        context.when(~is_point, lambda: _press(turn, entry, stake))
     else:
         context.when(~is_point & _is_due(turn, entry), lambda: turn.stake(spot, stake, entry.mode))
     if odds is not None:
@@ -57,6 +59,30 @@ def place_odds(turn: Turn, spots: list[Spot], odds: OddsWanted) -> None:
         turn.context.attempts([Case(ready, spot)], lambda each: turn.take_odds(each, odds))
 
 
+def _step(turn: Turn, d: Decided, base: Value, staked: Value, clipped: Value) -> Value:
+    fields = d.spot, d.won.choose(WON, LOST), d.stake, d.winnings, d.flat_net, 0, 0
+    values = (plain(x) if isinstance(x, Node) else x for x in fields)
+    decision = make_tuple(turn.context, values, Decision)
+    return make_tuple(turn.context, (turn.house, decision, base, staked, clipped), Step)
+
+
+def _press(turn: Turn, entry: Standing, base: Node) -> None:
+    context, graph, spot, progression = turn.context, turn.graph, entry.spot, entry.progression
+    assert progression
+
+    def advance(win: Decided) -> Value:
+        step = _step(turn, win, plain(base), plain(win.stake), False)
+        return contents(context, context.call(progression.advance, step, 0)).items[0]
+
+    wanted, betting = base, _is_due(turn, entry)
+    for won, raised in context.attempts(
+        [Case(d.won, d) for d in turn.decisions if d.spot == spot], advance
+    ):
+        wanted = won.choose(graph.node(raised), base)
+        betting |= won & turn.bet_on(spot).up
+    context.when(betting, lambda: turn.stake(spot, wanted, entry.mode, base))
+
+
 def _progress(turn: Turn, entry: Standing, base: int, shape: Shape, restarts: Node) -> None:
     context, graph, house, spot = turn.context, turn.graph, turn.house, entry.spot
     progression, variables = entry.progression, turn.table.variables
@@ -67,13 +93,8 @@ def _progress(turn: Turn, entry: Standing, base: int, shape: Shape, restarts: No
         context, shape.load(context, variables, turn.name)
     ).items
 
-    def advance(d: Decided) -> Value:
-        fields = d.spot, d.won.choose(WON, LOST), d.stake, d.winnings, d.flat_net, 0, 0
-        decision = make_tuple(
-            context, (plain(x) if isinstance(x, Node) else x for x in fields), Decision
-        )
-        step = make_tuple(context, (house, decision, base, staked, clipped), Step)
-        return context.call(progression.advance, step, state)
+    def advance(decided: Decided) -> Value:
+        return context.call(progression.advance, _step(turn, decided, base, staked, clipped), state)
 
     # Come bets on the numbers are older than the one in the box, so they go first.
     for decided in sorted(turn.decisions, key=lambda each: not each.spot.number):
@@ -88,7 +109,7 @@ def _progress(turn: Turn, entry: Standing, base: int, shape: Shape, restarts: No
     amount = graph.apply("max", wanted, house.least(spot.kind))
     betting = Case(~restarts & (stayed_up | _is_due(turn, entry)), amount)
     for condition, made in context.attempts(
-        [betting], lambda x: turn.stake(spot, x, entry.mode, base)
+        [betting], lambda x: turn.stake(spot, x, entry.mode, graph.node(base))
     ):
         staked = merge(condition & made, turn.bets[spot].stake, staked)
         clipped = merge(

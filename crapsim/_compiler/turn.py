@@ -101,7 +101,9 @@ class Turn:
             self._found |= dict.fromkeys([spot, *(Spot(spot.kind, n) for n in numbers)], mode)
             self.table.variables.changed = True
 
-    def stake(self, spot: Spot, wanted: Node, mode: int = Mode.DEFAULT, base: int = 0) -> Node:
+    def stake(
+        self, spot: Spot, wanted: Node, mode: int = Mode.DEFAULT, base: Node | None = None
+    ) -> Node:
         """Set a bet's stake; return where it was not skipped for want of cash."""
         table, graph, context, house = self.table, self.graph, self.context, self.house
         old = self.bet_on(spot)
@@ -117,8 +119,8 @@ class Turn:
         self._make_room(spot, mode)
         paid = table.price(spot, old.stake)
         skipped = short = ~table.covers(table.price(spot, stake) - paid)
-        clipped = (wanted > stake) & (stake.ne(old.stake) | (base > 0))
-        if base and table.cash is not None:
+        clipped = (wanted > stake) & (stake.ne(old.stake) | (base is not None))
+        if base is not None and table.cash is not None:
             lowest = graph.apply("max", graph.apply("min", stake, base), old.stake)
             skipped = short & ~table.covers(table.price(spot, lowest) - paid)
             most = self._most_affordable(spot, table.cash - table.outlay + paid)

@@ -1,12 +1,12 @@
 """Rolls that a caller holds in an array."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crapsim._checks import shown
+from crapsim._checks import shown, whole
 from crapsim._dice.model import WAYS
 from crapsim._dice.streams import Faces
 
@@ -60,3 +60,18 @@ def by_total(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     if counts.ndim == 1:
         return counts
     return np.array([0, 0, *(np.fliplr(counts).trace(7 - total) for total in range(2, 13))])
+
+
+def tallied(
+    dice: ArrayLike | Mapping[int, int],
+) -> tuple[NDArray[np.int64], NDArray[np.uint8] | None]:
+    """Count rolls, or check a dict of the count of each total. Return the rolls too, if any."""
+    rolls, counts = None, np.zeros(13, np.int64)
+    if isinstance(dice, Mapping):
+        for total, count in dice.items():
+            counts[whole("a total", total, 2, 12)] = whole("a count", count, 0, 10**15)
+    else:
+        counts = count_outcomes(rolls := as_dice(dice))
+    if not counts.any():
+        raise ValueError("there must be at least one roll")
+    return counts, rolls

@@ -14,7 +14,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from crapsim._checks import flag, shown, unknown
-from crapsim._dice.arrays import as_dice, count_outcomes, weights_of
+from crapsim._dice.arrays import tallied, weights_of
 from crapsim._dice.model import FAIR, FAIR_DIE, WAYS, Chances, Dice
 from crapsim._dice.streams import PAIRS
 
@@ -83,9 +83,9 @@ class Bias:
         The weights of the faces 1 to 6, on each die.
     pairs : six rows of six numbers, optional
         The weights of the 36 outcomes. A row is a face of the first die.
-    rolls : array_like, optional
-        Recorded faces or totals, whose frequencies are used. A total is shared equally
-        among the outcomes that make it.
+    rolls : array_like or dict, optional
+        Recorded faces or totals, or the count of each total. Their frequencies are used.
+        A total is shared equally among the outcomes that make it.
     point_only : bool
         Use fair dice on come-out rolls.
 
@@ -105,7 +105,7 @@ class Bias:
         srr: float | Fraction | str | None = None,
         faces: ArrayLike | None = None,
         pairs: ArrayLike | None = None,
-        rolls: ArrayLike | None = None,
+        rolls: ArrayLike | Mapping[int, int] | None = None,
         point_only: bool = False,
     ) -> None:
         if sum(form is not None for form in (srr, faces, pairs, rolls)) != 1:
@@ -123,9 +123,7 @@ class Bias:
             data = {"faces": list(map(as_data, sides))}
         else:
             if rolls is not None:
-                if not len(recorded := as_dice(rolls)):
-                    raise ValueError("rolls must hold at least one roll")
-                pairs = weights_of(count_outcomes(recorded))
+                pairs = weights_of(tallied(rolls)[0])
             rows = [_weights("each row of pairs", row) for row in _six("pairs", pairs, "rows")]
             weights = [weight for row in rows for weight in row]
             data = {"pairs": [list(map(as_data, row)) for row in rows]}

@@ -9,7 +9,8 @@ from crapsim._dice.streams import Faces
 NOT_A_ROLL = "not a roll; start the row with # if it is a note"
 QUOTES = "\"'\u201c\u201d\u2018\u2019"
 _CELL_ERROR = r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?|ERROR!)"  # a spreadsheet's, no comment
-BLANK = re.compile(rf"[\s,;|{QUOTES}]*((?!{_CELL_ERROR})#.*)?")
+# The second and third forms are Markdown's fence, and the rule under a table's header.
+BLANK = re.compile(rf"[\s,;|{QUOTES}]*((?!{_CELL_ERROR})#.*)?|```\w*|[\s|:]*--[-\s|:]*")
 STARTS_AS_DATA = re.compile(rf"[\s,;|{QUOTES}(]*[-+\u2212]?\d[\d.]*($|[^\w.]|[eE][-+]?\d)")
 SPOILT_ROLL = re.compile(
     rf"(?i)(\S[ -]+|[^,;\t]*[,;\t] *)[1-6]([,;\t] *\d+)?|(nan|inf|n/a|{_CELL_ERROR})(\W.*)?"
@@ -33,7 +34,12 @@ _WORDS = (
     "eleven",
     "twelve",
 )
-SPOKEN = dict(zip(_WORDS, range(2, 13), strict=True)) | {"aces": 2, "yo": 11, "boxcars": 12}
+NICKNAMES = {"aces": 2, "snakeeyes": 2, "acedeuce": 3, "yo": 11, "boxcars": 12, "midnight": 12}
+SPOKEN = dict(zip(_WORDS, range(2, 13), strict=True)) | NICKNAMES
+COUNTS = re.compile(
+    r"(observed|actual)?(counts?|freq(uency)?)|times(rolled)?|tally|occurrences|observed|actual|"
+    r"hits|howmany|rolled|seen"
+)
 
 
 class BadRow(ValueError):
@@ -69,7 +75,7 @@ def number(cell: str, what: str, low: int, high: int) -> int:
 def called_total(cell: str) -> int | None:
     """Read a stickman's call, such as `H8`, `easy 6` or `yo`."""
     call = _CALL.fullmatch(cell := cell.lower())
-    return int(call[2] or call[3]) if call else SPOKEN.get(cell)
+    return int(call[2] or call[3]) if call else SPOKEN.get(re.sub("[ -]", "", cell))
 
 
 def pair_in(cell: str) -> Faces | None:

@@ -81,7 +81,7 @@ def _with_roles(header: Header, lines: list[str]) -> Header | None:
 
 
 def _likely_faces(header: Header) -> Iterator[dict[str, int]]:
-    names = header.names
+    names = [name.removesuffix("die") for name in header.names]
     for first, second in _LIKELY_FACES:
         if first in names and second in names and "roll3" not in names:
             yield {"first": names.index(first), "second": names.index(second)}
@@ -110,6 +110,24 @@ def _top(lines: list[str]) -> Iterator[Header]:
             yield header
 
 
+def hands_as_lists(lines: list[str]) -> list[str]:
+    """Rewrite a table that has a shooter's rolls on each row, as a list on each line."""
+    for header in filter(lambda each: each.separator, _top(lines)):
+        names = header.names
+        spread = [i for i, name in enumerate(names) if re.fullmatch(r"(roll|throw)\d+", name)]
+        places = spread if len(spread) > 2 else [i for i, x in enumerate(names) if x == "rolls"]
+        rows = [
+            (number, " ".join(cells[i] for i in places if i < len(cells)).strip())
+            for number, cells in (cells_below(lines, header) if places else ())
+        ]
+        if len(spread) > 2 or any(len(re.findall(r"\d+", rolls)) > 2 for _, rolls in rows):
+            listed = [*lines[: header.line - 1], *[""] * (len(lines) - header.line + 1)]
+            for number, rolls in rows:
+                listed[number - 1] = f"{{{rolls}}}" if rolls else ""
+            return listed
+    return lines
+
+
 def find_header(lines: list[str]) -> Header | None:
     totals_only = None
     for header in filter(None, (_with_roles(each, lines) for each in _top(lines))):
@@ -123,8 +141,12 @@ def header_with(column: str, lines: list[str], layout: str | None) -> Header:
     """Find the header that has a named column, or two that are separated by a comma."""
     known: list[str] = []
     for header in _top(lines):
-        names, known = header.names, [cell.strip() for cell in header.cells]
-        for wanted in [name_of(column)], list(map(name_of, column.split(","))):
+        known = [cell.strip() for cell in header.cells]
+        for names, wanted in (
+            (known, [column]),
+            (header.names, [name_of(column)]),
+            (header.names, list(map(name_of, column.split(",")))),
+        ):
             if len(set(wanted)) == len(wanted) <= 2 and all(names.count(x) == 1 for x in wanted):
                 places = list(map(names.index, wanted))
                 if len(places) == 2:
@@ -208,7 +230,7 @@ def named_rows(lines: list[str], header: Header) -> Iterator[tuple[int, Faces]]:
     names, wanted = header.names, list(header.columns.values())
     width = len(names)
     known: dict[tuple[str, ...], Faces] = {}  # logs repeat a few dozen rows
-    summaries = SUMMARIES if COUNTER.fullmatch(names[0]) else set()  # Max may be a shooter
+    summaries = SUMMARIES - (set() if COUNTER.fullmatch(names[0]) else {"max", "min"})  # or names
     for number, cells in cells_below(lines, header):
         if not cells:
             continue

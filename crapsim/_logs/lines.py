@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crapsim._dice.streams import Faces
 from crapsim._logs.cells import (
     BLANK,
+    NICKNAMES,
     NOT_A_ROLL,
     QUOTES,
     SPOILT_ROLL,
@@ -29,13 +30,18 @@ _NAMED_DICE = re.compile(
 )
 _LABEL = re.compile(r"\s*([^\W\d][^:,;\t]{0,60}):")
 _OF_ONE_ROLL = re.compile(r"(roll|throw|rolled|dice)\d*")
-_NO_SHOOTER = re.compile(r"date|day|time|table|casino|bankroll|buyin|stakes?|limits?|odds|page")
+_NO_SHOOTER = re.compile(
+    r"date|day|time|table|casino|bankroll|buyin|stakes?|limits?|odds|page|.*set"
+)
+_ONE_DIE = re.compile(r"(die|dice|d)[12ab]|(red|blue|white|left|right|first|second)(die)?")
 _PARTS = "session|shooter|hand|day|evening|night|table|game|round|trip|page|part|week"
 _HEADING = re.compile(rf"(?i)\W*({_PARTS})\W*(no\W*)?\w+\W*")
 _SIGN = r"[-+/&x\u2013\u2014]"
 _EXPLICIT_PAIR = rf"(?<![\w.])\d ?{_SIGN} ?\d(?![\w.])|[(\[] *\d[, ]+\d *[)\]]"
 _ITEM = re.compile(rf"{_EXPLICIT_PAIR}|(?:hard|easy) \w+|[^\s,;|()\[\]{{}}{QUOTES}]+")
-_REMARKS = {"out", "point", "made", "win", "winner", "lose", "craps"}
+_REMARKS = {"point", "made", "win", "winner", "lose", "craps"}
+_NUMBERED = re.compile(r"\s*(\d{1,9})(?:([.:)])\s+|\s*[,;\t ]\s*)(?=\S)")
+_SURE_COUNT = 7
 _GLYPHS = {0x267F + face: f" {face} " for face in range(1, 7)}
 
 
@@ -59,7 +65,6 @@ def may_hold_rolls(text: str) -> bool:
 
 def _item(item: str) -> Faces | str | None:
     """Read a roll, a number, or nothing for a remark."""
-    item = re.sub(r"(?<=7)-?out$", "", item)
     if item in _REMARKS:
         return None
     if value_of(item) is not None:
@@ -72,10 +77,36 @@ def _item(item: str) -> Faces | str | None:
     raise BadRow(NOT_A_ROLL)
 
 
+def _without_repeats(text: str) -> str:
+    """Drop what only says a roll again, as in `yo 11`, `7 out` and `2+3=5`."""
+
+    def checked(found: re.Match[str]) -> str:
+        return "{}-{}".format(*roll_of([found["a"], found["b"]], found["total"]))
+
+    if re.search(r"[a-z]", text):
+        text = re.sub(r"\b(snake|ace)[ -](eyes|deuce)", r"\1\2", text)
+        text = re.sub(r"(?:\b(7|seven)|(\d ?[-+/] ?\d))[-,;\s]*out\b", r"\1\2", text)
+        for name, total in NICKNAMES.items():
+            same = "|".join(
+                [str(total), *(word for word in SPOKEN if SPOKEN[word] == total and word != name)]
+            )
+            text = (
+                re.sub(rf"\b({name} (?:{same})|(?:{same}) {name})\b", name, text)
+                if name in text
+                else text
+            )
+    if "=" in text or "(" in text:
+        text = re.sub(rf"\b(?P<a>\d) ?{_SIGN} ?(?P<b>\d) *= *(?P<total>\d+)", checked, text)
+        text = re.sub(r"(?<![-+/\w])(?P<total>\d+) *\((?P<a>\d)[-+/, ]+(?P<b>\d)\)", checked, text)
+        if re.search(r"\S *\(\d+\)", text):
+            raise BadRow("a number in brackets may be a count and not a roll; remove it")
+    return text
+
+
 def _listed(text: str) -> Line:
     if re.search(r"\d-\d+-\d", text) and not re.search(r"[\s,;]", text.strip()):
         text = text.replace("-", " ")
-    words = _ITEM.findall(text.lower())
+    words = _ITEM.findall(_without_repeats(text.lower()))
     known = {word: _item(word) for word in set(words)}
     items = [item for item in map(known.get, words) if item]
     if not items:
@@ -105,13 +136,16 @@ def _labelled(label: str, rest: str) -> Line:
     name = name_of(label)
     if _NO_SHOOTER.fullmatch(name) or not rest.strip():
         return Line(is_text=True)
+    if _ONE_DIE.fullmatch(name) and len(re.findall(r"\d", rest)) > 1:
+        raise BadRow("this line has one die's faces; write the two faces of a roll together")
     try:
         line = _listed(rest)
     except BadRow:
-        if len(re.findall(r"\b([2-9]|1[0-2])\b", rest)) > 3 or _OF_ONE_ROLL.fullmatch(name):
+        many = len(re.findall(r"\b([2-9]|1[0-2]|out)\b", rest)) > (2 if "out" in rest else 3)
+        if many or re.fullmatch(r"(roll|throw)\d+", name):
             raise
         return Line(is_text=True)
-    if _OF_ONE_ROLL.fullmatch(name):
+    if _OF_ONE_ROLL.fullmatch(name) and (name != "dice" or len(line.numbers) != 1):
         return line._replace(is_list=len(line.numbers) > 3)
     is_summary = name in SUMMARIES and len(line.numbers) < 3
     return Line(is_text=True) if is_summary or len(line.numbers) == 1 else line
@@ -120,14 +154,16 @@ def _labelled(label: str, rest: str) -> Line:
 def read_line(line: str) -> Line:
     if BLANK.fullmatch(line):
         return Line()
-    if found := _NAMED_DICE.findall(line):
+    if found := _NAMED_DICE.findall(
+        re.sub(f"[{QUOTES}]", "", line) if ":" in line or "=" in line else ""
+    ):
         return Line(rolls=tuple(roll_of([a, b], total) for a, b, total in found))
     text = line.translate(_GLYPHS)
     if when := _WHEN.match(text):
         text = text[when.end() :]
     if label := _LABEL.match(text):
         return _labelled(label[1], text[label.end() :].partition("#")[0])
-    if STARTS_AS_DATA.match(text) and (row := _row(text)):
+    if STARTS_AS_DATA.match(text) and not re.search(r"\d *\(", text) and (row := _row(text)):
         return row
     try:
         return _listed(text.partition("#")[0] or text)
@@ -136,3 +172,20 @@ def read_line(line: str) -> Line:
         if STARTS_AS_DATA.match(text) or SPOILT_ROLL.fullmatch(text.strip()) or starts_as_list:
             raise
     return Line(is_text=True)
+
+
+def without_numbering(lines: list[str]) -> list[str]:
+    """Take off the numbers of rows that are counted 1, 2, 3 and so on."""
+    from_pandas = bool(re.fullmatch(r",0(,1)?", lines[0].strip()))
+    rows = (i for i, line in enumerate(lines) if re.match(r"\s*\d", line))
+    rest: dict[int, str] = {0: ""} if from_pandas else {}
+    first, marked, count = None, True, 0
+    for count, index in enumerate(rows, 1):
+        found = _NUMBERED.match(lines[index])
+        first = int(found[1]) if found and first is None else first
+        if not found or first not in (0, 1) or int(found[1]) != first + count - 1:
+            return lines
+        rest[index], marked = lines[index][found.end() :], marked and bool(found[2])
+    # Up to 6, a bare number may be a face.
+    sure = from_pandas or (marked and count > 1) or (first or 0) + count > _SURE_COUNT
+    return [rest.get(i, line) for i, line in enumerate(lines)] if sure else lines

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from crapsim._checks import shown
@@ -35,11 +36,16 @@ def parsed(text: str, lines: list[str]) -> Any:
 
 
 def _is_number(value: object) -> bool:
-    return type(value) in (int, float)
+    return type(value) in (int, float) or (isinstance(value, str) and value.isdigit())
 
 
 def _of_object(item: dict[str, Any], column: str | None) -> Iterator[Line]:
     fields = {name_of(key): value for key, value in item.items() if value is not None}
+    lists = {role_of(name): x for name, x in fields.items() if isinstance(x, list)}
+    if not column and "first" in lists and "second" in lists:  # a list for each die
+        for faces in zip_longest(lists["first"], lists["second"], fillvalue=""):
+            yield Line(rolls=(roll_of(list(map(str, faces)), None),))
+        return
     roles = {role_of(name): str(x) for name, x in fields.items() if not isinstance(x, list)}
     total = None if column else roles.get("total")
     if not column and "first" in roles and "second" in roles:

@@ -17,14 +17,31 @@ from crapsim._dice.arrays import count_outcomes
 from crapsim._dice.streams import Faces
 from crapsim._files import PathLike, as_path, read_text
 from crapsim._logs import objects
-from crapsim._logs.cells import BLANK, NOT_A_ROLL, BadRow, at, loose_cells, name_of, separator_of
-from crapsim._logs.columns import COUNTER, find_header, header_with, named_rows, unnamed_columns
+from crapsim._logs.cells import (
+    BLANK,
+    COUNTS,
+    NOT_A_ROLL,
+    BadRow,
+    at,
+    loose_cells,
+    name_of,
+    separator_of,
+)
+from crapsim._logs.columns import (
+    COUNTER,
+    find_header,
+    hands_as_lists,
+    header_with,
+    named_rows,
+    unnamed_columns,
+)
 from crapsim._logs.layout import LAYOUTS, choose_layout, faces_in, rolls_in
-from crapsim._logs.lines import Line, may_hold_rolls, read_line
+from crapsim._logs.lines import Line, may_hold_rolls, read_line, without_numbering
 from crapsim._logs.sheets import read_sheet
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
+_NUMBERED_HAND = re.compile(r"\s*#\d+[:.) ]+\d")  # a comment, or the rolls of shooter #2
 _LISTED = 8
 Blame = Callable[[int, object], ValueError]  # makes the error for a numbered line
 
@@ -124,11 +141,12 @@ def _one_face_a_line(found: list[Line], blame: Blame) -> NDArray[np.uint8]:
 def _without_header(lines: list[str], layout: str | None) -> tuple[NDArray[np.uint8], list[int]]:
     def blame(number: int, problem: object) -> ValueError:
         is_first = not any(line.rolls or line.numbers for line in found[: number - 1])
-        return (is_first and unnamed_columns(lines, number)) or at(number, lines, problem)
+        of_columns = is_first or len(loose_cells(lines[number - 1][:1000])) > 2
+        return (of_columns and unnamed_columns(lines, number)) or at(number, lines, problem)
 
     known: dict[str, Line] = {}  # logs repeat a few dozen lines
     found: list[Line] = []
-    for text in lines:
+    for text in (unnumbered := without_numbering(lines)):
         if text not in known:
             try:
                 known[text] = read_line(text)
@@ -145,7 +163,8 @@ def _without_header(lines: list[str], layout: str | None) -> tuple[NDArray[np.ui
         names = list(map(name_of, loose_cells(titles[-1][:1000])))
         width = len(found[first - 1].numbers)
         is_table = separator_of(titles[-1]) and len(list(filter(None, names))) == width > 1
-        numbers_rows = COUNTER.fullmatch(names[0]) or width > 3
+        is_table = is_table and unnumbered is lines
+        numbers_rows = COUNTER.fullmatch(names[0]) or width > 3 or any(map(COUNTS.fullmatch, names))
         if is_table and numbers_rows and not layout and (error := unnamed_columns(lines, first)):
             raise error
     return _rolls_of(found, layout, blame), skipped
@@ -172,11 +191,19 @@ def parse_log(text: str, layout: str | None = None, column: str | None = None) -
     if (data := objects.parsed(text, lines)) is not None:
         rolls = _from_json(data, layout, column)
         return Log(rolls, count_outcomes(rolls), [], [])
-    header = header_with(column, lines, layout) if column else find_header(lines)
-    if (counts := read_sheet(lines, header)) is not None:
+    lines = lines if column else hands_as_lists(lines)
+    try:
+        header = find_header(lines)
+        counts = read_sheet(lines, header, column)
+    except ValueError:
+        if not column:
+            raise
+        header, counts = None, None
+    if counts is not None:
         if not counts.any():
             raise ValueError("no rolls found; every count of the tally sheet is zero")
         return Log(None, counts, [], [])
+    header = header_with(column, lines, layout) if column else header
     if header:
         alone: dict[Faces, tuple[Faces]] = {}
         rows = ((line, alone.setdefault(x, (x,))) for line, x in named_rows(lines, header))
@@ -189,7 +216,10 @@ def parse_log(text: str, layout: str | None = None, column: str | None = None) -
     filled = (i for i, line in enumerate(lines, 1) if not BLANK.fullmatch(line))
     top = {number for number, its in zip(skipped, filled, strict=False) if number == its}
     doubtful = [i for i in skipped if may_hold_rolls(lines[i - 1]) or i not in top]
-    return Log(rolls, count_outcomes(rolls), skipped, doubtful)
+    numbered = [i for i, line in enumerate(lines, 1) if "#" in line and _NUMBERED_HAND.match(line)]
+    return Log(
+        rolls, count_outcomes(rolls), sorted(skipped + numbered), sorted(doubtful + numbered)
+    )
 
 
 def read_log(path: PathLike, layout: str | None = None, column: str | None = None) -> Log:

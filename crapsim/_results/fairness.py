@@ -53,7 +53,8 @@ class Fairness(Report):
     false_alarm_rate : float
         How often, at most, the log of fair dice does not look fair.
     rolls_needed : int or None
-        The rolls that it takes to tell the observed ratio from 6, four times in five.
+        If the observed ratio is the true one, a log this long has an 80% chance to show that
+        it is not 6. None if the ratio is 6, or if all or none of the rolls are sevens.
     """
 
     n: int
@@ -87,7 +88,7 @@ class Fairness(Report):
 
     @property
     def rolls_needed(self) -> int | None:
-        if 6 * self.sevens == self.n:
+        if 6 * self.sevens == self.n or self.sevens in (0, self.n):
             return None
         seen = self.sevens / self.n
         reach = normal_z(1 - self._threshold) * math.sqrt(_SEVEN * (1 - _SEVEN))
@@ -112,8 +113,8 @@ class Fairness(Report):
 
     def _verdict(self) -> str:
         rule = (
-            f"With {counted(len(self.tests), 'test')}, a p-value counts only below "
-            f"{self._threshold:.3g}, so that fair dice raise a false alarm at most 1 time in 20."
+            f"A p-value below {self._threshold:.3g} suggests unfair dice. With "
+            f"{counted(len(self.tests), 'test')}, fair dice give one in at most 1 log of 20."
         )
         if self.looks_fair:
             return f"These rolls show no sign that the dice are unfair. {rule}"
@@ -130,8 +131,8 @@ class Fairness(Report):
         notes = [self._verdict()]
         if self.rolls_needed:
             notes.append(
-                f"If the true ratio were {value}, it would take about {self.rolls_needed:,} rolls "
-                "to tell it from 6, four times in five."
+                f"If the true ratio were {value}, a log of about {self.rolls_needed:,} rolls would "
+                "have an 80% chance of showing that it is not 6."
             )
         if missing := [name for name in _ASKS if name not in dict(self.tests)]:
             notes.append(

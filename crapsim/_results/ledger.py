@@ -5,7 +5,7 @@ from typing import Any
 
 from crapsim._dice.streams import Faces
 from crapsim._money import Dollars, money, to_dollars
-from crapsim._reference.session import SHORTFALLS, Line, play_session
+from crapsim._reference.session import SHORTFALLS, Line, Watcher, play_session
 from crapsim._results.describe import STOPS, heading
 from crapsim._results.report import Answer, Block, Table, counted
 from crapsim._strategy.setup import Setup
@@ -44,6 +44,7 @@ class Ledger(Answer):
         seed: int | None = None,
         session: int | None = None,
         recorded: int = 0,
+        watch: Watcher | None = None,
     ) -> None:
         lines: list[Line] = []
 
@@ -54,7 +55,7 @@ class Ledger(Answer):
                 )
             lines.append(line)
 
-        totals = play_session(setup, dice, write)
+        totals = play_session(setup, dice, write, watch)
         summary = {
             name: to_dollars(getattr(totals, name)) for name in ("wagered", "drawdown", "outlay")
         }

@@ -12,6 +12,7 @@ from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression,
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import (
     COME,
+    KINDS,
     LINE,
     ON_A_NUMBER,
     SIDE,
@@ -25,6 +26,9 @@ from crapsim._table.turn import Odds
 MAX_LENGTH = 100_000
 
 _MULTIPLE = re.compile(r"\d{1,6}(\.\d{1,4})?", re.ASCII)
+_ON_A_NUMBER = re.compile(r"(?i)^\s*(\$?[\d.]+) on (?:the )?(?=\d)")
+_SMALL_WORDS = re.compile(r"(?i)(?<= )(on the|each|bet)(?= |$)|^all (?=hard)")
+_STAKE_FIRST = re.compile(r"(?i)^\s*([a-z][a-z -]*?) +(\$[\d.]+) +(\d\d?(?:-\d)?)(?= |$)(?! odds)")
 _SPOKEN_ODDS = {"full": "max", "single": "1x", "double": "2x", "triple": "3x"}
 _FIELD_OF = {
     "odds": "odds",
@@ -52,10 +56,16 @@ def read_list(text: str) -> tuple[Standing, ...]:
     return tuple(bet for entry in split_entries(text) for bet in read_entry(entry))
 
 
+def _plain_words(text: str) -> list[str]:
+    """Drop the small words of speech, and put a number before a stake that has a `$`."""
+    text = _SMALL_WORDS.sub("", _ON_A_NUMBER.sub(r"\1 place ", text))
+    return words_of(_STAKE_FIRST.sub(r"\1 \3 \2", text))
+
+
 def read_entry(text: str) -> tuple[Standing, ...]:
     """Read one entry of a list. A group, such as `$96 across`, is several bets."""
     try:
-        stakes, words = read_stakes(words_of(text))
+        stakes, words = read_stakes(_plain_words(text))
         return tuple(_read_suffixes(spot, stake, words) for spot, stake in stakes.items())
     except ValueError as error:
         raise ValueError(f"in {shown(text)}: {error}") from None
@@ -96,7 +106,8 @@ def _read_suffixes(spot: Spot, stake: int, words: list[str]) -> Standing:
         length = next((k for k in (3, 2) if "-".join(words[:k]) in _FIELD_OF), 1)
         word, words = "-".join(words[:length]), words[length:]
         if word not in _FIELD_OF:
-            raise unknown("word", word, _FIELD_OF, "bets are separated by commas")
+            may_be_a_bet = any(kind.startswith(word) for kind in KINDS)
+            raise unknown("word", word, _FIELD_OF, "bets are separated by commas" * may_be_a_bet)
         if _FIELD_OF[word] in options:
             raise ValueError(f"{word!r} repeats or contradicts an earlier word")
         value = words.pop(0) if words and word in ("odds", "limit", "on-win", "on-loss") else ""
@@ -110,6 +121,8 @@ def _read_suffix(kind: str, word: str, value: str) -> object:
     if word == "odds":
         if kind not in TAKES_ODDS:
             raise ValueError(f"odds go behind {', '.join(TAKES_ODDS)}, not {kind}")
+        if not value:
+            raise ValueError("odds must say how much, as in 'odds 2x' or 'odds max'")
         return read_odds(value)
     if word == "limit":
         if kind not in COME:

@@ -130,6 +130,13 @@ def _from_entry(entry: str, unit: int) -> Strategy:
             play = CATALOGUE[name].scaled(own_unit)
             parts = read_list(play) if isinstance(play, str) else (Function(play, name, False),)
             return Strategy(f"{name} {plain(own_unit)}" if rest else name, parts, not rest)
+    if (
+        len(words) > 1
+        and words[0][0].isdigit()
+        and not words[1].startswith(("pass", "dont", "put", "place", *TOTALS))
+    ):
+        for name in {"-".join(words[1:]), "-".join(["three", *words[1:]])} & CATALOGUE.keys():
+            raise ValueError(f"in {shown(entry)}: write the name and then its unit: '{name} 10'")
     if len(words) == 1 and words[0] not in (*KINDS, *GROUPS, *TOTALS):
         raise unknown("strategy", entry, [*CATALOGUE, *KINDS], "`crapsim strategies` lists them")
     bets = read_entry(entry)

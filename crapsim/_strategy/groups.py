@@ -1,13 +1,16 @@
 """Table talk that stands for several bets: `$96 across`, `hardways 5`, `place 6 and 8 18`."""
 
+from crapsim._checks import shown
 from crapsim._money import money, to_cents
-from crapsim._table.bets import BOX_NUMBERS, COLLECTS, NUMBERS, Spot, read_spot, unit_of
+from crapsim._table.bets import BOX_NUMBERS, COLLECTS, KINDS, NUMBERS, Spot, read_spot, unit_of
 
 TOTALS = {"across": BOX_NUMBERS, "inside": (5, 6, 8, 9), "outside": (4, 5, 9, 10)}
 GROUPS = {
     "hardways": tuple(Spot("hard", number) for number in NUMBERS["hard"]),
     "ats": tuple(map(Spot, COLLECTS)),
 }
+
+_HORN_NUMBERS = {"2": "aces", "3": "ace-deuce", "11": "yo", "12": "twelve"}
 
 Stakes = dict[Spot, int]
 
@@ -49,6 +52,10 @@ def _read_spots(words: list[str]) -> tuple[tuple[Spot, ...], list[str]]:
 def read_stakes(words: list[str]) -> tuple[Stakes, list[str]]:
     """Take the bets and their stakes from the front of an entry, and return the rest."""
     stake = None
+    if "odds" in words[:2] and not any(word in KINDS for word in words[:1]):
+        raise ValueError("odds follow their bet with no comma, as in 'pass 10 odds 2x'")
+    if words[:2] == ["horn", "high"] and words[2:3] and words[2] in _HORN_NUMBERS:
+        words = [f"horn-high-{_HORN_NUMBERS[words[2]]}", *words[3:]]
     if len(words) > 1 and _is_amount(words[0]):
         stake, words = to_cents("the stake", words[0]), words[1:]
     if words and words[0] in TOTALS:
@@ -58,6 +65,8 @@ def read_stakes(words: list[str]) -> tuple[Stakes, list[str]]:
         return _shared_out(stake, words[0]), words[1:]
     spots, rest = _read_spots(words)
     if stake is None:
+        if len(rest) > 1 and _is_amount(rest[1]) and not _is_amount(rest[0]) and rest[0] != "odds":
+            raise ValueError(f"the stake must come straight after the bet, not {shown(rest[0])}")
         if not rest or not (_is_amount(rest[0]) or rest[0][0] in "-+"):
             named = " ".join(words[: len(words) - len(rest)])
             number = "" if spots[0].number or spots[0].kind not in NUMBERS else " 6"

@@ -207,18 +207,21 @@ class Player:
         return self._turn.stake(spot, cents)
 
     def keep(self, bets: str) -> None:
-        """Play a list of standing bets on this roll: put up those that are due, with odds."""
+        """Play a list of standing bets on this roll: put up those that are due, with odds.
+
+        Of the progressions it takes only the presses, which raise a bet that has just won.
+        """
         if not isinstance(bets, str):
             raise TypeError(f'bets must be text such as "pass 10 odds 2x", not {shown(bets)}')
         for entry in read_list(bets):
-            if entry.progression:
+            if entry.needs_memory:
                 raise ValueError(
-                    f"player.keep cannot follow a progression; join crapsim.Bet({str(entry)!r}) "
+                    f"player.keep cannot follow this progression; join crapsim.Bet({str(entry)!r}) "
                     "to the function with +"
                 )
             self._turn.note("bet", entry.spot)
             self._turn.house.check(entry.spot, entry.stake)
-            entry.act(self._turn, None)
+            entry.act(self._turn, None, remembers=False)
 
     def odds(self, name: str, amount: Dollars | str) -> None:
         """Set the odds behind a bet to dollars, a multiple (``"2x"``) or ``"max"``.

@@ -135,6 +135,9 @@ def steps(
     )
 
 
+# These need only the last win, so `player.keep` can follow them.
+PRESSES = ("press", "power-press", "full-press", "half-press", "parlay")
+
 PROGRESSIONS = {
     progression.name: progression
     for progression in (

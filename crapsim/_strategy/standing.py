@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from crapsim._money import plain
-from crapsim._strategy.progressions import Progression, Step
+from crapsim._strategy.progressions import PRESSES, Progression, Step
 from crapsim._table.bets import AFTER_A_SEVEN, COME, PROPS, Mode, Spot
-from crapsim._table.settle import PUSHED, STAYS_UP
+from crapsim._table.settle import PUSHED, STAYS_UP, WON
 from crapsim._table.turn import Odds, Turn
 
 
@@ -60,7 +60,12 @@ class Standing:
         timed = self.point_on or self.come_out
         return always_alike and not timed and self.mode != Mode.OFF_ON_COME_OUT
 
-    def act(self, turn: Turn, memory: Any) -> Hashable:
+    @property
+    def needs_memory(self) -> bool:
+        progression = self.progression
+        return bool(progression and (progression.name not in PRESSES or self.spot.kind in COME))
+
+    def act(self, turn: Turn, memory: Any, remembers: bool = True) -> Hashable:
         if self.except_point and turn.point == self.spot.number:
             if self.spot in turn.bets:
                 turn.take_down(self.spot)
@@ -68,7 +73,9 @@ class Standing:
         waiting = self.point_on and not turn.point and self.spot.kind in STAYS_UP
         if waiting and self.spot in turn.bets and self._was_decided(turn):
             turn.take_down(self.spot)  # leaving a winner up is a new bet, which needs a point
-        if self.progression:
+        if self.progression and not remembers:
+            self._press(turn, self.progression)
+        elif self.progression:
             memory = self._progress(turn, self.progression, memory)
         elif self._is_due(turn):
             turn.stake(self.spot, self.stake, self.mode)
@@ -87,6 +94,14 @@ class Standing:
         if self.limit and len(turn.matching(self.spot)) >= self.limit:
             return False
         return turn.why_not(self.spot) is None
+
+    def _press(self, turn: Turn, progression: Progression) -> None:
+        house, spot, wanted = turn.house, self.spot, self.stake
+        wins = [d for d in turn.recall("decisions") if d.spot == spot and d.result == WON]
+        for win in wins:
+            wanted, _ = progression.advance(Step(house, win, self.stake, win.stake, False), 0)
+        if (wins and spot in turn.bets) or self._is_due(turn):
+            turn.stake(spot, wanted, self.mode, base=self.stake)
 
     def _progress(self, turn: Turn, progression: Progression, series: _Series | None) -> _Series:
         house, spot = turn.house, self.spot
