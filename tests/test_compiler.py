@@ -1,9 +1,12 @@
 """Machine code against the reference, and what happens where there is none."""
 
 import functools
+import itertools
 import os
 import random
 import re
+import statistics
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -225,3 +228,44 @@ def test_the_solver_takes_few_outcomes_that_are_far_apart():
 def test_the_catalogue(name):
     job = SessionsJob([make_setup(name, bankroll=130, rolls=70, goal=400)])
     assert first_difference(job, 1, 0, 15) is None
+
+
+FIELD = np.isin(np.arange(13), [2, 3, 4, 9, 10, 11, 12])
+TABLES = {"F": FIELD, "H": np.arange(13) > 7, "R": np.arange(13) * 0.145, "I": np.arange(13)}
+TABLES |= {"S": np.arange(13, dtype=np.int8) * 9, "T": np.float32(0.01) * np.arange(13, dtype="f4")}
+
+
+def staking(amount):
+    source = f"""
+def strategy(p):
+    r = p.roll or 0
+    h = p.memory["h"] = (*p.memory.get("h", ()), r)[-4:]
+    p.bet("field", 5 + abs(int({amount})))
+"""
+    modules = {"np": np, "itertools": itertools, "statistics": statistics, "Counter": Counter}
+    exec(source, names := TABLES | modules)
+    return names["strategy"]
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    "amount",
+    [
+        *("3 if ~F[r] else 0", "F[r] + H[r]", "F[r] is True", "~(p.rolls > I[2])", "S[r] + S[r]"),
+        *("100 * round(R[r], 2)", "T[r] * 100", "S[r] + p.rolls % 99", "np.sum(h)"),
+    ],
+)
+def test_numpys_numbers_keep_their_own_arithmetic(amount, always_compiled):
+    assert first_difference(SessionsJob([make_setup(staking(amount), rolls=15)]), 1, 0, 25) is None
+
+
+@pytest.mark.parametrize(
+    "amount",
+    [
+        *("I[r] * R[r] + (7 if F[r] and p.net > S[r] else 0)", "np.clip(p.net * 0.1, -3, 9)"),
+        *("sum(a == b for a, b in itertools.pairwise(h))", "10 * statistics.mean(h)"),
+        *("Counter(h).most_common(1)[0][0] + Counter(h)[7]", "statistics.fmean(h)"),
+    ],
+)
+def test_common_library_calls_compile(amount):
+    assert compiled_difference(make_setup(staking(amount), rolls=25), 1, 20) == (None, 20)

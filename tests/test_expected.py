@@ -59,6 +59,7 @@ def test_a_constant_expected_net_is_the_edge_times_the_stakes():
         ("place 6 12 full-press", {"bankroll": 300, "rolls": 100}, -22.60),
         ("hard 6 5 full-press", {"rolls": 100}, None),
         ("fire 1", {"shooters": 1}, -0.2076),
+        ("twelve 1 full-press", {"rolls": 3}, -0.7478),
     ],
 )
 def test_heavy_tails_and_jackpots_are_covered_or_marked(strategy, options, truth):

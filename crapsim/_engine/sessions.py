@@ -102,7 +102,7 @@ class SessionEngine:
             if capacity not in self._programs:
                 first = self._programs.get(CAPACITIES[0])
                 try:
-                    same = isinstance(first, Compiled) and not first.bounded
+                    same = isinstance(first, NotCompilable) or not (first and first.bounded)
                     self._programs[capacity] = (
                         first if same and first else compile_session(self.setup, capacity)
                     )

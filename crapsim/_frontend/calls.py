@@ -1,21 +1,24 @@
 """Calls and attributes: what is followed into, what Python works out, and what is refused."""
 
 import builtins
+import enum
 import functools
 import inspect
 import math
 import operator
 import os
 import string
+from collections import Counter
 from itertools import islice
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from crapsim._frontend import containers, library
+from crapsim._frontend import containers, library, prelude
 from crapsim._frontend.containers import make_dict, make_tuple, required
 from crapsim._frontend.frame import Frame
+from crapsim._frontend.numbers import is_number
 from crapsim._frontend.operators import CHANGES_OUTSIDE, Operators, joined_text, type_of
 from crapsim._frontend.values import (
     MISSING,
@@ -101,6 +104,8 @@ def _is_pure(function: Any) -> bool:
             return True
         function = kind
     module = getattr(function, "__module__", None) or type(function).__module__
+    if isinstance(function, enum.EnumType):
+        return True
     if function is os.getenv or (module == "builtins" and name in _PURE_BUILTINS):
         return True
     return module.partition(".")[0] in _PURE_MODULES and "random" not in module and name != "rvs"
@@ -154,9 +159,13 @@ class Interpreter(Operators):
     ) -> Value:
         known = all(map(is_constant, (*args, *keywords.values())))
         if isinstance(function, FunctionType | BuiltinFunctionType | type | np.ufunc):
+            self.met_numpy |= function in _SAME_AS
             function = function if known else _SAME_AS.get(function, function)
             if function in library.FUNCTIONS and (not known or function in library.ALWAYS_HANDLED):
                 return self._handled(library.FUNCTIONS[function], (self, *args), keywords)
+        if function is np.clip and not known and len(args) == 3 and all(map(is_number, args)):
+            self.met_numpy = True
+            return self.call(prelude.clip, *args)
         if self.is_users(function):
             cells = function.__closure__ or ()
             closure = Closure(
@@ -311,6 +320,8 @@ class Interpreter(Operators):
             return self.evaluate(lambda: getattr(owner, name, MISSING))
         if isinstance(owner, Seq) and name in getattr(kind, "_fields", ()):
             return self.given(owner.items[kind._fields.index(name)])  # type: ignore[attr-defined]
+        if kind is prelude.Counted and member is MISSING and hasattr(Counter, name):
+            raise NotCompilable(f"it calls Counter.{name}", "use list.count, or a plain dict")
         if isinstance(owner, Instance):
             own = containers.look_up(self, owner.attributes, name)
             shared = (

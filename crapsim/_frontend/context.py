@@ -37,6 +37,12 @@ class Context:
         self.bounded: str | None = None  # the first thing that relies on the capacity
         self.writes: list[object] = []
         self.steps = self.depth = 0
+        self.met_numpy = False  # some number may be NumPy's, though it is held as Python's
+
+    def refuse_if_numpy(self, what: str, advice: str) -> None:
+        """Refuse one of the few things that NumPy's int64, float64 and bool do differently."""
+        if self.met_numpy:
+            raise NotCompilable(f"it {what}, and uses NumPy's numbers", advice)
 
     def step(self) -> None:
         self.steps += 1
@@ -65,6 +71,8 @@ class Context:
         if not self.can_hold(condition):
             return
         certain = not self.can_hold(~condition)
+        if self.catching and isinstance(error, ArithmeticError | ValueError):
+            self.refuse_if_numpy("catches an error of arithmetic", "test the number first")
         if self.catching:
             self.raised.append(Case(self.guard & condition, error))
             self.guard &= ~condition
@@ -144,7 +152,7 @@ class Context:
             window = Domain.between(low, low + self.capacity)
             self.abandon_past_capacity(
                 (node < low) | (node > int(window.high)),
-                "a number that can grow large is used as a name, a key or a power",
+                "a number that can grow large is a name, a key, a power or a library's argument",
             )
             values = window.values
         possible = sorted(

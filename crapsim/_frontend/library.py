@@ -1,9 +1,12 @@
 """Built-in functions and methods, when their arguments depend on play."""
 
 import bisect
+import collections
 import functools
+import itertools
 import math
 import operator
+import statistics
 from collections.abc import Callable
 from typing import Any
 
@@ -67,6 +70,8 @@ def _extreme(name: str, context: Operators, *args: Value, **keywords: Value) -> 
 
 def _round(context: Operators, value: Value, ndigits: Value = None) -> Value:
     def one(x: Value, digits: int | None) -> Value:
+        if digits is not None and type_of(x) is float:
+            context.refuse_if_numpy("rounds to decimals", "take the table's .tolist() outside it")
         if not isinstance(x, Node):
             return context.evaluate(round, x, digits)
         return (
@@ -78,6 +83,14 @@ def _round(context: Operators, value: Value, ndigits: Value = None) -> Value:
     return containers.each_constant(
         context, ndigits, lambda k: context.each(value, lambda x: one(x, k))
     )
+
+
+def _mean(python: Callable[..., Any], context: Operators, items: Value) -> Value:
+    """Only the mean of whole numbers is a plain division."""
+    seq = collected(context, items)
+    if not all(type_of(item) is int for item in seq.items):
+        return context.evaluate(python, seq)
+    return context.call(prelude.mean, seq, python is statistics.mean)
 
 
 def _log(context: Operators, x: Value, *base: Value) -> Value:
@@ -157,6 +170,8 @@ def _set(kind: type, context: Operators, items: Value = ()) -> Value:
 
 def _isinstance(context: Operators, value: Value, kinds: Value) -> Value:
     def one(x: Value) -> Value:
+        if numbers.is_number(x):
+            context.refuse_if_numpy("asks for the type of a number", "compare the number")
         if isinstance(x, Node) and issubclass(type_of(x), kinds) and x.type != "bool":
             raise NotCompilable(  # the player's money acts as a number, and is of another class
                 "it asks for the type of a number", "test `is None`, or compare the number"
@@ -228,6 +243,7 @@ FUNCTIONS: dict[Any, Handler] = {
     set: _p(_set, set),
     frozenset: _p(_set, frozenset),
     isinstance: _isinstance,
+    **{mean: _p(_mean, mean) for mean in (statistics.mean, statistics.fmean)},
     pow: _operator("**"),
     math.log: _on_numbers(math.log, _log),
     math.fabs: _on_numbers(math.fabs, lambda context, x: numbers.libm(context, "fabs", x)),
@@ -272,6 +288,8 @@ FUNCTIONS: dict[Any, Handler] = {
             (dict, prelude.dict_),
             (dict.fromkeys, prelude.fromkeys),
             (functools.reduce, prelude.reduce),
+            (itertools.pairwise, prelude.pairwise),
+            (collections.Counter, prelude.Counted),
             (bisect.bisect_left, prelude.bisect_left),
             (bisect.bisect_right, prelude.bisect_right),
         )

@@ -44,12 +44,13 @@ _LARGE = 2.0**50
 
 
 def is_number(value: Value) -> bool:
-    return isinstance(value, Node | int | float | np.signedinteger | np.bool_)
+    return isinstance(value, Node | int | float | np.int64 | np.bool_)
 
 
 def as_node(context: Context, value: Value) -> Node:
     """Return a number as an int or a float."""
     graph = context.graph
+    context.met_numpy |= isinstance(value, np.generic)
     node = graph.node(value.item() if isinstance(value, np.generic) else value)
     return graph.to_int(node) if node.type == "bool" else node
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,11 @@ _SET_OPERATORS = {
 _PYTHON_TYPES = {"bool": bool, "int": int, "float": float}
 
 CHANGES_OUTSIDE = (
-    "it changes a value outside itself",
-    "keep what changes in player.memory",
+    "it changes an object that is not a list, dict or set of its own",
+    "keep what changes in those, in player.memory",
 )
+_MAX_COMBINATIONS = 1500
+_USE_INT = "put int() or bool() around them"
 _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.inv}
 
 
@@ -89,7 +92,13 @@ class Operators(Context):
     def evaluate(self, function: Callable[..., Any], *args: Value) -> Value:
         """Call a pure function of Python's own, on each combination of its arguments' values."""
 
+        tried = count()
+
         def run(*constants: Any) -> Value:
+            if next(tried) == _MAX_COMBINATIONS:
+                raise NotCompilable(
+                    "the arguments take too many values", "use built-ins, or write the loop out"
+                )
             try:
                 return function(*constants)
             except (NotCompilable, DeadPath, TooManyNodes):
@@ -127,6 +136,8 @@ class Operators(Context):
         for first, a in cases_of(left, graph.true):
             for second, b in cases_of(right, graph.true):
                 same = graph.node(a is b)
+                if type_of(a) is type_of(b) is bool:
+                    self.refuse_if_numpy("compares booleans with `is`", "use ==")
                 if (
                     type_of(a) is type_of(b)
                     and a is not b
@@ -141,6 +152,8 @@ class Operators(Context):
 
     def unary(self, symbol: str, value: Value) -> Value:
         def one(x: Value) -> Value:
+            if type_of(x) is bool:
+                self.refuse_if_numpy(f"applies {symbol} to a boolean", "use `not`")
             if not isinstance(x, Node):
                 return self.evaluate(_UNARY[symbol], x)
             x = as_node(self, x)
@@ -167,6 +180,9 @@ class Operators(Context):
                 for key in a.entries | new.entries:
                     self._copy_entry(a, new, key)
                 return a
+        self.met_numpy |= isinstance(a, np.generic) or isinstance(b, np.generic)
+        if _both(bool | np.bool_, a, b) and symbol not in "&|^":
+            self.refuse_if_numpy("calculates with two booleans", _USE_INT)
         if is_constant(a) and is_constant(b):
             return self.evaluate(lambda: self.adopted(BINARY[symbol](a, b)))
         if is_number(a) and is_number(b):
@@ -199,7 +215,7 @@ class Operators(Context):
     def _compare(self, symbol: str, a: Value, b: Value) -> Value:
         if is_constant(a) and is_constant(b):
             return self.evaluate(COMPARISONS[symbol], a, b)
-        if is_number(a) and is_number(b):
+        if all(is_number(x) or isinstance(x, np.integer) for x in (a, b)):
             return numbers.compare(self, symbol, a, b)
         if symbol == "!=":
             return plain(~self.truth(self._compare("==", a, b)))
@@ -274,7 +290,10 @@ class Operators(Context):
 
         def one(index: Value) -> Value:
             if isinstance(box, np.ndarray) and box.ndim == 1 and isinstance(index, Node):
-                return item_at(self, as_seq(self.graph, box.tolist(), tuple), as_node(self, index))
+                if index.type == "bool":  # NumPy takes it as a mask
+                    raise NotCompilable("it indexes an array with a boolean", _USE_INT)
+                items = as_seq(self.graph, list(map(self._as_python, box)), tuple)
+                return item_at(self, items, as_node(self, index))
             if isinstance(box, Seq | List | tuple | list) and isinstance(index, slice):
                 return self._like(
                     box, reshaped(self, contents(self, box), lambda items: items[index])
@@ -287,7 +306,7 @@ class Operators(Context):
                 return item_at(self, contents(self, box), as_node(self, index))
             if isinstance(box, Mapping) and hasattr(box, "default_factory") and index not in box:
                 raise NotCompilable(*CHANGES_OUTSIDE)
-            return self.evaluate(lambda x, i: _as_python(x[i]), box, index)
+            return self.evaluate(lambda x, i: self._as_python(x[i]), box, index)
 
         return self.each(self._resolved(box, key), one)
 
@@ -316,7 +335,7 @@ class Operators(Context):
                 if value is MISSING:
                     self._get_item(box, key)
                 store(self, box, key, value)
-            elif hasattr(type_of(box), "__setitem__"):
+            elif isinstance(box, Instance) or hasattr(type_of(box), "__setitem__"):
                 raise NotCompilable(*CHANGES_OUTSIDE)
             else:
                 self.fail(TypeError())
@@ -355,7 +374,9 @@ class Operators(Context):
 
         return self.each(value, one)
 
-
-def _as_python(value: Any) -> Any:
-    """NumPy's ordinary numbers calculate as Python's do, and only Python's merge."""
-    return value.item() if isinstance(value, np.int64 | np.float64) else value
+    def _as_python(self, value: Any) -> Any:
+        """Only Python's numbers merge. Narrower types of NumPy's stay, as they wrap and round."""
+        if not isinstance(value, np.int64 | np.float64 | np.bool_):
+            return value
+        self.met_numpy = True
+        return value.item()

@@ -255,3 +255,46 @@ def join(separator: str, pieces: Any) -> Any:
     for piece in pieces:
         text, first = piece if first else text + separator + piece, False
     return text
+
+
+def pairwise(items: Any) -> Any:
+    listed = list(items)
+    return zip(listed, listed[1:], strict=False)  # noqa: RUF007
+
+
+def mean(items: Any, whole_if_possible: bool) -> Any:
+    total, count = sum(items), len(items)
+    if not count:
+        raise ValueError
+    return total // count if whole_if_possible and not total % count else total / count
+
+
+def clip(x: Any, low: Any, high: Any) -> Any:
+    return min(max(x, low), high)
+
+
+class Counted:
+    """A `Counter` that is only read. It keeps the items, since a history has few of them."""
+
+    def __init__(self, items: Any) -> None:
+        self.listed = None if isinstance(items, dict) else list(items)
+        self.counts = dict(items) if self.listed is None else {}
+
+    def __len__(self) -> int:
+        return len(self.items())
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.counts.get(key, 0) if self.listed is None else self.listed.count(key)
+
+    def items(self) -> Any:
+        if (listed := self.listed) is None:
+            return list(self.counts.items())
+        return [(x, listed.count(x)) for i, x in enumerate(listed) if x not in listed[:i]]
+
+    def values(self) -> Any:
+        return [count for _, count in self.items()]
+
+    def most_common(self, n: int | None = None) -> Any:
+        if n == 1 and (pairs := self.items()):
+            return [max(pairs, key=lambda pair: pair[1])]
+        return sorted(self.items(), key=lambda pair: -pair[1])[:n]

@@ -11,6 +11,7 @@ from typing import Any, cast
 from crapsim._ir.node import Node, Type
 
 MAX_NODES = 400_000
+MAX_WORK = 200_000  # terms looked at: a few seconds
 
 
 class TooManyNodes(Exception):
@@ -35,6 +36,7 @@ class Logic:
     def __init__(self) -> None:
         self._nodes: dict[Any, Node] = {}
         self._conjunctions: dict[Any, Node] = {}
+        self.work = 0
         self.true, self.false = (self._make("const", "bool", (), value) for value in (True, False))
         self.true.terms = frozenset()
 
@@ -77,6 +79,9 @@ class Logic:
 
     def _simplified(self, terms: set[Node]) -> frozenset[Node] | None:
         """Drop terms that others imply, and propagate units. None means a contradiction."""
+        self.work += len(terms)
+        if self.work > MAX_WORK:
+            raise TooManyNodes
         equal_to = {
             t.args[0]: t.args[1].value for t in terms if t.op == "eq" and t.args[1].is_constant
         }

@@ -40,11 +40,13 @@ def has_heavy_tail(sizes: Binned) -> bool:
     """Say whether Hill's estimate of the tail index is below 2, where there is no variance."""
     positive = sizes.lows > 0
     logs, counts = np.log(sizes.lows[positive])[::-1], sizes.counts[positive][::-1]
-    k = min(math.isqrt(int(counts.sum())), _LARGEST_TAIL)
-    if k < 2:
-        return False
-    largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
-    return bool(largest[:-1].mean() - largest[-1] > 1 / 2)
+    n = int(counts.sum())
+    # Two lengths of tail, since stakes that jump by a large factor leave a short one flat.
+    for k in {min(size, _LARGEST_TAIL) for size in (math.isqrt(n), n // 10)} - {0, 1}:
+        largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
+        if largest[:-1].mean() - largest[-1] > 1 / 2:
+            return True
+    return False
 
 
 def rests_on_few(values: Binned, total: int, squares: int, n: int) -> bool:
