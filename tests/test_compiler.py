@@ -269,3 +269,14 @@ def test_numpys_numbers_keep_their_own_arithmetic(amount, always_compiled):
 )
 def test_common_library_calls_compile(amount):
     assert compiled_difference(make_setup(staking(amount), rolls=25), 1, 20) == (None, 20)
+
+
+def test_a_division_on_a_path_that_is_not_taken_abandons_nothing():
+    def divides(p):
+        p.keep("pass 5")
+        if p.stake("pass") and p.point:
+            p.bet("field", 1 + abs(p.net) // (2 * p.point))
+
+    for strategy in (divides, "pass 5 odds max martingale"):
+        setup = make_setup(strategy, bankroll=90, rolls=30, rules={"odds": 10})
+        assert compiled_difference(setup, 1, 20) == (None, 20)

@@ -156,9 +156,9 @@ class Frame:
 
     def _for_iter(self, path: Path, op: Op) -> bool:
         context = self._context
-        if isinstance(path.stack[-1], Stream):  # from 3.14, a generator may have no GET_ITER
-            path.stack[-1] = Cursor(Snapshot(path.stack[-1]))
-        slot = -1 if isinstance(path.stack[-1], Cursor) else -2
+        slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator
+        if not isinstance(path.stack[slot], Cursor):  # from 3.14, a generator has no GET_ITER
+            path.stack[slot] = Cursor(Snapshot(opened(context, path.stack[slot])))
         source, position = path.stack[slot].source, path.stack[slot].position
         if source.writes != len(context.writes):
             source.items, source.writes = source.stream.items(), len(context.writes)

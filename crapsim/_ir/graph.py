@@ -148,7 +148,10 @@ class Graph(Logic):
             return self.apply("quotient", a if b.value > 0 else -a, abs(b.value))
         size = a.domain.size
         domain = Domain.between(0 if min(a.domain.low, b.domain.low) >= 0 else -size, size)
-        return self.to_int(self.call("floor", a / b.eq(0).choose(1, b)), domain)
+        # On a path that is not taken the divisor may be zero, whatever its domain says.
+        ratio = a / b
+        finite = (self.call("fabs", ratio) < math.inf).choose(ratio, 0.0)
+        return self.to_int(self.call("floor", finite), domain)
 
     def remainder(self, a: Node, divisor: Operand) -> Node:
         b = self.node(divisor)
