@@ -31,7 +31,7 @@ def speed() -> None:
     for game in GAMES:
         sizes = {name: trials_for(game, size) for name, (games, size) in engines().items() if games}
         works = {name: partial(engines()[name][0][game], n) for name, n in sizes.items()}
-        times = best_of(7, works | {"bytes": partial(random_bytes, 10**10)})
+        times = best_of(5, works | {"bytes": partial(random_bytes, 10**10)})
         for name, n in sizes.items():
             seconds, counted = times[name]
             _check(game, counted, n)

@@ -59,7 +59,7 @@ def overheads() -> None:
     sessions = "simulate_sessions('three-point-molly', {}, bankroll=300, rolls=200, seed=1)"
     for name, call in (
         *((f"10^{power} rounds", f"simulate_rounds(10**{power}, seed=1)") for power in (9, 10)),
-        *((f"10^{power} sessions", sessions.format(10**power)) for power in (7, 8)),
+        *((f"10^{power} sessions", sessions.format(10**power)) for power in (6, 7)),
     ):
         _, seconds, megabytes = in_new_process(f"crapsim.{call}.n")
         rows.append([name, f"{seconds:.2f}", f"{megabytes:.0f}"])
@@ -102,7 +102,7 @@ def _task_seconds(client: Client) -> float:
 
 
 def cluster() -> None:
-    n = 4 * 10**7
+    n = 2 * 10**7
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,
@@ -114,7 +114,7 @@ def cluster() -> None:
             "2 threads, with a checkpoint": partial(_checkpointed, n),
             "2 Dask workers": partial(LONG, n, workers=client),
         }
-        times = best_of(3, works)
+        times = best_of(2, works)
         per_task = min(_task_seconds(client) for _ in range(3))
     local = times["2 threads"][0]
     rows = [

@@ -53,7 +53,7 @@ def our_rolls(strategy: object, n: int, bankroll: int | None, bias: dict | None 
 def speed() -> None:
     our_rolls(MOLLY, 1, None)
     works = {name: partial(our_rolls, *case) for name, case in CASES.items()}
-    times = best_of(5, {"crapssim, Molly": partial(crapssim_rolls, 60), **works})
+    times = best_of(3, {"crapssim, Molly": partial(crapssim_rolls, 60), **works})
     rates = {name: rolls / seconds for name, (seconds, rolls) in times.items()}
     rows = [
         [name, f"{rate / 1e6:.3g}", f"{rate / rates['crapssim, Molly']:,.0f}x"]
@@ -97,7 +97,7 @@ def everyday() -> None:
         rows,
     )
     rows = []
-    for name, n in ("everyday.press_a_unit", 10**5), ("strategies.not_compiled", 1000):
+    for name, n in ("everyday.press_a_unit", 10**5), ("strategies.not_compiled", 500):
         call = f"crapsim.simulate_sessions({name}, {n}, **{NIGHT}, seed=1, workers=1)"
         rolls, took, megabytes = in_new_process(f"{call}.total_rolls")
         rows.append(
@@ -133,7 +133,7 @@ def threads() -> None:
     counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= usable_cores()]
     rows = []
     for name, strategy in ("Molly", MOLLY), ("press_a_unit", EVERYDAY["press_a_unit"]):
-        for shooters, n in (2, 15_000_000), (10, 5_000_000):
+        for shooters, n in (2, 10_000_000), (10, 3_000_000):
             turns = [
                 [_rate(strategy, n * max(1, k // 2), shooters=shooters, workers=k) for k in counts]
                 for _ in range(3)
@@ -147,9 +147,10 @@ def threads() -> None:
 
 
 def sweeps() -> None:
+    crapsim.compare([MOLLY, MOLLY], 1, rolls=1)
     rows = []
     options = {"rolls": 100, "bankroll": 5000, "seed": 1, "workers": 1}
-    for count, n in (100, 2000), (100, 100_000), (1000, 20_000):
+    for count, n in (100, 2000), (100, 50_000), (1000, 5000):
         strategies = [f"pass {stake + 1}" for stake in range(count)]
         works = {
             "together": partial(crapsim.compare, strategies, n, **options),
@@ -157,6 +158,6 @@ def sweeps() -> None:
                 crapsim.simulate_sessions(each, n, **options) for each in every
             ],
         }
-        seconds = (f"{took:.1f}" for took, _ in best_of(2, works).values())
+        seconds = (f"{took:.1f}" for took, _ in best_of(1, works).values())
         rows.append([f"{count:,} strategies, {n:,} sessions", *seconds])
     show("Seconds for a sweep", ["Sweep", "compare", "One by one"], rows)

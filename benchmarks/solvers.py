@@ -11,7 +11,7 @@ from crapsim._strategy.catalogue import CATALOGUE
 
 def best_play() -> None:
     rows = []
-    for bankroll in (300, 1000, 2000):
+    for bankroll in (300, 1000):
         call = f"crapsim.exact.best({bankroll}, {2 * bankroll}, rules={{'table_min': 15}})"
         bound, seconds, megabytes = in_new_process(f"{call}.error_bound")
         rows.append([f"${bankroll:,}", f"{seconds:.1f}", f"{megabytes:.0f}", f"{bound:.0e}"])
@@ -25,7 +25,7 @@ def solver() -> None:
     works = {"solve": solve} | {
         f"simulate 10^7 on {k} thread{'s' * (k > 1)}": partial(simulate, workers=k) for k in (1, 2)
     }
-    rows = [[name, f"{seconds:.1f}"] for name, (seconds, _) in best_of(3, works).items()]
+    rows = [[name, f"{seconds:.1f}"] for name, (seconds, _) in best_of(2, works).items()]
     show("three-point-molly --unit 15 --bankroll 300 --rolls 200", ["Method", "Seconds"], rows)
     bound, _, megabytes = in_new_process(
         f"crapsim.exact.sessions('three-point-molly', **{problem}).error_bound"

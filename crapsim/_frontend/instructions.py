@@ -290,7 +290,10 @@ class Instructions:
         """Also the other instructions that add to a container that is being built."""
         value = self._stack.pop()
         method = op.name.split("_")[1].lower().replace("merge", "update")
-        self._c.call(self._c.attribute(self._stack[-op.arg], method), value)
+        target, writes, before = self._stack[-op.arg], self._c.writes, len(self._c.writes)
+        self._c.call(self._c.attribute(target, method), value)
+        # Nothing can see the container yet, so to a generator that fills it this is no change.
+        writes[before:] = [each for each in writes[before:] if each is not target]
 
     list_extend = set_add = set_update = dict_update = dict_merge = list_append
 
