@@ -40,7 +40,7 @@ SLOW_SECONDS = 2.0  # of filling tables, with nothing faster to turn to, before 
 # states recur, and a share of the time spent in code.
 _ROLLS_PER_PATIENCE, _MOST_EARNED, _FILLING_SHARE = 20_000, 2.5, 0.1
 _SLOW_TABLES = 70e6  # rolls a second, below which machine code may well be faster
-_RATE_SECONDS = 0.1
+_RATE_SECONDS, _RETRY_SHARE = 0.1, 0.1
 _CHECK_SHARE, _FIRST_CHECKS, _COMPILED_CHECKS = 0.003, 0.003, 0.05
 _REFERENCE_ROLL_SECONDS = 25e-6
 
@@ -89,7 +89,7 @@ class SessionEngine:
         self._programs: dict[int, Compiled | NotCompilable] = {}
         self._code: dict[Variant, CompiledEngine | None] = {}
         self._table_speed, self._code_speed = _Speed(), _Speed()
-        self._fallback_seconds = self._code_seconds = 0.0
+        self._table_seconds = self._fallback_seconds = self._code_seconds = 0.0
         self._table_rolls = 0
         self._check_seconds = _FIRST_CHECKS
 
@@ -143,7 +143,9 @@ class SessionEngine:
     def _tables_are_slow(self) -> bool:
         filling, rate = self.tables.fill_seconds, self._table_speed.rate
         if self._code_speed.rate and rate:
-            return rate < self._code_speed.rate
+            # A noisy timing must not settle it for good, so the tables keep a small share.
+            has_had_its_share = self._table_seconds > _RETRY_SHARE * self._code_seconds
+            return rate < self._code_speed.rate and has_had_its_share
         parts = self.setup.strategy.parts
         plain = all(isinstance(part, Standing) and not part.progression for part in parts)
         if filling > (LONG_PATIENCE if plain else PATIENCE) or (rate and rate < _SLOW_TABLES):
@@ -185,12 +187,15 @@ class SessionEngine:
         if give_up():
             return False
         tables, columns = self.tables, batch.columns
+        if not self._table_rolls:  # load the kernel, which must not count as slowness
+            tables.play(batch.key, 0, columns[:0], batch.totals, batch.check, lambda: False)
         began, filling = thread_time(), tables.fill_seconds
         done = tables.play(batch.key, batch.first, columns, batch.totals, batch.check, give_up)
         seconds = thread_time() - began
         self._table_rolls += (rolls := count_rolls(batch.totals, columns[:done]))
         if tables.fill_seconds - filling < seconds / 10:
             self._table_speed.add(rolls, seconds)
+        self._table_seconds += seconds
         batch.drop_played()
         return done == len(columns)
 
@@ -225,6 +230,8 @@ class SessionEngine:
         return finished
 
     def _play_code(self, variant: Variant, code: CompiledEngine, batch: _Batch) -> None:
+        if not self._code_seconds:
+            code.play(batch.key, 0, batch.columns[:0], batch.totals, batch.check)
         began, columns = thread_time(), batch.columns
         code.play(batch.key, batch.first, columns, batch.totals, batch.check)
         seconds = thread_time() - began
