@@ -40,6 +40,7 @@ SLOW_SECONDS = 2.0  # of filling tables, with nothing faster to turn to, before 
 # states recur, and a share of the time spent in code.
 _ROLLS_PER_PATIENCE, _MOST_EARNED, _FILLING_SHARE = 20_000, 2.5, 0.1
 _SLOW_TABLES = 70e6  # rolls a second, below which machine code may well be faster
+_COMPILE_SECONDS = 1.0  # that slow tables must have lost before compiling is worth a try
 _RATE_SECONDS, _RETRY_SHARE = 0.1, 0.1
 _CHECK_SHARE, _FIRST_CHECKS, _COMPILED_CHECKS = 0.003, 0.003, 0.05
 _REFERENCE_ROLL_SECONDS = 25e-6
@@ -148,13 +149,14 @@ class SessionEngine:
             return rate < self._code_speed.rate and has_had_its_share
         parts = self.setup.strategy.parts
         plain = all(isinstance(part, Standing) and not part.progression for part in parts)
-        if filling > (LONG_PATIENCE if plain else PATIENCE) or (rate and rate < _SLOW_TABLES):
+        lost = (self._table_seconds - filling) * (1 - rate / _SLOW_TABLES) if rate else 0
+        if filling > (LONG_PATIENCE if plain else PATIENCE) or lost > _COMPILE_SECONDS:
             compiled = self.program()
             if isinstance(compiled, Compiled):
                 earned = min(self._table_rolls / _ROLLS_PER_PATIENCE, _MOST_EARNED)
                 patience = LONG_PATIENCE + earned + _FILLING_SHARE * self._code_seconds
                 few = compiled.has_few_states and filling <= patience
-                return not few or bool(rate and rate < _SLOW_TABLES)
+                return not few or lost > _COMPILE_SECONDS
         return False
 
     def play(
