@@ -280,3 +280,11 @@ def test_a_division_on_a_path_that_is_not_taken_abandons_nothing():
     for strategy in (divides, "pass 5 odds max martingale"):
         setup = make_setup(strategy, bankroll=90, rolls=30, rules={"odds": 10})
         assert compiled_difference(setup, 1, 20) == (None, 20)
+
+
+def test_tables_that_are_slow_to_fill_are_not_blamed_on_a_strategy_that_compiles(monkeypatch):
+    monkeypatch.setattr(engine, "SLOW_SECONDS", 0)
+    played = engine.SessionEngine(make_setup("pass 10", rolls=5))
+    played.program()
+    played.tables.fill_seconds = 1
+    assert played.notice() is None

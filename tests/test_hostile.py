@@ -135,7 +135,8 @@ def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(writ
 
 
 def test_the_kernels_with_bounds_checks(tmp_path):
-    env = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    # Unoptimised code keeps every check, and compiles sooner.
+    env = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
     arguments = ["-m", "pytest", "-q", "-n", "0", "-p", "no:cacheprovider", "tests/test_kernels.py"]
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 

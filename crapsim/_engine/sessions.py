@@ -276,13 +276,15 @@ class SessionEngine:
     def notice(self) -> str | None:
         """Say why the run is slow, if it is."""
         first, name = self._programs.get(CAPACITIES[0]), f"strategy {self.setup.strategy.text}"
+        # Code that has not been tried yet is no cause for a warning.
+        has_no_code = isinstance(first, NotCompilable) or len(self._code) == len(VARIANTS)
         if isinstance(first, Compiled) and any(self._code.values()):
             if self._fallback_seconds < max(SLOW_SECONDS, self._code_seconds):
                 return None
             cause = f"{name}: its numbers grow huge, or it catches the player's errors; avoid that"
             if first.bounded:
                 cause = f"{name}: {first.bounded}; keep it to {CAPACITIES[-1]} at most"
-        elif first and self.tables.fill_seconds > SLOW_SECONDS:
+        elif has_no_code and self.tables.fill_seconds > SLOW_SECONDS:
             huge = f"{name}: its amounts are huge; scale them down"
             cause = str(first) if isinstance(first, NotCompilable) else huge
         else:
