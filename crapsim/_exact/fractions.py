@@ -17,6 +17,10 @@ class LongFraction(Fraction):
     def __str__(self) -> str:
         return format(Context(prec=15).divide(Decimal(self.numerator), self.denominator), "g")
 
+    def __format__(self, spec: str, /) -> str:
+        # Newer Pythons format a fraction without asking `__str__`.
+        return super().__format__(spec) if spec else str(self)
+
     def __repr__(self) -> str:
         return f"<Fraction near {self}>"
 
