@@ -99,11 +99,11 @@ class RawModule:
 
     def get_function(self, name):
         assert f"@{name}(" in self._assembly
-        address, self._engine = load(_for_the_cpu(self._assembly), "every_thread")
+        self._loaded = load(_for_the_cpu(self._assembly), "every_thread")
 
         def launch(grid, block, arguments):
             kinds = [ctypes.c_int64] * len(arguments)
-            function = ctypes.CFUNCTYPE(None, ctypes.c_int32, *kinds)(address)
+            function = ctypes.CFUNCTYPE(None, ctypes.c_int32, *kinds)(self._loaded.address)
             LAUNCHES.append(self)
             function(grid[0] * block[0], *map(_word, arguments))
 

@@ -1,21 +1,75 @@
 """Machine code that advances a vector of sessions, a session to a lane."""
 
+import ctypes
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from crapsim._codegen.emit import Emitter
 from crapsim._compiler.table import ROLL
+from crapsim._ir.interpreter import Array
 from crapsim._ir.program import STATUS, Program
 from crapsim._kernels.layout import RING, SESSION_LANES
 
+# One step is too brief to be worth releasing the GIL for.
+_STEP = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2)
 
-class Step(NamedTuple):
-    """A compiled loop: ``step(state, ring, now, until)`` returns the step that it reached."""
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A function in machine code, which lives as long as this object."""
 
     address: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """A compiled loop: ``step(state, ring, now, until)`` returns the step that it reached."""
+
+    function: Loaded
+    program: Program
+    bits: int
     rows: dict[str, int]  # where each variable lies in the state, in rows of one word a lane
     size: int
-    engine: Any  # owns the code
+
+    def _views(self, states: Array) -> dict[str, Array]:
+        """Pick each variable's lanes out of states whose last axis holds all the rows."""
+        views = {}
+        for variable in self.program.variables:
+            rest = states[..., self.rows[variable.name] * SESSION_LANES :]
+            views[variable.name] = (
+                rest[..., : SESSION_LANES * 64 // self.bits].view(float)
+                if variable.type == "float"
+                else rest[..., :SESSION_LANES]
+            )
+        return views
+
+    def trace(self, start: Mapping[str, Array], rolls: Array) -> dict[str, Array]:
+        """Play rows of rolls from given variables. Return those at the start and after each row.
+
+        There is a column for each session, and a multiple of `SESSION_LANES` of them.
+        """
+        steps, sessions = rolls.shape
+        ring = np.ascontiguousarray(rolls, f"i{self.bits // 8}").reshape(steps, -1, SESSION_LANES)
+        states = np.empty((steps + 1, ring.shape[1], self.size * SESSION_LANES), ring.dtype)
+        views, step = self._views(states), _STEP(self.function.address)
+        booleans = {each.name for each in self.program.variables if each.type == "bool"}
+        for name, view in views.items():
+            values = start[name].reshape(-1, SESSION_LANES)
+            view[0] = -values.astype(int) if name in booleans else values
+        for before, after, row in zip(states, states[1:], ring, strict=False):
+            after[:] = before
+            state, roll = after.ctypes.data, row.ctypes.data
+            for vector in range(len(row)):
+                step(state + vector * after.strides[0], roll + vector * row.strides[0], 0, 1)
+        return {
+            name: (view != 0 if name in booleans else view).reshape(-1, sessions)
+            for name, view in views.items()
+        }
 
 
 def host() -> tuple[str, str]:
@@ -29,8 +83,13 @@ def host() -> tuple[str, str]:
     return name or llvm.get_host_cpu_name(), features
 
 
-def load(assembly: str, function: str) -> tuple[int, Any]:
-    """Compile a module for this machine. Return a function's address, and its owner."""
+def _free(engine: Any, context: Any) -> None:
+    engine.close()
+    context.close()
+
+
+def load(assembly: str, function: str) -> Loaded:
+    """Compile a module for this machine."""
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()
@@ -38,11 +97,14 @@ def load(assembly: str, function: str) -> tuple[int, Any]:
     name, features = host()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu=name, features=features, opt=2, jit=True)
-    module = llvm.parse_assembly(assembly, llvm.create_context())
+    module = llvm.parse_assembly(assembly, context := llvm.create_context())
     module.verify()
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
-    return engine.get_function_address(function), engine
+    loaded = Loaded(engine.get_function_address(function))
+    # Left to the garbage collector, the context may go before its engine, which is a crash.
+    weakref.finalize(loaded, _free, engine, context).atexit = False
+    return loaded
 
 
 def _assembly(program: Program, bits: int, rows: dict[str, int]) -> str:
@@ -90,5 +152,4 @@ def compile_step(program: Program, bits: int) -> Step:
     for variable in program.variables:
         rows[variable.name] = size
         size += 64 // bits if variable.type == "float" else 1
-    address, engine = load(_assembly(program, bits, rows), "step")
-    return Step(address, rows, size, engine)
+    return Step(load(_assembly(program, bits, rows), "step"), program, bits, rows, size)

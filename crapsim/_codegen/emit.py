@@ -4,16 +4,25 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+from crapsim._ir.ops import FUNCTIONS, Op
 from crapsim._ir.program import Instruction, Program
 
-_PLAIN = {
-    "add": "add",
-    "sub": "sub",
-    "mul": "mul",
-    "bitand": "and",
-    "bitor": "or",
-    "bitxor": "xor",
-    "and": "and",
+_COMPARISONS = {
+    Op.LESS: "icmp slt",
+    Op.EQUAL: "icmp eq",
+    Op.FLOAT_LESS: "fcmp olt",
+    Op.FLOAT_AT_MOST: "fcmp ole",
+    Op.FLOAT_EQUAL: "fcmp oeq",
+}
+_ON_FLOATS = {Op.ADD: "fadd", Op.SUB: "fsub", Op.MUL: "fmul", Op.DIV: "fdiv"}
+_ON_WORDS = {
+    Op.ADD: "add",
+    Op.SUB: "sub",
+    Op.MUL: "mul",
+    Op.BIT_AND: "and",
+    Op.BIT_OR: "or",
+    Op.BIT_XOR: "xor",
+    Op.AND: "and",
 }
 _PERMUTED = 8  # AVX2 looks up this many ints with one instruction
 
@@ -148,31 +157,30 @@ class Emitter:
 
     def _instruction(self, step: Instruction, args: list[str], sources: list[Instruction]) -> str:
         op, kind, own = step.op, step.type, self.types[step.type]
-        if op == "const":
+        if op is Op.CONST:
             return self.constant(kind, step.value)
-        if op == "assume":
+        if op is Op.ASSUME:
             return args[0]
-        if op == "not":
+        if op is Op.NOT:
             return self._negated(args[0])
-        if op in ("lt", "eq", "feq"):
-            floats = sources[0].type == "float"
-            how = {"lt": "fcmp olt" if floats else "icmp slt", "eq": "icmp eq", "feq": "fcmp oeq"}
-            return self.compare(how[op], sources[0].type, *args)
-        if op == "select":
+        if op in _COMPARISONS:
+            return self.compare(_COMPARISONS[op], sources[0].type, *args)
+        if op is Op.SELECT:
             return self.select(args[0], kind, *args[1:])
-        if op in ("min", "max", "call"):
-            return self._overloaded(step.value or f"s{op}", kind, *args)
-        if op == "quotient":
+        if op in (Op.MIN, Op.MAX):
+            return self._overloaded(f"s{op.value}", kind, *args)
+        if op in FUNCTIONS:
+            return self._overloaded(op.value, kind, *args)
+        if op is Op.QUOTIENT:
             return self._quotient(args[0], sources[0].domain.low, sources[1].value)
-        if op == "lookup":
+        if op is Op.LOOKUP:
             return self._lookup(args[0], step.value)
-        if op in ("float", "int"):
-            cast, source = "sitofp" if op == "float" else "fptosi", self.types[sources[0].type]
+        if op in (Op.TO_FLOAT, Op.TO_INT):
+            cast, source = "sitofp" if op is Op.TO_FLOAT else "fptosi", self.types[sources[0].type]
             return self.put(f"freeze {own} {self.put(f'{cast} {source} {args[0]} to {own}')}")
-        return self.arithmetic(f"f{op}" if kind == "float" else _PLAIN[op], own, *args)
-
-    def arithmetic(self, op: str, kind: str, a: str, b: str) -> str:
-        return self.put(f"{op} {kind} {a}, {b}")
+        return self.put(
+            f"{(_ON_FLOATS if kind == 'float' else _ON_WORDS)[op]} {own} {', '.join(args)}"
+        )
 
     def step(self, program: Program, read: Callable[[str], str]) -> dict[str, str]:
         """Emit the step, and return each variable's next value."""
@@ -182,7 +190,7 @@ class Emitter:
             args, sources = [values[i] for i in step.args], [steps[i] for i in step.args]
             values.append(
                 read(step.value)
-                if step.op == "variable"
+                if step.op is Op.VARIABLE
                 else self._instruction(step, args, sources)
             )
         return {variable.name: values[variable.next] for variable in program.variables}

@@ -10,9 +10,10 @@ def to_ptx(assembly: str) -> str:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(cpu=OLDEST_GPU, opt=2)
-    module = llvm.parse_assembly(assembly, llvm.create_context())
-    module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
-    module.verify()
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
-    builder.getModulePassManager().run(module, builder)
-    return str(machine.emit_assembly(module))
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    with llvm.create_context() as context, llvm.parse_assembly(assembly, context) as module:
+        module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
+        module.verify()
+        with llvm.create_pass_builder(machine, options) as builder:
+            builder.getModulePassManager().run(module, builder)
+        return str(machine.emit_assembly(module))

@@ -5,6 +5,7 @@ from crapsim._frontend.containers import contents, each_constant, make_tuple
 from crapsim._frontend.merge import merge, plain
 from crapsim._frontend.values import Value
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._money import to_cents
 
 _SURELY_WHOLE = 5e-7  # half of what `to_cents` allows, so that rounding cannot matter
@@ -39,9 +40,9 @@ def chips_of(table: Table, amount: Value) -> tuple[Node, Node]:
         if value.type == "int":
             return of_cents(graph.not_negative(value) * 100)
         scaled = context.guard.choose(value * 100.0, 0.0)
-        cents = graph.call("rint", scaled)
-        context.abandon_if(~(graph.call("fabs", scaled - cents) < _SURELY_WHOLE))
-        whole = graph.call("floor", cents / chip)
+        cents = graph.call(Op.RINT, scaled)
+        context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE))
+        whole = graph.call(Op.FLOOR, cents / chip)
         return make_tuple(
             context, (graph.not_negative(graph.to_int(whole)), (whole * chip).eq(cents))
         )

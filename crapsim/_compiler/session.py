@@ -16,11 +16,12 @@ from crapsim._frontend.calls import Interpreter
 from crapsim._frontend.containers import has_key
 from crapsim._frontend.operators import type_of
 from crapsim._frontend.values import Dict, NotCompilable, Value
+from crapsim._ir.budget import OverBudget
 from crapsim._ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._ir.fit import fit
 from crapsim._ir.graph import Graph
-from crapsim._ir.logic import TooManyNodes
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._ir.program import ABANDONED, FINISHED, PLAYING, STATUS, Program
 from crapsim._reference.session import SHORTFALLS, STATISTICS
 from crapsim._strategy.function import Function
@@ -259,7 +260,7 @@ def _step(
 
 def _keep_highest(table: Table, name: str, value: Node) -> Node:
     highest = table.graph.apply(
-        "max", table.variables.declare(name, NOT_NEGATIVE, is_total=True), value
+        Op.MAX, table.variables.declare(name, NOT_NEGATIVE, is_total=True), value
     )
     table.variables.write(name, highest)
     return highest
@@ -285,7 +286,7 @@ def compile_session(setup: Setup, capacity: int) -> Compiled:
             # Widening overshoots. What the last pass found is often narrower, and as sound.
             variables.domains |= variables.found
             compiled = one_pass() or compiled
-    except (TooManyNodes, RecursionError):
+    except (OverBudget, RecursionError):
         compiled = None
     if compiled is None or len(compiled.program.instructions) > MAX_INSTRUCTIONS:
         problem = NotCompilable(*_TOO_LARGE)

@@ -7,6 +7,7 @@ from crapsim._frontend.containers import contents, make_tuple
 from crapsim._frontend.merge import merge, plain
 from crapsim._frontend.values import Case, Value
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._strategy.progressions import Step
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import Spot
@@ -106,7 +107,7 @@ def _progress(turn: Turn, entry: Standing, base: int, shape: Shape, restarts: No
             ).items
 
     stayed_up = graph.some(d.won | d.lost for d in turn.decisions) & turn.bet_on(spot).up
-    amount = graph.apply("max", wanted, house.least(spot.kind))
+    amount = graph.apply(Op.MAX, wanted, house.least(spot.kind))
     betting = Case(~restarts & (stayed_up | _is_due(turn, entry)), amount)
     for condition, made in context.attempts(
         [betting], lambda x: turn.stake(spot, x, entry.mode, graph.node(base))

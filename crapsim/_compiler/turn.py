@@ -11,6 +11,7 @@ from crapsim._compiler.table import Bet, Decided, Table, most_chips
 from crapsim._frontend.values import Case
 from crapsim._ir.domain import Domain
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._table.bets import AFTER_A_SEVEN, COME, DONT, LINE, SIDE, TAKES_ODDS, Mode, Spot
 from crapsim._table.turn import Odds
 
@@ -108,20 +109,20 @@ class Turn:
         table, graph, context, house = self.table, self.graph, self.context, self.house
         old = self.bet_on(spot)
         wanted = graph.assume(wanted, Domain(1))
-        stake = graph.apply("min", wanted, house.maximum) if house.maximum else wanted
+        stake = graph.apply(Op.MIN, wanted, house.maximum) if house.maximum else wanted
         context.abandon_if((stake > old.stake) & ~self.may_go_up(spot))
         context.abandon_if((stake < old.stake) & self._is_contract(spot))
         context.abandon_if(stake > most_chips(table.setup))
         if spot.kind in COME and spot.number:  # it gets there only by travelling
             if spot not in self.bets:
                 return graph.true
-            stake = graph.apply("min", stake, old.stake)
+            stake = graph.apply(Op.MIN, stake, old.stake)
         self._make_room(spot, mode)
         paid = table.price(spot, old.stake)
         skipped = short = ~table.covers(table.price(spot, stake) - paid)
         clipped = (wanted > stake) & (stake.ne(old.stake) | (base is not None))
         if base is not None and table.cash is not None:
-            lowest = graph.apply("max", graph.apply("min", stake, base), old.stake)
+            lowest = graph.apply(Op.MAX, graph.apply(Op.MIN, stake, base), old.stake)
             skipped = short & ~table.covers(table.price(spot, lowest) - paid)
             most = self._most_affordable(spot, table.cash - table.outlay + paid)
             stake = graph.assume(short.choose(most, stake), Domain(1, stake.domain.high))
@@ -139,7 +140,7 @@ class Turn:
         return ~skipped
 
     def _most_affordable(self, spot: Spot, cash: Node) -> Node:
-        cash = self.graph.apply("max", cash, 0)
+        cash = self.graph.apply(Op.MAX, cash, 0)
         if self.table.price(spot, cash) is cash:
             return cash
         # The commission is within a chip or so of a twentieth, so step down from just above.
@@ -181,7 +182,7 @@ class Turn:
                     for t in (odds.multiple.multiple(number), None)
                 ]
                 return asked(number) if times[0] <= times[1] else sized(number, None)
-            return graph.apply("min", asked(number), sized(number, None))
+            return graph.apply(Op.MIN, asked(number), sized(number, None))
 
         def affordable(number: int) -> Node:
             """Find the largest whole multiple that cash covers. It is below the full odds."""
@@ -195,7 +196,7 @@ class Turn:
                     best = (multiple <= room).choose(multiple, best)
                 return best
             step = house.odds_step(kind, number)
-            ceiling = (graph.apply("max", room, 0) // step + 1) * step * once.denominator - 1
+            ceiling = (graph.apply(Op.MAX, room, 0) // step + 1) * step * once.denominator - 1
             count = ceiling // (flat * once.numerator)
             return graph.not_negative(
                 count * flat * once.numerator // (once.denominator * step) * step
@@ -206,7 +207,7 @@ class Turn:
         short, stake = ~table.covers(full - old), full
         if table.cash is not None:
             best = table.by_point(table.point, affordable, numbers)
-            stake = short.choose(graph.apply("max", best, old), full)
+            stake = short.choose(graph.apply(Op.MAX, best, old), full)
         changed = stake.ne(old)
         self._count("skipped", short & stake.eq(0))
         self._count("reduced", short & changed)

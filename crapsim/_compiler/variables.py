@@ -9,7 +9,8 @@ from collections import Counter
 
 from crapsim._ir.domain import Domain
 from crapsim._ir.graph import Graph
-from crapsim._ir.node import Node, Operand, Type
+from crapsim._ir.node import Node, Operand
+from crapsim._ir.ops import Type
 from crapsim._ir.program import Update
 
 _GROWTHS_BEFORE_WIDENING = 2

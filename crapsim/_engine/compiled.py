@@ -61,6 +61,6 @@ class CompiledEngine:
         lanes = Lanes(
             state, ring, np.empty((w.SESSION_LANES, 4), np.uint64), column, filled, point, progress
         )
-        fixed = self._step.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
+        fixed = self._step.function.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
         while not play_lanes(*fixed, key, first, columns, totals, self._steps):
             check()

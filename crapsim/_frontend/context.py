@@ -16,6 +16,7 @@ from crapsim._frontend.values import (
 from crapsim._ir.domain import Domain
 from crapsim._ir.graph import Graph
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 
 MAX_STEPS = 600_000
 
@@ -168,7 +169,7 @@ class Context:
         return merge_cases([Case(condition, result) for condition, (_, result) in results])
 
     def _each_float(self, node: Node, action: Callable[[Value], Value]) -> Value:
-        if node.op != "select":
+        if node.op is not Op.SELECT:
             raise NotCompilable(
                 "a calculated fraction is used where only a few values can be handled",
                 "make it a small whole number first, with int() or round()",

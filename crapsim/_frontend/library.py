@@ -26,6 +26,7 @@ from crapsim._frontend.values import (
 )
 from crapsim._ir.domain import Domain
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 
 Handler = Callable[..., Value]  # takes the context, and then the call's arguments
 
@@ -65,7 +66,7 @@ def _extreme(name: str, context: Operators, *args: Value, **keywords: Value) -> 
     ):
         nodes = [context.graph.node(case.value) for case in cases]
         return plain(functools.reduce(functools.partial(context.graph.apply, name), nodes))
-    return context.call(prelude.extreme, name == "max", Stream(source.items), **keywords)
+    return context.call(prelude.extreme, name is Op.MAX, Stream(source.items), **keywords)
 
 
 def _round(context: Operators, value: Value, ndigits: Value = None) -> Value:
@@ -75,7 +76,7 @@ def _round(context: Operators, value: Value, ndigits: Value = None) -> Value:
         if not isinstance(x, Node):
             return context.evaluate(round, x, digits)
         return (
-            numbers.to_whole(context, "rint", x)
+            numbers.to_whole(context, Op.RINT, x)
             if digits is None
             else numbers.round_to(context, x, digits)
         )
@@ -231,8 +232,8 @@ FUNCTIONS: dict[Any, Handler] = {
     ),
     int: _on_numbers(int, lambda context, x: numbers.to_whole(context, "trunc", x)),
     round: _round,
-    min: _p(_extreme, "min"),
-    max: _p(_extreme, "max"),
+    min: _p(_extreme, Op.MIN),
+    max: _p(_extreme, Op.MAX),
     range: _range,
     zip: _zip,
     enumerate: _enumerate,
@@ -246,7 +247,7 @@ FUNCTIONS: dict[Any, Handler] = {
     **{mean: _p(_mean, mean) for mean in (statistics.mean, statistics.fmean)},
     pow: _operator("**"),
     math.log: _on_numbers(math.log, _log),
-    math.fabs: _on_numbers(math.fabs, lambda context, x: numbers.libm(context, "fabs", x)),
+    math.fabs: _on_numbers(math.fabs, lambda context, x: numbers.libm(context, Op.FABS, x)),
     operator.getitem: Operators.get_item,
     prelude.exactly_added: lambda context, *pair: context.each_of(
         pair, _p(numbers.check_sum, context)
@@ -323,7 +324,7 @@ READS: dict[type, dict[str, Handler]] = {
     **{kind: _SET_READS | {"copy": FUNCTIONS[kind]} for kind in SETS},
     str: {"join": _follow(prelude.join)},
     int: {"bit_count": _bit_count},
-    float: {"is_integer": lambda context, x: context.graph.call("floor", x).eq(x)},
+    float: {"is_integer": lambda context, x: context.graph.call(Op.FLOOR, x).eq(x)},
 }
 WRITES: dict[type, dict[str, Handler]] = {
     list: {

@@ -13,6 +13,7 @@ from crapsim._frontend.merge import plain
 from crapsim._frontend.values import NotCompilable, Value
 from crapsim._ir.domain import Domain
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -39,7 +40,7 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
 }
 # Functions that come from the C library, as they do for Python.
 LIBM = ("log", "log2", "log10", "exp", "tanh", "sin", "cos", "pow")
-_BITWISE = {"&": "bitand", "|": "bitor", "^": "bitxor"}
+_BITWISE = {"&": Op.BIT_AND, "|": Op.BIT_OR, "^": Op.BIT_XOR}
 _LARGE = 2.0**50
 
 
@@ -72,11 +73,11 @@ def compare(context: Context, symbol: str, left: Value, right: Value) -> Value:
 def _float_divmod(context: Context, a: Node, b: Node) -> tuple[Node, Node]:
     """The quotient can round up to a whole number. The exact remainder shows when it has."""
     graph = context.graph
-    rough = graph.call("floor", a / b)
-    context.abandon_if(~(graph.call("fabs", rough) < _LARGE))
-    rest = graph.call("fma", -rough, b, a)
+    rough = graph.call(Op.FLOOR, a / b)
+    context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE))
+    rest = graph.call(Op.FMA, -rough, b, a)
     floor = (b > 0).choose(rest < 0, rest > 0).choose(rough - 1.0, rough)
-    return floor, graph.call("fma", -floor, b, a)
+    return floor, graph.call(Op.FMA, -floor, b, a)
 
 
 def binary(context: Context, symbol: str, left: Value, right: Value) -> Value | None:
@@ -114,8 +115,8 @@ def binary(context: Context, symbol: str, left: Value, right: Value) -> Value | 
 def libm(context: Context, name: str, *args: Value) -> Node:
     """Call a function that may have no answer. Then the reference raises the error."""
     graph = context.graph
-    result = graph.call(name, *(as_node(context, arg) for arg in args))
-    context.abandon_if(~(graph.call("fabs", result) < math.inf))
+    result = graph.call(Op(name), *(as_node(context, arg) for arg in args))
+    context.abandon_if(~(graph.call(Op.FABS, result) < math.inf))
     return context.guard.choose(result, 0.0)
 
 
@@ -123,7 +124,9 @@ def to_whole(context: Context, how: str, value: Value) -> Value:
     """Round by `floor`, `ceil`, `trunc` or `rint`."""
     graph, x = context.graph, as_node(context, value)
     return (
-        x if x.type == "int" else plain(graph.to_int(graph.call(how, context.guard.choose(x, 0.0))))
+        x
+        if x.type == "int"
+        else plain(graph.to_int(graph.call(Op(how), context.guard.choose(x, 0.0))))
     )
 
 
@@ -133,29 +136,29 @@ def round_to(context: Context, value: Value, digits: int) -> Value:
         if digits >= 0:
             return x
         step = 10**-digits
-        return graph.to_int(graph.call("rint", x / step)) * step
+        return graph.to_int(graph.call(Op.RINT, x / step)) * step
     if not -10 <= digits <= 10:
         raise NotCompilable(f"it rounds to {digits} digits", "round to ten or fewer")
     # Python rounds the exact value. At a seeming tie, the error of scaling says which way.
     scale = 10.0 ** abs(digits)
     scaled = x * scale if digits >= 0 else x / scale
     error = (
-        graph.call("fma", x, scale, -scaled)
+        graph.call(Op.FMA, x, scale, -scaled)
         if digits >= 0
-        else graph.call("fma", -scaled, scale, x)
+        else graph.call(Op.FMA, -scaled, scale, x)
     )
-    context.abandon_if(~(graph.call("fabs", scaled) < _LARGE))
-    floor = graph.call("floor", scaled)
+    context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE))
+    floor = graph.call(Op.FLOOR, scaled)
     false_tie = (scaled - floor).eq(0.5) & error.ne(0.0)
-    whole = false_tie.choose((error > 0.0).choose(floor + 1.0, floor), graph.call("rint", scaled))
+    whole = false_tie.choose((error > 0.0).choose(floor + 1.0, floor), graph.call(Op.RINT, scaled))
     return whole / scale if digits >= 0 else whole * scale
 
 
 def absolute(context: Context, value: Value) -> Value:
     graph, x = context.graph, as_node(context, value)
     if x.type == "float":
-        return graph.call("fabs", x)
-    return plain(graph.assume(graph.apply("max", x, -x), Domain(0)))
+        return graph.call(Op.FABS, x)
+    return plain(graph.assume(graph.apply(Op.MAX, x, -x), Domain(0)))
 
 
 def check_sum(context: Context, a: Value, b: Value) -> None:

@@ -43,8 +43,9 @@ from crapsim._frontend.values import (
     cases_of,
     is_constant,
 )
-from crapsim._ir.logic import TooManyNodes
+from crapsim._ir.budget import OverBudget
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 
 _SET_OPERATORS = {
     "|": prelude.union,
@@ -101,7 +102,7 @@ class Operators(Context):
                 )
             try:
                 return function(*constants)
-            except (NotCompilable, DeadPath, TooManyNodes):
+            except (NotCompilable, DeadPath, OverBudget):
                 raise
             except Exception as error:
                 self.fail(error)
@@ -274,7 +275,7 @@ class Operators(Context):
         def clamped(bound: Value) -> Value:
             if most is None or not isinstance(bound, Node) or bound.type != "int":
                 return bound
-            return plain(self.graph.apply("max", self.graph.apply("min", bound, most), -most))
+            return plain(self.graph.apply(Op.MAX, self.graph.apply(Op.MIN, bound, most), -most))
 
         return self.evaluate(slice, *(self.each(bound, clamped) for bound in key.bounds))
 

@@ -16,14 +16,13 @@ from crapsim._gpu.device import Device, Launch, OnDevice
 from crapsim._gpu.dice import Dice, dice_arguments
 from crapsim._gpu.refill import Trials, play_trials
 from crapsim._ir.fit import DoesNotFit
+from crapsim._ir.ops import LIBM
 from crapsim._ir.program import FINISHED, PLAYING, STATUS, Program
 from crapsim._kernels import layout as w
 from crapsim._kernels.draws import make_sampler
 from crapsim._reference.session import IN_CENTS, STATISTICS
 from crapsim._strategy.setup import Setup
 
-# The device rounds these as the CPU does. Others, such as `exp`, differ in the last digit.
-_EXACT_FUNCTIONS = {"floor", "ceil", "trunc", "rint", "fabs", "sqrt", "fma"}
 FEW_ENOUGH_FOR_THE_CPU = 2000
 
 
@@ -121,8 +120,7 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
 
 
 def _inexact_functions(compiled: Compiled) -> set[str]:
-    calls = {step.value for step in compiled.program.instructions if step.op == "call"}
-    return calls - _EXACT_FUNCTIONS
+    return {step.op.value for step in compiled.program.instructions if step.op in LIBM}
 
 
 class DeviceEngine(SessionEngine):

@@ -8,9 +8,10 @@ import math
 from collections import defaultdict
 from functools import reduce
 
-from crapsim._ir.domain import MAX_VALUES, Domain
+from crapsim._ir.domain import Domain
 from crapsim._ir.graph import Graph
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._ir.program import ABANDONED, STATUS, Instruction, Program, Update
 
 _EXACT_IN_DOUBLES = 2**52
@@ -42,60 +43,40 @@ class _Fitter:
         g, failures = self.graph, list(self._failures)
         for size, nodes in self._checked.items():
             if highs := [x for x in nodes if x.domain.high > size]:
-                failures.append(reduce(lambda a, b: g.apply("max", a, b), highs) > size)
+                failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
             if lows := [x for x in nodes if x.domain.low < -size]:
-                failures.append(reduce(lambda a, b: g.apply("min", a, b), lows) < -size)
+                failures.append(reduce(lambda a, b: g.apply(Op.MIN, a, b), lows) < -size)
         return g.some(failures)
 
-    def _operands(self, op: str, a: Node, b: Node) -> tuple[Node, Node]:
-        if op in ("add", "sub") and a.domain.size + b.domain.size > self.limit:
+    def _operands(self, op: Op, a: Node, b: Node) -> tuple[Node, Node]:
+        if op in (Op.ADD, Op.SUB) and a.domain.size + b.domain.size > self.limit:
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
-        if op == "mul" and a.domain.size * b.domain.size > self.limit:
+        if op is Op.MUL and a.domain.size * b.domain.size > self.limit:
             other, factor = sorted((a, b), key=lambda x: (x.is_constant, -x.domain.size))
             if not factor.is_constant:
                 factor = self.bounded(factor, math.isqrt(self.limit))
             room = max(1, self.limit // int(factor.domain.size or 1))
             return self.bounded(other, min(room, 8 * self.usual)), factor
-        if op == "quotient" and a.domain.low < 0:  # it is moved up before it is divided
+        if op is Op.QUOTIENT and a.domain.low < 0:  # it is moved up before it is divided
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         return a, b
 
     def rebuilt(self, step: Instruction, args: list[Node]) -> Node:
         g, op = self.graph, step.op
-        if op == "const":
-            return g.node(step.value)
-        if op == "assume":
-            return g.assume(args[0], step.value)
-        if op == "float":
+        if op is Op.TO_FLOAT:
             return g.to_float(self.bounded(args[0], _EXACT_IN_DOUBLES))
-        if op == "int":
+        if op is Op.TO_INT:
             size = min(step.value.size, self.total)
             if step.value.size > size:
-                self._failures.append(~(g.call("fabs", args[0]) < float(size)))
+                self._failures.append(~(g.call(Op.FABS, args[0]) < float(size)))
             return g.to_int(args[0], step.value.meet(Domain(-size, size)))
-        if op == "lookup":
+        if op is Op.LOOKUP:
             huge = self.total + 1
-            table = {key: max(-huge, min(value, huge)) for key, value in enumerate(step.value)}
-            found = (
-                g.lookup(args[0], table)
-                if set(step.value) - {0, 1} or len(table) > MAX_VALUES
-                else g.is_in(args[0], [key for key in table if table[key]]).choose(1)
-            )
-            return self.bounded(found, self.total)
-        if op == "call":
-            return g.call(step.value, *args)
-        builders = {
-            "not": g.negate,
-            "and": g.both,
-            "lt": g.less,
-            "eq": g.equal,
-            "feq": g.equal,
-            "select": g.select,
-        }
-        if op in builders:
-            built: Node = builders[op](*args)  # type: ignore[operator]
-            return built
-        return g.apply(op, *(self._operands(op, *args) if step.type == "int" else args))
+            table = [max(-huge, min(value, huge)) for value in step.value]
+            return self.bounded(g.build(op, args, table), self.total)
+        if step.type == "int" and len(args) == 2:
+            return g.build(op, self._operands(op, *args))
+        return g.build(op, args, step.value)
 
 
 def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
@@ -109,7 +90,7 @@ def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
             raise DoesNotFit
     nodes: list[Node] = []
     for step in program.instructions:
-        if step.op == "variable":
+        if step.op is Op.VARIABLE:
             size = sizes.get(step.value, fitter.total)
             nodes.append(
                 graph.variable(step.value, step.type, step.domain.meet(Domain(-size, size)))

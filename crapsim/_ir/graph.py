@@ -1,49 +1,46 @@
-"""Builds arithmetic, working out at once whatever can be known before play.
-
-Whole numbers here are mathematical ones. `fit` later adds the checks that make them safe in
-a machine's words. Floats are IEEE doubles, and every operation on them rounds as Python's does.
-"""
+"""Builds arithmetic, working out at once whatever can be known before play."""
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from crapsim._ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain, product, quotient
 from crapsim._ir.logic import Logic
-from crapsim._ir.node import Node, Operand, Type
+from crapsim._ir.node import Node, Operand
+from crapsim._ir.ops import FUNCTIONS, ROUNDINGS, Op, Type
 
-_FOLD: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "quotient": operator.floordiv,
-    "min": min,
-    "max": max,
-    "bitand": operator.and_,
-    "bitor": operator.or_,
-    "bitxor": operator.xor,
+_FOLD: dict[Op, Callable[..., Any]] = {
+    Op.ADD: operator.add,
+    Op.SUB: operator.sub,
+    Op.MUL: operator.mul,
+    Op.QUOTIENT: operator.floordiv,
+    Op.MIN: min,
+    Op.MAX: max,
+    Op.BIT_AND: operator.and_,
+    Op.BIT_OR: operator.or_,
+    Op.BIT_XOR: operator.xor,
 }
-_COMMUTATIVE = ("add", "mul", "min", "max", "bitand", "bitor", "bitxor")
-_IDENTITY = {"add": 0, "sub": 0, "mul": 1, "quotient": 1, "bitor": 0, "bitxor": 0}
+_COMMUTATIVE = (Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR)
+_IDENTITY = {Op.ADD: 0, Op.SUB: 0, Op.MUL: 1, Op.QUOTIENT: 1, Op.BIT_OR: 0, Op.BIT_XOR: 0}
 _MAX_PAIRS = 400
 _MAX_TABLE = 2**16
 
 
-def _bounds(op: str, a: Domain, b: Domain) -> Domain:
+def _bounds(op: Op, a: Domain, b: Domain) -> Domain:
     if a.values and b.values and len(a.values) * len(b.values) <= _MAX_PAIRS:
         return Domain.of([_FOLD[op](x, y) for x in a.values for y in b.values])
-    if op == "add":
+    if op is Op.ADD:
         return Domain.between(a.low + b.low, a.high + b.high)
-    if op == "sub":
+    if op is Op.SUB:
         return Domain.between(a.low - b.high, a.high - b.low)
-    if op == "mul":
+    if op is Op.MUL:
         return product(a, b)
-    if op == "quotient":
+    if op is Op.QUOTIENT:
         return quotient(a, int(b.low))
-    if op in ("min", "max"):
+    if op in (Op.MIN, Op.MAX):
         return Domain.between(_FOLD[op](a.low, b.low), _FOLD[op](a.high, b.high))
-    if op == "bitand" and max(a.low, b.low) >= 0:
+    if op is Op.BIT_AND and max(a.low, b.low) >= 0:
         return Domain.between(0, min(each.high for each in (a, b) if each.low >= 0))
     size = max(a.size, b.size)
     limit = size if size == math.inf else 2 ** int(size).bit_length() - 1
@@ -57,13 +54,13 @@ class Graph(Logic):
         if isinstance(value, bool):
             return self.true if value else self.false
         if isinstance(value, float):
-            return self._make("const", "float", (), float(value))
-        made = self._make("const", "int", (), int(value))
+            return self._make(Op.CONST, "float", (), float(value))
+        made = self._make(Op.CONST, "int", (), int(value))
         if made.domain is ANY:
             made.domain = Domain.of([made.value])
         return made
 
-    def _whole(self, op: str, args: tuple[Node, ...], domain: Domain, value: Any = None) -> Node:
+    def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: Any = None) -> Node:
         if domain.low == domain.high:
             return self.node(int(domain.low))
         made = self._make(op, "int", args, value)
@@ -72,13 +69,13 @@ class Graph(Logic):
 
     def variable(self, name: str, kind: Type, domain: Domain = ANY) -> Node:
         if kind == "int":
-            return self._whole("variable", (), domain, name)
-        return self._make("variable", kind, (), name)
+            return self._whole(Op.VARIABLE, (), domain, name)
+        return self._make(Op.VARIABLE, kind, (), name)
 
     def assume(self, x: Node, domain: Domain) -> Node:
         """Narrow what is known of `x`. The result may be used only where that is true."""
         domain = x.domain.meet(domain)
-        return x if domain == x.domain else self._whole("assume", (x.base,), domain, domain)
+        return x if domain == x.domain else self._whole(Op.ASSUME, (x.base,), domain, domain)
 
     def not_negative(self, x: Node) -> Node:
         return self.assume(x, NOT_NEGATIVE)
@@ -87,56 +84,58 @@ class Graph(Logic):
         x = self.node(x)
         if x.type == "float":
             return x
-        return self.node(float(x.value)) if x.is_constant else self._make("float", "float", (x,))
+        return (
+            self.node(float(x.value)) if x.is_constant else self._make(Op.TO_FLOAT, "float", (x,))
+        )
 
     def to_int(self, x: Node, domain: Domain = ANY) -> Node:
         """Convert a float that is a whole number, or a boolean."""
         if x.type != "float":
             return x.choose(1) if x.type == "bool" else x
-        return x.args[0] if x.op == "float" else self._whole("int", (x,), domain, domain)
+        return x.args[0] if x.op is Op.TO_FLOAT else self._whole(Op.TO_INT, (x,), domain, domain)
 
-    def call(self, name: str, *args: Operand) -> Node:
-        """Apply `floor`, `ceil`, `trunc`, `rint`, `fabs`, `sqrt`, `fma` or a libm function."""
+    def call(self, function: Op, *args: Operand) -> Node:
+        """Apply one of the `FUNCTIONS` of floats."""
         nodes = tuple(map(self.to_float, args))
-        if name in ("floor", "ceil", "trunc", "rint") and nodes[0].op == "float":
+        if function in ROUNDINGS and nodes[0].op is Op.TO_FLOAT:
             return nodes[0]
-        return self._make("call", "float", nodes, name)
+        return self._make(function, "float", nodes)
 
-    def apply(self, op: str, left: Operand, right: Operand) -> Node:
+    def apply(self, op: Op, left: Operand, right: Operand) -> Node:
         a, b = self.node(left), self.node(right)
-        if op == "div" or "float" in (a.type, b.type):
+        if op is Op.DIV or "float" in (a.type, b.type):
             return self._make(op, "float", (self.to_float(a), self.to_float(b)))
         if a.is_constant and b.is_constant:
             return self.node(_FOLD[op](a.value, b.value))
         if op in _COMMUTATIVE and (a.is_constant or (a.id > b.id and not b.is_constant)):
             a, b = b, a
-        if op == "sub" and a.base is b.base:
+        if op is Op.SUB and a.base is b.base:
             return self.node(0)
-        if op == "sub" and a.op == "add" and b in a.args:
+        if op is Op.SUB and a.op is Op.ADD and b in a.args:
             return a.args[a.args[0] is b]
-        if op in ("min", "max"):
+        if op in (Op.MIN, Op.MAX):
             for low, high in (a, b), (b, a):
                 if low.domain.high <= high.domain.low:
-                    return low if op == "min" else high
+                    return low if op is Op.MIN else high
         if b.is_constant and (simpler := self._with_constant(op, a, b.value)) is not None:
             return simpler
         known = self._nodes.get((op, "int", (a, b), None))
         return self._whole(op, (a, b), _bounds(op, a.domain, b.domain)) if known is None else known
 
-    def _with_constant(self, op: str, a: Node, c: int) -> Node | None:
+    def _with_constant(self, op: Op, a: Node, c: int) -> Node | None:
         if c == _IDENTITY.get(op):
             return a
-        if op == "sub":
+        if op is Op.SUB:
             return a + -c
-        if (op, c, a.op) == ("mul", -1, "sub"):
+        if (op, c, a.op) == (Op.MUL, -1, Op.SUB):
             return a.args[1] - a.args[0]
-        inner = a.args[1].value if a.op in ("add", "mul", "quotient") else None
+        inner = a.args[1].value if a.op in (Op.ADD, Op.MUL, Op.QUOTIENT) else None
         if type(inner) is int and a.args[1].is_constant:
             if a.op == op:
-                return self.apply(op, a.args[0], inner + c if op == "add" else inner * c)
-            if (a.op, op) == ("mul", "quotient") and (common := math.gcd(inner, c)) > 1:
+                return self.apply(op, a.args[0], inner + c if op is Op.ADD else inner * c)
+            if (a.op, op) == (Op.MUL, Op.QUOTIENT) and (common := math.gcd(inner, c)) > 1:
                 return a.args[0] * (inner // common) // (c // common)
-        if op != "add" and a.domain.values and len(a.domain.values) == 2:
+        if op != Op.ADD and a.domain.values and len(a.domain.values) == 2:
             low, high = sorted(a.domain.values)
             return a.eq(low).choose(_FOLD[op](low, c), _FOLD[op](high, c))
         return None
@@ -145,13 +144,13 @@ class Graph(Logic):
         """Divide whole numbers as Python does. Doubles are exact for any that `fit` lets by."""
         b = self.node(divisor)
         if b.is_constant and b.value:
-            return self.apply("quotient", a if b.value > 0 else -a, abs(b.value))
+            return self.apply(Op.QUOTIENT, a if b.value > 0 else -a, abs(b.value))
         size = a.domain.size
         domain = Domain.between(0 if min(a.domain.low, b.domain.low) >= 0 else -size, size)
         # On a path that is not taken the divisor may be zero, whatever its domain says.
         ratio = a / b
-        finite = (self.call("fabs", ratio) < math.inf).choose(ratio, 0.0)
-        return self.to_int(self.call("floor", finite), domain)
+        finite = (self.call(Op.FABS, ratio) < math.inf).choose(ratio, 0.0)
+        return self.to_int(self.call(Op.FLOOR, finite), domain)
 
     def remainder(self, a: Node, divisor: Operand) -> Node:
         b = self.node(divisor)
@@ -166,7 +165,7 @@ class Graph(Logic):
         if a.is_constant and b.is_constant:
             return self.node(bool(a.value < b.value))
         if "float" in (a.type, b.type):
-            return self._make("lt", "bool", (self.to_float(a), self.to_float(b)))
+            return self._make(Op.FLOAT_LESS, "bool", (self.to_float(a), self.to_float(b)))
         if a.domain.high < b.domain.low:
             return self.true
         if a.domain.low >= b.domain.high or a.base is b.base:
@@ -177,7 +176,15 @@ class Graph(Logic):
             low, _, values = b.domain
             if low == a.value or (values and sum(value <= a.value for value in values) == 1):
                 return b.ne(int(low))
-        return self._make("lt", "bool", (a.base, b.base))
+        return self._make(Op.LESS, "bool", (a.base, b.base))
+
+    def at_most(self, left: Operand, right: Operand) -> Node:
+        a, b = self.node(left), self.node(right)
+        if "float" not in (a.type, b.type):
+            return ~self.less(b, a)
+        if a.is_constant and b.is_constant:
+            return self.node(bool(a.value <= b.value))
+        return self._make(Op.FLOAT_AT_MOST, "bool", (self.to_float(a), self.to_float(b)))
 
     def equal(self, left: Operand, right: Operand) -> Node:
         a, b = self.node(left), self.node(right)
@@ -186,7 +193,7 @@ class Graph(Logic):
         if a.is_constant or (a.id > b.id and not b.is_constant):
             a, b = b, a
         if "float" in (a.type, b.type):
-            return self._make("feq", "bool", (self.to_float(a), self.to_float(b)))
+            return self._make(Op.FLOAT_EQUAL, "bool", (self.to_float(a), self.to_float(b)))
         if a.base is b.base:
             return self.true
         if a.domain.high < b.domain.low or b.domain.high < a.domain.low:
@@ -197,15 +204,15 @@ class Graph(Logic):
             a = a.base
             if a.domain.values and len(a.domain.values) == 2 and b.value == a.domain.high:
                 return a.ne(int(a.domain.low))
-            if a.op == "mul" and a.args[1].is_constant and not b.value:
+            if a.op is Op.MUL and a.args[1].is_constant and not b.value:
                 return a.args[0].eq(0)
-            if a.op == "select":
+            if a.op is Op.SELECT:
                 condition, x, y = a.args
                 if any(arm.is_constant or not arm.domain.allows(b.value) for arm in (x, y)) and (
-                    b.value == 0 or "select" not in (x.op, y.op)
+                    b.value == 0 or Op.SELECT not in (x.op, y.op)
                 ):
                     return condition.choose(x.eq(b), y.eq(b))
-        return self._make("eq", "bool", (a.base, b.base))
+        return self._make(Op.EQUAL, "bool", (a.base, b.base))
 
     def select(self, condition: Node, if_true: Operand, if_false: Operand) -> Node:
         x, y = self.node(if_true), self.node(if_false)
@@ -213,7 +220,7 @@ class Graph(Logic):
             return x if condition.value else y
         if x.type == "bool":
             return x if x is y else condition & x | ~condition & y
-        if condition.op == "not":
+        if condition.op is Op.NOT:
             return self.select(condition.args[0], y, x)
         if x.type != y.type:
             x, y = self.to_float(x), self.to_float(y)
@@ -221,12 +228,12 @@ class Graph(Logic):
         if x.base is y.base:
             return self.assume(x.base, x.domain.join(y.domain))
         if x.type == "float":
-            return self._make("select", "float", (condition, x, y))
-        return self._whole("select", (condition, x, y), x.domain.join(y.domain))
+            return self._make(Op.SELECT, "float", (condition, x, y))
+        return self._whole(Op.SELECT, (condition, x, y), x.domain.join(y.domain))
 
     def given(self, x: Node, condition: Node) -> Node:
         """Skip the selects that a condition decides."""
-        while x.op == "select":
+        while x.op is Op.SELECT:
             test, if_true, if_false = x.args
             if test.terms <= condition.terms:
                 x = if_true
@@ -253,7 +260,21 @@ class Graph(Logic):
             return self.assume(index * slope + (table[low] - slope * low), domain)
         low = 0 if low >= 0 and high < 16 else low  # sixteen entries fit in two registers
         entries = tuple(table.get(key, table[high]) for key in range(low, high + 1))
-        return self._whole("lookup", (index - low,), domain, entries)
+        return self._whole(Op.LOOKUP, (index - low,), domain, entries)
+
+    def build(self, op: Op, args: Sequence[Node], value: Any = None) -> Node:
+        """Make any node but a variable, from its fields."""
+        if op is Op.CONST:
+            return self.node(value)
+        if op in (Op.ASSUME, Op.TO_INT):
+            return (self.assume if op is Op.ASSUME else self.to_int)(args[0], value)
+        if op is Op.LOOKUP:
+            if set(value) <= {0, 1} and len(value) <= MAX_VALUES:
+                return self.is_in(args[0], [key for key, one in enumerate(value) if one]).choose(1)
+            return self.lookup(args[0], dict(enumerate(value)))
+        if op in _BUILDERS:
+            return _BUILDERS[op](self, *args)
+        return self.call(op, *args) if op in FUNCTIONS else self.apply(op, *args)
 
     def is_in(self, x: Node, values: Iterable[int]) -> Node:
         wanted = sorted({value for value in values if x.domain.allows(value)})
@@ -262,5 +283,18 @@ class Graph(Logic):
             return ~self.is_in(x, known.difference(wanted))
         if known and len(wanted) > 2 and x.domain.low >= 0 and x.domain.high < 16:
             entries = tuple(int(key in wanted) for key in range(int(x.domain.high) + 1))
-            return self._whole("lookup", (x.base,), Domain.of(entries), entries).ne(0)
+            return self._whole(Op.LOOKUP, (x.base,), Domain.of(entries), entries).ne(0)
         return self.some(x.eq(value) for value in wanted)
+
+
+_BUILDERS: dict[Op, Callable[..., Node]] = {
+    Op.NOT: Graph.negate,
+    Op.AND: Graph.both,
+    Op.SELECT: Graph.select,
+    Op.LESS: Graph.less,
+    Op.EQUAL: Graph.equal,
+    Op.FLOAT_LESS: Graph.less,
+    Op.FLOAT_AT_MOST: Graph.at_most,
+    Op.FLOAT_EQUAL: Graph.equal,
+    Op.TO_FLOAT: Graph.to_float,
+}

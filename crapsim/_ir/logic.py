@@ -8,24 +8,19 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any, cast
 
-from crapsim._ir.node import Node, Type
-
-MAX_NODES = 400_000
-MAX_WORK = 200_000  # terms looked at: a few seconds
-
-
-class TooManyNodes(Exception):
-    pass
+from crapsim._ir.budget import Budget
+from crapsim._ir.node import Node
+from crapsim._ir.ops import Op, Type
 
 
 def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
     """Decide a comparison with a constant, if another term says what its subject equals."""
-    if term.op == "not":
+    if term.op is Op.NOT:
         known = _is_known(term.args[0], equal_to)
         return None if known is None else not known
-    if term.op == "eq" and term.args[0] in equal_to and term.args[1].is_constant:
+    if term.op is Op.EQUAL and term.args[0] in equal_to and term.args[1].is_constant:
         return bool(equal_to[term.args[0]] == term.args[1].value)
-    if term.op == "lt" and term.args[1] in equal_to and term.args[0].is_constant:
+    if term.op is Op.LESS and term.args[1] in equal_to and term.args[0].is_constant:
         return bool(term.args[0].value < equal_to[term.args[1]])
     return None
 
@@ -33,30 +28,29 @@ def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
 class Logic:
     """Makes nodes, and combines the boolean ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget()
         self._nodes: dict[Any, Node] = {}
         self._conjunctions: dict[Any, Node] = {}
-        self.work = 0
-        self.true, self.false = (self._make("const", "bool", (), value) for value in (True, False))
+        self.true, self.false = (self._make(Op.CONST, "bool", (), value) for value in (True, False))
         self.true.terms = frozenset()
 
-    def _make(self, op: str, kind: Type, args: tuple[Node, ...], value: Any = None) -> Node:
+    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Any = None) -> Node:
         key = op, kind, args, repr(value) if kind == "float" else value  # -0.0 == 0.0
         found = self._nodes.get(key)
         if found is None:
-            if len(self._nodes) == MAX_NODES:
-                raise TooManyNodes
+            self.budget.spend()
             found = self._nodes[key] = Node(
                 cast(Any, self), op, kind, args, value, len(self._nodes)
             )
         return found
 
     def negate(self, a: Node) -> Node:
-        if a.op == "not":
+        if a.op is Op.NOT:
             return a.args[0]
         if a.is_constant:
             return self.false if a.value else self.true
-        return self._make("not", "bool", (a,))
+        return self._make(Op.NOT, "bool", (a,))
 
     def both(self, a: Node, b: Node) -> Node:
         if a is self.false or b.terms <= a.terms:
@@ -72,35 +66,33 @@ class Logic:
             elif len(terms) == 1:
                 (found,) = terms
             elif (found := self._conjunctions.get(terms)) is None:
-                found = self._conjunctions[terms] = self._make("and", "bool", pair)
+                found = self._conjunctions[terms] = self._make(Op.AND, "bool", pair)
                 found.terms = terms
             self._conjunctions[pair] = found
         return found
 
     def _simplified(self, terms: set[Node]) -> frozenset[Node] | None:
         """Drop terms that others imply, and propagate units. None means a contradiction."""
-        self.work += len(terms)
-        if self.work > MAX_WORK:
-            raise TooManyNodes
+        self.budget.spend(len(terms))
         equal_to = {
-            t.args[0]: t.args[1].value for t in terms if t.op == "eq" and t.args[1].is_constant
+            t.args[0]: t.args[1].value for t in terms if t.op is Op.EQUAL and t.args[1].is_constant
         }
-        denied = {term.args[0] for term in terms if term.op == "not"}
+        denied = {term.args[0] for term in terms if term.op is Op.NOT}
         if not denied.isdisjoint(terms):
             return None
         for term in sorted(terms, key=hash):
             known = _is_known(term, equal_to) if equal_to else None
             if known is False:
                 return None
-            if known and term.op != "eq":
+            if known and term.op != Op.EQUAL:
                 terms.remove(term)
-            elif term.op == "not" and term.args[0].op == "and":
+            elif term.op is Op.NOT and term.args[0].op is Op.AND:
                 rest = [t for t in term.args[0].terms - terms if not _is_known(t, equal_to)]
                 if not rest:
                     return None
                 if any(
                     t in denied
-                    or (t.op == "not" and t.args[0].terms <= terms)
+                    or (t.op is Op.NOT and t.args[0].terms <= terms)
                     or _is_known(t, equal_to) is False
                     for t in rest
                 ):

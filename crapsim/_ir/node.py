@@ -1,26 +1,24 @@
 """One value of a program, with operators that build more."""
 
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from crapsim._ir.domain import ANY, Domain
+from crapsim._ir.ops import Op, Type
 
 if TYPE_CHECKING:
     from crapsim._ir.graph import Graph
-
-Type = Literal["bool", "int", "float"]
 
 
 class Node:
     """An operation on earlier nodes. Equal operations are the same object.
 
-    `value` is a constant's number, a variable's name, a lookup's table or a function's name.
     `terms` are the conditions that a boolean is the conjunction of.
     """
 
     __slots__ = ("args", "domain", "graph", "id", "op", "terms", "type", "value")
 
     def __init__(
-        self, graph: "Graph", op: str, kind: Type, args: tuple["Node", ...], value: Any, number: int
+        self, graph: "Graph", op: Op, kind: Type, args: tuple["Node", ...], value: Any, number: int
     ) -> None:
         self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
         self.id = number
@@ -29,12 +27,12 @@ class Node:
 
     @property
     def is_constant(self) -> bool:
-        return self.op == "const"
+        return self.op is Op.CONST
 
     @property
     def base(self) -> "Node":
         """The same value, without what was assumed about it."""
-        return self.args[0] if self.op == "assume" else self
+        return self.args[0] if self.op is Op.ASSUME else self
 
     def __hash__(self) -> int:
         return self.id  # so that sets of nodes have the same order in every run
@@ -46,18 +44,18 @@ class Node:
         return repr(self.value) if self.is_constant else f"%{self.id}"
 
     def __add__(self, other: "Operand") -> "Node":
-        return self.graph.apply("add", self, other)
+        return self.graph.apply(Op.ADD, self, other)
 
     __radd__ = __add__
 
     def __sub__(self, other: "Operand") -> "Node":
-        return self.graph.apply("sub", self, other)
+        return self.graph.apply(Op.SUB, self, other)
 
     def __rsub__(self, other: "Operand") -> "Node":
-        return self.graph.apply("sub", other, self)
+        return self.graph.apply(Op.SUB, other, self)
 
     def __mul__(self, other: "Operand") -> "Node":
-        return self.graph.apply("mul", self, other)
+        return self.graph.apply(Op.MUL, self, other)
 
     __rmul__ = __mul__
 
@@ -65,7 +63,7 @@ class Node:
         return self * -1.0 if self.type == "float" else 0 - self
 
     def __truediv__(self, other: "Operand") -> "Node":
-        return self.graph.apply("div", self, other)
+        return self.graph.apply(Op.DIV, self, other)
 
     def __floordiv__(self, other: "Operand") -> "Node":
         return self.graph.floor_divide(self, other)
@@ -80,10 +78,10 @@ class Node:
         return self.graph.less(other, self)
 
     def __le__(self, other: "Operand") -> "Node":
-        return ~(self > other)
+        return self.graph.at_most(self, other)
 
     def __ge__(self, other: "Operand") -> "Node":
-        return ~(self < other)
+        return self.graph.at_most(other, self)
 
     def eq(self, other: "Operand") -> "Node":
         return self.graph.equal(self, other)
@@ -94,12 +92,12 @@ class Node:
     def __and__(self, other: "Operand") -> "Node":
         if self.type == "bool":
             return self.graph.both(self, self.graph.node(other))
-        return self.graph.apply("bitand", self, other)
+        return self.graph.apply(Op.BIT_AND, self, other)
 
     def __or__(self, other: "Operand") -> "Node":
         if self.type == "bool":
             return self.graph.either(self, self.graph.node(other))
-        return self.graph.apply("bitor", self, other)
+        return self.graph.apply(Op.BIT_OR, self, other)
 
     def __invert__(self) -> "Node":
         return self.graph.negate(self)

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from crapsim._ir.domain import Domain
-from crapsim._ir.node import Node, Type
+from crapsim._ir.node import Node
+from crapsim._ir.ops import Op, Type
 
 # Values of the variable STATUS. A session that is ABANDONED met something that its program
 # does not cover, such as an illegal bet, and is played again by a slower engine.
@@ -16,7 +17,7 @@ PLAYING, FINISHED, ABANDONED = range(3)
 
 
 class Instruction(NamedTuple):
-    op: str
+    op: Op
     type: Type
     args: tuple[int, ...]  # positions of earlier instructions
     value: Any
@@ -61,7 +62,7 @@ class Program:
             if node not in needed:
                 needed.add(node)
                 waiting += node.args
-                if node.op == "variable" and node.value in by_name:
+                if node.op is Op.VARIABLE and node.value in by_name:
                     live[node.value] = None
                     waiting.append(by_name[node.value].next)
         position = {node: i for i, node in enumerate(sorted(needed, key=hash))}
@@ -83,12 +84,12 @@ class Program:
         numbers = {variable.name: i for i, variable in enumerate(self.variables)}
         steps = [
             (
-                op,
+                op.value,
                 args,
                 numbers.get(value, value)
-                if op == "variable"
+                if op is Op.VARIABLE
                 else None
-                if op == "assume"
+                if op is Op.ASSUME
                 else value,
             )
             for op, _, args, value, _ in self.instructions
@@ -100,10 +101,10 @@ class Program:
         names: list[str] = []
         lines: list[str] = []
         for op, _, args, value, _ in self.instructions:
-            if op in ("const", "variable", "assume"):
+            if op in (Op.CONST, Op.VARIABLE, Op.ASSUME):
                 names.append(names[args[0]] if args else str(value))
                 continue
             names.append(f"%{len(lines)}")
-            words = [*(names[arg] for arg in args), *[str(value)] * (op in ("lookup", "call"))]
-            lines.append(f"{names[-1]} = {op} {', '.join(words)}")
+            words = [*(names[arg] for arg in args), *[str(value)] * (op is Op.LOOKUP)]
+            lines.append(f"{names[-1]} = {op.value} {', '.join(words)}")
         return "\n".join(lines + [f"{v.name} <- {names[v.next]}" for v in self.variables])
