@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import games, gpu, runs, sessions, solvers
+from benchmarks import faults, games, gpu, runs, sessions, solvers
 
 PARTS = {
     "games": games.speed,
@@ -12,6 +12,7 @@ PARTS = {
     "everyday": sessions.everyday,
     "threads": sessions.threads,
     "sweeps": sessions.sweeps,
+    "faults": faults.caught,
     "solver": solvers.solver,
     "best": solvers.best_play,
     "accuracy": solvers.accuracy,

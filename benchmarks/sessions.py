@@ -123,7 +123,7 @@ def _share_with_the_gil(strategy: object) -> float:
     job.run(1, 0, 20 * size, keep=False)
     kernels = [(tables, "play_sessions"), (compiled, "play_lanes"), (tally, "add_sessions")]
     with ExitStack() as stack:
-        for module, name in [*kernels, (engine, "count_rolls"), (engine, "find_unplayed")]:
+        for module, name in [*kernels, (engine, "find_unplayed")]:
             stack.enter_context(mock.patch.object(module, name, timing(getattr(module, name))))
         seconds, _ = timed(lambda: [job.run(1, i * size, (i + 1) * size, False) for i in range(40)])
     return 1 - sum(inside) / seconds

@@ -1,8 +1,10 @@
 """Telling users' code from installed code, and finding all that a user's function can reach."""
 
+import builtins
 import collections
 import contextlib
 import dis
+import enum
 import functools
 import sys
 import sysconfig
@@ -12,6 +14,8 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleT
 from typing import Any, NamedTuple
 
 _INSTALLED = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
+_IMMUTABLE_TYPE = 1 << 8  # a flag of the classes that are written in C
+_MOST_NESTED = 5  # cached properties whose values have more of them
 _LEAVES = (int, float, str, bytes, bool, type(None))
 _GLOBAL_USES = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL")
 
@@ -35,6 +39,8 @@ def is_users_class(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
     if module is None or kind.__module__ == "__main__":
         return True
+    if module is builtins:  # also the module of a class that `exec` made in a bare namespace
+        return not kind.__flags__ & _IMMUTABLE_TYPE and not hasattr(builtins, kind.__name__)
     return own_folder(getattr(module, "__file__", None)) is not None
 
 
@@ -67,8 +73,10 @@ class Reached(NamedTuple):
 
 def _attributes(value: object) -> list[object]:
     slots = (slot for base in type(value).__mro__ for slot in getattr(base, "__slots__", ()))
+    own = getattr(value, "__dict__", {})
+    cached = "_inverted_" if isinstance(value, enum.Flag) else None  # added by the first `~`
     return [
-        *getattr(value, "__dict__", {}).values(),
+        *(each for name, each in own.items() if name != cached),
         *(getattr(value, slot, None) for slot in slots),
     ]
 
@@ -79,6 +87,30 @@ def _in_cells(function: FunctionType) -> list[object]:
         with contextlib.suppress(ValueError):
             values.append(cell.cell_contents)
     return values
+
+
+def _is_as_made(value: object, made: object) -> bool:
+    if isinstance(made, collections.defaultdict) and isinstance(value, collections.defaultdict):
+        added = (each for key, each in value.items() if key not in made)
+        return all(_is_as_made(value.get(key), each) for key, each in made.items()) and all(
+            made.default_factory and _is_as_made(each, made.default_factory()) for each in added
+        )
+    return type(value) is type(made) and repr(value) == repr(made)
+
+
+def _defaultdict_lister(table: Any) -> Any:
+    """Looking a key up adds it with the default. That is no change, unless the value changes."""
+    first = set(table)
+
+    def contents() -> list[object]:
+        kept = [
+            key
+            for key, value in table.copy().items()
+            if key in first or not _is_as_made(value, table.default_factory())
+        ]
+        return [table.default_factory, *kept, *(table[key] for key in kept)]
+
+    return contents
 
 
 def _lister(value: Any, names: frozenset[str]) -> Any:
@@ -106,13 +138,24 @@ def _lister(value: Any, names: frozenset[str]) -> Any:
             "__slotnames__",
             "__annotations__",
             "__annotations_cache__",
+            "_value2member_map_",  # a `Flag` adds each combination to it
         )
         return lambda: [x for base in bases for name, x in vars(base).items() if name not in hidden]
     if isinstance(value, functools.partial):
         return lambda: [value.func, value.args, value.keywords]
-    if isinstance(value, MethodType | BuiltinMethodType | classmethod | staticmethod | property):
-        parts = [getattr(value, name, None) for name in ("__func__", "__self__", "fget")]
+    if isinstance(
+        value,
+        MethodType
+        | BuiltinMethodType
+        | classmethod
+        | staticmethod
+        | property
+        | functools.cached_property,
+    ):
+        parts = [getattr(value, name, None) for name in ("__func__", "__self__", "fget", "func")]
         return lambda: parts
+    if isinstance(value, collections.defaultdict) and value.default_factory:
+        return _defaultdict_lister(value)
     if isinstance(value, dict):
         return lambda: [*value, *value.values()]
     if isinstance(value, list | tuple | set | frozenset | collections.deque | bytearray):
@@ -142,3 +185,28 @@ def reachable(function: object) -> Iterator[Reached]:
         contents = _lister(value, names)
         yield Reached(value, names, contents)
         waiting += [(part, names) for part in contents()]
+
+
+def fill_cached_properties(function: object) -> None:
+    """Work out those that a function names, so that this is not taken for a change later."""
+    tried: set[tuple[int, str]] = set()
+    for _ in range(_MOST_NESTED):
+        found = list(reachable(function))
+        names = frozenset[str]().union(*(each.names for each in found))
+        due = [
+            (each.value, name)
+            for each in found
+            for name in names.intersection(_cached_names(type(each.value)))
+            if (id(each.value), name) not in tried
+        ]
+        if not due:
+            return
+        for value, name in due:
+            tried.add((id(value), name))
+            with contextlib.suppress(Exception):  # the function meets it too, if it matters
+                getattr(value, name)
+
+
+def _cached_names(cls: type) -> list[str]:
+    members = (pair for base in cls.__mro__ if is_users_class(base) for pair in vars(base).items())
+    return [name for name, member in members if isinstance(member, functools.cached_property)]

@@ -46,6 +46,11 @@ def command(capsys, monkeypatch):
 
 
 @pytest.fixture
+def always_compiled(monkeypatch):
+    monkeypatch.setenv("CRAPSIM_ENGINE", "compiled")
+
+
+@pytest.fixture
 def write(tmp_path):
     def write_file(content, name="file.txt"):
         path = tmp_path / name

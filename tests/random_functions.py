@@ -1,8 +1,8 @@
 """Writes random strategy functions, as source text, from a seeded generator."""
 
-import math
+from tests.examples import EXAMPLES
+from tests.probing import as_function, define
 
-BOX = (4, 5, 6, 8, 9, 10)
 NAMES = [
     *("pass", "dont-pass", "come", "dont-come", "put 6", "place 5", "place 6", "buy 4", "lay 9"),
     *("place-lose 8", "big 8", "hard 6", "field", "horn", "world", "hop 2-3", "hi-lo", "fire"),
@@ -100,6 +100,14 @@ class Writer:
             ]
         )
 
+    def use(self, example):
+        """Call an example with values of the kinds that `probing.START` gives it."""
+        r, x = f"{self.whole(1)} % 12 + 1", f"float({self.real(0)}) % 90 - 30"
+        n = self.pick([f"{self.whole(1)} % 50 - 20", f"max(-300, min({self.whole(1)}, 300))"])
+        recent = f"[k % 3 for k in ({self.whole(0)}, *h[-2:])]"
+        call = f"{example}(p, m, {r}, {n}, {x}, bool({self.test(0)}), {recent})"
+        return f"{self.pick('ab')} += digest({call}) % 29"
+
     def block(self, depth, in_loop=False):
         lines = []
         for _ in range(self.between(1, 3) + 2 * (depth == 2)):
@@ -123,16 +131,41 @@ class Writer:
         return [f"    {line}" for line in lines]
 
 
+HELPER = """
 def helper(x, *, by=2):
     if x < 0:
         return -by
     return x // by
+"""
 
 
-def random_function(random):
-    """Return a function and its source. It has no file, like one typed at a prompt."""
+def random_function(random, rows):
+    """Return a function and its source. It uses these rows of the list, on random values."""
+    writer = Writer(random)
+    examples = [as_function(EXAMPLES[row], f"row{i}") for i, row in enumerate(rows)]
     start = ["def strategy(p):", "    m, a, b = p.memory, 1, 2", "    h = m.setdefault('h', [])"]
-    source = "\n".join(start + Writer(random).block(2))
-    names = {"math": math, "helper": helper, "BOX": BOX}
-    exec(source, names)
-    return names["strategy"], source
+    uses = [f"    {writer.use(f'row{i}')}" for i in range(len(rows))]
+    end = "    p.bet('any-seven', 1 + (a + b) % 3)"
+    source = "\n".join([HELPER, *examples, *start, *uses, *writer.block(2), end])
+    return define(source), source
+
+
+def random_table(random):
+    rules = {
+        "odds": random.choice(["3-4-5", 2, 10]),
+        "commission": random.choice(["up-front", "on-win"]),
+        "chip": random.choice([1, 1, 0.25, 0.01]),
+        "table_min": random.choice([None, 5]),
+        "table_max": random.choice([None, 60]),
+        "proper_odds": random.random() < 0.5,
+    }
+    return {
+        "rules": rules,
+        "bias": random.choice([None, None, {"faces": [1, 2, 0, 1, 3, 1]}, {"srr": 7.5}]),
+        "bankroll": random.randint(5000, 25_000) / 100,
+        "rolls": random.randint(10, 40),
+        "shooters": random.choice([None, 3]),
+        "goal": random.choice([None, 300]),
+        "stop_loss": random.choice([None, 90]),
+        "run_out": random.random() < 0.5,
+    }

@@ -74,7 +74,7 @@ def test_a_long_run_of_format_1_is_known_by_its_old_fingerprint(write, monkeypat
     stored = DATA / "checkpoint-1-function.json"
     code = make_setup(stored_function(write)).user_code()
     assert legacy.fingerprint(code) == checkpoint.read(stored).fingerprint
-    monkeypatch.setattr(behaviour, "THOROUGH_SECONDS", -1)
+    monkeypatch.setattr(behaviour, "THOROUGH_ROLLS", -1)
     options = {"rolls": 20, "bankroll": 100, "checkpoint": write(stored.read_bytes())}
     with pytest.raises(ValueError, match="too long to play again"):
         crapsim.simulate_sessions(stored_function(write, 18), 90, **options)
@@ -115,7 +115,7 @@ def test_a_changed_stake_is_refused_wherever_it_hides(source, write, tmp_path, m
 def test_a_long_run_is_not_played_again_in_full(write, tmp_path, monkeypatch):
     options = {"rolls": 20, "seed": 1, "checkpoint": tmp_path / "run"}
     crapsim.simulate_sessions(stored_function(write), 3000, **options)
-    for name in ("BRIEF_SECONDS", "THOROUGH_SECONDS"):
+    for name in ("BRIEF_ROLLS", "THOROUGH_ROLLS"):
         monkeypatch.setattr(behaviour, name, -1)
     assert (
         crapsim.simulate_sessions(stored_function(write, about="New."), 3001, **options).n == 3001

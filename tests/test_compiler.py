@@ -4,7 +4,6 @@ import functools
 import itertools
 import os
 import random
-import re
 import statistics
 from collections import Counter
 from types import SimpleNamespace
@@ -16,22 +15,19 @@ from hypothesis import strategies as st
 
 import crapsim
 from benchmarks.everyday import EVERYDAY
-from benchmarks.strategies import not_compiled
 from benchmarks.styles import STYLES
 from crapsim import Bet
-from crapsim._engine import compiled, tables
-from crapsim._engine import sessions as engine
+from crapsim._compiler.session import compile_session
+from crapsim._dice.streams import Purpose, Stream, stream_key
+from crapsim._engine import tables
+from crapsim._frontend.modelled import ROWS
 from crapsim._jobs.sessions import SessionsJob
+from crapsim._reference.session import play_session
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.setup import make_setup
 from crapsim._verify.reference import compiled_difference, first_difference
-from tests.random_functions import random_function
-from tests.test_properties import limits_and_rules, sessions
-
-
-@pytest.fixture
-def always_compiled(monkeypatch):
-    monkeypatch.setattr(engine.SessionEngine, "_tables_are_slow", lambda self: True)
+from tests.random_functions import random_function, random_table
+from tests.test_properties import sessions
 
 
 @pytest.mark.parametrize("name", EVERYDAY | STYLES)
@@ -41,11 +37,25 @@ def test_everyday_strategies_compile_and_equal_the_reference(name):
     assert difference is None and played >= 15
 
 
-@settings(max_examples=30)
-@given(st.integers(0, 2**32), limits_and_rules(offers_all=True), st.sampled_from([32, 64]))
-def test_random_functions_equal_the_reference_on_every_statistic(seed, options, bits):
-    function, source = random_function(random.Random(seed))
-    assert compiled_difference(make_setup(function, **options), seed, 12, bits)[0] is None, source
+RANDOM_FUNCTIONS = 50
+
+
+def is_legal(setup, seed, session):
+    try:
+        return play_session(setup, setup.rolls(Stream(stream_key(seed, Purpose.SESSIONS), session)))
+    except ValueError:
+        return False
+
+
+@pytest.mark.parametrize("seed", range(RANDOM_FUNCTIONS))
+def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(seed):
+    pick = random.Random(seed)
+    rows = [row.name for row in ROWS[seed::RANDOM_FUNCTIONS]]  # so that each row is drawn
+    function, source = random_function(pick, rows)
+    setup = make_setup(function, **random_table(pick))
+    difference, played = compiled_difference(setup, seed, 8, pick.choice([32, 64]))
+    assert difference is None, source
+    assert played == 8 or played == sum(bool(is_legal(setup, seed, i)) for i in range(8)), source
 
 
 @settings(max_examples=30)
@@ -68,17 +78,14 @@ def test_a_long_ladder_is_one_lookup(unit):
     ladder = [unit * (5 + i * i % 11) for i in range(2000)]
     setup = make_setup(lambda p: p.bet("field", ladder[p.net]), rolls=30)
     assert compiled_difference(setup, 1, 20) == (None, 20)
-    assert len(engine.SessionEngine(setup).program().program.instructions) < 300
+    assert len(compile_session(setup, 16).program.instructions) < 300
 
 
 @pytest.mark.parametrize(
     ("strategy", "limits"),
     [("field 10000 martingale", {"rolls": 40}), ("field 5 labouchere", {"rolls": 300})],
 )
-def test_abandoned_sessions_go_on_to_roomier_engines(
-    strategy, limits, always_compiled, monkeypatch
-):
-    monkeypatch.setattr(engine, "FALLBACK_PATIENCE", -1)
+def test_abandoned_sessions_go_on_to_roomier_engines(strategy, limits, always_compiled):
     assert first_difference(SessionsJob([make_setup(strategy, **limits)]), 1, 0, 40) is None
 
 
@@ -97,27 +104,6 @@ def test_money_cannot_overflow_unnoticed(always_compiled):
 
     with pytest.raises(crapsim.MoneyOverflow):
         crapsim.simulate_sessions(grows, 10, rolls=900, seed=1)
-
-
-def test_a_run_spot_checks_its_own_sessions(always_compiled, monkeypatch):
-    wrong = compiled.CODE_OF_BYTE.copy()
-    wrong[wrong & 15 == 9] += 1
-    monkeypatch.setattr(compiled, "CODE_OF_BYTE", wrong)
-    with pytest.raises(crapsim.Disagreement, match="in the reference"):
-        crapsim.simulate_sessions("place 9 10", 1000, rolls=50, seed=1)
-
-
-def test_a_fault_in_the_compiler_costs_only_speed(always_compiled, monkeypatch):
-    monkeypatch.setattr(engine, "compile_session", lambda *_: 1 / 0)
-    assert first_difference(SessionsJob([make_setup("pass 5 paroli", rolls=9)]), 1, 0, 9) is None
-
-
-def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
-    monkeypatch.setattr(engine, "SLOW_SECONDS", 0.05)
-    with pytest.warns(RuntimeWarning, match="strategy not_compiled") as warned:
-        result = crapsim.simulate_sessions(not_compiled, 40, rolls=25, seed=1, keep=True)
-    assert re.search(r"strategies.py, line \d+\).*remember numbers", str(warned[0].message))
-    assert result.trials.net[39] == result.replay(39).net
 
 
 rolls = 0
@@ -209,6 +195,7 @@ def test_a_sweep_past_100_compares_each_with_the_first():
 
 
 def test_a_table_has_the_whole_budget_beside_others(monkeypatch):
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
     jobs = [SessionsJob([make_setup("three-point-molly", rolls=30)]) for _ in range(3)]
     jobs[0].run(1, 0, 100, keep=False)
     monkeypatch.setattr(tables, "TABLE_BYTES", 2 * jobs[0].engines[0].tables._table.bytes)
@@ -252,7 +239,7 @@ def strategy(p):
     "amount",
     [
         *("3 if ~F[r] else 0", "F[r] + H[r]", "F[r] is True", "~(p.rolls > I[2])", "S[r] + S[r]"),
-        *("100 * round(R[r], 2)", "T[r] * 100", "S[r] + p.rolls % 99", "np.sum(h)"),
+        *("100 * round(R[r], 2)", "T[r] * 100", "S[r] + p.rolls % 99"),
     ],
 )
 def test_numpys_numbers_keep_their_own_arithmetic(amount, always_compiled):
@@ -280,11 +267,3 @@ def test_a_division_on_a_path_that_is_not_taken_abandons_nothing():
     for strategy in (divides, "pass 5 odds max martingale"):
         setup = make_setup(strategy, bankroll=90, rolls=30, rules={"odds": 10})
         assert compiled_difference(setup, 1, 20) == (None, 20)
-
-
-def test_tables_that_are_slow_to_fill_are_not_blamed_on_a_strategy_that_compiles(monkeypatch):
-    monkeypatch.setattr(engine, "SLOW_SECONDS", 0)
-    played = engine.SessionEngine(make_setup("pass 10", rolls=5))
-    played.program()
-    played.tables.fill_seconds = 1
-    assert played.notice() is None

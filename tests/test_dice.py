@@ -20,8 +20,8 @@ def test_seeds_give_the_pinned_answers():
 
 def test_a_generic_processor_gives_the_same_answers(tmp_path):
     code = """
-import json, tests.known_answers as k, crapsim._engine.sessions as engine
-engine.SessionEngine._tables_are_slow = lambda self: True  # so that sessions are compiled
+import json, os, tests.known_answers as k
+os.environ["CRAPSIM_ENGINE"] = "compiled"
 print(json.dumps(k.known_answers()))
 """
     env = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -7,7 +7,6 @@ import crapsim
 from crapsim._dice.arrays import each_roll
 from crapsim._dice.streams import BLOCK, LANES
 from crapsim._engine import packed, tables
-from crapsim._engine.sessions import SessionEngine
 from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob
 from crapsim._reference.games import play_round
@@ -88,7 +87,7 @@ def test_sums_near_and_beyond_32_bits(stake):
 def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
     monkeypatch.setattr(tables, "TABLE_BYTES", 1)
     monkeypatch.setattr(packed, "_WHOLE_ROWS", 5)
-    monkeypatch.setattr(SessionEngine, "_tables_are_slow", lambda self: False)
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
     job = SessionsJob([make_setup("pass 5 labouchere, field 5 fibonacci", bankroll=900, rolls=400)])
     assert first_difference(job, 1, 0, 8) is None
     assert job.engines[0].tables.fills > 2 * tables._FILLS_PER_WEIGHING
@@ -98,7 +97,7 @@ def test_threads_move_to_a_new_table_together(monkeypatch):
     options = {"bankroll": 500, "rolls": 100, "seed": 1}
     expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
     monkeypatch.setattr(tables, "TABLE_BYTES", 1)
-    monkeypatch.setattr(SessionEngine, "_tables_are_slow", lambda self: False)
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
     assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
 
 

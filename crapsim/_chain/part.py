@@ -17,6 +17,7 @@ from crapsim._strategy.function import Function
 from crapsim._strategy.memory import Frozen
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import NEEDS_FACES, Layout
+from crapsim._table.limits import NEVER
 from crapsim._table.settle import rolled_out, settle
 from crapsim._table.turn import Turn
 from crapsim._table.view import Bounds, Cap, LastRoll, MoneyGuard, Untracked
@@ -136,6 +137,8 @@ class PartChain:
         self._tracked = [field in tracked for field in LastRoll._fields]
         # Sorted, so that a counter's highest cap wins.
         self._caps = dict(sorted(cap for cap in tracked if isinstance(cap, Cap)))
+        if monitor.ask_for_types[index]:  # its counters must be real ints
+            self._caps = dict.fromkeys(self._caps, NEVER)
         self._blank = LastRoll(*[...] * len(LastRoll._fields))
         self.by_faces = bool(tracked & {"faces", "dice"})
         self.ready: list[ReadyState] = []

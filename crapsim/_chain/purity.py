@@ -16,10 +16,11 @@ from types import BuiltinMethodType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crapsim._strategy.function import Function
 from crapsim._table.view import Untracked
-from crapsim._usercode import is_installed, operands, reachable
+from crapsim._usercode import fill_cached_properties, is_installed, operands, reachable
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100
@@ -30,8 +31,12 @@ _RANDOM_MODULES = ("random", "secrets", "uuid", "numpy.random")
 _RANDOM_NAMES = {"numpy": "random", "os": "urandom", "scipy": "rvs"}
 
 
+class Impure(ValueError):
+    pass
+
+
 def impure(part: Function, evidence: str) -> ValueError:
-    return ValueError(
+    return Impure(
         f"strategy {part.name} is not a pure function: {evidence}. Keep what it must remember "
         "in player.memory, not in globals, closures or attributes, and use no random numbers"
     )
@@ -86,9 +91,30 @@ def _same(before: list[object], now: list[object]) -> bool:
     )
 
 
+def _in_array(array: NDArray[Any]) -> list[object]:
+    """Numbers are read as bytes, since a NaN does not equal itself."""
+    first = array.ravel()[:_MOST_WATCHED]
+    return first.tolist() if array.dtype.hasobject else [first.tobytes()]
+
+
 class _Watched(NamedTuple):
     contents: Callable[[], list[object]]
     before: list[object]
+
+
+def _asks_for_types(part: object) -> bool:
+    """Say whether a function may call `type`, which no stand-in for a number can answer."""
+    if not (isinstance(part, Function) and part.from_user):
+        return False
+    return any(
+        value is type
+        or (
+            isinstance(value, FunctionType)
+            and "type" in operands(value.__code__, "LOAD_GLOBAL")
+            and not is_installed(value.__code__.co_filename)
+        )
+        for value, _, _ in reachable(part.function)
+    )
 
 
 class StateMonitor:
@@ -99,19 +125,21 @@ class StateMonitor:
 
     def __init__(self, parts: tuple[object, ...]) -> None:
         self._watched: dict[Function, list[_Watched]] = {}
+        self.ask_for_types = list(map(_asks_for_types, parts))
         for part in parts:
             if isinstance(part, Function) and part.from_user:
                 self._watched[part] = sorted(self._watch(part), key=lambda each: len(each.before))
 
     @staticmethod
     def _watch(part: Function) -> Iterator[_Watched]:
+        fill_cached_properties(part.function)
         for value, names, contents in reachable(part.function):
             if _is_random(value, names):
                 raise impure(part, "it refers to a random number generator")
             if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
                 raise impure(part, "it refers to an iterator, which changes as it is used")
             if isinstance(value, np.ndarray):
-                contents = partial(lambda array: array.ravel()[:_MOST_WATCHED].tolist(), value)
+                contents = partial(_in_array, value)
             if not isinstance(value, tuple | frozenset):
                 yield _Watched(contents, contents())
 

@@ -14,6 +14,7 @@ import crapsim
 from crapsim._cli import dice, games, prompts, table
 from crapsim._cli.output import deliver, tell, tell_seed
 from crapsim._cli.parser import parse
+from crapsim._engine.choice import forced_engine
 from crapsim._errors import Disagreement
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -57,6 +58,7 @@ def main(arguments: list[str]) -> int:
             warnings.showwarning = _show_warning
             args = parse(arguments)
             dice.check_log_flags(args)
+            forced_engine()
             status = _HANDLERS[args.command](args) or 0
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -134,10 +134,8 @@ def _assembly(program: Program, bits: int, rows: dict[str, int]) -> str:
     for name, kind, initial, *_ in program.variables:
         write(name, e.select(ended, kind, e.constant(kind, initial), read(name)))
     e.lines += ["  br label %loop", "loop:", "  %now = phi i64 [%first, %entry], [%next, %loop]"]
-    following = e.step(program, read)
-    for name, value in following.items():
-        write(name, value)
-    ends = e.put(f"icmp ne {words} {following[STATUS]}, zeroinitializer")
+    e.step(program, read, write)
+    ends = e.put(f"icmp ne {words} {read(STATUS)}, zeroinitializer")
     ends = e.put(f"bitcast {e.vector('i1')} {ends} to i{SESSION_LANES}")
     none = e.put(f"icmp eq i{SESSION_LANES} {ends}, 0")
     e.do("%next = add i64 %now, 1")

@@ -1,6 +1,7 @@
 """A program's step as LLVM assembly, for one session or for a vector of them."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -182,18 +183,29 @@ class Emitter:
             f"{(_ON_FLOATS if kind == 'float' else _ON_WORDS)[op]} {own} {', '.join(args)}"
         )
 
-    def step(self, program: Program, read: Callable[[str], str]) -> dict[str, str]:
-        """Emit the step, and return each variable's next value."""
-        values: list[str] = []
-        steps = program.instructions
-        for step in steps:
-            args, sources = [values[i] for i in step.args], [steps[i] for i in step.args]
-            values.append(
-                read(step.value)
-                if step.op is Op.VARIABLE
-                else self._instruction(step, args, sources)
-            )
-        return {variable.name: values[variable.next] for variable in program.variables}
+    def step(
+        self, program: Program, read: Callable[[str], str], write: Callable[[str, str], None]
+    ) -> None:
+        """Emit the step. Variables are read late and written early, which spares registers."""
+        steps, values = program.instructions, dict[int, str]()
+        read_at = {step.value: i for i, step in enumerate(steps) if step.op is Op.VARIABLE}
+        written_at = defaultdict[int, list[str]](list)
+        for variable in program.variables:
+            written_at[variable.next].append(variable.name)
+
+        def value(i: int) -> str:
+            if i not in values:
+                values[i] = read(steps[i].value)
+            return values[i]
+
+        for i, step in enumerate(steps):
+            if step.op is not Op.VARIABLE:
+                sources = [steps[arg] for arg in step.args]
+                values[i] = self._instruction(step, list(map(value, step.args)), sources)
+            for name in written_at[i]:
+                if name in read_at:
+                    value(read_at[name])  # before it is lost
+                write(name, value(i))
 
     def module(self) -> str:
         return "\n".join([*self.declarations, *self.lines])

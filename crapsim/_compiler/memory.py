@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from crapsim._compiler.variables import Variables
-from crapsim._frontend import containers
-from crapsim._frontend.calls import Interpreter
-from crapsim._frontend.merge import kind_of, merge_cases, plain
-from crapsim._frontend.operators import type_of
+from crapsim._frontend.constants import adopted, each_constant
+from crapsim._frontend.context import Context
+from crapsim._frontend.dicts import has_key, make_dict
+from crapsim._frontend.kinds import Kind, class_of, described, is_record, kind_of
+from crapsim._frontend.merge import NUMBERS, merge_cases, plain
+from crapsim._frontend.numbers import not_a_number, number
+from crapsim._frontend.seq import contents, settled
 from crapsim._frontend.values import (
     MISSING,
     Case,
@@ -23,13 +26,13 @@ from crapsim._frontend.values import (
     Text,
     Value,
     cases_of,
+    is_constant,
 )
 from crapsim._ir.domain import MAX_VALUES, Domain
-from crapsim._strategy.memory import key_order
+from crapsim._strategy.memory import key_order, remembered
 
 _MAX_DEPTH = 6
 _MAX_RECORD = 4  # the items of a longer tuple are taken to be alike
-_NUMBERS = ("bool", "int", "float")
 _TABLES = (dict, set, frozenset)
 
 
@@ -40,7 +43,7 @@ class Shape:
         if depth > _MAX_DEPTH:
             raise NotCompilable("its memory nests ever deeper", "keep a flat list there")
         self._group, self._depth = group, depth
-        self._kinds: dict[Hashable, Any] = {}  # with a constant's value, or a container's class
+        self._kinds: dict[Any, Any] = {}  # with a constant's value, or a container's class
         self._children: dict[int, dict[Hashable, Shape]] = {}
 
     def _child(self, variables: Variables, tag: int, key: Hashable) -> "Shape":
@@ -50,7 +53,7 @@ class Shape:
             variables.changed = True
         return children[key]
 
-    def load(self, context: Interpreter, variables: Variables, name: str) -> Value:
+    def load(self, context: Context, variables: Variables, name: str) -> Value:
         which = variables.read(f"{name}.kind", group=self._group)
         cases = []
         for tag, (kind, example) in enumerate(self._kinds.items()):
@@ -62,13 +65,15 @@ class Shape:
                 self._children.get(tag, {}),
             )
             value = example
-            if kind in _NUMBERS:
-                value = plain(variables.read(own, kind, group))  # type: ignore[arg-type]
+            if kind in NUMBERS:
+                value = plain(variables.read(own, NUMBERS[kind], group))
             elif kind in _TABLES:
                 value = Dict(context.graph.true, example)
                 for key in sorted(children, key=key_order):
                     value.entries[key] = children[key].load(context, variables, f"{own}[{key!r}]")
-                    value.order.append(Case(containers.has_key(context, value, key), key))
+                    value.order.append(Case(has_key(context, value, key), key))
+                sure = all(case.condition is context.graph.true for case in value.order)
+                value.real = {case.value for case in value.order} if sure and kind is set else None
             elif isinstance(example, type):
                 length = variables.read(f"{own}.length", group=group)
                 items = tuple(
@@ -76,17 +81,13 @@ class Shape:
                     for i in range(int(length.domain.high))
                 )
                 value = Seq(tuple if example is list else example, items, length)
-                value = (
-                    List(context.graph.true, value)
-                    if example is list
-                    else containers.settled(value)
-                )
+                value = List(context.graph.true, value) if example is list else settled(value)
             cases.append(Case(which.eq(tag), value))
         return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
 
     def save(
         self,
-        context: Interpreter,
+        context: Context,
         variables: Variables,
         name: str,
         value: Value,
@@ -102,7 +103,7 @@ class Shape:
             example = alike[0].value
             if kind not in self._kinds:
                 self._kinds[kind] = (
-                    type_of(example) if isinstance(example, Seq | List | Dict) else example
+                    class_of(example) if isinstance(example, Seq | List | Dict) else example
                 )
                 variables.changed = True
             if len(self._kinds) > MAX_VALUES:
@@ -120,9 +121,25 @@ class Shape:
             f"{name}.kind", merge_cases(tags), group=self._group, initial=initial, widest=every_tag
         )
 
+    def _keys(self, context: Context, tag: int, tables: list[Case]) -> list[Hashable]:
+        """List the keys that have been seen here, as memory gives them back."""
+        keys = {key: key for key in self._children.get(tag, ())}
+        for where, table in tables:
+            for inserted, given in table.order:
+                try:
+                    key = given if type(given) is str else remembered(given)
+                except ValueError:
+                    context.abandon_if(where & inserted)
+                    continue
+                if repr(keys.setdefault(key, key)) != repr(key):
+                    raise NotCompilable(f"its memory has the keys {keys[key]!r} and {key!r}")
+                if not isinstance(key, str) and "frozenset(" in repr(key):  # its order may change
+                    raise NotCompilable("a key in its memory holds a frozenset")
+        return list(keys)
+
     def _save_kind(
         self,
-        context: Interpreter,
+        context: Context,
         variables: Variables,
         name: str,
         tag: int,
@@ -130,20 +147,16 @@ class Shape:
         initial: bool,
     ) -> None:
         group, example = f"{self._group}.{tag}", alike[0].value
-        if kind_of(example) in _NUMBERS:
+        if class_of(example) in NUMBERS:
             variables.write(name, merge_cases(alike), group=group, initial=initial)
         elif isinstance(example, Dict):
-            keys = [
-                *self._children.get(tag, ()),
-                *(key for _, each in alike for key in each.entries),
-            ]
-            for key in dict.fromkeys(keys):
+            for key in self._keys(context, tag, alike):
                 entry = merge_cases([Case(c, each.entries.get(key, MISSING)) for c, each in alike])
                 self._child(variables, tag, key).save(
                     context, variables, f"{name}[{key!r}]", entry, initial
                 )
         elif isinstance(example, Seq | List):
-            seq = merge_cases([Case(c, containers.contents(context, each)) for c, each in alike])
+            seq = merge_cases([Case(c, contents(context, each)) for c, each in alike])
             length, most = seq.length, len(seq.items)
             if group in variables.widened and most > context.capacity:
                 most = max(context.capacity, int(variables.domains[group].high))
@@ -167,30 +180,31 @@ class Shape:
 
 
 def _kind(value: Value) -> Any:
-    if isinstance(value, Seq | List | Dict):
-        return type_of(value)
-    return kind_of(value) if kind_of(value) in _NUMBERS else (type(value), value)
+    """Return the class of a number or a container, and what names any other constant."""
+    cls = class_of(value)
+    return cls if cls in NUMBERS or not is_constant(value) else (cls, repr(value))
 
 
-def _stored(context: Interpreter, value: Value) -> Value:
+def _stored(context: Context, value: Value) -> Value:
     """Convert a value as the reference does when it freezes it."""
-    value = context.adopted(value.item() if isinstance(value, np.generic) else value)
+    kind = kind_of(value := value.item() if isinstance(value, np.generic) else value)
+    if kind in Kind.NUMBER & ~Kind.INT_ENUM:
+        context.abandon_if(not_a_number(context, value))
+        return plain(number(context, value))
     if isinstance(value, Text):
-        return containers.each_constant(context, value, str)
-    if isinstance(value, frozenset):
-        return containers.make_dict(context, frozenset, [(member, True) for member in value])
-    if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_make")):
-        return containers.contents(context, value)
-    simple = isinstance(value, numbers.Number | str | enum.Enum) and value == value
-    if (
-        simple
-        or value is None
-        or value is MISSING
-        or kind_of(value) in ("bool", "int")
-        or isinstance(value, Seq | List | Dict)
-    ):
+        return each_constant(context, value, str)
+    if type(value) is frozenset:
+        return make_dict(context, frozenset, [(member, True) for member in value])
+    if kind in Kind.TUPLE | Kind.OBJECT and (kind is Kind.TUPLE or is_record(class_of(value))):
+        return contents(context, value)
+    if kind in Kind.LIST | Kind.DICT | Kind.SET:
+        if is_constant(value := adopted(context, value)):
+            context.too_costly()
         return value
-    if getattr(value, "type", None) != "float":
-        context.abandon()
-    context.abandon_if(value.ne(value))
-    return value
+    if kind in Kind.NONE | Kind.TEXT or value is MISSING or isinstance(value, enum.Enum):
+        return value
+    if kind is Kind.LIBRARY and isinstance(value, numbers.Number) and value == value:
+        return value
+    if isinstance(value, numbers.Number | str | tuple):
+        raise NotCompilable(f"it remembers a {described(value)}")
+    return context.abandon()

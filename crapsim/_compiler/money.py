@@ -1,12 +1,14 @@
 """Between the chips of a compiled session and the dollars of a user's function."""
 
 from crapsim._compiler.table import Table
-from crapsim._frontend.containers import contents, each_constant, make_tuple
+from crapsim._frontend.constants import each_constant
 from crapsim._frontend.merge import merge, plain
-from crapsim._frontend.values import Value
+from crapsim._frontend.seq import contents, make_tuple
+from crapsim._frontend.values import Boxed, Case, Choice, Value, cases_of
 from crapsim._ir.node import Node
 from crapsim._ir.ops import Op
 from crapsim._money import to_cents
+from crapsim._strategy.amount import Amount, exact
 
 _SURELY_WHOLE = 5e-7  # half of what `to_cents` allows, so that rounding cannot matter
 
@@ -20,6 +22,13 @@ def dollars(table: Table, chips: Node | int, extra_cents: int = 0) -> Value:
     return merge((cents % 100).eq(0), plain(cents // 100), cents / 100)
 
 
+def money(table: Table, chips: Node, extra_cents: int = 0) -> Value:
+    """Return dollars as an `Amount`, which is how the player tells its cash and its net."""
+    amount = dollars(table, chips, extra_cents)
+    cases = [Case(c, Boxed(Amount, c.graph.node(x))) for c, x in cases_of(amount, table.graph.true)]
+    return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
+
+
 def chips_of(table: Table, amount: Value) -> tuple[Node, Node]:
     """Return the whole chips in an amount of dollars, and where there is nothing left over."""
     context, graph, chip = table.context, table.graph, table.setup.house.chip
@@ -29,11 +38,13 @@ def chips_of(table: Table, amount: Value) -> tuple[Node, Node]:
 
     def of_constant(value: object) -> Value:
         try:
-            return of_cents(graph.node(to_cents("the amount", value, zero=True)))
+            return of_cents(graph.node(to_cents("the amount", exact(value), zero=True)))
         except (TypeError, ValueError):
             context.abandon()
 
     def one(value: Value) -> Value:
+        if isinstance(value, Boxed) and value.node.type != "bool":
+            value = plain(value.node)
         if not isinstance(value, Node) or value.type == "bool":
             return each_constant(context, value, of_constant)
         context.abandon_if(value < 0)
@@ -47,5 +58,5 @@ def chips_of(table: Table, amount: Value) -> tuple[Node, Node]:
             context, (graph.not_negative(graph.to_int(whole)), (whole * chip).eq(cents))
         )
 
-    chips, exact = contents(context, context.each(amount, one)).items
-    return graph.node(chips), graph.node(exact)
+    chips, whole = contents(context, context.each(amount, one)).items
+    return graph.node(chips), graph.node(whole)

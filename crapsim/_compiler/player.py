@@ -1,17 +1,22 @@
 """The `Player` that a function is handed while it is compiled."""
 
+import operator
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from crapsim._compiler.money import chips_of, dollars
+from crapsim._compiler.money import chips_of, dollars, money
 from crapsim._compiler.standing import odds_wanted, place_odds, play_standing
 from crapsim._compiler.turn import OddsWanted, Turn
-from crapsim._frontend.containers import each_constant, make_tuple, store
+from crapsim._frontend.constants import each_constant
+from crapsim._frontend.dicts import put
 from crapsim._frontend.merge import merge, plain
-from crapsim._frontend.values import Case, Dict, Model, Native, NotCompilable, Text, Value
+from crapsim._frontend.seq import make_tuple
+from crapsim._frontend.values import MISSING, Case, Dict, Model, Native, NotCompilable, Text, Value
 from crapsim._ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Op
 from crapsim._money import to_dollars
 from crapsim._strategy.betlist import read_list, read_odds
 from crapsim._strategy.player import MODES, Player
@@ -23,27 +28,34 @@ Result = TypeVar("Result")
 
 # Dollars that stand in for calculated amounts while a list of bets is read. Each is a multiple
 # of every group's total, and no share of one equals a share of another.
-_PLACEHOLDERS = [
-    1760 * prime
-    for prime in (1009, 1013, 1019, 1021, 1031, 1033, 1039, 1049, 1051, 1061, 1063, 1069)
-]
+_PRIMES = (1009, 1013, 1019, 1021, 1031, 1033, 1039, 1049, 1051, 1061, 1063, 1069)
+
+
+def _placeholders(text: Text) -> list[int]:
+    """Leave out those that an amount in the text could be taken for a share of."""
+    words = " ".join(piece for piece in text.pieces if isinstance(piece, str))
+    written = [int(x[:30]) for x in re.findall("[0-9]+", f"{words} {words.replace(',', '')}")]
+    return [1760 * prime for prime in _PRIMES if all(x % prime or not x for x in written)]
 
 
 class CompiledPlayer(Model):
-    stands_for = Player
+    cls = Player
 
     def __init__(self, turn: Turn, memory: Value) -> None:
         self._turn, self._table, self._context = turn, turn.table, turn.context
         self._graph, self._limits = turn.graph, turn.table.setup.limits
         self.memory = memory
 
+    def parts(self) -> tuple[Value, ...]:
+        return self.memory, self._turn
+
     def attribute(self, name: str) -> Value:
         if name.startswith("_"):
             raise NotCompilable(f"it reads player.{name}", "use the player's public names")
         if not hasattr(Player, name):
-            self._context.fail(AttributeError())
+            return MISSING
         found = getattr(self, name)
-        return Native(found) if callable(found) else self._context.given(found)
+        return Native(found) if callable(getattr(Player, name)) else self._context.given(found)
 
     def set_attribute(self, name: str, value: Value) -> None:
         if name != "memory":
@@ -109,7 +121,7 @@ class CompiledPlayer(Model):
     @property
     def hand_net(self) -> Value:
         net = self._table.net
-        return dollars(self._table, net - self._of_this_hand("hand_start", net, 0))
+        return money(self._table, net - self._of_this_hand("hand_start", net, 0))
 
     def hits(self, name: Value) -> Value:
         def one(spot: Spot) -> Node:
@@ -132,13 +144,13 @@ class CompiledPlayer(Model):
 
     @property
     def net(self) -> Value:
-        return dollars(self._table, self._table.net)
+        return money(self._table, self._table.net)
 
     def _from_start(self, chips: Node) -> Value:
         if self._limits.bankroll is None:
             self._context.abandon()
         whole, cents = divmod(self._limits.bankroll, self._table.setup.house.chip)
-        return dollars(self._table, self._graph.not_negative(chips + whole), cents)
+        return money(self._table, self._graph.not_negative(chips + whole), cents)
 
     @property
     def bankroll(self) -> Value:
@@ -155,7 +167,11 @@ class CompiledPlayer(Model):
             Case(bet.up, spot)
             for spot, bet in sorted(self._turn.bets.items(), key=lambda pair: pair[0])
         ]
-        context.attempts(ups, lambda spot: store(context, stakes, str(spot), self.stake(str(spot))))
+
+        def add(spot: Spot) -> None:
+            put(context, stakes, str(spot), dollars(self._table, self._turn.bet_on(spot).stake))
+
+        context.attempts(ups, add)
         return stakes
 
     def _sum(self, spot: Spot, field: str) -> Value:
@@ -219,19 +235,14 @@ class CompiledPlayer(Model):
                 self._keep(text, {})
                 return
             amounts: dict[int, Node] = {}
-            parts = list(text.parts)
+            parts, free = list(text.pieces), _placeholders(text)
             for i, part in enumerate(parts):
                 many = isinstance(part, Node) and not 0 < len(part.domain.values or ()) <= 12
                 before, after = (
                     str(parts[j]) if 0 <= j < len(parts) else "" for j in (i - 1, i + 1)
                 )
-                if (
-                    many
-                    and before[-1:] in " $"
-                    and after[:1] in " ,;+\n"
-                    and len(amounts) < len(_PLACEHOLDERS)
-                ):
-                    parts[i] = str(number := _PLACEHOLDERS[len(amounts)])
+                if many and before[-1:] in " $" and re.match(r"[ ;+\n]|,[^0-9]|$", after) and free:
+                    parts[i] = str(number := free.pop(0))
                     amounts[number] = part  # type: ignore[assignment]
             each_constant(self._context, Text(tuple(parts)), lambda t: self._keep(t, amounts))
 
@@ -248,6 +259,10 @@ class CompiledPlayer(Model):
                     "a bet's number or limit in a list is calculated", "use player.bet"
                 ) from None
             self._context.abandon()
+        for x in amounts.values():
+            if x.type == "float":  # text is read exactly, and 0.1 + 0.2 prints many digits
+                in_cents = (self._graph.call(Op.RINT, x * 100.0) / 100.0).eq(x)
+                self._context.abandon_if(~(in_cents & (x > 0.0)))
         for entry in entries:
             if entry.needs_memory:
                 self._context.abandon()
@@ -268,7 +283,7 @@ class CompiledPlayer(Model):
                 unit = unit_of(entry.spot) // 100
                 total = int(unit / share)
                 self._context.abandon_if(
-                    self._context.truth(self._context.binary("%", amount, total))
+                    self._context.truth(self._context.call(operator.mod, amount, total))
                 )
                 stake = amount // total * unit if amount.type == "int" else amount / total * unit
             if entry.odds and entry.odds.cents == 100 * placeholder:

@@ -1,22 +1,27 @@
 """A whole session as one step: settle the roll, let each part act, apply the stop rules."""
 
 import numbers
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from crapsim._collector import collector_paused
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.player import CompiledPlayer
 from crapsim._compiler.settle import MARKS, settle
 from crapsim._compiler.standing import odds_wanted, play_standing
-from crapsim._compiler.table import Bet, Table, most_chips
+from crapsim._compiler.table import SPENT, Bet, Table, most_chips
 from crapsim._compiler.turn import Turn
 from crapsim._compiler.variables import Variables
 from crapsim._frontend.calls import Interpreter
-from crapsim._frontend.containers import has_key
-from crapsim._frontend.operators import type_of
+from crapsim._frontend.dicts import has_key
+from crapsim._frontend.kinds import Kind, kind_of
 from crapsim._frontend.values import Dict, NotCompilable, Value
-from crapsim._ir.budget import OverBudget
+from crapsim._ir.budget import Budget, OverBudget
 from crapsim._ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._ir.fit import fit
 from crapsim._ir.graph import Graph
@@ -37,7 +42,6 @@ CAPACITIES = (16, 48)  # see `Context`; the second is for sessions that pass the
 MAX_INSTRUCTIONS = 30_000
 MARKS_PER_POINT = 13  # in the index of a side bet that is left unplayed
 _MAX_PASSES = 60
-_TOO_LARGE = "it has too many cases", "use fewer calculated names, keys and long lists"
 
 
 class Term(NamedTuple):
@@ -58,10 +62,11 @@ class Compiled:
     program: Program
     terms: tuple[Term, ...]
     bounded: str | None  # what relies on the capacity, with the user's line
+    costly: str | None  # what was too large to work out, likewise
     chip: int
     most: int
 
-    @property
+    @cached_property
     def has_few_states(self) -> bool:
         """Say whether every stake and remembered number takes only a few values."""
         own = (v for v in self.program.variables if v.name.startswith("part") and v.type != "bool")
@@ -72,7 +77,12 @@ class Compiled:
 
 
 def _results(terms: tuple[Term, ...]) -> list[str]:
-    return [STATUS, *STATISTICS, *(name for t in terms for name in (t.amount, t.picker) if name)]
+    return [
+        STATUS,
+        SPENT,
+        *STATISTICS,
+        *(name for t in terms for name in (t.amount, t.picker) if name),
+    ]
 
 
 @dataclass
@@ -111,14 +121,14 @@ def _play_function(turn: Turn, function: Function, shape: Shape) -> None:
     player = CompiledPlayer(turn, shape.load(context, variables, turn.name))
 
     def check_return(value: Value) -> None:
-        if value is not None and type_of(value) is not bool:
+        if kind_of(value) not in Kind.NONE | Kind.BOOL:
             context.abandon()
 
     def check_keys(memory: Value) -> None:
-        if not isinstance(memory, Dict) or memory.kind is not dict:
+        if not isinstance(memory, Dict) or memory.cls is not dict:
             raise NotCompilable("it replaces player.memory", "change its keys instead")
         for key in memory.entries:
-            if not isinstance(key, str | numbers.Real):
+            if not isinstance(key, str | numbers.Real | np.bool_):
                 context.abandon_if(has_key(context, memory, key))
 
     true = context.graph.true
@@ -132,6 +142,21 @@ def _place(part: Function, line: str = "") -> str:
     code = code_of(part.function)
     line = line or (f"{Path(code.co_filename).name}, line {code.co_firstlineno}" if code else "")
     return f"strategy {part.name}{f' ({line})' * bool(line)}: "
+
+
+def place_of(setup: Setup) -> str:
+    """Name a strategy for a message, with its function's first line."""
+    own = [part for part in setup.strategy.parts if isinstance(part, Function) and part.from_user]
+    return _place(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
+
+
+def _too_large(where: str) -> NotCompilable:
+    problem = NotCompilable(
+        "it has too many steps or cases",
+        "work out large tables outside the function, and use fewer calculated names and keys",
+    )
+    problem.where = where
+    return problem
 
 
 def _stop_reason(table: Table, broke: Node) -> Node:
@@ -221,6 +246,8 @@ def _step(
         except NotCompilable as problem:
             problem.where = _place(entry, problem.where.removesuffix(": "))
             raise
+        except (OverBudget, RecursionError):
+            raise _too_large(_place(entry, context.where.removesuffix(": "))) from None
 
     stopped = variables.declare("stop", Domain.between(0, max(Stop)))
     at_goal = net >= -(-limits.winning_net // setup.house.chip) if limits.goal else graph.false
@@ -228,7 +255,7 @@ def _step(
     stop = stopped.ne(0).choose(stopped, at_goal.choose(Stop.GOAL, _stop_reason(table, broke)))
     playing = stop.eq(0)
     variables.write("stop", stop)
-    variables.write("out", playing.choose(table.outlay))
+    variables.write(SPENT, playing.choose(table.outlay))
     _keep_highest(table, "outlay", playing.choose(table.outlay))
     for name in SHORTFALLS:
         table.count(name, playing.choose(getattr(table, name)))
@@ -266,19 +293,30 @@ def _keep_highest(table: Table, name: str, value: Node) -> Node:
     return highest
 
 
-def compile_session(setup: Setup, capacity: int) -> Compiled:
-    """Compile a strategy, or raise `NotCompilable`."""
-    variables = Variables()
+def compile_session(
+    setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
+) -> Compiled:
+    """Compile a strategy, or raise `NotCompilable`. `check` may raise to cancel that."""
+    variables, budget = Variables(), Budget(check)
     parts = [_Part(f"part{i}", Shape(f"part{i}")) for i in range(len(setup.strategy.parts))]
 
+    @collector_paused()
     def one_pass() -> Compiled | None:
-        context = Interpreter(Graph(), capacity)
+        budget.begin_pass()
+        context = Interpreter(Graph(budget), capacity)
         variables.begin(context.graph)
         terms = tuple(_step(setup, context, variables, parts))
         if variables.learn():
             return None
         program = Program.of(variables.updates(), _results(terms))
-        return Compiled(program, terms, context.bounded, setup.house.chip, most_chips(setup))
+        return Compiled(
+            program,
+            terms,
+            context.bounded,
+            context.costly,
+            setup.house.chip,
+            most_chips(setup),
+        )
 
     try:
         compiled = next(filter(None, (one_pass() for _ in range(_MAX_PASSES))), None)
@@ -289,8 +327,5 @@ def compile_session(setup: Setup, capacity: int) -> Compiled:
     except (OverBudget, RecursionError):
         compiled = None
     if compiled is None or len(compiled.program.instructions) > MAX_INSTRUCTIONS:
-        problem = NotCompilable(*_TOO_LARGE)
-        own = [part for part in setup.strategy.parts if isinstance(part, Function)]
-        problem.where = _place(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
-        raise problem
+        raise _too_large(place_of(setup))
     return compiled

@@ -3,8 +3,8 @@
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.table import Decided
 from crapsim._compiler.turn import OddsWanted, Turn
-from crapsim._frontend.containers import contents, make_tuple
 from crapsim._frontend.merge import merge, plain
+from crapsim._frontend.seq import contents, make_tuple
 from crapsim._frontend.values import Case, Value
 from crapsim._ir.node import Node
 from crapsim._ir.ops import Op

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from crapsim._compiler.variables import Variables
-from crapsim._frontend.calls import Interpreter
+from crapsim._frontend.context import Context
 from crapsim._ir.domain import ANY, Domain
 from crapsim._ir.node import Node, Operand
 from crapsim._money import MAX_CENTS
@@ -16,6 +16,7 @@ from crapsim._table.bets import Spot
 # on a session's first step, which has a turn and no roll.
 ROLL = "roll"
 FACE_SHIFT = 4
+SPENT = "spent"  # the variable that holds the starting cash, less the cash now
 
 
 def most_chips(setup: Setup) -> int:
@@ -51,7 +52,7 @@ class Decided(NamedTuple):
 
 
 class Table:
-    def __init__(self, setup: Setup, context: Interpreter, variables: Variables) -> None:
+    def __init__(self, setup: Setup, context: Context, variables: Variables) -> None:
         self.setup, self.context, self.variables = setup, context, variables
         self.graph = graph = context.graph
         self.house = house = setup.house.in_chips()
@@ -71,7 +72,7 @@ class Table:
         self.new_shooter = self.seven_out | ~self.rolled
 
         self.net = variables.declare("net", ANY)
-        self.outlay = variables.declare("out", ANY)  # the starting cash, less the cash now
+        self.outlay = variables.declare(SPENT, ANY)
         self.wagered = self.skipped = self.reduced = self.clipped = graph.node(0)
         self.leaving = graph.false
         self.expected: defaultdict[int, Node] = defaultdict(lambda: graph.node(0))  # by weight

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from crapsim._compiler.table import Bet, Decided, Table, most_chips
-from crapsim._frontend.values import Case
+from crapsim._frontend.values import Case, Model
 from crapsim._ir.domain import Domain
 from crapsim._ir.node import Node
 from crapsim._ir.ops import Op
@@ -25,7 +25,7 @@ class OddsWanted(NamedTuple):
     chips: Node | None = None
 
 
-class Turn:
+class Turn(Model):
     def __init__(
         self,
         table: Table,

@@ -1,6 +1,7 @@
 """Plays sessions with a strategy's machine code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from crapsim._ir.program import FINISHED, STATUS
 from crapsim._kernels import layout as w
 from crapsim._kernels.draws import Sampler
 from crapsim._kernels.lanes import IDLE, Lanes, Outputs, play_lanes
-from crapsim._reference.session import IN_CENTS, STATISTICS
+from crapsim._reference.session import IN_CENTS, STATISTICS, Totals
 
 CODE_OF_BYTE = np.array([sum(p) | min(p, default=0) << FACE_SHIFT for p in PAIR_OF_BYTE], np.uint8)
 
@@ -30,10 +31,10 @@ def _aligned(rows: int, bits: int) -> NDArray[np.integer]:
 
 class CompiledEngine:
     def __init__(self, compiled: Compiled, bits: int, sampler: Sampler | None) -> None:
-        program = compiled.fitted(bits)
-        self._step, self._bits, self._sampler = compile_step(program, bits), bits, sampler
+        self.compiled, program = compiled, compiled.fitted(bits)
+        self.step, self._bits, self._sampler = compile_step(program, bits), bits, sampler
         self._steps = _INSTRUCTIONS_PER_CHECK // len(program.instructions)
-        rows, terms, weights = self._step.rows, [], list[int]()
+        rows, terms, weights = self.step.rows, [], list[int]()
         for term in compiled.terms:
             terms.append(
                 (rows[term.amount], rows[term.picker] if term.picker else -1, len(weights))
@@ -47,6 +48,15 @@ class CompiledEngine:
             np.array(weights, np.int64),
         )
 
+    def totals_of(self, state: Mapping[str, Any]) -> Totals:
+        """Read one session's variables, as the kernel does when it has finished."""
+        scaled = zip(STATISTICS, self._outputs.scales.tolist(), strict=True)
+        expected = sum(
+            state[term.amount] * term.weights.get(state[term.picker] if term.picker else 0, 0)
+            for term in self.compiled.terms
+        )
+        return Totals(**{name: state[name] * scale for name, scale in scaled}, expected=expected)
+
     def play(
         self,
         key: Key,
@@ -56,11 +66,11 @@ class CompiledEngine:
         check: Callable[[], None],
     ) -> None:
         column, filled, point, progress = np.zeros((4, w.SESSION_LANES), np.int64)
-        state, ring = _aligned(self._step.size, self._bits), _aligned(w.RING, self._bits).ravel()
+        state, ring = _aligned(self.step.size, self._bits), _aligned(w.RING, self._bits).ravel()
         state[self._outputs.status], column[:] = FINISHED, IDLE
         lanes = Lanes(
             state, ring, np.empty((w.SESSION_LANES, 4), np.uint64), column, filled, point, progress
         )
-        fixed = self._step.function.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
+        fixed = self.step.function.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
         while not play_lanes(*fixed, key, first, columns, totals, self._steps):
             check()

@@ -21,6 +21,7 @@ SessionState = NDArray[np.int64]
 # Up to this many states, most rolls of a state will come, and filling its whole row at
 # once saves trips to Python. Beyond it, most states are never seen again.
 _WHOLE_ROWS = 3000
+_ENTRIES_PER_MOVE = 3  # a move is as much work as this many rolls
 _TOO_MUCH = 2 * MAX_CENTS + 1
 
 
@@ -125,23 +126,24 @@ class PackedTable:
             record = self._records[money] = self._add(*money)
         publish(self.words, address, state << 32 | record)
 
-    def fill(self, status: int, session_state: SessionState) -> None:
-        """Work out what the kernel found missing, unless another thread has."""
+    def fill(self, status: int, session_state: SessionState) -> int:
+        """Work out what the kernel found missing, unless another thread has. Count the entries."""
         part, address, cash = session_state[w.S_MISSING_PART : w.S_MISSING_CASH + 1].tolist()
         if self._view[address]:
-            return
+            return 0
         state = session_state.item(w.S_STATES + part)
         if status == w.NEEDS_ROLL:
-            self._fill_rolls(part, state, address - state - self._width)
-        elif status == w.NEEDS_MOVE:
+            return self._fill_rolls(part, state, address - state - self._width)
+        if status == w.NEEDS_MOVE:
             self._fill_move(part, state, address, cash, session_state.item(w.S_NET))
         else:
             closed, taken_down, expected = self.parts[part].close(self._state_at[state])
             self._link(
                 address, self._ready_address(part, closed), (0, taken_down, 0, 0, _share(expected))
             )
+        return _ENTRIES_PER_MOVE
 
-    def _fill_rolls(self, part: int, ready: int, wanted: int) -> None:
+    def _fill_rolls(self, part: int, ready: int, wanted: int) -> int:
         chain = self.parts[part]
         kinds = (
             range(len(self._kinds)) if len(chain.ready) < _WHOLE_ROWS else range(wanted, wanted + 1)
@@ -163,6 +165,7 @@ class PackedTable:
                 self._add_shortcut(part, ready + kind, roll, self._ample[settled])
             else:
                 self._waiting[settled].append((ready + kind, roll))
+        return 1 + len(kinds)
 
     def _fill_move(self, part: int, settled: int, slot: int, cash: int, net: int) -> None:
         move = self.parts[part].move(self._state_at[settled], cash, net)

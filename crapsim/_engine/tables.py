@@ -4,7 +4,6 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import thread_time
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from crapsim._chain.part import RetraceNeeded, TrackedFields
 from crapsim._chain.purity import StateMonitor
 from crapsim._dice.streams import Key
+from crapsim._engine.choice import Counts
 from crapsim._engine.packed import PackedTable
 from crapsim._kernels import layout as w
 from crapsim._kernels.draws import Sampler
@@ -47,8 +47,7 @@ class TableEngine:
         self._lock = threading.Lock()
         self._waiting: set[_Progress] = set()
         self._table = self._new_table([frozenset()] * len(setup.strategy.parts))
-        self.fills = 0
-        self.fill_seconds = 0.0
+        self.fills = self._entries = self._audited = 0
         self._bytes = 0
         _engines.add(self)
 
@@ -63,9 +62,9 @@ class TableEngine:
         columns: NDArray[np.int64],
         totals: NDArray[np.int64],
         check: Callable[[], None],
-        give_up: Callable[[], bool],
-    ) -> int:
-        """Play the sessions `first + columns` in order until told to give up; count them."""
+        is_enough: Callable[[Counts], bool] | None = None,
+    ) -> None:
+        """Play the sessions `first + columns` in order, or until the work so far is enough."""
         own = _Progress(np.zeros(w.STATE_SIZE, np.int64), self._table)
         arguments = (
             own.session,
@@ -83,29 +82,35 @@ class TableEngine:
             if own.status == w.OVERFLOW:
                 raise MoneyOverflow
 
-        fills = self.fills
-        while own.status != w.DONE and not give_up():
+        entries = self._entries
+
+        def give_up() -> bool:
+            if not is_enough:
+                return False
+            session = own.session.item
+            unfinished = session(w.S_ROLLS) * (session(w.S_PHASE) != w.STARTING)
+            rolls, looks = session(w.S_PLAYED) + unfinished, session(w.S_CLOSE_LOOKS)
+            return is_enough(Counts(rolls, session(w.S_FINISHED), self._entries - entries, looks))
+
+        while not give_up() and own.status != w.DONE:
             go_on(_ROLLS_PER_CHECK)
             if own.status > w.PAUSED:
                 self._waiting.add(own)
                 with self._lock:
                     self._waiting.remove(own)
                     while own.status > w.PAUSED and not give_up():
-                        began = thread_time()
                         self._fill(own)
-                        self.fill_seconds += thread_time() - began
                         go_on(_ROLLS_ALONE)
-        if self.fills > fills:
+        if own.status == w.DONE and self.fills > self._audited:
             with self._lock:
                 self._check_purity()
-        return int(own.session[w.S_FINISHED])
 
     def _fill(self, own: _Progress) -> None:
         """Fill the gap that a session met, or move the session to a new table."""
         self.fills += 1
         if own.table is self._table:
             try:
-                own.table.fill(own.status, own.session)
+                self._entries += own.table.fill(own.status, own.session)
             except RetraceNeeded as retrace:
                 self._table = self._new_table(retrace.applied(own.table.tracked_fields))
             else:
@@ -134,6 +139,7 @@ class TableEngine:
             self._lock.release()
 
     def _check_purity(self) -> None:
+        self._audited = self.fills
         for part in self._table.parts:
             part.check_purity()
         self._monitor.check_all()

@@ -5,10 +5,14 @@ Bytecode is read, and not source, because a notebook, the prompt and a worker ma
 
 import dis
 import re
+import sys
 from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
+from crapsim._frontend.values import NotCompilable
+
+NEWEST_PYTHON = (3, 15)  # a later one may give an instruction another meaning
 _SAME_AS = {
     **dict.fromkeys(("LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_CLOSURE"), "LOAD_FAST"),
     "LOAD_FAST_BORROW_LOAD_FAST_BORROW": "LOAD_FAST_LOAD_FAST",
@@ -22,7 +26,7 @@ _SAME_AS = {
 }
 
 
-class Op(NamedTuple):
+class Opcode(NamedTuple):
     name: str
     arg: int
     value: Any  # for a jump, the position of its target
@@ -38,7 +42,7 @@ class Handler(NamedTuple):
 
 
 class Bytecode(NamedTuple):
-    ops: tuple[Op, ...]
+    ops: tuple[Opcode, ...]
     loop_ends: dict[int, int]  # by the start of a loop, the last jump back to it
     handlers: dict[int, Handler]  # by position, if the code has a `try`
 
@@ -46,6 +50,8 @@ class Bytecode(NamedTuple):
 @lru_cache(maxsize=1024)
 def decode(code: CodeType, file: str) -> Bytecode:
     """`file` keeps equal code from two files apart in the cache."""
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        raise NotCompilable("this version of Python is newer than the compiler", "upgrade crapsim")
     listing = dis.Bytecode(code)
     instructions = list(listing)
     position = {each.offset: i for i, each in enumerate(instructions)}
@@ -59,7 +65,7 @@ def decode(code: CodeType, file: str) -> Bytecode:
                 loop_ends[value] = i
         effect = dis.stack_effect(each.opcode, each.arg, jump=False)
         line = each.positions.lineno if each.positions else None
-        ops.append(Op(name, each.arg or 0, value, each.argrepr, effect, line))
+        ops.append(Opcode(name, each.arg or 0, value, each.argrepr, effect, line))
     handlers: dict[int, Handler] = {}
     if any(op.name == "PUSH_EXC_INFO" for op in ops):
         for entry in listing.exception_entries:  # type: ignore[attr-defined]

@@ -2,13 +2,18 @@
 
 import inspect
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
-from crapsim._frontend.bytecode import Op, decode
-from crapsim._frontend.containers import opened
+from crapsim._frontend import prelude
+from crapsim._frontend.bytecode import Opcode, decode
+from crapsim._frontend.constants import as_if_lazy
+from crapsim._frontend.context import Context, changed_while_in_use
 from crapsim._frontend.instructions import Instructions
+from crapsim._frontend.iteration import opened
 from crapsim._frontend.merge import merge
+from crapsim._frontend.objects import identical_to
 from crapsim._frontend.paths import Agenda, Cursor, Path, Snapshot
 from crapsim._frontend.values import (
     AGES,
@@ -17,31 +22,40 @@ from crapsim._frontend.values import (
     DeadPath,
     Mutable,
     NotCompilable,
-    Stream,
     Value,
 )
+from crapsim._ir.budget import OverBudget
 from crapsim._ir.node import Node
 from crapsim._usercode import is_installed
 
-if TYPE_CHECKING:
-    from crapsim._frontend.calls import Interpreter
+# Turns of a `while` loop with no further test on play: after one, and in any arm of an `if`.
+_IDLE_TURNS_PER_CAPACITY, _MOST_TURNS = 8, 5000
+
+
+@dataclass
+class _Loop:
+    guard: Node
+    tests: int = 0  # turns that depended on play
+    idle: int = 0  # turns since the last of those
 
 
 class Frame:
-    def __init__(
-        self, context: "Interpreter", function: Closure, variables: dict[str, Value]
-    ) -> None:
+    def __init__(self, context: Context, function: Closure, variables: dict[str, Value]) -> None:
         code = function.code
         self._context, self._code = context, code
         self._bytecode = decode(code, code.co_filename)
         self._file = None if is_installed(code.co_filename) else PurePath(code.co_filename).name
+        if code.co_filename == "<string>" and context.where:  # as a dataclass's methods are
+            self._file = None
+        self._is_prelude = function.namespace is vars(prelude)
         self._instructions = Instructions(context, function)
         self._agenda = Agenda(context, self._bytecode.loop_ends)
         self._agenda.add(Path(0, context.guard, [], variables))
-        self._entry = context.guard
+        self._entry, self._arguments = context.guard, tuple(variables.values())
         self._result: Case | None = None
         self._yielded: list[Case] = []
-        self._turns: dict[object, tuple[Node, int]] = {}  # of `while` loops that depend on play
+        self._yield_checks: list[Callable[[], None]] = []
+        self._loops: dict[object, _Loop] = {}
 
     def run(self) -> Value:
         context = self._context
@@ -52,45 +66,44 @@ class Frame:
             with context.assuming(context.graph.true):
                 while self._agenda:
                     self._follow(self._agenda.take(), catching and not is_generator)
+            if is_generator:
+                return self._generator(writes, age)
         except NotCompilable as problem:
-            problem.where = problem.where or context.where
+            # No other row may be tried, now that part of this call has had its effect.
+            final = NotCompilable(problem.what, problem.advice)
+            final.where = problem.where or context.where
+            raise final from None
+        except (OverBudget, RecursionError):
+            where = context.where  # for the message
             raise
         finally:
             context.catching, context.where = catching, where
-        if is_generator:
-            return self._generator(writes, age)
         if self._result is None:
             raise DeadPath
         return self._result.value
 
-    def _generator(self, start: int, age: int) -> Stream:
-        """A generator is run at once. That is right only if nothing changes while it is in use."""
-        context, end = self._context, len(self._context.writes)
-
-        def check(writes: list[object]) -> None:
-            if any(not isinstance(each, Mutable) or each.age < age for each in writes):
-                raise NotCompilable(
-                    "bets or memory change while a generator is in use",
-                    "make it a list, with square brackets or list()",
-                )
-
-        def items() -> list[Case]:
-            check(context.writes[end:])
-            return self._yielded
-
-        check(context.writes[start:])
-        return Stream(items)
+    def _generator(self, start: int, age: int) -> Value:
+        """A generator is run at once. That is right only if it changes nothing that others see."""
+        writes = self._context.writes[start:]
+        if any(not isinstance(each, Mutable) or each.age < age for each in writes):
+            raise changed_while_in_use()
+        for check in self._yield_checks:
+            check()
+        sources = (*self._arguments, *(case.value for case in self._yielded))
+        return as_if_lazy(self._context, self._yielded, sources)
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
         """Run one path until it ends or has to wait."""
         context, (ops, _, handlers) = self._context, self._bytecode
         context.guard = path.guard
         while True:
-            context.step()
+            context.spend()
             op, handler, raised = ops[path.at], handlers.get(path.at), len(context.raised)
             if self._file and op.line:
                 context.where = f"{self._file}, line {op.line}: "
             context.catching = caught_outside or handler is not None
+            if self._is_prelude and op.name != "RAISE_VARARGS":
+                context.catching = False
             path.at += 1
             try:
                 control = getattr(self, f"_{op.name.lower()}", None)
@@ -114,11 +127,13 @@ class Frame:
         context, ops = self._context, self._bytecode.ops
         jumping, looping = context.guard & condition, target < path.at
         if looping and not any(op.name == "FOR_ITER" for op in ops[target : target + 2]):
-            loop = target, *(value for value in path.stack if isinstance(value, Cursor))
-            guard, turns = self._turns.get(loop, (jumping, 0))
-            turns += guard is not jumping
-            self._turns[loop] = jumping, turns
-            if turns > context.capacity:
+            key = target, *(value for value in path.stack if isinstance(value, Cursor))
+            loop = self._loops.setdefault(key, _Loop(jumping))
+            tested, loop.guard = loop.guard is not jumping, jumping
+            loop.tests, loop.idle = loop.tests + tested, 0 if tested else loop.idle + 1
+            most = _IDLE_TURNS_PER_CAPACITY * context.capacity if loop.tests else _MOST_TURNS
+            is_certain = jumping is context.graph.true
+            if loop.tests > context.capacity or (loop.idle > most and not is_certain):
                 context.abandon_past_capacity(condition, "a while loop can run long")
                 jumping = context.graph.false
         if jumping is not context.graph.false:
@@ -126,22 +141,22 @@ class Frame:
         context.guard &= ~condition
         return context.guard is not context.graph.false
 
-    def _jump(self, path: Path, op: Op) -> bool:
+    def _jump(self, path: Path, op: Opcode) -> bool:
         return self._go(path, op.value, self._context.graph.true)
 
-    def _pop_jump_if_true(self, path: Path, op: Op) -> bool:
+    def _pop_jump_if_true(self, path: Path, op: Opcode) -> bool:
         return self._go(path, op.value, self._context.truth(path.stack.pop()))
 
-    def _pop_jump_if_false(self, path: Path, op: Op) -> bool:
+    def _pop_jump_if_false(self, path: Path, op: Opcode) -> bool:
         return self._go(path, op.value, ~self._context.truth(path.stack.pop()))
 
-    def _pop_jump_if_none(self, path: Path, op: Op) -> bool:
-        return self._go(path, op.value, self._context.identical(path.stack.pop(), None))
+    def _pop_jump_if_none(self, path: Path, op: Opcode) -> bool:
+        return self._go(path, op.value, identical_to(self._context, path.stack.pop(), None))
 
-    def _pop_jump_if_not_none(self, path: Path, op: Op) -> bool:
-        return self._go(path, op.value, ~self._context.identical(path.stack.pop(), None))
+    def _pop_jump_if_not_none(self, path: Path, op: Opcode) -> bool:
+        return self._go(path, op.value, ~identical_to(self._context, path.stack.pop(), None))
 
-    def _jump_if_true_or_pop(self, path: Path, op: Op) -> bool:
+    def _jump_if_true_or_pop(self, path: Path, op: Opcode) -> bool:
         truth = self._context.truth(path.stack[-1])
         going_on = self._go(path, op.value, truth if "TRUE" in op.name else ~truth)
         path.stack.pop()
@@ -149,19 +164,23 @@ class Frame:
 
     _jump_if_false_or_pop = _jump_if_true_or_pop
 
-    def _get_iter(self, path: Path, op: Op) -> None:
+    def _cursor(self, iterable: Value) -> Cursor:
+        stream = opened(self._context, iterable)
+        return Cursor(Snapshot(stream, len(self._context.writes)))
+
+    def _get_iter(self, path: Path, op: Opcode) -> None:
         if not isinstance(path.stack[-1], Cursor):
-            path.stack[-1] = Cursor(Snapshot(opened(self._context, path.stack[-1])))
+            path.stack[-1] = self._cursor(path.stack[-1])
         path.stack += [None] * op.effect
 
-    def _for_iter(self, path: Path, op: Op) -> bool:
+    def _for_iter(self, path: Path, op: Opcode) -> bool:
         context = self._context
         slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator
         if not isinstance(path.stack[slot], Cursor):  # from 3.14, a generator has no GET_ITER
-            path.stack[slot] = Cursor(Snapshot(opened(context, path.stack[slot])))
+            path.stack[slot] = self._cursor(path.stack[slot])
         source, position = path.stack[slot].source, path.stack[slot].position
-        if source.writes != len(context.writes):
-            source.items, source.writes = source.stream.items(), len(context.writes)
+        if source.items is None or source.writes != len(context.writes):
+            source.items = source.stream.items()
         while position < len(source.items) and not context.can_hold(
             source.items[position].condition
         ):
@@ -183,7 +202,7 @@ class Frame:
         path.stack.append(context.given(item))
         return True
 
-    def _return_value(self, path: Path, op: Op) -> bool:
+    def _return_value(self, path: Path, op: Opcode) -> bool:
         context = self._context
         guard, value = (
             context.guard,
@@ -197,8 +216,9 @@ class Frame:
 
     _return_const = _return_value
 
-    def _yield_value(self, path: Path, op: Op) -> None:
+    def _yield_value(self, path: Path, op: Opcode) -> None:
         context = self._context
         condition = context.graph.beyond(context.guard, self._entry)
         self._yielded.append(Case(condition, context.given(path.stack[-1])))
+        self._yield_checks.append(context.watch_all(path.stack[-1:]))
         path.stack[-1] = None

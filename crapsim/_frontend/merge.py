@@ -1,38 +1,46 @@
 """Joining the values of two paths into one value, so that paths do not multiply."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from crapsim._frontend.values import Case, Choice, Seq, Value, cases_of
+import numpy as np
+
+from crapsim._frontend.kinds import is_record
+from crapsim._frontend.values import Boxed, Case, Choice, Raised, Seq, Value, cases_of
 from crapsim._ir.graph import Graph
 from crapsim._ir.node import Node
+from crapsim._ir.ops import Type
 
-NUMBERS = {bool: "bool", int: "int", float: "float"}
+# The classes of number that can depend on play, with the type of node that holds each.
+NUMPYS: dict[type, Type] = {np.bool_: "bool", np.int64: "int", np.float64: "float"}
+NUMBERS: dict[type, Type] = {bool: "bool", int: "int", float: "float"}
 _LONGEST_MERGED = 64
 
 
-def kind_of(value: Value) -> Any:
+def _merge_key(value: Value) -> object:
     """Return a key that is equal for two values exactly if they merge without a `Choice`."""
-    kind = type(value)
-    if kind is Node:
+    cls = type(value)
+    if cls is Node:
         return str(value.type)
-    if kind in NUMBERS:
-        return NUMBERS[kind]
-    if kind is Seq:
-        return Seq, value.kind
-    if (
-        isinstance(value, tuple)
-        and len(value) <= _LONGEST_MERGED
-        and (kind is tuple or hasattr(kind, "_fields"))
-    ):
-        return Seq, kind
-    return (str, value) if kind is str else id(value)
+    if cls in NUMBERS:
+        return NUMBERS[cls]
+    if cls is Boxed:
+        return value.cls, value.node.type
+    if cls in NUMPYS:
+        return cls, NUMPYS[cls]
+    if cls is Seq:
+        return Seq, value.cls
+    if issubclass(cls, tuple) and tuple.__len__(value) <= _LONGEST_MERGED:  # noqa: SIM102
+        if cls is tuple or (is_record(cls) and not getattr(value, "__dict__", None)):
+            return Seq, cls
+    return (cls, value) if cls in (str, Raised) else id(value)
 
 
-def as_seq(graph: Graph, items: Value, kind: type | None = None) -> Seq:
+def as_seq(graph: Graph, items: Value, cls: type | None = None) -> Seq:
     if isinstance(items, Seq):
-        return Seq(kind or items.kind, items.items, items.length)
-    return Seq(kind or type(items), tuple(items), graph.node(len(items)))
+        return Seq(cls or items.cls, items.items, items.length)
+    listed = tuple(iter(items))
+    graph.budget.spend(len(listed) // 100)
+    return Seq(cls or type(items), listed, graph.node(len(listed)))
 
 
 def plain(node: Node) -> Value:
@@ -40,16 +48,27 @@ def plain(node: Node) -> Value:
     return node.value if node.is_constant else node
 
 
+def boxed(cls: type, node: Node) -> Value:
+    """Return a number of some class."""
+    if cls in NUMBERS:
+        return plain(node)
+    return cls(node.value) if cls in NUMPYS and node.is_constant else Boxed(cls, node)
+
+
 def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
     graph = condition.graph
-    if a is b:
+    if a is b or isinstance(a, str | Raised):
         return a
     if isinstance(a, Seq | tuple):
         a, b = as_seq(graph, a), as_seq(graph, b)
+        graph.budget.spend(1 + min(len(a.items), len(b.items)) // 8)
         shared = [merge(condition, x, y) for x, y in zip(a.items, b.items, strict=False)]
         rest = max(a.items, b.items, key=len)[len(shared) :]
-        return Seq(a.kind, (*shared, *rest), condition.choose(a.length, b.length))
-    return a if isinstance(a, str) else plain(condition.choose(a, b))
+        return Seq(a.cls, (*shared, *rest), condition.choose(a.length, b.length))
+    if isinstance(a, Boxed | np.generic):
+        x, y = (each.node if isinstance(each, Boxed) else each.item() for each in (a, b))
+        return boxed(a.cls if isinstance(a, Boxed) else type(a), condition.choose(x, y))
+    return plain(condition.choose(a, b))
 
 
 def merge(condition: Node, a: Value, b: Value) -> Value:
@@ -57,10 +76,10 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
     graph = condition.graph
     if a is b or condition.is_constant:
         return b if condition is graph.false else a
-    left, right = ({kind_of(c.value): c for c in cases_of(x, graph.true)} for x in (a, b))
+    left, right = ({_merge_key(c.value): c for c in cases_of(x, graph.true)} for x in (a, b))
     cases = []
-    for kind in left | right:
-        x, y = left.get(kind), right.get(kind)
+    for key in left | right:
+        x, y = left.get(key), right.get(key)
         in_a = condition & x.condition if x else graph.false
         in_b = ~condition & y.condition if y else graph.false
         if x and y and in_a is not graph.false and in_b is not graph.false:
@@ -75,15 +94,15 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
 
 def merge_cases(cases: Sequence[Case]) -> Value:
     """Join values whose conditions exclude each other, and of which one holds."""
-    alike: dict[Hashable, Case] = {}
+    alike: dict[object, Case] = {}
     for outer, choice in reversed(cases):
         for inner, value in reversed(cases_of(choice, outer.graph.true)):
-            condition, kind = outer & inner, kind_of(value)
-            if other := alike.get(kind):
+            condition, key = outer & inner, _merge_key(value)
+            if other := alike.get(key):
                 condition, value = (
                     condition | other.condition,
                     _merge_alike(outer, value, other.value),
                 )
-            alike[kind] = Case(condition, value)
+            alike[key] = Case(condition, value)
     joined = tuple(reversed(alike.values()))
     return Choice(joined) if len(joined) > 1 else joined[0].value

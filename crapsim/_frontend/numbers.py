@@ -1,59 +1,128 @@
-"""Python's arithmetic on numbers that are known only during play, to the last bit."""
+"""Python's arithmetic on numbers that are known only during play, to the last bit.
+
+The class of a result, or its `TypeError`, is found by trying the operation on examples.
+"""
 
 import math
 import operator
-import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from crapsim._frontend.constants import real_number
 from crapsim._frontend.context import Context
-from crapsim._frontend.merge import plain
-from crapsim._frontend.values import NotCompilable, Value
+from crapsim._frontend.kinds import Kind, class_of, kind_of
+from crapsim._frontend.merge import NUMBERS, NUMPYS, boxed, plain
+from crapsim._frontend.values import Boxed, Seq, Unmodelled, Value, is_constant
 from crapsim._ir.domain import Domain
 from crapsim._ir.node import Node
 from crapsim._ir.ops import Op
+from crapsim._strategy.amount import Amount, exact
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+Function = Callable[..., Any]
+
+BITWISE = {operator.and_: Op.BIT_AND, operator.or_: Op.BIT_OR, operator.xor: Op.BIT_XOR}
+ROUNDING: dict[Function, Op] = {
+    int: Op.TRUNC,
+    math.trunc: Op.TRUNC,
+    math.floor: Op.FLOOR,
+    math.ceil: Op.CEIL,
 }
-BINARY: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "@": operator.matmul,
-}
-# Functions that come from the C library, as they do for Python.
-LIBM = ("log", "log2", "log10", "exp", "tanh", "sin", "cos", "pow")
-_BITWISE = {"&": Op.BIT_AND, "|": Op.BIT_OR, "^": Op.BIT_XOR}
+_EXAMPLES = {"bool": True, "int": 3, "float": 1.5}
+_HELD_AS = NUMBERS | NUMPYS
+_EXACT = 2**53  # a larger whole number may change as it becomes a float
 _LARGE = 2.0**50
 
 
-def is_number(value: Value) -> bool:
-    return isinstance(value, Node | int | float | np.int64 | np.bool_)
+def number(context: Context, value: Value) -> Node:
+    """Return the node that holds a number of any class."""
+    if isinstance(value, Boxed):
+        return value.node
+    return context.graph.node(value.item() if isinstance(value, np.generic) else exact(value))
 
 
 def as_node(context: Context, value: Value) -> Node:
     """Return a number as an int or a float."""
-    graph = context.graph
-    context.met_numpy |= isinstance(value, np.generic)
-    node = graph.node(value.item() if isinstance(value, np.generic) else value)
-    return graph.to_int(node) if node.type == "bool" else node
+    node = number(context, value)
+    return context.graph.to_int(node) if node.type == "bool" else node
+
+
+def _as_float(context: Context, x: Node) -> Node:
+    if x.type == "int" and x.is_constant and abs(x.value) > _EXACT:
+        raise Unmodelled
+    return context.graph.to_float(x)
+
+
+@cache
+def _class_by_example(function: Function, *forms: tuple[type, str]) -> type | None:
+    try:
+        with np.errstate(all="ignore"):
+            return type(function(*(real_number(cls, _EXAMPLES[held]) for cls, held in forms)))
+    except TypeError:
+        return None
+
+
+def _result(context: Context, function: Function, *values: Value) -> Callable[[Node], Value]:
+    """Return what gives a result the class that Python would, or raise as Python would."""
+    classes = [int if kind_of(x) is Kind.INT_ENUM else class_of(x) for x in values]
+    if np.bool_ in classes and Amount in classes:
+        raise Unmodelled
+    forms = zip(classes, (number(context, x).type for x in values), strict=True)
+    cls = _class_by_example(function, *forms)
+    if cls is None:
+        context.fail(TypeError)
+
+    def typed(node: Node) -> Value:
+        if _HELD_AS.get(cls) != node.type:
+            raise Unmodelled
+        if cls is np.int64:  # it would wrap
+            context.abandon_if((node > 2**62) | (node < -(2**62)))
+        if cls is np.float64:  # it would warn
+            abandon_unless_finite(context, node)
+        return boxed(cls, node)
+
+    return typed
+
+
+def as_index(context: Context, value: Value) -> Node:
+    """Return a number that is used as a position or a count."""
+    if class_of(value) is np.bool_:
+        raise Unmodelled
+    if (node := as_node(context, value)).type == "float":
+        context.fail(TypeError)
+    return node
+
+
+def _size(x: Node, depth: int = 8) -> float:
+    """Bound a float's magnitude. The bound is finite only if the float is."""
+    if x.is_constant or x.op is Op.TO_FLOAT:
+        return abs(x.value) if x.is_constant else _EXACT
+    if not depth:
+        return math.inf
+    sizes = [_size(arg, depth - 1) for arg in x.args if arg.type == "float"]
+    if x.op is Op.DIV:
+        return sizes[0] / sizes[1] if x.args[1].is_constant and sizes[1] else math.inf
+    if x.op in (Op.ADD, Op.SUB, Op.SELECT, Op.FABS, Op.FLOOR, Op.RINT):
+        return sum(sizes) + 1
+    return math.prod(sizes) if x.op is Op.MUL else math.inf
+
+
+def _finite(x: Node) -> Node:
+    graph = x.graph
+    return (
+        graph.true if x.type != "float" or _size(x) < 1e300 else graph.call(Op.FABS, x) < math.inf
+    )
+
+
+def abandon_unless_finite(context: Context, x: Node) -> None:
+    context.abandon_if(~_finite(x))
+
+
+def not_a_number(context: Context, value: Value) -> Node:
+    x = number(context, value)
+    return context.graph.false if _finite(x) is context.graph.true else x.ne(x)
 
 
 def _whole_if_possible(node: Node) -> Node:
@@ -61,109 +130,191 @@ def _whole_if_possible(node: Node) -> Node:
     return node.graph.node(int(node.value)) if whole else node
 
 
-def compare(context: Context, symbol: str, left: Value, right: Value) -> Value:
-    a, b = as_node(context, left), as_node(context, right)
+def compare(context: Context, test: Function, left: Value, right: Value, /) -> Value:
+    typed, a, b = _result(context, test, left, right), *(as_node(context, x) for x in (left, right))
     if "int" in (a.type, b.type):
         a, b = _whole_if_possible(a), _whole_if_possible(b)
-    if symbol in ("==", "!="):
-        return plain(a.eq(b) if symbol == "==" else a.ne(b))
-    return plain(COMPARISONS[symbol](a, b))
+    if a.type != b.type:
+        a, b = _as_float(context, a), _as_float(context, b)
+    return typed({operator.eq: Node.eq, operator.ne: Node.ne}.get(test, test)(a, b))
+
+
+def _operands(context: Context, left: Value, right: Value) -> tuple[Node, Node]:
+    a, b = as_node(context, left), as_node(context, right)
+    if any(x.is_constant and abs(x.value) > _EXACT and x.type == "int" for x in (a, b)):
+        raise Unmodelled
+    return a, b
+
+
+def add_or_multiply(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    typed, (a, b) = _result(context, function, left, right), _operands(context, left, right)
+    whole = a.type == b.type == "int"
+    if function is operator.mul and whole and not (a.is_constant or b.is_constant):
+        a, b = context.within_guard(a, 0), context.within_guard(b, 0)
+    return typed(function(a, b))
 
 
 def _float_divmod(context: Context, a: Node, b: Node) -> tuple[Node, Node]:
     """The quotient can round up to a whole number. The exact remainder shows when it has."""
     graph = context.graph
     rough = graph.call(Op.FLOOR, a / b)
-    context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE))
+    context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE) | ~_finite(b))
     rest = graph.call(Op.FMA, -rough, b, a)
     floor = (b > 0).choose(rest < 0, rest > 0).choose(rough - 1.0, rough)
-    return floor, graph.call(Op.FMA, -floor, b, a)
+    size = graph.call(Op.FABS, graph.call(Op.FMA, -floor, b, a))
+    return floor, (b > 0).choose(size, -size)
 
 
-def binary(context: Context, symbol: str, left: Value, right: Value) -> Value | None:
-    """Apply an operator, or return None if the numbers must be taken one value at a time."""
-    graph, a, b = context.graph, as_node(context, left), as_node(context, right)
-    whole = a.type == b.type == "int"
-    if symbol in _BITWISE:
-        if not whole:
-            context.fail(TypeError())
-        if all(isinstance(x, bool) or getattr(x, "type", "") == "bool" for x in (left, right)):
-            x, y = graph.node(left), graph.node(right)
-            return plain(x.choose(~y, y) if symbol == "^" else BINARY[symbol](x, y))
-        return plain(graph.apply(_BITWISE[symbol], a, b))
-    if symbol == "*" and whole and not (a.is_constant or b.is_constant):
-        return plain(context.within_guard(a, 0) * context.within_guard(b, 0))
-    if symbol in ("+", "-", "*"):
-        return plain(BINARY[symbol](a, b))
-    if symbol in ("/", "//", "%"):
-        context.raise_if(b.eq(0), ZeroDivisionError())
-        if whole and symbol != "/":
-            return plain(BINARY[symbol](a, b))
-        b = b.eq(0).choose(1, b)
-        return (
-            a / b if symbol == "/" else _float_divmod(context, graph.to_float(a), b)[symbol == "%"]
+def divide(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    typed, (a, b) = _result(context, function, left, right), _operands(context, left, right)
+    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # it warns, and goes on
+        context.abandon_if(b.eq(0))
+    else:
+        context.raise_if(b.eq(0), ZeroDivisionError)
+    if a.type == b.type == "int" and function is not operator.truediv:
+        return typed(function(a, b))
+    b = b.eq(0).choose(1, b)
+    if function is operator.truediv:
+        return typed(a / b)
+    floor, rest = _float_divmod(context, context.graph.to_float(a), b)
+    return typed(rest if function is operator.mod else floor)
+
+
+def divide_twice(context: Context, left: Value, right: Value, /) -> Value:
+    pair = (divide(context, each, left, right) for each in (operator.floordiv, operator.mod))
+    return Seq(tuple, tuple(pair), context.graph.node(2))
+
+
+def bitwise(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    typed, x, y = (
+        _result(context, function, left, right),
+        *(number(context, x) for x in (left, right)),
+    )
+    if x.type == y.type == "bool":
+        return typed(x.choose(~y, y) if function is operator.xor else function(x, y))
+    return typed(context.graph.apply(BITWISE[function], *_operands(context, left, right)))
+
+
+def shift(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    typed, (a, b) = _result(context, function, left, right), _operands(context, left, right)
+    if not (b.is_constant and 0 <= b.value < 62):
+        raise Unmodelled
+    return typed(a * 2**b.value if function is operator.lshift else a // 2**b.value)
+
+
+def power(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # it has rules and routines of its own
+        raise Unmodelled
+    a, b = _operands(context, left, right)
+    if a.type == b.type == "int" and b.is_constant and 0 <= b.value <= 8:
+        factors = [context.within_guard(a, 0)] * b.value
+        return plain(math.prod(factors, start=context.graph.node(1)))
+    if b.type == "int" and (a.is_constant or a.type == "int"):
+        raise Unmodelled
+    return of_floats(context, math.pow, left, right)
+
+
+def unary(context: Context, function: Function, value: Value, /) -> Value:
+    graph, x = context.graph, as_node(context, value)
+    if number(context, value).type == "bool":
+        raise Unmodelled
+    typed = _result(context, function, value)
+    if function in (abs, operator.abs):
+        whole = x.type == "int"
+        return typed(
+            graph.assume(graph.apply(Op.MAX, x, -x), Domain(0)) if whole else graph.call(Op.FABS, x)
         )
-    if symbol in ("<<", ">>") and whole and b.is_constant and 0 <= b.value < 64:
-        return plain(a * 2**b.value if symbol == "<<" else a // 2**b.value)
-    if symbol == "**" and whole and b.is_constant and 0 <= b.value <= 8:
-        return plain(math.prod([context.within_guard(a, 0)] * b.value, start=graph.node(1)))
-    if symbol == "**" and not whole and not (a.is_constant and b.type == "int"):
-        return libm(context, "pow", a, b)
-    return None
+    return typed(-x if function is operator.neg else -1 - x if function is operator.invert else x)
 
 
-def libm(context: Context, name: str, *args: Value) -> Node:
-    """Call a function that may have no answer. Then the reference raises the error."""
-    graph = context.graph
-    result = graph.call(Op(name), *(as_node(context, arg) for arg in args))
-    context.abandon_if(~(graph.call(Op.FABS, result) < math.inf))
+def of_floats(context: Context, function: Function, /, *args: Value) -> Node:
+    """Call a function of `math`. Where it has no answer, the reference raises the error."""
+    if function is math.log and len(args) == 2:
+        return divide(context, operator.truediv, *(of_floats(context, function, x) for x in args))  # type: ignore[no-any-return]
+    if len(args) != 1 + (function is math.pow):
+        raise Unmodelled
+    result = context.graph.call(
+        Op(function.__name__), *(_as_float(context, as_node(context, x)) for x in args)
+    )
+    abandon_unless_finite(context, result)
     return context.guard.choose(result, 0.0)
 
 
-def to_whole(context: Context, how: str, value: Value) -> Value:
-    """Round by `floor`, `ceil`, `trunc` or `rint`."""
-    graph, x = context.graph, as_node(context, value)
-    return (
-        x
-        if x.type == "int"
-        else plain(graph.to_int(graph.call(Op(how), context.guard.choose(x, 0.0))))
-    )
+def classify(context: Context, function: Function, value: Value, /) -> Value:
+    finite, nan = _finite(as_node(context, value)), not_a_number(context, value)
+    return plain({math.isfinite: finite, math.isnan: nan, math.isinf: ~finite & ~nan}[function])
 
 
-def round_to(context: Context, value: Value, digits: int) -> Value:
-    graph, x = context.graph, as_node(context, value)
+def to_float(context: Context, value: Value, /) -> Value:
+    return plain(_as_float(context, as_node(context, value)))
+
+
+def _rounded(context: Context, how: Op, x: Node) -> Node:
     if x.type == "int":
-        if digits >= 0:
-            return x
-        step = 10**-digits
-        return graph.to_int(graph.call(Op.RINT, x / step)) * step
-    if not -10 <= digits <= 10:
-        raise NotCompilable(f"it rounds to {digits} digits", "round to ten or fewer")
+        return x
+    abandon_unless_finite(context, x)
+    return context.graph.to_int(context.graph.call(how, context.guard.choose(x, 0.0)))
+
+
+def to_whole(context: Context, function: Function, value: Value, /) -> Value:
+    typed = _result(context, function, value)
+    return typed(_rounded(context, ROUNDING[function], as_node(context, value)))
+
+
+def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
+    graph, x = context.graph, as_node(context, value)
+    if ndigits is None:
+        return _result(context, round, value)(_rounded(context, Op.RINT, x))
+    if kind_of(value) is Kind.NUMPY or type(ndigits) is not int or not -10 <= ndigits <= 10:
+        raise Unmodelled
+    if x.type == "int":
+        step = 10 ** max(0, -ndigits)
+        return plain(x if ndigits >= 0 else graph.to_int(graph.call(Op.RINT, x / step)) * step)
     # Python rounds the exact value. At a seeming tie, the error of scaling says which way.
-    scale = 10.0 ** abs(digits)
-    scaled = x * scale if digits >= 0 else x / scale
+    scale = 10.0 ** abs(ndigits)
+    scaled = x * scale if ndigits >= 0 else x / scale
     error = (
         graph.call(Op.FMA, x, scale, -scaled)
-        if digits >= 0
+        if ndigits >= 0
         else graph.call(Op.FMA, -scaled, scale, x)
     )
     context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE))
     floor = graph.call(Op.FLOOR, scaled)
     false_tie = (scaled - floor).eq(0.5) & error.ne(0.0)
-    whole = false_tie.choose((error > 0.0).choose(floor + 1.0, floor), graph.call(Op.RINT, scaled))
-    return whole / scale if digits >= 0 else whole * scale
+    away = (error > 0.0).choose(graph.call(Op.CEIL, scaled), floor)
+    whole = false_tie.choose(away, graph.call(Op.RINT, scaled))
+    return whole / scale if ndigits >= 0 else whole * scale
 
 
-def absolute(context: Context, value: Value) -> Value:
-    graph, x = context.graph, as_node(context, value)
-    if x.type == "float":
-        return graph.call(Op.FABS, x)
-    return plain(graph.assume(graph.apply(Op.MAX, x, -x), Domain(0)))
+def is_integer(context: Context, x: Node, /) -> Value:
+    return plain(context.graph.call(Op.FLOOR, x).eq(x) & _finite(x))
 
 
-def check_sum(context: Context, a: Value, b: Value) -> None:
-    """From 3.12, `sum` compensates for rounding. It equals plain addition where there is none."""
-    if sys.version_info >= (3, 12) and is_number(a) and is_number(b):
-        x, y = as_node(context, a), as_node(context, b)
-        if "float" in (x.type, y.type) and not (x.is_constant and x.value == 0):
-            context.abandon_if((x + y - x).ne(y) | (x + y - y).ne(x))
+def bit_count(context: Context, x: Node, /) -> Value:
+    size = int(min(x.domain.size, 2**context.capacity - 1))
+    context.abandon_past_capacity((x < 0) | (x > size), "it counts the bits of a large number")
+    whole = context.graph.assume(x, Domain(0, size))
+    return sum((whole & 1 << i).ne(0).choose(1) for i in range(size.bit_length()))
+
+
+def of_numpy(context: Context, function: Function, /, *args: Value) -> Value:
+    """Apply one of NumPy's functions to lone numbers."""
+    graph = context.graph
+    wanted = {np.clip: 3, np.minimum: 2, np.maximum: 2}.get(function, 1)
+    if len(args) != wanted or Kind.MONEY in map(kind_of, args):
+        raise Unmodelled
+    typed = _result(context, function, *args)
+    x, *others = (_operands(context, each, 0)[0] for each in args)
+    for each in (x, *others):
+        abandon_unless_finite(context, each)
+    if function is np.sqrt:
+        return typed(graph.call(Op.SQRT, x))
+    if function is np.abs:
+        return typed(number(context, unary(context, abs, plain(x))))
+    if function is not np.minimum:
+        x = (x < others[0]).choose(others[0], x)
+    return typed(x if function is np.maximum else (others[-1] < x).choose(others[-1], x))
+
+
+def truth(context: Context, value: Value, /) -> Value:
+    return bool(value) if is_constant(value) else plain(context.truth(number(context, value)))

@@ -4,29 +4,32 @@ A branch on a value that depends on play makes two paths. The one that is furthe
 goes next, so paths that meet again wait for each other and merge. Loops are unrolled.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from crapsim._frontend.context import Context
 from crapsim._frontend.merge import merge
-from crapsim._frontend.values import MISSING, Case, Stream, Value
+from crapsim._frontend.values import MISSING, Case, Stream, Symbolic, Value
 from crapsim._ir.node import Node
 
 
 @dataclass(eq=False)
 class Snapshot:
-    """A stream's items, as they were after some number of writes."""
+    """A stream's items, which hold until there are more than some number of writes."""
 
     stream: Stream
-    writes: int = -1
-    items: list[Case] = field(default_factory=list)
+    writes: int
+    items: list[Case] | None = None
 
 
 @dataclass(frozen=True)
-class Cursor:
+class Cursor(Symbolic):
     """Where a `for` loop stands."""
 
     source: Snapshot
     position: int = 0
+
+    def parts(self) -> tuple[Stream]:
+        return (self.source.stream,)
 
 
 @dataclass

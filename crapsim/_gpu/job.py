@@ -15,7 +15,7 @@ from crapsim._gpu.sessions import DeviceEngine, on_the_cpu
 from crapsim._gpu.tally import DeviceProcessor
 from crapsim._gpu.walks import play_walks
 from crapsim._jobs.games import DealtJob, WalksJob
-from crapsim._jobs.sessions import SessionsJob, likely_rolls, partners
+from crapsim._jobs.sessions import SessionsJob, partners
 from crapsim._run.job import Columns, Job
 from crapsim._run.machine import usable_cores
 from crapsim._run.tally import Tally, merge
@@ -31,7 +31,7 @@ Play = Callable[[int, int, int, bool, Callable[[], None]], tuple[Tally, Columns]
 def _on_device(device: Device, job: SessionsJob) -> SessionsJob:
     moved = copy.copy(job)
     moved.processor = DeviceProcessor(device)
-    moved.engines = [DeviceEngine(device, setup) for setup in job.setups]
+    moved.engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]
     moved.batch = min(_BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
     return moved
 
@@ -54,7 +54,7 @@ class GpuJob(Job):
             assert isinstance(job, SessionsJob)
             self.moved = _on_device(device, job)
             self._play, self.piece = self.moved.play, job.piece
-            longest = max(map(likely_rolls, job.setups))
+            longest = max(setup.likely_rolls for setup in job.setups)
             self.least = self._sample = max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
 
     def play(
@@ -78,6 +78,9 @@ class GpuJob(Job):
             return tally, columns
         rest, more = self._play(seed, middle, stop, keep, check)
         return merge(tally, rest), {k: np.concatenate([x, more[k]]) for k, x in columns.items()}
+
+    def plan_for(self, trials: int) -> None:
+        self.moved.plan_for(trials)
 
     def headlines(self, tally: Tally) -> list[int]:
         return self._on_cpu.headlines(tally)

@@ -1,7 +1,5 @@
 """Sessions, a session to a thread. Each thread runs the step that the compiler made."""
 
-import contextlib
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +7,14 @@ import numpy as np
 from crapsim._compiler.session import Compiled
 from crapsim._compiler.table import FACE_SHIFT, ROLL
 from crapsim._dice.streams import Purpose, stream_key
+from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled import CODE_OF_BYTE
-from crapsim._engine.sessions import VARIANTS, SessionEngine, Variant
+from crapsim._engine.sessions import Batch, SessionEngine
+from crapsim._engine.variants import VARIANTS, Check, Variant
 from crapsim._gpu.builder import Kernel, Value, Variable
 from crapsim._gpu.device import Device, Launch, OnDevice
 from crapsim._gpu.dice import Dice, dice_arguments
 from crapsim._gpu.refill import Trials, play_trials
-from crapsim._ir.fit import DoesNotFit
 from crapsim._ir.ops import LIBM
 from crapsim._ir.program import FINISHED, PLAYING, STATUS, Program
 from crapsim._kernels import layout as w
@@ -51,8 +50,7 @@ class _State:
             text = roll.to(k.bits).name if name == ROLL else self.variables[name].name
             return k.put(f"bitcast i64 {text} to double") if name in self._floats else text
 
-        for name, text in k.step(self._program, read).items():
-            self._write(name, text)
+        k.step(self._program, read, self._write)
 
     def __getitem__(self, name: str) -> Value:
         return self.variables[name].to(64, signed=True)
@@ -126,41 +124,42 @@ def _inexact_functions(compiled: Compiled) -> set[str]:
 class DeviceEngine(SessionEngine):
     """Plays on the device, and leaves to the CPU the sessions that the device abandons."""
 
-    def __init__(self, device: Device, setup: Setup) -> None:
-        super().__init__(setup)
+    def __init__(self, device: Device, setup: Setup, forced: str) -> None:
+        super().__init__(setup, forced)
         self._device = device
         self._launches: dict[Variant, Launch | None] = {}
         self._played = self._left_to_cpu = 0
 
-    def _launch(self, variant: Variant) -> Launch | None:
+    def _launch(self, variant: Variant, check: Check = lambda: None) -> Launch | None:
+        """The device gets only programs that have passed their check on the CPU."""
         if variant not in self._launches:
-            compiled, launch = self.program_of(variant), None
-            if compiled and not _inexact_functions(compiled):
-                with contextlib.suppress(DoesNotFit):
-                    kernel = session_kernel(compiled, variant.bits, self.setup.dice.fair)
-                    launch = self._device.load(kernel)
+            code, launch = self.code(variant, check), None
+            if code and not _inexact_functions(code.compiled):
+                kernel = session_kernel(code.compiled, variant.bits, self.setup.dice.fair)
+                launch = self._device.load(kernel)
             self._launches[variant] = launch
         return self._launches[variant]
 
     @cached_property
     def obstacle(self) -> str | None:
         """Say why the device cannot play this strategy, if it cannot."""
-        compiled, name = self.program(), f"strategy {self.setup.strategy.text}"
-        if not isinstance(compiled, Compiled):
-            return str(compiled)
-        if functions := _inexact_functions(compiled):
+        if self.forced in ("tables", "reference"):
+            return f"{VARIABLE} is {self.forced}"
+        compiled, name = self.variants.program(lambda: None), f"strategy {self.setup.strategy.text}"
+        if isinstance(compiled, Compiled) and (functions := _inexact_functions(compiled)):
             return f"{name}: it uses {', '.join(sorted(functions))}, which a GPU rounds differently"
-        return None if any(map(self._launch, VARIANTS)) else f"{name}: its amounts are huge"
+        return None if any(map(self._launch, VARIANTS)) else self.variants.obstacle(lambda: None)
 
     def play(
-        self, seed: int, first: int, totals: OnDevice, check: Callable[[], None]
+        self, seed: int, first: int, totals: OnDevice, check: Check, sessions: int = 0
     ) -> dict[int, int]:
         device, key, n = self._device, stream_key(seed, Purpose.SESSIONS), totals.shape[1]
         sampler = make_sampler(self.setup.dice, self.setup.house.points)
         common = dice_arguments(device, key, sampler) | {"totals": totals, "n": n, "first": first}
         common["points"] = sampler.points
         columns, left = device.zeros(0), n
-        for launch in filter(None, map(self._launch, () if self.obstacle else VARIANTS)):
+        launches = (self._launch(each, check) for each in (() if self.obstacle else VARIANTS))
+        for launch in filter(None, launches):
             abandoned, some = (
                 device.zeros(left + 1),
                 {"columns": columns, "only_some": len(columns)},
@@ -175,7 +174,7 @@ class DeviceEngine(SessionEngine):
             return {}
         rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
         on_host = np.zeros(totals.shape, np.int64)
-        large = self.play_some(key, first, on_host, rest, check)
+        large = self.play_some(Batch(key, first, on_host, rest.copy(), check), sessions * left // n)
         totals[:, device.send(rest)] = device.send(on_host[:, rest])
         return large
 
@@ -183,11 +182,7 @@ class DeviceEngine(SessionEngine):
         if self._played and self.obstacle:
             return on_the_cpu(self.obstacle)
         if self._left_to_cpu > FEW_ENOUGH_FOR_THE_CPU + self._played / 2:
-            reason = self.program()
-            bounded = isinstance(reason, Compiled) and reason.bounded
-            return on_the_cpu(
-                f"strategy {self.setup.strategy.text}: {bounded or 'its numbers grow huge'}"
-            )
+            return on_the_cpu(self.variants.obstacle(lambda: None))
         return super().notice()
 
 

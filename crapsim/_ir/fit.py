@@ -61,6 +61,10 @@ class _Fitter:
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         return a, b
 
+    def _clamped(self, value: int) -> int:
+        """A constant that is too large becomes one that fits, and fails its check."""
+        return max(-self.total - 1, min(value, self.total + 1))
+
     def rebuilt(self, step: Instruction, args: list[Node]) -> Node:
         g, op = self.graph, step.op
         if op is Op.TO_FLOAT:
@@ -71,9 +75,12 @@ class _Fitter:
                 self._failures.append(~(g.call(Op.FABS, args[0]) < float(size)))
             return g.to_int(args[0], step.value.meet(Domain(-size, size)))
         if op is Op.LOOKUP:
-            huge = self.total + 1
-            table = [max(-huge, min(value, huge)) for value in step.value]
-            return self.bounded(g.build(op, args, table), self.total)
+            return self.bounded(g.build(op, args, list(map(self._clamped, step.value))), self.total)
+        if op is Op.SELECT and any(
+            x.is_constant and self.limit < x.domain.size < math.inf for x in args
+        ):
+            arms = [g.node(self._clamped(x.value)) if x.is_constant else x for x in args[1:]]
+            return self.bounded(g.select(args[0], *arms), self.total)
         if step.type == "int" and len(args) == 2:
             return g.build(op, self._operands(op, *args))
         return g.build(op, args, step.value)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._engine.choice import forced_engine
 from crapsim._reference.session import IN_CENTS, STATISTICS
 from crapsim._run import behaviour
 from crapsim._run.job import Columns, Job
@@ -20,7 +21,6 @@ ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first onl
 _STOP_NAMES = np.array(["", *map(str, Stop)], object)
 _BATCH = 2**16
 _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
-_ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000
 
 Words = NDArray[np.int64]
 
@@ -34,13 +34,6 @@ def _columns(totals: Words) -> Columns:
     )
 
 
-def likely_rolls(setup: Setup) -> int:
-    """Guess a session's length from its limits."""
-    limits = setup.limits
-    by_shooters = limits.shooters and _ROLLS_PER_SHOOTER * limits.shooters
-    return min(filter(None, (limits.rolls, by_shooters)), default=_OPEN_ENDED_GUESS)
-
-
 class SessionsJob(Job):
     kind = "sessions"
     least = 8
@@ -51,7 +44,7 @@ class SessionsJob(Job):
         super().__init__(setups[0].settings())
         for setup in setups:
             setup.require_an_end()
-        self.setups, self.batch = setups, _BATCH
+        self.setups, self.batch, self.forced = setups, _BATCH, forced_engine()
         self._start_engines()
 
     def _start_engines(self) -> None:
@@ -59,7 +52,7 @@ class SessionsJob(Job):
         from crapsim._jobs.tallies import Processor
 
         self.processor = Processor()
-        self.engines: list[SessionEngine] = list(map(SessionEngine, self.setups))
+        self.engines: list[SessionEngine] = [SessionEngine(x, self.forced) for x in self.setups]
         self._local = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,7 +77,7 @@ class SessionsJob(Job):
 
         tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
         for first, totals in self._batches(start, stop):
-            tally.add(totals, self.engines[0].play(seed, first, totals, check))
+            tally.add(totals, self.engines[0].play(seed, first, totals, check, self.planned))
             kept += [_columns(self.processor.fetch(totals))] if keep else []
         return tally.result(), _joined(kept)
 
@@ -122,7 +115,9 @@ class CompareJob(SessionsJob):
         self.trial_bytes *= count
         self.batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
         # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
-        self.least = max(self.least, min(4096, 50_000 // max(map(likely_rolls, setups))))
+        self.least = max(
+            self.least, min(4096, 50_000 // max(setup.likely_rolls for setup in setups))
+        )
         self.least_seconds = count * (0.01 + 0.0001 * partners(count))
 
     def play(
@@ -136,7 +131,7 @@ class CompareJob(SessionsJob):
         for first, totals in self._batches(start, stop):
             kept.append(columns := Columns())
             for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
-                large = engine.play(seed, first, totals, check)
+                large = engine.play(seed, first, totals, check, self.planned)
                 tally.add(totals, large)
                 pairs.add(index, totals, large)
                 if keep:

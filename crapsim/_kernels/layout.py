@@ -60,7 +60,8 @@ S_DRAWDOWN, S_OUTLAY, S_EXPECTED = map(_at, ("drawdown", "outlay", "expected"))
 S_SKIPPED, S_REDUCED, S_CLIPPED = map(_at, ("skipped", "reduced", "clipped"))
 TOTALS = len(fields(Totals))
 S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_FINISHED, S_PHASE = range(TOTALS, TOTALS + 6)
-S_NEXT_BYTE, S_END_BYTE, S_STREAM = S_PHASE + 1, S_PHASE + 2, S_PHASE + 3
+# Over all sessions: the rolls of those that have finished, and the rolls outside the hot loop.
+S_PLAYED, S_CLOSE_LOOKS, S_NEXT_BYTE, S_END_BYTE, S_STREAM = range(S_PHASE + 1, S_PHASE + 6)
 S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH, S_DICE = range(S_STREAM + 4, S_STREAM + 8)
 DICE_WORDS = 32
 S_STATES = S_DICE + DICE_WORDS

@@ -206,6 +206,7 @@ def _roll(table: Words, session: Words, parts: int) -> int:
     session[w.S_SEVEN_OUTS] += seven_out
     session[w.S_EXPECTED] = expected
     session[w.S_ROLLS] += 1
+    session[w.S_CLOSE_LOOKS] += 1
     session[w.S_NEXT_BYTE] += 1
     session[w.S_PHASE] = w.BETTING
     return _GO_ON
@@ -333,6 +334,7 @@ def _play(
             for field in range(w.TOTALS):
                 totals[field, columns[session[w.S_FINISHED]]] = session[field]
             session[w.S_FINISHED] += 1
+            session[w.S_PLAYED] += session[w.S_ROLLS]
             session[w.S_PHASE] = w.STARTING
             continue
         if session[w.S_NEXT_BYTE] == session[w.S_END_BYTE]:

@@ -141,11 +141,3 @@ def find_unplayed(totals: Words, columns: Words) -> int:
         columns[count] = columns[i]
         count += totals[w.S_STOP, columns[i]] == 0
     return count
-
-
-@kernel
-def count_rolls(totals: Words, columns: Words) -> int:
-    rolls = 0
-    for i in range(len(columns)):
-        rolls += totals[w.S_ROLLS, columns[i]] * (totals[w.S_STOP, columns[i]] != 0)
-    return rolls

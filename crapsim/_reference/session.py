@@ -54,9 +54,12 @@ IN_CENTS = ("net", "wagered", "drawdown", "outlay")
 Watcher = Callable[[list[Turn]], None]
 
 
-class _Session:
+class Session:
     def __init__(
-        self, setup: Setup, write: Callable[[Line], None] | None, watch: Watcher | None
+        self,
+        setup: Setup,
+        write: Callable[[Line], None] | None = None,
+        watch: Watcher | None = None,
     ) -> None:
         self.watch = watch
         self.house, self.limits, self.parts = setup.house, setup.limits, setup.strategy.parts
@@ -100,23 +103,23 @@ class _Session:
         if not dice_left:
             return None
         self.cash, self.memories = cash, memories
-        totals.expected -= self.contracts()
-        self.layouts = [turn.layout for turn in turns]
-        totals.expected += self.contracts()
+        before, self.layouts = self.layouts, [turn.layout for turn in turns]
+        worth = self.expectation.of_contracts
+        for old, new in zip(before, self.layouts, strict=True):
+            if old != new:
+                totals.expected += worth(self.point, new) - worth(self.point, old)
         totals.outlay = max(totals.outlay, limits.cash - cash)
         totals.skipped += sum(turn.skipped for turn in turns)
         totals.reduced += sum(turn.reduced for turn in turns)
         totals.clipped += sum(turn.clipped for turn in turns)
         return None
 
-    def contracts(self) -> int:
-        return sum([self.expectation.of_contracts(self.point, each) for each in self.layouts])
-
     def roll(self, roll: Faces) -> None:
         totals, point, bets = self.totals, self.point, self.layouts
         settled = [settle(self.house, point, layout, roll) for layout in bets]
         self.layouts = [part.layout for part in settled]
-        self.last = [LastRoll.of(point, roll, part.decisions) for part in settled]
+        last = LastRoll.of(point, roll, ())
+        self.last = [last._replace(decisions=x.decisions) if x.decisions else last for x in settled]
         self.cash += sum(part.to_rack for part in settled)
         self.seven_outs += self.last[0].new_shooter
         self.point = next_point(self.house.points, point, sum(roll))
@@ -135,11 +138,31 @@ class _Session:
                 Line(roll, point, sum(bets, ()), decisions, cash, totals.net, totals.stop > 0)
             )
 
-    def take_down_for_run_out(self) -> None:
-        """Take down all but the bets that must be rolled out."""
-        for index, layout in enumerate(self.layouts):
-            self.layouts[index] = rolled_out(layout)
-            self.cash += self.house.value(layout) - self.house.value(self.layouts[index])
+    def step(self, roll: Faces, dice_left: bool = True) -> None:
+        """Settle a roll, if there is one, and then bet or stop."""
+        if roll:
+            self.roll(roll)
+        if self.totals.stop or not (stop := self.bet(dice_left)):
+            return
+        self.totals.stop = stop
+        if self.limits.run_out:  # all comes down but the bets that must be rolled out
+            before, self.layouts = self.layouts, list(map(rolled_out, self.layouts))
+            self.cash += sum(map(self.house.value, before)) - sum(
+                map(self.house.value, self.layouts)
+            )
+        else:
+            worth = self.expectation.of_contracts
+            self.totals.expected -= sum(worth(self.point, layout) for layout in self.layouts)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.totals.stop) and not (self.limits.run_out and any(self.layouts))
+
+    def copy(self) -> "Session":
+        """All but the totals are replaced as play goes on, and never changed."""
+        twin = object.__new__(Session)
+        vars(twin).update(vars(self), totals=Totals(**vars(self.totals)))
+        return twin
 
 
 def play_session(
@@ -152,19 +175,10 @@ def play_session(
 
     `watch` sees every part's turn, with notes on what it asked.
     """
-    session = _Session(setup, write, watch)
-    roll = next(dice, None)
-    while not (stop := session.bet(dice_left=roll is not None)):
-        if roll is None:
-            return session.totals
-        session.roll(roll)
-        roll = next(dice, None)
-    session.totals.stop = stop
-    if setup.limits.run_out:
-        session.take_down_for_run_out()
-        while roll and any(session.layouts):
-            session.roll(roll)
-            roll = next(dice, None)
-    else:
-        session.totals.expected -= session.contracts()
+    session = Session(setup, write, watch)
+    roll: Faces | None = ()
+    while roll is not None and not session.is_over:
+        following = next(dice, None)
+        session.step(roll, dice_left=following is not None)
+        roll = following
     return session.totals

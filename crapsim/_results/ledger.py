@@ -1,17 +1,42 @@
 """One session, roll by roll."""
 
+import contextlib
 from collections.abc import Iterator
+from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
+
 from crapsim._dice.streams import Faces
+from crapsim._errors import Disagreement
 from crapsim._money import Dollars, money, to_dollars
-from crapsim._reference.session import SHORTFALLS, Line, Watcher, play_session
+from crapsim._reference.session import SHORTFALLS, Line, Totals, Watcher, play_session
 from crapsim._results.describe import STOPS, heading
 from crapsim._results.report import Answer, Block, Table, counted
+from crapsim._strategy.function import Function
 from crapsim._strategy.setup import Setup
-from crapsim._table.limits import Stop
+from crapsim._table.limits import NEVER, Stop
 
 MAX_LINES = 2_000_000
+_LINES_BEFORE_ASKING = 5000  # whether a session will be too long
+
+
+def _is_too_long(setup: Setup, seed: int | None, session: int | None, recorded: int) -> bool:
+    """Say whether a session is sure to be. The reference would take a minute to find out."""
+    limits = setup.limits
+    if min(limits.last_roll[0], recorded or NEVER) <= MAX_LINES:
+        return False
+    if seed is None or session is None:
+        may_leave = any(isinstance(part, Function) for part in setup.strategy.parts)
+        return not (may_leave or limits.bankroll or limits.stop_loss or limits.shooters)
+    from crapsim._engine.sessions import SessionEngine
+
+    # Only machine code is asked, since a function that prints must not be called again.
+    capped = replace(setup, limits=replace(limits, rolls=MAX_LINES + 1))
+    totals = np.zeros((len(fields(Totals)), 1), np.int64)
+    with contextlib.suppress(ValueError, Disagreement):
+        SessionEngine(capped, "compiled").play(seed, session, totals, lambda: None)
+    return Totals(*totals.ravel().tolist()).rolls > MAX_LINES
 
 
 class Ledger(Answer):
@@ -49,7 +74,8 @@ class Ledger(Answer):
         lines: list[Line] = []
 
         def write(line: Line) -> None:
-            if len(lines) == MAX_LINES:
+            asks = len(lines) == _LINES_BEFORE_ASKING
+            if len(lines) == MAX_LINES or (asks and _is_too_long(setup, seed, session, recorded)):
                 raise ValueError(
                     f"a ledger may have {MAX_LINES:,} rolls, and this session is longer"
                 )

@@ -9,15 +9,15 @@ import hashlib
 import sys
 import warnings
 from collections.abc import Iterable
-from time import monotonic
 
 from crapsim._run import legacy
 from crapsim._run.job import Job, Record
 from crapsim._run.tally import Tally, merge
 from crapsim._version import VERSION
 
-# Seconds of playing again: when the fingerprints are equal, and when they cannot vouch.
-BRIEF_SECONDS, THOROUGH_SECONDS = 0.3, 10.0
+# Rolls of playing again: when the fingerprints are equal, and when they cannot vouch.
+BRIEF_ROLLS, THOROUGH_ROLLS = 10**7, 5 * 10**8
+_SLOW_ROLL = 2000  # one that is played in Python counts as this many
 _COMPILER = f"{VERSION} on Python {sys.version_info.major}.{sys.version_info.minor}"
 # The totals that every format has.
 _MARKED = ("net", "rolls", "wagered", "drawdown", "outlay", "skipped", "reduced", "clipped")
@@ -43,19 +43,20 @@ def marks_with(record: Record, n: int, tally: Tally) -> tuple[tuple[int, str], .
     return (*record.marks, (n, _digest(tally)))
 
 
-def _sessions_confirmed(job: Job, saved: Record, seconds: float) -> int | None:
+def _sessions_confirmed(job: Job, saved: Record, rolls: int) -> int | None:
     """Count the first sessions that still give the saved totals; None if they do not."""
     assert saved.seed is not None
     tally: Tally = {}
     done = confirmed = 0
-    deadline = None
     for n, digest in (*saved.marks, (saved.n, _digest(saved.tally))):
         while done < n:
-            if deadline and monotonic() > deadline:
+            if done and rolls <= 0:
                 return confirmed
             stop = min(n, done + max(job.least, done // 2))
-            tally, done = merge(tally, job.run(saved.seed, done, stop, keep=False).tally), stop
-            deadline = deadline or monotonic() + seconds  # from when the kernels are loaded
+            chunk = job.run(saved.seed, done, stop, keep=False)
+            tally, done = merge(tally, chunk.tally), stop
+            played = sum(int(x) for k, x in chunk.tally.items() if k.rpartition("/")[2] == "rolls")
+            rolls -= played * (_SLOW_ROLL if chunk.notices else 1)
         if _digest(tally) != digest:
             return None
         confirmed = n
@@ -70,7 +71,7 @@ def change_since(job: Job, saved: Record, now: str | None) -> str | None:
     (compiler, old), (_, new) = ((each or "").rpartition(": ")[::2] for each in (before, now))
     comparable = compiler == _COMPILER and bool(old or new)
     unchanged = comparable and old == new
-    confirmed = _sessions_confirmed(job, saved, BRIEF_SECONDS if unchanged else THOROUGH_SECONDS)
+    confirmed = _sessions_confirmed(job, saved, BRIEF_ROLLS if unchanged else THOROUGH_ROLLS)
     if confirmed is None:
         return _CHANGED
     if unchanged or confirmed == saved.n:

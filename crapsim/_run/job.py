@@ -50,6 +50,7 @@ class Job(ABC):
     least_seconds = 0.0  # the shortest chunk that is worth its tally
     piece = 2**17  # the most trials that `play` takes at once, which bounds memory
     max_trials = 10**15
+    planned = 0  # the trials of the whole run, if they are known
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -59,6 +60,9 @@ class Job(ABC):
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
         """Play trials `start` to `stop`, calling `check` often so that it can cancel them."""
+
+    def plan_for(self, trials: int) -> None:
+        self.planned = trials
 
     def headlines(self, tally: Tally) -> list[int]:
         """Return the counts whose rates `precision=` is about."""

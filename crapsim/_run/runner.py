@@ -54,6 +54,7 @@ class _Run:
                 f"precision={options.precision:g} may take {most:,} trials, and the limit "
                 f"is {job.max_trials:,}; ask for less, or cap the run with n"
             )
+        job.plan_for(most)
         if options.keep:
             what = f"keeping {most:,} trials (keep=True, --csv)"
             check_memory(most * job.trial_bytes, what, "lower n, or do not keep them")

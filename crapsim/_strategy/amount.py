@@ -8,7 +8,12 @@ from decimal import Decimal
 from typing import Any
 
 from crapsim._money import Dollars, to_dollars
-from crapsim._table.view import MoneyGuard
+from crapsim._table.view import NET, MoneyGuard
+
+
+def _is_plain(number: Any) -> bool:
+    """Say whether a number can be compared through cents. A NaN cannot."""
+    return type(number) in (int, float) and abs(number) < 10**12
 
 
 class Amount:
@@ -23,12 +28,16 @@ class Amount:
     def __init__(self, guard: MoneyGuard, which: int, offset: int) -> None:
         self._guard, self._which, self._offset = guard, which, offset
 
+    @staticmethod
+    def of(dollars: Dollars) -> "Amount":
+        return Amount(MoneyGuard(0, round(dollars * 100)), NET, 0)
+
     def value(self) -> Dollars:
         return to_dollars(self._guard.read(self._which) + self._offset)
 
     def _above(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
         """Apply `>` or `>=` through the fewest cents that pass it."""
-        if type(other) not in (int, float) or not abs(other) < 10**12:
+        if not _is_plain(other):
             return bool(test(self.value(), other))
         cents = math.floor(other * 100) - 1
         while not test(to_dollars(cents), other):
@@ -42,10 +51,10 @@ class Amount:
         return self._above(other, operator.gt)
 
     def __lt__(self, other: Any) -> bool:
-        return not self >= other
+        return not self >= other if _is_plain(other) else bool(self.value() < other)
 
     def __le__(self, other: Any) -> bool:
-        return not self > other
+        return not self > other if _is_plain(other) else bool(self.value() <= other)
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, numbers.Real | Decimal) and self >= other and self <= other

@@ -62,6 +62,11 @@ def _thawed(value: Any) -> Any:
     return value
 
 
+def remembered(value: Any) -> Any:
+    """Return a value as memory gives it back, or raise `ValueError`."""
+    return _thawed(_frozen(None, value))
+
+
 def freeze(memory: dict[Any, Any]) -> tuple[Any, ...]:
     entries = []
     for given, value in memory.items():
@@ -70,7 +75,7 @@ def freeze(memory: dict[Any, Any]) -> tuple[Any, ...]:
             raise ValueError(f"the keys of player.memory must be text or numbers, not {shown(key)}")
         kept = _frozen(key, value)
         # With its repr, since 1, 1.0 and True are equal and a function can tell them apart.
-        entries.append((key, kept, repr(kept)))
+        entries.append((key, kept, repr(kept if type(key) is str else (key, kept))))
     return tuple(sorted(entries, key=lambda entry: key_order(entry[0])))
 
 

@@ -17,6 +17,8 @@ from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
+_ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000
+
 SETTINGS = (
     *("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "run_out"),
     *("unit", "rules", "bias"),
@@ -42,6 +44,12 @@ class Setup:
     def rolls(self, stream: Stream) -> Iterator[Faces]:
         """Return the rolls of the session that reads a stream."""
         return self.dice.from_stream(stream, self.house.points)
+
+    @property
+    def likely_rolls(self) -> int:
+        """Guess a session's length from its limits."""
+        by_shooters = self.limits.shooters and _ROLLS_PER_SHOOTER * self.limits.shooters
+        return min(filter(None, (self.limits.rolls, by_shooters)), default=_OPEN_ENDED_GUESS)
 
     def user_code(self) -> list[object]:
         parts = self.strategy.parts

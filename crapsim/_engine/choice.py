@@ -1,0 +1,210 @@
+"""Which engines play a run. All give the same results, so this is only about speed.
+
+The choice is made once, by a trial on the run's first sessions. It goes by counted work and
+never by the clock, so a run takes the same path on every machine and on any number of threads.
+"""
+
+import math
+import os
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from crapsim._checks import one_of
+
+VARIABLE = "CRAPSIM_ENGINE"
+ENGINES = ("auto", "compiled", "tables", "reference")
+
+# What work costs, in microseconds on a typical machine. Only the ratios matter.
+_ENTRY = 25  # of a table, which takes a roll or a turn on the reference
+_ENTRIES_PER_NEW_ROLL = 3
+_SHORTCUT, _SHORTCUT_PER_PART = 0.001, 0.001  # a roll in the tables' hot loop
+_CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.015, 0.01  # a roll outside it
+_STEP, _STEP_PER_INSTRUCTION = 0.001, 0.000014  # a roll in machine code
+_BUILD, _BUILD_PER_INSTRUCTION = 100_000, 300  # compiling and checking
+_FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 200, 600
+
+PATIENCE = 20_000  # for filling tables, before the strategy is looked at by the compiler
+_FILLING_SHARE = 0.4  # of what tables could save, that is staked on their being finished
+SLOW = 2_000_000  # of filling tables, above which a run may be called slow
+_TRIAL_SHARE, _FEWEST_SESSIONS, _MOST_SESSIONS, MOST_ROLLS = 128, 2048, 2**16, 10**7
+
+
+def forced_engine() -> str:
+    name = os.environ.get(VARIABLE) or "auto"
+    one_of(VARIABLE, name, ENGINES)
+    return name
+
+
+class Counts(NamedTuple):
+    """The work of the tables so far."""
+
+    rolls: int = 0
+    sessions: int = 0
+    entries: int = 0
+    close_looks: int = 0
+
+
+class Outline(NamedTuple):
+    """What the choice needs to know of a strategy's program."""
+
+    instructions: int
+    has_few_states: bool
+
+
+class Trial(Protocol):
+    """The first sessions of a run. Each call plays those that no machine code has finished."""
+
+    @property
+    def left(self) -> int: ...
+
+    def on_tables(self, give_up: Callable[[Counts], bool]) -> None: ...
+
+    def on_code(self, variant: int) -> bool:
+        """Return False if there is no such code."""
+
+    def outline(self) -> Outline | None: ...
+
+
+class Plan(NamedTuple):
+    variants: tuple[int, ...]  # of machine code, in turn; the tables play what they leave
+    is_slow: bool = False
+
+
+def trial_size(sessions: int, rolls_each: int) -> int:
+    share = max(_FEWEST_SESSIONS, min(sessions // _TRIAL_SHARE, _MOST_SESSIONS))
+    return min(sessions, share, max(1, MOST_ROLLS // rolls_each))
+
+
+class _Tables:
+    """Forecasts what the tables would cost, from the way in which they have grown."""
+
+    def __init__(self, sessions: float, rolls_each: int, parts: int) -> None:
+        self._sessions, self._guess, self._parts = sessions, rolls_each, parts
+        self._history = [Counts()]
+
+    def note(self, counts: Counts) -> None:
+        self._history.append(counts)
+
+    @property
+    def now(self) -> Counts:
+        return self._history[-1]
+
+    @property
+    def rolls(self) -> float:
+        """Those of the whole run."""
+        now = self.now
+        return self._sessions * (now.rolls + self._guess) / (now.sessions + 1)
+
+    @property
+    def spent(self) -> float:
+        return _ENTRY * self.now.entries
+
+    @property
+    def at_best(self) -> float:
+        return self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts)
+
+    def _after(self, rolls: float) -> Counts:
+        return self._history[bisect_right(self._history, rolls, key=lambda x: x.rolls) - 1]
+
+    def to_fill(self) -> float:
+        """Each fourfold rise in rolls is taken to multiply the new entries as the last did."""
+        now = self.now
+        early, middle = self._after(now.rolls / 16), self._after(now.rolls / 4)
+        recent, before = now.entries - middle.entries, middle.entries - early.entries
+        growth = min(max(recent / max(before, 1), 1.01), 4)
+        steps = max(0, math.log(self.rolls / max(now.rolls, 1), 4))
+        return float(_ENTRY * recent * growth * (growth**steps - 1) / (growth - 1))
+
+    def to_walk(self) -> float:
+        now = self.now
+        middle = self._after(now.rolls / 4)
+        share = (now.close_looks - middle.close_looks) / max(now.rolls - middle.rolls, 1)
+        return self.at_best + self.rolls * share * (
+            _CLOSE_LOOK + _CLOSE_LOOK_PER_PART * self._parts
+        )
+
+
+def _to_build(instructions: int) -> float:
+    return _BUILD + _BUILD_PER_INSTRUCTION * instructions
+
+
+def _on_code(instructions: int, rolls: float) -> float:
+    return _to_build(instructions) + rolls * (_STEP + _STEP_PER_INSTRUCTION * instructions)
+
+
+class _Choice:
+    def __init__(self, trial: Trial, sessions: int, rolls_each: int, parts: int) -> None:
+        self._trial, self._sessions, self._size = trial, sessions, trial.left
+        self._rolls_each, self._parts = rolls_each, parts
+        self._tables = _Tables(sessions, rolls_each, parts)
+        self._code_was_tried = False
+
+    def _try_tables(self, tables: _Tables, enough: Callable[[], bool]) -> None:
+        def give_up(counts: Counts) -> bool:
+            tables.note(counts)
+            return counts.rolls > MOST_ROLLS or enough()
+
+        self._trial.on_tables(give_up)
+
+    def _code_is_cheaper(self, outline: Outline) -> bool:
+        tables = self._tables
+        return tables.to_fill() + tables.to_walk() > _on_code(outline.instructions, tables.rolls)
+
+    def _tables_have_lost(self) -> bool:
+        tables = self._tables
+        if tables.spent <= PATIENCE:
+            return False
+        if not (outline := self._trial.outline()):
+            return tables.spent > SLOW
+        saving = _on_code(outline.instructions, tables.rolls) - tables.at_best
+        patient = outline.has_few_states and tables.spent < _FILLING_SHARE * saving
+        return not patient and self._code_is_cheaper(outline)
+
+    def prefers_code(self) -> bool:
+        self._try_tables(self._tables, self._tables_have_lost)
+        if not self._code_is_cheaper(Outline(_FEWEST_INSTRUCTIONS, False)):
+            return False  # without a look at the program
+        outline = self._trial.outline()
+        return bool(outline and self._code_is_cheaper(outline))
+
+    def variants(self, count: int, all_of_them: bool) -> tuple[int, ...]:
+        """Add variants while the sessions that are left would cost more than another build."""
+        trial, chosen, self._code_was_tried = self._trial, list[int](), True
+        build = _to_build((trial.outline() or Outline(0, False)).instructions)
+        for variant in range(count):
+            rolls = self._tables.rolls * (trial.left + 0.5) / self._size
+            if chosen and not all_of_them and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build:
+                break
+            before = trial.left
+            if chosen and not before:
+                chosen.append(variant)  # it is built only if some session needs it
+            elif trial.on_code(variant):
+                if before > self._size / 2 > trial.left:  # the earlier ones are mostly in vain
+                    chosen.clear()
+                chosen.append(variant)
+        return tuple(chosen)
+
+    def is_slow(self) -> bool:
+        """Say whether the sessions that no code finishes keep the tables filling."""
+        trial, tables = self._trial, self._tables
+        if not trial.left:
+            return False
+        if self._code_was_tried:
+            share = trial.left / self._size
+            tables = _Tables(self._sessions * share, self._rolls_each, self._parts)
+            self._try_tables(tables, lambda: tables.spent > SLOW)
+        on_code = _on_code(_TYPICAL_INSTRUCTIONS, self._tables.rolls)
+        return tables.spent + tables.to_fill() > max(SLOW, 2 * on_code)
+
+
+def choose(
+    trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, variants: int
+) -> Plan:
+    """Plan a run of so many sessions, which may have about `rolls_each` rolls."""
+    if forced in ("tables", "reference"):
+        return Plan(())
+    choice = _Choice(trial, sessions, rolls_each, parts)
+    on_code = forced == "compiled" or choice.prefers_code()
+    chosen = choice.variants(variants, forced == "compiled") if on_code else ()
+    return Plan(chosen, bool(chosen or forced == "auto") and choice.is_slow())
