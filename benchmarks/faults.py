@@ -1,10 +1,8 @@
 """Plants single faults in the benchmark strategies' programs, and counts those that are caught."""
 
-import contextlib
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -85,14 +83,8 @@ def _with_fault(program: Program, kind: str, at: int, pick: random.Random) -> Pr
 
 def _sessions(code: CompiledEngine, n: int) -> np.ndarray:
     """A session that has not ended long after it should have has totals of -1."""
-    totals, pauses = np.full((TOTALS, n), -1), count()
-
-    def give_up() -> None:
-        if next(pauses) == 1 + n // 2000:
-            raise TimeoutError
-
-    with contextlib.suppress(TimeoutError):
-        code.play(stream_key(1, Purpose.SESSIONS), 0, np.arange(n), totals, give_up)
+    totals = np.full((TOTALS, n), -1)
+    code.play(stream_key(1, Purpose.SESSIONS), 0, np.arange(n), totals, lambda: None, 300 * n)
     return totals
 
 

@@ -72,6 +72,7 @@ EXAMPLES = {
     "sequence[index]": "h[-1], BOX[r % 6], LADDER[b], BOX[Level.MID]",
     "sequence[slice]": "h[1:], h[::-1], LADDER[n:]",
     "array[index]": "WHOLES[r], REALS[r], BYTES[r], GRID[r][1]",
+    "array[i, j]": "GRID[r, n % 3 - 3], GRID[1, 2]",
     "list[index] =": changed("[1, 2, 3]", "c[r % 3] = x"),
     "list[slice] =": changed("[1, 2, 3]", "c[r % 3 : 2] = h"),
     "del list[index]": changed("[1, x, n]", "del c[r % 6 - 3]"),
@@ -151,6 +152,8 @@ EXAMPLES = {
     "super": "Rack(n).chips",
     "special methods": "c = Tray(*h, 2)\nc[0] = n\ndel c[-1]\n"
     "bool(c), len(c), list(c), c[0], 1 in c",
+    "instance + x": COMPARED.format("Chips(n)", "Chips(r)") + " + " + each("Chips(n) {} r", "+-*"),
+    "x + instance": COMPARED.format("r", "Chips(n)") + " + " + each("r {} Chips(n)", "+-*"),
     "is": "operator.is_(p.point, None), operator.is_not(b, True), h is h, h is list(h)",
     "isinstance": each("isinstance({}, int | tuple)", ["n", "x", "b", "p.net", "p.dice", "h"]),
     "type": each("type({}).__name__", ["n", "x", "p.net", "p.point", "WHOLES[r]", "Rack()"]),
@@ -158,7 +161,7 @@ EXAMPLES = {
     "partial": "functools.partial(round, x)(ndigits=1)",
     "partial()": "DOUBLE(n)",
     "itemgetter()": "operator.itemgetter(0, -1)(h), operator.attrgetter('high')(Pair(r, n))",
-    "cached()": "cached(n) + cached(3)",
+    "cached()": "cached(n) + cached(r)",
     "copy": changed("copy.copy(LADDER)", "c[0] = n"),
     "deepcopy": "d = {'a': [h], 'b': (1,)}\nc = copy.deepcopy(d)\nc['a'][0].append(n)\nc, d",
     # Iteration
@@ -174,6 +177,7 @@ EXAMPLES = {
     "enumerate": "list(enumerate((k for k in h if k), start=n))",
     "reversed": "list(reversed(h)), list(reversed({r % 3: 1, 1: 2})), list(reversed('ab'))",
     "map": "list(map(operator.add, h, BOX))",
+    "starmap": "list(itertools.starmap(max, zip(h, h[::-1])))",
     "filter": "list(filter(None, h)), list(filter(lambda k: k > r, BOX))",
     "any all": "any(h), all(h), any(k > 1 for k in h), all(set(h)), all(map(bool, h))",
     "min max": "min(n, r), max(n, x), max(h, key=lambda k: k % 2), min(h[1:], default=None)",
@@ -210,7 +214,8 @@ EXAMPLES = {
     "abandon": "bisect.bisect(BOX, r, -1 if n > 9999 else 0)",
     # Folded
     "operators": "Fraction(r, 3) < 2, SINGLES[r] + 1, (WHOLES + r)[2], f'{r}' < '5'",
-    "subscripts": "'abc'[r % 3], GRID[r, 1], str(r) in '2345', len(str(r)), Phase['HOT'].value",
+    "subscripts": "'abc'[r % 3], GRID[r, 1:].tolist(), str(r) in '2345', len(str(r)), "
+    "Phase['HOT'].value",
     "multiplication": "'ab' * (r % 3), BYTES[r] * BYTES[0]",
     "powers": "2 ** (r - 3), pow(r, 5, 7)",
     "left shift": "1 << r",
@@ -242,6 +247,7 @@ EXAMPLES = {
     "combinations": "[n * i * j for i, j in itertools.combinations(BOX[:3], 2)]",
     "NumPy of one": "np.sum(h), np.array(h).max(), WHOLES[r].item(), WHOLES[:3].tolist()",
     "NumPy of two": "np.searchsorted(WHOLES, r), np.dot(h, h)",
+    "NumPy's rounding": "np.round(REALS[r], 1), REALS.astype(int)[r]",
     "NumPy of three": "np.interp(r, [2, 12], [5, 50])",
     "NumPy's ranges": "np.arange(r + 1)[-1]",
     "the house": "p.bet('place 6', 12) and p.press('place 6')",

@@ -83,6 +83,20 @@ def reused(k):
     for i in range(k):
         row.append(i)
         yield row
+class Push:
+    def __rshift__(self, items): items.append(7)
+class Odd(enum.Enum):
+    ONE = 1
+    __eq__ = functools.partialmethod(lambda self, other: other % 2 == 1)
+    __hash__ = None
+class Closed(Pair):
+    __contains__ = None
+PUSH, STAKES = Push(), [Stake(1), Stake(2)]
+POLICY = np.arange(50 * 11 * 13).reshape(50, 11, 13) % 17
+BY_PAIR = {(net, total): net + total for net in range(-20, 20, 3) for total in (6, 7)}
+@functools.cache
+def is_float(key, _=0): return isinstance(key[0] if isinstance(key, tuple) else _, float)
+WARM = [is_float(total, 5.0) for total in range(13)]
 def both(a, /, b=2, *rest, c=3, **more): return a, b, rest, c, more
 def shared(k, seen=[]): return len(seen) + k
 @functools.cache
@@ -704,6 +718,14 @@ if n == 9008:
     n = len(list(itertools.product(BOX, repeat=10**9)))
 if n == 9009:
     n = round(5, -(10**10))
+if n == 9010:
+    n = Fraction('1e999_999_999').numerator
+if n == 9011:
+    n = len(list(itertools.product((0, 1), repeat=15000)))
+if n == 9012:
+    n = len(('{0}' * 19000).format('x' * 100000))
+if n == 9013:
+    n = np.ones((1, 100000))[[0] * 5000].size + np.round(1.5, 2 * 10**9)
 n
 
 doubling in arms that never run
@@ -722,6 +744,56 @@ if n == 9004:
     while True:
         pass
 n
+
+a special method need not be a function
+Odd.ONE == r
+
+a warm cache has its own answers
+is_float(r, 5)
+
+instances compare and are found
+c = [Stake(4), Stake(r)]
+c.remove(Stake(r))
+Stake(r) == Stake(7), Stake(r) != 7, Plain() == Plain(), len(c)
+
+a list made of constant objects is the function's own
+c = STAKES + STAKES
+c.append(Stake(n))
+[each.amount for each in c]
+
+a generator that reads no bets is used while betting
+for k in (k for k in BOX if k != p.point):
+    p.bet(f'place {k}', 30)
+n
+
+tables by several numbers
+POLICY[n + 20, p.point or 0, r], BY_PAIR.get((n, r)), (p.net, r) in BY_PAIR
+
+NumPy takes money as an object
+np.clip(p.net, -5, 50), np.abs(p.net), np.minimum(p.cash, 50), np.maximum(0.5, p.net)
+
+the mean of money
+statistics.fmean([p.net, n])
+
+an error inside a built-in is caught
+try:
+    c = max(p.point, 5) + min(h, key=lambda k: UNITS[k + 4])
+except (TypeError, KeyError):
+    c = 0
+c
+
+a message that is never read
+if n > 9999:
+    raise ValueError(f'{x:.2f} of {p.net:,}')
+bool(f'{x:.0%}')
+
+a deep copy of a set
+c = copy.deepcopy({'seen': HORN, 'last': Pair(r, 1)})
+c['seen'].add(r)
+c
+
+sorting by the first of each pair
+[k for k, _ in sorted([(r, STAKES[0]), (6.5, STAKES[1])])]
 
 a countdown
 left, c = p.rolls % 9, 5
@@ -810,6 +882,9 @@ p.keep(f'horn {(0.1 + 0.2 * (r == 7)) * 40 + 0.0 * n}')
 
 a negative number to a fraction
 isinstance((6.5 - r) ** 0.5 if r == 7 else 1, complex)
+
+a special method is None
+r in Closed(1, 2) if r == 7 else 0
 
 a bare raise is caught again
 try:
@@ -933,7 +1008,7 @@ c[0].append(1)
 c
 
 a cache hands out one list
-remembered(r)
+remembered(n)
 
 a cache takes true for one
 cached(1 if b else True)
@@ -950,8 +1025,23 @@ Nosy().k
 __new__ makes something else
 Single()
 
-an instance is compared
-Stake(r) == Stake(7)
+an operator changes its operand
+c = [r]
+PUSH >> c
+c
+
+a cache takes a float in a tuple for an int
+is_float((r,)) + is_float((4.0,))
+
+a generator reads bets that change
+stake = p.stake
+for k in (k for k in BOX if not stake('place')):
+    p.bet(f'place {k}', 30)
+n
+
+a copy of a named tuple is another
+c = Pair(r, 1)
+copy.copy(c) is c
 
 an unknown argument is not the user's to catch
 try:

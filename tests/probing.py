@@ -85,6 +85,32 @@ class Stake:
     times: int = 2
 
 
+class Chips:
+    """It has some operators, and Python reflects the others."""
+
+    def __init__(self, count):
+        self.count = count
+
+    def __eq__(self, other):
+        return self.count == getattr(other, "count", other)
+
+    def __lt__(self, other):
+        return self.count < other.count if isinstance(other, Chips) else self.count + 1 < other
+
+    def __gt__(self, other):
+        return NotImplemented if isinstance(other, Chips) else self.count > other
+
+    def __le__(self, other):
+        return self < other
+
+    __ge__ = __gt__
+
+    def __add__(self, other):
+        return self.count + 2 * other
+
+    __sub__ = __mul__ = __radd__ = __rsub__ = __rmul__ = __add__
+
+
 class Stop(ValueError):
     def __init__(self, at):
         super().__init__(at + 1)

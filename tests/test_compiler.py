@@ -54,7 +54,7 @@ def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(
     function, source = random_function(pick, rows)
     setup = make_setup(function, **random_table(pick))
     difference, played = compiled_difference(setup, seed, 8, pick.choice([32, 64]))
-    assert difference is None, source
+    assert difference is None and played, source
     assert played == 8 or played == sum(bool(is_legal(setup, seed, i)) for i in range(8)), source
 
 

@@ -275,10 +275,11 @@ def test_code_that_the_garbage_collector_frees_does_not_crash():
     code = """
 import gc
 from crapsim._codegen.cpu import load
-for i in range(300):
+gc.disable()  # so that a context and its engine are found in one collection
+for i in range(20):
     cycle = [load(f"define i64 @f() {{ ret i64 {i} }}", "f")]
     cycle.append(cycle)
-    gc.collect(i % 3)
+gc.collect()
 print("alive")
 """
     assert python(code) == "alive\n"

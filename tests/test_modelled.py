@@ -60,7 +60,7 @@ def test_the_player_gives_what_the_reference_does(name):
 def test_every_kind_of_value_is_taken_by_some_row():
     taken = {kind for row in ROWS for kinds in row.takes if kinds is not Kind.ANY for kind in kinds}
     # These are only looked into, by `getattr`.
-    assert set(Kind) - taken == {Kind.MODULE, Kind.MODEL, Kind.ERROR, Kind.UNKNOWN}
+    assert set(Kind) - taken == {Kind.MODULE, Kind.ERROR, Kind.UNKNOWN}
 
 
 def test_every_instruction_that_this_python_has_is_in_some_example():

@@ -46,15 +46,13 @@ class CompiledPlayer(Model):
         self._graph, self._limits = turn.graph, turn.table.setup.limits
         self.memory = memory
 
-    def parts(self) -> tuple[Value, ...]:
-        return self.memory, self._turn
-
     def attribute(self, name: str) -> Value:
         if name.startswith("_"):
             raise NotCompilable(f"it reads player.{name}", "use the player's public names")
         if not hasattr(Player, name):
             return MISSING
         found = getattr(self, name)
+        self._context.reads += [found] * (name == "memory")
         return Native(found) if callable(getattr(Player, name)) else self._context.given(found)
 
     def set_attribute(self, name: str, value: Value) -> None:
@@ -158,10 +156,12 @@ class CompiledPlayer(Model):
 
     @property
     def cash(self) -> Value:
+        self._context.reads.append(self._turn)
         return self._from_start(-self._table.outlay)
 
     @property
     def bets(self) -> Value:
+        self._context.reads.append(self._turn)
         context, stakes = self._context, Dict(self._context.guard, dict)
         ups = [
             Case(bet.up, spot)
@@ -175,6 +175,7 @@ class CompiledPlayer(Model):
         return stakes
 
     def _sum(self, spot: Spot, field: str) -> Value:
+        self._context.reads.append(self._turn)
         amounts = (getattr(self._turn.bet_on(each), field) for each in self._turn.matching(spot))
         return dollars(self._table, sum(amounts))
 
@@ -185,7 +186,7 @@ class CompiledPlayer(Model):
         return self._each_spot(name, lambda spot: self._sum(spot, "odds"))
 
     def count(self, name: Value) -> Value:
-        turn = self._turn
+        self._context.reads.append(turn := self._turn)
         return self._each_spot(
             name, lambda spot: sum(turn.bets[s].up.choose(1) for s in turn.matching(spot))
         )
@@ -364,5 +365,5 @@ class CompiledPlayer(Model):
         )
 
     def leave(self) -> None:
-        self._context.writes.append(self)
+        self._context.writes.append(self._turn)
         self._table.leaving |= self._context.guard

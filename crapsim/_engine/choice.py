@@ -195,7 +195,8 @@ class _Choice:
             tables = _Tables(self._sessions * share, self._rolls_each, self._parts)
             self._try_tables(tables, lambda: tables.spent > SLOW)
         on_code = _on_code(_TYPICAL_INSTRUCTIONS, self._tables.rolls)
-        return tables.spent + tables.to_fill() > max(SLOW, 2 * on_code)
+        is_slow = tables.spent + tables.to_fill() > max(SLOW, 2 * on_code)
+        return is_slow and (self._code_was_tried or not trial.outline())
 
 
 def choose(

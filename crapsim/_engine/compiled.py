@@ -1,5 +1,6 @@
 """Plays sessions with a strategy's machine code."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -64,7 +65,9 @@ class CompiledEngine:
         columns: NDArray[np.int64],
         totals: NDArray[np.int64],
         check: Callable[[], None],
+        rolls: float = math.inf,
     ) -> None:
+        """Play the sessions `first + columns`, or as many of them as about so many rolls allow."""
         column, filled, point, progress = np.zeros((4, w.SESSION_LANES), np.int64)
         state, ring = _aligned(self.step.size, self._bits), _aligned(w.RING, self._bits).ravel()
         state[self._outputs.status], column[:] = FINISHED, IDLE
@@ -72,5 +75,6 @@ class CompiledEngine:
             state, ring, np.empty((w.SESSION_LANES, 4), np.uint64), column, filled, point, progress
         )
         fixed = self.step.function.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
-        while not play_lanes(*fixed, key, first, columns, totals, self._steps):
+        while rolls > 0 and not play_lanes(*fixed, key, first, columns, totals, self._steps):
             check()
+            rolls -= self._steps * w.SESSION_LANES

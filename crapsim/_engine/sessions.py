@@ -26,6 +26,7 @@ from crapsim._kernels.draws import make_sampler, unless_fair
 from crapsim._kernels.tally import find_unplayed
 from crapsim._reference.session import Totals, play_session
 from crapsim._strategy.setup import Setup
+from crapsim._table.limits import Stop
 
 Words = NDArray[np.int64]
 
@@ -68,12 +69,11 @@ class _Trial:
             return  # the run reports it, if it gets as far as that session
 
     def on_code(self, variant: int) -> bool:
-        code = self._engine.code(VARIANTS[variant], self._batch.check)
-        if code and self._engine.setup.likely_rolls <= choice.MOST_ROLLS:
-            self._batch.play_on(code)
-            self._batch.drop_played()
-        elif code:
-            self._batch.columns = self._batch.columns[:0]
+        batch = self._batch
+        if code := self._engine.code(VARIANTS[variant], batch.check):
+            batch.totals[w.S_STOP] = Stop.TOO_LONG  # one that is cut short was not abandoned
+            code.play(batch.key, 0, batch.columns, batch.totals, batch.check, choice.MOST_ROLLS)
+            batch.drop_played()
         return code is not None
 
     def outline(self) -> choice.Outline | None:

@@ -3,8 +3,10 @@
 import collections
 import decimal
 import fractions
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from itertools import count, islice
 from types import FrameType, MappingProxyType
@@ -13,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from crapsim._frontend.context import Context
-from crapsim._frontend.kinds import Kind, described, kind_of, member
+from crapsim._frontend.kinds import CACHED, Kind, described, kind_of, member
 from crapsim._frontend.merge import as_seq
 from crapsim._frontend.values import (
     Bounds,
@@ -25,11 +27,14 @@ from crapsim._frontend.values import (
     List,
     NotCompilable,
     Seq,
+    Spelled,
     Stream,
+    Symbolic,
     Text,
     Unmodelled,
     Value,
     View,
+    changeable,
     is_constant,
 )
 from crapsim._ir.node import Node
@@ -41,6 +46,7 @@ MAX_ITEMS = 20_000  # in a loop, or in a list of the function's own
 _MAX_COMBINATIONS = 1500
 _SCALARS = (bool, type(None), float, np.bool_, np.int64, np.float64)
 tuple_of: Callable[..., Any] = tuple.__new__
+_WITH_CODE = Kind.OBJECT | Kind.CLASS
 _NOT_FOLDED = Kind.UNKNOWN | Kind.DEFAULTDICT | Kind.ERROR  # reading a defaultdict changes it
 
 Cost = Callable[..., float]  # takes surveys of a call's arguments; see `costs.py`
@@ -97,7 +103,7 @@ def survey(context: Context, value: Any) -> Survey:
             kind = kind_of(each)
             if kind in _NOT_FOLDED:
                 found.obstacle = f"it is given a {described(each)}"
-            found.has_code |= kind in Kind.OBJECT | Kind.CLASS | Kind.FUNCTION
+            found.has_code |= kind in _WITH_CODE
             if isinstance(each, list | dict | set):
                 found.mutables.add(id(each))
             waiting += _held_by(each)
@@ -123,13 +129,31 @@ def each_length(context: Context, seq: Seq, action: Callable[[tuple[Value, ...]]
 
 def listed(context: Context, items: Iterable[Any], has_code: bool = False) -> list[Case]:
     """List what a constant iterates over."""
+    cases, size = list[Case](), 0
+
+    def take() -> None:
+        nonlocal size
+        for item in islice(items, MAX_ITEMS + 1):
+            cases.append(Case(context.graph.true, item))
+            if (size := size + (len(item) if type(item) is tuple else 1)) > MAX_SIZE:
+                return
+
     with context.uncaught():  # Python would raise later, or never
-        found = in_python(context, lambda: list(islice(items, MAX_ITEMS + 1)), has_code)
-    cases = [Case(context.graph.true, item) for item in found]
-    context.spend(len(cases) // 20)
-    if len(cases) > MAX_ITEMS:
+        in_python(context, take, has_code)
+    context.spend(size // 20)
+    if len(cases) > MAX_ITEMS or size > MAX_SIZE:
         context.too_costly()
     return cases
+
+
+def has_few_values(value: Value) -> bool:
+    if isinstance(node := value.node if isinstance(value, Boxed) else value, Node):
+        return node.type == "bool" or bool(node.domain.values)
+    if isinstance(value, Text):
+        return all(map(has_few_values, value.pieces))
+    if isinstance(value, Choice | Seq):
+        return all(map(has_few_values, value.parts()))
+    return is_constant(value)
 
 
 class _Splitter:
@@ -191,6 +215,8 @@ class _Splitter:
                 return context.each_number(node, lambda x: action(real_number(cls, x)))
             case Text(pieces):
                 return several(pieces, lambda x: action("".join(map(str, x))))
+            case Spelled(node, spec):
+                return context.each_number(node, lambda x: action(format(x, spec)))
             case Bounds(cls, start, stop, step):
                 return several((start, stop, step), lambda x: action(cls(*x)))
             case Seq(cls):
@@ -241,7 +267,7 @@ def in_python(context: Context, work: Callable[[], Any], has_code: bool = False)
             sys.settrace(_counting_lines(context))
         with np.errstate(all="raise"):
             return work()
-    except (FloatingPointError, Warning, MemoryError, RecursionError):
+    except (FloatingPointError, Warning, MemoryError, RecursionError, CancelledError):
         failure = None  # in play these may turn out otherwise
     except Exception as error:
         failure = type(error)
@@ -274,8 +300,9 @@ def fold(
     """Call a function that changes nothing, and whose result follows from its arguments."""
     keywords = keywords or {}
     values, splitter, tried = (*args, *keywords.values()), _Splitter(context, False), count()
-    if keywords.get("key") is not None:
-        raise Unmodelled("it is given a key function", "write the loop out")
+    if keywords.get("key") is not None or isinstance(keywords.get("dtype"), str):
+        raise Unmodelled("it is given a key function or a dtype", "write the loop out")
+    is_nested = any(changeable(x.parts()) for x in values if isinstance(x, Symbolic))
 
     def run(constants: list[Any]) -> Value:
         if next(tried) == _MAX_COMBINATIONS:
@@ -285,19 +312,27 @@ def fold(
         for each in surveys:
             if each.obstacle:
                 raise Unmodelled(each.obstacle)
-        size = sum(each.size for each in surveys)
-        if size > MAX_SIZE or (cost and cost(*surveys) > MAX_SIZE):
+        size = max(sum(each.size for each in surveys), cost(*surveys) if cost else 0)
+        if size > MAX_SIZE:
             context.too_costly()
-        context.spend(size // 1000)
+        context.spend(int(size) // 100)
         named = dict(zip(keywords, constants[len(args) :], strict=True))
-        has_code = any(each.has_code for each in surveys)
+        has_code = type(function) is CACHED or any(each.has_code for each in surveys)
+        # The user's code may be handed an argument, and its result may be handed back.
+        is_open = has_code and (
+            function in (sum, math.prod)
+            or type(function) is CACHED
+            or any(kind_of(each.value) in _WITH_CODE for each in surveys)
+        )
+        if splitter.copies and (is_open or (has_code and is_nested)):
+            raise Unmodelled("a special method is given a list, dict or set")
         made = in_python(context, lambda: function(*constants[: len(args)], **named), has_code)
         if isinstance(made, Iterator):
             cases = listed(context, made, has_code)
             require_no_copy([case.value for case in cases])
             return as_if_lazy(context, cases, values, dense=True)
         require_no_copy(made)
-        is_new = not has_code and not any(id(made) in each.mutables for each in surveys)
+        is_new = not is_open and not any(id(made) in each.mutables for each in surveys)
         return adopted(context, made) if is_new else made
 
     def require_no_copy(made: Any) -> None:

@@ -50,6 +50,7 @@ class Context(ABC):
         self.bounded: str | None = None  # the first thing that relies on the capacity
         self.costly: str | None = None  # the first thing that was too large to work out
         self.writes: list[Symbolic] = []
+        self.reads: list[Value] = []  # what a `Model` has shown that can change
         self.uses: dict[tuple[int, object], object] = {}  # of outside objects that keep a state
         self.surveys: dict[int, Any] = {}  # of large constants, by id
 

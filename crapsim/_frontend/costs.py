@@ -19,7 +19,10 @@ def _magnitude(value: Any) -> int:
 
 
 def _largest_in(texts: list[str]) -> int:
-    return max((int(digits[:18]) for digits in re.findall("[0-9]+", " ".join(texts))), default=0)
+    return max(
+        (int(digits[:18]) for digits in re.findall(r"\d+", " ".join(texts).replace("_", ""))),
+        default=0,
+    )
 
 
 def of_counts(*args: Survey) -> float:
@@ -58,7 +61,7 @@ def of_repeat(*args: Survey) -> float:
 
 
 def of_rounding(*args: Survey) -> float:
-    return of_counts(*args[1:])
+    return of_counts(*args[1:]) + of_spec(*args)
 
 
 def of_exponent(*args: Survey) -> float:
@@ -73,7 +76,8 @@ def of_template(*args: Survey) -> float:
     if not isinstance(template, str | bytes):
         return of_arrays(*args)
     specs = re.findall(r"%(?:\(.*?\))?[^a-zA-Z%]*|:[^}]*", str(template))
-    return _largest_in([*specs, repr(values) if re.search("[*{]", "".join(specs)) else ""])
+    width = _largest_in([*specs, repr(values) if re.search("[*{]", "".join(specs)) else ""])
+    return len(re.findall("[%{]", str(template))) * (width + sum(each.size for each in args[1:]))
 
 
 def of_spec(*args: Survey) -> float:
@@ -84,3 +88,10 @@ def of_shapes(*args: Survey) -> float:
     """NumPy's `arange` takes fractions, and its `zeros` a tuple of sizes."""
     numbers = [x for each in args for x in np.ravel(each.value) if isinstance(x, np.number)]
     return math.prod(max(abs(x), 1 / abs(x)) for x in map(float, numbers) if x)
+
+
+def of_subscript(*args: Survey) -> float:
+    """An array that is indexed by a list repeats its rows."""
+    table, *keys = args
+    many = isinstance(table.value, np.ndarray) and any(each.size > 8 for each in keys)
+    return of_arrays(*args) if many else 0

@@ -8,7 +8,15 @@ from fractions import Fraction
 from typing import Any
 
 from crapsim._frontend import prelude
-from crapsim._frontend.constants import MAX_SIZE, each_constant, fold, real_number, survey
+from crapsim._frontend.constants import (
+    MAX_SIZE,
+    Action,
+    each_constant,
+    fold,
+    has_few_values,
+    real_number,
+    survey,
+)
 from crapsim._frontend.context import Context
 from crapsim._frontend.iteration import collected
 from crapsim._frontend.kinds import Kind, class_of, described, kind_of
@@ -18,9 +26,11 @@ from crapsim._frontend.values import (
     Boxed,
     Case,
     ChangesOutside,
+    Choice,
     Counted,
     Dict,
     NotCompilable,
+    Seq,
     Unmodelled,
     Value,
     View,
@@ -75,15 +85,40 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         real = _checked(context, real)
         return (real in entries or MISSING) if is_set else dict.get(entries, real, MISSING)
 
-    def one(value: Value) -> Value:
+    def split(value: Value, keys: list[Any], action: Action) -> Value:
+        """Act on each of some keys that a value can equal. Any other is missing."""
         node = value.node if isinstance(value, Boxed) else value
-        if not isinstance(node, Node) or node.type == "bool" or node.domain.values:
-            return each_constant(context, value, found, any_order=True)
-        context.spend(len(entries))
-        numbers = _numbers_among(entries, class_of(node))
-        cases = [Case(node.eq(each), real_number(class_of(value), each)) for each in numbers]
-        other = Case(~context.graph.some(case.condition for case in cases), MISSING)
-        return context.over([*cases, other], lambda x: MISSING if x is MISSING else found(x))
+        if isinstance(value, Choice):
+            return context.each(value, lambda each: split(each, keys, action))
+        if isinstance(node, Node) and not has_few_values(node):
+            context.spend(len(keys) // 10)
+            numbers = dict.fromkeys(_numbers_among(keys, class_of(node)))
+            cases = [Case(node.eq(each), real_number(class_of(value), each)) for each in numbers]
+            other = Case(~context.graph.some(case.condition for case in cases), MISSING)
+            return context.over([*cases, other], lambda x: MISSING if x is MISSING else action(x))
+        return each_constant(context, value, action, any_order=True)
+
+    def in_tuples(items: tuple[Value, ...], keys: list[Any], start: tuple[Any, ...] = ()) -> Value:
+        if len(start) == len(items):
+            return found(start)
+        at = len(start)
+
+        def with_item(item: Value) -> Value:
+            return in_tuples(
+                items, [x for x in keys if x[at] == _checked(context, item)], (*start, item)
+            )
+
+        return split(items[at], [each[at] for each in keys], with_item)
+
+    def one(value: Value) -> Value:
+        if is_constant(value):
+            return found(value)
+        is_tuple = isinstance(value, Seq) and value.cls is tuple and value.length.is_constant
+        if is_tuple and not changeable([value]) and not has_few_values(value):
+            items = value.items[: value.length.value]
+            if all(type(each) is tuple and len(each) == len(items) for each in entries):
+                return in_tuples(items, list(entries))
+        return split(value, list(entries), found)
 
     return context.given(context.each(key, one))
 

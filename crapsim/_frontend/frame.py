@@ -47,7 +47,8 @@ class Frame:
         self._file = None if is_installed(code.co_filename) else PurePath(code.co_filename).name
         if code.co_filename == "<string>" and context.where:  # as a dataclass's methods are
             self._file = None
-        self._is_prelude = function.namespace is vars(prelude)
+        is_prelude = function.namespace is vars(prelude)
+        self._reorders = is_prelude and code.co_name not in prelude.IN_ORDER
         self._instructions = Instructions(context, function)
         self._agenda = Agenda(context, self._bytecode.loop_ends)
         self._agenda.add(Path(0, context.guard, [], variables))
@@ -61,13 +62,13 @@ class Frame:
         context = self._context
         is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
         catching, where = context.catching, context.where
-        writes, age = len(context.writes), next(AGES)
+        writes, reads, age = len(context.writes), len(context.reads), next(AGES)
         try:
             with context.assuming(context.graph.true):
                 while self._agenda:
                     self._follow(self._agenda.take(), catching and not is_generator)
             if is_generator:
-                return self._generator(writes, age)
+                return self._generator(writes, reads, age)
         except NotCompilable as problem:
             # No other row may be tried, now that part of this call has had its effect.
             final = NotCompilable(problem.what, problem.advice)
@@ -82,14 +83,15 @@ class Frame:
             raise DeadPath
         return self._result.value
 
-    def _generator(self, start: int, age: int) -> Value:
+    def _generator(self, start: int, reads: int, age: int) -> Value:
         """A generator is run at once. That is right only if it changes nothing that others see."""
         writes = self._context.writes[start:]
         if any(not isinstance(each, Mutable) or each.age < age for each in writes):
             raise changed_while_in_use()
         for check in self._yield_checks:
             check()
-        sources = (*self._arguments, *(case.value for case in self._yielded))
+        yielded = (case.value for case in self._yielded)
+        sources = (*self._arguments, *yielded, *self._context.reads[reads:])
         return as_if_lazy(self._context, self._yielded, sources)
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
@@ -102,7 +104,7 @@ class Frame:
             if self._file and op.line:
                 context.where = f"{self._file}, line {op.line}: "
             context.catching = caught_outside or handler is not None
-            if self._is_prelude and op.name != "RAISE_VARARGS":
+            if self._reorders and op.name != "RAISE_VARARGS":
                 context.catching = False
             path.at += 1
             try:

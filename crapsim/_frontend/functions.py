@@ -4,13 +4,14 @@ import functools
 import operator
 from typing import Any
 
-from crapsim._frontend import dicts
-from crapsim._frontend.constants import in_python
+from crapsim._frontend import dicts, sets
+from crapsim._frontend.constants import each_constant, fold, has_few_values
 from crapsim._frontend.context import Context
 from crapsim._frontend.kinds import Kind, class_of, described, is_followed, kind_of, member
 from crapsim._frontend.seq import contents, make_list, make_tuple, settled
 from crapsim._frontend.values import (
     MISSING,
+    Dict,
     NotCompilable,
     Partial,
     Seq,
@@ -49,41 +50,43 @@ def call_getter(context: Context, _: object, getter: Any, value: Value, /) -> Va
     return found[0] if len(found) == 1 else make_tuple(context, found)
 
 
+def _types(value: Value) -> object:
+    if kind_of(value) is Kind.TUPLE:
+        return tuple(map(_types, value))
+    return type(value) if kind_of(value) in Kind.NUMBER else None
+
+
 def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Value) -> Value:
-    """A cache hands out one object again and again, and takes 1, 1.0 and True for one key."""
+    """A cache hands out one object again and again, and may take 1, 1.0 and True for one key."""
     values = (*args, *keywords.values())
 
-    def one(*each: Value) -> Value:
-        for place, value in enumerate(each):
-            if (kind := kind_of(value)) in Kind.NUMBER:
-                problem = f"{cached.__name__} has a cache, and is given numbers of several types"
-                context.require_one_use(cached, place, kind, problem)
-            elif (
-                not is_constant(value)
-                and kind is not Kind.TEXT
-                and (kind is not Kind.TUPLE or changeable([value]))
-            ):
-                raise NotCompilable(
-                    f"{cached.__name__} has a cache, and is given a {described(value)}"
-                )
-        first, named = each[: len(args)], dict(zip(keywords, each[len(args) :], strict=True))
-        if all(map(is_constant, each)):
-            return in_python(context, lambda: cached(*first, **named), has_code=True)
-        for value in filter(is_constant, each):
-            in_python(context, functools.partial(hash, value), has_code=True)
-        result = context.call(cached.__wrapped__, *first, **named)
+    def for_real(known: tuple[Any, ...]) -> Value:
+        problem = f"{cached.__name__} has a cache, and is given equal numbers of two types"
+        named = dict(zip(keywords, known[len(args) :], strict=True))
+        result = fold(context, cached, known[: len(args)], named)
+        context.require_one_use(cached, (known, *keywords), _types(known), problem)
+        return result
+
+    def followed(value: Value) -> Value:
+        if kind_of(value) is not Kind.INT:  # a lone int is a key by itself, and meets no other
+            raise Unmodelled(f"the cache of {cached.__name__} has too many keys", "take it off")
+        result = context.call(cached.__wrapped__, value)
         if changeable([result]) or isinstance(result, Stream):
             raise NotCompilable(f"{cached.__name__} caches a list, dict or set", "return a tuple")
         return result
 
     if not is_followed(cached.__wrapped__):
         raise Unmodelled
-    return context.each_of(values, one)
+    if all(map(has_few_values, values)):
+        return each_constant(context, make_tuple(context, values), for_real)
+    return context.each(args[0] if len(values) == len(args) == 1 else None, followed)
 
 
 def shallow_copy(context: Context, value: Value, /) -> Value:
+    if kind_of(value) is Kind.TUPLE:
+        return settled(contents(context, value))
     method = member(class_of(value), "copy")
-    return value if kind_of(value) in _ATOMS | Kind.TUPLE else context.call(method, value)
+    return value if kind_of(value) in _ATOMS else context.call(method, value)
 
 
 def deep_copy(context: Context, original: Value, /) -> Value:
@@ -94,16 +97,21 @@ def deep_copy(context: Context, original: Value, /) -> Value:
         kind = kind_of(value)
         if kind in _ATOMS:
             return value
-        if kind not in Kind.SEQUENCE | Kind.DICT or class_of(value) not in (tuple, list, dict):
+        if kind not in Kind.SEQUENCE | Kind.DICT | Kind.SET:
             raise Unmodelled(f"it copies a {described(value)}")
         if kind is not Kind.TUPLE and seen.setdefault(id(value), marker := [value]) is not marker:
             raise Unmodelled("it copies something that holds one list or dict twice")
+        if kind in Kind.DICT | Kind.SET:
+            for key in list(value.entries if isinstance(value, Dict) else value):
+                one(key)  # it must be something that needs no copy
+        if kind is Kind.SET:
+            return sets.unordered_copy(context, value)
         if kind is Kind.DICT:
             made = dicts.to_dict(context, value)
             made.entries = {key: context.each(x, one) for key, x in made.entries.items()}
             return made
         seq = contents(context, value)
-        seq = Seq(tuple, tuple(context.each(x, one) for x in seq.items), seq.length)
+        seq = Seq(seq.cls, tuple(context.each(x, one) for x in seq.items), seq.length)
         return make_list(context, seq) if kind is Kind.LIST else settled(seq)
 
     return one(original)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from crapsim._frontend import prelude
 from crapsim._frontend.constants import each_constant, in_python, listed, use
 from crapsim._frontend.context import Context
-from crapsim._frontend.kinds import Kind, class_of, kind_of
+from crapsim._frontend.kinds import Kind, class_of, kind_of, member
 from crapsim._frontend.merge import as_seq, merge_cases, plain
 from crapsim._frontend.numbers import as_index, not_a_number
 from crapsim._frontend.seq import appended, bounded, contents, make_tuple
@@ -28,6 +28,8 @@ from crapsim._frontend.values import (
     present,
 )
 from crapsim._ir.node import Node
+
+_NO_ORDER = [member(cls, "__lt__") for cls in (object, type(None), dict)]  # these only raise
 
 
 def _fixed(cases: list[Case]) -> Stream:
@@ -169,7 +171,10 @@ def require_total_order(context: Context, value: Value, /) -> None:
             context.abandon_if(not_a_number(context, each))
         elif kind in Kind.SEQUENCE:
             context.attempts(of_sequence(context, each).items(), lambda x: context.each(x, one))
-        elif kind not in Kind.TEXT | Kind.NONE | Kind.TOKEN | Kind.FUNCTION:
+        elif (
+            kind not in Kind.TEXT | Kind.FUNCTION
+            and member(class_of(each), "__lt__") not in _NO_ORDER
+        ):
             raise NotCompilable(f"it sorts by a {class_of(each).__name__}", "sort by numbers")
 
     context.each(value, one)

@@ -123,7 +123,8 @@ _BASES = {
 # These do not change how an object compares, counts, indexes or calculates.
 _HARMLESS = {
     *("__new__", "__init__", "__repr__", "__str__", "__format__", "__getnewargs__"),
-    *("__replace__", "__annotate__", "__annotate_func__"),
+    *("__replace__", "__annotate__", "__annotate_func__", "__annotations_cache__"),
+    *("__doc__", "__dict__", "__weakref__", "__class_getitem__"),
 }
 
 
@@ -163,7 +164,8 @@ def kind_of_class(cls: type) -> Kind:
         return Kind.ERROR
     for base in own:
         for name, value in base.__dict__.items():
-            if name[:2] == "__" and name not in _HARMLESS and callable(value):
+            may_act = callable(value) or value is None or hasattr(value, "__get__")
+            if name[:2] == "__" and name not in _HARMLESS and may_act:
                 return Kind.OBJECT
     if issubclass(cls, enum.Enum) and not issubclass(cls, enum.Flag):
         mixed_in = member(cls, "_member_type_")

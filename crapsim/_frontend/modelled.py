@@ -80,6 +80,7 @@ def _of(owner: object, names: str) -> list[Any]:
 _EQUALITY, _ORDER = _of(o, "eq ne"), _of(o, "lt le gt ge")
 _COMPARISONS = _EQUALITY + _ORDER
 _ARITHMETIC = _of(o, "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor")
+_OVERLOADED = _COMPARISONS + _of(o, "add sub mul")
 _BUILT_IN = K.NONE | K.PLAIN_NUMBER | K.MONEY | K.TEXT | K.SEQUENCE | K.DICT | K.SET | K.TOKEN
 _SCALAR, _SETS = K.NONE | K.PLAIN_NUMBER | K.MONEY, K.SET | K.VIEW
 _CONSTANT = K.ARRAY | K.CLASS | K.LIBRARY | K.OBJECT
@@ -127,7 +128,7 @@ _SEQUENCES = (
     _row("tuple", tuple, sequences.to_tuple),
     _row("range", range, iteration.make_range, *[K.NUMBER] * 3),
     _row("slice", slice, sequences.make_slice),
-    _row("len(sequence)", len, sequences.length, K.SEQUENCE),
+    _row("len(sequence)", len, sequences.length, K.SEQUENCE | K.ARRAY),
     _row("len(range)", len, operators.length_of_range, K.RANGE),
     _row("sequence + sequence", o.add, sequences.joined, K.SEQUENCE, K.SEQUENCE),
     _row("sequence * count", o.mul, sequences.repeated, K.SEQUENCE, _SCALAR & ~K.NONE),
@@ -135,6 +136,7 @@ _SEQUENCES = (
     _row("sequence[index]", o.getitem, sequences.at_index, K.SEQUENCE, K.NUMBER),
     _row("sequence[slice]", o.getitem, sequences.at_slice, K.SEQUENCE, K.SLICE),
     _row("array[index]", o.getitem, sequences.in_array, K.ARRAY, K.NUMBER),
+    _row("array[i, j]", o.getitem, sequences.in_grid, K.ARRAY, K.TUPLE),
     _row("list[index] =", o.setitem, sequences.set_index, K.LIST, K.NUMBER),
     _row("list[slice] =", o.setitem, sequences.set_slice, K.LIST, K.SLICE),
     _row("del list[index]", o.delitem, sequences.delete_index, K.LIST, K.NUMBER),
@@ -212,6 +214,7 @@ _ITERATION = (
     _row("enumerate", enumerate, iteration.enumerate_),
     _row("reversed", reversed, iteration.reversed_, K.COLLECTION & ~K.SET | K.TEXT | K.ARRAY),
     _row("map", map, prelude.map_),
+    _row("starmap", itertools.starmap, prelude.starmap),
     _row("filter", filter, prelude.filter_),
     _row("any all", (any, all), prelude.any_or_all),
     _row("min max", (min, max), sequences.extreme),
@@ -242,6 +245,8 @@ _OBJECTS = (
         objects.special,
         K.OBJECT,
     ),
+    _row("instance + x", _OVERLOADED, objects.by_operator, K.OBJECT, K.ANY),
+    _row("x + instance", _OVERLOADED, objects.by_operator, K.NONE | K.PLAIN_NUMBER, K.OBJECT),
     _row("is", (o.is_, o.is_not), objects.identical),
     _row("isinstance", isinstance, objects.is_instance, K.ANY, K.ANY),
     _row("type", type, operators.type_of, K.ANY),
@@ -255,7 +260,12 @@ _OBJECTS = (
 )
 _GENERAL = (
     _row("bool(collection)", bool, operators.truth_by_length, K.COLLECTION),
-    _row("bool(other)", bool, operators.truth_of_rest, K.NONE | K.TEXT | K.ITERATOR | K.FUNCTION),
+    _row(
+        "bool(other)",
+        bool,
+        operators.truth_of_rest,
+        K.NONE | K.TEXT | K.ITERATOR | K.FUNCTION | K.MODEL,
+    ),
     _row("not", (o.not_, o.truth), operators.truth),
     _row("+=", operators.IN_PLACE, operators.in_place, K.ANY),
     _row("unlike compared", _COMPARISONS, operators.unlike, _BUILT_IN, _BUILT_IN),
@@ -275,9 +285,11 @@ _FOLDED = (
         (*_COMPARISONS, *_of(o, "add sub truediv floordiv rshift and_ or_ xor matmul"), divmod),
         costs.of_arrays,
     ),
-    _folded("subscripts", (o.getitem, o.contains, len, bool, dict.get), last=True),
+    _folded(
+        "subscripts", (o.getitem, o.contains, len, bool, dict.get), costs.of_subscript, last=True
+    ),
     _folded("multiplication", [o.mul], costs.of_repeat),
-    _folded("powers", (o.pow, pow), costs.of_power),
+    _folded("powers", (o.pow, pow), costs.of_power, most=3),
     _folded("left shift", [o.lshift], costs.of_shift),
     _folded("templates", (o.mod, str.format, str.format_map), costs.of_template),
     _folded("format", [format], costs.of_spec),
@@ -286,7 +298,10 @@ _FOLDED = (
         "conversions",
         (int, float, complex, str, repr, ascii, bin, oct, hex, chr, ord, abs, range, slice),
     ),
-    _folded("signs and getters", _of(o, "neg pos invert abs index itemgetter attrgetter")),
+    _folded(
+        "signs and getters",
+        _of(o, "neg pos invert abs index itemgetter attrgetter countOf indexOf"),
+    ),
     _folded("reductions", (sum, min, max, sorted, any, all, issubclass, math.prod)),
     _folded("reversal", [reversed], last=True),
     _folded("counting", _of(math, "factorial comb perm ldexp"), costs.of_counts),
@@ -315,8 +330,8 @@ _FOLDED = (
             "startswith strip swapcase title upper encode",
         ),
     ),
-    _folded("padding", _of(str, "center ljust rjust zfill"), costs.of_counts),
-    _folded("replacing", _of(str, "replace join"), costs.of_product),
+    _folded("padding", _of(str, "center ljust rjust zfill") + [int.to_bytes], costs.of_counts),
+    _folded("replacing", _of(str, "replace join translate maketrans"), costs.of_product),
     _folded(
         "searches",
         (*(f for cls in (tuple, list, range) for f in _of(cls, "index count")), slice.indices),
@@ -372,10 +387,11 @@ _FOLDED = (
     ),
     _folded(
         "NumPy of two",
-        _of(np, "minimum maximum dot searchsorted digitize isin round") + _of(np.ndarray, "astype"),
+        _of(np, "minimum maximum dot searchsorted digitize isin") + _of(np.ndarray, "take"),
         costs.of_product,
         most=2,
     ),
+    _folded("NumPy's rounding", (np.round, np.ndarray.astype), costs.of_rounding, most=2),
     _folded("NumPy of three", _of(np, "clip where interp"), costs.of_arrays, most=3),
     _folded("NumPy's ranges", _of(np, "arange zeros ones"), costs.of_shapes, most=3),
     _folded("the house", (House.clean_stake, to_cents)),

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from crapsim._frontend import prelude
 from crapsim._frontend.constants import real_number
 from crapsim._frontend.context import Context
 from crapsim._frontend.kinds import Kind, class_of, kind_of
@@ -301,8 +302,12 @@ def of_numpy(context: Context, function: Function, /, *args: Value) -> Value:
     """Apply one of NumPy's functions to lone numbers."""
     graph = context.graph
     wanted = {np.clip: 3, np.minimum: 2, np.maximum: 2}.get(function, 1)
-    if len(args) != wanted or Kind.MONEY in map(kind_of, args):
+    if len(args) != wanted:
         raise Unmodelled
+    if Kind.MONEY in map(kind_of, args):
+        if function is np.sqrt or any(kind_of(x) in Kind.NUMPY | Kind.INT_ENUM for x in args):
+            raise Unmodelled
+        return context.call(prelude.on_objects, function.__name__, *args)
     typed = _result(context, function, *args)
     x, *others = (_operands(context, each, 0)[0] for each in args)
     for each in (x, *others):

@@ -56,6 +56,7 @@ class Record(NamedTuple):
 
 
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType, CACHED)
+_REFLECTED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
 
 
@@ -121,6 +122,10 @@ def _attribute(context: Context, owner: Value, name: str) -> Value:
         return owner.attribute(name)
     if kind is Kind.MONEY and not name.startswith("_") and name not in ("value", "of"):
         return _attribute(context, plain(number(context, owner)), name)
+    if kind is Kind.UNKNOWN and member(type(owner), name) is MISSING:  # as a `Namespace` holds it
+        is_plain = member(type(owner), "__getattribute__") is object.__getattribute__
+        if is_plain and name in getattr(owner, "__dict__", ()):
+            return getattr(owner, name)
     if kind in Kind.UNKNOWN | Kind.MONEY or isinstance(owner, Raised):
         raise NotCompilable(f"it reads the attribute {name} of a {described(owner)}")
     if kind in _OWN_RULES:
@@ -267,6 +272,41 @@ def special(context: Context, function: Any, owner: Value, /, *args: Value) -> V
     return (
         result if name == "getitem" else None if "item" in name else context.each(result, checked)
     )
+
+
+def by_operator(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+    """Ask the left operand, and then the right, as Python does."""
+    name, cls = function.__name__, class_of(a)
+    related = class_of(b) is not cls and issubclass(class_of(b), cls)  # the right would go first
+    if related or Instance not in (type(a), type(b)):
+        raise Unmodelled
+    tries = [(a, name, b), (b, _REFLECTED.get(name, f"r{name}"), a)]
+
+    def attempt(owner: Value, method: str, other: Value) -> Value:
+        found = member(class_of(owner), f"__{method}__")
+        if found is object.__ne__:
+            equal = attempt(owner, "eq", other)
+            return context.each(
+                equal, lambda x: x if x is NotImplemented else plain(~context.truth(x))
+            )
+        if is_followed(found):
+            return context.call(found, owner, other)
+        if (
+            found is MISSING
+            or found is member(object, f"__{method}__")
+            or kind_of(owner) in Kind.NONE | Kind.PLAIN_NUMBER
+        ):
+            return NotImplemented
+        raise NotCompilable(f"it applies {name} to a {described(a)} and a {described(b)}")
+
+    def result(i: int) -> Value:
+        if i == (1 if class_of(b) is cls and name not in _REFLECTED else 2):
+            return (a is b) == (name == "eq") if name in ("eq", "ne") else context.fail(TypeError)
+        return context.each(
+            attempt(*tries[i]), lambda x: result(i + 1) if x is NotImplemented else x
+        )
+
+    return result(0)
 
 
 def _is_value(value: Value) -> bool:

@@ -1,9 +1,9 @@
 """Built-in functions and methods, written in the Python that the compiler covers.
 
-None of this runs as it stands. The compiler follows it as it follows a user's helper. It may do
-its steps in another order than Python does, so only what a `raise` here raises can be caught:
-any other exception abandons the session. A function that stands for several of Python's is
-told which, in its first parameter.
+None of this runs as it stands. The compiler follows it as it follows a user's helper. Unless it is
+`IN_ORDER`, a function may do its steps in another order than Python does. Then only what a `raise`
+here raises can be caught, and any other exception abandons the session. A function that stands for
+several of Python's is told which, in its first parameter.
 """
 
 import bisect
@@ -13,6 +13,7 @@ import sys
 from typing import Any
 
 NO_DEFAULT: Any = object()
+IN_ORDER = ("plain_sum", "compensated_sum", "prod", "extreme", "reduce", "put_all")
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
 
 
@@ -112,6 +113,10 @@ def next_(items: Any, default: Any = NO_DEFAULT, /) -> Any:
 
 def map_(function: Any, first: Any, /, *more: Any) -> Any:
     return (function(*row) for row in zip(first, *more, strict=False))
+
+
+def starmap(function: Any, rows: Any, /) -> Any:
+    return (function(*row) for row in rows)
 
 
 def filter_(test: Any, items: Any, /) -> Any:
@@ -316,6 +321,15 @@ def take_or_drop(which: Any, test: Any, iterable: Any, /) -> Any:
                 yield item
 
     return kept(iter(iterable))
+
+
+def on_objects(name: str, x: Any, *bounds: Any) -> Any:
+    """NumPy takes money for any object, and applies Python's operators to it."""
+    if name == "absolute":
+        return abs(x)
+    if name != "minimum":
+        x = x if x >= bounds[0] else bounds[0]
+    return x if name == "maximum" or x <= bounds[-1] else bounds[-1]
 
 
 def mean(items: Any, whole_if_possible: bool) -> Any:

@@ -82,7 +82,9 @@ def item_at(context: Context, seq: Seq, index: Node) -> Value:
         if classes in ({int}, {np.int64}):
             table = dict(enumerate(map(int, seq.items)))
             return boxed(classes.pop(), context.graph.lookup(context.within_guard(index, 0), table))
-        if classes <= {int, float, str, np.float64}:
+        if classes <= {bool, int, float, str, type(None)} or all(
+            issubclass(x, np.generic) for x in classes
+        ):
             firsts: dict[tuple[type, str], int] = {}
             same = {i: firsts.setdefault((type(x), str(x)), i) for i, x in enumerate(seq.items)}
             first = context.graph.lookup(context.within_guard(index, 0), same)

@@ -80,7 +80,11 @@ def to_record(context: Context, cls: Any, items: Value, /) -> Value:
 
 
 def length(context: Context, items: Value, /) -> Value:
-    return len(items) if is_constant(items) else plain(contents(context, items).length)
+    return (
+        in_python(context, lambda: len(items))
+        if is_constant(items)
+        else plain(contents(context, items).length)
+    )
 
 
 def joined(context: Context, a: Value, b: Value, /) -> Value:
@@ -119,6 +123,28 @@ def in_array(context: Context, array: Any, index: Value, /) -> Value:
     if len(array) > MAX_SIZE:
         context.too_costly()
     return item_at(context, as_seq(context.graph, array, tuple), as_index(context, index))
+
+
+def in_grid(context: Context, array: Any, key: Value, /) -> Value:
+    """Look up one element, as in ``table[i, j]``."""
+    seq = contents(context, key)
+    if not seq.length.is_constant or seq.length.value != array.ndim:
+        raise Unmodelled
+
+    def one(*indices: Value) -> Value:
+        if any(kind_of(x) not in Kind.NUMBER or number(context, x).type != "int" for x in indices):
+            raise Unmodelled
+        if array.size > MAX_SIZE or all(map(is_constant, indices)):
+            return reduce(partial(context.call, operator.getitem), indices, array)
+        flat = context.graph.node(0)
+        for size, index in zip(array.shape, indices, strict=True):
+            at = position(
+                context, as_seq(context.graph, range(size), tuple), number(context, index)
+            )
+            flat = flat * size + context.within_guard(at, 0)
+        return item_at(context, as_seq(context.graph, array.ravel(), tuple), flat)
+
+    return context.each_of(seq.items[: array.ndim], one)
 
 
 def make_slice(context: Context, /, *bounds: Value) -> Value:
@@ -266,6 +292,14 @@ def total(context: Context, items: Value, /, start: Value = 0) -> Value:
 def mean(context: Context, function: Any, items: Value, /) -> Value:
     """Only the mean of whole numbers is a plain division."""
     seq = collected(context, items)
+    if function is statistics.fmean:  # it takes money as the number that it is
+        unboxed = (
+            context.each(
+                x, lambda y: context.call(operator.pos, y) if kind_of(y) is Kind.MONEY else y
+            )
+            for x in seq.items
+        )
+        seq = Seq(tuple, tuple(unboxed), seq.length)
     if not all(_is(Kind.INT, item) for item in seq.items):
         return fold(context, function, [seq])
     return context.call(prelude.mean, seq, function is statistics.mean)

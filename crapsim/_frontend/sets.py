@@ -100,6 +100,12 @@ def to_set(context: Context, cls: type, items: Value = (), /) -> Value:
     return table
 
 
+def unordered_copy(context: Context, members: Value) -> Dict:
+    table = _stored(context, members)
+    table.cls = class_of(members)
+    return table
+
+
 def copy(context: Context, _: object, members: Value, /) -> Value:
     return members if class_of(members) is frozenset else to_set(context, set, members)
 

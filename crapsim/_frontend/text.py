@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from crapsim._frontend.constants import MAX_SIZE
+from crapsim._frontend.constants import MAX_SIZE, has_few_values
 from crapsim._frontend.context import Context
 from crapsim._frontend.kinds import Kind, kind_of
 from crapsim._frontend.numbers import number
-from crapsim._frontend.values import MISSING, Seq, Text, Unmodelled, Value, is_constant
+from crapsim._frontend.values import MISSING, Seq, Spelled, Text, Unmodelled, Value, is_constant
 from crapsim._ir.node import Node
+
+_START = r"[<>^]?[+ ]?([1-9][0-9]?)?,?"
+_SPECS = {"int": _START + r"(d|(\.[0-9])?[efg%])?", "float": _START + r"(\.[0-9])?[efg%]?"}
 
 
 def joined(context: Context, /, *texts: Value) -> Value:
@@ -28,7 +31,7 @@ def joined(context: Context, /, *texts: Value) -> Value:
     for known, run in groupby(flat, is_constant):
         items = list(run)
         pieces += ["".join(map(str, items))] if known else items
-    return Text(tuple(pieces)) if Node in map(type, pieces) else "".join(pieces)
+    return Text(tuple(pieces)) if not all(map(is_constant, pieces)) else "".join(pieces)
 
 
 def joined_all(context: Context, texts: Iterable[Value]) -> Value:
@@ -41,9 +44,15 @@ def of_number(context: Context, function: object, value: Value, /, *spec: Value)
     kinds = Kind.INT | Kind.FLOAT | Kind.MONEY
     if function in (str, format) and node.type == "int":
         kinds |= Kind.NUMPY
-    if kind_of(value) not in kinds or not all(map(is_constant, spec)) or spec not in usual:
+    if kind_of(value) not in kinds or not all(type(each) is str for each in spec):
         raise Unmodelled
-    return str(node.value) if node.is_constant else Text((node,))
+    if spec in usual:
+        return str(node.value) if node.is_constant else Text((node,))
+    if function is not format or len(spec) > 1 or has_few_values(value):
+        raise Unmodelled
+    if not re.fullmatch(_SPECS[node.type], *spec):
+        raise Unmodelled
+    return Text((Spelled(node, *spec),))  # as for a message, which may never be looked at
 
 
 def of_text(context: Context, function: object, text: Value, /, *spec: Value) -> Value:

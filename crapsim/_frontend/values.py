@@ -94,10 +94,18 @@ class Seq(Symbolic):
 
 
 @dataclass(frozen=True, eq=False)
+class Spelled(Symbolic):
+    """A piece of text: a number in some format."""
+
+    node: Node
+    spec: str
+
+
+@dataclass(frozen=True, eq=False)
 class Text(Symbolic):
     """Text with numbers in it, such as ``f"pass {stake}"``."""
 
-    pieces: tuple[str | Node, ...]
+    pieces: tuple[str | Node | Spelled, ...]
 
 
 @dataclass(frozen=True, eq=False)
