@@ -97,6 +97,8 @@ BY_PAIR = {(net, total): net + total for net in range(-20, 20, 3) for total in (
 @functools.cache
 def is_float(key, _=0): return isinstance(key[0] if isinstance(key, tuple) else _, float)
 WARM = [is_float(total, 5.0) for total in range(13)]
+@functools.cache
+def tower(k): return 10**10**k % 7
 def both(a, /, b=2, *rest, c=3, **more): return a, b, rest, c, more
 def shared(k, seen=[]): return len(seen) + k
 @functools.cache
@@ -724,6 +726,8 @@ if n == 9011:
     n = len(list(itertools.product((0, 1), repeat=15000)))
 if n == 9012:
     n = len(('{0}' * 19000).format('x' * 100000))
+if n == 9014:
+    n = tower(r + 8)
 if n == 9013:
     n = np.ones((1, 100000))[[0] * 5000].size + np.round(1.5, 2 * 10**9)
 n

@@ -1,6 +1,7 @@
 """The path being followed through a function: its condition, its failures and its writes."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -51,7 +52,7 @@ class Context(ABC):
         self.costly: str | None = None  # the first thing that was too large to work out
         self.writes: list[Symbolic] = []
         self.reads: list[Value] = []  # what a `Model` has shown that can change
-        self.uses: dict[tuple[int, object], object] = {}  # of outside objects that keep a state
+        self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
         self.surveys: dict[int, Any] = {}  # of large constants, by id
 
     @abstractmethod
@@ -270,7 +271,7 @@ class Context(ABC):
 
     def require_one_use(self, owner: object, aspect: object, use: object, problem: str) -> None:
         """Refuse to use an object in two ways, where one would change what the other finds."""
-        if self.uses.setdefault((id(owner), aspect), use) != use:
+        if self.uses[id(owner)].setdefault(aspect, use) != use:
             raise NotCompilable(problem)
 
 

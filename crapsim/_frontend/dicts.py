@@ -48,7 +48,7 @@ def has_key(context: Context, table: Dict, key: Hashable) -> Node:
     return ~context.missing(table.entries.get(key, MISSING))
 
 
-def _checked(context: Context, key: Value) -> Hashable:
+def hashable(context: Context, key: Value) -> Hashable:
     if type(key) not in (int, str):
         found = survey(context, key)
         if found.size > MAX_SIZE:
@@ -82,7 +82,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
     is_set = isinstance(entries, set | frozenset)
 
     def found(real: Value) -> Value:
-        real = _checked(context, real)
+        real = hashable(context, real)
         return (real in entries or MISSING) if is_set else dict.get(entries, real, MISSING)
 
     def split(value: Value, keys: list[Any], action: Action) -> Value:
@@ -105,7 +105,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
 
         def with_item(item: Value) -> Value:
             return in_tuples(
-                items, [x for x in keys if x[at] == _checked(context, item)], (*start, item)
+                items, [x for x in keys if x[at] == hashable(context, item)], (*start, item)
             )
 
         return split(items[at], [each[at] for each in keys], with_item)
@@ -145,7 +145,7 @@ def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
 
 def store(context: Context, table: Value, key: Value, value: Value, /) -> None:
     each_constant(
-        context, key, lambda real: put(context, own(table), _checked(context, real), value)
+        context, key, lambda real: put(context, own(table), hashable(context, real), value)
     )
 
 

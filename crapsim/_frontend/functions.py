@@ -1,5 +1,6 @@
 """The standard library's wrappers of functions, and its copies of objects."""
 
+import contextlib
 import functools
 import operator
 from typing import Any
@@ -63,9 +64,12 @@ def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Valu
     def for_real(known: tuple[Any, ...]) -> Value:
         problem = f"{cached.__name__} has a cache, and is given equal numbers of two types"
         named = dict(zip(keywords, known[len(args) :], strict=True))
-        result = fold(context, cached, known[: len(args)], named)
-        context.require_one_use(cached, (known, *keywords), _types(known), problem)
-        return result
+        if (key := (dicts.hashable(context, known), *keywords)) not in context.uses[id(cached)]:
+            # Following it first leaves out huge work, which a real call could not be stopped in.
+            with context.uncaught(), contextlib.suppress(NotCompilable):
+                context.call(cached.__wrapped__, *known[: len(args)], **named)
+        context.require_one_use(cached, key, _types(known), problem)
+        return fold(context, cached, known[: len(args)], named)
 
     def followed(value: Value) -> Value:
         if kind_of(value) is not Kind.INT:  # a lone int is a key by itself, and meets no other

@@ -202,12 +202,12 @@ def construct(context: Context, cls: Any, /, *args: Value, **keywords: Value) ->
     if issubclass(cls, BaseException) and kind is not Kind.ERROR:
         context.abandon()  # it is about to be raised
     if kind not in Kind.OBJECT | Kind.ERROR | Kind.TUPLE or member(cls, "__del__") is not MISSING:
-        raise Unmodelled(f"it makes a {cls.__name__}")
+        raise NotCompilable(f"it calls {cls.__name__}")
     if is_record(cls) and init is object.__init__:
         return context.call(cls.__new__, cls, *args, **keywords)
     is_error = kind is Kind.ERROR and not isinstance(new, staticmethod)
     if not (is_error or new is object.__new__) or inspect.isabstract(cls):
-        raise Unmodelled(f"it makes a {cls.__name__}, which has a __new__ of its own")
+        raise NotCompilable(f"it calls {cls.__name__}, which has a __new__ of its own")
     made = Instance(cls, Dict(context.guard, dict))
     if is_error:
         initialise(context, None, made, *args)
