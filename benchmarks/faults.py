@@ -131,7 +131,7 @@ def planted(name: str, faults: int, seed: int) -> Iterator[Fault]:
 
 
 def caught() -> None:
-    faults = [fault for name in STRATEGIES for fault in planted(name, 150, seed=2)]
+    faults = [fault for name in STRATEGIES for fault in planted(name, 90, seed=2)]
     groups = {f"a wrong {kind}": [x for x in faults if x.kind == kind] for kind in KINDS}
     groups["any that changes under 1 session in 100"] = [x for x in faults if x.share < 0.01]
     rows = [

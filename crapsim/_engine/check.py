@@ -29,6 +29,7 @@ from crapsim._strategy.setup import Setup
 _SESSIONS, _SESSION_ROLLS = 48, 128  # of which five are compared
 _ROUNDS, _BRANCHES, _BRANCH_ROLLS = 5, 1024, 7
 _ROLLS_PER_ROUND = 150  # that the reference follows, at most
+_MOST_PARTS = 7  # of a strategy; with more, the reference is slower and follows fewer rolls
 _WITNESSES = 2  # compared steps that are wanted with each feature
 _AFTER = 3  # rolls that are compared after a witness, for a wrong stake or memory to show
 _MOST_VALUES = 6 * 2**20  # that the interpreter holds at once
@@ -98,6 +99,7 @@ class _Check:
         self._program, self._dice = code.step.program, _Dice(setup)
         self._names = [variable.name for variable in self._program.variables]
         self._record = np.dtype([(v.name, v.type) for v in self._program.variables])
+        self._share = min(1, _MOST_PARTS / len(setup.strategy.parts))
         self._witnessed: Counter[Hashable] = Counter()
         self._places: list[_Place] = []
 
@@ -157,7 +159,7 @@ class _Check:
         nets = played.trace["net"] * np.logical_and.accumulate(played.trace[STATUS] == PLAYING)
         streaks = nets.min(axis=0).argmin(), nets.max(axis=0).argmax()
         for lane in (*map(_OF_SESSIONS.index, (_FAIR, _LONG_HANDS, _SHORT_HANDS)), *streaks):
-            self._follow(played, int(lane), _SESSION_ROLLS)
+            self._follow(played, int(lane), int(_SESSION_ROLLS * self._share))
 
     def _features(self, played: _Played) -> Iterator[Feature]:
         """Steps are numbered roll by roll, so that the lowest is the cheapest to get to."""
@@ -178,7 +180,10 @@ class _Check:
 
     def branches(self) -> None:
         room = _MOST_VALUES // (len(self._program.instructions) * _BRANCH_ROLLS * SESSION_LANES)
-        count, most = min(_BRANCHES, SESSION_LANES * room), len(self._places) + _ROLLS_PER_ROUND
+        count, most = (
+            min(_BRANCHES, SESSION_LANES * room),
+            len(self._places) + _ROLLS_PER_ROUND * self._share,
+        )
         if not self._places:
             return
         picks = self._dice.random.integers(len(self._places), size=count)

@@ -26,6 +26,9 @@ _FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 200, 600
 
 PATIENCE = 20_000  # for filling tables, before the strategy is looked at by the compiler
 _FILLING_SHARE = 0.4  # of what tables could save, that is staked on their being finished
+_SETTLING = 2400  # entries, by which there must be a roll for each
+_UNSEEN = 0.2  # abandoned sessions that a trial is taken to have missed
+_FEWEST_ROLLS = 8000  # that show how fast the tables are to walk
 SLOW = 2_000_000  # of filling tables, above which a run may be called slow
 _TRIAL_SHARE, _FEWEST_SESSIONS, _MOST_SESSIONS, MOST_ROLLS = 128, 2048, 2**16, 10**7
 
@@ -104,6 +107,11 @@ class _Tables:
     def at_best(self) -> float:
         return self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts)
 
+    @property
+    def are_settling(self) -> bool:
+        """Say whether each entry serves more and more rolls, as it does where states recur."""
+        return self.now.rolls * _SETTLING > self.now.entries**2
+
     def _after(self, rolls: float) -> Counts:
         return self._history[bisect_right(self._history, rolls, key=lambda x: x.rolls) - 1]
 
@@ -151,14 +159,23 @@ class _Choice:
         tables = self._tables
         return tables.to_fill() + tables.to_walk() > _on_code(outline.instructions, tables.rolls)
 
+    def _may_stake(self, instructions: int) -> bool:
+        tables = self._tables
+        is_known = tables.are_settling and tables.now.rolls > _FEWEST_ROLLS
+        saving = _on_code(instructions, tables.rolls) - (
+            tables.to_walk() if is_known else tables.at_best
+        )
+        return tables.spent < _FILLING_SHARE * saving
+
     def _tables_have_lost(self) -> bool:
         tables = self._tables
-        if tables.spent <= PATIENCE:
+        if tables.spent <= PATIENCE or (
+            tables.are_settling and self._may_stake(_TYPICAL_INSTRUCTIONS)
+        ):
             return False
         if not (outline := self._trial.outline()):
             return tables.spent > SLOW
-        saving = _on_code(outline.instructions, tables.rolls) - tables.at_best
-        patient = outline.has_few_states and tables.spent < _FILLING_SHARE * saving
+        patient = outline.has_few_states and self._may_stake(outline.instructions)
         return not patient and self._code_is_cheaper(outline)
 
     def prefers_code(self) -> bool:
@@ -173,7 +190,7 @@ class _Choice:
         trial, chosen, self._code_was_tried = self._trial, list[int](), True
         build = _to_build((trial.outline() or Outline(0, False)).instructions)
         for variant in range(count):
-            rolls = self._tables.rolls * (trial.left + 0.5) / self._size
+            rolls = self._tables.rolls * (trial.left + _UNSEEN) / self._size
             if chosen and not all_of_them and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build:
                 break
             before = trial.left

@@ -84,12 +84,11 @@ class Session:
         for part, layout, memory, last in zip(
             self.parts, self.layouts, self.memories, self.last, strict=True
         ):
-            turns.append(
-                Turn(self.house, limits, self.point, layout, last, MoneyGuard(cash, totals.net))
-            )
-            turns[-1].notes = set() if self.watch else None
-            memories.append(part.act(turns[-1], memory))
-            cash -= turns[-1].spent
+            turn = Turn(self.house, limits, self.point, layout, last, MoneyGuard(cash, totals.net))
+            turn.notes = set() if self.watch else None
+            memories.append(part.act(turn, memory))
+            turns.append(turn)
+            cash -= turn.spent
         if self.watch:
             self.watch(turns)
         nothing_up = not any(self.layouts) and not any(turn.bets for turn in turns)
@@ -105,13 +104,13 @@ class Session:
         self.cash, self.memories = cash, memories
         before, self.layouts = self.layouts, [turn.layout for turn in turns]
         worth = self.expectation.of_contracts
-        for old, new in zip(before, self.layouts, strict=True):
+        for old, new, turn in zip(before, self.layouts, turns, strict=True):
             if old != new:
                 totals.expected += worth(self.point, new) - worth(self.point, old)
+            totals.skipped += turn.skipped
+            totals.reduced += turn.reduced
+            totals.clipped += turn.clipped
         totals.outlay = max(totals.outlay, limits.cash - cash)
-        totals.skipped += sum(turn.skipped for turn in turns)
-        totals.reduced += sum(turn.reduced for turn in turns)
-        totals.clipped += sum(turn.clipped for turn in turns)
         return None
 
     def roll(self, roll: Faces) -> None:

@@ -4,6 +4,7 @@ import copy
 import math
 import zlib
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any
 
 from crapsim._dice.model import WAYS
@@ -45,6 +46,9 @@ _LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
 
 
 class House:
+    # Every cache of the reference compares houses, and text is far quicker to compare than rules.
+    _identity = attrgetter("_rules_text", "chip", "can_seven_out")
+
     def __init__(self, rules: Rules, can_seven_out: bool = True) -> None:
         self.rules, self.can_seven_out = rules, can_seven_out
         self.chip = to_cents("chip", rules.chip)
@@ -52,7 +56,8 @@ class House:
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
         self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
         self._cents_per_chip = self.chip
-        self._hash = zlib.crc32(repr(rules).encode())  # the same in every process
+        self._rules_text = repr(rules)
+        self._hash = zlib.crc32(self._rules_text.encode())  # the same in every process
         self.up_front = rules.commission == "up-front"
         self._clean_stakes: dict[Spot, int] = {}
         self._odds_limits = {
@@ -64,8 +69,7 @@ class House:
         vars(self).update(vars(House(state["rules"])) | state)  # an older pickle has less
 
     def __eq__(self, other: object) -> bool:
-        own = ("rules", "chip", "can_seven_out")
-        return isinstance(other, House) and all(vars(self)[k] == vars(other)[k] for k in own)
+        return isinstance(other, House) and self._identity(self) == self._identity(other)
 
     def __hash__(self) -> int:
         return self._hash
