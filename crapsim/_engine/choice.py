@@ -27,6 +27,7 @@ _FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 200, 600
 PATIENCE = 20_000  # for filling tables, before the strategy is looked at by the compiler
 _FILLING_SHARE = 0.4  # of what tables could save, that is staked on their being finished
 _SETTLING = 2400  # entries, by which there must be a roll for each
+_GUESSED = 4  # sessions that the guess of their length counts as
 _UNSEEN = 0.2  # abandoned sessions that a trial is taken to have missed
 _FEWEST_ROLLS = 8000  # that show how fast the tables are to walk
 SLOW = 2_000_000  # of filling tables, above which a run may be called slow
@@ -97,7 +98,7 @@ class _Tables:
     def rolls(self) -> float:
         """Those of the whole run."""
         now = self.now
-        return self._sessions * (now.rolls + self._guess) / (now.sessions + 1)
+        return self._sessions * (now.rolls + _GUESSED * self._guess) / (now.sessions + _GUESSED)
 
     @property
     def spent(self) -> float:
