@@ -76,7 +76,7 @@ def simulate_sessions(
     pace : float, optional
         Rolls an hour, for `hours` and for the cost per hour; 100 if omitted.
     goal : dollars, optional
-        Stop at this wealth.
+        Stop once this much can be taken home: the rack, and the bets that may come down.
     stop_loss : dollars, optional
         Stop once this much is lost.
     run_out : bool

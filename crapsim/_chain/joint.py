@@ -114,7 +114,7 @@ class Stretch(NamedTuple):
 
     low: int
     high: int
-    ready: int | None
+    ready: int
     stop: Stop | None
 
 
@@ -170,10 +170,12 @@ class JointChain:
         ]
         return all(state.closed and not state.layout for state in states)
 
-    def close(self, settled: int) -> int:
+    def close(self, settled: int, at_goal: bool = False) -> int:
         states = zip(self._parts, self.settled[settled], strict=True)
         return self._number(
-            tuple(part.close(state).ready for part, state in states), self.ready, self._ready_ids
+            tuple(part.close(state, at_goal).ready for part, state in states),
+            self.ready,
+            self._ready_ids,
         )
 
     def stretch(self, settled: int, net: int) -> Stretch:
@@ -181,9 +183,12 @@ class JointChain:
         limits, states = self._limits, self.settled[settled]
         if self.is_closed(settled):
             return Stretch(-NEVER, NEVER, self.close(settled), None)
-        if net >= limits.winning_net:
-            return Stretch(limits.winning_net, NEVER, None, Stop.GOAL)
-        low, high = -NEVER, limits.winning_net - 1
+        winning_net = limits.winning_net
+        if limits.walk_away_goal:
+            winning_net += sum(map(PartChain.in_contracts, self._parts, states))
+        if net >= winning_net:
+            return Stretch(winning_net, NEVER, self.close(settled, at_goal=True), Stop.GOAL)
+        low, high = -NEVER, winning_net - 1
         if net <= limits.losing_net:
             high = limits.losing_net
         else:
@@ -202,6 +207,6 @@ class JointChain:
         nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
         broke = nothing_up and any(move.events.skipped for move in moves)
         if stop := limits.money_stop(net, broke, any(move.events.leaving for move in moves)):
-            return Stretch(low, high, None, stop)
+            return Stretch(low, high, self.close(settled), stop)
         ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
         return Stretch(low, high, ready, None)

@@ -17,8 +17,9 @@ from crapsim._strategy.function import Function
 from crapsim._strategy.memory import Frozen
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import NEEDS_FACES, Layout
+from crapsim._table.leaving import in_contracts, left_up
 from crapsim._table.limits import NEVER
-from crapsim._table.settle import rolled_out, settle
+from crapsim._table.settle import settle
 from crapsim._table.turn import Turn
 from crapsim._table.view import Bounds, Cap, LastRoll, MoneyGuard, Untracked
 
@@ -220,15 +221,18 @@ class PartChain:
         events = Events(turn.skipped, turn.reduced, turn.clipped, turn.leaving)
         return Answer(turn.layout, memory, turn.spent, turn.guard.bounds, events)
 
-    def close(self, settled: int) -> Closing:
-        """Stop playing: take down all but the bets that must be rolled out."""
-        state = self.settled[settled]
-        staying = rolled_out(state.layout) if self._limits.run_out else ()
-        taken_down = self._house.value(state.layout) - self._house.value(staying)
-        unplayed = 0 if self._limits.run_out else self._contracts(state.point, state.layout)
+    def close(self, settled: int, at_goal: bool) -> Closing:
+        """Stop playing: take down all but the bets that are rolled out."""
+        point, layout, *_ = self.settled[settled]
+        staying = left_up(self._limits, layout, at_goal)
         return Closing(
-            self.ready_id(ReadyState(state.point, staying, CLOSED)), taken_down, -unplayed
+            self.ready_id(ReadyState(point, staying, CLOSED)),
+            self._house.value(layout) - self._house.value(staying),
+            self._contracts(point, staying) - self._contracts(point, layout),
         )
+
+    def in_contracts(self, settled: int) -> int:
+        return in_contracts(self._limits, self.settled[settled].layout)
 
     def on_layout(self, settled: int) -> int:
         return self._house.value(self.settled[settled].layout)

@@ -135,7 +135,7 @@ def _add_session(command: argparse.ArgumentParser) -> None:
     add("--rolls", type=_whole, metavar="K", help="stop after this many rolls")
     add("--hours", type=float, metavar="H", help="stop after this many hours")
     add("--shooters", type=_whole, metavar="K", help="stop after this many shooters")
-    add("--goal", metavar="$", help="stop at this wealth")
+    add("--goal", metavar="$", help="stop once this much can be taken home")
     add("--stop-loss", metavar="$", help="stop once this much is lost")
     add("--no-run-out", action="store_true", help="at the stop, count live bets at face value")
     _add_table(command)

@@ -32,8 +32,8 @@ from crapsim._reference.session import SHORTFALLS, STATISTICS
 from crapsim._strategy.function import Function
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import COME, SIDE, Spot
-from crapsim._table.expected import PLAYED_OUT
+from crapsim._table.bets import COME, PLAYED_OUT, SIDE, Spot
+from crapsim._table.leaving import CONTRACTS
 from crapsim._table.limits import NEVER, Stop
 from crapsim._table.settle import net_of
 from crapsim._usercode import code_of
@@ -65,6 +65,7 @@ class Compiled:
     costly: str | None  # what was too large to work out, likewise
     chip: int
     most: int
+    spots: tuple[Spot, ...]  # that each part can bet on
 
     @cached_property
     def has_few_states(self) -> bool:
@@ -159,6 +160,23 @@ def _too_large(where: str) -> NotCompilable:
     return problem
 
 
+def _at_goal(table: Table, layouts: list[dict[Spot, Bet]]) -> Node:
+    limits, net = table.setup.limits, table.net
+    if not limits.goal:
+        return table.graph.false
+    if limits.walk_away_goal:
+        net -= sum(bet.stake for bets in layouts for x, bet in bets.items() if x.kind in CONTRACTS)
+    return net >= -(-limits.winning_net // table.setup.house.chip)
+
+
+def _left_up(spot: Spot, bet: Bet, walks_away: Node) -> Bet:
+    """Return what is rolled out of a bet, once the session has stopped."""
+    if spot.kind not in PLAYED_OUT:
+        return bet._replace(stake=bet.stake.graph.node(0))
+    stake = bet.stake if spot.kind in CONTRACTS else walks_away.choose(0, bet.stake)
+    return bet._replace(stake=stake, odds=walks_away.choose(0, bet.odds))
+
+
 def _stop_reason(table: Table, broke: Node) -> Node:
     limits, chip, net = table.setup.limits, table.setup.house.chip, table.net
     last_roll, last_stop = limits.last_roll
@@ -180,19 +198,19 @@ def _worth(table: Table, spot: Spot, point: int) -> int:
     return sum(w * e.result for e, w in table.setup.expectation.to_the_end(spot, point, 0).items())
 
 
-def _expect_change(table: Table, spot: Spot, old: Node, new: Node, playing: Node) -> None:
+def _expect_change(table: Table, spot: Spot, old: Node, new: Node, where: Node) -> None:
     """Count a bet that is played to its end, as it goes up or comes down."""
     house = table.house
     if spot.kind in SIDE:  # they change only before a come-out, with nothing marked
         for ending, weight in table.setup.expectation.to_the_end(spot, 0, 0).items():
             change = net_of(house, spot, new, ending) - net_of(house, spot, old, ending)  # type: ignore[arg-type]
-            table.expected[weight] += playing.choose(change)
+            table.expected[weight] += where.choose(change)
         return
     points = {"pass": (0,), "come": house.points, "put": house.points}.get(
         spot.kind, (0, *house.points)
     )
     weights = {point: _worth(table, spot, point) for point in points}
-    table.expect(table.point, weights, playing.choose(new - old))
+    table.expect(table.point, weights, where.choose(new - old))
 
 
 def _unplayed(table: Table, name: str, spot: Spot, bet: Bet) -> list[Term]:
@@ -250,7 +268,7 @@ def _step(
             raise _too_large(_place(entry, context.where.removesuffix(": "))) from None
 
     stopped = variables.declare("stop", Domain.between(0, max(Stop)))
-    at_goal = net >= -(-limits.winning_net // setup.house.chip) if limits.goal else graph.false
+    at_goal = _at_goal(table, [bets for bets, _ in settled])
     broke = (outlay + net).eq(0) & table.outlay.eq(outlay) & table.skipped.ne(0)
     stop = stopped.ne(0).choose(stopped, at_goal.choose(Stop.GOAL, _stop_reason(table, broke)))
     playing = stop.eq(0)
@@ -261,16 +279,18 @@ def _step(
         table.count(name, playing.choose(getattr(table, name)))
 
     terms, to_roll_out = [], graph.node(0)
+    walks_away = stop.eq(Stop.GOAL) if limits.walk_away_goal else graph.false
     for turn, (before, _) in zip(turns, settled, strict=True):
         for spot, old in before.items():
             name, new = f"{turn.name} {spot}", turn.bets[spot]
-            stays = spot.kind in PLAYED_OUT
-            rest = old if stays else old._replace(stake=graph.node(0))
+            rest = _left_up(spot, old, walks_away)
             _save_bet(variables, name, Bet(*map(playing.choose, new, rest)), spot.kind in SIDE)
-            if stays:
+            if spot.kind in PLAYED_OUT:
                 _expect_change(table, spot, old.stake, new.stake, playing)
+                if rest.stake is not old.stake:
+                    _expect_change(table, spot, old.stake, rest.stake, walks_away)
                 if limits.run_out:
-                    to_roll_out = to_roll_out | old.stake
+                    to_roll_out = to_roll_out | rest.stake
                 elif spot.number or spot.kind not in COME:
                     terms += _unplayed(table, name, spot, old)
     for i, (weight, amount) in enumerate(table.expected.items()):
@@ -316,6 +336,7 @@ def compile_session(
             context.costly,
             setup.house.chip,
             most_chips(setup),
+            tuple(spot for part in parts for spot in part.spots),
         )
 
     try:

@@ -116,7 +116,8 @@ class PackedTable:
 
     def _settled_address(self, part: int, state: int) -> int:
         if state not in self._settled[part]:
-            address = self._settled[part][state] = self._reserve(2)
+            contracts = self.parts[part].in_contracts(state)
+            address = self._settled[part][state] = self._add(0, 0, 0, contracts)
             self._state_at[address] = state
         return self._settled[part][state]
 
@@ -137,7 +138,8 @@ class PackedTable:
         if status == w.NEEDS_MOVE:
             self._fill_move(part, state, address, cash, session_state.item(w.S_NET))
         else:
-            closed, taken_down, expected = self.parts[part].close(self._state_at[state])
+            at_goal = address - state == w.CLOSING_AT_GOAL
+            closed, taken_down, expected = self.parts[part].close(self._state_at[state], at_goal)
             self._link(
                 address, self._ready_address(part, closed), (0, taken_down, 0, 0, _share(expected))
             )

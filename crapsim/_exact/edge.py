@@ -45,8 +45,8 @@ def _steps(parts: list[SolvedPart]) -> Steps:
 
     def move(settled: int) -> int:
         if settled not in ready_after:
-            low, high, ready, _ = chain.stretch(settled, 0)
-            if ready is None or low > -MAX_CENTS or high < MAX_CENTS:
+            low, high, ready, stop = chain.stretch(settled, 0)
+            if stop or low > -MAX_CENTS or high < MAX_CENTS:
                 raise ValueError(
                     "a strategy that leaves or reads its money has no long-run edge; "
                     "solve or simulate its sessions instead"

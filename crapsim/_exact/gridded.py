@@ -98,8 +98,7 @@ class GriddedChain:
         low, high, ready, stop = self._joint.stretch(state - 1, net * step)
         ceiling, following = known[place] if place < len(known) else (NEVER, 0)
         low, high = max(-(-low // step), reach + 1), min(high // step, ceiling - 1)
-        target = 0 if ready is None else self._number(ready)
-        row = self._stretches.add([(low, high, target, stop or 0, following)])
+        row = self._stretches.add([(low, high, self._number(ready), stop or 0, following)])
         known.insert(place, (low, row))
         if before:
             self._stretches.array[before, k.NEXT] = row

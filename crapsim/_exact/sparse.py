@@ -43,10 +43,9 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
             if not stop and not joint.is_closed(settled):
                 stop = Stop.SHOOTERS if seven_outs == limits.shooters else None
                 stop = stop or (limits.last_roll[1] if rolls == limits.last_roll[0] else None)
+                ready = joint.close(settled) if stop else ready
             if stop:
                 stops[stop] += chance
-            if stop or ready is None:
-                ready = joint.close(settled)
             if joint.is_over(ready):
                 ends[net] += chance
                 continue

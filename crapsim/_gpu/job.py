@@ -91,6 +91,9 @@ class GpuJob(Job):
     def user_code(self) -> list[object]:
         return self._on_cpu.user_code()
 
+    def goal_rules_agree(self) -> bool:
+        return self._on_cpu.goal_rules_agree()
+
     def notices(self) -> list[str]:
         return self.moved.notices()
 

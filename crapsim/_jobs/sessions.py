@@ -91,6 +91,11 @@ class SessionsJob(Job):
     def user_code(self) -> list[object]:
         return [function for setup in self.setups for function in setup.user_code()]
 
+    def goal_rules_agree(self) -> bool:
+        from crapsim._jobs.old_goal import rules_agree
+
+        return all(map(rules_agree, self.engines))
+
     def notices(self) -> list[str]:
         return [notice for engine in self.engines if (notice := engine.notice())]
 

@@ -46,8 +46,9 @@ FIRST_STATES = KIND_OF_BYTE + 256
 # The first row, WIDTH long, holds shortcuts for when cash is ample, and ends with one
 # for bytes that are no roll. The second holds the rolls alone.
 
-# A settled state: its tree of moves, and a link for stopping here.
-MOVES, CLOSING = range(2)
+# A settled state: its tree of moves, links for stopping here, and the money that does not count
+# towards the goal.
+MOVES, CLOSING, CLOSING_AT_GOAL, IN_CONTRACTS = range(4)
 
 # A move: the money for which it holds, four subtrees for other money, and what it does.
 LOW_CASH, HIGH_CASH, LOW_NET, HIGH_NET, SUBTREES = range(5)

@@ -131,8 +131,9 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
                 net += 1
                 continue
             beyond = min(end, chain.stretches[stretch, HIGH] + 1)
-            stop = chain.stretches[stretch, STOP] or limit
-            ready = chain.settled[state, CLOSES_TO] if stop else chain.stretches[stretch, READY]
+            stop, ready = chain.stretches[stretch, STOP], chain.stretches[stretch, READY]
+            if limit and not stop:
+                stop, ready = limit, chain.settled[state, CLOSES_TO]
             target = ready * layers + (0 if stop else layer)
             if ready < 0:
                 _miss(workspace, NEEDS_CLOSE, state, net)

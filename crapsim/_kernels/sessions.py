@@ -101,7 +101,9 @@ def _limits(table: Words, session: Words) -> Vector:
         loss = min(loss, net - table[w.LOSING_NET] - 1)
         clock = table[w.SHOOTERS] - session[w.S_SEVEN_OUTS] - 1
         rolls = min(table[w.LAST_ROLL] - session[w.S_ROLLS] - 1, w.MAX_ROLLS_AT_ONCE)
-    rolls *= on_layout <= most
+    # With contracts up, play may go on above the goal's net. Each roll then needs a closer look.
+    rolls *= on_layout <= most and gain >= 0
+    gain = max(gain, 0)
     return pack_ints((gain, loss, min(cash, most), most, most, min(clock, most), most, rolls))
 
 
@@ -242,7 +244,11 @@ def _bet(table: Words, session: Words, parts: int) -> int:
     empty_handed = table[w.BUY_IN] + net  # the cash if nothing is on the layout
     playing = not session[w.S_STOP]
     if playing and net >= table[w.WINNING_NET]:
-        return _stop(table, session, parts, w.GOAL)
+        walk_away = net
+        for part in range(parts):
+            walk_away -= _at(table, session[w.S_STATES + part] + w.IN_CONTRACTS)
+        if walk_away >= table[w.WINNING_NET]:
+            return _stop(table, session, parts, w.GOAL)
     skipped = reduced = clipped = leaving = 0
     expected = session[w.S_EXPECTED]
     for part in range(parts):
@@ -283,9 +289,10 @@ def _bet(table: Words, session: Words, parts: int) -> int:
 @helper
 def _stop(table: Words, session: Words, parts: int, reason: int) -> int:
     """Take down what may come down, leaving the bets to roll out."""
+    closing = w.CLOSING_AT_GOAL if reason == w.GOAL else w.CLOSING
     cash, expected = session[w.S_CASH], session[w.S_EXPECTED]
     for part in range(parts):
-        address = session[w.S_STATES + part] + w.CLOSING
+        address = session[w.S_STATES + part] + closing
         link = acquire(table, address)
         if not link:
             return _missing(session, w.NEEDS_CLOSE, part, address)

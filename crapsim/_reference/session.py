@@ -9,8 +9,9 @@ from crapsim._dice.streams import Faces
 from crapsim._money import MAX_CENTS, MoneyOverflow
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import Layout
+from crapsim._table.leaving import in_contracts, left_up
 from crapsim._table.limits import Stop
-from crapsim._table.settle import Decision, rolled_out, settle
+from crapsim._table.settle import Decision, settle
 from crapsim._table.turn import Turn
 from crapsim._table.view import LastRoll, MoneyGuard
 
@@ -71,6 +72,10 @@ class Session:
         self.memories: list[Hashable] = [None] * len(self.parts)
         self.last = [LastRoll()] * len(self.parts)
 
+    @property
+    def _all_bets(self) -> Layout:
+        return sum(self.layouts, ())
+
     def bet(self, dice_left: bool) -> Stop | None:
         """Let the strategy act, unless a stop rule holds.
 
@@ -78,7 +83,7 @@ class Session:
         first, and its moves are kept only if play goes on.
         """
         limits, totals = self.limits, self.totals
-        if totals.net >= limits.winning_net:
+        if limits.goal and totals.net - in_contracts(limits, self._all_bets) >= limits.winning_net:
             return Stop.GOAL
         cash, turns, memories = self.cash, [], []
         for part, layout, memory, last in zip(
@@ -144,18 +149,15 @@ class Session:
         if self.totals.stop or not (stop := self.bet(dice_left)):
             return
         self.totals.stop = stop
-        if self.limits.run_out:  # all comes down but the bets that must be rolled out
-            before, self.layouts = self.layouts, list(map(rolled_out, self.layouts))
-            self.cash += sum(map(self.house.value, before)) - sum(
-                map(self.house.value, self.layouts)
-            )
-        else:
-            worth = self.expectation.of_contracts
-            self.totals.expected -= sum(worth(self.point, layout) for layout in self.layouts)
+        before = self._all_bets
+        self.layouts = [left_up(self.limits, each, stop == Stop.GOAL) for each in self.layouts]
+        after, worth = self._all_bets, self.expectation.of_contracts
+        self.cash += self.house.value(before) - self.house.value(after)
+        self.totals.expected += worth(self.point, after) - worth(self.point, before)
 
     @property
     def is_over(self) -> bool:
-        return bool(self.totals.stop) and not (self.limits.run_out and any(self.layouts))
+        return bool(self.totals.stop) and not any(self.layouts)
 
     def copy(self) -> "Session":
         """All but the totals are replaced as play goes on, and never changed."""

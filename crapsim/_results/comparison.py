@@ -14,6 +14,7 @@ from crapsim._reference.session import EVENTS, STATISTICS
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import (
+    about_an_old_goal,
     about_the_means,
     conditions,
     dollars,
@@ -265,7 +266,8 @@ class Comparison(Simulated):
             doubted |= {doubt_of(gap): gap for gap in pairs.values()}
             heads = ("pair", f"difference in {name}", "95% interval", "")
             blocks.append(Table(heads, self._verdicts(pairs), "<>><"))
-        return [*blocks, about_the_means(expected_net), *unreliable(doubted)]
+        old_goal = about_an_old_goal(self._settings["strategies"], self._record.walk_away_goal)
+        return [*blocks, about_the_means(expected_net), *unreliable(doubted), *old_goal]
 
     def _shown_label(self, index: int) -> str:
         """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""

@@ -79,6 +79,17 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
+def about_an_old_goal(settings: list[dict[str, Any]], walk_away_goal: bool) -> list[str]:
+    if walk_away_goal or not any(each["goal"] and each["run_out"] for each in settings):
+        return []
+    return [
+        paragraph(
+            "This result is from a release that counted every bet as cash towards the goal, so a "
+            "player who reached it may have gone home with less. Work it out again to correct that."
+        )
+    ]
+
+
 def about_the_means(expected_net: Estimate | None, pace: float | None = None) -> str:
     if not expected_net:
         return "The expected net is unknown: the release that began this run did not record it."

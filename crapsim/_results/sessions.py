@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +20,7 @@ from crapsim._results.base import Simulated, read_only
 from crapsim._results.describe import (
     QUANTILES,
     STOPS,
+    about_an_old_goal,
     about_the_means,
     heading,
     text_histogram,
@@ -65,7 +67,8 @@ class SessionsResult(Simulated):
         Minus the expected net, over the mean hours played at the run's `pace`.
     mean_rolls, mean_wagered : Estimate
     ahead, ruined, reached_goal : Estimate
-        The chances of a net above zero, and of stopping for ruin or at the goal.
+        The chances of a net above zero, and of stopping for ruin or at the goal. A session that
+        stops at the goal ends with at least that much.
     mean_drawdown : Estimate
         Of the largest fall in wealth from an earlier high.
     mean_outlay : Estimate
@@ -259,7 +262,10 @@ class SessionsResult(Simulated):
                 "this result was stored without its strategy's code; pass that to crapsim.replay "
                 "with the result's seed and settings"
             )
-        return make_setup(**self.settings)
+        setup = make_setup(**self.settings)
+        if not self._record.walk_away_goal:
+            setup = replace(setup, limits=replace(setup.limits, walk_away_goal=False))
+        return setup
 
     def replay(self, index: int) -> Ledger:
         """Play session `index`, counted from 0, on the reference. It prints as a ledger."""
@@ -326,6 +332,7 @@ class SessionsResult(Simulated):
             self._quantile_table(),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
+            *about_an_old_goal([settings], self._record.walk_away_goal),
         ]
 
     def _places(self) -> int:

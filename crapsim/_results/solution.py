@@ -10,7 +10,7 @@ from crapsim._checks import between
 from crapsim._money import Dollars, to_dollars
 from crapsim._plots.sessions import draw_net
 from crapsim._results.base import read_only
-from crapsim._results.describe import QUANTILES, STOPS, heading, text_histogram
+from crapsim._results.describe import QUANTILES, STOPS, about_an_old_goal, heading, text_histogram
 from crapsim._results.report import Answer, Block, Table, number
 from crapsim._table.limits import Stop
 
@@ -44,6 +44,7 @@ class Solution(Answer):
     mean_rolls: float
     error_bound: float
     _solved: "Solved"
+    _walk_away_goal = False  # in pickles of releases up to 1.1.0
 
     _reported = (
         "mean_net",
@@ -59,6 +60,7 @@ class Solution(Answer):
         self._set(
             _solved=solved, _settings=settings, mean_rolls=solved.mean_rolls, error_bound=solved.cut
         )
+        self._set(_walk_away_goal=True)
         net, chance = self.net, self.probability
         mean = float(np.average(net, weights=chance))
         self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=chance)))
@@ -121,4 +123,5 @@ class Solution(Answer):
             Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], [nets]),
             text_histogram(self.net, self.probability),
             f"Probability cut off: at most {self.error_bound:.1e}",
+            *about_an_old_goal([self._settings], self._walk_away_goal),
         ]

@@ -63,6 +63,19 @@ def _sessions_confirmed(job: Job, saved: Record, rolls: int) -> int | None:
     return confirmed
 
 
+def goal_change(job: Job, saved: Record) -> str | None:
+    """Say why a run that counted all bets as cash towards its goal may not go on, if it may not."""
+    if saved.walk_away_goal or not saved.n or job.goal_rules_agree():
+        return None
+    # What a user's function bets on may show only in play.
+    if job.user_code() and _sessions_confirmed(job, saved, THOROUGH_ROLLS) == saved.n:
+        return None
+    return (
+        "it was begun by a release that counted every bet as cash towards the goal, and a goal is "
+        "now money that can be taken home, which may end this strategy's sessions differently"
+    )
+
+
 def change_since(job: Job, saved: Record, now: str | None) -> str | None:
     """Say why the strategy may not go on from a saved run, if it may not."""
     before = saved.fingerprint

@@ -11,11 +11,11 @@ from typing import Any
 from crapsim._checks import shown
 from crapsim._files import read_text, replacing
 from crapsim._intervals import wilson
-from crapsim._run.behaviour import change_since
+from crapsim._run.behaviour import change_since, goal_change
 from crapsim._run.job import Job, Record
 from crapsim._run.tally import Histogram
 
-FORMAT = 2
+FORMAT = 3
 SAVE_SECONDS = 2.0
 REST = 50  # times as long as a save took, at least, which keeps huge tallies cheap
 _MAX_MEGABYTES = 500
@@ -89,6 +89,11 @@ def check_resumes(path: Path, job: Job, saved: Record, wanted: Record, n: int) -
     if precision and could_be_met and precision > (saved.precision or 0):
         problems.append(
             f"it may have run past where precision={precision:g} stops, so only n can extend it"
+        )
+    if not problems and (problem := goal_change(job, saved)):
+        raise ValueError(
+            f"checkpoint {path} cannot go on: {problem}; it was left as it is, and "
+            "crapsim.load still opens it, so name a new file"
         )
     if problem := problems[0] if problems else change_since(job, saved, wanted.fingerprint):
         raise ValueError(

@@ -38,6 +38,7 @@ class Record:
     precision: float | None = None
     stream_format: int = STREAM_FORMAT
     marks: tuple[tuple[int, str], ...] = ()  # see `behaviour`
+    walk_away_goal: bool = False  # as in `Limits`; false in checkpoint formats 1 and 2
 
 
 class Job(ABC):
@@ -75,6 +76,10 @@ class Job(ABC):
     def user_code(self) -> list[object]:
         """Return the user's functions, which workers may be unable to import."""
         return []
+
+    def goal_rules_agree(self) -> bool:
+        """Say whether play is sure to be the same if all bets count as cash towards a goal."""
+        return True
 
     def notices(self) -> list[str]:
         """Say what the user should know about the speed of this run, if anything."""

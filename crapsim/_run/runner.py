@@ -66,7 +66,8 @@ class _Run:
         job, options, path = self._job, self._options, self._options.checkpoint
         saved = checkpoint.read(path) if path and path.exists() else None
         seed = resolve_seed(saved.seed if saved and options.seed is None else options.seed)
-        record = Record(job.kind, seed, job.settings, partial=True, precision=options.precision)
+        record = Record(job.kind, seed, job.settings, precision=options.precision)
+        record = replace(record, partial=True, walk_away_goal=True)
         if not path:
             return seed, record
         record = replace(record, fingerprint=job.fingerprint())

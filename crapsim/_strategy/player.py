@@ -121,7 +121,7 @@ class Player:
 
     @property
     def goal(self) -> Dollars | None:
-        """The wealth at which the session stops, if there is one."""
+        """The money that the player means to take home, if there is a goal."""
         goal = self._turn.limits.goal
         return to_dollars(goal) if goal else None
 

@@ -39,6 +39,7 @@ PROPS = {
 COLLECTS = {"small": (2, 3, 4, 5, 6), "tall": (8, 9, 10, 11, 12), "all": CRAPLESS_NUMBERS}
 AFTER_A_SEVEN = (*COLLECTS, "repeater")  # when these may go up
 SIDE = ("fire", *AFTER_A_SEVEN)
+PLAYED_OUT = (*TAKES_ODDS, *SIDE)  # these stay up when a session stops
 NO_MINIMUM = ("hard", "hop", *PROPS, *SIDE)
 NEEDS_FACES = ("hard", "hop")
 _ADDED = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), "repeater")

@@ -12,13 +12,12 @@ from collections import defaultdict
 from functools import lru_cache
 
 from crapsim._dice.model import Dice, next_point
-from crapsim._table.bets import COME, NEEDS_FACES, SIDE, TAKES_ODDS, Layout, Spot, Wager
+from crapsim._table.bets import COME, NEEDS_FACES, PLAYED_OUT, SIDE, TAKES_ODDS, Layout, Spot, Wager
 from crapsim._table.house import House
 from crapsim._table.settle import PUSHED, Ending, judge, net_of, odds_net, odds_number, works
 
 # With fair dice, the chance of every bet but the side bets is a whole number of these.
 SCALE = 4 * 9 * 5 * 7 * 11 * 2**16
-PLAYED_OUT = (*TAKES_ODDS, *SIDE)
 
 Weights = dict[Ending, int]  # chances, times `SCALE`
 

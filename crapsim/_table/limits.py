@@ -46,6 +46,9 @@ class Limits:
     run_out: bool = True
     hours: float | None = None  # these two only describe `rolls`
     pace: float | None = None
+    # Whether only what can be taken home counts towards the goal. If not, all bets count as cash,
+    # as they do with no run-out and in the results of releases up to 1.1.0.
+    walk_away_goal: bool = False
 
     @property
     def cash(self) -> int:
@@ -66,9 +69,7 @@ class Limits:
         return NEVER if self.shooters else OPEN_ENDED_ROLLS, Stop.TOO_LONG
 
     def money_stop(self, net: int, broke: bool, leaving: bool) -> Stop | None:
-        """Apply the stop rules that do not count rolls or shooters."""
-        if net >= self.winning_net:
-            return Stop.GOAL
+        """Apply the stop rules that come after the goal, and do not count rolls or shooters."""
         if broke:
             return Stop.RUIN
         if net <= self.losing_net:
@@ -85,6 +86,7 @@ class Limits:
     def settings(self) -> dict[str, Any]:
         in_cents = ("bankroll", "goal", "stop_loss")
         used = {k: v for k, v in vars(self).items() if v or k not in ("hours", "pace")}
+        used.pop("walk_away_goal", None)
         return {k: to_dollars(v) if v and k in in_cents else v for k, v in used.items()}
 
 
@@ -138,4 +140,5 @@ def check_limits(
         run_out=flag("run_out", run_out),
         hours=time,
         pace=speed,
+        walk_away_goal=bool(target and run_out),
     )

@@ -93,11 +93,6 @@ def settle(house: House, point: int, layout: Layout, roll: Faces) -> Settled:
     return Settled(tuple(sorted(remaining)), tuple(decisions), net, to_rack, wagered)
 
 
-def rolled_out(layout: Layout) -> Layout:
-    """Return the bets that stay up when the player stops."""
-    return tuple(wager for wager in layout if wager.spot.kind in TAKES_ODDS + SIDE)
-
-
 @lru_cache(maxsize=2**15)
 def _settle_one(
     house: House, point: int, wager: Wager, roll: Faces
