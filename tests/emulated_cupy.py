@@ -2,7 +2,6 @@
 
 import ctypes
 import re
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,12 +10,18 @@ from crapsim._codegen.cpu import load
 
 SOURCES = {}  # by the PTX that was made from each
 LAUNCHES = []
+FETCHED = []  # the size of each copy to the host
+
+
+def _needs_no_kernel(condition):
+    assert condition, "CuPy would compile a kernel for this, which needs more than a driver"
 
 
 class Array:
-    """Memory on the device. Host code cannot use it as a NumPy array by mistake."""
+    """Memory on the device. It does only what CuPy does with no compiler."""
 
     def __init__(self, data):
+        _needs_no_kernel(data.flags.c_contiguous)
         self._data, self.shape, self.size = data, data.shape, data.size
 
     def __array__(self, *_, **__):
@@ -28,16 +33,16 @@ class Array:
     def __int__(self):
         return int(self._data)
 
-    def _index(self, index):
-        parts = index if isinstance(index, tuple) else (index,)
-        assert not any(isinstance(part, np.ndarray) for part in parts)
-        return tuple(part._data if isinstance(part, Array) else part for part in parts)
-
     def __getitem__(self, index):
-        return Array(self._data[self._index(index)])
+        parts = index if isinstance(index, tuple) else (index,)
+        _needs_no_kernel(all(isinstance(part, int | slice) for part in parts))
+        return Array(self._data[(*parts, ...)])
 
     def __setitem__(self, index, value):
-        self._data[self._index(index)] = value._data
+        target, source = self[index]._data, value._data
+        alike = ("shape", "strides", "dtype")
+        _needs_no_kernel(all(getattr(target, name) == getattr(source, name) for name in alike))
+        target[...] = source
 
     def reshape(self, *shape):
         return Array(self._data.reshape(*shape))
@@ -52,6 +57,7 @@ def asarray(array):
 
 
 def asnumpy(array):
+    FETCHED.append(array.size)
     return array._data.copy()
 
 
@@ -87,15 +93,14 @@ done:
 
 def _word(argument):
     if isinstance(argument, Array):
-        assert argument._data.flags.c_contiguous
         return argument._data.ctypes.data
     assert type(argument) is np.int64
     return int(argument)
 
 
-class RawModule:
-    def __init__(self, path):
-        self._assembly = SOURCES[Path(path).read_text()]
+class Module:
+    def load(self, ptx):
+        self._assembly = SOURCES[ptx.decode()]
 
     def get_function(self, name):
         assert f"@{name}(" in self._assembly
@@ -111,7 +116,8 @@ class RawModule:
 
 
 cuda = SimpleNamespace(
+    Module=Module,
     Device=lambda number: SimpleNamespace(
         attributes={"MultiProcessorCount": 1}, compute_capability="90", use=lambda: None
-    )
+    ),
 )

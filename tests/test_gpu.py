@@ -15,6 +15,8 @@ from benchmarks.styles import STYLES
 from crapsim import Bias
 from crapsim._dice.streams import BLOCK
 from crapsim._gpu import automaton, device, refill, sessions
+from crapsim._gpu.job import GpuJob
+from crapsim._jobs.games import RoundsJob
 from crapsim._verify import suite
 from tests import emulated_cupy
 from tests.test_long_runs import RUNS, interrupt_after
@@ -93,6 +95,7 @@ def test_functions(gpu, name):
 def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, monkeypatch):
     monkeypatch.setattr(refill, "FIRST_STEPS", 3)
     monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
+    monkeypatch.setattr(sessions, "HOST_COLUMNS", 128)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert_same(crapsim.simulate_sessions, strategy, 400, **options, keep=True)
@@ -100,6 +103,26 @@ def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, mo
 
 def test_a_comparison(gpu):
     assert_same(crapsim.compare, ["pass 10", "iron-cross", "pass 10"], 3000, **NIGHT, goal=1050)
+
+
+def test_a_goal(gpu):
+    strategy = "pass 50 odds 1x, come 50, dont-come 10"
+    assert_same(crapsim.simulate_sessions, strategy, 2000, bankroll=300, goal=350, keep=True)
+
+
+def test_rare_large_values_do_not_bring_whole_rows_to_the_host(gpu):
+    emulated_cupy.FETCHED.clear()
+    options = {"rolls": 2, "rules": {"chip": 0.01}}
+    assert_same(crapsim.simulate_sessions, "twelve 1 full-press", 10**5, **options)
+    assert max(emulated_cupy.FETCHED, default=0) < 10**4
+
+
+def test_a_launch_of_rounds_allows_for_slow_dice(gpu):
+    fair, unfair = (GpuJob(device.first_device(), RoundsJob(x), False) for x in (None, SET))
+    assert unfair.piece < fair.piece / 4
+    long_rounds = [[1] * 6] * 5 + [[1] * 5 + [10**4]]
+    with pytest.warns(RuntimeWarning, match="rolls on average.*runs on the CPU"):
+        crapsim.simulate_rounds(5, bias=Bias(pairs=long_rounds, point_only=True), workers="gpu")
 
 
 def by_text(player):
@@ -169,3 +192,11 @@ def test_without_cupy_the_error_says_what_to_install(monkeypatch, command):
     monkeypatch.setattr("crapsim._gpu.job.first_device", device.Device)
     ran = command("--workers", "gpu")
     assert ran.status == 2 and "pip install cupy-cuda12x" in ran.err
+
+
+def test_a_broken_cupy_is_not_called_missing(write, tmp_path, monkeypatch):
+    write("import a_library_that_is_missing", "cupy.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "cupy", raising=False)
+    with pytest.raises(ValueError, match="installed, but.*a_library_that_is_missing"):
+        device.Device()

@@ -1,6 +1,5 @@
 """The CUDA device, through CuPy."""
 
-import tempfile
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -18,7 +17,9 @@ _INSTALL = (
     "(in a clone of crapsim, these are the extras cuda12 and cuda13)"
 )
 
-OnDevice = Any  # a CuPy array
+# A CuPy array. It is only cut into contiguous pieces and copied: for anything else CuPy compiles a
+# kernel, which needs the CUDA toolkit.
+OnDevice = Any
 
 
 class Launch:
@@ -39,8 +40,12 @@ class Device:
     def __init__(self) -> None:
         try:
             import cupy
-        except ImportError:
-            raise ValueError(f'workers="gpu" needs CuPy and an NVIDIA GPU; {_INSTALL}') from None
+        except Exception as error:  # a broken installation can raise anything
+            if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
+                raise ValueError(
+                    f'workers="gpu" needs CuPy and an NVIDIA GPU; {_INSTALL}'
+                ) from None
+            raise ValueError(f"CuPy is installed, but cannot be imported: {error}") from error
         try:
             self._device = cupy.cuda.Device(0)
             processors = self._device.attributes["MultiProcessorCount"]
@@ -53,7 +58,6 @@ class Device:
         if capability < 70:
             raise ValueError('workers="gpu" needs a GPU of compute capability 7.0 or later')
         self._cupy, self.threads = cupy, processors * _THREADS_PER_PROCESSOR
-        self._folder = tempfile.TemporaryDirectory(prefix="crapsim")
         self._loaded: dict[object, Launch] = {}
 
     def use(self) -> None:
@@ -72,10 +76,9 @@ class Device:
         return fetched
 
     def load(self, kernel: Kernel) -> Launch:
-        handle, name = tempfile.mkstemp(".ptx", dir=self._folder.name)
-        with open(handle, "w", encoding="ascii") as file:
-            file.write(to_ptx(kernel.assembly()))
-        return Launch(kernel, self._cupy.RawModule(path=name).get_function(ENTRY))
+        module = self._cupy.cuda.Module()
+        module.load(to_ptx(kernel.assembly()).encode("ascii"))
+        return Launch(kernel, module.get_function(ENTRY))
 
     def loaded(self, write: Callable[..., Kernel], *arguments: object) -> Launch:
         """Load one of the few kernels that every run shares."""

@@ -14,13 +14,16 @@ from crapsim._gpu.device import Device, first_device
 from crapsim._gpu.sessions import DeviceEngine, on_the_cpu
 from crapsim._gpu.tally import DeviceProcessor
 from crapsim._gpu.walks import play_walks
-from crapsim._jobs.games import DealtJob, WalksJob
+from crapsim._jobs.games import DealtJob, RoundsJob, WalksJob
 from crapsim._jobs.sessions import SessionsJob, partners
 from crapsim._run.job import Columns, Job
 from crapsim._run.machine import usable_cores
 from crapsim._run.tally import Tally, merge
 
-_MOST_KEPT, _MOST_DEALT = 2**22, 2**36  # trials at once: with a row each, and without
+_MOST_KEPT = 2**22  # trials at once, with a row each
+# A desktop's driver stops a launch that runs for seconds. A launch has this many of the CPU's
+# pieces, which allow for slow dice. One thread's share is fixed, so rounds must not be too long.
+_PIECES_PER_LAUNCH, _MOST_ROLLS_PER_ROUND = 2**10, 100
 _BATCH, _PAIRED_SESSIONS = 2**22, 2**23  # 80 bytes each
 _CHUNK_SECONDS = 0.1
 _SAMPLE, _SAMPLED_ROLLS = 256, 10**6
@@ -47,7 +50,7 @@ class GpuJob(Job):
         self._play: Play
         if isinstance(job, DealtJob):
             self._play = partial(job.play, count=counter(device, job))
-            self.piece = _MOST_KEPT if keep else _MOST_DEALT
+            self.piece = _MOST_KEPT if keep else _PIECES_PER_LAUNCH * job.piece
         elif isinstance(job, WalksJob):
             self._play = partial(play_walks, device, job)
         else:
@@ -103,8 +106,11 @@ def on_gpu(job: Job, keep: bool) -> tuple[Job, int]:
     (device := first_device()).use()
     moved = GpuJob(device, job, keep)
     engines: list[DeviceEngine] = getattr(moved.moved, "engines", [])
-    if engines and all(engine.obstacle for engine in engines):
-        for reason in dict.fromkeys(str(engine.obstacle) for engine in engines):
-            warnings.warn(on_the_cpu(reason), RuntimeWarning, stacklevel=4)
+    obstacles = [engine.obstacle for engine in engines]
+    if isinstance(job, RoundsJob) and job.mean_rolls > _MOST_ROLLS_PER_ROUND:
+        obstacles = [f"a round with these dice takes {job.mean_rolls:,.0f} rolls on average"]
+    if obstacles and all(obstacles):
+        for reason in dict.fromkeys(obstacles):
+            warnings.warn(on_the_cpu(str(reason)), RuntimeWarning, stacklevel=4)
         return job, usable_cores()
     return moved, 1

@@ -6,10 +6,10 @@ import numpy as np
 
 from crapsim._compiler.session import Compiled
 from crapsim._compiler.table import FACE_SHIFT, ROLL
-from crapsim._dice.streams import Purpose, stream_key
+from crapsim._dice.streams import Key, Purpose, stream_key
 from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled import CODE_OF_BYTE
-from crapsim._engine.sessions import Batch, SessionEngine
+from crapsim._engine.sessions import Batch, SessionEngine, Words
 from crapsim._engine.variants import VARIANTS, Check, Variant
 from crapsim._gpu.builder import Kernel, Value, Variable
 from crapsim._gpu.device import Device, Launch, OnDevice
@@ -23,6 +23,7 @@ from crapsim._reference.session import IN_CENTS, STATISTICS
 from crapsim._strategy.setup import Setup
 
 FEW_ENOUGH_FOR_THE_CPU = 2000
+HOST_COLUMNS = 2**18  # the host plays what was abandoned among this many sessions at a time
 
 
 class _State:
@@ -117,6 +118,17 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
     return k
 
 
+def scatter_kernel() -> Kernel:
+    """Put the totals of some sessions into their columns."""
+    k = Kernel()
+    totals, played, columns = map(k.array, ("totals", "played", "columns"))
+    n, count = k.number("n"), k.number("count")
+    with k.count(k.thread, count, k.threads) as index:
+        for field in range(w.TOTALS):
+            totals[field * n + columns[index]] = played[field * count + index]
+    return k
+
+
 def _inexact_functions(compiled: Compiled) -> set[str]:
     return {step.op.value for step in compiled.program.instructions if step.op in LIBM}
 
@@ -173,10 +185,27 @@ class DeviceEngine(SessionEngine):
         if not left:
             return {}
         rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
-        on_host = np.zeros(totals.shape, np.int64)
-        large = self.play_some(Batch(key, first, on_host, rest.copy(), check), sessions * left // n)
-        totals[:, device.send(rest)] = device.send(on_host[:, rest])
+        played, large = self._on_host(key, first, rest, check, sessions * left // n)
+        sent = {"played": device.send(played), "columns": device.send(rest)}
+        launch = device.loaded(scatter_kernel)
+        launch(min(left, device.threads), totals=totals, n=n, count=left, **sent)
         return large
+
+    @cached_property
+    def _room(self) -> Words:
+        return np.empty((w.TOTALS, HOST_COLUMNS), np.int64)
+
+    def _on_host(
+        self, key: Key, first: int, columns: Words, check: Check, sessions: int
+    ) -> tuple[Words, dict[int, int]]:
+        """Return the totals of the sessions `first + columns`, side by side, as `play` would."""
+        pieces, large = [], dict[int, int]()
+        for own in np.split(columns, np.flatnonzero(np.diff(columns // HOST_COLUMNS)) + 1):
+            start = own.item(0)
+            batch = Batch(key, first + start, self._room, own - start, check)
+            large |= {start + at: x for at, x in self.play_some(batch, sessions).items()}
+            pieces.append(self._room[:, own - start])
+        return np.hstack(pieces), large
 
     def notice(self) -> str | None:
         if self._played and self.obstacle:

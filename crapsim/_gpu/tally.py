@@ -81,6 +81,16 @@ def sessions_kernel() -> Kernel:
     return k
 
 
+def outside_kernel() -> Kernel:
+    k = Kernel()
+    row, found = k.array("row"), k.array("found")
+    with k.count(k.thread, k.number("n"), k.threads) as column:
+        value = row[column] // k.number("unit")
+        with k.when(value.most(0 - value) >= t.WINDOW // 2):  # the list starts with its length
+            found[found.atomic("add", 0, 1) + 1] = value
+    return k
+
+
 def pairs_kernel() -> Kernel:
     k = Kernel()
     totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
@@ -136,6 +146,12 @@ class DeviceProcessor(Processor):
                 filled = bins[row * t.WINDOW + lowest : row * t.WINDOW + highest + 1]
                 sums.bins[row, lowest : highest + 1] += device.fetch(filled)
         return int(sums.extent[:, t.OUTSIDE].sum())
+
+    def outside_window(self, row: OnDevice, unit: int, count: int) -> Words:
+        device, n = self._device, len(row)
+        found = device.zeros(count + 1)
+        device.loaded(outside_kernel)(self._threads(n), row=row, n=n, unit=unit, found=found)
+        return device.fetch(found[1:])
 
     def add_pairs(
         self, products: Words, events: Words, earlier: OnDevice, totals: OnDevice

@@ -39,6 +39,11 @@ class Processor:
     def add_sessions(self, sums: k.Sums, totals: Words, chip: int) -> int:
         return k.add_sessions(sums, totals, chip)
 
+    def outside_window(self, row: Words, unit: int, count: int) -> Words:
+        """Return the `count` values of a row, in units, that no histogram's window holds."""
+        values = row // unit
+        return values[abs(values) >= k.WINDOW // 2]
+
     def add_pairs(self, products: Words, events: Words, earlier: Words, totals: Words) -> None:
         k.add_pairs(products, events, earlier, totals)
 
@@ -63,10 +68,10 @@ class SessionTally:
         """`large` has the expected nets that are too large for `totals`, which has zero there."""
         if self._processor.add_sessions(self._sums, totals, self._chip):
             for row, field in enumerate(k.BINNED):
-                if self._sums.extent[row, k.OUTSIDE]:
+                if count := self._sums.extent.item(row, k.OUTSIDE):
                     unit = 1 if field == w.S_ROLLS else self._chip
-                    values = self._processor.fetch(totals[field]) // unit
-                    self._add_outside(row, values[abs(values) >= k.WINDOW // 2])
+                    values = self._processor.outside_window(totals[field], unit, count)
+                    self._add_outside(row, values)
         if large:
             self._large += large.values()
             self._large_cross += sum(x * int(totals[w.S_ROLLS, at]) for at, x in large.items())
