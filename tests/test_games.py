@@ -174,13 +174,8 @@ def test_bad_arguments_are_named(options, named):
         crapsim.simulate_walks(**{"n": 10, "start": 10} | options)
 
 
-def test_trials_that_were_not_kept_say_so():
-    result = crapsim.simulate_rounds(5, seed=1)
-    assert result.trials is None
-    with pytest.raises(TypeError, match="keep=True"):
-        _ = result.trials["won"]
-    with pytest.raises(AttributeError, match="keep=True"):
-        _ = result.trials.won
+def test_trials_that_were_not_kept_are_none():
+    assert crapsim.simulate_rounds(5, seed=1).trials is None
 
 
 def test_a_replay_narrates_in_a_notebook():

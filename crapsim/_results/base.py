@@ -1,9 +1,5 @@
 """What all simulated results share."""
 
-import dis
-import sys
-from itertools import islice
-from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -26,22 +22,6 @@ class Trials(dict[str, NDArray[Any]]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]
-
-
-def _explain_if_used(caller: FrameType) -> None:
-    """Give ``trials["won"]`` a useful error where no trials were kept.
-
-    Programs test ``trials is None``, so no stand-in object can be returned. This raises the
-    kind of error that the caller's next step would, with a message that says what to do.
-    """
-    later = (s for s in dis.get_instructions(caller.f_code) if s.offset > caller.f_lasti)
-    first, second, *_ = *islice(later, 2), None, None
-    message = "this result has no trials; run the simulation with keep=True to keep them"
-    if first and first.opname in ("LOAD_ATTR", "LOAD_METHOD") and first.argval[0] != "_":
-        raise AttributeError(message)
-    indexes = second and (second.opname == "BINARY_SUBSCR" or second.argrepr == "[]")
-    if first and indexes and first.opname in ("LOAD_CONST", "LOAD_NAME", "LOAD_FAST"):
-        raise TypeError(message)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -95,7 +75,6 @@ class Simulated(Answer):
     @property
     def trials(self) -> Trials | None:
         if self._columns is None:
-            _explain_if_used(sys._getframe(1))
             return None
         return Trials({name: read_only(column) for name, column in self._columns.items()})
 
