@@ -1,7 +1,7 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
 import contextlib
+import math
 import os
 import secrets
 import shutil
@@ -13,6 +13,9 @@ from crapsim._checks import shown
 
 PathLike = str | os.PathLike[str]
 
+_NARROW = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+
 
 def as_path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike):
@@ -22,6 +25,8 @@ def as_path(name: str, value: object) -> Path:
 
 def read_text(path: Path, what: str, megabytes: int) -> str:
     """Read a file, or standard input for `-`, in whichever common encoding it has."""
+    from charset_normalizer import from_bytes
+
     limit = megabytes * 10**6
     try:
         if str(path) == "-":
@@ -33,27 +38,22 @@ def read_text(path: Path, what: str, megabytes: int) -> str:
         raise ValueError(f"cannot read {what} {path}: {error.strerror}") from error
     if len(raw) > limit:
         raise ValueError(f"{what} {path} is larger than the limit of {megabytes} MB")
-    for encoding in _encodings(raw):
-        with contextlib.suppress(UnicodeError):
-            if "\0" not in (text := raw.decode(encoding)):
-                return text.replace("\ufeff", "")
-    raise ValueError(f"{what} {path} is not text; save it as plain text or CSV")
-
-
-def _encodings(raw: bytes) -> tuple[str, ...]:
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ("utf-32",)
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ("utf-16",)
-    even, odd = raw[:200:2].count(0), raw[1:200:2].count(0)
-    if even + odd > len(raw[:200]) // 4:
-        return ("utf-16-be" if even > odd else "utf-16-le",)
-    return ("utf-8", "cp1252", "latin-1")
+    # Left to itself, the library takes some very short files for UTF-16, and some UTF-8 for cp1252.
+    known = _WIDE if 8 * raw.count(0) > len(raw) else _NARROW
+    readings = from_bytes(raw, cp_isolation=known, threshold=math.inf, preemptive_behaviour=False)
+    text = str(min(readings, key=lambda each: each.encoding != "utf_8", default="\0"))
+    if "\0" in text:
+        raise ValueError(f"{what} {path} is not text; save it as plain text or CSV")
+    return text.replace("\ufeff", "")
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch file to write, which then takes the place of `path` in one step."""
+def replacing(path: Path, last_chance: bool = False) -> Iterator[Path]:
+    """Give a scratch file to write, which then takes the place of `path` in one step.
+
+    Windows refuses that while another program has the file open. With `last_chance`, what was
+    written is then kept under a new name, which the error gives.
+    """
     if path.exists() and not path.is_file():  # a pipe or a device
         yield path
         return
@@ -65,7 +65,14 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        try:
+            scratch.replace(path)
+        except PermissionError as error:
+            if not last_chance:
+                raise
+            kept = scratch.rename(path.with_stem(f"{path.stem[:40]}-{secrets.token_hex(4)}"))
+            reason = f"another program may have it open, so it was saved as {kept}"
+            raise PermissionError(error.errno, reason) from error
     finally:
         scratch.unlink(missing_ok=True)
 

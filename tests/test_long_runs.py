@@ -167,7 +167,7 @@ def test_a_checkpoint_of_other_settings_is_refused_and_untouched(write, change, 
         (lambda text: "", "damaged"),
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"n": 20', '"n": 21'), "damaged"),
-        (lambda text: text.replace('checkpoint": 1', 'checkpoint": 3'), "upgrade"),
+        (lambda text: text.replace('checkpoint": 1', 'checkpoint": 99'), "upgrade"),
     ],
 )
 def test_a_damaged_checkpoint_is_refused_and_untouched(write, damage, hint):

@@ -57,6 +57,11 @@ FACES = [[3, 4], [6, 6], [1, 2]]
             for code in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
         ),
         "Caf\xe9 night\n3,4\n6,6\n1,2\n".encode("cp1252"),
+        *(
+            "W\xfcrfel \u2013 \u20ac5\n3\u20134\n6\u20136\n1\u20132\n".encode(code)
+            for code in ("utf-8", "cp1252", "utf-16-le")
+        ),
+        "\u2682\u2683\n\u2685\u2685\n\u2680\u2681".encode("utf-16"),
     ],
 )
 def test_faces_as_people_save_them(write, content):

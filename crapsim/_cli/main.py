@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import crapsim
 from crapsim._cli import dice, games, prompts, table
-from crapsim._cli.output import deliver, tell, tell_seed
+from crapsim._cli.output import StandardOutput, deliver, tell, tell_seed
 from crapsim._cli.parser import parse
 from crapsim._engine.choice import forced_engine
 from crapsim._errors import Disagreement
@@ -54,13 +54,13 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 def main(arguments: list[str]) -> int:
     try:
-        with warnings.catch_warnings():
+        args = parse(arguments)
+        with warnings.catch_warnings(), contextlib.redirect_stdout(StandardOutput()):
             warnings.showwarning = _show_warning
-            args = parse(arguments)
             dice.check_log_flags(args)
             forced_engine()
             status = _HANDLERS[args.command](args) or 0
-        sys.stdout.flush()
+            sys.stdout.flush()
     except KeyboardInterrupt:
         tell("interrupted")
         return INTERRUPTED
@@ -85,12 +85,11 @@ def console() -> NoReturn:
         status = main(sys.argv[1:])
     except SystemExit as stop:  # --help and --version
         status = int(stop.code or 0)
-    try:
-        sys.stdout.flush()
-    except OSError:  # or Python would try again on its way out, and complain
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # or Python would try again on its way out, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     if status == INTERRUPTED:  # do not wait for a thread that is compiling
-        with contextlib.suppress(OSError):
-            sys.stderr.flush()
         os._exit(status)
     sys.exit(status)

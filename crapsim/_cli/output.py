@@ -1,6 +1,8 @@
 """Where results go: the terminal, a picture, a CSV file."""
 
+import contextlib
 import csv
+import errno
 import json
 import os
 import sys
@@ -18,8 +20,30 @@ from crapsim._plots.style import new_figure
 _CSV_ROWS = 50_000
 
 
+class StandardOutput:
+    """Reports a closed pipe as one. Windows calls it an invalid argument."""
+
+    def __init__(self) -> None:
+        self._stream = sys.stdout
+        self.write, self.flush = self._guarded(sys.stdout.write), self._guarded(sys.stdout.flush)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    @staticmethod
+    def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: str) -> Any:
+            try:
+                return method(*arguments)
+            except OSError as error:
+                raise BrokenPipeError() if error.errno == errno.EINVAL else error from None
+
+        return call
+
+
 def tell(message: object) -> None:
-    print(f"crapsim: {message}", file=sys.stderr)
+    with contextlib.suppress(OSError):  # its reader has gone
+        print(f"crapsim: {message}", file=sys.stderr)
 
 
 def tell_seed(seed: object) -> None:
@@ -93,7 +117,7 @@ def deliver(result: Any, args: Namespace, story: str = "") -> None:
     finally:
         for name in sorted(writers.keys() & files.keys()):
             try:
-                with replacing(files[name]) as scratch:
+                with replacing(files[name], last_chance=True) as scratch:
                     writers[name](scratch)
             except OSError as error:
                 failures.append(f"cannot write --{name} file {files[name]}: {error.strerror}")

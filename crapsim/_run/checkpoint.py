@@ -26,12 +26,12 @@ def _checksum(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def write(path: Path, record: Record) -> None:
+def write(path: Path, record: Record, last_chance: bool = False) -> None:
     tally = {k: v.to_data() if isinstance(v, Histogram) else v for k, v in record.tally.items()}
     body = json.dumps(vars(record) | {"tally": tally}, sort_keys=True)
     # The body goes in as text, since encoding it is most of the cost of saving.
     digest = hashlib.sha256(body.encode()).hexdigest()
-    with replacing(path) as scratch:
+    with replacing(path, last_chance) as scratch:
         head = f'"crapsim_checkpoint": {FORMAT}, "sha256": "{digest}"'
         scratch.write_text(f'{{{head}, "run": {body}}}\n', encoding="ascii")
 
@@ -114,14 +114,16 @@ class Saver:
         if monotonic() >= self._due:
             self.save(record)
 
-    def save(self, record: Record) -> None:
+    def save(self, record: Record, last: bool = False) -> None:
         began = thread_time()
         try:
-            write(self._path, record)
+            write(self._path, record, last)
         except OSError as error:
-            if not self._failing:
-                message = f"cannot save checkpoint {self._path}: {error.strerror}; the run goes on"
-                warnings.warn(message, RuntimeWarning, stacklevel=2)
+            if not self._failing or (last and isinstance(error, PermissionError)):
+                message = f"cannot save checkpoint {self._path}: {error.strerror}"
+                warnings.warn(
+                    message + "; the run goes on" * (not last), RuntimeWarning, stacklevel=2
+                )
             self._failing = True
         else:
             self._failing = False

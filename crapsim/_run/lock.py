@@ -29,6 +29,7 @@ def _is_free(descriptor: int) -> bool:
 
 
 def _take(lock: Path, release: contextlib.ExitStack) -> bool:
+    after_closing = release.enter_context(contextlib.ExitStack())
     while True:
         try:
             descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
@@ -39,13 +40,17 @@ def _take(lock: Path, release: contextlib.ExitStack) -> bool:
             return False
         with contextlib.suppress(FileNotFoundError):  # its last holder has just removed it
             if os.path.samestat(os.fstat(descriptor), lock.stat()):
-                release.callback(_remove, lock)
+                release.callback(_remove, lock, after_closing)
                 return True
 
 
-def _remove(lock: Path) -> None:
-    with contextlib.suppress(OSError):
+def _remove(lock: Path, after_closing: contextlib.ExitStack) -> None:
+    """Remove the lock while it is held, or on Windows, which removes no open file, just after."""
+    try:
         lock.unlink()
+    except OSError:
+        after_closing.enter_context(contextlib.suppress(OSError))
+        after_closing.callback(lock.unlink)
 
 
 @contextlib.contextmanager

@@ -100,7 +100,7 @@ class _Run:
             if bar:
                 bar.close()
             if saver:
-                saver.save(self.record)
+                saver.save(self.record, last=True)
         if options.precision and not self._plan.is_precise(self.record):
             self._warn(f"stopped at n={self.record.n:,}, before precision={options.precision:g}")
 
