@@ -51,6 +51,9 @@ FACES = [[3, 4], [6, 6], [1, 2]]
         "20:15 3 4\n20:16 6 6\n3/4/2024 20:17:30, 1, 2",
         "Round 1\nRoll 1 - D1: 3, D2: 4, Total: 7, You win!\nD1: 6, D2: 6\nd1=1 d2=2",
         "who,dice\nAnn,3-4\nBo,6-6\nCy,1-2",
+        "dice,note\n34.0,\n66.0,\n12.0,",
+        "3-4.\n6-6.\n1-2.",
+        "34. 66. 12.",
         "1st die,2nd die\n3,4\n6,6\n1,2\n",
         *(
             "D1,D2\n3,4\n6,6\n1,2\n".encode(code)
@@ -140,6 +143,7 @@ def test_totals(write, content):
         ("d1,d2\n3,4,5\n", 2),
         ("d1,d2,total\n3,4,7\n3,4,9\n", 3),
         ("d1,d2,d1\n3,4,5\n", 1),
+        ("roll,result\n21.0,4\n22.0,6\n", 1),
         ("roll,result\n1,4\n2,6\n", 1),
         ('d1,d2,note\n3,4,"oops\n5,5,\n6,6,\n', 2),
     ],
@@ -254,3 +258,125 @@ def test_rows_that_are_numbered_past_six(write):
     rows = "".join(f"{i},{i % 6 + 1},3\n" for i in range(1, 9))
     assert crapsim.read_dice(write(rows)).tolist() == [[i % 6 + 1, 3] for i in range(1, 9)]
     assert crapsim.read_dice(write("Roll #,Roll\n1,5\n2,8"), column="Roll").tolist() == [5, 8]
+
+
+@pytest.mark.parametrize(
+    ("name", "rolls"),
+    [
+        ("dice-column-two-digits.csv", [[4, 5], [6, 2], [1, 1], [3, 3], [5, 2]]),
+        ("full-stops.txt", [[5, 2], [3, 3], [6, 1], [4, 6]]),
+        ("titles-with-numbers.txt", [6, 9, 4, 7, 8, 8, 5, 10, 7, 11, 4, 7]),
+    ],
+)
+def test_logs_that_need_no_option(name, rolls):
+    assert crapsim.read_dice(LOGS / name).tolist() == rolls
+
+
+def test_titles_among_brackets_are_listed(command):
+    assert "skipped lines 1, 4, 7" in command("--dice", LOGS / "titles-with-numbers.txt").err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (LOGS / "name-on-the-first-roll.txt").read_text(),
+        "Mary Lee 5-3\n2-2\n",
+        "Lee 53\n22\n62\n",
+        "Lee: 8\n5\n7\n",
+        "Come out seven\neight\n",
+        "Shooter 1 5 3\n2 2\n",
+        "new shooter 5 3 hard\n2 2\n",
+        "Lee [6,9,4,7]\n[8,7]\n",
+        "then 8 8 5 7\n[8,7]\n",
+    ],
+)
+def test_a_roll_after_words_is_not_dropped_as_a_title(write, content):
+    with pytest.raises(ValueError, match="line 1: this may hold a roll"):
+        crapsim.read_dice(write(content))
+
+
+@pytest.mark.parametrize(
+    "title", ["Trip to Reno, day 2", "March 4", "The $10 table", "Rolls of 2 dice", "Log 3/4/2024"]
+)
+def test_a_title_may_have_a_number(write, title):
+    assert crapsim.read_dice(write(f"{title}\n7\n12\n3")).tolist() == [7, 12, 3]
+    assert crapsim.read_dice(write(f"{title}\n3 4\n6 6\n1 2")).tolist() == FACES
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (LOGS / "one-die-a-row.csv").read_text(),
+        "Pips Cube\n4 1\n3 2\n6 3\n1 1\n2 2\n2 3\n",
+        "Cube,Pips\n1,4\n1,3\n2,6\n2,1\n3,5\n",
+        "hand,Pips\n1,4\n1,3\n",
+    ],
+)
+def test_a_column_that_counts_is_no_die(write, content):
+    with pytest.raises(ValueError, match="the columns are .*Pips.*--column"):
+        crapsim.read_dice(write(content))
+
+
+def test_one_die_a_row_is_read_when_that_is_said(write):
+    path = write("Cube,Pips\n1,3\n2,4\n1,6\n2,6\n1,1\n2,2\n")
+    with pytest.raises(ValueError, match="one die on each row.*--layout faces"):
+        crapsim.read_dice(path, column="pips", skip_invalid=True)
+    assert crapsim.read_dice(path, column="pips", layout="faces").tolist() == FACES
+
+
+@pytest.mark.parametrize(
+    "row", ["{} {} {:.1f}%", "{},{},{}%", "{};{};{},0 %", "{} = {} [{}%]", "{0}: {2}% ({1})"]
+)
+def test_a_tally_with_shares(write, row):
+    stored = crapsim.fairness(LOGS / "tally-with-shares.txt")
+    assert (stored.n, stored.sevens) == (50, 9)
+    rows = [row.format(total, n, 2 * n) for total, n in stored.to_dict()["totals"].items()]
+    assert crapsim.fairness(write("\n".join(rows))) == stored
+
+
+@pytest.mark.parametrize("name", ["%", "Share"])
+def test_shares_are_not_counts(write, name):
+    with pytest.raises(ValueError, match="which has the counts"):
+        crapsim.fairness(write(f"Total,{name}\n" + "".join(f"{t},9\n" for t in range(2, 13))))
+
+
+@pytest.mark.parametrize(
+    ("content", "rolls", "told"),
+    [
+        ("7\nNR\n12\n0\n3", [7, 12, 3], "2 entries.* lines 2, 4"),
+        ("[7,1,12,13]\n[3,x,4,5]", [7, 12, 3, 4, 5], "3 entries.* lines 1, 2"),
+        ("7 12 x 3 4", [7, 12, 3, 4], "1 entry.* line 1"),
+        ("[7, null, 12, 3]", [7, 12, 3], "1 entry.* item 2"),
+        ("3,4\n7,1\n6,6\n3,\n1,2", FACES, "2 entries.* lines 2, 4"),
+        ("34\n00\n66\n12", FACES, "1 entry.* line 2"),
+        ("3-4 0-0 6-6 1-2", FACES, "1 entry.* line 1"),
+        ("d1,d2,sum\n3,4,7\n-,-,\n6,6,12\n1,2,3\n1,2,4", FACES, "2 entries.* lines 3, 6"),
+    ],
+)
+def test_entries_that_are_no_roll_are_left_out_on_request(write, content, rolls, told):
+    with pytest.raises(ValueError, match="--skip-invalid"):
+        crapsim.read_dice(write(content))
+    with pytest.warns(UserWarning, match=f"left out {told}"):
+        assert crapsim.read_dice(write(content), skip_invalid=True).tolist() == rolls
+
+
+@pytest.mark.parametrize(
+    ("content", "hint"),
+    [
+        ("3 4 6 0 1 2 1 1", "a face must be"),
+        ("6 8 7\n3 4 7\n5 9 7", "--layout totals"),
+        ("who,what\n2,8\n2,5\n4,3", "--column"),
+    ],
+)
+def test_leaving_entries_out_hides_no_doubt_about_the_rest(write, content, hint):
+    with pytest.raises(ValueError, match=hint):
+        crapsim.read_dice(write(content), skip_invalid=True)
+
+
+def test_the_flag_that_leaves_entries_out(command):
+    arguments = ["--dice", LOGS / "no-roll-marker.csv", "--column", "value", "--json"]
+    assert command(*arguments).status == 2 and "--skip-invalid" in command(*arguments).err
+    ran = command("replay", "field 5", *arguments, "--skip-invalid")
+    assert [roll["total"] for roll in ran.json["rolls"]] == [8, 5, 7] and "line 3" in ran.err
+    assert command(*arguments, "--skip-invalid").json["settings"]["skip_invalid"] is True
+    assert "none is given" in command("--skip-invalid").err

@@ -116,6 +116,7 @@ def fairness(
     *,
     layout: str | None = None,
     column: str | None = None,
+    skip_invalid: bool = False,
 ) -> Fairness:
     """Test whether recorded rolls look like those of fair dice.
 
@@ -124,7 +125,7 @@ def fairness(
     dice : array_like, dict or path
         Faces with shape (n, 2), totals with shape (n,), a dict of the count of each total,
         or a file that holds a log or a tally sheet.
-    layout, column
+    layout, column, skip_invalid
         For a file, as in `read_dice`. In a tally sheet, `column` names the counts.
 
     Returns
@@ -138,9 +139,11 @@ def fairness(
     (True, True)
     """
     if isinstance(dice, str | os.PathLike):
-        log = read_log(dice, layout, column)
+        log = read_log(dice, layout, column, skip_invalid)
         log.warn()
         return Fairness(log.counts, log.rolls)
-    if layout or column:
-        raise ValueError("layout and column say how to read a file, and dice is not one")
+    if layout or column or skip_invalid:
+        raise ValueError(
+            "layout, column and skip_invalid say how to read a file, and dice is not one"
+        )
     return Fairness(*tallied(dice))

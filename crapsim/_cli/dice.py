@@ -16,7 +16,7 @@ from crapsim._results.fairness import Fairness
 
 
 def _log(args: Namespace, path: str) -> Log:
-    return read_log(path, args.layout, args.column)
+    return read_log(path, args.layout, args.column, args.skip_invalid)
 
 
 def bias_file(args: Namespace) -> str | None:
@@ -27,8 +27,8 @@ def bias_file(args: Namespace) -> str | None:
 
 def check_log_flags(args: Namespace) -> None:
     has_log = getattr(args, "dice", None) is not None or bias_file(args) is not None
-    for name in ("layout", "column"):
-        if getattr(args, name, None) is not None and not has_log:
+    for name in ("layout", "column", "skip-invalid"):
+        if getattr(args, name.replace("-", "_"), None) not in (None, False) and not has_log:
             raise ValueError(f"--{name} says how to read a file of rolls, and none is given")
     if getattr(args, "point_only", False) and args.bias is None:
         raise ValueError("--point-only says when the dice are unfair, so it needs --bias")

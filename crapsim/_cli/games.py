@@ -65,7 +65,8 @@ def _recorded_rounds(args: Namespace) -> None:
     for index, game in enumerate(shown):
         if round_row(game) != tuple(column[index] for column in played.values()):
             raise Disagreement(f"recorded round {index + 1} differs")
-    result = RecordedRounds(played, {"dice": args.dice} | played.settings).summary
+    source = {"dice": args.dice} | ({"skip_invalid": True} if args.skip_invalid else {})
+    result = RecordedRounds(played, source | played.settings).summary
     if args.json and (unfinished := result.settings["unfinished_rolls"]):
         tell(unfinished_round(unfinished))
     deliver(result, args, _story(shown))

@@ -79,6 +79,7 @@ def _add_log(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading a file of rolls").add_argument
     add("--layout", choices=LAYOUTS, help="what its numbers are, if they could be either")
     add("--column", metavar="NAME", help="the column that has the rolls")
+    add("--skip-invalid", action="store_true", help="leave out entries that are no roll")
 
 
 def _add_bias(command: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ from crapsim._checks import shown
 from crapsim._dice.streams import Faces
 
 NOT_A_ROLL = "not a roll; start the row with # if it is a note"
+HALF_EMPTY = "the row is half empty"
 QUOTES = "\"'\u201c\u201d\u2018\u2019"
 _CELL_ERROR = r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?|ERROR!)"  # a spreadsheet's, no comment
 # The second and third forms are Markdown's fence, and the rule under a table's header.
@@ -19,7 +20,7 @@ SPOILT_ROLL = re.compile(
 NUMERAL = re.compile(r"\+?\d{1,30}([.,]\d{1,30})?([eE][-+]?\d{1,2})?", re.ASCII)
 LOOSE_GAP = re.compile(r"\s*[,;|]\s*|(?<=\d)\s*[-\u2013\u2014]\s*|\s+")
 SUMMARIES = {"sum", "total", "count", "average", "avg", "mean", "median", "mode", "min", "max"}
-_PAIR = re.compile(r"[(\[]?\s*(\d)\s*(?:[-+/,;&:x\u2013\u2014]|and|\s)?\s*(\d)\s*[)\]]?")
+_PAIR = re.compile(r"[(\[]?\s*(\d)\s*(?:[-+/,;&:x\u2013\u2014]|and|\s)?\s*(\d)(?:\.0+)?\s*[)\]]?")
 _CALL = re.compile(r"(h|hard|e|easy)[ -]?(4|6|8|10)|(4|6|8|10)[ -]?(?:h|hard|e|easy)")
 _WORDS = (
     "two",
@@ -46,12 +47,16 @@ class BadRow(ValueError):
     """What is wrong with a row; the caller adds where it is."""
 
 
+class NoRoll(BadRow):
+    """An entry that is no roll in any reading, and so could be left out."""
+
+
 def at(line: int, lines: list[str], problem: object) -> ValueError:
     return ValueError(f"line {line}: {problem}: {shown(lines[line - 1].strip())}")
 
 
 def bare(cell: str) -> str:
-    return (cell.partition("#")[0] or cell).strip().strip(QUOTES).strip()
+    return (cell.partition("#")[0] or cell).strip().strip(QUOTES).strip().removesuffix(".")
 
 
 def name_of(cell: str) -> str:
@@ -64,10 +69,10 @@ def value_of(cell: str) -> float | None:
 
 def number(cell: str, what: str, low: int, high: int) -> int:
     if not (cell := bare(cell)):
-        raise BadRow(f"a {what} is missing")
+        raise NoRoll(f"a {what} is missing")
     value = value_of(cell)
     if value is None or value % 1 or not low <= value <= high:
-        raise BadRow(f"a {what} must be a whole number from {low} to {high:,}, not {shown(cell)}")
+        raise NoRoll(f"a {what} must be a whole number from {low} to {high:,}, not {shown(cell)}")
     return int(value)
 
 
@@ -90,7 +95,7 @@ def roll_of(faces: list[str], total: str | None) -> Faces:
         return (called_total(bare(total or "")) or number(total or "", "total", 2, 12),)
     roll = tuple(number(face, "face", 1, 6) for face in faces)
     if total and total.strip() and roll_of([], total) != (sum(roll),):
-        raise BadRow(f"the faces add up to {sum(roll)}, not to the total given")
+        raise NoRoll(f"the faces add up to {sum(roll)}, not to the total given")
     return roll
 
 

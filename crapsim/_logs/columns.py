@@ -4,6 +4,7 @@ import contextlib
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from crapsim._logs.cells import (
     NUMERAL,
     STARTS_AS_DATA,
     SUMMARIES,
-    BadRow,
+    NoRoll,
     at,
     bare,
     loose_cells,
@@ -23,6 +24,7 @@ from crapsim._logs.cells import (
     roll_of,
     separator_of,
 )
+from crapsim._logs.invalid import Invalid
 
 _ROLES = {
     "first": re.compile(r"(d|die|dice|face)(1|a|one)|(first|1st)(die|dice)"),
@@ -31,8 +33,10 @@ _ROLES = {
 }
 # Names that people also use for other things. They count only if the first row bears them out.
 _LIKELY_FACES = (("roll1", "roll2"), ("red", "blue"), ("red", "white"), ("left", "right"))
-_LIKELY_PAIR = ("dice", "faces", "pair", "dicerolled", "roll", "throw", "result", "outcome")
+_OF_DICE = ("dice", "faces", "pair", "dicerolled")
+_LIKELY_PAIR = (*_OF_DICE, "roll", "throw", "result", "outcome")
 COUNTER = re.compile(r"(roll|throw|row)?(no|nr|num|number)?|n|i|id|index|time|game|round")
+_FACES = tuple("123456")
 _LONGEST = 10_000
 
 
@@ -76,8 +80,45 @@ def _with_roles(header: Header, lines: list[str]) -> Header | None:
     for faces in _likely_faces(header):
         if _bears_out(likely := header._replace(columns=faces | total), lines):
             return likely
+    if not total and header.separator and len(names) > 1 and (dice := _dice_column(header, lines)):
+        return header._replace(columns=dice)
     is_title = not header.separator and len(names) > 1 and not COUNTER.fullmatch(names[0])
     return header._replace(columns=total) if total and not is_title else None
+
+
+def _dice_column(header: Header, lines: list[str]) -> dict[str, int] | None:
+    """Find the one column that is named for the dice, if its numbers can only be rolls."""
+    places = [i for i, name in enumerate(header.names) if name in _OF_DICE]
+    if len(places) == 1:
+        for cell in _column(lines, header, places[0]):
+            if (role := _role_of_cell(cell)) and (role == "pair" or cell not in _FACES):
+                return {role: places[0]}
+    return None
+
+
+def _column(lines: list[str], header: Header, place: int) -> Iterator[str]:
+    return (bare(row[place]) for _, row in cells_below(lines, header) if len(row) > place)
+
+
+def lone_faces(lines: list[str], header: Header) -> dict[int, str]:
+    """Return the cells by line, if the rolls are in one column that only has numbers up to 6."""
+    (place, *others), faces = header.columns.values(), dict[int, str]()
+    if others or role_of(header.names[place]) == "total":
+        return {}
+    for number, row in cells_below(lines, header):
+        if row and (len(row) <= place or bare(row[place]) not in _FACES):
+            return {}
+        faces |= {number: bare(row[place])} if row else {}
+    return faces
+
+
+def _role_of_cell(cell: str) -> str | None:
+    """Tell a total from a pair, unless the cell could be both or is neither."""
+    roles = []
+    for role, read in ("total", partial(roll_of, [])), ("pair", pair_in):
+        with contextlib.suppress(NoRoll):
+            roles += [role] if read(cell) else []
+    return roles[0] if len(roles) == 1 else None
 
 
 def _likely_faces(header: Header) -> Iterator[dict[str, int]]:
@@ -93,7 +134,7 @@ def _bears_out(header: Header, lines: list[str]) -> bool:
     with contextlib.suppress(ValueError, StopIteration, IndexError):
         _, cells = next(row for row in cells_below(lines, header) if row[1])
         if "pair" in header.columns and "total" not in header.columns:
-            return not cells[header.columns["pair"]].strip().isdigit() and bool(
+            return not NUMERAL.fullmatch(bare(cells[header.columns["pair"]])) and bool(
                 _roll(header, cells)
             )
         return len(_roll(header, cells)) == 2
@@ -151,27 +192,17 @@ def header_with(column: str, lines: list[str], layout: str | None) -> Header:
                 places = list(map(names.index, wanted))
                 if len(places) == 2:
                     return header._replace(columns={"first": places[0], "second": places[1]})
-                rows = (row for _, row in cells_below(lines, header) if len(row) > places[0])
-                faces = layout == "faces" or not (layout or _has_totals(rows, places[0]))
+                roles = filter(None, map(_role_of_cell, _column(lines, header, places[0])))
+                faces = layout == "faces" if layout else next(roles, None) == "pair"
                 return header._replace(columns={"pair" if faces else "total": places[0]})
     columns = f"the columns are {', '.join(known)}" if known else "the file has no header"
     raise unknown("column", column, known, columns)
 
 
-def _has_totals(rows: Iterator[list[str]], place: int) -> bool:
-    """Tell totals from pairs by the first cell that can only be one of them."""
-    for cell in (bare(row[place]) for row in rows):
-        if cell not in ("11", "12"):
-            with contextlib.suppress(BadRow):
-                return not pair_in(cell)
-            break
-    return True
-
-
-def unnamed_columns(lines: list[str], row: int) -> ValueError | None:
+def unnamed_columns(lines: list[str], row: int, spaced: bool = False) -> ValueError | None:
     """Make the error for a table whose header does not say which column has the dice."""
     header = next(reversed(list(_top(lines[: row - 1]))), None)
-    if not header or not header.separator or len(header.cells) < 2:
+    if not header or not (header.separator or spaced) or len(header.cells) < 2:
         return None
     return at(
         header.line,
@@ -221,12 +252,15 @@ def _roll(header: Header, cells: list[str]) -> Faces:
     total = cells[columns["total"]] if "total" in columns else None
     if "pair" in columns:
         if not (pair := pair_in(cells[columns["pair"]])):
-            raise BadRow(f"{shown(cells[columns['pair']])} is not two faces")
+            raise NoRoll(f"{shown(cells[columns['pair']])} is not two faces")
         return roll_of(list(map(str, pair)), total)
     return roll_of([cells[columns[k]] for k in ("first", "second") if k in columns], total)
 
 
-def named_rows(lines: list[str], header: Header) -> Iterator[tuple[int, Faces]]:
+def named_rows(lines: list[str], header: Header, invalid: Invalid) -> Iterator[tuple[int, Faces]]:
+    def blame(number: int, problem: object) -> ValueError:
+        return at(number, lines, problem)
+
     names, wanted = header.names, list(header.columns.values())
     width = len(names)
     known: dict[tuple[str, ...], Faces] = {}  # logs repeat a few dozen rows
@@ -235,16 +269,18 @@ def named_rows(lines: list[str], header: Header) -> Iterator[tuple[int, Faces]]:
         if not cells:
             continue
         if cells[0].strip(" :").lower() in summaries and list(map(name_of, cells)) != names:
-            raise at(number, lines, "a summary, not a roll; remove it, or start the row with #")
+            invalid.note(number, "a summary, not a roll; remove it, or start the row with #", blame)
+            continue
         cells += [""] * (width - len(cells))
         key = (*[cells[column] for column in wanted], *cells[width:])
         if key not in known:
             if list(map(name_of, cells)) == names:  # two logs, joined
                 continue
+            if any(NUMERAL.fullmatch(cell.strip()) for cell in cells[width:]):
+                raise blame(number, "more numbers than the header has columns")
             try:
-                if any(NUMERAL.fullmatch(cell.strip()) for cell in cells[width:]):
-                    raise BadRow("more numbers than the header has columns")
                 known[key] = _roll(header, cells)
-            except BadRow as problem:
-                raise at(number, lines, problem) from None
+            except NoRoll as problem:
+                invalid.note(number, problem, blame)
+                continue
         yield number, known[key]

@@ -1,17 +1,18 @@
 """Whether the bare numbers of a log are totals or faces, and the rolls that they make."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import chain
 
 from crapsim._dice.streams import Faces
-from crapsim._logs.cells import BadRow, number, pair_in, roll_of, value_of
+from crapsim._logs.cells import BadRow, NoRoll, number, pair_in, roll_of, value_of
 from crapsim._logs.lines import Line
 
 LAYOUTS = ("totals", "faces")
 _ROWS, _TWO_DIGITS = "rows", "two digits"  # a roll to a line, or to a number such as 34
-_SETTLE = "say which with --layout totals or --layout faces (layout=)"
+MAY_BE_TOTALS = " (if these are totals, give --layout totals)"
+SETTLE = "say which with --layout totals or --layout faces (layout=)"
 
 
 def _values(lines: Iterable[Line]) -> set[float]:
@@ -25,8 +26,9 @@ def _is_two_digits(value: float) -> bool:
 def choose_layout(lines: Counter[Line], asked: str | None) -> str:
     """`lines` counts each distinct line that has numbers."""
     values = _values(lines)
-    two_digits = bool(values) and all(map(_is_two_digits, values))
-    if two_digits and (asked == "faces" or (not asked and max(values) > 12)):
+    rolls = {value for value in values if 2 <= value <= 12 or _is_two_digits(value)}
+    two_digits = bool(rolls) and all(map(_is_two_digits, rolls))
+    if two_digits and (asked == "faces" or (not asked and max(rolls) > 12)):
         return _TWO_DIGITS
     if asked == "totals":
         return asked
@@ -43,7 +45,7 @@ def choose_layout(lines: Counter[Line], asked: str | None) -> str:
         return "totals"
     if min(values) < 2:
         return "faces"
-    raise BadRow(f"these could be totals, or the faces of two dice in turn; {_SETTLE}")
+    raise BadRow(f"these could be totals, or the faces of two dice in turn; {SETTLE}")
 
 
 @lru_cache(maxsize=4096)
@@ -56,28 +58,50 @@ def _face(cell: str) -> int:
     return number(cell, "face", 1, 6)
 
 
+@lru_cache(maxsize=4096)
+def _two_digits(cell: str) -> Faces:
+    return pair_in(str(number(cell, "pair", 11, 66))) or ()
+
+
 def faces_in(line: Line) -> list[int]:
+    """Read faces that pair up in turn. None can be left out, or the rest might pair wrongly."""
+    if line.problems:
+        raise BadRow(line.problems[0])
     return list(map(_face, line.numbers))
 
 
-def rolls_in(line: Line, layout: str) -> tuple[Faces, ...]:
+def _each(line: Line, read: Callable[[str], Faces]) -> Line:
+    known: dict[str, Faces] = {}
+    wrong: dict[str, str] = {}
+    for cell in set(line.numbers):
+        try:
+            known[cell] = read(cell)
+        except NoRoll as problem:
+            wrong[cell] = str(problem)
+    problems = (wrong[cell] for cell in line.numbers if cell in wrong) if wrong else ()
+    rolls = tuple(filter(None, map(known.get, line.numbers)))
+    return Line(rolls, problems=(*line.problems, *problems))
+
+
+def resolved(line: Line, layout: str) -> Line:
+    """Turn a line's numbers into rolls."""
     cells = list(line.numbers)
     if not cells:
-        return line.rolls
-    if layout == "totals":
-        return tuple(map(_total, cells))
-    if layout == _TWO_DIGITS:
-        pairs = {cell: pair_in(str(number(cell, "pair", 11, 66))) or () for cell in set(cells)}
-        return tuple(map(pairs.__getitem__, cells))
+        return line
+    if layout in ("totals", _TWO_DIGITS):
+        return _each(line, _total if layout == "totals" else _two_digits)
     if layout == "faces":
         if len(faces := faces_in(line)) % 2:
             raise BadRow("the faces on this line do not pair up")
-        return tuple(zip(faces[::2], faces[1::2], strict=True))
+        return Line(tuple(zip(faces[::2], faces[1::2], strict=True)))
     if len(cells) > 3:
         raise BadRow("too many values, where the other rows have one roll")
     try:
-        return (roll_of(cells[:2] if cells[1:] else [], cells[-1] if len(cells) != 2 else None),)
-    except BadRow as problem:
-        if len(cells) > 1 and all(2 <= value <= 12 for value in _values([line])):
-            raise BadRow(f"{problem} (if these are totals, give --layout totals)") from None
-        raise
+        roll = roll_of(cells[:2] if cells[1:] else [], cells[-1] if len(cells) != 2 else None)
+    except NoRoll as problem:
+        return Line(problems=(f"{problem}{MAY_BE_TOTALS * _may_be_totals(line)}",))
+    return Line((roll,), problems=line.problems)
+
+
+def _may_be_totals(line: Line) -> bool:
+    return len(line.numbers) > 1 and all(2 <= value <= 12 for value in _values([line]))

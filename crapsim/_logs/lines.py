@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crapsim._dice.streams import Faces
 from crapsim._logs.cells import (
     BLANK,
+    HALF_EMPTY,
     NICKNAMES,
     NOT_A_ROLL,
     QUOTES,
@@ -14,6 +15,7 @@ from crapsim._logs.cells import (
     STARTS_AS_DATA,
     SUMMARIES,
     BadRow,
+    NoRoll,
     called_total,
     loose_cells,
     name_of,
@@ -23,43 +25,46 @@ from crapsim._logs.cells import (
 
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d{3,6})?)?(\s*[ap]m)?z?"
-_WHEN = re.compile(rf"(?i)[\s\[{QUOTES}]*(({_DAY})([ t]+{_CLOCK})?|{_CLOCK})(?!\d)[-\s,;:|\]\"]*")
+WHEN = re.compile(rf"(?i)[\s\[{QUOTES}]*(({_DAY})([ t]+{_CLOCK})?|{_CLOCK})(?!\d)[-\s,;:|\]\"]*")
 _NAMED_DICE = re.compile(
     r"(?i)\b(?:die|dice|d) ?1 ?[:=] *(\S+?)[\s,;]+(?:die|dice|d) ?2 ?[:=] *([^\s,;]+)"
     r"(?:[\s,;]+(?:total|sum) ?[:=] *([^\s,;]+))?"
 )
 _LABEL = re.compile(r"\s*([^\W\d][^:,;\t]{0,60}):")
 _OF_ONE_ROLL = re.compile(r"(roll|throw|rolled|dice)\d*")
-_NO_SHOOTER = re.compile(
+NO_SHOOTER = re.compile(
     r"date|day|time|table|casino|bankroll|buyin|stakes?|limits?|odds|page|.*set"
 )
 _ONE_DIE = re.compile(r"(die|dice|d)[12ab]|(red|blue|white|left|right|first|second)(die)?")
-_PARTS = "session|shooter|hand|day|evening|night|table|game|round|trip|page|part|week"
-_HEADING = re.compile(rf"(?i)\W*({_PARTS})\W*(no\W*)?\w+\W*")
+PARTS = "session|shooter|hand|day|evening|night|table|game|round|trip|page|part|week"
+_HEADING = re.compile(rf"(?i)\W*({PARTS})\W*(no\W*)?\w+\W*")
 _SIGN = r"[-+/&x\u2013\u2014]"
-_EXPLICIT_PAIR = rf"(?<![\w.])\d ?{_SIGN} ?\d(?![\w.])|[(\[] *\d[, ]+\d *[)\]]"
+_EXPLICIT_PAIR = rf"(?<![\w.])[0-6] ?{_SIGN} ?[0-6](?![\w.])|[(\[] *[0-6][, ]+[0-6] *[)\]]"
 _ITEM = re.compile(rf"{_EXPLICIT_PAIR}|(?:hard|easy) \w+|[^\s,;|()\[\]{{}}{QUOTES}]+")
 _REMARKS = {"point", "made", "win", "winner", "lose", "craps"}
 _NUMBERED = re.compile(r"\s*(\d{1,9})(?:([.:)])\s+|\s*[,;\t ]\s*)(?=\S)")
 _SURE_COUNT = 7
+_FULL_STOP = re.compile(r"(?<=[\w\])])\.\s*$")
+_STOP_AFTER_EACH = re.compile(r"\s*\d\d\.(\s+\d\d\.)+\s*")  # with one digit, it may number the row
 _GLYPHS = {0x267F + face: f" {face} " for face in range(1, 7)}
 
 
 class Line(NamedTuple):
-    """At most one of these is filled. A line with none is blank."""
+    """What a line holds. A line with none of these is blank."""
 
     rolls: tuple[Faces, ...] = ()  # that can be read in one way only
     numbers: tuple[str, ...] = ()  # which may be totals or faces
     is_list: bool = False  # whether the numbers are labelled, bracketed or many
     is_padded: bool = False  # with empty cells
     is_text: bool = False
+    problems: tuple[str, ...] = ()  # one for each entry that is no roll
 
 
 def may_hold_rolls(text: str) -> bool:
     """Say whether a line that is skipped has a number in it that could be a roll."""
     if _HEADING.fullmatch(text):
         return False
-    words = re.findall(r"\d+|[a-z]+", _WHEN.sub("", text.lower()[:10_000]))
+    words = re.findall(r"\d+|[a-z]+", WHEN.sub("", text.lower()[:10_000]))
     return any(word in SPOKEN or re.fullmatch("0?([1-9]|1[0-2]|[1-6]{2})", word) for word in words)
 
 
@@ -74,7 +79,7 @@ def _item(item: str) -> Faces | str | None:
     kind, _, word = item.partition(" ")
     if total := called_total(f"{kind} {SPOKEN.get(word, word)}".strip()):
         return (total,)
-    raise BadRow(NOT_A_ROLL)
+    raise NoRoll(NOT_A_ROLL)
 
 
 def _without_repeats(text: str) -> str:
@@ -103,6 +108,21 @@ def _without_repeats(text: str) -> str:
     return text
 
 
+def _mostly_rolls(text: str) -> Line:
+    """Read a list that may have some entries that are no roll."""
+    good, problems = [], []
+    for word in _ITEM.findall(_without_repeats(text.lower())):
+        try:
+            good += [word] if _item(word) else []
+        except NoRoll as problem:
+            problems.append(str(problem))
+    # Less could be a row with a face missing.
+    is_list = len(good) > 2 or "[" in text or (len(good) == 2 and not any(map(value_of, good)))
+    if not problems or not is_list or len(problems) >= len(good):
+        return _listed(text)
+    return _listed(" ".join(good))._replace(problems=tuple(problems))
+
+
 def _listed(text: str) -> Line:
     if re.search(r"\d-\d+-\d", text) and not re.search(r"[\s,;]", text.strip()):
         text = text.replace("-", " ")
@@ -110,7 +130,7 @@ def _listed(text: str) -> Line:
     known = {word: _item(word) for word in set(words)}
     items = [item for item in map(known.get, words) if item]
     if not items:
-        raise BadRow(NOT_A_ROLL)
+        raise NoRoll(NOT_A_ROLL)
     if all(isinstance(item, str | None) for item in known.values()):
         return Line(numbers=tuple(items), is_list=True)  # type: ignore[arg-type]
     pairs = any(isinstance(item, tuple) and len(item) == 2 for item in known.values())
@@ -126,7 +146,7 @@ def _row(text: str) -> Line | None:
     if len(filled) > 3 or any(cell and value_of(cell) is None for cell in filled) or not cells:
         return None
     if len(filled) == 1 < len(cells) == 2 and not cells[0]:
-        raise BadRow("the row is half empty")
+        raise NoRoll(HALF_EMPTY)
     if len(filled) == 2 and re.search(_SIGN, text):
         return Line(rolls=(roll_of(filled, None),))
     return Line(numbers=tuple(filled), is_padded=len(filled) == 1 < len(cells))
@@ -134,7 +154,7 @@ def _row(text: str) -> Line | None:
 
 def _labelled(label: str, rest: str) -> Line:
     name = name_of(label)
-    if _NO_SHOOTER.fullmatch(name) or not rest.strip():
+    if NO_SHOOTER.fullmatch(name) or not rest.strip():
         return Line(is_text=True)
     if _ONE_DIE.fullmatch(name) and len(re.findall(r"\d", rest)) > 1:
         raise BadRow("this line has one die's faces; write the two faces of a roll together")
@@ -143,7 +163,7 @@ def _labelled(label: str, rest: str) -> Line:
     except BadRow:
         many = len(re.findall(r"\b([2-9]|1[0-2]|out)\b", rest)) > (2 if "out" in rest else 3)
         if many or re.fullmatch(r"(roll|throw)\d+", name):
-            raise
+            return _mostly_rolls(rest)
         return Line(is_text=True)
     if _OF_ONE_ROLL.fullmatch(name) and (name != "dice" or len(line.numbers) != 1):
         return line._replace(is_list=len(line.numbers) > 3)
@@ -152,14 +172,22 @@ def _labelled(label: str, rest: str) -> Line:
 
 
 def read_line(line: str) -> Line:
+    try:
+        return _read_line(line)
+    except NoRoll as problem:
+        return Line(problems=(str(problem),))
+
+
+def _read_line(line: str) -> Line:
     if BLANK.fullmatch(line):
         return Line()
     if found := _NAMED_DICE.findall(
         re.sub(f"[{QUOTES}]", "", line) if ":" in line or "=" in line else ""
     ):
         return Line(rolls=tuple(roll_of([a, b], total) for a, b, total in found))
-    text = line.translate(_GLYPHS)
-    if when := _WHEN.match(text):
+    text = _FULL_STOP.sub("", line).translate(_GLYPHS)
+    text = text.replace(".", " ") if _STOP_AFTER_EACH.fullmatch(line) else text
+    if when := WHEN.match(text):
         text = text[when.end() :]
     if label := _LABEL.match(text):
         return _labelled(label[1], text[label.end() :].partition("#")[0])
@@ -170,7 +198,7 @@ def read_line(line: str) -> Line:
     except BadRow:
         starts_as_list = re.match(r"[\s\[({]+\d", text) or len(re.findall(r"\d+", text)) > 6
         if STARTS_AS_DATA.match(text) or SPOILT_ROLL.fullmatch(text.strip()) or starts_as_list:
-            raise
+            return _mostly_rolls(text.partition("#")[0] or text)
     return Line(is_text=True)
 
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from crapsim._checks import shown
-from crapsim._logs.cells import BadRow, name_of, pair_in, roll_of
+from crapsim._logs.cells import BadRow, NoRoll, name_of, pair_in, roll_of
 from crapsim._logs.columns import role_of
 from crapsim._logs.lines import Line, read_line
 
@@ -44,7 +44,10 @@ def _of_object(item: dict[str, Any], column: str | None) -> Iterator[Line]:
     lists = {role_of(name): x for name, x in fields.items() if isinstance(x, list)}
     if not column and "first" in lists and "second" in lists:  # a list for each die
         for faces in zip_longest(lists["first"], lists["second"], fillvalue=""):
-            yield Line(rolls=(roll_of(list(map(str, faces)), None),))
+            try:
+                yield Line(rolls=(roll_of(list(map(str, faces)), None),))
+            except NoRoll as problem:
+                yield Line(problems=(str(problem),))
         return
     roles = {role_of(name): str(x) for name, x in fields.items() if not isinstance(x, list)}
     total = None if column else roles.get("total")
@@ -81,8 +84,11 @@ def lines_of(data: Any, column: str | None) -> Iterator[Line]:
         yield Line(numbers=tuple(map(str, data)), is_list=len(data) > 3)
     elif isinstance(data, list):
         for item in data:
-            yield from lines_of(item, column)
+            try:
+                yield from lines_of(item, column)
+            except NoRoll as problem:
+                yield Line(problems=(str(problem),))
     elif (line := read_line(str(data))).rolls or line.numbers:
         yield line
     else:
-        raise BadRow(f"{shown(data)} is not a roll")
+        yield Line(problems=(f"{shown(data)} is not a roll",))

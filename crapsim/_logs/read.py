@@ -4,46 +4,45 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import one_of, shown
+from crapsim._checks import flag, one_of, shown
 from crapsim._dice.arrays import count_outcomes
 from crapsim._dice.streams import Faces
 from crapsim._files import PathLike, as_path, read_text
 from crapsim._logs import objects
 from crapsim._logs.cells import (
     BLANK,
-    COUNTS,
     NOT_A_ROLL,
     BadRow,
     at,
     loose_cells,
     name_of,
-    separator_of,
 )
 from crapsim._logs.columns import (
-    COUNTER,
+    Header,
     find_header,
     hands_as_lists,
     header_with,
+    lone_faces,
     named_rows,
     unnamed_columns,
 )
-from crapsim._logs.layout import LAYOUTS, choose_layout, faces_in, rolls_in
+from crapsim._logs.invalid import Invalid
+from crapsim._logs.layout import LAYOUTS, SETTLE, resolved
 from crapsim._logs.lines import Line, may_hold_rolls, read_line, without_numbering
+from crapsim._logs.rolls import collected, one_face_a_line, rolls_of
 from crapsim._logs.sheets import read_sheet
+from crapsim._logs.titles import bracket_of, holds_a_roll, is_title_among, names_other_columns
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
 _NUMBERED_HAND = re.compile(r"\s*#\d+[:.) ]+\d")  # a comment, or the rolls of shooter #2
 _LISTED = 8
-Blame = Callable[[int, object], ValueError]  # makes the error for a numbered line
+_MAY_HOLD_A_ROLL = "this may hold a roll; take out the words, or start it with # if it is a title"
 
 
 class Log(NamedTuple):
@@ -51,6 +50,8 @@ class Log(NamedTuple):
     counts: NDArray[np.int64]
     skipped: list[int]  # lines of text
     doubtful: list[int]  # those of them that may hold rolls, or that lie among the rolls
+    invalid: list[int]  # where each entry that is no roll was left out
+    place: str = "line"
     source: str = ""
 
     def in_order(self) -> NDArray[np.uint8]:
@@ -65,87 +66,40 @@ class Log(NamedTuple):
         n, kind = int(self.counts.sum()), "faces" if self.counts.ndim == 2 else "totals"
         sheet = "a tally of " * (self.rolls is None)
         told = f"read {sheet}{n:,} roll{'s' * (n != 1)} from {self.source}, as {kind}"
-        return told + (f"; skipped {_lines(self.skipped)} as text" if self.skipped else "")
+        told += f"; skipped {_lines(self.skipped)} as text" if self.skipped else ""
+        return told + (f"; {self._left_out()}" if self.invalid else "")
+
+    def _left_out(self) -> str:
+        count = len(self.invalid)
+        entries = "1 entry that is" if count == 1 else f"{count:,} entries that are"
+        return f"left out {entries} no roll, in {_lines(sorted(set(self.invalid)), self.place)}"
 
     def warn(self) -> None:
+        if self.invalid:
+            warnings.warn(f"{self.source}: {self._left_out()}", stacklevel=3)
         if self.doubtful:
             message = f"{self.source}: skipped {_lines(self.doubtful)} as text; check that no "
             warnings.warn(f"{message}roll is there, or start a note with #", stacklevel=3)
 
 
-def _lines(numbers: list[int]) -> str:
+def _lines(numbers: list[int], noun: str = "line") -> str:
     more = f" and {len(numbers) - _LISTED:,} more" * (len(numbers) > _LISTED)
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
 
 
-def _collected(rows: Iterable[tuple[int, tuple[Faces, ...]]], blame: Blame) -> NDArray[np.uint8]:
-    """Join rolls, which must be all faces or all totals."""
-    values, known = bytearray(), dict[int, tuple[tuple[Faces, ...], bytes]]()
-    first_line: dict[int, int] = {}  # by a roll's length
-    totals_ahead = 0  # in lines
-    for line, rolls in rows:
-        if id(rolls) not in known:
-            known[id(rolls)] = rolls, bytes(chain.from_iterable(rolls))
-            for length in set(map(len, rolls)):
-                first_line.setdefault(length, line)
-        values += known[id(rolls)][1]
-        totals_ahead += 3 - 2 * len(rolls[0]) if rolls else 0
-    if not values:
-        raise ValueError("no rolls found; write one roll a row, as two faces (3,4) or a total (7)")
-    if len(first_line) > 1:
-        if totals_ahead > 0:
-            raise blame(first_line[2], "two faces, where the other rolls are totals")
-        raise blame(first_line[1], "a total, where the other rolls have two faces")
-    return np.frombuffer(values, np.uint8).reshape((-1, 2) if 2 in first_line else -1)
+def _without_header(
+    lines: list[str], layout: str | None, invalid: Invalid
+) -> tuple[NDArray[np.uint8], list[int]]:
+    """Return the rolls, and the numbers of the lines that were skipped as text."""
 
-
-def _rolls_of(found: list[Line], layout: str | None, blame: Blame) -> NDArray[np.uint8]:
-    """Read lines that are numbered from 1. Equal lines are mostly one object."""
-    distinct = {id(line): line for line in found}
-    times = Counter(map(id, found))
-    numbered: Counter[Line] = Counter()
-    for key, line in distinct.items():
-        numbered.update({line: times[key]} if line.numbers else {})
-    line = next(iter(numbered), Line())
-    try:
-        layout = choose_layout(numbered, layout)
-        if layout == "faces" and all(len(each.numbers) == 1 for each in numbered) and numbered:
-            return _one_face_a_line(found, blame)
-        rolls = {}
-        for key, line in distinct.items():
-            rolls[key] = rolls_in(line, layout)
-    except BadRow as problem:
-        raise blame(found.index(line) + 1, problem) from None
-    # A spreadsheet pads totals with empty cells; but up to 6 they may be lone faces.
-    padded = next((line for line in numbered if line.is_padded), None)
-    if padded and layout != "totals" and all(each[0] <= 6 for x in rolls.values() for each in x):
-        raise blame(found.index(padded) + 1, "the row is half empty")
-    return _collected(enumerate((rolls[id(line)] for line in found), 1), blame)
-
-
-def _one_face_a_line(found: list[Line], blame: Blame) -> NDArray[np.uint8]:
-    faces, last = [], 0
-    for number, line in enumerate(found, 1):
-        try:
-            if line.rolls:
-                raise BadRow("a whole roll, where the other lines have one face")
-            faces += faces_in(line)
-        except BadRow as problem:
-            raise blame(number, problem) from None
-        last = number if line.numbers else last
-    if len(faces) % 2:
-        raise blame(last, "the last face has no partner")
-    return np.array(faces, np.uint8).reshape(-1, 2)
-
-
-def _without_header(lines: list[str], layout: str | None) -> tuple[NDArray[np.uint8], list[int]]:
     def blame(number: int, problem: object) -> ValueError:
         is_first = not any(line.rolls or line.numbers for line in found[: number - 1])
-        of_columns = is_first or len(loose_cells(lines[number - 1][:1000])) > 2
+        of_columns = not bracket and (is_first or len(loose_cells(lines[number - 1][:1000])) > 2)
         return (of_columns and unnamed_columns(lines, number)) or at(number, lines, problem)
 
     known: dict[str, Line] = {}  # logs repeat a few dozen lines
     found: list[Line] = []
+    bracket = None
     for text in (unnumbered := without_numbering(lines)):
         if text not in known:
             try:
@@ -153,24 +107,61 @@ def _without_header(lines: list[str], layout: str | None) -> tuple[NDArray[np.ui
             except BadRow as problem:
                 raise blame(len(found) + 1, problem) from None
         found.append(known[text])
-    skipped = [number for number, line in enumerate(found, 1) if line.is_text]
-    first = next((i for i, line in enumerate(found, 1) if line.rolls or line.numbers), len(lines))
-    for number in (each for each in skipped if each > first):
-        if may_hold_rolls(text := lines[number - 1]) or len(name_of(text)) < 3:
-            raise at(number, lines, NOT_A_ROLL)
-    if titles := [lines[number - 1] for number in skipped if number < first]:
-        # A column that numbers the rolls could pass for a die.
-        names = list(map(name_of, loose_cells(titles[-1][:1000])))
-        width = len(found[first - 1].numbers)
-        is_table = separator_of(titles[-1]) and len(list(filter(None, names))) == width > 1
-        is_table = is_table and unnumbered is lines
-        numbers_rows = COUNTER.fullmatch(names[0]) or width > 3 or any(map(COUNTS.fullmatch, names))
-        if is_table and numbers_rows and not layout and (error := unnamed_columns(lines, first)):
+    first = next((i for i, line in enumerate(found) if line.rolls or line.numbers), len(lines))
+    bracket = bracket_of(lines, found) if any("[" in x or "(" in x for x in known) else None
+    for i in [i for i, line in enumerate(found) if line.is_text or line.problems]:
+        if (
+            bracket
+            and not (found[i].rolls or found[i].numbers)
+            and is_title_among(bracket, lines[i])
+        ):
+            found[i] = Line(is_text=True)
+        elif (
+            found[i].is_text
+            and i > first
+            and (may_hold_rolls(lines[i]) or len(name_of(lines[i])) < 3)
+        ):
+            found[i] = Line(problems=(NOT_A_ROLL,))
+    skipped = [i for i, line in enumerate(found) if line.is_text]
+    above = [lines[i] for i in skipped if i < first < len(lines)]
+    if above and not (layout or bracket) and unnumbered is lines:
+        is_header = names_other_columns(above[-1], found[first:], invalid.skip)
+        if is_header and (error := unnamed_columns(lines, first + 1, spaced=True)):
             raise error
-    return _rolls_of(found, layout, blame), skipped
+    rolls, layout = rolls_of(found, layout, blame, invalid)
+
+    def alike(line: Line) -> bool:
+        return any(len(roll) == rolls.ndim for roll in resolved(line, layout).rolls)
+
+    for i in skipped:
+        if holds_a_roll(lines[i], alike, bool(bracket)):
+            raise at(i + 1, lines, _MAY_HOLD_A_ROLL)
+    return rolls, [i + 1 for i in skipped]
 
 
-def _from_json(data: object, layout: str | None, column: str | None) -> NDArray[np.uint8]:
+def _under_header(
+    lines: list[str], header: Header, layout: str | None, invalid: Invalid
+) -> NDArray[np.uint8]:
+    def blame(number: int, problem: object) -> ValueError:
+        return at(number, lines, problem)
+
+    if layout != "totals" and (faces := lone_faces(lines, header)):
+        if layout:
+            in_turn = [Line(numbers=tuple(faces.get(i, ""))) for i in range(1, len(lines) + 1)]
+            return one_face_a_line(in_turn, blame)
+        for number in (number for number, face in faces.items() if face == "1"):
+            raise blame(number, f"this column could hold totals, or one die on each row; {SETTLE}")
+    alone: dict[Faces, tuple[Faces]] = {}
+    rows = ((line, alone.setdefault(x, (x,))) for line, x in named_rows(lines, header, invalid))
+    rolls = collected(rows, blame)
+    if layout and (layout == "faces") != (rolls.ndim == 2):
+        raise ValueError(f"the header's columns do not hold {layout}; leave out the layout")
+    return rolls
+
+
+def _from_json(
+    data: object, layout: str | None, column: str | None, invalid: Invalid
+) -> NDArray[np.uint8]:
     def blame(number: int, problem: object) -> ValueError:
         return ValueError(f"entry {number}: {problem}")
 
@@ -183,18 +174,20 @@ def _from_json(data: object, layout: str | None, column: str | None) -> NDArray[
         raise blame(len(found) + 1, problem) from None
     if len(found) == 1 and len(found[0].numbers) > 2:
         found = [found[0]._replace(is_list=True)]
-    return _rolls_of(found, layout, blame)
+    return rolls_of(found, layout, blame, invalid).rolls
 
 
-def parse_log(text: str, layout: str | None = None, column: str | None = None) -> Log:
-    lines = _LINE_END.split(text)
+def parse_log(
+    text: str, layout: str | None = None, column: str | None = None, skip_invalid: bool = False
+) -> Log:
+    lines, invalid = _LINE_END.split(text), Invalid(skip_invalid)
     if (data := objects.parsed(text, lines)) is not None:
-        rolls = _from_json(data, layout, column)
-        return Log(rolls, count_outcomes(rolls), [], [])
+        rolls = _from_json(data, layout, column, invalid)
+        return Log(rolls, count_outcomes(rolls), [], [], invalid.places, "JSON item")
     lines = lines if column else hands_as_lists(lines)
     try:
         header = find_header(lines)
-        counts = read_sheet(lines, header, column)
+        counts = read_sheet(lines, header, column, invalid)
     except ValueError:
         if not column:
             raise
@@ -202,27 +195,24 @@ def parse_log(text: str, layout: str | None = None, column: str | None = None) -
     if counts is not None:
         if not counts.any():
             raise ValueError("no rolls found; every count of the tally sheet is zero")
-        return Log(None, counts, [], [])
+        return Log(None, counts, [], [], invalid.places)
     header = header_with(column, lines, layout) if column else header
+    invalid.places.clear()
     if header:
-        alone: dict[Faces, tuple[Faces]] = {}
-        rows = ((line, alone.setdefault(x, (x,))) for line, x in named_rows(lines, header))
-        rolls = _collected(rows, lambda number, problem: at(number, lines, problem))
-        if layout and (layout == "faces") != (rolls.ndim == 2):
-            raise ValueError(f"the header's columns do not hold {layout}; leave out the layout")
+        rolls = _under_header(lines, header, layout, invalid)
         skipped = [i for i in range(1, header.line) if not BLANK.fullmatch(lines[i - 1])]
     else:
-        rolls, skipped = _without_header(lines, layout)
+        rolls, skipped = _without_header(lines, layout, invalid)
     filled = (i for i, line in enumerate(lines, 1) if not BLANK.fullmatch(line))
     top = {number for number, its in zip(skipped, filled, strict=False) if number == its}
     doubtful = [i for i in skipped if may_hold_rolls(lines[i - 1]) or i not in top]
     numbered = [i for i, line in enumerate(lines, 1) if "#" in line and _NUMBERED_HAND.match(line)]
-    return Log(
-        rolls, count_outcomes(rolls), sorted(skipped + numbered), sorted(doubtful + numbered)
-    )
+    skipped, doubtful = sorted(skipped + numbered), sorted(doubtful + numbered)
+    return Log(rolls, count_outcomes(rolls), skipped, doubtful, invalid.places)
 
 
-def read_log(path: PathLike, layout: str | None = None, column: str | None = None) -> Log:
+def read_log(path: PathLike, layout: str | None, column: str | None, skip_invalid: bool) -> Log:
+    flag("skip_invalid", skip_invalid)
     if layout is not None:
         one_of("layout", layout, LAYOUTS)
     if column is not None and not (isinstance(column, str) and name_of(column)):
@@ -231,13 +221,17 @@ def read_log(path: PathLike, layout: str | None = None, column: str | None = Non
     source = "standard input" if str(file) == "-" else str(file)
     text = read_text(file, "dice file", MAX_MEGABYTES)
     try:
-        return parse_log(text, layout, column)._replace(source=source)
+        return parse_log(text, layout, column, skip_invalid)._replace(source=source)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
 
 
 def read_dice(
-    path: PathLike, *, layout: str | None = None, column: str | None = None
+    path: PathLike,
+    *,
+    layout: str | None = None,
+    column: str | None = None,
+    skip_invalid: bool = False,
 ) -> NDArray[np.uint8]:
     """Read recorded rolls from a text, CSV or JSON file.
 
@@ -251,6 +245,8 @@ def read_dice(
         What bare numbers are. It is needed only if they could be read in both ways.
     column : str, optional
         The column or JSON key that has the rolls, or two columns with a comma between.
+    skip_invalid : bool
+        Leave out entries that are no roll, such as a 0 for a die off the table, and warn of them.
 
     Returns
     -------
@@ -265,8 +261,9 @@ def read_dice(
     Warns
     -----
     UserWarning
-        If text was skipped among the rolls, or a title has a number that could be a roll.
+        If text was skipped among the rolls, a title has a number that could be a roll, or entries
+        were left out.
     """
-    log = read_log(path, layout, column)
+    log = read_log(path, layout, column, skip_invalid)
     log.warn()
     return log.in_order()

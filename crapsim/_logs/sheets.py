@@ -18,8 +18,10 @@ from crapsim._logs.cells import (
     number,
 )
 from crapsim._logs.columns import Header, cells_below, named_rows
+from crapsim._logs.invalid import Invalid
 
-_NOT_COUNTS = re.compile(r"expect|ways|prob|chance|percent|theor|fair|odds|notes?")
+_NOT_COUNTS = re.compile(r"expect|ways|prob|chance|percent|share|pct|theor|fair|odds|notes?")
+_SHARE = re.compile(r"[(\[]? *((?<=[\s;(\[])\d+,\d+|\d+(\.\d+)?) *% *[)\]]?")
 _TOTALS = [str(total) for total in range(2, 13)]
 _MOST_LINES, _MOST_ROLLS = 200, 10**15
 _LONGEST_BY_CHANCE = 7  # rolls that rise one after another
@@ -28,14 +30,15 @@ _LONGEST_BY_CHANCE = 7  # rolls that rise one after another
 def _count(cell: str) -> int:
     if re.fullmatch(r"[|/ ]*[|/] *", cell):  # tally marks
         return len(cell.replace(" ", ""))
-    return number(re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", bare(cell)), "count", 0, _MOST_ROLLS)
+    cell = bare(_SHARE.sub("", cell[:1000])) or cell
+    return number(re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", cell), "count", 0, _MOST_ROLLS)
 
 
 def _count_column(header: Header, others: list[int], column: str | None) -> int | None:
     names = header.names
     if column:
         return next((i for i in others if names[i] == name_of(column)), None)
-    others = [i for i in others if not _NOT_COUNTS.search(names[i])]
+    others = [i for i in others if not _NOT_COUNTS.search(names[i]) and "%" not in header.cells[i]]
     likely = [i for i in others if COUNTS.fullmatch(names[i])] or others
     if len(likely) == 1:
         return likely[0]
@@ -45,16 +48,20 @@ def _count_column(header: Header, others: list[int], column: str | None) -> int 
     )
 
 
-def _under_header(lines: list[str], header: Header, column: str | None) -> NDArray[np.int64] | None:
-    others = [i for i, name in enumerate(header.names) if name and i not in header.columns.values()]
-    rolls = [roll for _, roll in named_rows(lines, header)]
-    rows = {line: cells for line, cells in cells_below(lines, header) if cells}
+def _under_header(
+    lines: list[str], header: Header, column: str | None, invalid: Invalid
+) -> NDArray[np.int64] | None:
+    titled = (i for i, cell in enumerate(header.cells) if name_of(cell) or "%" in cell)
+    others = [i for i in titled if i not in header.columns.values()]
+    by_line = dict(named_rows(lines, header, invalid))
+    rolls = list(by_line.values())
+    rows = {line: cells for line, cells in cells_below(lines, header) if line in by_line}
     in_order = [str(i) for i in range(1, len(rows) + 1)]  # such a column numbers the rolls
     others = [i for i in others if [bare(row[i]) for row in rows.values() if row[i:]] != in_order]
     named = any(COUNTS.fullmatch(header.names[i]) for i in others)
     each_once = len(rolls) > _LONGEST_BY_CHANCE and rolls in (sorted(rolls), sorted(rolls)[::-1])
     each_once |= len(rolls) == len(_TOTALS) and len(rolls[0]) == 1
-    if not others or len(set(rolls)) < len(rolls) or not (named or each_once):
+    if not others or not rolls or len(set(rolls)) < len(rolls) or not (named or each_once):
         return None
     if (place := _count_column(header, others, column)) is None:
         return None
@@ -71,7 +78,9 @@ def _under_header(lines: list[str], header: Header, column: str | None) -> NDArr
 
 
 def _bare_sheet(lines: list[str]) -> NDArray[np.int64] | None:
-    filled = [line for line in lines if not BLANK.fullmatch(line) and len(line) < 1000]
+    filled = [
+        _SHARE.sub("", line) for line in lines if not BLANK.fullmatch(line) and len(line) < 1000
+    ]
     marked = [re.fullmatch(r" *(\d+)[: \t]+([|/][|/ ]*)", line) for line in filled]
     if sum(map(bool, marked)) > 2:
         pairs = zip(marked, filled, strict=True)
@@ -79,7 +88,7 @@ def _bare_sheet(lines: list[str]) -> NDArray[np.int64] | None:
             f"{m[1]} {_count(m[2])}" if m else re.sub(r"^ *(\d+):? *$", r"\1 0", x)
             for m, x in pairs
         ]
-    rows = [[cell for cell in loose_cells(line.replace(":", " ")) if cell] for line in filled]
+    rows = [[cell for cell in loose_cells(re.sub("[:=]", " ", line)) if cell] for line in filled]
     for above, below in zip(rows, rows[1:], strict=False):  # noqa: RUF007
         if len(rows) < 5 and above[-11:] == _TOTALS and len(below) == len(above) <= 12:
             return np.array([0, 0, *map(_count, below[-11:])])
@@ -97,13 +106,13 @@ def _bare_sheet(lines: list[str]) -> NDArray[np.int64] | None:
 
 
 def read_sheet(
-    lines: list[str], header: Header | None, column: str | None
+    lines: list[str], header: Header | None, column: str | None, invalid: Invalid
 ) -> NDArray[np.int64] | None:
     """Return the counts, as `count_outcomes` has them, if the file is a tally sheet."""
     if sum(map(bool, lines[: 10 * _MOST_LINES])) > _MOST_LINES:
         return None
     if header:
-        return _under_header(lines, header, column)
+        return _under_header(lines, header, column, invalid)
     with contextlib.suppress(BadRow):
         return _bare_sheet(lines)
     return None
