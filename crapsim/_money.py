@@ -21,7 +21,7 @@ class MoneyOverflow(ValueError, OverflowError):
     def __str__(self) -> str:
         return (
             f"a session's money passed the limit of {money(MAX_CENTS // 100 * 100)}; "
-            "bound the stakes with the table_max rule, a bankroll or a goal"
+            "keep the stakes lower, as the table_max rule does"
         )
 
 

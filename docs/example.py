@@ -22,17 +22,20 @@ result = crapsim.compare(
 print(result, end="\n\n")
 
 best = crapsim.exact.best(goal=600, **table)
-across, molly, pass_odds = result.strategies
+across = result.strategies[0]
+doubling = {}
 for label, night in zip(result.labels, result.strategies, strict=True):
     strategy = night.settings["strategy"]
-    doubled = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1).reached_goal
-    print(f"{label}: ${night.cost_per_hour:.2f} an hour; reaches $600 {doubled:.0%} of the time")
-print(f"Best play reaches $600 {best.chance:.2%} of the time: {best.advice(300)}")
+    doubling[label] = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1)
+    share = doubling[label].reached_goal
+    print(f"{label}: ${night.cost_per_hour:.2f} an hour; takes home $600 {share:.0%} of the time")
+print(f"Best play takes home $600 {best.chance:.2%} of the time: {best.advice(300)}")
 
 pictures = {
     "ranking": result.plot(),
     "survival": result.plot(kind="survival"),
     "paths": across.plot(kind="paths"),
+    "goal": doubling["Three Point Molly"].plot(),
     "best": best.plot(),
 }
 for name, ax in pictures.items():

@@ -71,7 +71,7 @@ def test_heavy_tails_and_jackpots_are_covered_or_marked(strategy, options, truth
     for name in ("mean_net", "expected_net"):
         found = [getattr(run, name) for run in runs]
         assert sum(not x.reliable or x.low - 1e-4 <= truth <= x.high + 1e-4 for x in found) >= 18
-    assert "Unreliable" in str(runs[0]) and "exact solver" in " ".join(str(runs[0]).split())
+    assert "Unreliable" in str(runs[0]) and "better guide" not in " ".join(str(runs[0]).split())
 
 
 def test_no_catalogue_entry_is_marked():

@@ -126,3 +126,35 @@ def test_runs_on_one_axes_differ_in_colour_and_share_a_short_legend():
         f"2,000 rounds with seed {seed}" for seed in range(3)
     ]
     assert len({line.get_color() for line in ax.get_legend().get_lines()[1:]}) == 3
+
+
+def words_in(ax):
+    texts = [*ax.texts, *(ax.get_legend().get_texts() if ax.get_legend() else ())]
+    return " ".join([ax.get_xlabel(), ax.get_ylabel(), *(text.get_text() for text in texts)])
+
+
+def test_the_outlay_picture_promises_cover_only_with_no_bankroll():
+    capped = crapsim.simulate_sessions("three-point-molly", 999, bankroll=300, rolls=99, seed=1)
+    words = words_in(capped.plot(kind="outlay"))
+    assert "cover" not in words and f"{capped.ruined:.1%} were ruined" in words
+    for n, promises in (999, True), (3, False):
+        free = crapsim.simulate_sessions("pass 10", n, rolls=99, seed=1)
+        assert ("covers 99%" in words_in(free.plot(kind="outlay"))) == promises
+
+
+def test_the_histogram_marks_the_mean_the_share_ahead_and_ruin():
+    night = crapsim.simulate_sessions("pass 30", 999, **TABLE, exact=True, seed=1)
+    for result in (night, night.exact):
+        ax = result.plot()
+        assert f"{result.ahead:.1%} end ahead" in words_in(ax)
+        assert f"ruined: {result.ruined:.1%}" in words_in(ax)
+        marked = sorted(line.get_xdata()[0] for line in ax.lines)
+        assert marked == pytest.approx([-90, float(result.mean_net), 0])
+
+
+def test_a_long_legend_is_beside_the_curves():
+    sweep = crapsim.compare([f"field {x}" for x in range(1, 31)], 20, **TABLE, seed=1)
+    ax = sweep.plot(kind="survival")
+    ax.figure.canvas.draw()
+    legend = ax.get_legend().get_window_extent()
+    assert ax.bbox.x1 <= legend.x0 and legend.x1 <= ax.figure.bbox.x1 and legend.y0 >= 0

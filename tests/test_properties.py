@@ -19,6 +19,7 @@ from crapsim._table.limits import Stop
 from crapsim._verify.reference import first_difference
 from tests.test_player import by_thresholds, five_percent
 
+pytestmark = pytest.mark.filterwarnings("ignore:No session of|.* was read as")
 BIASES = [None, None, None, {"faces": [1, 2, 0, 1, 3, 1]}, {"srr": 7.5, "point_only": True}]
 SPOTS = [bets.Spot(kind, number) for kind in bets.KINDS for number in bets.NUMBERS.get(kind, (0,))]
 

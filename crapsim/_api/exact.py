@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from crapsim._api.warn import warn_about
+from crapsim._api.survey import surveyed
+from crapsim._api.warn import doubts_in, warn
 from crapsim._checks import between
 from crapsim._dice.bias import BiasLike
 from crapsim._exact.edge import every_bet, long_run
@@ -66,8 +67,10 @@ def sessions(
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
-    warn_about([setup])
-    return solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
+    warn(doubts_in([surveyed(setup)]))
+    solution = solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
+    warn([solution._no_bet(setup.strategy.text)])
+    return solution
 
 
 def edge(
@@ -96,7 +99,7 @@ def edge(
     Fraction(1, 66)
     """
     setup = lone_setup(strategy, unit=unit, rules=rules, pace=pace, bias=bias)
-    warn_about([setup])
+    warn(doubts_in([surveyed(setup)]))
     return Edge(long_run(setup), setup.settings())
 
 
@@ -113,4 +116,5 @@ def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike 
     Edges
     """
     house = House(as_rules(rules))
-    return Edges([edge(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house)])
+    setups = (lone_setup(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house))
+    return Edges([Edge(long_run(setup), setup.settings()) for setup in setups])

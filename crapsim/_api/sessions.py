@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
 from crapsim._api.running import run
-from crapsim._api.warn import replayed, warn_about
+from crapsim._api.survey import Survey, surveyed
+from crapsim._api.warn import doubts_in, warn
 from crapsim._checks import flag, one_of, shown, unknown, whole
 from crapsim._dice.arrays import as_dice, each_roll
 from crapsim._dice.bias import BiasLike, as_bias
@@ -35,6 +36,12 @@ from crapsim._strategy.setup import (
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
 Contender = StrategyLike | Mapping[str, Any]
+
+
+def _surveys(job: SessionsJob) -> list[Survey]:
+    surveys = list(map(surveyed, job.setups))
+    job.side_pays = tuple(survey.side_pays for survey in surveys)
+    return surveys
 
 
 def simulate_sessions(
@@ -108,9 +115,11 @@ def simulate_sessions(
     setup = lone_setup(strategy, **settings)
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    warn_about([setup])
+    warn(doubts_in(_surveys(job)))
     solution = solution_of(setup) if flag("exact", exact) else None
-    return run(job, options, partial(SessionsResult, setup=setup, exact=solution))
+    result = run(job, options, partial(SessionsResult, setup=setup, exact=solution))
+    warn([result._no_bet(setup.strategy.text)])
+    return result
 
 
 def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
@@ -196,9 +205,11 @@ def compare(
     )
     job = CompareJob(labels, setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    warn_about(setups)
+    warn(doubts_in(_surveys(job)))
     solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
-    return run(job, options, partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by))
+    result = run(job, options, partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by))
+    warn(result._no_bets())
+    return result
 
 
 def replay(
@@ -242,13 +253,18 @@ def replay(
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
+    survey = Survey(setup)  # of the ledger's own rolls: a function that prints is called no more
     if dice is None:
         setup.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
-        return replayed(setup, session_rolls(seed, session, setup), seed=seed, session=session)
-    if seed is not None or session:
+        drawn = session_rolls(seed, session, setup)
+        ledger = Ledger(setup, drawn, seed=seed, session=session, watch=survey.take)
+    elif seed is not None or session:
         raise ValueError("give either dice, or seed and session; not both")
-    if bias is not None:
+    elif bias is not None:
         raise ValueError("dice gives the rolls, so it cannot go with bias")
-    recorded = as_dice(dice)
-    return replayed(setup, each_roll(recorded), recorded=len(recorded))
+    else:
+        recorded = as_dice(dice)
+        ledger = Ledger(setup, each_roll(recorded), recorded=len(recorded), watch=survey.take)
+    warn(doubts_in([survey]))
+    return ledger

@@ -1,105 +1,119 @@
-"""Warnings about strategies that run, and do not do what their writer meant.
+"""Warnings about strategies that run, and do not do what their writer meant."""
 
-A few short sessions on the reference show which bets each part makes and asks about.
-"""
-
-import contextlib
+import dis
 import warnings
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from types import CodeType, FunctionType
+from typing import Any, TypeGuard
 
-from crapsim._chain.purity import StateMonitor
-from crapsim._dice.streams import Faces, Purpose, Stream, stream_key
-from crapsim._reference.session import play_session
-from crapsim._results.ledger import Ledger
+from crapsim._api.survey import Survey, as_made
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
-from crapsim._strategy.setup import Setup
-from crapsim._table.bets import COME, Spot
-from crapsim._table.settle import STAYS_UP, WON
-from crapsim._table.turn import Turn
-
-_ROLLS, _SESSIONS = 240, 12
+from crapsim._table.bets import Spot
+from crapsim._usercode import is_installed, reachable, source_file
 
 
-class Notes:
-    def __init__(self, parts: int) -> None:
-        self.made: list[set[Spot]] = [set() for _ in range(parts)]
-        self.asked: list[set[Spot]] = [set() for _ in range(parts)]
-        self.lost_presses: set[tuple[int, Spot]] = set()
-
-    def take(self, turns: list[Turn]) -> None:
-        for index, turn in enumerate(turns):
-            notes = turn.notes or set()
-            made = {*turn.bets, *(spot for what, spot in notes if what == "bet")}
-            self.made[index] |= {Spot(s.kind) if s.kind in COME else s for s in made}
-            self.asked[index] |= {spot for what, spot in notes if what == "asked"}
-            for spot in (d.spot for d in turn.recall("decisions") if d.result == WON):
-                if spot.kind not in STAYS_UP and {("stake", spot), ("bet nothing", spot)} <= notes:
-                    self.lost_presses.add((index, spot))
+def _is_users(part: Part) -> TypeGuard[Function]:
+    """Best play is a function too, and is ours."""
+    return isinstance(part, Function) and not is_installed(source_file(part.function) or "")
 
 
-def _doubts(setup: Setup) -> list[str]:
-    parts = setup.strategy.parts
-    monitor = StateMonitor(parts)
-    notes, rolls = Notes(len(parts)), _ROLLS
-
-    def watch(turns: list[Turn]) -> None:
-        notes.take(turns)
-        for part in parts:
-            monitor.check(part)
-
-    with contextlib.suppress(ValueError):  # the run itself reports an error
-        for session in range(_SESSIONS):
-            dice = setup.rolls(Stream(stream_key(0, Purpose.SESSIONS), session))
-            rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch).rolls
-    monitor.check_all()
-    return _doubts_in(notes, parts)
+def _lost_presses(survey: Survey) -> Iterator[str]:
+    for index, spot in sorted(survey.lost_presses):
+        yield (
+            f"strategy {survey.setup.strategy.parts[index]} bets nothing on {spot} after it wins, "
+            f"because a winning {spot.kind} bet comes down and its stake is then 0; "
+            f"use player.press({str(spot)!r})"
+        )
 
 
-def _doubts_in(notes: Notes, parts: tuple[Part, ...]) -> list[str]:
-    doubts = [
-        f"strategy {parts[index]} bets nothing on {spot} after it wins, because a winning "
-        f"{spot.kind} bet comes down and its stake is then 0; use player.press({str(spot)!r})"
-        for index, spot in sorted(notes.lost_presses)
-    ]
+def _between_parts(survey: Survey) -> Iterator[str]:
+    parts, made = survey.setup.strategy.parts, survey.made
     for i, part in enumerate(parts):
         for j, other in enumerate(parts):
-            both = notes.made[i] & notes.made[j] if i < j else set()
-            doubts += [
-                f"{part} and {other} both bet {spot}, so the table sees two separate bets, each "
-                "with its own table_max; make it one bet, in one of them"
-                for spot in sorted(both)
-            ]
+            for spot in sorted(made[i] & made[j]) if i < j else ():
+                yield (
+                    f"{part} and {other} both bet {spot}, so the table sees two separate bets, "
+                    "each with its own table_max; make it one bet, in one of them"
+                )
             unseen = {
                 spot
-                for asked in notes.asked[i]
-                for spot in notes.made[j]
-                if asked.includes(spot) and not any(map(asked.includes, notes.made[i]))
+                for asked in survey.asked[i]
+                for spot in made[j]
+                if asked.includes(spot) and not any(map(asked.includes, made[i]))
             }
-            doubts += [
-                f"{part} asks about {spot}, but sees only its own bets and not that of {other}; "
-                "make the bet inside the function, with player.keep"
-                for spot in sorted(unseen)
-            ]
-    return doubts
+            for spot in sorted(unseen):
+                yield (
+                    f"{part} asks about {spot}, but sees only its own bets and not that of "
+                    f"{other}; make the bet inside the function, with player.keep"
+                )
 
 
-def warn_about(setups: list[Setup]) -> None:
-    doubts: list[str] = []
-    for setup in setups:
-        parts = setup.strategy.parts
-        if setup.user_code() or (len(parts) > 1 and any(isinstance(p, Function) for p in parts)):
-            doubts += _doubts(setup)
-    for doubt in dict.fromkeys(doubts):
+def _never_made(survey: Survey) -> Iterator[str]:
+    """Find a wait for the result of a bet that is never made."""
+    made = set[Spot]().union(*survey.made)
+    for part, awaited in zip(survey.setup.strategy.parts, survey.awaited, strict=True):
+        # A loop over all the numbers is no slip.
+        kinds = {spot.kind for spot in awaited if any(map(spot.includes, made))}
+        unseen = sorted(spot for spot in awaited if spot.kind not in kinds)
+        if not (made and unseen and _is_users(part)):
+            continue
+        from crapsim._engine.sessions import SessionEngine
+
+        # The bet may just be rare, and the compiler knows.
+        possible = SessionEngine(survey.setup).possible_bets()
+        for spot in unseen:
+            if possible is not None and not any(spot.includes(as_made(x)) for x in possible):
+                yield (
+                    f"strategy {part} asks whether {spot} won or lost, but never makes that bet, "
+                    "so the answer is always 0; to follow the dice, use player.roll and "
+                    "player.point"
+                )
+
+
+def _compared(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
+    """Yield the constants and globals that some code tests for equality with."""
+    for load, test in pairwise(dis.get_instructions(code)):
+        value = names.get(load.argval) if load.opname == "LOAD_GLOBAL" else load.argval
+        if load.opname not in ("LOAD_GLOBAL", "LOAD_CONST"):
+            continue
+        if test.opname == "COMPARE_OP" and test.argval in ("==", "!="):
+            yield value
+        elif test.opname == "CONTAINS_OP" and isinstance(
+            value, tuple | list | set | frozenset | dict
+        ):
+            yield from value
+    for inner in code.co_consts:
+        yield from _compared(inner, names) if isinstance(inner, CodeType) else ()
+
+
+def _faces_out_of_order(survey: Survey) -> Iterator[str]:
+    for part in survey.setup.strategy.parts:
+        found = reachable(part.function) if _is_users(part) else ()
+        pairs = {
+            value
+            for function, names, _ in found
+            if isinstance(function, FunctionType) and "dice" in names
+            if not is_installed(function.__code__.co_filename)
+            for value in _compared(function.__code__, function.__globals__)
+            if type(value) is tuple and list(map(type, value)) == [int, int]
+        }
+        for high, low in sorted(pairs):
+            if 1 <= low < high <= 6 and (low, high) not in pairs:
+                yield (
+                    f"strategy {part}: player.dice has the lower face first, so it is never "
+                    f"{high, low}; write {low, high}"
+                )
+
+
+def warn(doubts: Iterable[str | None]) -> None:
+    for doubt in dict.fromkeys(filter(None, doubts)):
         warnings.warn(doubt, UserWarning, stacklevel=3)
 
 
-def replayed(setup: Setup, dice: Iterator[Faces], **origin: Any) -> Ledger:
-    """Make a ledger, and warn from its own rolls: a function that prints is called no more."""
-    notes = Notes(len(setup.strategy.parts))
-    ledger = Ledger(setup, dice, watch=notes.take, **origin)
-    for doubt in _doubts_in(notes, setup.strategy.parts):
-        warnings.warn(doubt, UserWarning, stacklevel=3)
-    return ledger
+def doubts_in(surveys: list[Survey]) -> Iterator[str]:
+    for survey in surveys:
+        yield from survey.setup.strategy.remarks
+        for find in (_lost_presses, _between_parts, _never_made, _faces_out_of_order):
+            yield from find(survey)

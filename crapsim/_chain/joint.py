@@ -54,6 +54,13 @@ class SolvedPart(PartChain):
         """Return the rolls that can come next, with their chances over `dice.denominator`."""
         return self.dice.ways(self.ready[ready].point > 0, self.any_by_faces)
 
+    @property
+    def has_rolled_a_bet(self) -> bool:
+        return any(map(self.at_stake, self._rows))
+
+    def at_stake(self, ready: int) -> int:
+        return self._house.value(self.ready[ready].layout)
+
     def row(self, ready: int) -> list[Roll]:
         if ready not in self._rows:
             kinds = list(self.chances(ready))

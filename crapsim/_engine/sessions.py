@@ -26,6 +26,7 @@ from crapsim._kernels.draws import make_sampler, unless_fair
 from crapsim._kernels.tally import find_unplayed
 from crapsim._reference.session import Totals, play_session
 from crapsim._strategy.setup import Setup
+from crapsim._table.bets import Spot
 from crapsim._table.limits import Stop
 
 Words = NDArray[np.int64]
@@ -105,6 +106,13 @@ class SessionEngine:
     def digest(self) -> str | None:
         compiled = self.variants.program(lambda: None)
         return compiled.program.digest if isinstance(compiled, Compiled) else None
+
+    def possible_bets(self) -> tuple[Spot, ...] | None:
+        """List the spots that each part can bet on, if the compiler has seen all its paths."""
+        compiled = self.variants.program(lambda: None)
+        if not isinstance(compiled, Compiled) or compiled.bounded or compiled.costly:
+            return None
+        return compiled.spots
 
     def code(self, variant: Variant, check: Check) -> CompiledEngine | None:
         code = self.variants.code(variant, check)

@@ -20,11 +20,6 @@ from crapsim._table.limits import Limits
 
 Number = Fraction | float
 
-_REFUSAL = (
-    "the edge of this strategy cannot be solved: {}. A table_max rule bounds most "
-    "progressions, and a function's memory must take few values; or simulate it instead"
-)
-
 
 class LongRun(NamedTuple):
     """In dollars. The standard deviations are None if the parts are too large to pair."""
@@ -96,6 +91,14 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
     return LongRun._make([*costs, *spreads])
 
 
+def _refusal(setup: Setup) -> str:
+    return (
+        "the edge of this strategy cannot be solved: {}. Simulate its sessions instead"
+        + ". A table_max rule bounds most progressions" * (not setup.house.maximum)
+        + ". A function's memory must take few values" * bool(setup.user_code())
+    )
+
+
 def long_run(setup: Setup) -> LongRun:
     if not setup.house.can_seven_out:
         raise ValueError(
@@ -103,7 +106,7 @@ def long_run(setup: Setup) -> LongRun:
             "solve or simulate a session with a number of rolls instead"
         )
     try:
-        return with_parts(setup, _solve, _REFUSAL)
+        return with_parts(setup, _solve, _refusal(setup))
     except longrun.MultipleRecurrentClasses:
         raise ValueError(
             "this strategy has no single edge, because early dice decide how it bets for ever "

@@ -11,6 +11,7 @@ from crapsim._exact.lengths import hand_length
 from crapsim._exact.sparse import Solved, solve_sparsely
 from crapsim._kernels import propagate as k
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
 from crapsim._table.limits import Stop
 
 MAX_CELLS = 30_000_000
@@ -21,14 +22,26 @@ MAX_WORK = 10**11  # multiplications: about a minute
 _WORK_PER_CALL = 10**8
 _WORK_BEFORE_FORECASTS = 2 * 10**9
 _RUN_OUT_ROLLS = 150
-_REFUSAL = (
-    "this session is too large to solve exactly: {}. A table_max rule, a goal, "
-    "fewer rolls or shooters, or fewer bets would make it smaller; or simulate it instead"
-)
 
 
 class _GridIsFull(TooLarge):
     pass
+
+
+def _refusal(setup: Setup) -> str:
+    limits, parts = setup.limits, setup.strategy.parts
+    may_rise = any(not isinstance(part, Standing) or part.progression for part in parts)
+    cures = [
+        *["a table_max rule"] * (may_rise and not setup.house.maximum),
+        *["a goal"] * bool(limits.bankroll and not limits.goal),
+        *["fewer bets"] * (len(parts) > 1),
+        "fewer shooters" if limits.shooters else "fewer rolls" if limits.rolls else "a roll limit",
+    ]
+    no_cure = "Its stakes are flat, so a table_max rule would not help. " * (not may_rise)
+    return (
+        f"this session is too large to solve exactly: {{}}. {no_cure}Make it smaller with "
+        f"{' or '.join(cures)}, or simulate it instead"
+    )
 
 
 def solve(setup: Setup, tolerance: float) -> Solved:
@@ -44,7 +57,11 @@ def solve(setup: Setup, tolerance: float) -> Solved:
                     return solved
                 raise
 
-    return with_parts(setup, on_coarsest_grid, _REFUSAL)
+    def noting_bets(parts: list[SolvedPart]) -> Solved:
+        solved = on_coarsest_grid(parts)
+        return solved._replace(bets=any(part.has_rolled_a_bet for part in parts))
+
+    return with_parts(setup, noting_bets, _refusal(setup))
 
 
 def _horizon(setup: Setup) -> int:
@@ -141,6 +158,6 @@ def _solve(joint: JointChain, setup: Setup, step: int, tolerance: float) -> Solv
     reached = np.flatnonzero(chances)
     stops = {stop: float(workspace.sums[stop]) for stop in Stop}
     cut = float(workspace.sums[k.CUT] + workspace.sums[k.LIVE])
-    return Solved(
-        (reached + start) * step, chances[reached], stops, float(workspace.sums[k.MEAN_ROLLS]), cut
-    )
+    mean_rolls, ruined_net = workspace.sums.item(k.MEAN_ROLLS), workspace.sums.item(k.RUINED_NET)
+    nets = (reached + start) * step
+    return Solved(nets, chances[reached], stops, mean_rolls, cut, ruined_net * step)

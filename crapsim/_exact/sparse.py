@@ -19,6 +19,8 @@ class Solved(NamedTuple):
     stops: dict[Stop, float]
     mean_rolls: float
     cut: float
+    ruined_net: float | None = None  # each net of ruin times its chance; not in old pickles
+    bets: bool = True  # whether any bet can be made
 
 
 class _Position(NamedTuple):
@@ -32,7 +34,7 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
     live = {_Position(joint.start, 0, 0): 1.0}
     ends: defaultdict[int, float] = defaultdict(float)
     stops = dict.fromkeys(Stop, 0.0)
-    rolls, steps, mean_rolls = 0, 0, 0.0
+    rolls, steps, mean_rolls, ruined_net = 0, 0, 0.0, 0.0
     while sum(live.values()) > tolerance / 10 or (live and limits.rolls and rolls <= limits.rolls):
         steps += len(live)
         if steps > MAX_STEPS:
@@ -46,6 +48,7 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
                 ready = joint.close(settled) if stop else ready
             if stop:
                 stops[stop] += chance
+                ruined_net += chance * net * (stop == Stop.RUIN)
             if joint.is_over(ready):
                 ends[net] += chance
                 continue
@@ -59,4 +62,6 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
         live, rolls = following, rolls + 1
     nets = sorted(ends)
     chances = np.array([ends[net] for net in nets])
-    return Solved(np.array(nets, np.int64), chances, stops, mean_rolls, sum(live.values()))
+    return Solved(
+        np.array(nets, np.int64), chances, stops, mean_rolls, sum(live.values()), ruined_net
+    )

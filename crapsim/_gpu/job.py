@@ -46,7 +46,7 @@ class GpuJob(Job):
         self.kind, self.trial_bytes, self.max_trials = job.kind, job.trial_bytes, job.max_trials
         self.grain, self.least, self._sample = job.grain, job.least, job.least
         self.least_seconds, self.piece = max(job.least_seconds, _CHUNK_SECONDS), _MOST_KEPT
-        self._check_due = 0.0
+        self._check_due, self.side_pays = 0.0, job.side_pays
         self._play: Play
         if isinstance(job, DealtJob):
             self._play = partial(job.play, count=counter(device, job))

@@ -47,13 +47,15 @@ def sessions_kernel() -> Kernel:
     k = Kernel()
     totals, n, chip = k.array("totals"), k.number("n"), k.number("chip")
     sums, bins, extent = k.array("sums"), k.array("bins", 32), k.array("extent")
-    wide = [WideSum(k) for _ in range(2 * len(t.SUMMED) + 1)]
+    wide = [WideSum(k) for _ in range(2 * len(t.SUMMED) + 2)]
     counts = [k.variable() for _ in range(2 * len(t.COUNTED) + max(Stop) + 1 + t.UNLIKE)]
     ranges = [(k.variable(t.WINDOW), k.variable(), k.variable()) for _ in t.BINNED + t.BY_SIZE]
     with k.count(k.thread, n, k.threads) as column:
         row = [totals[field * n + column] for field in range(w.TOTALS)]
         factors = [(row[f], times) for f in t.SUMMED for times in (k.cast(1, 64), row[f])]
-        for total, pair in zip(wide, [*factors, (row[w.S_EXPECTED], row[w.S_ROLLS])], strict=True):
+        factors += [(row[w.S_EXPECTED], row[w.S_ROLLS])]
+        factors += [(row[w.S_NET], row[w.S_STOP].eq(w.RUIN).to(64))]
+        for total, pair in zip(wide, factors, strict=True):
             total.add(*pair)
         steps = [step for field in t.COUNTED for step in (row[field], row[field] > 0)]
         steps += [row[w.S_STOP].eq(stop) for stop in range(max(Stop) + 1)]
@@ -129,7 +131,7 @@ class DeviceProcessor(Processor):
 
     def add_sessions(self, sums: t.Sums, totals: OnDevice, chip: int) -> int:
         device, n = self._device, totals.shape[1]
-        fields = sums.moments, sums.cross, sums.counts, sums.stops, sums.events
+        fields = sums.moments, sums.cross, sums.ruined_net, sums.counts, sums.stops, sums.events
         found, bins = (
             device.zeros(sum(x.size for x in fields)),
             device.zeros(sums.bins.size, np.int32),

@@ -1,6 +1,5 @@
 """Whether a strategy plays as in releases up to 1.1.0, which counted all bets towards a goal."""
 
-from crapsim._compiler.session import Compiled
 from crapsim._engine.sessions import SessionEngine
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import COME, LINE, PLAYED_OUT
@@ -14,9 +13,8 @@ def rules_agree(engine: SessionEngine) -> bool:
     entries = [part for part in parts if isinstance(part, Standing)]
     kinds = [entry.spot.kind for entry in entries]
     if len(entries) < len(parts):
-        compiled = engine.variants.program(lambda: None)
-        if not isinstance(compiled, Compiled) or compiled.bounded or compiled.costly:
+        if (spots := engine.possible_bets()) is None:
             return False
-        kinds = [spot.kind for spot in compiled.spots]
+        kinds = [spot.kind for spot in spots]
     alone = len(kinds) == 1 and (kinds[0] not in COME or entries[0].limit == 1)
     return alone or set(kinds) <= set(LINE) or not set(kinds) & set(PLAYED_OUT)

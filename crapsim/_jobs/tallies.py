@@ -54,6 +54,7 @@ class SessionTally:
         self._sums = k.Sums(
             np.zeros((len(k.SUMMED), 2, k.SUM_WORDS), np.int64),
             np.zeros(k.SUM_WORDS, np.int64),
+            np.zeros(k.SUM_WORDS, np.int64),
             np.zeros((len(k.COUNTED), 2), np.int64),
             np.zeros(max(Stop) + 1, np.int64),
             np.zeros(len(EVENTS), np.int64),
@@ -89,6 +90,7 @@ class SessionTally:
         tally["expected"] += sum(self._large)
         tally["expected_squared"] += sum(value**2 for value in self._large)
         tally["expected_by_rolls"] = joined(sums.cross.tolist()) + self._large_cross
+        tally["ruined_net"] = joined(sums.ruined_net.tolist())
         for name, (total, sessions) in zip(SHORTFALLS, sums.counts.tolist(), strict=True):
             tally[name], tally[f"{name}_sessions"] = total, sessions
         tally |= {f"stop_{stop}": sums.stops.item(stop) for stop in Stop}

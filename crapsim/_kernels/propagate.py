@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._kernels.jit import helper, kernel
+from crapsim._kernels.layout import RUIN
 
 Table = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -28,8 +29,8 @@ LAYERS, SHOOTERS, LAST_ROLL, SHOOTERS_STOP, LAST_STOP = range(5)  # counters: th
 ROLLS, DICE_NEXT, ROWS, MISSES, WORK = range(5, 10)  # and the progress
 COUNTERS = 10
 # Sums: first by reason for stopping, then these.
-LIVE, CUT, MEAN_ROLLS, CUT_PER_ROLL, CUT_LEFT, LIVE_ENOUGH = range(8, 14)
-SUMS = 14
+LIVE, CUT, MEAN_ROLLS, CUT_PER_ROLL, CUT_LEFT, LIVE_ENOUGH, RUINED_NET = range(8, 15)
+SUMS = 15
 
 DONE, PAUSED, MISSING, FULL = range(4)
 NEEDS_STRETCH, NEEDS_CLOSE, NEEDS_OUTCOMES = range(3)
@@ -143,6 +144,8 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
                 chance = _total(piece)
                 workspace.sums[stop] += chance
                 workspace.sums[LIVE] += chance * (ready != OVER)
+                for i in range(len(piece) if stop == RUIN else 0):
+                    workspace.sums[RUINED_NET] += (net + i) * piece[i]
             else:
                 count = _widen(workspace, workspace.ready.rows, count, target, net, beyond)
             net = beyond

@@ -28,6 +28,7 @@ LOWEST, HIGHEST, OUTSIDE = range(3)
 class Sums(NamedTuple):
     moments: Words  # for each of SUMMED, its sum and the sum of its squares
     cross: Words  # the sum of the expected net times the rolls
+    ruined_net: Words  # the sum of the net of those who were ruined
     counts: Words  # for each of COUNTED, its sum and the sessions that have any
     stops: Words
     events: Words
@@ -98,10 +99,14 @@ def add_sessions(sums: Sums, totals: Words, chip: int) -> int:
             total, sessions = total + values[i], sessions + (values[i] > 0)
         sums.counts[row, 0] += total
         sums.counts[row, 1] += sessions
-    ahead = 0
+    ahead = high = low = 0
     for i in range(totals.shape[1]):
         sums.stops[u64(totals[w.S_STOP, i])] += 1
         ahead += totals[w.S_NET, i] > 0
+        net = totals[w.S_NET, i] * (totals[w.S_STOP, i] == w.RUIN)
+        high, low = high + (net >> 32), low + (net & 0xFFFFFFFF)
+    sums.ruined_net[2] += high
+    sums.ruined_net[3] += low
     sums.events[AHEAD] += ahead
     sums.events[RUINED], sums.events[REACHED_GOAL] = sums.stops[w.RUIN], sums.stops[w.GOAL]
     outside = 0

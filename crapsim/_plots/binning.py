@@ -24,6 +24,8 @@ def lattice(values: NDArray[Any], weights: NDArray[Any]) -> int:
     """Find the widest step, in cents, that most values lie on; breakage moves the rest."""
     cents = np.round(values * 100).astype(np.int64)
     finest = int(np.gcd.reduce(cents)) or 100
+    if len(cents) == 1:
+        return math.gcd(finest, 100)
     if len(cents) <= _COMMON:
         return finest
     order = np.argsort(-weights, kind="stable")

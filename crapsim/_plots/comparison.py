@@ -15,6 +15,7 @@ from crapsim._plots.style import (
     make_room,
     percent_ticks,
     prepared,
+    shortened,
 )
 
 if TYPE_CHECKING:
@@ -43,7 +44,10 @@ def _rows(ax: "Axes", entries: list[Entry], name: str) -> None:
         values, rows, xerr=reach, fmt="D", ms=5, color=VERMILION, capsize=5, label=label, zorder=4
     )
     roomy, size = len(entries) <= _ROOMY, min(9, 0.8 * make_room(ax, len(entries)))
-    labels = [literal(e.label, 24) if roomy else literal(e.label, 44, lines=1) for e in entries]
+    labels = [
+        literal(shortened(e.label, 66), 24, 4) if roomy else literal(shortened(e.label, 44))
+        for e in entries
+    ]
     ax.set_yticks(rows, labels, size=None if roomy else size)
     ax.set_ylim(len(entries) - 0.5, -0.5 - min(0.22 * len(entries), 2))  # room for the legend
     for row, entry in enumerate(entries):
@@ -64,6 +68,7 @@ def draw_ranges(ax: "Axes | None", entries: list[Entry], name: str, title: str) 
     ax.vlines(median, rows - 0.3, rows + 0.3, color=BLUE, lw=2.5, label="median")
     ax.axvline(0, color=GREY, ls=":", lw=1)
     dollar_ticks(ax.xaxis)
+    ax.locator_params(axis="x", nbins=6)
     _rows(ax, entries, name)
     return ax
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAND_POINTS = 200
+_LEAST_VARIANCE = 1  # of the count of wins, for the normal distribution to give the band
 
 
 def draw_convergence(
@@ -41,7 +42,14 @@ def draw_convergence(
     reach = normal_z(0.95) * np.sqrt(exact * (1 - exact) / along)
     band = np.maximum(exact - reach, 0), np.minimum(exact + reach, 1)
     label = "where 95% of estimates fall"
-    ax.fill_between(along, *band, color=ORANGE, alpha=0.25 / len(run_titles(ax)), lw=0, label=label)
+    holds = along * exact * (1 - exact) >= _LEAST_VARIANCE
+    if holds.any():
+        alpha = 0.25 / len(run_titles(ax))
+        ax.fill_between(
+            along, *band, where=list(holds), color=ORANGE, alpha=alpha, lw=0, label=label
+        )
+    else:
+        ax.set_ylim(-0.02, 1.02)
     colour = run_colour(ax)
     ax.axhline(exact, color=GREY, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
     (line,) = ax.plot(trials, wins / trials, color=colour, lw=1.4)

@@ -1,7 +1,7 @@
 """Pictures of sessions: where they end, how they get there, and how long they last."""
 
 from itertools import cycle, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,17 @@ from crapsim._plots.style import (
     GREY,
     SERIES,
     SKY,
+    VERMILION,
     dollar_ticks,
     legend,
+    legend_beside,
     literal,
     name_run,
     percent_ticks,
     prepared,
     run_colour,
     run_titles,
+    shortened,
 )
 
 if TYPE_CHECKING:
@@ -26,13 +29,59 @@ if TYPE_CHECKING:
 
 Weighted = tuple[NDArray[Any], NDArray[Any]]
 
-_BARS, _BIN_WIDTH = 90, "_crapsim_bin_width"
+_BARS, _BIN_WIDTH, _MARKS = 90, "_crapsim_bin_width", "_crapsim_marks"
+_BELOW_LEGEND = 0.86  # of a histogram's height
 _DRAWN_PATHS = 12
-_NAMED = 24  # lines that a legend has room for
+_ENOUGH_BEYOND = 5  # sessions past a mark, for it to mean something
+_NAMED = 28  # lines that can be told apart by colour and dashes
+_NAMED_INSIDE = 3  # a longer legend could cover the lines
+
+
+class NetMarks(NamedTuple):
+    """What a histogram of the net marks. The text is as the legend gives it."""
+
+    mean: float
+    mean_text: str
+    ahead: str
+    ruined: str | None  # None if there is no bankroll
+    net_of_ruin: float | None  # on average
+
+
+def _mark_net(ax: "Axes", marks: NetMarks) -> None:
+    """Runs that share an Axes get no marks, or the legend would mix their figures."""
+    if len(run_titles(ax)) > 1:
+        for line in vars(ax).pop(_MARKS, ()):
+            line.remove()
+        ax.axvline(0, 0, _BELOW_LEGEND / 2, color=GREY, ls=":", label="break-even")
+        return
+    ahead = f"break-even: {marks.ahead} end ahead"
+    lines = [
+        ax.axvline(0, 0, _BELOW_LEGEND, color=GREY, ls=":", label=ahead),
+        ax.axvline(
+            marks.mean,
+            0,
+            _BELOW_LEGEND,
+            color="black",
+            ls="--",
+            label=literal(f"mean: {marks.mean_text}"),
+        ),
+    ]
+    ruined = f"ruined: {marks.ruined}"
+    if marks.net_of_ruin is not None:
+        lines.append(
+            ax.axvline(marks.net_of_ruin, 0, _BELOW_LEGEND, color=VERMILION, ls="-.", label=ruined)
+        )
+    elif marks.ruined:
+        lines += ax.plot([], [], " ", label=ruined)
+    vars(ax)[_MARKS] = lines
 
 
 def draw_net(
-    ax: "Axes | None", simulated: Weighted | None, exact: Weighted | None, title: str
+    ax: "Axes | None",
+    simulated: Weighted | None,
+    exact: Weighted | None,
+    marks: NetMarks,
+    title: str,
 ) -> "Axes":
     main = simulated or exact
     assert main
@@ -55,10 +104,14 @@ def draw_net(
         bars = ax.stairs(shares, drawn, color=run_colour(ax), lw=1.8)
     if simulated and exact:
         ax.stairs(scale * shares_in(edges, *exact)[1:-1], drawn, color="black", lw=1, label="exact")
-    ax.axvline(0, color=GREY, ls=":", label="break-even")
+    _mark_net(ax, marks)
     dollar_ticks(ax.xaxis)
     percent_ticks(ax.yaxis)
-    name_run(ax, bars, "simulated" if simulated else "exact")
+    runs = len(run_titles(ax))
+    highest = max(ax.dataLim.y1, shares.max())
+    ax.set_ylim(0, highest / (_BELOW_LEGEND if runs == 1 else max(0.4, _BELOW_LEGEND - runs / 20)))
+    options = {"loc": "upper center", "ncols": 3 if runs == 1 else 1, "fontsize": "small"}
+    name_run(ax, bars, "simulated" if simulated else "exact", **options)
     return ax
 
 
@@ -87,25 +140,28 @@ def draw_survival(
     ax: "Axes | None", lengths: list[tuple[str, NDArray[Any], NDArray[Any]]], title: str
 ) -> "Axes":
     ax = prepared(ax, title, "Rolls", "Share of sessions still at the table")
-    lines, drawn = [], len(ax.lines)
+    lines, drawn = list[Any](), len(ax.lines)
     reach = ax.get_xlim()[1] / 1.02 if drawn else 1
     styles = islice(zip(cycle(SERIES), cycle(("-", "--", "-.", ":"))), drawn, None)
     for (_, rolls, counts), (colour, dashes) in zip(lengths, styles, strict=False):
         playing = 1 - np.cumsum(counts) / counts.sum()
-        lines += ax.step([0, *rolls], [1, *playing], where="post", color=colour, ls=dashes, lw=1.8)
+        style: dict[str, Any] = {"color": colour, "ls": dashes, "lw": 1.8}
+        style = style if len(lines) < _NAMED else {"color": "lightgrey", "lw": 0.8, "zorder": 1}
+        lines += ax.step([0, *rolls], [1, *playing], where="post", **style)
         reach = max(reach, rolls[np.argmax(playing <= 0.001)])
     ax.set_xlim(0, reach * 1.02)
     ax.set_ylim(0, 1.02)
     ax.grid(alpha=0.25)
     percent_ticks(ax.yaxis)
-    if lengths[0][0]:
-        named = [(line, label) for line, (label, _, _) in zip(lines, lengths, strict=True)]
-        if len(named) > _NAMED:
-            legend(ax, named[:_NAMED], title=f"the best {_NAMED}", fontsize="x-small", ncols=2)
-        else:
-            legend(ax, named, **({"fontsize": "small", "ncols": 2} if len(named) > 8 else {}))
-    else:
+    named = [(line, shortened(x, 40)) for line, (x, _, _) in zip(lines, lengths, strict=True)]
+    if not lengths[0][0]:
         name_run(ax, lines[0])
+    elif len(named) <= _NAMED_INSIDE:
+        legend(ax, named)
+    else:
+        ranked = [(line, f"{rank}. {label}") for rank, (line, label) in enumerate(named, 1)]
+        more = f"the best {_NAMED}; the rest are grey" if len(named) > _NAMED else None
+        legend_beside(ax, ranked[:_NAMED], more)
     return ax
 
 
@@ -115,15 +171,25 @@ def draw_outlay(
     counts: NDArray[Any],
     width: float | None,
     bankroll: float | None,
+    ruined: str | None,
     title: str,
 ) -> "Axes":
-    x = "Bankroll" + (f" (no session could use more than its ${bankroll:,})" if bankroll else "")
-    ax = prepared(ax, title, x, "Share of sessions that it would have covered")
+    x, y = "Bankroll", "Share of sessions that it would have covered"
+    if bankroll:
+        x = (
+            f"Outlay, which is capped by the ${bankroll:,} bankroll ({ruined} were ruined).\n"
+            "To see what bankroll is enough, run without one."
+        )
+        y = "Share of sessions with this outlay or less"
+    ax = prepared(ax, title, x, y)
     needs, covered = outlays + (width or 0), np.cumsum(counts) / counts.sum()
     shown = np.argmax(covered >= 0.999) + 1
     colour = run_colour(ax)
     (line,) = ax.step([0, *needs[:shown]], [0, *covered[:shown]], where="post", color=colour, lw=2)
-    marks = {needs[np.argmax(covered >= share)]: share for share in (0.5, 0.9, 0.99)}
+    shares = [
+        x for x in (0.5, 0.9, 0.99) if (1 - x) * counts.sum() >= _ENOUGH_BEYOND and not bankroll
+    ]
+    marks = {needs[np.argmax(covered >= share)]: share for share in shares}
     for need, share in marks.items():
         text = literal(f"${need:,.2f}".removesuffix(".00") + f" covers {share:.0%}")
         side = "right" if need > 0.8 * needs[shown - 1] else "left"

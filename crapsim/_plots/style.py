@@ -54,13 +54,13 @@ def run_colour(ax: "Axes") -> str:
     return SERIES[(len(run_titles(ax)) - 1) % len(SERIES)]
 
 
-def name_run(ax: "Axes", artist: Any, alone: str = "") -> None:
+def name_run(ax: "Axes", artist: Any, alone: str = "", **options: Any) -> None:
     """Show the legend. Once an Axes has several runs, it calls each by its title."""
     artists = vars(ax).setdefault(_ENTRIES, {})
     artists[artist] = alone
     if len(titles := run_titles(ax)) == len(artists) > 1:
         artists.update(zip(list(artists), titles, strict=True))
-    legend(ax)
+    legend(ax, **options)
 
 
 def legend(ax: "Axes", named: list[tuple[Any, str]] | None = None, **options: Any) -> None:
@@ -74,6 +74,21 @@ def legend(ax: "Axes", named: list[tuple[Any, str]] | None = None, **options: An
     drawn = ax.legend(handles.values(), ["?"] * len(handles), **{"frameon": False} | options)
     for text, label in zip(drawn.get_texts(), handles, strict=True):
         text.set_text(label)
+
+
+def shortened(label: str, width: int) -> str:
+    """Leave out the middle of a long label, since those of a sweep differ at their ends."""
+    label, half = " ".join(label.split()), (width - 3) // 2
+    return label if len(label) <= width else f"{label[: width - 3 - half]}...{label[-half:]}"
+
+
+def legend_beside(ax: "Axes", named: list[tuple[Any, str]], title: str | None) -> None:
+    """Put a long legend to the right of the Axes, and widen a figure of ours to hold it."""
+    figure: Any = ax.get_figure()
+    if figure.get_gid() == _OURS:
+        figure.set_size_inches(_SIZE[0] + 2.5, max(_SIZE[1], 1.5 + 0.2 * len(named)))
+    options = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "fontsize": "small"}
+    legend(ax, named, title=title, handlelength=3, **options)
 
 
 def literal(text: str, width: int = 80, lines: int = 3) -> str:

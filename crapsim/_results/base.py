@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from crapsim._checks import whole
 from crapsim._dice.streams import STREAM_FORMAT
 from crapsim._results.estimate import Estimate
-from crapsim._results.report import Answer, counted
+from crapsim._results.numbers import counted
+from crapsim._results.report import Answer
 from crapsim._run.job import Columns, Record
 
 

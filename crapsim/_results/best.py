@@ -7,7 +7,8 @@ from crapsim._dice.bias import bias_in_words
 from crapsim._money import Dollars, money, to_cents, to_dollars
 from crapsim._plots.best import draw_policy
 from crapsim._results.describe import dollars, paragraph, rules_in_words
-from crapsim._results.report import Answer, Block, Table, number
+from crapsim._results.numbers import chance
+from crapsim._results.report import Answer, Block, Table
 from crapsim._strategy.policy import ByWealth, Pick
 from crapsim._table.bets import LINE
 
@@ -158,7 +159,7 @@ class BestPlay(Answer):
         rows = [
             (
                 dollars(x.wealth),
-                number(x.chance, "%"),
+                chance(x.chance),
                 _bet_in_words(x),
                 dollars(x.stake),
                 _odds_in_words(x) if any(x.odds.values()) else "none",
@@ -171,6 +172,7 @@ class BestPlay(Answer):
     def _blocks(self) -> list[Block]:
         bets = self._settings["bets"]
         first = self.strategy.bets[0].name
+        now = self._advice[self._start]
         plays = [
             ("Best play", self.chance),
             (f"Bold play: all that the goal needs on {first}, with no odds", self.bold_chance),
@@ -179,16 +181,12 @@ class BestPlay(Answer):
         error = 10.0 ** math.ceil(math.log10(self.error_bound)) if self.error_bound else 0
         return [
             self._heading(),
-            f"Now: {self._advice[self._start]}.",
-            Table(("", "chance"), [(name, _share(chance)) for name, chance in plays]),
+            f"Now: {now}." if now.bet else "No bet can be made with so little.",
+            Table(("", "chance"), [(name, chance(p, 6)) for name, p in plays]),
             self._card(),
             paragraph(
                 f"This is the best of all ways to play one bet at a time, chosen from "
                 f"{', '.join(bets)}, with no limit on time. Each bet stays up, working, until "
-                f"it is decided. The chance is right to within {error:.0e}."
+                "it is decided." + f" The chance is right to within {error:.0e}." * bool(error)
             ),
         ]
-
-
-def _share(chance: float) -> str:
-    return number(chance, "%", 6) if chance > 1e-6 or not chance else f"{100 * chance:.2e}%"

@@ -10,22 +10,27 @@ from crapsim._checks import one_of
 from crapsim._jobs.sessions import partners
 from crapsim._plots.comparison import MOST_ROWS, Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
+from crapsim._plots.style import shortened
 from crapsim._reference.session import EVENTS, STATISTICS
-from crapsim._results import estimate
+from crapsim._results import cautions, estimate
 from crapsim._results.base import Simulated, plain_data
-from crapsim._results.describe import (
-    about_an_old_goal,
-    about_the_means,
-    conditions,
-    dollars,
-    strategy_name,
-    unreliable,
-)
+from crapsim._results.cautions import Settings
+from crapsim._results.describe import conditions, dollars, paragraph, strategy_name
 from crapsim._results.estimate import Estimate, doubt_of
 from crapsim._results.means import expected_difference, net_difference
-from crapsim._results.report import UNRELIABLE, Block, Table, interval, number, places_for
+from crapsim._results.numbers import (
+    UNRELIABLE,
+    counted,
+    exact_figure,
+    figure,
+    interval,
+    number,
+    places_for,
+)
+from crapsim._results.report import Block, Table
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
+from crapsim._results.tails import RARE
 from crapsim._run.job import Columns, Record
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
@@ -48,6 +53,9 @@ PLOTS = ("ranking", "survival")
 
 _OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
+_LONGEST_LABEL, _LONGEST_IN_A_VERDICT = 40, 60
+_CLEAR_LEAD = 4  # standard errors
+_MUCH_LEFT = 0.1  # of the bankroll
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,7 @@ class Comparison(Simulated):
         strategies = []
         for index, settings in enumerate(record.settings["strategies"]):
             own = replace(record, kind="sessions", settings=settings, tally=tallies[str(index)])
+            own = replace(own, side_pays=record.side_pays[index : index + 1])
             kept = {name: columns[f"{name}_{index}"] for name in STATISTICS} if columns else None
             strategies.append(
                 SessionsResult(
@@ -209,9 +218,10 @@ class Comparison(Simulated):
         title = self._heading() + f"; the best {MOST_ROWS} are drawn" * (len(ranked) > MOST_ROWS)
         for label, result in ranked[:MOST_ROWS]:
             point = _measure(result, self._lead)
-            note = f"{name} {number(point.value, unit)}" + ", unreliable" * (not point.reliable)
+            note = f"{name} {figure(point, unit)}" + ", unreliable" * (not point.reliable)
+            note += ", made no bet" * bool(result._no_bet())
             note += "".join(
-                f"\n{event} {_measure(result, event).value:.1%}"
+                f"\n{_MEASURES[event][0]} {figure(_measure(result, event), '%', 1)}"
                 for event in self._events()
                 if unit == "$"
             )
@@ -234,46 +244,91 @@ class Comparison(Simulated):
 
     def _blocks(self) -> list[Block]:
         name, unit, _ = _MEASURES[self._lead]
-        expected_net = self.strategies[0].expected_net
-        shown = [*["expected_net"] * bool(expected_net), "mean_net", "median", *self._events()]
-        others = [other for other in shown if other != self._lead]
-        doubted: dict[str, Estimate] = {}
-        rows = []
+        results, settings = self.strategies, self._settings["strategies"]
+        measures = ["expected_net"] * bool(results[0].expected_net)
+        measures += ["mean_net", "median", *self._events()]
+        others = [other for other in measures if other != self._lead]
+        shown: list[tuple[Estimate, Settings]] = []
+        rows, in_full = [], []
         for rank, index in enumerate(self.ranking, 1):
-            lead, *rest = (_measure(self.strategies[index], each) for each in (self._lead, *others))
-            units = [_MEASURES[other][1] for other in others]
-            cells = [
-                f"{UNRELIABLE} " * (not each.reliable) + number(each.value, its)
-                for each, its in zip(rest, units, strict=True)
-            ]
-            doubted |= {doubt_of(each): each for each in (lead, *rest)}
+            result, label = results[index], self._shown_label(index)
+            lead, *rest = (_measure(result, each) for each in (self._lead, *others))
+            rest_with_units = [(x, _MEASURES[y][1]) for x, y in zip(rest, others, strict=True)]
+            shown += [(each, settings[index]) for each in (lead, *rest)]
             places = places_for(lead, unit)
-            rows.append(
-                [
-                    f"{rank}. {self._shown_label(index)}",
-                    number(lead.value, unit, places),
-                    interval(lead, unit),
-                    *cells,
-                ]
-            )
-            if lead.exact is not None:
-                cells = [number(each.exact, its) for each, its in zip(rest, units, strict=True)]
-                rows.append(["     exact", number(lead.exact, unit, places), "", *cells])
+            cells = [
+                f"{UNRELIABLE} " * (not x.reliable) + figure(x, its) for x, its in rest_with_units
+            ]
+            is_long = len(label) > _LONGEST_LABEL
+            first = f"{rank}. {shortened(self.labels[index], _LONGEST_LABEL) if is_long else label}"
+            rows.append([first, figure(lead, unit, places), interval(lead, unit), *cells])
+            in_full += [f"{rank}. {label}"] * is_long
+            if result.exact:
+                cut = result.exact.error_bound
+                cells = [exact_figure(x, its, 2, cut) for x, its in rest_with_units]
+                rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
         header = ["", name, "95% interval", *(_MEASURES[other][0] for other in others)]
         blocks: list[Block] = [self._heading(), Table(header, rows)]
-        if len(self.strategies) > 1:
+        blocks += ["\n".join(["In full:", *in_full])] * bool(in_full)
+        if len(results) > 1:
             pairs = {(i, j): self._gap(a, b) for (i, a), (j, b) in self._shown_pairs()}
-            doubted |= {doubt_of(gap): gap for gap in pairs.values()}
+            ranking = self.ranking
+            shown += [
+                (gap, settings[ranking[i - 1]])
+                for (i, _), gap in pairs.items()
+                if doubt_of(gap) == RARE
+            ]
             heads = ("pair", f"difference in {name}", "95% interval", "")
             blocks.append(Table(heads, self._verdicts(pairs), "<>><"))
-        old_goal = about_an_old_goal(self._settings["strategies"], self._record.walk_away_goal)
-        return [*blocks, about_the_means(expected_net), *unreliable(doubted), *old_goal]
+        solutions = [result.exact for result in results if result.exact]
+        return [
+            *blocks,
+            *map(paragraph, self._no_bets()),
+            cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
+            *cautions.unreliable(shown, bool(solutions)),
+            *cautions.about_few_sessions(self.n),
+            *{text: None for solution in solutions for text in solution._about_the_cut()},
+            *self._about_the_first_row(),
+            *self._about_ruin(),
+            *cautions.about_an_old_goal(settings, self._record.walk_away_goal),
+        ]
+
+    def _no_bets(self) -> list[str]:
+        named = zip(self.strategies, self.labels, strict=True)
+        return [reason for result, label in named if (reason := result._no_bet(label))]
+
+    def _about_the_first_row(self) -> list[str]:
+        """Among strategies that are nearly equal, luck decides which comes first."""
+        ranking = self.ranking
+        first, *rest = (_measure(self.strategies[index], self._lead) for index in ranking)
+        close = sum(each.low <= first.high and first.low <= each.high for each in rest)
+        if close and min(ranking[:2]) < partners(len(ranking)):
+            gap = self._gap(*ranking[:2])
+            close *= not abs(gap.value) > _CLEAR_LEAD * gap.stderr
+        text = (
+            f"The first row is close to {counted(close, 'other')}, and was picked for being the "
+            "best on these dice. So its figure may flatter it, and its interval may hold the truth "
+            "less often than 95% of the time. To measure it fairly, play it again with a new seed."
+        )
+        return [paragraph(text)] if close and first.stderr > 0 else []
+
+    def _about_ruin(self) -> list[str]:
+        """Name the strategy whose ruined players had most left, if that is much."""
+        left = [result._left_when_ruined or 0 for result in self.strategies]
+        index = left.index(most := max(left))
+        if not most or most < _MUCH_LEFT * self._settings["strategies"][index]["bankroll"]:
+            return []
+        text = (
+            f"A player is ruined when the next bet cannot be paid for. With {self.labels[index]}, "
+            f"the ruined had {number(most, '$')} left on average."
+        )
+        return [paragraph(text)]
 
     def _shown_label(self, index: int) -> str:
         """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""
         label, settings = self._settings["labels"][index], self._settings["strategies"][index]
         own_unit = label == settings["strategy"] and not settings["unit"]
-        return strategy_name(settings) if own_unit else str(label)
+        return " ".join((strategy_name(settings) if own_unit else str(label)).split())
 
     def _shown_pairs(self) -> Iterable[Sequence[tuple[int, int]]]:
         """Yield pairs of a rank and a position, the better first."""
@@ -293,8 +348,9 @@ class Comparison(Simulated):
         ranking, labels, unit = self.ranking, self.labels, _MEASURES[self._lead][1]
         rows: list[tuple[str, ...]] = []
         for (i, j), gap in pairs.items():
-            verdict = f"{labels[ranking[i - 1]]} is better"
-            if not gap.reliable:
+            label = " ".join(labels[ranking[i - 1]].split())
+            verdict = f"{label if len(label) <= _LONGEST_IN_A_VERDICT else f'row {i}'} is better"
+            if not gap.reliable or any(self.strategies[ranking[k - 1]]._no_bet() for k in (i, j)):
                 verdict = "no verdict"
             elif gap.low <= 0 <= gap.high:
                 verdict = "cannot be told apart"

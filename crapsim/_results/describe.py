@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._chain.stakes import Stakes, stakes_of
 from crapsim._dice.bias import bias_in_words
 from crapsim._money import money, to_cents
 from crapsim._plots.binning import rebin
-from crapsim._reference.stakes import first_stakes
-from crapsim._results.estimate import Estimate, doubt_of
-from crapsim._results.report import UNRELIABLE, counted, number
-from crapsim._results.tails import HEAVY, RARE
+from crapsim._results.numbers import counted, number
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._table.limits import OPEN_ENDED_ROLLS, Stop
 from crapsim._table.rules import as_rules
@@ -35,6 +33,13 @@ def dollars(amount: float) -> str:
     return money(to_cents("amount", amount))
 
 
+def _stakes_in_words(stakes: Stakes) -> str:
+    if stakes.most and stakes.most > stakes.high:
+        return f"puts up as much as {money(stakes.most)}"
+    amounts = " to ".join(map(money, dict.fromkeys((stakes.low, stakes.high))))
+    return f"puts up {amounts}" if stakes.most else f"starts with {amounts}"
+
+
 def strategy_name(settings: dict[str, Any]) -> str:
     """Name a strategy, with the dollars that its catalogue names put up."""
     unit, text = settings.get("unit"), str(settings["strategy"])
@@ -43,9 +48,8 @@ def strategy_name(settings: dict[str, Any]) -> str:
         name, _, own_unit = entry.partition(" ")
         if name in CATALOGUE and name != "bold-play" and (own_unit or unit):
             chosen = None if own_unit else unit
-            if low_and_high := first_stakes(entry, chosen, as_rules(settings["rules"])):
-                amounts = " to ".join(map(money, dict.fromkeys(low_and_high)))
-                notes.append(f"{f'{entry} ' * (entry != text)}puts up {amounts}")
+            if stakes := stakes_of(entry, chosen, as_rules(settings["rules"])):
+                notes.append(f"{entry} " * (entry != text) + _stakes_in_words(stakes))
     return text + f" ({'; '.join(notes)})" * bool(notes)
 
 
@@ -79,41 +83,10 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
-def about_an_old_goal(settings: list[dict[str, Any]], walk_away_goal: bool) -> list[str]:
-    if walk_away_goal or not any(each["goal"] and each["run_out"] for each in settings):
+def left_when_ruined(amount: float | None) -> list[str]:
+    if amount is None or amount < 0.005:
         return []
-    return [
-        paragraph(
-            "This result is from a release that counted every bet as cash towards the goal, so a "
-            "player who reached it may have gone home with less. Work it out again to correct that."
-        )
-    ]
-
-
-def about_the_means(expected_net: Estimate | None, pace: float | None = None) -> str:
-    if not expected_net:
-        return "The expected net is unknown: the release that began this run did not record it."
-    return paragraph(
-        "The mean net is the average of what these sessions won or lost. The expected net is the "
-        "same figure with the luck taken out, so it is the better guide to what the bets cost."
-        + (f" An hour is {pace:g} rolls." if pace else "")
-    )
-
-
-def unreliable(named: dict[str, Estimate]) -> list[str]:
-    """Say which estimates cannot be trusted, and what to do about it."""
-    doubts = [doubt for doubt in map(doubt_of, named.values()) if doubt]
-    if not doubts:
-        return []
-    remedy = "Set a table maximum (the rule table_max) or a bankroll"
-    return [
-        paragraph(
-            f"{UNRELIABLE} Unreliable, and the truth may lie far outside the interval: "
-            f"{HEAVY if HEAVY in doubts else RARE}. "
-            f"{remedy if HEAVY in doubts else 'Play many more sessions'}, or ask the exact solver "
-            "(crapsim solve, or exact=True)."
-        )
-    ]
+    return [f"The ruined had {number(amount, '$')} left on average, too little for their next bet."]
 
 
 def text_histogram(nets: NDArray[Any], weights: NDArray[Any]) -> str:
@@ -128,8 +101,8 @@ def text_histogram(nets: NDArray[Any], weights: NDArray[Any]) -> str:
         + [(f"{number(edges[-1], '$', places)} and up", above)] * (above > 0)
     )
     width, tallest = max(len(label) for label, _ in bars), max(share for _, share in bars)
-    lines = [
-        f"{label:>{width}} {share:6.1%} {'#' * round(_BAR_WIDTH * share / tallest)}"
-        for label, share in bars
-    ]
+    lines = []
+    for label, share in bars:
+        percent = "<0.1%" if 0 < share < 5e-4 else f"{share:.1%}"
+        lines.append(f"{label:>{width}} {percent:>6} {'#' * round(_BAR_WIDTH * share / tallest)}")
     return "\n".join(["Net of a session", *map(str.rstrip, lines)])

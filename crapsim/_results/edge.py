@@ -9,7 +9,8 @@ from crapsim._exact.edge import LongRun
 from crapsim._exact.fractions import readable
 from crapsim._results.describe import rules_in_words, strategy_name
 from crapsim._results.estimate import finite
-from crapsim._results.report import Answer, Block, Report, Table, number, short_fraction
+from crapsim._results.numbers import number, short_fraction
+from crapsim._results.report import Answer, Block, Report, Table
 from crapsim._table.limits import DEFAULT_PACE
 
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")

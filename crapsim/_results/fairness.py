@@ -13,7 +13,8 @@ from crapsim._intervals import normal_z
 from crapsim._plots.fairness import draw_totals
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import finite
-from crapsim._results.report import Block, Report, Table, counted, number
+from crapsim._results.numbers import counted, number
+from crapsim._results.report import Block, Report, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,7 +19,8 @@ from crapsim._reference import trials
 from crapsim._reference.games import TRIES, Round, ThreeDiceGame, Walk, walk_steps
 from crapsim._results.base import Simulated
 from crapsim._results.estimate import Estimate, mean, mean_of_known_spread, rate, within
-from crapsim._results.report import Block, Table, counted, estimates, number
+from crapsim._results.numbers import UNKNOWN, chance, counted
+from crapsim._results.report import Block, Table, estimates
 from crapsim._run.job import Job
 from crapsim._run.tally import Tally
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 MAX_REPLAYED_GAMES = 10**7
 _REPLOTTED_GAMES = 10**9  # about half a second
 _TRACED_POINTS = 200
+_SMALLEST_FLOAT = 2.0**-1000  # nearly; a smaller chance comes out as 0.0
 _DRAWN_WALKS, _DRAWN_GAMES, _MEASURED_WALKS = 20, 20_000, 100_000
 ROUNDS_PLOTS = ("convergence", "by-roll")
 WALKS_PLOTS = ("convergence", "paths", "lengths")
@@ -85,9 +87,9 @@ class _WinsAndLosses(Simulated):
         """The run's first billion games, at most, are played again to trace the curve."""
         job, quick = self._job()
         points = _running_wins(job, self._stream_seed(), min(self.n, quick))
-        chance = float(self.win_rate.exact or 0)
+        truth = float(self.win_rate.exact or 0)
         return draw_convergence(
-            ax, points, (self.n, self.wins), chance, self._noun, self._won, self._origin()
+            ax, points, (self.n, self.wins), truth, self._noun, self._won, self._origin()
         )
 
 
@@ -229,11 +231,11 @@ class RoundsResult(_WinsAndLosses):
                 f"{row['roll']}{' or later' * (row['roll'] == LAST_ROLL_COUNTED)}",
                 *(
                     cell
-                    for count, chance in (("wins", "exact_win"), ("losses", "exact_loss"))
+                    for count, exact_chance in (("wins", "exact_win"), ("losses", "exact_loss"))
                     for cell in (
                         f"{row[count]:,}",
-                        number(row[count] / self.n if self.n else None, "%", 4),
-                        number(row[chance], "%", 4),
+                        chance(row[count] / self.n, 4) if self.n else UNKNOWN,
+                        chance(row[exact_chance], 4),
                     )
                 ),
             ]
@@ -331,8 +333,8 @@ class WalksResult(_WinsAndLosses):
 
     def _origin(self) -> str:
         walk = "from ${start:,} to ${goal:,} or broke, at ${bet:,} a game".format(**self._settings)
-        chance = f", each won with chance {self._settings['p']}" if "p" in self._settings else ""
-        return f"{super()._origin()}, {walk}{chance}"
+        odds = f", each won with chance {self._settings['p']}" if "p" in self._settings else ""
+        return f"{super()._origin()}, {walk}{odds}"
 
     def _job(self) -> tuple[Job, int]:
         return WalksJob(**self.settings), _REPLOTTED_GAMES * self.n // max(
@@ -343,7 +345,8 @@ class WalksResult(_WinsAndLosses):
         rows = [("Reached the goal", self.win_rate, "%"), ("Games per walk", self.mean_games, "")]
         totals = f"Total wins = {self.wins}\nTotal losses = {self.losses}"
         totals += f"\nTotal games = {self.total_games}"
-        return [totals, estimates(rows), self._origin()]
+        cut = _SMALLEST_FLOAT if isinstance(self.win_rate.exact, float) else 0
+        return [totals, estimates(rows, cut), self._origin()]
 
 
 class ThreeDiceResult(_WinsAndLosses):

@@ -12,7 +12,8 @@ from crapsim._errors import Disagreement
 from crapsim._money import Dollars, money, to_dollars
 from crapsim._reference.session import SHORTFALLS, Line, Totals, Watcher, play_session
 from crapsim._results.describe import STOPS, heading
-from crapsim._results.report import Answer, Block, Table, counted
+from crapsim._results.numbers import counted
+from crapsim._results.report import Answer, Block, Table
 from crapsim._strategy.function import Function
 from crapsim._strategy.setup import Setup
 from crapsim._table.limits import NEVER, Stop
@@ -118,6 +119,10 @@ class Ledger(Answer):
         header = ("roll", "dice", "point", "cash", "net", "bets up", "wins and losses")
         net = money(self._lines[-1].net if self._lines else 0, signed=True)
         ending = f"the player {STOPS[self.stop]}" if self.stop else "the dice ended"
+        if self.stop == str(Stop.RUIN) and (left := self._settings["bankroll"] + self.net):
+            ending += (
+                f", with {money(round(100 * left))} left, which is too little for the next bet"
+            )
         notes = [f"Net {net} after {counted(self.total_rolls, 'roll')}: {ending}."]
         if self._lines and self._lines[-1].running_out:
             notes.append("* Bets in progress are rolled out after the stop.")

@@ -3,25 +3,28 @@
 import math
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from crapsim._money import to_cents
 from crapsim._results import estimate, tails
 from crapsim._results.estimate import Estimate, doubt_of, judged, within
-from crapsim._results.tails import HEAVY, RARE, Binned
+from crapsim._results.tails import HEAVY, LONG, RARE, Binned
+from crapsim._run.job import Record
 from crapsim._run.tally import Tally
 from crapsim._table.expected import SCALE
 from crapsim._table.limits import DEFAULT_PACE
 
 _TOO_FAR_APART = 4.0  # standard errors between the two estimates of the mean net
 _ROUNDING = 16 / SCALE  # of the money wagered: chances are rounded to a multiple of 1 / SCALE
+_NEAR_THE_MAXIMUM = 10  # sessions, for the largest stakes to count as seen
+_NEARLY_HEAVY = 2.5  # a tail index
 _UNSEEN_SESSIONS = 1.5  # doubled for 95%, this is the "rule of three"
 
 
 class Means:
-    def __init__(self, tally: Tally, n: int, settings: dict[str, Any], truth: float | None) -> None:
-        self.tally, self.n, self._settings, self._truth = tally, n, settings, truth
-        self.chip = to_cents("chip", settings["rules"].get("chip", 1))
+    def __init__(self, record: Record, truth: float | None) -> None:
+        self.tally, self.n, self._settings = record.tally, record.n, record.settings
+        self._truth, self._side_pays = truth, sum(record.side_pays)
+        self.chip = to_cents("chip", record.settings["rules"].get("chip", 1))
         self.expected_unit = Fraction(self.chip, 100 * SCALE)  # in dollars
 
     def _sums(self, name: str) -> tuple[int, int, int]:
@@ -33,9 +36,21 @@ class Means:
             return tails.has_heavy_tail(Binned.by_size(self.tally["wagered_sizes"]))
         return tails.has_heavy_tail(Binned.by_value(self.tally["outlay_histogram"], self.chip))
 
+    @cached_property
+    def _saw_the_largest_stakes(self) -> bool:
+        """Say whether rising stakes have met the table maximum, and often come near it."""
+        most = self._settings["rules"].get("table_max")
+        if not (most and self.tally["clipped"] and "wagered_sizes" in self.tally):
+            return False
+        wagered = Binned.by_size(self.tally["wagered_sizes"])
+        return tails.far_above_median(wagered, 100 * most) >= _NEAR_THE_MAXIMUM
+
     def _doubt(self, name: str) -> str:
+        if self._saw_the_largest_stakes:
+            return ""
         if self._stakes_are_heavy:
-            return HEAVY
+            rolls = Binned.by_value(self.tally["rolls_histogram"], 1)
+            return LONG if tails.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
         if f"{name}_histogram" in self.tally:
             values = Binned.by_value(self.tally[f"{name}_histogram"], self.chip)
         elif f"{name}_sizes" in self.tally:
@@ -89,6 +104,14 @@ class Means:
         unseen = _UNSEEN_SESSIONS * mean / self.n if self._departs_rarely else 0
         return float(unseen + _ROUNDING * self.tally["wagered"] / (100 * self.n))
 
+    @property
+    def least_error(self) -> float:
+        """How far the expected net may be off, where a side bet's pay meets a rounded chance."""
+        unplayed = 0 if self._settings["run_out"] else 2 * self.tally["outlay"]
+        return float(
+            self._side_pays / 2 / SCALE * (self.tally["wagered"] + unplayed) / 100 / self.n
+        )
+
     @cached_property
     def expected(self) -> Estimate | None:
         if "expected" not in self.tally:
@@ -96,7 +119,8 @@ class Means:
         total, _, n = sums = self._sums("expected")
         stderr = estimate.deviation(*sums) / math.sqrt(n) * self.expected_unit
         value = float(total * self.expected_unit / n)
-        mean = estimate.normal(value, math.hypot(stderr, self.padding), n, self._truth)
+        stderr = max(math.hypot(stderr, self.padding), self.least_error)
+        mean = estimate.normal(value, stderr, n, self._truth)
         doubt = self._doubt("expected")
         return judged(mean, "" if doubt == RARE and self._departs_rarely else doubt)
 
@@ -109,7 +133,8 @@ class Means:
         ratio, pace = Fraction(total, rolls), pace or DEFAULT_PACE
         residuals = squares - 2 * ratio * self.tally["expected_by_rolls"] + ratio**2 * rolls_squared
         spread = math.sqrt(residuals / (n * (n - 1))) if n > 1 else math.nan
-        stderr = math.hypot(spread * self.expected_unit, self.padding) * pace * n / rolls
+        stderr = max(math.hypot(spread * self.expected_unit, self.padding), self.least_error)
+        stderr = stderr * pace * n / rolls
         truth = -self._truth * pace / mean_rolls if mean_rolls and self._truth is not None else None
         cost = estimate.normal(float(-ratio * self.expected_unit * pace), stderr, n, truth)
         return judged(cost, doubt_of(self.expected))
@@ -133,6 +158,6 @@ def expected_difference(a: Means, b: Means, pair: Tally, truth: float | None) ->
     squares = sum(each.chip**2 * each.tally["expected_squared"] for each in (a, b))
     squares -= 2 * a.chip * b.chip * pair["expected"]
     mean = estimate.mean(total, squares, a.n, per=100 * SCALE)
-    stderr = math.hypot(mean.stderr, a.padding, b.padding)
+    stderr = max(math.hypot(mean.stderr, a.padding, b.padding), a.least_error + b.least_error)
     doubt = _paired_doubt([a.expected, b.expected], pair["expected_differs"], a.n)
     return judged(estimate.normal(mean.value, stderr, a.n, truth), doubt)

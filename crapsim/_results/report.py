@@ -2,16 +2,19 @@
 
 import copy
 import html
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
-from crapsim._results.estimate import Estimate, decimals
-
-UNRELIABLE = "(!)"
-_SHORT_FRACTION = 10**9
+from crapsim._results.estimate import Estimate
+from crapsim._results.numbers import (
+    exact_figure,
+    figure,
+    interval,
+    number,
+    places_for,
+    short_fraction,
+)
 
 
 class Table(NamedTuple):
@@ -94,52 +97,22 @@ class Answer(Report):
         return copy.deepcopy(self._settings)
 
 
-def number(value: float | Fraction | None, unit: str = "", places: int = 2) -> str:
-    """Write a plain number, dollars (`$`) or a share (`%`)."""
-    if value is None or not math.isfinite(value):
-        return "?"
-    digits = f"{abs(float(value)) * (100 if unit == '%' else 1):,.{places}f}"
-    sign = "-" if value < 0 and digits.strip("0.") else ""
-    return f"{sign}${digits}" if unit == "$" else f"{sign}{digits}{unit}"
+def estimates(rows: list[tuple[str, Estimate, str]], cut: float = 0.0) -> Table:
+    """Tabulate (label, estimate, unit), with the exact values if any is known.
 
-
-def short_fraction(value: object) -> str:
-    return (
-        str(value)
-        if isinstance(value, Fraction) and 1 < value.denominator < _SHORT_FRACTION
-        else ""
-    )
-
-
-def places_for(estimate: Estimate, unit: str) -> int:
-    spread = estimate.stderr or (estimate.high - estimate.low) / 4
-    places = decimals(spread * (100 if unit == "%" else 1)) if math.isfinite(spread) else 2
-    return min(places, 4) if unit == "$" else places
-
-
-def interval(estimate: Estimate, unit: str, places: int | None = None) -> str:
-    places = places_for(estimate, unit) if places is None else places
-    bounds = f"{number(estimate.low, unit, places)} to {number(estimate.high, unit, places)}"
-    return bounds if estimate.reliable else f"{UNRELIABLE} {bounds}"
-
-
-def estimates(rows: list[tuple[str, Estimate, str]]) -> Table:
-    """Tabulate (label, estimate, unit), with the exact values if any is known."""
+    An exact chance may be too low by as much as `cut`.
+    """
     header = ["", "estimate", "std. error", "95% interval"]
     any_exact = any(estimate.exact is not None for _, estimate, _ in rows)
     table = []
     for label, estimate, unit in rows:
         places = places_for(estimate, unit)
-        cells = [label, *(number(x, unit, places) for x in (estimate.value, estimate.stderr))]
-        cells.append(interval(estimate, unit))
+        error = number(estimate.stderr, unit, places)
+        if unit == "%" and estimate.stderr == 0:
+            error = "every time" if estimate.value else "never seen"
+        cells = [label, figure(estimate, unit, places), error, interval(estimate, unit)]
         if estimate.exact is not None:
-            exact = filter(
-                None, (short_fraction(estimate.exact), number(estimate.exact, unit, places))
-            )
-            cells += [" = ".join(exact), number(estimate.z) + " s.e."]
+            exact = short_fraction(estimate.exact), exact_figure(estimate, unit, places, cut)
+            cells += [" = ".join(filter(None, exact)), number(estimate.z) + " s.e."]
         table.append(cells + [""] * (4 + 2 * any_exact - len(cells)))
     return Table(header + ["exact", "off by"] * any_exact, table)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

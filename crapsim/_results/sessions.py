@@ -12,24 +12,24 @@ from numpy.typing import NDArray
 
 from crapsim._checks import between, one_of
 from crapsim._money import to_dollars
-from crapsim._plots.sessions import draw_net, draw_outlay, draw_paths, draw_survival
+from crapsim._plots.sessions import NetMarks, draw_net, draw_outlay, draw_paths, draw_survival
 from crapsim._reference.session import SHORTFALLS, Line, play_session
 from crapsim._reference.trials import session_rolls
-from crapsim._results import estimate
+from crapsim._results import cautions, estimate
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.describe import (
     QUANTILES,
     STOPS,
-    about_an_old_goal,
-    about_the_means,
     heading,
+    left_when_ruined,
+    paragraph,
     text_histogram,
-    unreliable,
 )
 from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
 from crapsim._results.means import Means
-from crapsim._results.report import Block, Table, counted, estimates, interval, number
+from crapsim._results.numbers import chance, counted, figure, interval, number
+from crapsim._results.report import Block, Table, estimates
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._run.shipping import dumps
@@ -61,7 +61,7 @@ class SessionsResult(Simulated):
     mean_net : Estimate
         The average of what the sessions won or lost.
     expected_net : Estimate or None
-        The same quantity with the luck taken out, and so with a much smaller error. It is
+        The same quantity with the luck taken out, which usually makes its error much smaller. It is
         None for a run that was begun by release 1.0.0, which did not record it.
     cost_per_hour : Estimate or None
         Minus the expected net, over the mean hours played at the run's `pace`.
@@ -122,9 +122,22 @@ class SessionsResult(Simulated):
 
     @cached_property
     def _means(self) -> Means:
-        return Means(
-            self._record.tally, self.n, self._settings, getattr(self.exact, "mean_net", None)
+        return Means(self._record, getattr(self.exact, "mean_net", None))
+
+    def _no_bet(self, name: str | None = None) -> str | None:
+        """Say why no session made a bet, if none did."""
+        if self._count("outlay"):
+            return None
+        return cautions.why_no_bet(
+            name, bool(self._count("ruined")), bool(self._count("stop_left"))
         )
+
+    @property
+    def _left_when_ruined(self) -> float | None:
+        ruined, tally = self._count("ruined"), self._record.tally
+        if not ruined or "ruined_net" not in tally:
+            return None
+        return float(self._settings["bankroll"] + tally["ruined_net"] / ruined / 100)
 
     def _rate(self, name: str) -> Estimate:
         return estimate.rate(self._count(name), self.n, getattr(self.exact, name, None))
@@ -281,18 +294,32 @@ class SessionsResult(Simulated):
         kind : {"net", "paths", "survival", "outlay"}
             The distribution of net, under the exact one if the run had ``exact=True``;
             a fan of the first 300 bankroll paths; the share still playing; or the share of
-            sessions that each bankroll would have covered.
+            sessions that each bankroll would have covered, which only a run with no bankroll
+            can show. With one, it is the spread of the outlay.
         """
         one_of("kind", kind, PLOTS)
-        title = f"{heading(self._settings)}\n{self._origin()}"
+        title = f"{heading(self._settings)}\n{self._origin()}" + ", with no bet made" * bool(
+            self._no_bet()
+        )
+        bankroll = self._settings["bankroll"]
+        ruined = figure(self.ruined, "%", 1) if bankroll else None
         if kind == "survival":
             return draw_survival(ax, [("", *self.distribution("rolls")[:2])], title)
         if kind == "outlay":
-            return draw_outlay(ax, *self.distribution("outlay"), self._settings["bankroll"], title)
+            return draw_outlay(ax, *self.distribution("outlay"), bankroll, ruined, title)
         if kind == "paths":
-            return draw_paths(ax, self._paths(), self._settings["bankroll"], title)
+            return draw_paths(ax, self._paths(), bankroll, title)
         truth = (self.exact.net, self.exact.probability) if self.exact else None
-        return draw_net(ax, self.distribution()[:2], truth, title)
+        mean = number(self.mean_net.value, "$") + ", unreliable" * (not self.mean_net.reliable)
+        left = self._left_when_ruined
+        marks = NetMarks(
+            self.mean_net.value,
+            mean,
+            figure(self.ahead, "%", 1),
+            ruined,
+            None if left is None else left - bankroll,
+        )
+        return draw_net(ax, self.distribution()[:2], truth, marks, title)
 
     def _paths(self) -> NDArray[np.float64]:
         """Return the first sessions' net after each roll; one that has ended stays level."""
@@ -309,6 +336,7 @@ class SessionsResult(Simulated):
 
     def _blocks(self) -> list[Block]:
         settings = self._settings
+        pace = (settings.get("pace") or DEFAULT_PACE) if self.cost_per_hour else None
         money = [
             ("Expected net", self.expected_net),
             ("Mean net", self.mean_net),
@@ -326,13 +354,16 @@ class SessionsResult(Simulated):
         ]
         return [
             f"{heading(settings)}\n{self._origin()}",
-            estimates(rows),
-            about_the_means(self.expected_net, settings.get("pace") or DEFAULT_PACE),
-            *unreliable({label: each for label, each, _ in rows}),
+            *([paragraph(no_bet)] if (no_bet := self._no_bet()) else []),
+            estimates(rows, self.exact.error_bound if self.exact else 0),
+            cautions.about_the_means([(self.expected_net, self.mean_net)], pace),
+            *cautions.unreliable(((each, settings) for _, each, _ in rows), bool(self.exact)),
+            *cautions.about_few_sessions(self.n),
+            *(self.exact._about_the_cut() if self.exact else []),
             self._quantile_table(),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
-            *about_an_old_goal([settings], self._record.walk_away_goal),
+            *cautions.about_an_old_goal([settings], self._record.walk_away_goal),
         ]
 
     def _places(self) -> int:
@@ -356,18 +387,19 @@ class SessionsResult(Simulated):
     def _notes(self) -> list[str]:
         shares = self.stop_reasons.items()
         stops = [
-            f"{number(share.value, '%')} {STOPS[stop].replace('was ', 'were ')}"
+            f"{chance(share.value)} {STOPS[stop].replace('was ', 'were ')}"
             for stop, share in shares
             if share.value
         ]
         notes = [f"Of the players, {', '.join(stops)}."]
-        if self._settings["bankroll"] is None:
-            cover, places = self.quantile(0.95, "outlay"), self._places()
+        notes += left_when_ruined(self._left_when_ruined)
+        cover, places = self.quantile(0.95, "outlay"), self._places()
+        if self._settings["bankroll"] is None and cover.value and cover.high < math.inf:
             enough, bounds = number(cover.value, "$", places), interval(cover, "$", places)
             notes.append(f"A bankroll of {enough} ({bounds}) covers 95% of sessions.")
         for name in SHORTFALLS:
             if count := self._count(name):
-                share = number(self._rate(f"{name}_sessions").value, "%")
+                share = chance(self._rate(f"{name}_sessions").value)
                 notes.append(f"Bets were {name} {counted(count, 'time')}, in {share} of sessions.")
         for of, label in MEASURES.items():
             if width := self.distribution(of).bin_width:

@@ -8,16 +8,27 @@ from numpy.typing import NDArray
 
 from crapsim._checks import between
 from crapsim._money import Dollars, to_dollars
-from crapsim._plots.sessions import draw_net
+from crapsim._plots.sessions import NetMarks, draw_net
 from crapsim._results.base import read_only
-from crapsim._results.describe import QUANTILES, STOPS, about_an_old_goal, heading, text_histogram
-from crapsim._results.report import Answer, Block, Table, number
+from crapsim._results.cautions import about_an_old_goal, why_no_bet
+from crapsim._results.describe import (
+    QUANTILES,
+    STOPS,
+    heading,
+    left_when_ruined,
+    paragraph,
+    text_histogram,
+)
+from crapsim._results.numbers import chance, number
+from crapsim._results.report import Answer, Block, Table
 from crapsim._table.limits import Stop
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from crapsim._exact.sparse import Solved
+
+_SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"}
 
 
 class Solution(Answer):
@@ -61,10 +72,10 @@ class Solution(Answer):
             _solved=solved, _settings=settings, mean_rolls=solved.mean_rolls, error_bound=solved.cut
         )
         self._set(_walk_away_goal=True)
-        net, chance = self.net, self.probability
-        mean = float(np.average(net, weights=chance))
-        self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=chance)))
-        self._set(ahead=min(1.0, float(chance[net > 0].sum())))
+        net, shares = self.net, self.probability
+        mean = float(np.average(net, weights=shares))
+        self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=shares)))
+        self._set(ahead=min(1.0, float(shares[net > 0].sum())))
         self._set(
             ruined=self.stop_reasons[str(Stop.RUIN)], reached_goal=self.stop_reasons[str(Stop.GOAL)]
         )
@@ -79,7 +90,7 @@ class Solution(Answer):
 
     @property
     def stop_reasons(self) -> dict[str, float]:
-        return {str(stop): min(1.0, chance) for stop, chance in self._solved.stops.items()}
+        return {str(stop): min(1.0, p) for stop, p in self._solved.stops.items()}
 
     def quantile(self, q: float) -> Dollars:
         """Return the lowest net at or below which a share `q` of sessions end."""
@@ -99,29 +110,61 @@ class Solution(Answer):
             },
         }
 
+    @property
+    def _left_when_ruined(self) -> float | None:
+        if not self.ruined or self._solved.ruined_net is None:
+            return None
+        return float(self._settings["bankroll"] + self._solved.ruined_net / self.ruined / 100)
+
+    def _no_bet(self, name: str | None = None) -> str | None:
+        left = self.stop_reasons[str(Stop.LEFT)]
+        return None if self._solved.bets else why_no_bet(name, bool(self.ruined), bool(left))
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the distribution of net, and return the Axes."""
-        title = f"{heading(self._settings)}\nexact, to within {self.error_bound:.0e}"
-        return draw_net(ax, None, (self.net, self.probability), title)
+        cut, bankroll, left = self.error_bound, self._settings["bankroll"], self._left_when_ruined
+        title = f"{heading(self._settings)}\nexact" + f", to within {cut:.0e}" * bool(cut)
+        marks = NetMarks(
+            self.mean_net,
+            number(self.mean_net, "$"),
+            chance(self.ahead, 1, cut),
+            chance(self.ruined, 1, cut) if bankroll else None,
+            None if left is None else left - bankroll,
+        )
+        return draw_net(ax, None, (self.net, self.probability), marks, title)
+
+    def _about_the_cut(self) -> list[str]:
+        """Warn where an outcome as large as any that was kept could be worth half a cent."""
+        text = (
+            "The solver left out some very rare outcomes, which may be large. Its chances hold, "
+            "but its mean net may be well off."
+        )
+        return [paragraph(text)] if self.error_bound * abs(self.net).max() > 0.005 else []
 
     def _blocks(self) -> list[Block]:
+        settings, cut = self._settings, self.error_bound
+        whole = 1 if cut else sum(self.stop_reasons.values())  # floats may not add up to 1
+        asked = {str(stop) for stop, key in _SET_BY.items() if settings[key]}
         rows = [
             ("Mean net", number(self.mean_net, "$", 4)),
             ("Standard deviation of net", number(self.std_net, "$", 4)),
-            ("Ahead", number(self.ahead, "%", 4)),
+            ("Ahead", chance(self.ahead, 4, cut)),
             ("Rolls per session", number(self.mean_rolls, "", 4)),
             *(
-                (STOPS[stop].capitalize(), number(p, "%", 4))
+                (STOPS[stop].capitalize(), chance(p / whole, 4, cut))
                 for stop, p in self.stop_reasons.items()
-                if p
+                if p or stop in asked
             ),
         ]
         nets = ["Net", *(number(self.quantile(q), "$") for q in QUANTILES)]
+        left_out = f"Probability cut off: at most {cut:.1e}" if cut else "No outcome was cut off."
         return [
-            heading(self._settings),
+            heading(settings),
+            *([paragraph(no_bet)] if (no_bet := self._no_bet()) else []),
             Table(("", "exact"), rows),
+            *self._about_the_cut(),
             Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], [nets]),
             text_histogram(self.net, self.probability),
-            f"Probability cut off: at most {self.error_bound:.1e}",
-            *about_an_old_goal([self._settings], self._walk_away_goal),
+            "\n".join([*left_when_ruined(self._left_when_ruined), left_out]),
+            *about_an_old_goal([settings], self._walk_away_goal),
         ]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from crapsim._run.tally import Histogram, sizes_of
 
 HEAVY = "a few sessions stake far more than the rest, and larger stakes have yet to be seen"
+LONG = "a few sessions last far longer than the rest, and longer ones have yet to be seen"
 RARE = "it depends on rare, large wins or losses, of which this run has seen too few"
 ENOUGH = 30  # sessions that must share in the spread, for the spread to be known
 RARE_SHARE = 12  # an outcome is rare if it comes in fewer than one session in this many
@@ -36,17 +37,24 @@ class Binned(NamedTuple):
         return np.asarray(np.maximum(np.maximum(self.lows - mean, mean - self.highs), 0))
 
 
-def has_heavy_tail(sizes: Binned) -> bool:
-    """Say whether Hill's estimate of the tail index is below 2, where there is no variance."""
+def has_heavy_tail(sizes: Binned, index: float = 2) -> bool:
+    """Say whether Hill's estimate of the tail index is lower. Below 2 there is no variance."""
     positive = sizes.lows > 0
     logs, counts = np.log(sizes.lows[positive])[::-1], sizes.counts[positive][::-1]
     n = int(counts.sum())
     # Two lengths of tail, since stakes that jump by a large factor leave a short one flat.
     for k in {min(size, _LARGEST_TAIL) for size in (math.isqrt(n), n // 10)} - {0, 1}:
         largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
-        if largest[:-1].mean() - largest[-1] > 1 / 2:
+        if largest[:-1].mean() - largest[-1] > 1 / index:
             return True
     return False
+
+
+def far_above_median(sizes: Binned, distance: float) -> int:
+    """Count the sessions that are at least so far above the median."""
+    reached = np.cumsum(sizes.counts)
+    median = sizes.highs[np.searchsorted(reached, reached[-1] / 2)]
+    return int(sizes.counts[sizes.lows >= median + distance].sum())
 
 
 def rests_on_few(values: Binned, total: int, squares: int, n: int) -> bool:

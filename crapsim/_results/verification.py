@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from crapsim._results.report import Block, Report, Table, counted
+from crapsim._results.numbers import counted
+from crapsim._results.report import Block, Report, Table
 
 
 class Check(NamedTuple):

@@ -63,7 +63,7 @@ def read(path: Path) -> Record:
         marks = tuple((int(n), str(digest)) for n, digest in record.marks)
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         raise damaged from None
-    return dataclasses.replace(record, tally=tally, marks=marks)
+    return dataclasses.replace(record, tally=tally, marks=marks, side_pays=tuple(record.side_pays))
 
 
 def _differences(old: Any, new: Any, name: str) -> list[str]:

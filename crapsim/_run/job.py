@@ -39,6 +39,7 @@ class Record:
     stream_format: int = STREAM_FORMAT
     marks: tuple[tuple[int, str], ...] = ()  # see `behaviour`
     walk_away_goal: bool = False  # as in `Limits`; false in checkpoint formats 1 and 2
+    side_pays: tuple[float, ...] = ()  # see `Job`
 
 
 class Job(ABC):
@@ -51,6 +52,8 @@ class Job(ABC):
     least_seconds = 0.0  # the shortest chunk that is worth its tally
     piece = 2**17  # the most trials that `play` takes at once, which bounds memory
     max_trials = 10**15
+    # For each strategy, the largest sum of one side bet's pays. It bounds an error of rounding.
+    side_pays: tuple[float, ...] = ()
     planned = 0  # the trials of the whole run, if they are known
 
     def __init__(self, settings: Settings) -> None:

@@ -67,7 +67,7 @@ class _Run:
         saved = checkpoint.read(path) if path and path.exists() else None
         seed = resolve_seed(saved.seed if saved and options.seed is None else options.seed)
         record = Record(job.kind, seed, job.settings, precision=options.precision)
-        record = replace(record, partial=True, walk_away_goal=True)
+        record = replace(record, partial=True, walk_away_goal=True, side_pays=job.side_pays)
         if not path:
             return seed, record
         record = replace(record, fingerprint=job.fingerprint())

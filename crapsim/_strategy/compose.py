@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from crapsim._checks import flag, shown, unknown
 from crapsim._files import as_path
 from crapsim._money import Dollars, plain, to_cents
+from crapsim._strategy.ambiguous import other_reading
 from crapsim._strategy.betlist import read_entry, read_list, split_entries
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable, load_from_file
@@ -21,6 +23,10 @@ MAX_PARTS = 100
 _MAX_NESTING = 20
 
 Part = Standing | Function
+
+
+class _Settled(str):
+    """An entry as crapsim writes it, which has only one reading."""
 
 
 class Joined:
@@ -92,7 +98,10 @@ class Bet(Joined):
             "point-on" if flag("point_on", point_on) else None,
             progression,
         ]
-        super().__init__(*map(str, read_entry(" ".join(filter(None, words)))))
+        bets = read_entry(" ".join(filter(None, words)))
+        if stake is None and (remark := other_reading(name, bets, ())):
+            warnings.warn(remark, UserWarning, stacklevel=2)
+        super().__init__(*map(_Settled, bets))
 
 
 def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
@@ -112,6 +121,7 @@ class Strategy(NamedTuple):
     text: str
     parts: tuple[Part, ...]
     uses_unit: bool = False
+    remarks: tuple[str, ...] = ()  # on entries that could be read in another way
 
 
 def _join(strategies: list[Strategy]) -> Strategy:
@@ -119,6 +129,7 @@ def _join(strategies: list[Strategy]) -> Strategy:
         ", ".join(strategy.text for strategy in strategies),
         tuple(part for strategy in strategies for part in strategy.parts),
         any(strategy.uses_unit for strategy in strategies),
+        tuple(remark for strategy in strategies for remark in strategy.remarks),
     )
 
 
@@ -165,7 +176,16 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
         return _join(
             [_from_term(item, unit, in_file[2] if len(found) == 1 else "") for item in found]
         )
-    return _join([_from_entry(entry, unit) for entry in split_entries(term)])
+    entries = split_entries(term)
+    each = [_from_entry(entry, unit) for entry in entries]
+    joined = _join(each)
+    spots = {part.spot for part in joined.parts if isinstance(part, Standing)}
+    remarks = (
+        other_reading(entry, read_entry(entry), spots)
+        for entry, own in zip(entries, each, strict=True)
+        if not isinstance(term, _Settled) and own.text.split()[0] not in CATALOGUE
+    )
+    return joined._replace(remarks=tuple(filter(None, remarks)))
 
 
 def as_strategy(strategy: object, unit: int | None) -> Strategy:

@@ -97,15 +97,15 @@ class Player:
 
     def hits(self, name: str) -> int:
         """Return how often a bet, or a kind of bet, has won since this shooter began."""
-        return self._counted(f"hits {self._asked(name)}")
+        return self._counted(f"hits {self._asked(name, 'awaited')}")
 
     def _counted(self, name: str) -> int:
         count: int = counters.read(self._turn, self._counts, name)
         return count
 
-    def _asked(self, name: str) -> Spot:
+    def _asked(self, name: str, what: str = "asked") -> Spot:
         spot = spot_named(name)
-        self._turn.note("asked", spot)
+        self._turn.note(what, spot)
         return spot
 
     @property
@@ -180,7 +180,7 @@ class Player:
         return to_dollars(-self._just(LOST, name))
 
     def _just(self, result: int, name: str | None) -> int:
-        spot = None if name is None else self._asked(name)
+        spot = None if name is None else self._asked(name, "awaited")
         decisions = [d for d in self._turn.recall("decisions") if d.result == result]
         return sum(d.net for d in decisions if spot is None or spot.includes(d.spot))
 

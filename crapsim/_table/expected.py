@@ -101,6 +101,10 @@ class Expectation:
         }
         return found
 
+    def sum_of_pays(self, spot: Spot) -> float:
+        """Add up a bet's pays. Each multiplies a chance that may be off by half of 1 / `SCALE`."""
+        return float(sum(abs(ending.pay) for ending in self.to_the_end(spot, 0, 0)))
+
     def of_roll(self, point: int, layout: Layout) -> int:
         """Return what the next roll is expected to do to the bets that count roll by roll."""
         return sum([self._of_roll(point, wager) for wager in layout])

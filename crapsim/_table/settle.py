@@ -1,4 +1,4 @@
-"""What one roll does to the bets. Every bet's rule is here, once."""
+"""What one roll does to the bets. `_compiler/settle.py` mirrors it."""
 
 from fractions import Fraction
 from functools import lru_cache

@@ -1,0 +1,78 @@
+"""What a reader must know to take a summary of sessions rightly.
+
+Each sentence is true of the run at hand, and advice names only what is not in force.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from crapsim._results.describe import paragraph
+from crapsim._results.estimate import Estimate, doubt_of
+from crapsim._results.numbers import UNKNOWN, UNRELIABLE
+from crapsim._results.tails import ENOUGH, HEAVY, LONG, RARE
+
+Settings = dict[str, Any]
+
+
+def about_the_means(means: list[tuple[Estimate | None, Estimate]], pace: float | None) -> str:
+    """`means` has the expected net and the mean net of each strategy."""
+    if not means[0][0]:
+        return "The expected net is unknown: the release that began this run did not record it."
+    is_sharper = all(
+        expected and expected.reliable and mean.reliable and expected.stderr < mean.stderr
+        for expected, mean in means
+    )
+    return paragraph(
+        "The mean net is the average of what these sessions won or lost. The expected net is the "
+        "same figure with the luck taken out"
+        + ", so it is the better guide to what the bets cost" * is_sharper
+        + (f". An hour is {pace:g} rolls." if pace else ".")
+    )
+
+
+def unreliable(shown: Iterable[tuple[Estimate, Settings]], solved: bool) -> list[str]:
+    """Say why some estimates cannot be trusted, and what to do about it."""
+    doubts = [(doubt, settings) for each, settings in shown if (doubt := doubt_of(each))]
+    if not doubts:
+        return []
+    reason = min((doubt for doubt, _ in doubts), key=(HEAVY, LONG, RARE).index)
+    # A bankroll is no cure, since a press is paid for by its wins.
+    uncapped = any(doubt == HEAVY and not x["rules"].get("table_max") for doubt, x in doubts)
+    remedy = "Set a table maximum (the rule table_max)" if uncapped else "Play many more sessions"
+    return [
+        paragraph(
+            f"{UNRELIABLE} Unreliable, and the truth may lie far outside the interval: {reason}. "
+            f"{'The exact values do not depend on the run' if solved else remedy}."
+        )
+    ]
+
+
+def about_few_sessions(n: int) -> list[str]:
+    text = (
+        f"With fewer than {ENOUGH} sessions, even the intervals of the means are rough. "
+        f"A {UNKNOWN} stands for what so few cannot show."
+    )
+    return [paragraph(text)] if n < ENOUGH else []
+
+
+def why_no_bet(name: str | None, ruined: bool, left: bool) -> str:
+    fact = "No session made a bet" if name is None else f"No session of {name!r} made a bet"
+    if ruined:
+        return f"{fact}, because the bankroll does not cover the first one."
+    if left:
+        return f"{fact} before the player left the table."
+    return (
+        f"{fact}. Either they end too soon, or a function has a test that is never true: "
+        'player.point, for instance, is None or a number, and never "off", "on" or 0.'
+    )
+
+
+def about_an_old_goal(settings: list[Settings], walk_away_goal: bool) -> list[str]:
+    if walk_away_goal or not any(each["goal"] and each["run_out"] for each in settings):
+        return []
+    return [
+        paragraph(
+            "This result is from a release that counted every bet as cash towards the goal, so a "
+            "player who reached it may have gone home with less. Work it out again to correct that."
+        )
+    ]

@@ -1,0 +1,80 @@
+"""Numbers as a summary writes them. No chance is written as 0% or 100% unless it is that."""
+
+import math
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
+from fractions import Fraction
+
+from crapsim._results.estimate import Estimate, decimals
+
+UNRELIABLE = "(!)"
+UNKNOWN = "?"
+_SHORT_FRACTION = 10**9
+
+
+def number(value: float | Fraction | None, unit: str = "", places: int = 2) -> str:
+    """Write a plain number, dollars (`$`) or a share (`%`)."""
+    if value is None or not math.isfinite(value):
+        return UNKNOWN
+    digits = f"{abs(float(value)) * (100 if unit == '%' else 1):,.{places}f}"
+    sign = "-" if value < 0 and digits.strip("0.") else ""
+    return f"{sign}${digits}" if unit == "$" else f"{sign}{digits}{unit}"
+
+
+def _one_in(chance: Fraction, rounding: str) -> str:
+    times = Context(2, rounding).divide(chance.denominator, chance.numerator)
+    return f"1 in {times:,.0f}" if times < 10**9 else f"1 in {times:.1e}".replace("+", "")
+
+
+def chance(value: float | Fraction, places: int = 2, cut: float = 0.0) -> str:
+    """Write a chance, which may be too low by as much as `cut`."""
+    text = number(value, "%", places)
+    if text == number(1, "%", places):
+        return (
+            "100%" if value >= 1 and not cut else f"> {number(1 - 10**-places / 100, '%', places)}"
+        )
+    if text != number(0, "%", places):
+        return text
+    if value < 100 * cut:
+        return f"< {_one_in(Fraction(value) + Fraction(cut), ROUND_DOWN)}"
+    return _one_in(Fraction(value), ROUND_HALF_EVEN) if value else "0%"
+
+
+def short_fraction(value: object) -> str:
+    is_short = isinstance(value, Fraction) and 1 < value.denominator < _SHORT_FRACTION
+    return str(value) if is_short else ""
+
+
+def places_for(estimate: Estimate, unit: str) -> int:
+    spread = estimate.stderr or (estimate.high - estimate.low) / 4
+    places = decimals(spread * (100 if unit == "%" else 1)) if math.isfinite(spread) else 2
+    return min(places, 4) if unit == "$" else places
+
+
+def figure(estimate: Estimate, unit: str, places: int = 2) -> str:
+    """Write dollars, a plain number or a rate. A rate that never varied is given as a bound."""
+    if unit != "%" or math.isnan(estimate.value):
+        return number(estimate.value, unit, places)
+    if 0 < estimate.value < 1:
+        return chance(estimate.value, places)
+    sign, bound = ("<", estimate.high) if estimate.value == 0 else (">", estimate.low)
+    return f"{sign} {number(bound, unit, places_for(estimate, unit))}"
+
+
+def exact_figure(estimate: Estimate, unit: str, places: int = 2, cut: float = 0.0) -> str:
+    exact = estimate.exact
+    return (
+        number(exact, unit, places) if unit != "%" or exact is None else chance(exact, places, cut)
+    )
+
+
+def interval(estimate: Estimate, unit: str, places: int | None = None) -> str:
+    places = places_for(estimate, unit) if places is None else places
+    ends = (
+        f"{100 * end:.0f}%" if unit == "%" and end in (0, 1) else number(end, unit, places)
+        for end in (estimate.low, estimate.high)
+    )
+    return f"{UNRELIABLE} " * (not estimate.reliable) + " to ".join(ends)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,36 @@
+"""Entries of a list that a player could well have meant in another way."""
+
+import re
+from collections.abc import Container
+
+from crapsim._money import money, plain
+from crapsim._strategy.standing import Standing
+from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, Spot, unit_of
+
+_MOST_COME_BETS = 4  # $5 is a usual stake
+
+
+def other_reading(entry: str, bets: tuple[Standing, ...], beside: Container[Spot]) -> str | None:
+    """Say how an entry was read. `beside` are the spots of the whole list."""
+    spot, stake, dollars = bets[0].spot, bets[0].stake, bets[0].stake / 100
+    if bets[1:] or "$" in entry:
+        return None
+    read = f"{entry!r} was read as {money(stake)} on {spot}"
+    if spot.kind in COME and re.match(r"\d", entry) and dollars in range(2, _MOST_COME_BETS + 1):
+        return (
+            f"{read}; for {plain(stake)} such bets, write '{spot} $10 limit {plain(stake)}', "
+            f"or to be sure of this one, '{spot} {money(stake)}'"
+        )
+    if spot.kind not in (*ON_A_NUMBER, "hard") or re.match(r"\d", entry):
+        return None
+    # Numbers are named in pairs, such as 6 and 8, or else upwards.
+    odd_stake = dollars > spot.number and stake % 500 and stake % unit_of(spot)
+    is_a_number = dollars in set(NUMBERS[spot.kind]) & set(BOX_NUMBERS)
+    if not is_a_number or not (spot.number + dollars == 14 or odd_stake):
+        return None
+    if Spot(spot.kind, int(dollars)) in beside:
+        return None
+    return (
+        f"{read}; for both numbers, write '{spot} and {plain(stake)} {money(2 * unit_of(spot))}', "
+        f"or to be sure of this one, '{spot} {money(stake)}'"
+    )
