@@ -54,6 +54,7 @@ FACES = [[3, 4], [6, 6], [1, 2]]
         "dice,note\n34.0,\n66.0,\n12.0,",
         "3-4.\n6-6.\n1-2.",
         "34. 66. 12.",
+        "Pair,green,yellow\n1. 3,4\n2. 6,6\n3. 1,2\n4.\n5.",
         "1st die,2nd die\n3,4\n6,6\n1,2\n",
         *(
             "D1,D2\n3,4\n6,6\n1,2\n".encode(code)
@@ -283,6 +284,8 @@ def test_titles_among_brackets_are_listed(command):
         "Mary Lee 5-3\n2-2\n",
         "Lee 53\n22\n62\n",
         "Lee: 8\n5\n7\n",
+        "Lee H8\n5\n7\n",
+        "New shooter 8\n5\n7\n",
         "Come out seven\neight\n",
         "Shooter 1 5 3\n2 2\n",
         "new shooter 5 3 hard\n2 2\n",
@@ -296,7 +299,17 @@ def test_a_roll_after_words_is_not_dropped_as_a_title(write, content):
 
 
 @pytest.mark.parametrize(
-    "title", ["Trip to Reno, day 2", "March 4", "The $10 table", "Rolls of 2 dice", "Log 3/4/2024"]
+    "title",
+    [
+        "Trip to Reno, day 2",
+        "March 4",
+        "The $10 table",
+        "Rolls of 2 dice",
+        "Log 3/4/2024",
+        "Sheet 2",
+        "Saturday 5/3",
+        "Rolls 1-6",
+    ],
 )
 def test_a_title_may_have_a_number(write, title):
     assert crapsim.read_dice(write(f"{title}\n7\n12\n3")).tolist() == [7, 12, 3]
@@ -308,7 +321,10 @@ def test_a_title_may_have_a_number(write, title):
     [
         (LOGS / "one-die-a-row.csv").read_text(),
         "Pips Cube\n4 1\n3 2\n6 3\n1 1\n2 2\n2 3\n",
-        "Cube,Pips\n1,4\n1,3\n2,6\n2,1\n3,5\n",
+        "Cube,Pips\n1,4\n1,3\n2,6\n2,1\n3,5\n3,5\n",
+        "Cube,Pips,Note\nkept on Friday\n2,4,\n1,3,\n2,6,\n1,1,\n",
+        "Time,Cube,Pips\n7:10,1,4\n7:10,2,3\n7:11,1,6\n7:11,2,1\n",
+        "Roll,Cube,Pips\n" + "".join(f"{i + 1},{i % 2 + 1},3\n" for i in range(8)),
         "hand,Pips\n1,4\n1,3\n",
     ],
 )
@@ -349,6 +365,8 @@ def test_shares_are_not_counts(write, name):
         ("[7, null, 12, 3]", [7, 12, 3], "1 entry.* item 2"),
         ("3,4\n7,1\n6,6\n3,\n1,2", FACES, "2 entries.* lines 2, 4"),
         ("34\n00\n66\n12", FACES, "1 entry.* line 2"),
+        ("34 66 07 NR 12", FACES, "2 entries.* line 1"),
+        ("Vegas 3\n7\n12\n3", [7, 12, 3], "1 entry.* line 1"),
         ("3-4 0-0 6-6 1-2", FACES, "1 entry.* line 1"),
         ("d1,d2,sum\n3,4,7\n-,-,\n6,6,12\n1,2,3\n1,2,4", FACES, "2 entries.* lines 3, 6"),
     ],
@@ -365,6 +383,9 @@ def test_entries_that_are_no_roll_are_left_out_on_request(write, content, rolls,
     [
         ("3 4 6 0 1 2 1 1", "a face must be"),
         ("6 8 7\n3 4 7\n5 9 7", "--layout totals"),
+        ("3\n1\n4\n6\n1\n2\n", "--layout faces"),
+        ("3 4 1 1 2 7 6 1 5 5", "--layout faces"),
+        ("Hand,Shooter,Result\n1,Ann,8\n1,Ann,5", "--column"),
         ("who,what\n2,8\n2,5\n4,3", "--column"),
     ],
 )
@@ -380,3 +401,11 @@ def test_the_flag_that_leaves_entries_out(command):
     assert [roll["total"] for roll in ran.json["rolls"]] == [8, 5, 7] and "line 3" in ran.err
     assert command(*arguments, "--skip-invalid").json["settings"]["skip_invalid"] is True
     assert "none is given" in command("--skip-invalid").err
+
+
+def test_a_column_that_numbers_pairs_is_not_the_dice(write):
+    rows = "".join(f"{i},{i * i % 5 + 1},6\n" for i in range(1, 9))
+    found = crapsim.read_dice(write(f"Pair,green,yellow\n{rows}"))
+    assert found.tolist() == [[i * i % 5 + 1, 6] for i in range(1, 9)]
+    with pytest.raises(ValueError, match="the columns are Cube, Pips"):
+        crapsim.read_dice(LOGS / "one-die-a-row.csv", layout="faces")

@@ -5,7 +5,7 @@ import csv
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crapsim._checks import shown, unknown
@@ -90,7 +90,7 @@ def _dice_column(header: Header, lines: list[str]) -> dict[str, int] | None:
     """Find the one column that is named for the dice, if its numbers can only be rolls."""
     places = [i for i, name in enumerate(header.names) if name in _OF_DICE]
     if len(places) == 1:
-        for cell in _column(lines, header, places[0]):
+        for cell in takewhile("1".__ne__, _column(lines, header, places[0])):  # as a count starts
             if (role := _role_of_cell(cell)) and (role == "pair" or cell not in _FACES):
                 return {role: places[0]}
     return None
@@ -201,7 +201,8 @@ def header_with(column: str, lines: list[str], layout: str | None) -> Header:
 
 def unnamed_columns(lines: list[str], row: int, spaced: bool = False) -> ValueError | None:
     """Make the error for a table whose header does not say which column has the dice."""
-    header = next(reversed(list(_top(lines[: row - 1]))), None)
+    above = list(_top(lines[: row - 1]))
+    header = next(reversed([each for each in above if spaced and each.separator] or above), None)
     if not header or not (header.separator or spaced) or len(header.cells) < 2:
         return None
     return at(

@@ -13,6 +13,7 @@ LAYOUTS = ("totals", "faces")
 _ROWS, _TWO_DIGITS = "rows", "two digits"  # a roll to a line, or to a number such as 34
 MAY_BE_TOTALS = " (if these are totals, give --layout totals)"
 SETTLE = "say which with --layout totals or --layout faces (layout=)"
+_EITHER = f"these could be totals, or the faces of two dice in turn; {SETTLE}"
 
 
 def _values(lines: Iterable[Line]) -> set[float]:
@@ -25,16 +26,25 @@ def _is_two_digits(value: float) -> bool:
 
 def choose_layout(lines: Counter[Line], asked: str | None) -> str:
     """`lines` counts each distinct line that has numbers."""
-    values = _values(lines)
-    rolls = {value for value in values if 2 <= value <= 12 or _is_two_digits(value)}
-    two_digits = bool(rolls) and all(map(_is_two_digits, rolls))
-    if two_digits and (asked == "faces" or (not asked and max(rolls) > 12)):
+    values, cells = _values(lines), Counter[str]()
+    for line, times in lines.items():
+        cells.update({cell: count * times for cell, count in Counter(line.numbers).items()})
+    # Some entries may be no roll, so count those that fit each reading.
+    faces, totals, pairs = (
+        sum(count for cell, count in cells.items() if fits(value_of(cell) or 0))
+        for fits in (range(1, 7).__contains__, range(2, 13).__contains__, _is_two_digits)
+    )
+    if pairs > max(totals, faces) and not asked:
+        return _TWO_DIGITS
+    if asked == "faces" and pairs > faces:
         return _TWO_DIGITS
     if asked == "totals":
         return asked
     rows = [line for line in lines if not line.is_list]
     wide_rows = [line for line in rows if len(line.numbers) > 1]
     lists = [line for line in lines if line.is_list]
+    if not (asked or wide_rows) and faces > totals and (not lists or max(values) > 6):
+        raise BadRow(_EITHER)
     if not lists:
         return asked if asked and not wide_rows else _ROWS
     if asked:
@@ -45,7 +55,7 @@ def choose_layout(lines: Counter[Line], asked: str | None) -> str:
         return "totals"
     if min(values) < 2:
         return "faces"
-    raise BadRow(f"these could be totals, or the faces of two dice in turn; {SETTLE}")
+    raise BadRow(_EITHER)
 
 
 @lru_cache(maxsize=4096)

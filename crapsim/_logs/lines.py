@@ -42,7 +42,7 @@ _SIGN = r"[-+/&x\u2013\u2014]"
 _EXPLICIT_PAIR = rf"(?<![\w.])[0-6] ?{_SIGN} ?[0-6](?![\w.])|[(\[] *[0-6][, ]+[0-6] *[)\]]"
 _ITEM = re.compile(rf"{_EXPLICIT_PAIR}|(?:hard|easy) \w+|[^\s,;|()\[\]{{}}{QUOTES}]+")
 _REMARKS = {"point", "made", "win", "winner", "lose", "craps"}
-_NUMBERED = re.compile(r"\s*(\d{1,9})(?:([.:)])\s+|\s*[,;\t ]\s*)(?=\S)")
+_NUMBERED = re.compile(r"\s*(\d{1,9})(?:([.:)])(?:\s+|$)|\s*[,;\t ]\s*(?=\S))")
 _SURE_COUNT = 7
 _FULL_STOP = re.compile(r"(?<=[\w\])])\.\s*$")
 _STOP_AFTER_EACH = re.compile(r"\s*\d\d\.(\s+\d\d\.)+\s*")  # with one digit, it may number the row

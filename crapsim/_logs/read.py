@@ -16,10 +16,8 @@ from crapsim._files import PathLike, as_path, read_text
 from crapsim._logs import objects
 from crapsim._logs.cells import (
     BLANK,
-    NOT_A_ROLL,
     BadRow,
     at,
-    loose_cells,
     name_of,
 )
 from crapsim._logs.columns import (
@@ -29,20 +27,18 @@ from crapsim._logs.columns import (
     header_with,
     lone_faces,
     named_rows,
-    unnamed_columns,
 )
 from crapsim._logs.invalid import Invalid
-from crapsim._logs.layout import LAYOUTS, SETTLE, resolved
-from crapsim._logs.lines import Line, may_hold_rolls, read_line, without_numbering
+from crapsim._logs.layout import LAYOUTS, SETTLE
+from crapsim._logs.lines import Line, may_hold_rolls
+from crapsim._logs.plain import without_header
 from crapsim._logs.rolls import collected, one_face_a_line, rolls_of
 from crapsim._logs.sheets import read_sheet
-from crapsim._logs.titles import bracket_of, holds_a_roll, is_title_among, names_other_columns
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
 _NUMBERED_HAND = re.compile(r"\s*#\d+[:.) ]+\d")  # a comment, or the rolls of shooter #2
 _LISTED = 8
-_MAY_HOLD_A_ROLL = "this may hold a roll; take out the words, or start it with # if it is a title"
 
 
 class Log(NamedTuple):
@@ -85,58 +81,6 @@ class Log(NamedTuple):
 def _lines(numbers: list[int], noun: str = "line") -> str:
     more = f" and {len(numbers) - _LISTED:,} more" * (len(numbers) > _LISTED)
     return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
-
-
-def _without_header(
-    lines: list[str], layout: str | None, invalid: Invalid
-) -> tuple[NDArray[np.uint8], list[int]]:
-    """Return the rolls, and the numbers of the lines that were skipped as text."""
-
-    def blame(number: int, problem: object) -> ValueError:
-        is_first = not any(line.rolls or line.numbers for line in found[: number - 1])
-        of_columns = not bracket and (is_first or len(loose_cells(lines[number - 1][:1000])) > 2)
-        return (of_columns and unnamed_columns(lines, number)) or at(number, lines, problem)
-
-    known: dict[str, Line] = {}  # logs repeat a few dozen lines
-    found: list[Line] = []
-    bracket = None
-    for text in (unnumbered := without_numbering(lines)):
-        if text not in known:
-            try:
-                known[text] = read_line(text)
-            except BadRow as problem:
-                raise blame(len(found) + 1, problem) from None
-        found.append(known[text])
-    first = next((i for i, line in enumerate(found) if line.rolls or line.numbers), len(lines))
-    bracket = bracket_of(lines, found) if any("[" in x or "(" in x for x in known) else None
-    for i in [i for i, line in enumerate(found) if line.is_text or line.problems]:
-        if (
-            bracket
-            and not (found[i].rolls or found[i].numbers)
-            and is_title_among(bracket, lines[i])
-        ):
-            found[i] = Line(is_text=True)
-        elif (
-            found[i].is_text
-            and i > first
-            and (may_hold_rolls(lines[i]) or len(name_of(lines[i])) < 3)
-        ):
-            found[i] = Line(problems=(NOT_A_ROLL,))
-    skipped = [i for i, line in enumerate(found) if line.is_text]
-    above = [lines[i] for i in skipped if i < first < len(lines)]
-    if above and not (layout or bracket) and unnumbered is lines:
-        is_header = names_other_columns(above[-1], found[first:], invalid.skip)
-        if is_header and (error := unnamed_columns(lines, first + 1, spaced=True)):
-            raise error
-    rolls, layout = rolls_of(found, layout, blame, invalid)
-
-    def alike(line: Line) -> bool:
-        return any(len(roll) == rolls.ndim for roll in resolved(line, layout).rolls)
-
-    for i in skipped:
-        if holds_a_roll(lines[i], alike, bool(bracket)):
-            raise at(i + 1, lines, _MAY_HOLD_A_ROLL)
-    return rolls, [i + 1 for i in skipped]
 
 
 def _under_header(
@@ -202,7 +146,7 @@ def parse_log(
         rolls = _under_header(lines, header, layout, invalid)
         skipped = [i for i in range(1, header.line) if not BLANK.fullmatch(lines[i - 1])]
     else:
-        rolls, skipped = _without_header(lines, layout, invalid)
+        rolls, skipped = without_header(lines, layout, invalid)
     filled = (i for i, line in enumerate(lines, 1) if not BLANK.fullmatch(line))
     top = {number for number, its in zip(skipped, filled, strict=False) if number == its}
     doubtful = [i for i in skipped if may_hold_rolls(lines[i - 1]) or i not in top]

@@ -1,9 +1,9 @@
 """The text around the rolls of a log that has no named columns: may it be skipped?"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import cycle, pairwise
+from itertools import pairwise
 
 from crapsim._logs.cells import (
     BLANK,
@@ -21,17 +21,19 @@ from crapsim._logs.lines import NO_SHOOTER, PARTS, WHEN, Line, read_line
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec"
 _MONTHS += "|(jan|febr)uary|march|april|june|july|august|(septem|octo|novem|decem)ber"
-_NUMBERED = "log|video|episode|visit|practice|test|run|trial|attempt|experiment|sample|group|no"
+_NUMBERED = "the|player|sheet|log|video|episode|visit|practice|test|run|trial|attempt|experiment"
+_NUMBERED += "|sample|group|no"
 _NUMBER = rf"\d+|\b(?:{'|'.join(SPOKEN)})\b"
 # Numbers that are known to be something else.
 _NO_ROLL = re.compile(
-    rf"\b({PARTS}|{_MONTHS}|{_NUMBERED})\b\W*({_NUMBER})(?![- ]\d\b(?![- ]\d))"
-    r"|\$[\d,.]+|\bset\b.*|https?://\S+"
-    rf"|^\W*({NO_SHOOTER.pattern}|{'|'.join(SUMMARIES)}|dice|[a-z ]*rolls) *:.*"
+    rf"(?<!new )\b({PARTS}|{_MONTHS}|{_NUMBERED})\b\W*({_NUMBER})(?![- ]\d\b(?![- ]\d))"
+    r"|\$[\d,.]+|\bset\b.*|day\W+\d\d?/\d\d?|\brolls \d+-\d+$|https?://\S+"
+    rf"|^\W*({NO_SHOOTER.pattern}|{'|'.join(SUMMARIES)}|dice( rolled)?|[a-z ]*rolls) *:.*"
 )
 _RUN = re.compile(r"\d+(?:[-+/,; \t]+\d+)+")
 _COUNTS_PLAY = re.compile("hand|shooter|trial|turn|session")
-_FEW_ROWS, _MORE_ROWS = 4, 8  # that show a pattern; dice make it in under 1 log in 100
+# The rows that show each pattern. Dice make it in under 1 log in 500.
+_TO_COUNT, _TO_REPEAT, _TO_RESTART = 4, 6, 10
 
 
 def bracket_of(lines: list[str], found: list[Line]) -> str | None:
@@ -56,7 +58,7 @@ def is_title_among(bracket: str, text: str) -> bool:
 def holds_a_roll(text: str, is_roll: Callable[[Line], bool], brackets: bool) -> bool:
     """Say whether a line is words and then a roll of the log's own form, as `Lee 5 3` is."""
     text = _NO_ROLL.sub(" ", WHEN.sub(" ", text[:10_000].lower()))
-    run, first = _RUN.search(text), re.search(rf"(?<![\w.])[\[(]?({_NUMBER})", text)
+    run, first = _RUN.search(text), re.search(rf"(?<![\w.])[\[(he]?({_NUMBER})", text)
     # One number is common in a title, so it counts only at the end, and outside brackets.
     for piece in (run and run[0], first and not brackets and text[first.start() :]):
         with suppress(BadRow):
@@ -65,30 +67,30 @@ def holds_a_roll(text: str, is_roll: Callable[[Line], bool], brackets: bool) -> 
     return False
 
 
-def _counts(column: list[float | None], is_table: bool) -> bool:
-    """Say whether a column counts something: in a cycle, or upwards with or without restarts."""
-    if len(column) < _FEW_ROWS or column[0] != 1 or None in column:
-        return False
-    period = column.index(1, 1) if column.count(1) > 1 else len(column)
-    if period > 1 and all(a == b for a, b in zip(column, cycle(range(1, period + 1)))):
-        return len(column) >= 2 * period or is_table
-    restart = [1] * (len(column) >= _MORE_ROWS)
-    return is_table and all(b in (a, (a or 0) + 1, *restart) for a, b in pairwise(column))
+def counts_in_a_cycle(column: Sequence[float | None]) -> bool:
+    """Say whether a column goes 1, 2, 1, 2 or 1, 2, 3, 1, 2, 3, from any start."""
+    period = max(filter(None, column), default=0)
+    steps = all(a and b == a % period + 1 for a, b in pairwise(column))
+    return period > 1 and len(column) >= 2 * period and steps
 
 
-def names_other_columns(title: str, rows: list[Line], skips: bool) -> bool:
+def _counts_up(column: list[float | None]) -> bool:
+    """Say whether a column numbers rows or hands. A longer one may repeat, and start again."""
+    repeats, restart = len(column) >= _TO_REPEAT, [1] * (len(column) >= _TO_RESTART)
+    steps = all(a and b in (a + 1, *[a] * repeats, *restart) for a, b in pairwise(column))
+    return len(column) >= _TO_COUNT and column[0] == 1 and steps
+
+
+def names_other_columns(title: str, first_row: str, rows: list[Line], skips: bool) -> bool:
     """Say whether the line above some rows of numbers is a header, over more than dice."""
     names, width = list(map(name_of, loose_cells(title[:1000]))), len(rows[0].numbers)
-    if not len(list(filter(None, names))) == width > 1:
+    if not (separator := separator_of(title)) or not len(list(filter(None, names))) == width > 1:
         return False
-    is_table = bool(separator_of(title))
     numbers_rows = COUNTER.fullmatch(names[0]) or _COUNTS_PLAY.fullmatch(names[0])
-    if is_table and (numbers_rows or width > 3 or any(map(COUNTS.fullmatch, names))):
+    if numbers_rows or width > 3 or any(map(COUNTS.fullmatch, names)):
         return True
     cells = (row.numbers for row in rows[:1000] if len(row.numbers) == width)
-    columns = [list(map(value_of, column)) for column in zip(*cells, strict=True)]
+    left, right, *_ = (list(map(value_of, column)) for column in zip(*cells, strict=True))
     # Rows that are left out must not hide a column of totals.
-    has_totals = (
-        skips and is_table and width == 2 and set(range(7, 13)) & {*columns[0], *columns[1]}
-    )
-    return bool(has_totals) or any(_counts(column, is_table) for column in columns[:2])
+    has_totals = skips and width == 2 and set(range(7, 13)) & {*left, *right}
+    return separator in first_row and bool(has_totals or _counts_up(left) or _counts_up(right))
