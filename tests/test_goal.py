@@ -127,9 +127,9 @@ def test_an_old_checkpoint_that_could_differ_loads_whole_and_is_not_extended(wri
         crapsim.simulate_sessions(n=80, **COME, checkpoint=path)
     assert path.read_bytes() == stored
     pickled, solution = pickle.loads((DATA / "results-1.1.0-goal.pickle").read_bytes())
-    assert round(solution.reached_goal, 4) == 0.8853 and "gone home with less" in str(solution)
+    assert round(solution.reached_goal, 4) == 0.8853 and "as cash towards the goal" in str(solution)
     for old in (crapsim.load(path), pickled):
-        assert old.reached_goal.value == 37 / 40 and "gone home with less" in str(old)
+        assert old.reached_goal.value == 37 / 40 and "as cash towards the goal" in str(old)
         assert sum(old.replay(i).net for i in range(40)) == pytest.approx(40 * old.mean_net)
 
 

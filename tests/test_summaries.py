@@ -129,6 +129,11 @@ def test_a_strategy_that_never_bets_is_told_so_and_gets_no_verdict(strategy, opt
 HOPS = {(6, 2), (2, 6)}
 
 
+def compares_a_copy(player):
+    faces = player.dice
+    player.bet("field", 10 if faces == (4, 1) else 5)
+
+
 def warnings_of(strategy):
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always")
@@ -143,6 +148,8 @@ def warnings_of(strategy):
         (lambda p: p.bet("place 6", 6 + 6 * p.hits("place 8")), "whether place 8 won"),
         (lambda p: p.bet("field", 10 if p.dice == (5, 3) else 5), r"write \(3, 5\)"),
         (lambda p: p.bet("field", 10 if p.dice in {(2, 2), (6, 1)} else 5), r"write \(1, 6\)"),
+        (lambda p: p.bet("field", 10 if (5, 3) == p.dice else 5), r"write \(3, 5\)"),  # noqa: SIM300
+        (compares_a_copy, r"write \(1, 4\)"),
         ("place 6 8", r"\$8 on place 6.*'place 6 and 8 \$12'"),
         ("pass 10, hard 4 10", r"\$10 on hard 4.*'hard 4 and 10"),
         ("2 come", r"\$2 on come.*'come \$10 limit 2'"),
@@ -167,7 +174,9 @@ def bets_on_a_long_hand(player):
         bets_on_a_long_hand,
         lambda p: p.bet("place 6", 6 + sum(p.won(f"place {n}") for n in (4, 5, 6, 8))),
         lambda p: p.bet("field", 10 if p.dice in HOPS or p.point in (6, 5) else 5),
+        lambda p: p.bet("field", 10 if p.dice == (3, 3) or (p.point, p.roll) == (6, 5) else 5),
         "place 6 12, come 2",
+        "place 4 10, place 5 10",
         "place 4 10, place 10 10",
         "place-6-8",
         Bet("place 6", 8),
@@ -188,8 +197,9 @@ def test_the_first_of_near_equals_is_said_to_be_picked():
     def sweep(strategies):
         return said(crapsim.compare(strategies, 300, shooters=3, seed=1))
 
-    assert "picked for being the best" in sweep(["place 6 12", "place 8 12"])
+    assert "picked for being the best" in sweep(["place 6 12 press", "place 8 12 press"])
     assert "picked for being the best" not in sweep(["place 6 12", "field 12"])
+    assert "picked for being the best" not in sweep(["pass 10", "pass 10 odds 2x"])
 
 
 @pytest.mark.parametrize(

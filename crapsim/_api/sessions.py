@@ -20,8 +20,9 @@ from crapsim._files import PathLike
 from crapsim._jobs.sessions import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._money import Dollars
 from crapsim._reference.trials import session_rolls
-from crapsim._results.comparison import NEEDS, RANKINGS, Comparison
+from crapsim._results.comparison import Comparison
 from crapsim._results.ledger import Ledger
+from crapsim._results.measures import NEEDS, RANKINGS
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.options import check_options
 from crapsim._strategy.compose import StrategyLike
@@ -39,6 +40,7 @@ Contender = StrategyLike | Mapping[str, Any]
 
 
 def _surveys(job: SessionsJob) -> list[Survey]:
+    """Survey each strategy, and tell the job of the side bets that were seen."""
     surveys = list(map(surveyed, job.setups))
     job.side_pays = tuple(survey.side_pays for survey in surveys)
     return surveys

@@ -57,7 +57,7 @@ def _never_made(survey: Survey) -> Iterator[str]:
         # A loop over all the numbers is no slip.
         kinds = {spot.kind for spot in awaited if any(map(spot.includes, made))}
         unseen = sorted(spot for spot in awaited if spot.kind not in kinds)
-        if not (made and unseen and _is_users(part)):
+        if not (unseen and _is_users(part)):
             continue
         from crapsim._engine.sessions import SessionEngine
 
@@ -72,20 +72,31 @@ def _never_made(survey: Survey) -> Iterator[str]:
                 )
 
 
-def _compared(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
-    """Yield the constants and globals that some code tests for equality with."""
-    for load, test in pairwise(dis.get_instructions(code)):
-        value = names.get(load.argval) if load.opname == "LOAD_GLOBAL" else load.argval
-        if load.opname not in ("LOAD_GLOBAL", "LOAD_CONST"):
+def _compared_with_dice(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
+    """Yield the constants and globals that code tests `.dice`, or a copy of it, against."""
+    steps = list(dis.get_instructions(code))
+    copies = {b.argval for a, b in pairwise(steps) if a.argval == "dice" and "STORE" in b.opname}
+
+    def is_dice(step: dis.Instruction) -> bool:
+        is_copy = step.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and step.argval in copies
+        return is_copy or (step.opname, step.argval) == ("LOAD_ATTR", "dice")
+
+    for at, test in enumerate(steps):
+        is_equality = test.opname == "COMPARE_OP" and test.argval in ("==", "!=")
+        if at < 3 or not (is_equality or test.opname == "CONTAINS_OP"):
             continue
-        if test.opname == "COMPARE_OP" and test.argval in ("==", "!="):
+        third, left, right = steps[at - 3 : at]
+        dice_last = is_equality and right.opname == "LOAD_ATTR" and is_dice(right)
+        other = right if is_dice(left) else third if dice_last else test
+        if other.opname not in ("LOAD_CONST", "LOAD_GLOBAL"):
+            continue
+        value = other.argval if other.opname == "LOAD_CONST" else names.get(other.argval)
+        if is_equality:
             yield value
-        elif test.opname == "CONTAINS_OP" and isinstance(
-            value, tuple | list | set | frozenset | dict
-        ):
+        elif isinstance(value, tuple | list | set | frozenset | dict):
             yield from value
     for inner in code.co_consts:
-        yield from _compared(inner, names) if isinstance(inner, CodeType) else ()
+        yield from _compared_with_dice(inner, names) if isinstance(inner, CodeType) else ()
 
 
 def _faces_out_of_order(survey: Survey) -> Iterator[str]:
@@ -96,7 +107,7 @@ def _faces_out_of_order(survey: Survey) -> Iterator[str]:
             for function, names, _ in found
             if isinstance(function, FunctionType) and "dice" in names
             if not is_installed(function.__code__.co_filename)
-            for value in _compared(function.__code__, function.__globals__)
+            for value in _compared_with_dice(function.__code__, function.__globals__)
             if type(value) is tuple and list(map(type, value)) == [int, int]
         }
         for high, low in sorted(pairs):

@@ -10,6 +10,7 @@ from crapsim._api.exact import TOLERANCE
 from crapsim._checks import shown, unknown
 from crapsim._logs.layout import LAYOUTS
 from crapsim._results import comparison, games, sessions
+from crapsim._results.measures import RANKINGS
 
 _COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"
@@ -199,7 +200,7 @@ def build() -> argparse.ArgumentParser:
         c[name].add_argument(
             "--exact", action="store_true", help="put exact values beside the estimates"
         )
-    rankings = [name.replace("_", "-") for name in comparison.RANKINGS]
+    rankings = [name.replace("_", "-") for name in RANKINGS]
     c["compare"].add_argument(
         "--rank-by", choices=rankings, default=rankings[0], help="default: mean-net"
     )

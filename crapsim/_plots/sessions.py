@@ -178,7 +178,7 @@ def draw_outlay(
     if bankroll:
         x = (
             f"Outlay, which is capped by the ${bankroll:,} bankroll ({ruined} were ruined).\n"
-            "To see what bankroll is enough, run without one."
+            "Only a run with an unlimited bankroll can show what is enough."
         )
         y = "Share of sessions with this outlay or less"
     ax = prepared(ax, title, x, y)

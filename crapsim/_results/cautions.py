@@ -41,7 +41,7 @@ def unreliable(shown: Iterable[tuple[Estimate, Settings]], solved: bool) -> list
     remedy = "Set a table maximum (the rule table_max)" if uncapped else "Play many more sessions"
     return [
         paragraph(
-            f"{UNRELIABLE} Unreliable, and the truth may lie far outside the interval: {reason}. "
+            f"{UNRELIABLE} Unreliable, and the truth may lie well outside the interval: {reason}. "
             f"{'The exact values do not depend on the run' if solved else remedy}."
         )
     ]
@@ -72,7 +72,8 @@ def about_an_old_goal(settings: list[Settings], walk_away_goal: bool) -> list[st
         return []
     return [
         paragraph(
-            "This result is from a release that counted every bet as cash towards the goal, so a "
-            "player who reached it may have gone home with less. Work it out again to correct that."
+            "This result is from a release that counted every bet as cash towards the goal. A "
+            "player who reached it with a line, come, put or side bet up may have gone home with "
+            "less. A new run counts only what can be taken home."
         )
     ]

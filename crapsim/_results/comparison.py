@@ -1,36 +1,27 @@
 """Strategies compared on the same dice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 from crapsim._checks import one_of
 from crapsim._jobs.sessions import partners
 from crapsim._plots.comparison import MOST_ROWS, Entry, draw_ranges, draw_rates
 from crapsim._plots.sessions import draw_survival
-from crapsim._plots.style import shortened
 from crapsim._reference.session import EVENTS, STATISTICS
-from crapsim._results import cautions, estimate
+from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
-from crapsim._results.cautions import Settings
-from crapsim._results.describe import conditions, dollars, paragraph, strategy_name
-from crapsim._results.estimate import Estimate, doubt_of
+from crapsim._results.describe import conditions, dollars
+from crapsim._results.estimate import Estimate
 from crapsim._results.means import expected_difference, net_difference
+from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, measure
 from crapsim._results.numbers import (
-    UNRELIABLE,
-    counted,
-    exact_figure,
     figure,
-    interval,
-    number,
-    places_for,
 )
-from crapsim._results.report import Block, Table
+from crapsim._results.ranking import Ranking
+from crapsim._results.report import Block
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
-from crapsim._results.tails import RARE
 from crapsim._run.job import Columns, Record
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
@@ -38,24 +29,9 @@ from crapsim._strategy.setup import Setup
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# What strategies can be ranked by: a heading, a unit, and whether more is better.
-RANKINGS = {
-    "mean_net": ("mean net", "$", True),
-    "ahead": ("ahead", "%", True),
-    "ruined": ("ruined", "%", False),
-    "reached_goal": ("reached goal", "%", True),
-    "median": ("median net", "$", True),
-}
-_MEASURES = {"expected_net": ("expected net", "$", True), **RANKINGS}
-# The setting without which an event cannot happen.
-NEEDS = {"ruined": "bankroll", "reached_goal": "goal"}
 PLOTS = ("ranking", "survival")
 
 _OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)
-_ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
-_LONGEST_LABEL, _LONGEST_IN_A_VERDICT = 40, 60
-_CLEAR_LEAD = 4  # standard errors
-_MUCH_LEFT = 0.1  # of the bankroll
 
 
 @dataclass(frozen=True)
@@ -76,11 +52,6 @@ class Difference:
     ruined: Estimate
     reached_goal: Estimate
     expected_net: Estimate | None = None
-
-
-def _measure(result: SessionsResult, name: str) -> Estimate:
-    measured: Estimate = result.quantile(0.5) if name == "median" else getattr(result, name)
-    return measured
 
 
 class Comparison(Simulated):
@@ -141,7 +112,7 @@ class Comparison(Simulated):
 
     @property
     def ranking(self) -> tuple[int, ...]:
-        values = [_measure(result, self._lead).value for result in self.strategies]
+        values = [measure(result, self._lead).value for result in self.strategies]
         return tuple(
             sorted(range(len(values)), key=values.__getitem__, reverse=RANKINGS[self.rank_by][2])
         )
@@ -180,7 +151,7 @@ class Comparison(Simulated):
             "position": list(ranking),
         }
         for name in (*RANKINGS, *["expected_net"] * bool(self.strategies[0].expected_net)):
-            measured = [_measure(self.strategies[i], name) for i in ranking]
+            measured = [measure(self.strategies[i], name) for i in ranking]
             columns[name] = [each.value for each in measured]
             for part in ("low", "high", *["exact"] * bool(self.strategies[0].exact)):
                 columns[f"{name}_{part}"] = [getattr(each, part) for each in measured]
@@ -213,15 +184,15 @@ class Comparison(Simulated):
             return draw_survival(
                 ax, [(label, *r.distribution("rolls")[:2]) for label, r in ranked], self._heading()
             )
-        name, unit, _ = _MEASURES[self._lead]
+        name, unit, _ = MEASURES[self._lead]
         entries = []
         title = self._heading() + f"; the best {MOST_ROWS} are drawn" * (len(ranked) > MOST_ROWS)
         for label, result in ranked[:MOST_ROWS]:
-            point = _measure(result, self._lead)
+            point = measure(result, self._lead)
             note = f"{name} {figure(point, unit)}" + ", unreliable" * (not point.reliable)
             note += ", made no bet" * bool(result._no_bet())
             note += "".join(
-                f"\n{_MEASURES[event][0]} {figure(_measure(result, event), '%', 1)}"
+                f"\n{MEASURES[event][0]} {figure(measure(result, event), '%', 1)}"
                 for event in self._events()
                 if unit == "$"
             )
@@ -243,117 +214,14 @@ class Comparison(Simulated):
         return "\n".join(filter(None, [shared, f"{self._origin()}, on the same dice"]))
 
     def _blocks(self) -> list[Block]:
-        name, unit, _ = _MEASURES[self._lead]
-        results, settings = self.strategies, self._settings["strategies"]
-        measures = ["expected_net"] * bool(results[0].expected_net)
-        measures += ["mean_net", "median", *self._events()]
-        others = [other for other in measures if other != self._lead]
-        shown: list[tuple[Estimate, Settings]] = []
-        rows, in_full = [], []
-        for rank, index in enumerate(self.ranking, 1):
-            result, label = results[index], self._shown_label(index)
-            lead, *rest = (_measure(result, each) for each in (self._lead, *others))
-            rest_with_units = [(x, _MEASURES[y][1]) for x, y in zip(rest, others, strict=True)]
-            shown += [(each, settings[index]) for each in (lead, *rest)]
-            places = places_for(lead, unit)
-            cells = [
-                f"{UNRELIABLE} " * (not x.reliable) + figure(x, its) for x, its in rest_with_units
-            ]
-            is_long = len(label) > _LONGEST_LABEL
-            first = f"{rank}. {shortened(self.labels[index], _LONGEST_LABEL) if is_long else label}"
-            rows.append([first, figure(lead, unit, places), interval(lead, unit), *cells])
-            in_full += [f"{rank}. {label}"] * is_long
-            if result.exact:
-                cut = result.exact.error_bound
-                cells = [exact_figure(x, its, 2, cut) for x, its in rest_with_units]
-                rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
-        header = ["", name, "95% interval", *(_MEASURES[other][0] for other in others)]
-        blocks: list[Block] = [self._heading(), Table(header, rows)]
-        blocks += ["\n".join(["In full:", *in_full])] * bool(in_full)
-        if len(results) > 1:
-            pairs = {(i, j): self._gap(a, b) for (i, a), (j, b) in self._shown_pairs()}
-            ranking = self.ranking
-            shown += [
-                (gap, settings[ranking[i - 1]])
-                for (i, _), gap in pairs.items()
-                if doubt_of(gap) == RARE
-            ]
-            heads = ("pair", f"difference in {name}", "95% interval", "")
-            blocks.append(Table(heads, self._verdicts(pairs), "<>><"))
-        solutions = [result.exact for result in results if result.exact]
-        return [
-            *blocks,
-            *map(paragraph, self._no_bets()),
-            cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
-            *cautions.unreliable(shown, bool(solutions)),
-            *cautions.about_few_sessions(self.n),
-            *{text: None for solution in solutions for text in solution._about_the_cut()},
-            *self._about_the_first_row(),
-            *self._about_ruin(),
-            *cautions.about_an_old_goal(settings, self._record.walk_away_goal),
-        ]
+        return Ranking(self).blocks()
 
     def _no_bets(self) -> list[str]:
         named = zip(self.strategies, self.labels, strict=True)
         return [reason for result, label in named if (reason := result._no_bet(label))]
-
-    def _about_the_first_row(self) -> list[str]:
-        """Among strategies that are nearly equal, luck decides which comes first."""
-        ranking = self.ranking
-        first, *rest = (_measure(self.strategies[index], self._lead) for index in ranking)
-        close = sum(each.low <= first.high and first.low <= each.high for each in rest)
-        if close and min(ranking[:2]) < partners(len(ranking)):
-            gap = self._gap(*ranking[:2])
-            close *= not abs(gap.value) > _CLEAR_LEAD * gap.stderr
-        text = (
-            f"The first row is close to {counted(close, 'other')}, and was picked for being the "
-            "best on these dice. So its figure may flatter it, and its interval may hold the truth "
-            "less often than 95% of the time. To measure it fairly, play it again with a new seed."
-        )
-        return [paragraph(text)] if close and first.stderr > 0 else []
-
-    def _about_ruin(self) -> list[str]:
-        """Name the strategy whose ruined players had most left, if that is much."""
-        left = [result._left_when_ruined or 0 for result in self.strategies]
-        index = left.index(most := max(left))
-        if not most or most < _MUCH_LEFT * self._settings["strategies"][index]["bankroll"]:
-            return []
-        text = (
-            f"A player is ruined when the next bet cannot be paid for. With {self.labels[index]}, "
-            f"the ruined had {number(most, '$')} left on average."
-        )
-        return [paragraph(text)]
-
-    def _shown_label(self, index: int) -> str:
-        """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""
-        label, settings = self._settings["labels"][index], self._settings["strategies"][index]
-        own_unit = label == settings["strategy"] and not settings["unit"]
-        return " ".join((strategy_name(settings) if own_unit else str(label)).split())
-
-    def _shown_pairs(self) -> Iterable[Sequence[tuple[int, int]]]:
-        """Yield pairs of a rank and a position, the better first."""
-        ranked = list(enumerate(self.ranking, 1))
-        if partners(len(ranked)) < len(ranked) - 1:
-            first = next(each for each in ranked if each[1] == 0)
-            return (sorted([first, each]) for each in ranked if each is not first)
-        return combinations(ranked, 2) if len(ranked) <= _ALL_PAIRS else pairwise(ranked)
 
     def _gap(self, a: int, b: int) -> Estimate:
         if self.rank_by == "median":  # no paired interval fits in fixed memory, so be cautious
             return estimate.unpaired(*(self.strategies[each].quantile(0.5) for each in (a, b)))
         gap: Estimate = getattr(self._difference(a, b), self._lead)
         return gap
-
-    def _verdicts(self, pairs: dict[tuple[int, int], Estimate]) -> list[tuple[str, ...]]:
-        ranking, labels, unit = self.ranking, self.labels, _MEASURES[self._lead][1]
-        rows: list[tuple[str, ...]] = []
-        for (i, j), gap in pairs.items():
-            label = " ".join(labels[ranking[i - 1]].split())
-            verdict = f"{label if len(label) <= _LONGEST_IN_A_VERDICT else f'row {i}'} is better"
-            if not gap.reliable or any(self.strategies[ranking[k - 1]]._no_bet() for k in (i, j)):
-                verdict = "no verdict"
-            elif gap.low <= 0 <= gap.high:
-                verdict = "cannot be told apart"
-            value = number(gap.value, unit, places_for(gap, unit))
-            rows.append((f"{i} - {j}", value, interval(gap, unit), verdict))
-        return rows

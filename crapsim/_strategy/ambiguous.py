@@ -1,17 +1,17 @@
 """Entries of a list that a player could well have meant in another way."""
 
 import re
-from collections.abc import Container
+from collections.abc import Sequence
 
 from crapsim._money import money, plain
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, Spot, unit_of
+from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, unit_of
 
 _MOST_COME_BETS = 4  # $5 is a usual stake
 
 
-def other_reading(entry: str, bets: tuple[Standing, ...], beside: Container[Spot]) -> str | None:
-    """Say how an entry was read. `beside` are the spots of the whole list."""
+def other_reading(entry: str, bets: tuple[Standing, ...], beside: Sequence[Standing]) -> str | None:
+    """Say how an entry was read. `beside` are the bets of the whole list."""
     spot, stake, dollars = bets[0].spot, bets[0].stake, bets[0].stake / 100
     if bets[1:] or "$" in entry:
         return None
@@ -28,7 +28,8 @@ def other_reading(entry: str, bets: tuple[Standing, ...], beside: Container[Spot
     is_a_number = dollars in set(NUMBERS[spot.kind]) & set(BOX_NUMBERS)
     if not is_a_number or not (spot.number + dollars == 14 or odd_stake):
         return None
-    if Spot(spot.kind, int(dollars)) in beside:
+    alike = (bet for bet in beside if bet.spot.kind == spot.kind and bet.spot != spot)
+    if any(bet.spot.number == dollars or bet.stake == stake for bet in alike):
         return None
     return (
         f"{read}; for both numbers, write '{spot} and {plain(stake)} {money(2 * unit_of(spot))}', "

@@ -179,9 +179,9 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
     entries = split_entries(term)
     each = [_from_entry(entry, unit) for entry in entries]
     joined = _join(each)
-    spots = {part.spot for part in joined.parts if isinstance(part, Standing)}
+    bets = [part for part in joined.parts if isinstance(part, Standing)]
     remarks = (
-        other_reading(entry, read_entry(entry), spots)
+        other_reading(entry, read_entry(entry), bets)
         for entry, own in zip(entries, each, strict=True)
         if not isinstance(term, _Settled) and own.text.split()[0] not in CATALOGUE
     )
