@@ -79,8 +79,9 @@ def near_goals(draw):
     bankroll = draw(st.integers(40, 300))
     session |= {"bankroll": bankroll, "goal": bankroll + draw(st.integers(1, 60)), "run_out": True}
     parts = make_setup(**session).strategy.parts
-    if draw(st.booleans()) and not any(part.needs_memory for part in parts):
-        session["strategy"] = as_function(session["strategy"])
+    if draw(st.booleans()):
+        kept = (replace(part, progression=None) if part.needs_memory else part for part in parts)
+        session["strategy"] = as_function(", ".join(map(str, kept)))
     return session
 
 
@@ -139,6 +140,14 @@ def test_an_old_checkpoint_that_cannot_differ_is_extended(write):
     extended = crapsim.compare(ALIKE, 90, **options, checkpoint=path)
     assert extended == crapsim.compare(ALIKE, 90, **options, seed=1)
     assert "release" not in str(extended) + str(crapsim.load(path))
+
+
+def test_a_checkpoint_of_format_3_opens_and_extends(write):
+    path = write((DATA / "checkpoint-3-goal.json").read_bytes())
+    options = COME | {"strategy": "pass 50, come 50, fire 1", "seed": 1}
+    assert str(crapsim.load(path)) == str(crapsim.simulate_sessions(n=40, **options))
+    extended = crapsim.simulate_sessions(n=70, **options, checkpoint=path)
+    assert extended == crapsim.simulate_sessions(n=70, **options)
 
 
 def lone_pass(player):

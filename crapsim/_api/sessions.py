@@ -109,9 +109,9 @@ def simulate_sessions(
 
     Examples
     --------
-    >>> result = simulate_sessions("pass 10", 1000, bankroll=5, rolls=100, seed=1)
-    >>> result.ruined.value
-    1.0
+    >>> result = simulate_sessions("pass 50, come 50", 10_000, bankroll=300, goal=350, seed=1)
+    >>> print(result.reached_goal)
+    0.7164 +/- 0.0045
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
