@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import signal
@@ -13,6 +14,7 @@ from crapsim._cli.main import main
 # A background job ignores SIGINT, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("Agg")
+gc.set_threshold(100_000)  # with the usual one, a tenth of the suite's time is spent collecting
 settings.register_profile(
     "seeded",
     derandomize=True,
