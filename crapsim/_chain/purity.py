@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from crapsim._strategy.function import Function
 from crapsim._table.view import Untracked
-from crapsim._usercode import fill_cached_properties, is_installed, operands, reachable
+from crapsim._usercode import Reached, fill_cached_properties, is_installed, operands, reachable
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100
@@ -102,10 +102,8 @@ class _Watched(NamedTuple):
     before: list[object]
 
 
-def _asks_for_types(part: object) -> bool:
+def _asks_for_types(found: list[Reached]) -> bool:
     """Say whether a function may call `type`, which no stand-in for a number can answer."""
-    if not (isinstance(part, Function) and part.from_user):
-        return False
     return any(
         value is type
         or (
@@ -113,7 +111,7 @@ def _asks_for_types(part: object) -> bool:
             and "type" in operands(value.__code__, "LOAD_GLOBAL")
             and not is_installed(value.__code__.co_filename)
         )
-        for value, _, _ in reachable(part.function)
+        for value, _, _ in found
     )
 
 
@@ -125,15 +123,17 @@ class StateMonitor:
 
     def __init__(self, parts: tuple[object, ...]) -> None:
         self._watched: dict[Function, list[_Watched]] = {}
-        self.ask_for_types = list(map(_asks_for_types, parts))
-        for part in parts:
+        self.ask_for_types = [False] * len(parts)
+        for index, part in enumerate(parts):
             if isinstance(part, Function) and part.from_user:
-                self._watched[part] = sorted(self._watch(part), key=lambda each: len(each.before))
+                fill_cached_properties(part.function)
+                found = list(reachable(part.function))
+                self.ask_for_types[index] = _asks_for_types(found)
+                self._watched[part] = sorted(self._watch(part, found), key=lambda x: len(x.before))
 
     @staticmethod
-    def _watch(part: Function) -> Iterator[_Watched]:
-        fill_cached_properties(part.function)
-        for value, names, contents in reachable(part.function):
+    def _watch(part: Function, found: list[Reached]) -> Iterator[_Watched]:
+        for value, names, contents in found:
             if _is_random(value, names):
                 raise impure(part, "it refers to a random number generator")
             if isinstance(value, Iterator) and not isinstance(value, io.IOBase):

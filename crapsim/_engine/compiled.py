@@ -33,7 +33,7 @@ def _aligned(rows: int, bits: int) -> NDArray[np.integer]:
 class CompiledEngine:
     def __init__(self, compiled: Compiled, bits: int, sampler: Sampler | None) -> None:
         self.compiled, program = compiled, compiled.fitted(bits)
-        self.step, self._bits, self._sampler = compile_step(program, bits), bits, sampler
+        self.step, self._sampler = compile_step(program, bits), sampler
         self._steps = _INSTRUCTIONS_PER_CHECK // len(program.instructions)
         rows, terms, weights = self.step.rows, [], list[int]()
         for term in compiled.terms:
@@ -69,7 +69,8 @@ class CompiledEngine:
     ) -> None:
         """Play the sessions `first + columns`, or as many of them as about so many rolls allow."""
         column, filled, point, progress = np.zeros((4, w.SESSION_LANES), np.int64)
-        state, ring = _aligned(self.step.size, self._bits), _aligned(w.RING, self._bits).ravel()
+        bits = self.step.bits
+        state, ring = _aligned(self.step.size, bits), _aligned(w.RING, bits).ravel()
         state[self._outputs.status], column[:] = FINISHED, IDLE
         lanes = Lanes(
             state, ring, np.empty((w.SESSION_LANES, 4), np.uint64), column, filled, point, progress

@@ -91,11 +91,14 @@ class RoundsJob(DealtJob):
     purpose = Purpose.ROUNDS
 
     def __init__(self, bias: BiasLike = None, by_roll: bool = False) -> None:
-        self.dice, self.by_roll = two_dice(bias), flag("by_roll", by_roll)
+        self._bias, self.dice, self.by_roll = bias, two_dice(bias), flag("by_roll", by_roll)
         super().__init__(bias_setting(bias) | ({"by_roll": True} if by_roll else {}))
-        self.mean_rolls = float(round_length(bias=bias).mean)
         if not self.dice.fair:  # a piece cannot be interrupted, and such rounds may be long
             self.piece = BLOCK * max(1, int(100 / self.mean_rolls))
+
+    @property
+    def mean_rolls(self) -> float:
+        return float(round_length(bias=self._bias).mean)
 
     @property
     def sampler(self) -> "Sampler":

@@ -24,7 +24,7 @@ from crapsim._logs.cells import (
     roll_of,
     separator_of,
 )
-from crapsim._logs.invalid import Invalid
+from crapsim._logs.invalid import Invalid, blaming
 
 _ROLES = {
     "first": re.compile(r"(d|die|dice|face)(1|a|one)|(first|1st)(die|dice)"),
@@ -259,9 +259,7 @@ def _roll(header: Header, cells: list[str]) -> Faces:
 
 
 def named_rows(lines: list[str], header: Header, invalid: Invalid) -> Iterator[tuple[int, Faces]]:
-    def blame(number: int, problem: object) -> ValueError:
-        return at(number, lines, problem)
-
+    blame = blaming(lines)
     names, wanted = header.names, list(header.columns.values())
     width = len(names)
     known: dict[tuple[str, ...], Faces] = {}  # logs repeat a few dozen rows

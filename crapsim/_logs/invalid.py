@@ -2,9 +2,15 @@
 
 from collections.abc import Callable
 
+from crapsim._logs.cells import at
+
 Blame = Callable[[int, object], ValueError]  # makes the error for a numbered line
 
 _OPTION = "--skip-invalid (skip_invalid=True) leaves out what is no roll"
+
+
+def blaming(lines: list[str]) -> Blame:
+    return lambda number, problem: at(number, lines, problem)
 
 
 class Invalid:
@@ -17,4 +23,5 @@ class Invalid:
             self.places.append(number)
             return
         error = blame(number, problem)
+        # `blame` may find another cause, such as an unnamed column, which the option does not cure.
         raise ValueError(f"{error}; {_OPTION}") if str(problem) in str(error) else error

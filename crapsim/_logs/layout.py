@@ -1,9 +1,8 @@
 """Whether the bare numbers of a log are totals or faces, and the rolls that they make."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain
 
 from crapsim._dice.streams import Faces
 from crapsim._logs.cells import BadRow, NoRoll, number, pair_in, roll_of, value_of
@@ -16,24 +15,20 @@ SETTLE = "say which with --layout totals or --layout faces (layout=)"
 _EITHER = f"these could be totals, or the faces of two dice in turn; {SETTLE}"
 
 
-def _values(lines: Iterable[Line]) -> set[float]:
-    return {value_of(cell) or 0 for cell in set(chain.from_iterable(x.numbers for x in lines))}
-
-
 def _is_two_digits(value: float) -> bool:
     return all(digit in range(1, 7) for digit in divmod(value, 10))
 
 
 def choose_layout(lines: Counter[Line], asked: str | None) -> str:
     """`lines` counts each distinct line that has numbers."""
-    values, cells = _values(lines), Counter[str]()
+    values: Counter[float] = Counter()
     for line, times in lines.items():
-        cells.update({cell: count * times for cell, count in Counter(line.numbers).items()})
+        for cell, count in Counter(line.numbers).items():
+            values[value_of(cell) or 0] += count * times
     # Some entries may be no roll, so count those that fit each reading.
-    faces, totals, pairs = (
-        sum(count for cell, count in cells.items() if fits(value_of(cell) or 0))
-        for fits in (range(1, 7).__contains__, range(2, 13).__contains__, _is_two_digits)
-    )
+    faces = sum(values[face] for face in range(1, 7))
+    totals = sum(values[total] for total in range(2, 13))
+    pairs = sum(count for value, count in values.items() if _is_two_digits(value))
     if pairs > max(totals, faces) and not asked:
         return _TWO_DIGITS
     if asked == "faces" and pairs > faces:
@@ -114,4 +109,4 @@ def resolved(line: Line, layout: str) -> Line:
 
 
 def _may_be_totals(line: Line) -> bool:
-    return len(line.numbers) > 1 and all(2 <= value <= 12 for value in _values([line]))
+    return len(line.numbers) > 1 and all(2 <= (value_of(cell) or 0) <= 12 for cell in line.numbers)

@@ -3,17 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._logs.cells import (
-    NOT_A_ROLL,
-    BadRow,
-    at,
-    loose_cells,
-    name_of,
-)
-from crapsim._logs.columns import (
-    unnamed_columns,
-)
-from crapsim._logs.invalid import Invalid
+from crapsim._logs.cells import NOT_A_ROLL, BadRow, at, loose_cells, name_of
+from crapsim._logs.columns import unnamed_columns
+from crapsim._logs.invalid import Invalid, blaming
 from crapsim._logs.layout import resolved
 from crapsim._logs.lines import Line, may_hold_rolls, read_line, without_numbering
 from crapsim._logs.rolls import rolls_of
@@ -78,5 +70,5 @@ def without_header(
 
     unclear = [i for i in skipped if holds_a_roll(lines[i], alike, bool(bracket))]
     for i in unclear:
-        invalid.note(i + 1, _MAY_HOLD_A_ROLL, lambda number, problem: at(number, lines, problem))
+        invalid.note(i + 1, _MAY_HOLD_A_ROLL, blaming(lines))
     return rolls, [i + 1 for i in sorted(set(skipped) - set(unclear))]

@@ -17,7 +17,6 @@ from crapsim._logs import objects
 from crapsim._logs.cells import (
     BLANK,
     BadRow,
-    at,
     name_of,
 )
 from crapsim._logs.columns import (
@@ -28,7 +27,7 @@ from crapsim._logs.columns import (
     lone_faces,
     named_rows,
 )
-from crapsim._logs.invalid import Invalid
+from crapsim._logs.invalid import Invalid, blaming
 from crapsim._logs.layout import LAYOUTS, SETTLE
 from crapsim._logs.lines import Line, may_hold_rolls
 from crapsim._logs.plain import without_header
@@ -86,9 +85,7 @@ def _lines(numbers: list[int], noun: str = "line") -> str:
 def _under_header(
     lines: list[str], header: Header, layout: str | None, invalid: Invalid
 ) -> NDArray[np.uint8]:
-    def blame(number: int, problem: object) -> ValueError:
-        return at(number, lines, problem)
-
+    blame = blaming(lines)
     if layout != "totals" and (faces := lone_faces(lines, header)):
         if layout:
             in_turn = [Line(numbers=tuple(faces.get(i, ""))) for i in range(1, len(lines) + 1)]

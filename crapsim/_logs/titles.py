@@ -1,12 +1,11 @@
 """The text around the rolls of a log that has no named columns: may it be skipped?"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 
 from crapsim._logs.cells import (
-    BLANK,
     COUNTS,
     SPOKEN,
     SUMMARIES,
@@ -51,7 +50,7 @@ def bracket_of(lines: list[str], found: list[Line]) -> str | None:
 
 def is_title_among(bracket: str, text: str) -> bool:
     """Where the rolls are in brackets, a line of words with no such list is a title."""
-    has_words = re.search(r"[^\W\d_]{2}", text) and not BLANK.fullmatch(text)
+    has_words = re.search(r"[^\W\d_]{2}", text)
     return bool(has_words) and not re.search(re.escape(bracket) + r"\W*\d|^[^\[(]*[\])]", text)
 
 
@@ -67,10 +66,10 @@ def holds_a_roll(text: str, is_roll: Callable[[Line], bool], brackets: bool) -> 
     return False
 
 
-def counts_in_a_cycle(column: Sequence[float | None]) -> bool:
+def counts_in_a_cycle(column: list[int]) -> bool:
     """Say whether a column goes 1, 2, 1, 2 or 1, 2, 3, 1, 2, 3, from any start."""
-    period = max(filter(None, column), default=0)
-    steps = all(a and b == a % period + 1 for a, b in pairwise(column))
+    period = max(column)
+    steps = all(b == a % period + 1 for a, b in pairwise(column))
     return period > 1 and len(column) >= 2 * period and steps
 
 

@@ -1,5 +1,6 @@
 """Pictures of sessions: where they end, how they get there, and how long they last."""
 
+from functools import partial
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -54,23 +55,14 @@ def _mark_net(ax: "Axes", marks: NetMarks) -> None:
             line.remove()
         ax.axvline(0, 0, _BELOW_LEGEND / 2, color=GREY, ls=":", label="break-even")
         return
-    ahead = f"break-even: {marks.ahead} end ahead"
+    mark = partial(ax.axvline, ymax=_BELOW_LEGEND)
     lines = [
-        ax.axvline(0, 0, _BELOW_LEGEND, color=GREY, ls=":", label=ahead),
-        ax.axvline(
-            marks.mean,
-            0,
-            _BELOW_LEGEND,
-            color="black",
-            ls="--",
-            label=literal(f"mean: {marks.mean_text}"),
-        ),
+        mark(0, color=GREY, ls=":", label=f"break-even: {marks.ahead} end ahead"),
+        mark(marks.mean, color="black", ls="--", label=literal(f"mean: {marks.mean_text}")),
     ]
     ruined = f"ruined: {marks.ruined}"
     if marks.net_of_ruin is not None:
-        lines.append(
-            ax.axvline(marks.net_of_ruin, 0, _BELOW_LEGEND, color=VERMILION, ls="-.", label=ruined)
-        )
+        lines.append(mark(marks.net_of_ruin, color=VERMILION, ls="-.", label=ruined))
     elif marks.ruined:
         lines += ax.plot([], [], " ", label=ruined)
     vars(ax)[_MARKS] = lines

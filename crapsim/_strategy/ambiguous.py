@@ -10,10 +10,10 @@ from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, unit_of
 _MOST_COME_BETS = 4  # $5 is a usual stake
 
 
-def other_reading(entry: str, bets: tuple[Standing, ...], beside: Sequence[Standing]) -> str | None:
-    """Say how an entry was read. `beside` are the bets of the whole list."""
-    spot, stake, dollars = bets[0].spot, bets[0].stake, bets[0].stake / 100
-    if bets[1:] or "$" in entry:
+def other_reading(entry: str, own: Standing, beside: Sequence[Standing]) -> str | None:
+    """Say how an entry of one bet was read. `beside` are the bets of the whole list."""
+    spot, stake, dollars = own.spot, own.stake, own.stake / 100
+    if "$" in entry:
         return None
     read = f"{entry!r} was read as {money(stake)} on {spot}"
     if spot.kind in COME and re.match(r"\d", entry) and dollars in range(2, _MOST_COME_BETS + 1):

@@ -99,7 +99,7 @@ class Bet(Joined):
             progression,
         ]
         bets = read_entry(" ".join(filter(None, words)))
-        if stake is None and (remark := other_reading(name, bets, ())):
+        if stake is None and len(bets) == 1 and (remark := other_reading(name, bets[0], ())):
             warnings.warn(remark, UserWarning, stacklevel=2)
         super().__init__(*map(_Settled, bets))
 
@@ -181,9 +181,10 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
     joined = _join(each)
     bets = [part for part in joined.parts if isinstance(part, Standing)]
     remarks = (
-        other_reading(entry, read_entry(entry), bets)
+        other_reading(entry, own.parts[0], bets)
         for entry, own in zip(entries, each, strict=True)
         if not isinstance(term, _Settled) and own.text.split()[0] not in CATALOGUE
+        if len(own.parts) == 1 and isinstance(own.parts[0], Standing)
     )
     return joined._replace(remarks=tuple(filter(None, remarks)))
 
