@@ -43,6 +43,11 @@ class Progression:
     advance: Callable[[Step, Any], Next]
     start: Callable[[House, int], Next] = _at_base
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle names the functions of its release, which may since have changed roles."""
+        today = PROGRESSIONS.get(state["name"])
+        vars(self).update(vars(today) if today else state)
+
 
 def _martingale(step: Step, _: int) -> Next:
     return step.base if step.won else 2 * step.staked, 0
