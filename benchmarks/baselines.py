@@ -16,10 +16,10 @@ import numba
 import numpy as np
 
 import crapsim
-from crapsim._dice.streams import LANES, Key, Purpose, stream_key
-from crapsim._kernels.generator import advance, open_block
-from crapsim._kernels.jit import kernel
-from crapsim._kernels.vectors import store
+from crapsim._base.jit import kernel
+from crapsim._engine.simd.generator import advance, open_block
+from crapsim._engine.simd.vectors import store
+from crapsim._table.dice.streams import LANES, Key, Purpose, stream_key
 
 GAMES = ("rounds", "walks", "three_dice")
 Play = Callable[[int], int]

@@ -15,9 +15,9 @@ from itertools import count
 
 import numpy as np
 
-from crapsim._dice.streams import Key, Purpose, Stream, stream_key
-from crapsim._kernels.generator import advance, open_stream
-from crapsim._kernels.jit import kernel
+from crapsim._base.jit import kernel
+from crapsim._engine.simd.generator import advance, open_stream
+from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 SEED = 1
 # Left out: 5, 6, 7 and 14, which dieharder itself marks as suspect or not to be used.

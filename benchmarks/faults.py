@@ -11,16 +11,16 @@ from benchmarks.everyday import EVERYDAY
 from benchmarks.measure import show
 from benchmarks.styles import STYLES
 from crapsim import Disagreement
-from crapsim._compiler.session import CAPACITIES, compile_session
-from crapsim._dice.streams import Purpose, stream_key
-from crapsim._engine.check import check_code
-from crapsim._engine.compiled import CompiledEngine
-from crapsim._ir.domain import ANY
-from crapsim._ir.fit import DoesNotFit
-from crapsim._ir.ops import ROUNDINGS, Op
-from crapsim._ir.program import Instruction, Program
-from crapsim._kernels.layout import S_STOP, TOTALS
+from crapsim._compiler.ir.domain import ANY
+from crapsim._compiler.ir.fit import DoesNotFit
+from crapsim._compiler.ir.ops import ROUNDINGS, Op
+from crapsim._compiler.ir.program import Instruction, Program
+from crapsim._compiler.step import CAPACITIES, compile_session
+from crapsim._engine.compiled.check import check_code
+from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._strategy.setup import Setup, make_setup
+from crapsim._strategy.statistics import STOP, TOTALS
+from crapsim._table.dice.streams import Purpose, stream_key
 
 STRATEGIES = EVERYDAY | STYLES
 KINDS = ("operation", "constant", "operand")
@@ -90,7 +90,7 @@ def _sessions(code: CompiledEngine, n: int) -> np.ndarray:
 
 def _changed(code: CompiledEngine, right: np.ndarray) -> float:
     found = _sessions(code, right.shape[1])
-    return ((found != right).any(axis=0) & (found[S_STOP] != 0) & (right[S_STOP] != 0)).mean()
+    return ((found != right).any(axis=0) & (found[STOP] != 0) & (right[STOP] != 0)).mean()
 
 
 def _is_caught(setup: Setup, code: CompiledEngine) -> bool:

@@ -9,8 +9,12 @@ import numpy as np
 import crapsim
 from benchmarks.baselines import GAMES, engines, random_bytes, trials_for
 from benchmarks.measure import best_of, show
-from crapsim._engine import tables
-from crapsim._kernels import jit, propagate, rounds, three_dice, walks
+from crapsim._base import jit
+from crapsim._engine.games import rounds_kernel as rounds
+from crapsim._engine.games import three_dice_kernel as three_dice
+from crapsim._engine.games import walks_kernel as walks
+from crapsim._engine.tables import engine as tables
+from crapsim._exact import propagate_kernel as propagate
 
 
 def _bytes_per_game() -> dict[str, float]:

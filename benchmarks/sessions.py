@@ -13,11 +13,12 @@ from benchmarks.everyday import EVERYDAY
 from benchmarks.measure import best_of, in_new_process, show, timed
 from benchmarks.strategies import CROWDED, MOLLY, molly
 from benchmarks.styles import STYLES
-from crapsim._codegen.cpu import compile_step
-from crapsim._engine import compiled, tables
-from crapsim._engine import sessions as engine
-from crapsim._jobs.sessions import SessionsJob
-from crapsim._kernels import tally
+from crapsim._compiler.codegen.cpu import compile_step
+from crapsim._engine import play as engine
+from crapsim._engine import tally_kernel as tally
+from crapsim._engine.compiled import engine as compiled
+from crapsim._engine.jobs import SessionsJob
+from crapsim._engine.tables import engine as tables
 from crapsim._run.machine import usable_cores
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.setup import make_setup

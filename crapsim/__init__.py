@@ -1,11 +1,13 @@
 """Monte Carlo for craps, with the exact answer beside the estimate."""
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
-from crapsim import _version
+from crapsim import _moved, _version
 
 __version__ = _version.VERSION
+_sys.meta_path.append(_moved.MovedModules())
 
 if _typing.TYPE_CHECKING:
     from crapsim._public import *  # noqa: F403

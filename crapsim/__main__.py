@@ -14,7 +14,7 @@ def main() -> None:
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, _stop_at_once)
-    from crapsim._cli.main import console
+    from crapsim._api.cli.main import console
 
     signal.signal(signal.SIGINT, usual)
     console()

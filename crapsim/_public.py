@@ -4,13 +4,13 @@ import crapsim.exact as exact
 from crapsim._api.dice import fairness, resolve_rounds, roll
 from crapsim._api.games import simulate_rounds, simulate_three_dice, simulate_walks
 from crapsim._api.load import load
+from crapsim._api.logs.read import read_dice
 from crapsim._api.sessions import compare, replay, simulate_sessions
-from crapsim._dice.bias import Bias
-from crapsim._errors import ClusterError, Disagreement, TooLarge
+from crapsim._api.verify.suite import verify
+from crapsim._base.errors import ClusterError, Disagreement, TooLarge
+from crapsim._base.money import MoneyOverflow
 from crapsim._exact.games import RoundChances, ThreeDiceChances, WalkChances
 from crapsim._exact.lengths import Distribution
-from crapsim._logs.read import read_dice
-from crapsim._money import MoneyOverflow
 from crapsim._results.best import Advice, BestPlay
 from crapsim._results.comparison import Comparison, Difference
 from crapsim._results.edge import Edge, Edges
@@ -24,8 +24,8 @@ from crapsim._results.solution import Solution
 from crapsim._results.verification import Verification
 from crapsim._strategy.compose import Bet
 from crapsim._strategy.player import Player
+from crapsim._table.dice.bias import Bias
 from crapsim._table.rules import Rules
-from crapsim._verify.suite import verify
 
 __all__ = [
     "Advice",

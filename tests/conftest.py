@@ -9,7 +9,7 @@ import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 
-from crapsim._cli.main import main
+from crapsim._api.cli.main import main
 
 # A background job ignores SIGINT, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,7 +1,7 @@
 """What seeds give. `data/streams-1.json` holds the answers that must come out."""
 
 import crapsim
-from crapsim._dice.streams import BLOCK
+from crapsim._table.dice.streams import BLOCK
 
 
 def known_answers():

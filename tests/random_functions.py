@@ -1,7 +1,7 @@
 """Writes random strategy functions, as source text, from a seeded generator."""
 
-from tests.examples import EXAMPLES
-from tests.probing import as_function, define
+from tests.compiler.examples import EXAMPLES
+from tests.compiler.probing import as_function, define
 
 NAMES = [
     *("pass", "dont-pass", "come", "dont-come", "put 6", "place 5", "place 6", "buy 4", "lay 9"),

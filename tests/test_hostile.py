@@ -55,7 +55,7 @@ def test_an_install_with_no_writable_cache(tmp_path):
     shutil.copytree(
         ROOT / "crapsim", tmp_path / "crapsim", ignore=shutil.ignore_patterns("__pycache__")
     )
-    blocked = tmp_path / "crapsim" / "_kernels" / "__pycache__"
+    blocked = tmp_path / "crapsim" / "_engine" / "games" / "__pycache__"
     blocked.touch()
     env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     code = f"{WINS}; assert crapsim.__file__.startswith({str(tmp_path)!r})"
@@ -137,7 +137,16 @@ def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(writ
 def test_the_kernels_with_bounds_checks(tmp_path):
     # Unoptimised code keeps every check, and compiles sooner.
     env = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
-    arguments = ["-m", "pytest", "-q", "-n", "0", "-p", "no:cacheprovider", "tests/test_kernels.py"]
+    arguments = [
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        "0",
+        "-p",
+        "no:cacheprovider",
+        "tests/engine/test_kernels.py",
+    ]
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 
 

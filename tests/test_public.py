@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import graphlib
 import inspect
 import json
 import re
@@ -10,7 +11,7 @@ import shlex
 import pytest
 
 import crapsim
-from crapsim._cli import parser
+from crapsim._api.cli import parser
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.progressions import PROGRESSIONS
 from tests.helpers import DATA, ROOT
@@ -70,23 +71,30 @@ def test_the_public_names_flags_and_keys():
     assert members(crapsim) == sorted(crapsim.__all__)
 
 
+SOURCES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts): ast.parse(file.read_text())
+    for file in sorted((ROOT / "crapsim").rglob("*.py"))
+}
+
+
+def imported_by(module):
+    """Those inside a function, and those that only name a type, count too."""
+    nodes = [node for node in ast.walk(SOURCES[module]) if isinstance(node, ast.ImportFrom)]
+    names = [f"{node.module}.{each.name}" for node in nodes for each in node.names]
+    return {*names, *(node.module for node in nodes)} & SOURCES.keys()
+
+
 def test_imports_run_one_way():
-    layers = re.findall(
-        r"^\| `(_\w+)` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE
-    )
-    assert sorted(layers) == sorted(
-        file.parent.name for file in (ROOT / "crapsim").glob("*/__init__.py")
-    )
-    for depth, layer in enumerate(layers):
-        for file in (ROOT / "crapsim" / layer).glob("*.py"):
-            imports = [
-                node.module
-                for node in ast.walk(ast.parse(file.read_text()))
-                if isinstance(node, ast.ImportFrom)
-            ]
-            assert not {
-                name.split(".")[1] for name in imports if name.startswith("crapsim.")
-            } & set(layers[depth + 1 :]), file
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    layers = re.findall(r"^\| `(_\w+)` \|", page, re.MULTILINE)
+    packages = [file.parent.name for file in (ROOT / "crapsim").glob("*/__init__.py")]
+    assert sorted(layers) == sorted(packages) and len(layers) <= 9
+    for module in SOURCES:
+        if (layer := module.split(".")[1]) in layers:
+            used = {name.split(".")[1] for name in imported_by(module)}
+            assert used.isdisjoint(layers[layers.index(layer) + 1 :]), module
+    graphlib.TopologicalSorter({module: imported_by(module) for module in SOURCES}).prepare()
+    assert {f"_{x.parent.name}" for x in (ROOT / "tests").glob("*/test_*.py")} == set(layers)
 
 
 def test_every_name_of_release_1_0_0_is_still_there():

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from crapsim._checks import shown
-from crapsim._dice.bias import BiasLike, bias_setting, two_dice
-from crapsim._errors import TooLarge
-from crapsim._money import Dollars, money, plain, to_dollars
+from crapsim._base.checks import shown
+from crapsim._base.errors import TooLarge
+from crapsim._base.money import Dollars, money, plain, to_dollars
 from crapsim._results.best import BestPlay
 from crapsim._strategy.setup import house_for
 from crapsim._table.bets import LINE, NUMBERS, PROPS, Spot, spot_named
+from crapsim._table.dice.bias import BiasLike, bias_setting, two_dice
 from crapsim._table.house import House
 from crapsim._table.limits import check_limits
 from crapsim._table.rules import RulesLike, changed_rules

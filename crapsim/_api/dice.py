@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from crapsim._checks import flag, shown, whole
-from crapsim._dice.arrays import as_dice, tallied
-from crapsim._dice.bias import BiasLike, one_die, two_dice
-from crapsim._dice.model import FAIR_DIE
-from crapsim._dice.seeds import Seed, resolve_seed
-from crapsim._dice.streams import FACES_OF_BYTE, Purpose, Stream, bulk, stream_key
-from crapsim._files import PathLike
-from crapsim._logs.read import read_log
+from crapsim._api.logs.read import read_log
+from crapsim._base.checks import flag, shown, whole
+from crapsim._base.files import PathLike
 from crapsim._results.fairness import Fairness
 from crapsim._results.recorded import RecordedRounds
 from crapsim._run.machine import check_memory
+from crapsim._table.dice.arrays import as_dice, tallied
+from crapsim._table.dice.bias import BiasLike, one_die, two_dice
+from crapsim._table.dice.model import FAIR_DIE
+from crapsim._table.dice.seeds import Seed, resolve_seed
+from crapsim._table.dice.streams import FACES_OF_BYTE, Purpose, Stream, bulk, stream_key
 
 _PIECE = 2**16
 
@@ -65,7 +65,7 @@ def roll(
     stream = Stream(stream_key(resolve_seed(seed), Purpose.ROLL), 0)
     if two_dice(bias).fair if dice == 2 else one_die(bias) == FAIR_DIE:
         return bulk(stream, n, dice).astype(kind, copy=False)
-    from crapsim._kernels.draws import make_sampler, table_bytes, throw_sampler
+    from crapsim._engine.simd.draws import make_sampler, table_bytes, throw_sampler
 
     sampler = make_sampler(two_dice(bias)) if dice == 2 else throw_sampler(one_die(bias), dice)
     faces = np.array([each or (0,) * dice for each in FACES_OF_BYTE[dice]], kind)
@@ -101,7 +101,7 @@ def resolve_rounds(dice: ArrayLike, *, by_roll: bool = False) -> RecordedRounds:
     """
     faces = as_dice(dice)
     totals = faces[:, 0] + faces[:, 1] if faces.ndim == 2 else faces.copy()
-    from crapsim._kernels.rounds import resolve_totals
+    from crapsim._engine.games.rounds_kernel import resolve_totals
 
     won, rolls, point = (np.empty(len(totals), kind) for kind in (bool, np.int64, np.uint8))
     finished = resolve_totals(totals, won, rolls, point)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from crapsim._api.survey import surveyed
 from crapsim._api.warn import doubts_in, warn
-from crapsim._checks import between
-from crapsim._dice.bias import BiasLike
+from crapsim._base.checks import between
+from crapsim._base.money import Dollars
 from crapsim._exact.edge import every_bet, long_run
-from crapsim._money import Dollars
 from crapsim._results.edge import Edge, Edges
 from crapsim._results.solution import Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, lone_setup, named
+from crapsim._table.dice.bias import BiasLike
 from crapsim._table.house import House
 from crapsim._table.rules import RulesLike, as_rules
 

@@ -6,12 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 from crapsim._api.running import run
-from crapsim._dice.bias import BiasLike
-from crapsim._dice.seeds import Seed
-from crapsim._files import PathLike
-from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._base.files import PathLike
+from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._run.options import check_options
+from crapsim._table.dice.bias import BiasLike
+from crapsim._table.dice.seeds import Seed
 
 
 def simulate_rounds(

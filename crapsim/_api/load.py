@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from crapsim._files import PathLike, as_path
+from crapsim._base.files import PathLike, as_path
 from crapsim._results.comparison import Comparison
 from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.sessions import SessionsResult

@@ -12,7 +12,7 @@ from crapsim._run.workers import is_gpu
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
     if is_gpu(options.workers):
-        from crapsim._gpu.job import on_gpu
+        from crapsim._engine.gpu.job import on_gpu
 
         job, threads = on_gpu(job, options.keep)
         options = replace(options, workers=threads)

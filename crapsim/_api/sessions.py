@@ -12,14 +12,10 @@ from crapsim._api.exact import solution_of
 from crapsim._api.running import run
 from crapsim._api.survey import Survey, surveyed
 from crapsim._api.warn import doubts_in, warn
-from crapsim._checks import flag, one_of, shown, unknown, whole
-from crapsim._dice.arrays import as_dice, each_roll
-from crapsim._dice.bias import BiasLike, as_bias
-from crapsim._dice.seeds import Seed, resolve_seed
-from crapsim._files import PathLike
-from crapsim._jobs.sessions import MAX_STRATEGIES, CompareJob, SessionsJob
-from crapsim._money import Dollars
-from crapsim._reference.trials import session_rolls
+from crapsim._base.checks import flag, one_of, shown, unknown, whole
+from crapsim._base.files import PathLike
+from crapsim._base.money import Dollars
+from crapsim._engine.jobs import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._results.comparison import Comparison
 from crapsim._results.ledger import Ledger
 from crapsim._results.measures import NEEDS, RANKINGS
@@ -34,6 +30,10 @@ from crapsim._strategy.setup import (
     make_setup,
     named,
 )
+from crapsim._strategy.trials import session_rolls
+from crapsim._table.dice.arrays import as_dice, each_roll
+from crapsim._table.dice.bias import BiasLike, as_bias
+from crapsim._table.dice.seeds import Seed, resolve_seed
 from crapsim._table.rules import RulesLike, as_rules, changed_rules
 
 Contender = StrategyLike | Mapping[str, Any]

@@ -3,13 +3,13 @@
 import contextlib
 from itertools import islice
 
-from crapsim._chain.purity import StateMonitor
-from crapsim._dice.streams import Purpose, Stream, stream_key
-from crapsim._reference.session import play_session
 from crapsim._strategy.function import Function
+from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
+from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import COME, SIDE, Spot
+from crapsim._table.dice.streams import Purpose, Stream, stream_key
 from crapsim._table.settle import STAYS_UP, WON
 from crapsim._table.turn import Turn
 
@@ -65,6 +65,6 @@ def surveyed(setup: Setup) -> Survey:
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(_SESSIONS):
             dice = setup.rolls(Stream(stream_key(0, Purpose.SESSIONS), session))
-            rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch).rolls
+            rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch)["rolls"]
     monitor.check_all()
     return survey

@@ -8,10 +8,10 @@ from types import CodeType, FunctionType
 from typing import Any, TypeGuard
 
 from crapsim._api.survey import Survey, as_made
+from crapsim._base.usercode import is_installed, reachable, source_file
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
 from crapsim._table.bets import Spot
-from crapsim._usercode import is_installed, reachable, source_file
 
 
 def _is_users(part: Part) -> TypeGuard[Function]:
@@ -59,7 +59,7 @@ def _never_made(survey: Survey) -> Iterator[str]:
         unseen = sorted(spot for spot in awaited if spot.kind not in kinds)
         if not (unseen and _is_users(part)):
             continue
-        from crapsim._engine.sessions import SessionEngine
+        from crapsim._engine.play import SessionEngine
 
         # The bet may just be rare, and the compiler knows.
         possible = SessionEngine(survey.setup).possible_bets()

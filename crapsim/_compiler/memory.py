@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._compiler.variables import Variables
-from crapsim._frontend.constants import adopted, each_constant
-from crapsim._frontend.context import Context
-from crapsim._frontend.dicts import has_key, make_dict
-from crapsim._frontend.kinds import Kind, class_of, described, is_record, kind_of
-from crapsim._frontend.merge import NUMBERS, merge_cases, plain
-from crapsim._frontend.numbers import not_a_number, number
-from crapsim._frontend.seq import contents, settled
-from crapsim._frontend.values import (
+from crapsim._compiler.frontend.constants import adopted, each_constant
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.dicts import has_key, make_dict
+from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_record, kind_of
+from crapsim._compiler.frontend.merge import NUMBERS, merge_cases, plain
+from crapsim._compiler.frontend.numbers import not_a_number, number
+from crapsim._compiler.frontend.seq import contents, settled
+from crapsim._compiler.frontend.values import (
     MISSING,
     Case,
     Choice,
@@ -28,7 +27,8 @@ from crapsim._frontend.values import (
     cases_of,
     is_constant,
 )
-from crapsim._ir.domain import MAX_VALUES, Domain
+from crapsim._compiler.ir.domain import MAX_VALUES, Domain
+from crapsim._compiler.variables import Variables
 from crapsim._strategy.memory import key_order, remembered
 
 _MAX_DEPTH = 6

@@ -1,13 +1,13 @@
 """Between the chips of a compiled session and the dollars of a user's function."""
 
+from crapsim._base.money import to_cents
+from crapsim._compiler.frontend.constants import each_constant
+from crapsim._compiler.frontend.merge import merge, plain
+from crapsim._compiler.frontend.seq import contents, make_tuple
+from crapsim._compiler.frontend.values import Boxed, Case, Choice, Value, cases_of
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.table import Table
-from crapsim._frontend.constants import each_constant
-from crapsim._frontend.merge import merge, plain
-from crapsim._frontend.seq import contents, make_tuple
-from crapsim._frontend.values import Boxed, Case, Choice, Value, cases_of
-from crapsim._ir.node import Node
-from crapsim._ir.ops import Op
-from crapsim._money import to_cents
 from crapsim._strategy.amount import Amount, exact
 
 _SURELY_WHOLE = 5e-7  # half of what `to_cents` allows, so that rounding cannot matter

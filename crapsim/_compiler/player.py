@@ -6,18 +6,27 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
+from crapsim._base.money import to_dollars
+from crapsim._compiler.frontend.constants import each_constant
+from crapsim._compiler.frontend.dicts import put
+from crapsim._compiler.frontend.merge import merge, plain
+from crapsim._compiler.frontend.seq import make_tuple
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Case,
+    Dict,
+    Model,
+    Native,
+    NotCompilable,
+    Text,
+    Value,
+)
+from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.money import chips_of, dollars, money
 from crapsim._compiler.standing import odds_wanted, place_odds, play_standing
 from crapsim._compiler.turn import OddsWanted, Turn
-from crapsim._frontend.constants import each_constant
-from crapsim._frontend.dicts import put
-from crapsim._frontend.merge import merge, plain
-from crapsim._frontend.seq import make_tuple
-from crapsim._frontend.values import MISSING, Case, Dict, Model, Native, NotCompilable, Text, Value
-from crapsim._ir.domain import ANY, NOT_NEGATIVE, Domain
-from crapsim._ir.node import Node
-from crapsim._ir.ops import Op
-from crapsim._money import to_dollars
 from crapsim._strategy.betlist import read_list, read_odds
 from crapsim._strategy.player import MODES, Player
 from crapsim._strategy.standing import Standing

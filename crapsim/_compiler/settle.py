@@ -3,13 +3,13 @@
 from collections import defaultdict
 from functools import lru_cache
 
+from crapsim._compiler.ir.domain import Domain
+from crapsim._compiler.ir.node import Node
 from crapsim._compiler.table import Bet, Decided, Table
-from crapsim._dice.model import BOX_NUMBERS, FAIR
-from crapsim._dice.streams import Faces
-from crapsim._ir.domain import Domain
-from crapsim._ir.node import Node
 from crapsim._table import settle as rules
 from crapsim._table.bets import COLLECTS, COME, DONT, LINE, SIDE, TAKES_ODDS, Spot
+from crapsim._table.dice.model import BOX_NUMBERS, FAIR
+from crapsim._table.dice.streams import Faces
 from crapsim._table.house import House
 from crapsim._table.settle import LOST, PUSHED, WON, Ending
 

@@ -1,13 +1,13 @@
 """A standing bet's turn. Its progression is the reference's own function, compiled."""
 
+from crapsim._compiler.frontend.merge import merge, plain
+from crapsim._compiler.frontend.seq import contents, make_tuple
+from crapsim._compiler.frontend.values import Case, Value
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.table import Decided
 from crapsim._compiler.turn import OddsWanted, Turn
-from crapsim._frontend.merge import merge, plain
-from crapsim._frontend.seq import contents, make_tuple
-from crapsim._frontend.values import Case, Value
-from crapsim._ir.node import Node
-from crapsim._ir.ops import Op
 from crapsim._strategy.progressions import Step
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import Spot

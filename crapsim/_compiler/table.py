@@ -4,19 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from crapsim._base.money import MAX_CENTS
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.ir.domain import ANY, Domain
+from crapsim._compiler.ir.node import Node, Operand
+from crapsim._compiler.ir.program import FACE_SHIFT, ROLL
 from crapsim._compiler.variables import Variables
-from crapsim._frontend.context import Context
-from crapsim._ir.domain import ANY, Domain
-from crapsim._ir.node import Node, Operand
-from crapsim._money import MAX_CENTS
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import Spot
 
-# The step's input: the total in the low four bits and the lower face above them. It is zero
-# on a session's first step, which has a turn and no roll.
-ROLL = "roll"
-FACE_SHIFT = 4
-SPENT = "spent"  # the variable that holds the starting cash, less the cash now
+ON_LAYOUT, POINT = "on_layout", "point"
 
 
 def most_chips(setup: Setup) -> int:
@@ -72,7 +69,7 @@ class Table:
         self.new_shooter = self.seven_out | ~self.rolled
 
         self.net = variables.declare("net", ANY)
-        self.outlay = variables.declare(SPENT, ANY)
+        self.outlay = variables.declare(ON_LAYOUT, ANY) - self.net
         self.wagered = self.skipped = self.reduced = self.clipped = graph.node(0)
         self.leaving = graph.false
         self.expected: defaultdict[int, Node] = defaultdict(lambda: graph.node(0))  # by weight

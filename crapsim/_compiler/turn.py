@@ -7,11 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
+from crapsim._compiler.frontend.values import Case, Model
+from crapsim._compiler.ir.domain import Domain
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.table import Bet, Decided, Table, most_chips
-from crapsim._frontend.values import Case, Model
-from crapsim._ir.domain import Domain
-from crapsim._ir.node import Node
-from crapsim._ir.ops import Op
 from crapsim._table.bets import AFTER_A_SEVEN, COME, DONT, LINE, SIDE, TAKES_ODDS, Mode, Spot
 from crapsim._table.turn import Odds
 

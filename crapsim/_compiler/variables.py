@@ -7,11 +7,11 @@ one finds nothing new. A variable that is always the same then costs nothing.
 import math
 from collections import Counter
 
-from crapsim._ir.domain import Domain
-from crapsim._ir.graph import Graph
-from crapsim._ir.node import Node, Operand
-from crapsim._ir.ops import Type
-from crapsim._ir.program import Update
+from crapsim._compiler.ir.domain import Domain
+from crapsim._compiler.ir.graph import Graph
+from crapsim._compiler.ir.node import Node, Operand
+from crapsim._compiler.ir.ops import Type
+from crapsim._compiler.ir.program import Update
 
 _GROWTHS_BEFORE_WIDENING = 2
 

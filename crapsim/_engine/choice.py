@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from crapsim._checks import one_of
+from crapsim._base.checks import one_of
 
 VARIABLE = "CRAPSIM_ENGINE"
 ENGINES = ("auto", "compiled", "tables", "reference")
@@ -40,7 +40,7 @@ def forced_engine() -> str:
     return name
 
 
-class Counts(NamedTuple):
+class TableWork(NamedTuple):
     """The work of the tables so far."""
 
     rolls: int = 0
@@ -62,7 +62,7 @@ class Trial(Protocol):
     @property
     def left(self) -> int: ...
 
-    def on_tables(self, give_up: Callable[[Counts], bool]) -> None: ...
+    def on_tables(self, give_up: Callable[[TableWork], bool]) -> None: ...
 
     def on_code(self, variant: int) -> bool:
         """Return False if there is no such code."""
@@ -70,7 +70,7 @@ class Trial(Protocol):
     def outline(self) -> Outline | None: ...
 
 
-class Plan(NamedTuple):
+class EnginePlan(NamedTuple):
     variants: tuple[int, ...]  # of machine code, in turn; the tables play what they leave
     is_slow: bool = False
 
@@ -85,13 +85,13 @@ class _Tables:
 
     def __init__(self, sessions: float, rolls_each: int, parts: int) -> None:
         self._sessions, self._guess, self._parts = sessions, rolls_each, parts
-        self._history = [Counts()]
+        self._history = [TableWork()]
 
-    def note(self, counts: Counts) -> None:
+    def note(self, counts: TableWork) -> None:
         self._history.append(counts)
 
     @property
-    def now(self) -> Counts:
+    def now(self) -> TableWork:
         return self._history[-1]
 
     @property
@@ -113,7 +113,7 @@ class _Tables:
         """Say whether each entry serves more and more rolls, as it does where states recur."""
         return self.now.rolls * _SETTLING > self.now.entries**2
 
-    def _after(self, rolls: float) -> Counts:
+    def _after(self, rolls: float) -> TableWork:
         return self._history[bisect_right(self._history, rolls, key=lambda x: x.rolls) - 1]
 
     def to_fill(self) -> float:
@@ -142,7 +142,7 @@ def _on_code(instructions: int, rolls: float) -> float:
     return _to_build(instructions) + rolls * (_STEP + _STEP_PER_INSTRUCTION * instructions)
 
 
-class _Choice:
+class _Chooser:
     def __init__(self, trial: Trial, sessions: int, rolls_each: int, parts: int) -> None:
         self._trial, self._sessions, self._size = trial, sessions, trial.left
         self._rolls_each, self._parts = rolls_each, parts
@@ -150,7 +150,7 @@ class _Choice:
         self._code_was_tried = False
 
     def _try_tables(self, tables: _Tables, enough: Callable[[], bool]) -> None:
-        def give_up(counts: Counts) -> bool:
+        def give_up(counts: TableWork) -> bool:
             tables.note(counts)
             return counts.rolls > MOST_ROLLS or enough()
 
@@ -219,11 +219,11 @@ class _Choice:
 
 def choose(
     trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, variants: int
-) -> Plan:
+) -> EnginePlan:
     """Plan a run of so many sessions, which may have about `rolls_each` rolls."""
     if forced in ("tables", "reference"):
-        return Plan(())
-    choice = _Choice(trial, sessions, rolls_each, parts)
+        return EnginePlan(())
+    choice = _Chooser(trial, sessions, rolls_each, parts)
     on_code = forced == "compiled" or choice.prefers_code()
     chosen = choice.variants(variants, forced == "compiled") if on_code else ()
-    return Plan(chosen, bool(chosen or forced == "auto") and choice.is_slow())
+    return EnginePlan(chosen, bool(chosen or forced == "auto") and choice.is_slow())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._kernels import layout as w
+from crapsim._strategy import statistics as s
 
 Words = NDArray[np.int64]
 
@@ -47,7 +47,7 @@ class SpotCheck:
             lowest = self._lowest.get((engine, stretch), (stretch + 1) * width)
             if first + columns.item(at) < lowest:
                 own = columns[at:end]
-                fitting = own[(totals[w.S_STOP, own] != 0) & (totals[w.S_ROLLS, own] <= longest)]
+                fitting = own[(totals[s.STOP, own] != 0) & (totals[s.ROLLS, own] <= longest)]
                 if len(fitting) and first + (column := fitting.item(0)) < lowest:
                     self._lowest[engine, stretch] = first + column
                     yield column

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crapsim._exact.bellman_kernel import Choices, Floats, Menu, Words, choose_odds, improve
 from crapsim._exact.menus import Option
-from crapsim._kernels.bellman import Choices, Floats, Menu, Words, choose_odds, improve
 
 _STAKES_PER_CALL = 64  # so that Ctrl-C is seen soon
 _ROUNDING = 4e-15  # more than rounding can add to one weighted sum of chances

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crapsim._chain.joint import JointChain, SolvedPart, with_parts
-from crapsim._errors import TooLarge
+from crapsim._base.errors import TooLarge
+from crapsim._base.money import MAX_CENTS, MoneyOverflow, plain
 from crapsim._exact import longrun
 from crapsim._exact.fractions import readable
 from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
-from crapsim._money import MAX_CENTS, MoneyOverflow, plain
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
 from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
 from crapsim._table.house import House
 from crapsim._table.limits import Limits

@@ -8,12 +8,12 @@ from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
 
-from crapsim._checks import whole
-from crapsim._dice.bias import BiasLike, as_fraction, one_die, two_dice
-from crapsim._dice.model import FAIR_DIE, WAYS, Chances, Dice, several, winning_with
-from crapsim._dice.streams import TRIPLES
+from crapsim._base.checks import whole
 from crapsim._exact.fractions import Readable
-from crapsim._reference.games import CRAPS, NATURALS, TRIES
+from crapsim._table.dice.bias import BiasLike, as_fraction, one_die, two_dice
+from crapsim._table.dice.model import FAIR_DIE, WAYS, Chances, Dice, several, winning_with
+from crapsim._table.dice.streams import TRIPLES
+from crapsim._table.games import CRAPS, NATURALS, TRIES
 
 POINTS = tuple(total for total in sorted(WAYS) if total not in NATURALS + CRAPS)
 MAX_WALK = 10**12

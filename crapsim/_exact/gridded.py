@@ -6,9 +6,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from crapsim._chain.joint import JointChain
-from crapsim._kernels import propagate as k
-from crapsim._money import MAX_CENTS, MoneyOverflow
+from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._exact import propagate_kernel as k
+from crapsim._strategy.states.joint import JointChain
 from crapsim._table.limits import NEVER
 
 

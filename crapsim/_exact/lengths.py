@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache, partial
 
-from crapsim._checks import flag, whole
-from crapsim._dice.bias import BiasLike, two_dice
-from crapsim._dice.model import FAIR, Dice
+from crapsim._base.checks import flag, whole
 from crapsim._exact.fractions import Readable, readable
 from crapsim._exact.games import POINTS, round_chances
+from crapsim._table.dice.bias import BiasLike, two_dice
+from crapsim._table.dice.model import FAIR, Dice
 
 MAX_COUNT = 10_000
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crapsim._dice.model import Dice
-from crapsim._kernels.bellman import Menu
+from crapsim._exact.bellman_kernel import Menu
 from crapsim._table.bets import DONT, LINE, NEEDS_FACES, Spot
+from crapsim._table.dice.model import Dice
 from crapsim._table.house import House
 from crapsim._table.settle import PUSHED, Ending, judge, net_of
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from crapsim._chain.joint import JointChain, SolvedPart, with_parts
-from crapsim._errors import TooLarge
+from crapsim._base.errors import TooLarge
+from crapsim._exact import propagate_kernel as k
 from crapsim._exact.gridded import GriddedChain, Refine
 from crapsim._exact.lengths import hand_length
 from crapsim._exact.sparse import Solved, solve_sparsely
-from crapsim._kernels import propagate as k
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
+from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
 from crapsim._table.limits import Stop
 
 MAX_CELLS = 30_000_000

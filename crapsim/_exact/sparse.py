@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._chain.joint import JointChain
-from crapsim._money import MAX_CENTS, MoneyOverflow
+from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._strategy.states.joint import JointChain
 from crapsim._table.limits import Limits, Stop
 
 MAX_STEPS = 100_000  # about a second

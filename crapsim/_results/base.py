@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import whole
-from crapsim._dice.streams import STREAM_FORMAT
+from crapsim._base.checks import whole
 from crapsim._results.estimate import Estimate
 from crapsim._results.numbers import counted
 from crapsim._results.report import Answer
 from crapsim._run.job import Columns, Record
+from crapsim._table.dice.streams import STREAM_FORMAT
 
 
 class Trials(dict[str, NDArray[Any]]):

@@ -3,14 +3,14 @@
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crapsim._dice.bias import bias_in_words
-from crapsim._money import Dollars, money, to_cents, to_dollars
-from crapsim._plots.best import draw_policy
+from crapsim._base.money import Dollars, money, to_cents, to_dollars
 from crapsim._results.describe import dollars, paragraph, rules_in_words
 from crapsim._results.numbers import chance
+from crapsim._results.plots.best import draw_policy
 from crapsim._results.report import Answer, Block, Table
 from crapsim._strategy.policy import ByWealth, Pick
 from crapsim._table.bets import LINE
+from crapsim._table.dice.bias import bias_in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

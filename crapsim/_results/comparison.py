@@ -4,11 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from crapsim._checks import one_of
-from crapsim._jobs.sessions import partners
-from crapsim._plots.comparison import MOST_ROWS, Entry, draw_ranges, draw_rates
-from crapsim._plots.sessions import draw_survival
-from crapsim._reference.session import EVENTS, STATISTICS
+from crapsim._base.checks import one_of
+from crapsim._engine.jobs import partners
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars
@@ -18,6 +15,8 @@ from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, measure
 from crapsim._results.numbers import (
     figure,
 )
+from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_ranges, draw_rates
+from crapsim._results.plots.sessions import draw_survival
 from crapsim._results.ranking import Ranking
 from crapsim._results.report import Block
 from crapsim._results.sessions import SessionsResult
@@ -25,6 +24,7 @@ from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.statistics import EVENTS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -92,10 +92,16 @@ class Comparison(Simulated):
         for index, settings in enumerate(record.settings["strategies"]):
             own = replace(record, kind="sessions", settings=settings, tally=tallies[str(index)])
             own = replace(own, side_pays=record.side_pays[index : index + 1])
-            kept = {name: columns[f"{name}_{index}"] for name in STATISTICS} if columns else None
+            suffix = f"_{index}"
+            kept = {
+                k.removesuffix(suffix): x for k, x in (columns or {}).items() if k.endswith(suffix)
+            }
             strategies.append(
                 SessionsResult(
-                    own, kept, setups[index] if setups else None, exact[index] if exact else None
+                    own,
+                    kept or None,
+                    setups[index] if setups else None,
+                    exact[index] if exact else None,
                 )
             )
         self._set(strategies=tuple(strategies), rank_by=rank_by)
@@ -197,7 +203,7 @@ class Comparison(Simulated):
                 if unit == "$"
             )
             spread = [result.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
-            entries.append(Entry(label, point.value, point.low, point.high, spread, note))
+            entries.append(Ranked(label, point.value, point.low, point.high, spread, note))
         return (draw_ranges if unit == "$" else draw_rates)(ax, entries, name, title)
 
     def _events(self) -> list[str]:

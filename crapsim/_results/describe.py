@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._chain.stakes import Stakes, stakes_of
-from crapsim._dice.bias import bias_in_words
-from crapsim._money import money, to_cents
-from crapsim._plots.binning import rebin
+from crapsim._base.money import money, to_cents
 from crapsim._results.numbers import counted, number
+from crapsim._results.plots.binning import rebin
 from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.states.stakes import Stakes, stakes_of
+from crapsim._table.dice.bias import bias_in_words
 from crapsim._table.limits import OPEN_ENDED_ROLLS, Stop
 from crapsim._table.rules import as_rules
 

@@ -4,13 +4,13 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from crapsim._dice.bias import bias_in_words
 from crapsim._exact.edge import LongRun
 from crapsim._exact.fractions import readable
 from crapsim._results.describe import rules_in_words, strategy_name
 from crapsim._results.estimate import finite
 from crapsim._results.numbers import number, short_fraction
 from crapsim._results.report import Answer, Block, Report, Table
+from crapsim._table.dice.bias import bias_in_words
 from crapsim._table.limits import DEFAULT_PACE
 
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")

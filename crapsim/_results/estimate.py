@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import between
-from crapsim._intervals import normal_z, wilson
+from crapsim._base.checks import between
+from crapsim._base.intervals import normal_z, wilson
 
 Exact = Fraction | float | None
 Bounds = tuple[float, float]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._dice.arrays import by_total
-from crapsim._dice.model import FAIR, WAYS
-from crapsim._dice.significance import Significance, significance_tests
-from crapsim._intervals import normal_z
-from crapsim._plots.fairness import draw_totals
+from crapsim._base.intervals import normal_z
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import finite
 from crapsim._results.numbers import counted, number
+from crapsim._results.plots.fairness import draw_totals
 from crapsim._results.report import Block, Report, Table
+from crapsim._table.dice.arrays import by_total
+from crapsim._table.dice.model import FAIR, WAYS
+from crapsim._table.dice.significance import Significance, significance_tests
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,23 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crapsim._checks import one_of
-from crapsim._dice.bias import Bias, as_bias, bias_in_words, one_die, two_dice
+from crapsim._base.checks import one_of
+from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._exact import games as exact
 from crapsim._exact.fractions import readable
 from crapsim._exact.lengths import round_endings, round_length
-from crapsim._jobs.games import RoundsJob, ThreeDiceJob, WalksJob
-from crapsim._kernels.layout import LAST_ROLL_COUNTED
-from crapsim._plots.convergence import draw_convergence
-from crapsim._plots.games import draw_by_roll, draw_lengths, draw_walks
-from crapsim._reference import trials
-from crapsim._reference.games import TRIES, Round, ThreeDiceGame, Walk, walk_steps
 from crapsim._results.base import Simulated
 from crapsim._results.estimate import Estimate, mean, mean_of_known_spread, rate, within
 from crapsim._results.numbers import UNKNOWN, chance, counted
+from crapsim._results.plots.convergence import draw_convergence
+from crapsim._results.plots.games import draw_by_roll, draw_lengths, draw_walks
 from crapsim._results.report import Block, Table, estimates
 from crapsim._run.job import Job
 from crapsim._run.tally import Tally
+from crapsim._strategy import trials
+from crapsim._table.dice.bias import Bias, as_bias, bias_in_words, one_die, two_dice
+from crapsim._table.games import LAST_ROLL_COUNTED, TRIES, Round, ThreeDiceGame, Walk, walk_steps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,20 +2,21 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from crapsim._dice.streams import Faces
-from crapsim._errors import Disagreement
-from crapsim._money import Dollars, money, to_dollars
-from crapsim._reference.session import SHORTFALLS, Line, Totals, Watcher, play_session
+from crapsim._base.errors import Disagreement
+from crapsim._base.money import Dollars, money, to_dollars
 from crapsim._results.describe import STOPS, heading
 from crapsim._results.numbers import counted
 from crapsim._results.report import Answer, Block, Table
 from crapsim._strategy.function import Function
+from crapsim._strategy.session import Line, Watcher, play_session
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.statistics import ROLLS, SHORTFALLS, STATISTICS, TOTALS
+from crapsim._table.dice.streams import Faces
 from crapsim._table.limits import NEVER, Stop
 
 MAX_LINES = 2_000_000
@@ -30,14 +31,14 @@ def _is_too_long(setup: Setup, seed: int | None, session: int | None, recorded: 
     if seed is None or session is None:
         may_leave = any(isinstance(part, Function) for part in setup.strategy.parts)
         return not (may_leave or limits.bankroll or limits.stop_loss or limits.shooters)
-    from crapsim._engine.sessions import SessionEngine
+    from crapsim._engine.play import SessionEngine
 
     # Only machine code is asked, since a function that prints must not be called again.
     capped = replace(setup, limits=replace(limits, rolls=MAX_LINES + 1))
-    totals = np.zeros((len(fields(Totals)), 1), np.int64)
+    totals = np.zeros((TOTALS, 1), np.int64)
     with contextlib.suppress(ValueError, Disagreement):
         SessionEngine(capped, "compiled").play(seed, session, totals, lambda: None)
-    return Totals(*totals.ravel().tolist()).rolls > MAX_LINES
+    return bool(totals[ROLLS, 0] > MAX_LINES)
 
 
 class Ledger(Answer):
@@ -84,12 +85,15 @@ class Ledger(Answer):
 
         totals = play_session(setup, dice, write, watch)
         summary = {
-            name: to_dollars(getattr(totals, name)) for name in ("wagered", "drawdown", "outlay")
+            each.name: to_dollars(totals[each.name]) if each.is_money else totals[each.name]
+            for each in STATISTICS
+            if each.name not in ("net", "rolls", "stop")  # these are attributes
         }
-        summary |= {name: getattr(totals, name) for name in SHORTFALLS}
-        summary["unused_rolls"] = max(0, recorded - totals.rolls)
-        self._set(net=to_dollars(totals.net), total_rolls=totals.rolls, seed=seed, session=session)
-        self._set(stop=str(Stop(totals.stop)) if totals.stop else None)
+        summary["unused_rolls"] = max(0, recorded - totals["rolls"])
+        self._set(
+            net=to_dollars(totals["net"]), total_rolls=totals["rolls"], seed=seed, session=session
+        )
+        self._set(stop=str(Stop(totals["stop"])) if totals["stop"] else None)
         self._set(_settings=setup.settings(), _lines=lines, _summary=summary)
 
     def to_dict(self) -> dict[str, Any]:

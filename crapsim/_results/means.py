@@ -4,12 +4,13 @@ import math
 from fractions import Fraction
 from functools import cached_property
 
-from crapsim._money import to_cents
+from crapsim._base.money import to_cents
 from crapsim._results import estimate, tails
 from crapsim._results.estimate import Estimate, doubt_of, judged, within
 from crapsim._results.tails import HEAVY, LONG, RARE, Binned
 from crapsim._run.job import Record
 from crapsim._run.tally import Tally
+from crapsim._strategy.statistics import Statistic
 from crapsim._table.expected import SCALE
 from crapsim._table.limits import DEFAULT_PACE
 
@@ -59,8 +60,12 @@ class Means:
             return ""
         return RARE * tails.rests_on_few(values, *self._sums(name))
 
-    def of(self, name: str) -> Estimate:
-        """Estimate the mean of the money wagered, the drawdown or the outlay."""
+    def of(self, statistic: Statistic) -> Estimate | None:
+        """Estimate the mean of a statistic that is never negative, if it was recorded."""
+        if (name := statistic.name) not in self.tally:
+            return None
+        if not statistic.is_money:
+            return within(estimate.mean(*self._sums(name)), 0, math.inf)
         most = (name == "outlay" and self._settings["bankroll"]) or math.inf
         mean = estimate.mean(*self._sums(name), per=100)
         return judged(within(mean, 0, most), self._doubt(name))

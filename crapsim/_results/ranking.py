@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
-from crapsim._jobs.sessions import partners
-from crapsim._plots.style import shortened
+from crapsim._engine.jobs import partners
 from crapsim._results import cautions
 from crapsim._results.cautions import Settings
 from crapsim._results.describe import paragraph, strategy_name
@@ -20,11 +19,11 @@ from crapsim._results.numbers import (
     number,
     places_for,
 )
+from crapsim._results.plots.style import shortened
 from crapsim._results.report import Block, Table
+from crapsim._results.sessions import SessionsResult
 from crapsim._results.tails import RARE
-
-if TYPE_CHECKING:
-    from crapsim._results.comparison import Comparison
+from crapsim._run.job import Record
 
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
 _LONGEST_LABEL, _LONGEST_IN_A_VERDICT = 40, 60
@@ -32,8 +31,27 @@ _CLEAR_LEAD = 4  # standard errors
 _MUCH_LEFT = 0.1  # of the bankroll
 
 
+class Compared(Protocol):
+    """What the summary reads of a `Comparison`."""
+
+    strategies: tuple[SessionsResult, ...]
+    _record: Record
+    _settings: dict[str, Any]
+
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+    @property
+    def ranking(self) -> tuple[int, ...]: ...
+    @property
+    def _lead(self) -> str: ...
+    def _events(self) -> list[str]: ...
+    def _gap(self, a: int, b: int) -> Estimate: ...
+    def _heading(self) -> str: ...
+    def _no_bets(self) -> list[str]: ...
+
+
 class Ranking:
-    def __init__(self, comparison: "Comparison") -> None:
+    def __init__(self, comparison: Compared) -> None:
         self._of, self._order, self._lead = comparison, comparison.ranking, comparison._lead
         self._results, self._labels = comparison.strategies, comparison.labels
         self._settings: list[Settings] = comparison._settings["strategies"]
@@ -60,7 +78,7 @@ class Ranking:
             *map(paragraph, of._no_bets()),
             cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
             *cautions.unreliable(shown, bool(solutions)),
-            *cautions.about_few_sessions(of.n),
+            *cautions.about_few_sessions(of._record.n),
             *dict.fromkeys(text for solution in solutions for text in solution._about_the_cut()),
             *self._about_the_first_row(),
             *self._about_ruin(),

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._jobs.games import round_tally
-from crapsim._kernels.layout import LAST_ROLL_COUNTED
+from crapsim._engine.games.jobs import round_tally
 from crapsim._results.base import Trials
 from crapsim._results.games import RoundsResult
 from crapsim._run.job import Columns, Record
+from crapsim._table.games import LAST_ROLL_COUNTED
 
 
 class RecordedRounds(Trials):

@@ -10,11 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import between, one_of
-from crapsim._money import to_dollars
-from crapsim._plots.sessions import NetMarks, draw_net, draw_outlay, draw_paths, draw_survival
-from crapsim._reference.session import SHORTFALLS, Line, play_session
-from crapsim._reference.trials import session_rolls
+from crapsim._base.checks import between, one_of
+from crapsim._base.money import to_dollars
 from crapsim._results import cautions, estimate
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.describe import (
@@ -29,17 +26,28 @@ from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
 from crapsim._results.means import Means
 from crapsim._results.numbers import chance, counted, figure, interval, number
+from crapsim._results.plots.sessions import (
+    NetMarks,
+    draw_net,
+    draw_outlay,
+    draw_paths,
+    draw_survival,
+)
 from crapsim._results.report import Block, Table, estimates
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._run.shipping import dumps
+from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
+from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic
+from crapsim._strategy.trials import session_rolls
 from crapsim._table.limits import DEFAULT_PACE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MEASURES = {"net": "Net", "rolls": "Rolls", "drawdown": "Drawdown", "outlay": "Outlay"}
+_AVERAGED = [each for each in STATISTICS if each.label and each.name != "net"]
+_SPREAD = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}
 PLOTS = ("net", "paths", "survival", "outlay")
 
 _PATHS, _PATH_ROLLS = 300, 1000
@@ -91,13 +99,13 @@ class SessionsResult(Simulated):
         "ahead",
         "ruined",
         "reached_goal",
-        "mean_rolls",
-        "mean_wagered",
-        "mean_drawdown",
-        "mean_outlay",
+        *(f"mean_{each.name}" for each in _AVERAGED),
         *SHORTFALLS,
     )
     exact: Solution | None
+    mean_wagered: Estimate
+    mean_drawdown: Estimate
+    mean_outlay: Estimate
     _setup: Setup | bytes | None
 
     def __init__(
@@ -182,16 +190,8 @@ class SessionsResult(Simulated):
         return estimate.within(mean, 0, most or math.inf)
 
     @property
-    def mean_wagered(self) -> Estimate:
-        return self._means.of("wagered")
-
-    @property
-    def mean_drawdown(self) -> Estimate:
-        return self._means.of("drawdown")
-
-    @property
-    def mean_outlay(self) -> Estimate:
-        return self._means.of("outlay")
+    def _spread(self) -> dict[str, Statistic]:
+        return {of: x for of, x in _SPREAD.items() if f"{of}_histogram" in self._record.tally}
 
     @property
     def stop_reasons(self) -> dict[str, Estimate]:
@@ -223,10 +223,12 @@ class SessionsResult(Simulated):
             None up to 32,768 distinct values. Beyond that, `values` are the lower
             edges of bins this wide.
         """
-        one_of("of", of, tuple(MEASURES))
+        one_of("of", of, tuple(_SPREAD))
+        if of not in self._spread:
+            raise ValueError(f"{of} was not recorded by the release that began this run")
         histogram = self._record.tally[f"{of}_histogram"]
         counts, width = read_only(histogram.counts), 1 << histogram.shift
-        if of == "rolls":
+        if not _SPREAD[of].is_money:
             return Counts(histogram.bins * width, counts, width if histogram.shift else None)
         width *= self._means.chip
         return Counts(
@@ -246,7 +248,7 @@ class SessionsResult(Simulated):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""
-        spreads = {of: self.distribution(of) for of in MEASURES}
+        spreads = {of: self.distribution(of) for of in self._spread}
         return super().to_dict() | {
             "std_net": finite(self.std_net),
             "stop_reasons": {stop: share.to_dict() for stop, share in self.stop_reasons.items()},
@@ -254,7 +256,7 @@ class SessionsResult(Simulated):
                 name: self._rate(f"{name}_sessions").to_dict() for name in SHORTFALLS
             },
             "quantiles": {
-                of: {str(q): self.quantile(q, of).to_dict() for q in QUANTILES} for of in MEASURES
+                of: {str(q): self.quantile(q, of).to_dict() for q in QUANTILES} for of in spreads
             },
             "distributions": {
                 of: {"values": values.tolist(), "counts": counts.tolist(), "bin_width": width}
@@ -331,7 +333,7 @@ class SessionsResult(Simulated):
             totals = play_session(
                 setup, islice(session_rolls(seed, session, setup), rolls), lines.append
             )
-            path[1:] = [line.net for line in lines] + [totals.net] * (rolls - len(lines))
+            path[1:] = [line.net for line in lines] + [totals["net"]] * (rolls - len(lines))
         return paths / 100
 
     def _blocks(self) -> list[Block]:
@@ -347,10 +349,9 @@ class SessionsResult(Simulated):
         rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
         rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
         rows += [
-            ("Mean rolls", self.mean_rolls, ""),
-            ("Mean wagered", self.mean_wagered, "$"),
-            ("Mean drawdown", self.mean_drawdown, "$"),
-            ("Mean outlay", self.mean_outlay, "$"),
+            (f"Mean {each.label.lower()}", mean, "$" * each.is_money)
+            for each in _AVERAGED
+            if (mean := getattr(self, f"mean_{each.name}"))
         ]
         return [
             f"{heading(settings)}\n{self._origin()}",
@@ -371,10 +372,10 @@ class SessionsResult(Simulated):
 
     def _quantile_table(self) -> Table:
         rows = []
-        for of, label in MEASURES.items():
-            unit, places = ("", 0) if of == "rolls" else ("$", self._places())
+        for of, each in self._spread.items():
+            unit, places = ("$", self._places()) if each.is_money else ("", 0)
             quantiles = [self.quantile(q, of) for q in QUANTILES]
-            rows.append([label, *(number(q.value, unit, places) for q in quantiles)])
+            rows.append([each.label, *(number(q.value, unit, places) for q in quantiles)])
             if of == "net":
                 margins = (max(q.high - q.value, q.value - q.low) for q in quantiles)
                 rows.append(
@@ -401,9 +402,16 @@ class SessionsResult(Simulated):
             if count := self._count(name):
                 share = chance(self._rate(f"{name}_sessions").value)
                 notes.append(f"Bets were {name} {counted(count, 'time')}, in {share} of sessions.")
-        for of, label in MEASURES.items():
+        for of, each in self._spread.items():
             if width := self.distribution(of).bin_width:
-                notes.append(
-                    f"{label} is counted in bins of {'' if of == 'rolls' else '$'}{width:,}."
-                )
-        return notes
+                notes.append(f"{each.label} is counted in bins of {'$' * each.is_money}{width:,}.")
+        return notes + [
+            f"{each.label} was not recorded by the release that began this run."
+            for each in _AVERAGED
+            if each.name not in self._record.tally
+        ]
+
+
+for _each in _AVERAGED:
+    if not hasattr(SessionsResult, _name := f"mean_{_each.name}"):
+        setattr(SessionsResult, _name, property(lambda self, x=_each: self._means.of(x)))  # type: ignore[misc]

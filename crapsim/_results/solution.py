@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._checks import between
-from crapsim._money import Dollars, to_dollars
-from crapsim._plots.sessions import NetMarks, draw_net
+from crapsim._base.checks import between
+from crapsim._base.money import Dollars, to_dollars
 from crapsim._results.base import read_only
 from crapsim._results.cautions import about_an_old_goal, why_no_bet
 from crapsim._results.describe import (
@@ -20,6 +19,7 @@ from crapsim._results.describe import (
     text_histogram,
 )
 from crapsim._results.numbers import chance, number
+from crapsim._results.plots.sessions import NetMarks, draw_net
 from crapsim._results.report import Answer, Block, Table
 from crapsim._table.limits import Stop
 

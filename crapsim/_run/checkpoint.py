@@ -8,9 +8,9 @@ from pathlib import Path
 from time import monotonic, thread_time
 from typing import Any
 
-from crapsim._checks import shown
-from crapsim._files import read_text, replacing
-from crapsim._intervals import wilson
+from crapsim._base.checks import shown
+from crapsim._base.files import read_text, replacing
+from crapsim._base.intervals import wilson
 from crapsim._run.behaviour import change_since, goal_change
 from crapsim._run.job import Job, Record
 from crapsim._run.tally import Histogram

@@ -8,13 +8,18 @@ from threading import Event
 from time import perf_counter
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._dice.streams import STREAM_FORMAT
 from crapsim._run.tally import Tally, merge
+from crapsim._table.dice.streams import STREAM_FORMAT
 
 Columns = dict[str, NDArray[Any]]
 Settings = dict[str, Any]
+
+
+def joined_columns(pieces: list[Columns]) -> Columns:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces or [{}])[0]}
 
 
 class Chunk(NamedTuple):

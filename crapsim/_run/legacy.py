@@ -12,7 +12,7 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleT
 
 import numpy as np
 
-from crapsim._usercode import is_installed, is_users_class, names_in, operands, own_folder
+from crapsim._base.usercode import is_installed, is_users_class, names_in, operands, own_folder
 
 _RANDOM = "<a source of random numbers>"
 _RANDOM_MODULES = ("random", "secrets", "numpy.random")

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from crapsim._checks import between, flag, whole
-from crapsim._dice.seeds import Seed, resolve_seed
-from crapsim._files import PathLike, as_path
+from crapsim._base.checks import between, flag, whole
+from crapsim._base.files import PathLike, as_path
 from crapsim._run.job import Job
 from crapsim._run.plan import MIN_PRECISION
 from crapsim._run.workers import check_workers
+from crapsim._table.dice.seeds import Seed, resolve_seed
 
 
 @dataclass(frozen=True)

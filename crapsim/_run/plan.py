@@ -2,7 +2,7 @@
 
 import math
 
-from crapsim._intervals import normal_z, wilson
+from crapsim._base.intervals import normal_z, wilson
 from crapsim._run.job import Job, Record
 
 MIN_PRECISION = 1e-7

@@ -11,8 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from crapsim._dice.seeds import resolve_seed
-from crapsim._errors import ClusterError
+from crapsim._base.errors import ClusterError
 from crapsim._run import checkpoint
 from crapsim._run.behaviour import marks_with
 from crapsim._run.job import Chunk, Columns, Job, Record
@@ -23,6 +22,7 @@ from crapsim._run.plan import Plan
 from crapsim._run.progress import Progress
 from crapsim._run.tally import merge
 from crapsim._run.workers import WorkerPool, closing_reported
+from crapsim._table.dice.seeds import resolve_seed
 
 Result = TypeVar("Result")
 

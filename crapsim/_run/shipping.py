@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
-from crapsim._dice import streams
+from crapsim._base.usercode import own_folder, source_file
 from crapsim._run.job import Chunk, Job
-from crapsim._usercode import own_folder, source_file
+from crapsim._table.dice import streams
 from crapsim._version import VERSION
 
 _JOBS_PER_WORKER = 4

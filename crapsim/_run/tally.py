@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._kernels.layout import SIZE_BITS
-
 MAX_BINS = 2**15
+SIZE_BITS = 6  # a histogram by size has 2**SIZE_BITS bins to each doubling
 
 Integers = NDArray[np.int64]
 

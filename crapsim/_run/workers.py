@@ -14,8 +14,8 @@ from threading import Event
 from time import monotonic, sleep
 from typing import Any
 
-from crapsim._checks import shown, whole
-from crapsim._errors import ClusterError
+from crapsim._base.checks import shown, whole
+from crapsim._base.errors import ClusterError
 from crapsim._run.job import Chunk, Job
 from crapsim._run.machine import usable_cores
 from crapsim._run.shipping import pack, run_shipped

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from crapsim._money import money, plain
+from crapsim._base.money import money, plain
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, unit_of
 

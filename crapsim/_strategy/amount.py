@@ -7,7 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from crapsim._money import Dollars, to_dollars
+from crapsim._base.money import Dollars, to_dollars
 from crapsim._table.view import NET, MoneyGuard
 
 

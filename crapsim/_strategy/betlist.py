@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from crapsim._checks import shown, unknown
-from crapsim._money import to_cents
+from crapsim._base.checks import shown, unknown
+from crapsim._base.money import to_cents
 from crapsim._strategy.groups import read_stakes
 from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression, steps
 from crapsim._strategy.standing import Standing

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from crapsim._money import Dollars, plain, to_cents, to_dollars
+from crapsim._base.money import Dollars, plain, to_cents, to_dollars
 from crapsim._strategy.player import Player
 
 DEFAULT_UNIT = 10

@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from crapsim._checks import flag, shown, unknown
-from crapsim._files import as_path
-from crapsim._money import Dollars, plain, to_cents
+from crapsim._base.checks import flag, shown, unknown
+from crapsim._base.files import as_path
+from crapsim._base.money import Dollars, plain, to_cents
 from crapsim._strategy.ambiguous import other_reading
 from crapsim._strategy.betlist import read_entry, read_list, split_entries
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
@@ -25,7 +25,7 @@ _MAX_NESTING = 20
 Part = Standing | Function
 
 
-class _Settled(str):
+class _Unambiguous(str):
     """An entry as crapsim writes it, which has only one reading."""
 
 
@@ -101,7 +101,7 @@ class Bet(Joined):
         bets = read_entry(" ".join(filter(None, words)))
         if stake is None and len(bets) == 1 and (remark := other_reading(name, bets[0], ())):
             warnings.warn(remark, UserWarning, stacklevel=2)
-        super().__init__(*map(_Settled, bets))
+        super().__init__(*map(_Unambiguous, bets))
 
 
 def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
@@ -183,7 +183,7 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
     remarks = (
         other_reading(entry, own.parts[0], bets)
         for entry, own in zip(entries, each, strict=True)
-        if not isinstance(term, _Settled) and own.text.split()[0] not in CATALOGUE
+        if not isinstance(term, _Unambiguous) and own.text.split()[0] not in CATALOGUE
         if len(own.parts) == 1 and isinstance(own.parts[0], Standing)
     )
     return joined._replace(remarks=tuple(filter(None, remarks)))

@@ -9,15 +9,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from crapsim._checks import shown, unknown
-from crapsim._files import read_text
-from crapsim._money import MoneyOverflow
+from crapsim._base.checks import shown, unknown
+from crapsim._base.files import read_text
+from crapsim._base.money import MoneyOverflow
+from crapsim._base.usercode import source_file
 from crapsim._strategy import counters
 from crapsim._strategy.memory import freeze, thaw
 from crapsim._strategy.player import Player
 from crapsim._table.turn import Turn
 from crapsim._table.view import Untracked
-from crapsim._usercode import source_file
 
 
 class _Kept(NamedTuple):

@@ -1,7 +1,7 @@
 """Table talk that stands for several bets: `$96 across`, `hardways 5`, `place 6 and 8 18`."""
 
-from crapsim._checks import shown
-from crapsim._money import money, to_cents
+from crapsim._base.checks import shown
+from crapsim._base.money import money, to_cents
 from crapsim._table.bets import BOX_NUMBERS, COLLECTS, KINDS, NUMBERS, Spot, read_spot, unit_of
 
 TOTALS = {"across": BOX_NUMBERS, "inside": (5, 6, 8, 9), "outside": (4, 5, 9, 10)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._checks import shown
+from crapsim._base.checks import shown
 from crapsim._strategy.amount import exact
 
 _PLAIN = (int, bool, float, str, type(None))

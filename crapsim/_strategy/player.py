@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from crapsim._checks import shown
-from crapsim._money import Dollars, to_cents, to_dollars
+from crapsim._base.checks import shown
+from crapsim._base.money import Dollars, to_cents, to_dollars
 from crapsim._strategy import counters
 from crapsim._strategy.amount import Amount, exact
 from crapsim._strategy.betlist import read_list, read_odds

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crapsim._money import Dollars
+from crapsim._base.money import Dollars
 from crapsim._strategy.player import Player
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from crapsim._dice.bias import Bias, BiasLike, as_bias, bias_setting, two_dice
-from crapsim._dice.model import Dice
-from crapsim._dice.streams import Faces, Stream
-from crapsim._money import to_cents, to_dollars
+from crapsim._base.money import to_cents, to_dollars
 from crapsim._strategy.catalogue import DEFAULT_UNIT
 from crapsim._strategy.compose import Strategy, as_strategy
 from crapsim._strategy.function import Function
 from crapsim._strategy.standing import Standing
+from crapsim._table.dice.bias import Bias, BiasLike, as_bias, bias_setting, two_dice
+from crapsim._table.dice.model import Dice
+from crapsim._table.dice.streams import Faces, Stream
 from crapsim._table.expected import Expectation, expectation
 from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from crapsim._money import plain
+from crapsim._base.money import plain
 from crapsim._strategy.progressions import PRESSES, Progression, Step
 from crapsim._table.bets import AFTER_A_SEVEN, COME, PROPS, Mode, Spot
 from crapsim._table.settle import PUSHED, STAYS_UP, WON

@@ -5,9 +5,9 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from crapsim._checks import shown, unknown
-from crapsim._dice.model import BOX_NUMBERS as BOX_NUMBERS
-from crapsim._money import money
+from crapsim._base.checks import shown, unknown
+from crapsim._base.money import money
+from crapsim._table.dice.model import BOX_NUMBERS as BOX_NUMBERS
 
 CRAPLESS_NUMBERS = (2, 3, *BOX_NUMBERS, 11, 12)
 

@@ -11,8 +11,8 @@ Amounts are whole multiples of a chip over `SCALE`, so every engine gets the sam
 from collections import defaultdict
 from functools import lru_cache
 
-from crapsim._dice.model import Dice, next_point
 from crapsim._table.bets import COME, NEEDS_FACES, PLAYED_OUT, SIDE, TAKES_ODDS, Layout, Spot, Wager
+from crapsim._table.dice.model import Dice, next_point
 from crapsim._table.house import House
 from crapsim._table.settle import PUSHED, Ending, judge, net_of, odds_net, odds_number, works
 

@@ -7,8 +7,7 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import Any
 
-from crapsim._dice.model import WAYS
-from crapsim._money import money, to_cents
+from crapsim._base.money import money, to_cents
 from crapsim._table.bets import (
     BOX_NUMBERS,
     COLLECTS,
@@ -24,6 +23,7 @@ from crapsim._table.bets import (
     Spot,
     unit_of,
 )
+from crapsim._table.dice.model import WAYS
 from crapsim._table.rules import Rules
 
 # By the ways to roll the number: 1 for 2 and 12, up to 5 for 6 and 8.

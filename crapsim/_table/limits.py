@@ -6,8 +6,8 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import Any
 
-from crapsim._checks import between, flag, whole
-from crapsim._money import MAX_CENTS, money, to_cents, to_dollars
+from crapsim._base.checks import between, flag, whole
+from crapsim._base.money import MAX_CENTS, money, to_cents, to_dollars
 
 MAX_ROLLS = 10**9
 MAX_SHOOTERS = 10**8

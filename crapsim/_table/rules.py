@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from crapsim._checks import shown, unknown
-from crapsim._files import PathLike, as_path, read_text
-from crapsim._money import Dollars, to_cents, to_dollars
+from crapsim._base.checks import shown, unknown
+from crapsim._base.files import PathLike, as_path, read_text
+from crapsim._base.money import Dollars, to_cents, to_dollars
 
 FORMAT = 1
 MAX_ODDS = 1000

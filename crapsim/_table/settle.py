@@ -4,9 +4,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from crapsim._dice.model import WAYS
-from crapsim._dice.streams import Faces
-from crapsim._money import money
+from crapsim._base.money import money
 from crapsim._table.bets import (
     BOX_NUMBERS,
     COLLECTS,
@@ -23,6 +21,8 @@ from crapsim._table.bets import (
     Spot,
     Wager,
 )
+from crapsim._table.dice.model import WAYS
+from crapsim._table.dice.streams import Faces
 from crapsim._table.house import House
 
 WON, PUSHED, LOST = 1, 0, -1

@@ -4,8 +4,7 @@ from bisect import bisect_right
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
-from crapsim._dice.model import WAYS
-from crapsim._money import MAX_CENTS, MoneyOverflow
+from crapsim._base.money import MAX_CENTS, MoneyOverflow
 from crapsim._table.bets import (
     AFTER_A_SEVEN,
     COME,
@@ -18,6 +17,7 @@ from crapsim._table.bets import (
     Spot,
     Wager,
 )
+from crapsim._table.dice.model import WAYS
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
 from crapsim._table.settle import odds_number

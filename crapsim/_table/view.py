@@ -7,7 +7,7 @@ roll need not be part of the state.
 
 from typing import Any, NamedTuple
 
-from crapsim._dice.streams import Faces
+from crapsim._table.dice.streams import Faces
 from crapsim._table.limits import NEVER
 from crapsim._table.settle import Decision
 

@@ -1,0 +1,250 @@
+"""The commands and their flags."""
+
+import argparse
+import re
+from decimal import Decimal
+from typing import NoReturn
+
+import crapsim
+from crapsim._api.exact import TOLERANCE
+from crapsim._api.logs.layout import LAYOUTS
+from crapsim._base.checks import shown, unknown
+from crapsim._results import comparison, games, sessions
+from crapsim._results.measures import RANKINGS
+
+_COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
+_STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"
+
+COMMANDS = {  # what each does, and an example
+    "rounds": ("play many rounds of craps (the default command)", "-n 1e8 --by-roll --seed 1"),
+    "play": ("play one game at a time", "--seed 1"),
+    "double": ("bet $1 a game until the money is doubled or gone", "5 --seed 1"),
+    "walks": ("play many such walks", "--start 20 --goal 40 --p 18/38"),
+    "three-dice": ("play many three-dice games", "-n 1000 --show 2"),
+    "sessions": (
+        "play many casino sessions of a strategy",
+        "'$96 across press' --bankroll 1000 --hours 2",
+    ),
+    "compare": (
+        "play several strategies on the same dice",
+        "iron-cross 'pass 10 odds max' --bankroll 300 --shooters 10",
+    ),
+    "replay": ("print one session, roll by roll", "'pass 10 odds 2x' --rolls 10 --seed 1"),
+    "solve": ("solve a session exactly", "'pass 10' --bankroll 100 --rolls 50"),
+    "edge": ("solve the house edge of a strategy, or of every bet", "'place 6 12' --bias srr=6.5"),
+    "best": ("find the best way to reach a goal", "--bankroll 300 --goal 600 --rule table_min=15"),
+    "fairness": ("test whether recorded rolls look fair", "rolls.csv --plot rolls.png"),
+    "strategies": ("list the catalogue and the progressions", "--json"),
+    "verify": ("check the fast engines against the rules and the exact values", "--seed 1"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if re.match(r"unrecognized arguments: [^-]", message):
+            message += "; a list of bets goes in quotes"
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def _whole(text: str) -> int:
+    if len(text) < 200 and _COUNT.fullmatch(text.strip()):
+        value = Decimal(text.replace(",", ""))
+        if value == value.to_integral_value():
+            return int(value)
+    raise argparse.ArgumentTypeError(
+        f"must be a whole number such as 1000, 1,000 or 1e3, not {shown(text)}"
+    )
+
+
+def _dollars(text: str) -> int:
+    return _whole(text.strip().removeprefix("$"))
+
+
+def _workers(text: str) -> int | str:
+    return "gpu" if text.strip().lower() == "gpu" else _whole(text)
+
+
+def _add_seed(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--seed", type=_whole, help="repeat the run that had this seed")
+
+
+def _add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _add_dice(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--dice", metavar="FILE", help="play recorded rolls")
+
+
+def _add_log(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading a file of rolls").add_argument
+    add("--layout", choices=LAYOUTS, help="what its numbers are, if they could be either")
+    add("--column", metavar="NAME", help="the column that has the rolls")
+    add("--skip-invalid", action="store_true", help="leave out entries that are no roll")
+
+
+def _add_bias(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("dice that are not fair").add_argument
+    add("--bias", metavar="HOW", help="srr=6.5, faces=1,1,1,1,1,2, or a file of recorded rolls")
+    add("--point-only", action="store_true", help="use fair dice on come-out rolls")
+    _add_log(command)
+
+
+def _add_workers(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--workers", type=_workers, metavar="K", help="a number of threads (default: all), or gpu"
+    )
+
+
+def _add_plot(command: argparse.ArgumentParser, kinds: tuple[str, ...] = ()) -> None:
+    command.add_argument("--plot", metavar="FILE", help="draw the result (.png, .svg, .pdf)")
+    if kinds:
+        command.add_argument(
+            "--plot-kind", choices=kinds, help=f"what to draw (default: {kinds[0]})"
+        )
+
+
+def _add_run(
+    command: argparse.ArgumentParser, n: int = 100_000, plots: tuple[str, ...] = ()
+) -> None:
+    command.set_defaults(default_n=n)
+    add = command.add_argument
+    add("-n", type=_whole, help=f"number of trials (default: {n:,})")
+    _add_seed(command)
+    _add_workers(command)
+    _add_json(command)
+    add(
+        "--precision", type=float, metavar="H", help="run until the headline rate is known to +/- H"
+    )
+    add("--checkpoint", metavar="FILE", help="save here as the run goes, and resume from here")
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
+    add("--csv", metavar="FILE", help="write one row a trial")
+    _add_plot(command, plots)
+
+
+def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> None:
+    add = command.add_argument_group("the table").add_argument
+    if for_strategy:
+        add("--unit", metavar="$", help="what a catalogue name is scaled by (default: 10)")
+        add("--pace", type=float, metavar="K", help="rolls an hour (default: 100)")
+    add("--rule", action="append", default=[], metavar="KEY=VALUE", help="a house rule; repeatable")
+    add("--rules", metavar="FILE", help="house rules in TOML; --rule overrides them")
+
+
+def _add_session(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the session").add_argument
+    add("--bankroll", metavar="$", help="starting money (default: unlimited)")
+    add("--rolls", type=_whole, metavar="K", help="stop after this many rolls")
+    add("--hours", type=float, metavar="H", help="stop after this many hours")
+    add("--shooters", type=_whole, metavar="K", help="stop after this many shooters")
+    add("--goal", metavar="$", help="stop once this much can be taken home")
+    add("--stop-loss", metavar="$", help="stop once this much is lost")
+    add("--no-run-out", action="store_true", help="at the stop, count live bets at face value")
+    _add_table(command)
+
+
+def build() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="crapsim",
+        description=crapsim.__doc__,
+        epilog=f"example: crapsim sessions {COMMANDS['sessions'][1]}",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"crapsim {crapsim.__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
+    c = {
+        name: subparsers.add_parser(
+            name,
+            help=about,
+            description=about,
+            epilog=f"example:\n  crapsim {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for name, (about, example) in COMMANDS.items()
+    }
+
+    for name, n, show in ("rounds", 100_000, 10), ("three-dice", 1000, 0):
+        _add_run(c[name], n, games.ROUNDS_PLOTS * (name == "rounds"))
+        about = f"narrate the first K (default: {show})"
+        c[name].add_argument("--show", type=_whole, default=show, metavar="K", help=about)
+    c["rounds"].add_argument(
+        "--by-roll", action="store_true", help="count wins and losses by the roll that decided them"
+    )
+    c["double"].add_argument(
+        "amount", nargs="?", metavar="AMOUNT", help="whole dollars; asked for if omitted"
+    )
+    for name in ("play", "double", "replay", "verify"):
+        _add_seed(c[name])
+    for name in ("rounds", "play", "double", "replay"):
+        _add_dice(c[name])
+
+    add = c["walks"].add_argument
+    add("--start", type=_dollars, required=True, metavar="$", help="starting money")
+    add("--goal", type=_dollars, metavar="$", help="stop here (default: twice the start)")
+    add("--bet", type=_dollars, default=1, metavar="$", help="the bet on each round (default: 1)")
+    add("--p", metavar="P", help="win each game with this chance, such as 0.48 or 18/38")
+    _add_run(c["walks"], plots=games.WALKS_PLOTS)
+
+    for name, nargs in (
+        ("sessions", None),
+        ("compare", "+"),
+        ("replay", None),
+        ("solve", None),
+        ("edge", "?"),
+    ):
+        c[name].add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=_STRATEGY)
+        (_add_table if name == "edge" else _add_session)(c[name])
+    for name, plots in ("sessions", sessions.PLOTS), ("compare", comparison.PLOTS):
+        _add_run(c[name], plots=plots)
+        c[name].add_argument(
+            "--exact", action="store_true", help="put exact values beside the estimates"
+        )
+    rankings = [name.replace("_", "-") for name in RANKINGS]
+    c["compare"].add_argument(
+        "--rank-by", choices=rankings, default=rankings[0], help="default: mean-net"
+    )
+    c["replay"].add_argument(
+        "--session", type=_whole, metavar="I", help="which session of the seed, from 0"
+    )
+    c["solve"].add_argument(
+        "--tolerance",
+        type=float,
+        default=TOLERANCE,
+        metavar="P",
+        help="the most probability to cut off (default: 1e-9)",
+    )
+    add = c["best"].add_argument
+    add("--bankroll", required=True, metavar="$", help="starting money")
+    add("--goal", required=True, metavar="$", help="the wealth to reach")
+    add("--bets", metavar="NAMES", help="the bets to choose from (default: pass,dont-pass)")
+    _add_table(c["best"], for_strategy=False)
+    c["fairness"].add_argument("dice", metavar="FILE", help="recorded rolls, or a tally sheet")
+    _add_log(c["fairness"])
+    for name in ("solve", "best", "fairness"):
+        _add_plot(c[name])
+    for name in c.keys() - {"fairness", "strategies", "verify"}:
+        _add_bias(c[name])
+    c["verify"].add_argument(
+        "-n", type=_whole, default=100_000, help="sessions of each strategy (default: 100,000)"
+    )
+    for name in ("solve", "verify"):
+        _add_workers(c[name])
+    for name in ("replay", "solve", "edge", "best", "fairness", "strategies", "verify"):
+        _add_json(c[name])
+    return parser
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
+    first = arguments[0] if arguments else "-"
+    if first not in COMMANDS and first not in ("-h", "--help", "--version"):
+        if not first.startswith("-"):
+            raise unknown("command", first, COMMANDS, "crapsim --help lists the commands")
+        for name in COMMANDS.keys() & set(arguments):
+            raise ValueError(
+                f"the command comes before its flags, as in: crapsim {name} {first} ..."
+            )
+        arguments = ["rounds", *arguments]
+    return build().parse_args(arguments)

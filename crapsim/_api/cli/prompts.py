@@ -1,0 +1,134 @@
+"""The commands that talk with a player: `play` and `double`. Neither loads numba."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+
+from crapsim._api.cli.dice import bias_of, recorded_rolls
+from crapsim._api.cli.output import tell, tell_seed
+from crapsim._base.checks import shown
+from crapsim._base.money import to_cents
+from crapsim._exact.games import MAX_WALK
+from crapsim._strategy import trials
+from crapsim._table.dice.arrays import each_roll
+from crapsim._table.dice.bias import two_dice
+from crapsim._table.dice.seeds import resolve_seed
+from crapsim._table.dice.streams import Faces
+from crapsim._table.games import Round, game_lines, play_round, walk_ending, walk_steps
+
+Outcomes = Counter[tuple[bool, bool]]  # by (won, on the first roll)
+
+
+def _recorded(args: Namespace, prompts: bool) -> Iterator[Faces] | None:
+    if args.dice is None:
+        return None
+    if args.seed is not None:
+        raise ValueError("--dice gives the rolls, so it cannot go with --seed")
+    if args.dice == "-" and prompts:
+        raise ValueError("standard input is for your answers here, so --dice needs a file's name")
+    return each_roll(recorded_rolls(args))
+
+
+def _seed(args: Namespace) -> int:
+    seed = resolve_seed(args.seed)
+    if args.seed is None:
+        tell_seed(seed)
+    return seed
+
+
+def _answer() -> str | None:
+    """Read one line, or None at the end of input."""
+    sys.stdout.flush()
+    line = sys.stdin.buffer.readline() if sys.stdin else b""
+    return line.decode(errors="replace").strip("\ufeff \t\r\n") if line else None
+
+
+def _recorded_games(rolls: Iterator[Faces]) -> Iterator[Round]:
+    with contextlib.suppress(StopIteration):
+        while True:
+            yield play_round(rolls)
+
+
+def _statistics(outcomes: Outcomes) -> str:
+    played, with_point = outcomes.total(), outcomes[True, False] + outcomes[False, False]
+
+    def games(count: int) -> str:
+        return f"{count} game{'s' * (count != 1)}"
+
+    def share(count: int) -> str:
+        return f"({round(100 * count / played) if played else 0}%)"
+
+    lines = [f"You played {games(played)}."]
+    verbs = ("won", True), ("lost", False)
+    for verb, won in verbs:
+        count = outcomes[won, True] + outcomes[won, False]
+        lines.append(f"You {verb} {games(count)} {share(count)}")
+    lines += [
+        f"You {verb} {games(outcomes[won, True])} on the first roll {share(outcomes[won, True])}"
+        for verb, won in verbs
+    ]
+    lines.append(f"You played {games(with_point)} in which a point was set")
+    lines += [
+        f"You {verb} {games(outcomes[won, False])} in which a point was set" for verb, won in verbs
+    ]
+    return "\n".join(lines)
+
+
+def play(args: Namespace) -> None:
+    rolls = _recorded(args, prompts=True)
+    dice = two_dice(bias_of(args))
+    games = _recorded_games(rolls) if rolls else trials.rounds(_seed(args), 0, dice)
+    outcomes: Outcomes = Counter()
+    try:
+        print("Welcome to the craps table!")
+        for number, game in enumerate(games, 1):
+            outcomes[game.won, game.point is None] += 1
+            print(
+                f"Starting game {number}\n{game}\nDo you wish to play another game? (y/n): ", end=""
+            )
+            answer = _answer()
+            if answer is None or not sys.stdin.isatty():  # no echo has ended the line
+                print()
+            if answer is None or answer.lower() in ("n", "no"):
+                break
+        else:
+            print("The recorded dice ran out before another game could finish.")
+    except KeyboardInterrupt:
+        print()
+    print(f"{_statistics(outcomes)}\nThank you for playing!\nGoodbye")
+
+
+def _whole_dollars(text: str) -> int:
+    with contextlib.suppress(ValueError):
+        dollars, cents = divmod(to_cents("amount", text), 100)
+        if not cents and dollars <= MAX_WALK:
+            return dollars
+    raise ValueError(f"the amount must be whole dollars, from 1 to {MAX_WALK:,}, not {shown(text)}")
+
+
+def _ask_amount() -> int:
+    while True:
+        print("How much money are you betting?")
+        answer = _answer()
+        if answer is None:
+            raise ValueError("the input ended before an amount was given")
+        try:
+            return _whole_dollars(answer)
+        except ValueError as error:
+            tell(error)
+
+
+def double(args: Namespace) -> None:
+    rolls = _recorded(args, prompts=args.amount is None)
+    dice = two_dice(bias_of(args))
+    if args.seed is not None:
+        resolve_seed(args.seed)  # refuse a bad one before asking anything
+    start = balance = _ask_amount() if args.amount is None else _whole_dollars(args.amount)
+    rolls = rolls or trials.walk_rolls(_seed(args), 0, dice)
+    for number, (won, balance) in enumerate(walk_steps(rolls, start, 2 * start, 1), 1):
+        print(game_lines(number, won, balance))
+    if 0 < balance < 2 * start:
+        raise ValueError(f"the recorded dice ran out at a balance of ${balance}")
+    print(walk_ending(start, 2 * start, balance))

@@ -1,0 +1,72 @@
+"""What the commands that run many trials share."""
+
+import contextlib
+import logging
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from crapsim._api.cli.output import check_files, deliver, tell, tell_seed
+from crapsim._base.errors import ClusterError
+
+_CONNECT_SECONDS = 5
+
+
+@contextlib.contextmanager
+def _workers(args: Namespace) -> Iterator[Any]:
+    if args.scheduler is None:
+        yield args.workers
+        return
+    if args.workers is not None:
+        raise ValueError("--workers is for this machine, so it cannot go with --scheduler")
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ImportError(
+            '--scheduler needs Dask: run pip install "dask[distributed]" '
+            '(or pip install ".[cluster]" in a clone of crapsim)'
+        ) from None
+    for name in ("asyncio", "tornado", "distributed", *logging.root.manager.loggerDict):
+        if name.startswith(("asyncio", "tornado", "distributed")):  # they log tracebacks
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    try:
+        client: Any = Client(args.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot reach a Dask scheduler at {args.scheduler!r}: {error}") from None
+    with client:
+        if not client.nthreads():
+            tell("the cluster has no workers yet; waiting for one")
+        try:
+            yield client
+        except KilledWorker:
+            raise OSError("workers keep dying on it; see their logs") from None
+
+
+def simulate(
+    args: Namespace, play: Callable[..., Any], narrate: Callable[[Any], str] | None = None
+) -> None:
+    """Run `play` with the shared flags, and deliver its result, even if it is interrupted."""
+
+    def finish(result: Any) -> None:
+        if args.seed is None:
+            tell_seed(result.seed)
+        deliver(result, args, narrate(result) if narrate and not args.json else "")
+
+    check_files(args)
+    with _workers(args) as workers:
+        try:
+            result = play(
+                n=args.default_n if args.n is None and args.precision is None else args.n,
+                seed=args.seed,
+                workers=workers,
+                progress=sys.stderr.isatty(),
+                keep=args.csv is not None,
+                precision=args.precision,
+                checkpoint=args.checkpoint,
+            )
+        except (KeyboardInterrupt, ClusterError) as stop:
+            if partial := getattr(stop, "result", None):
+                finish(partial)
+            raise
+        finish(result)

@@ -1,0 +1,109 @@
+"""The commands about strategies."""
+
+import dataclasses
+import json
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+import crapsim
+from crapsim._api.cli.dice import bias_of, recorded_rolls
+from crapsim._api.cli.output import check_files, deliver, tell_seed
+from crapsim._api.cli.simulate import simulate
+from crapsim._base.checks import shown
+from crapsim._results.report import Table, as_text
+from crapsim._run.workers import check_workers, is_gpu
+from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.progressions import PROGRESSIONS
+from crapsim._table.rules import Rules, as_rules, rule_keys
+
+
+def _rules(args: Namespace) -> Rules:
+    pairs = []
+    for rule in args.rule:
+        key, equals, value = rule.partition("=")
+        if not equals:
+            raise ValueError(f"--rule must be KEY=VALUE, such as field_12=3, not {shown(rule)}")
+        pairs.append((key, value.strip(" \"'")))
+    return dataclasses.replace(as_rules(args.rules), **rule_keys(pairs))
+
+
+def _settings(args: Namespace) -> dict[str, Any]:
+    names = ("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "unit")
+    return {name: getattr(args, name) for name in names} | {
+        "run_out": not args.no_run_out,
+        "rules": _rules(args),
+        "bias": bias_of(args),
+    }
+
+
+def sessions(args: Namespace) -> None:
+    simulate(
+        args, partial(crapsim.simulate_sessions, args.strategy, exact=args.exact, **_settings(args))
+    )
+
+
+def compare(args: Namespace) -> None:
+    rank_by = args.rank_by.replace("-", "_")
+    simulate(
+        args,
+        partial(
+            crapsim.compare, args.strategy, exact=args.exact, rank_by=rank_by, **_settings(args)
+        ),
+    )
+
+
+def replay(args: Namespace) -> None:
+    if args.session is not None and args.seed is None:
+        raise ValueError("--session needs the --seed of its run")
+    dice = None if args.dice is None else recorded_rolls(args)
+    ledger = crapsim.replay(
+        args.strategy, dice=dice, seed=args.seed, session=args.session or 0, **_settings(args)
+    )
+    if dice is None and args.seed is None:
+        tell_seed(ledger.seed)
+    deliver(ledger, args)
+
+
+def solve(args: Namespace) -> None:
+    if is_gpu(args.workers):
+        raise ValueError("the solver does not run on a GPU; leave out --workers gpu")
+    check_workers(args.workers)  # the solver has one thread, which is within any count
+    check_files(args)
+    deliver(
+        crapsim.exact.sessions(args.strategy, tolerance=args.tolerance, **_settings(args)), args
+    )
+
+
+def edge(args: Namespace) -> None:
+    table: dict[str, Any] = {"rules": _rules(args), "pace": args.pace, "bias": bias_of(args)}
+    if args.strategy is not None:
+        deliver(crapsim.exact.edge(args.strategy, unit=args.unit, **table), args)
+    elif args.unit is not None:
+        raise ValueError("--unit scales a catalogue name, and none is given")
+    else:
+        deliver(crapsim.exact.edges(**table), args)
+
+
+def best(args: Namespace) -> None:
+    check_files(args)
+    bets = {} if args.bets is None else {"bets": args.bets}
+    table: dict[str, Any] = {"rules": _rules(args), "bias": bias_of(args), **bets}
+    deliver(crapsim.exact.best(args.bankroll, args.goal, **table), args)
+
+
+def strategies(args: Namespace) -> None:
+    catalogue = {name: entry.summary for name, entry in CATALOGUE.items()}
+    progressions = {name: progression.summary for name, progression in PROGRESSIONS.items()}
+    progressions["on-win 1-2-4"] = "your own multiples of the base, moving on after each win"
+    progressions["on-loss 1-2-4"] = "the same, moving on after each loss"
+    if args.json:
+        print(json.dumps({"strategies": catalogue, "progressions": progressions}))
+        return
+    first = Table(
+        ("Strategies", "(scaled by --unit, $10 by default)"), list(catalogue.items()), "<<"
+    )
+    second = Table(
+        ("Progressions", '(follow a bet, as in "pass 10 paroli")'), list(progressions.items()), "<<"
+    )
+    print(as_text([first, second]))

@@ -1,0 +1,1 @@
+"""What any package may use. Nothing here knows the rules of craps."""

@@ -1,0 +1,219 @@
+"""Calls: a function of the user's is followed into, and any other must be in `modelled.py`."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache, lru_cache
+from types import (
+    BuiltinFunctionType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    WrapperDescriptorType,
+)
+from typing import Any, NamedTuple
+
+from crapsim._compiler.frontend import dicts, prelude
+from crapsim._compiler.frontend.constants import fold, is_known
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.frame import Frame
+from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_followed, kind_of, member
+from crapsim._compiler.frontend.modelled import BY_FUNCTION, Row, key_of
+from crapsim._compiler.frontend.seq import contents, make_tuple
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Choice,
+    Closure,
+    Native,
+    NotCompilable,
+    Partial,
+    Unmodelled,
+    Value,
+)
+
+_MAX_DEPTH = 40
+_METHODS = (MethodDescriptorType, WrapperDescriptorType)
+_NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
+
+Keywords = dict[str, Value]
+
+
+@lru_cache(maxsize=4096)
+def _fits(function: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count), **dict.fromkeys(names))
+    except TypeError:
+        return False
+    return True
+
+
+def _is_compiled(row: Row) -> bool:
+    return getattr(row.model, "__globals__", None) is vars(prelude)
+
+
+class _Candidates(NamedTuple):
+    if_known: tuple[Row, ...]
+    otherwise: tuple[Row, ...]
+
+
+@cache
+def _candidates(
+    key: Any, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...]
+) -> _Candidates:
+    """List the rows that cover a call, in the order in which they are tried."""
+    rows = []
+    for row in BY_FUNCTION[key]:
+        if row.model is None:
+            covers = row.most is None or (count <= row.most and set(names) <= {"axis", "dtype"})
+        else:
+            before = (not _is_compiled(row)) + (len(row.functions) > 1)
+            covers = _fits(row.model, before + count, names) and all(
+                kind in wanted for kind, wanted in zip(kinds, row.takes, strict=False)
+            )
+        rows += [row] * covers
+    first = [row for row in rows if row.model is None and not row.last]
+    return _Candidates(tuple(dict.fromkeys(first + rows)), tuple(rows))
+
+
+# How many arguments are split into their cases, so that each has one kind.
+_WIDTHS = {
+    key: max(type(key) in _METHODS, *(len(row.takes) for row in rows))
+    for key, rows in BY_FUNCTION.items()
+}
+
+
+def _name_of(function: Any) -> str:
+    return str(getattr(function, "__qualname__", None) or described(function)).removeprefix("_")
+
+
+class Interpreter(Context):
+    """Runs Python functions on symbolic values."""
+
+    depth = 0
+
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        cls = type(function)
+        if cls is Closure:
+            return self._run(function, args, keywords)
+        if cls is Partial:
+            return self.call(
+                function.function, *function.args, *args, **function.keywords | keywords
+            )
+        if cls is Choice:
+            return self.each(function, lambda each: self.call(each, *args, **keywords))
+        if cls is Native:
+            method = function.function
+            if not _fits(method.__func__, 1 + len(args), tuple(keywords)):
+                self.abandon()
+            return method(*args, **keywords)
+        if cls is MethodType:
+            return self.call(function.__func__, function.__self__, *args, **keywords)
+        kind = kind_of(function)
+        if kind in Kind.FUNCTION | Kind.CLASS and (key := key_of(function)) in BY_FUNCTION:
+            width = _WIDTHS[key]
+            return self.each_of(
+                args[:width], lambda *first: self._listed(function, first, args[width:], keywords)
+            )
+        if is_followed(function):
+            return self._run(_closure(function), args, keywords)
+        return self._call_other(function, args, keywords)
+
+    def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        if type(function) in (BuiltinFunctionType, MethodWrapperType):
+            owner = function.__self__
+            unbound = member(type(owner), function.__name__)
+            if callable(unbound) and unbound.__get__(owner) == function:
+                return self.call(unbound, owner, *args, **keywords)
+        special = member(class_of(function), "__call__")
+        if special is MISSING:
+            self.fail(TypeError)
+        if kind_of(function) is not Kind.UNKNOWN and (
+            is_followed(special) or (callable(special) and key_of(special) in BY_FUNCTION)
+        ):
+            return self.call(special, function, *args, **keywords)
+        advice = "call it once, outside the function, and use its result"
+        if function is print:
+            advice = "take it out, and use crapsim.replay to see a session"
+        raise NotCompilable(f"it calls {_name_of(function)}", advice)
+
+    def _listed(
+        self, function: Any, first: tuple[Value, ...], rest: tuple[Value, ...], keywords: Keywords
+    ) -> Value:
+        args, kinds = first + rest, tuple(map(kind_of, first))
+        owner = getattr(function, "__objclass__", None) if type(function) in _METHODS else None
+        if owner and not (args and issubclass(class_of(args[0]), owner)):
+            self.abandon()  # a method of one class, applied to another
+        rows = _candidates(key_of(function), kinds, len(args), tuple(keywords))
+        known = all(map(is_known, args)) and all(map(is_known, keywords.values()))
+        problem = Unmodelled()
+        for row in rows.if_known if known else rows.otherwise:
+            try:
+                return self.apply(row, function, args, keywords)
+            except Unmodelled as refusal:
+                problem = refusal if refusal.what else problem
+        if problem.what:
+            what = f"in a call of {_name_of(function)}, {problem.what}"
+            raise NotCompilable(what, problem.advice)
+        types = ", ".join("a value" if type(x) is Choice else described(x) for x in args)
+        raise NotCompilable(f"it calls {_name_of(function)}({types}{', ...' * bool(keywords)})")
+
+    def apply(self, row: Row, function: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        if row.model is None:
+            return fold(self, function, args, keywords, row.cost)
+        args = (function, *args) if len(row.functions) > 1 else args
+        if _is_compiled(row):
+            return self._run(_closure(row.model), args, keywords)
+        return row.model(self, *args, **keywords)
+
+    def _run(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        if function.code.co_flags & _NOT_PLAIN:
+            raise NotCompilable("it uses `async`", "use plain functions")
+        if self.depth == _MAX_DEPTH:
+            raise NotCompilable(
+                "it calls itself too deeply", "use a loop, or a tuple of the values"
+            )
+        variables = self._bound(function, args, dict(keywords))
+        self.depth += 1
+        try:
+            return Frame(self, function, variables).run()
+        finally:
+            self.depth -= 1
+
+    def _bound(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Keywords:
+        """Match a call's arguments to the parameters."""
+        code = function.code
+        names, count = code.co_varnames, code.co_argcount
+        variables = dict(zip(names[:count], args, strict=False))
+        if not keywords.keys().isdisjoint(names[code.co_posonlyargcount : len(variables)]):
+            self.fail(TypeError)
+        defaults = contents(self, function.defaults).items
+        optional = dict(zip(names[:count][::-1], defaults[::-1], strict=False))
+        named = count + code.co_kwonlyargcount
+        for i, name in enumerate(names[len(variables) : named], len(variables)):
+            if name in keywords and i >= code.co_posonlyargcount:
+                variables[name] = keywords.pop(name)
+            elif i < count:
+                variables[name] = self.required(optional.get(name, MISSING), TypeError)
+            else:
+                default = dicts.look_up(self, function.keyword_defaults or {}, name)
+                variables[name] = self.required(default, TypeError)
+        rest = iter(names[named:])
+        if code.co_flags & inspect.CO_VARARGS:
+            variables[next(rest)] = make_tuple(self, args[count:])
+        elif len(args) > count:
+            self.fail(TypeError)
+        if code.co_flags & inspect.CO_VARKEYWORDS:
+            variables[next(rest)] = dicts.make_dict(self, dict, keywords.items())
+        elif keywords:
+            self.fail(TypeError)
+        return variables | dict(zip(code.co_freevars, function.cells, strict=True))
+
+
+def _closure(function: Any) -> Closure:
+    return Closure(
+        function.__code__,
+        function.__globals__,
+        function.__builtins__,
+        function.__closure__ or (),
+        function.__defaults__ or (),
+        function.__kwdefaults__,
+    )

@@ -1,0 +1,121 @@
+"""The standard library's wrappers of functions, and its copies of objects."""
+
+import contextlib
+import functools
+import operator
+from typing import Any
+
+from crapsim._compiler.frontend import dicts, sets
+from crapsim._compiler.frontend.constants import each_constant, fold, has_few_values
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_followed, kind_of, member
+from crapsim._compiler.frontend.seq import contents, make_list, make_tuple, settled
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Dict,
+    Items,
+    NotCompilable,
+    Partial,
+    Seq,
+    Unmodelled,
+    Value,
+    changeable,
+    is_constant,
+)
+
+_ATOMS = Kind.NONE | Kind.PLAIN_NUMBER | Kind.TEXT | Kind.TOKEN | Kind.INT_ENUM | Kind.NUMPY
+
+
+def make_partial(context: Context, function: Value, /, *args: Value, **keywords: Value) -> Value:
+    if member(type(function), "__call__") is MISSING and kind_of(function) is not Kind.FUNCTION:
+        raise Unmodelled
+    if any(is_constant(x) and kind_of(x) is Kind.UNKNOWN for x in args):  # as for a `Placeholder`
+        raise Unmodelled
+    return Partial(function, args, keywords)
+
+
+def call_partial(context: Context, partial: Any, /, *args: Value, **keywords: Value) -> Value:
+    if Kind.UNKNOWN in map(kind_of, partial.args):  # it may be a `Placeholder`
+        raise Unmodelled
+    return context.call(partial.func, *partial.args, *args, **partial.keywords | keywords)
+
+
+def call_getter(context: Context, _: object, getter: Any, value: Value, /) -> Value:
+    cls, keys = getter.__reduce__()
+    found = [
+        context.call(operator.getitem, value, key)
+        if cls is operator.itemgetter
+        else functools.reduce(functools.partial(context.call, getattr), key.split("."), value)
+        for key in keys
+    ]
+    return found[0] if len(found) == 1 else make_tuple(context, found)
+
+
+def _types(value: Value) -> object:
+    if kind_of(value) is Kind.TUPLE:
+        return tuple(map(_types, value))
+    return type(value) if kind_of(value) in Kind.NUMBER else None
+
+
+def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Value) -> Value:
+    """A cache hands out one object again and again, and may take 1, 1.0 and True for one key."""
+    values = (*args, *keywords.values())
+
+    def for_real(known: tuple[Any, ...]) -> Value:
+        problem = f"{cached.__name__} has a cache, and is given equal numbers of two types"
+        named = dict(zip(keywords, known[len(args) :], strict=True))
+        if (key := (dicts.hashable(context, known), *keywords)) not in context.uses[id(cached)]:
+            # Following it first leaves out huge work, which a real call could not be stopped in.
+            with context.uncaught(), contextlib.suppress(NotCompilable):
+                context.call(cached.__wrapped__, *known[: len(args)], **named)
+        context.require_one_use(cached, key, _types(known), problem)
+        return fold(context, cached, known[: len(args)], named)
+
+    def followed(value: Value) -> Value:
+        if kind_of(value) is not Kind.INT:  # a lone int is a key by itself, and meets no other
+            raise Unmodelled(f"the cache of {cached.__name__} has too many keys", "take it off")
+        result = context.call(cached.__wrapped__, value)
+        if changeable([result]) or isinstance(result, Items):
+            raise NotCompilable(f"{cached.__name__} caches a list, dict or set", "return a tuple")
+        return result
+
+    if not is_followed(cached.__wrapped__):
+        raise Unmodelled
+    if all(map(has_few_values, values)):
+        return each_constant(context, make_tuple(context, values), for_real)
+    return context.each(args[0] if len(values) == len(args) == 1 else None, followed)
+
+
+def shallow_copy(context: Context, value: Value, /) -> Value:
+    if kind_of(value) is Kind.TUPLE:
+        return settled(contents(context, value))
+    method = member(class_of(value), "copy")
+    return value if kind_of(value) in _ATOMS else context.call(method, value)
+
+
+def deep_copy(context: Context, original: Value, /) -> Value:
+    seen: dict[int, Value] = {}
+
+    def one(value: Value) -> Value:
+        context.spend()
+        kind = kind_of(value)
+        if kind in _ATOMS:
+            return value
+        if kind not in Kind.SEQUENCE | Kind.DICT | Kind.SET:
+            raise Unmodelled(f"it copies a {described(value)}")
+        if kind is not Kind.TUPLE and seen.setdefault(id(value), marker := [value]) is not marker:
+            raise Unmodelled("it copies something that holds one list or dict twice")
+        if kind in Kind.DICT | Kind.SET:
+            for key in list(value.entries if isinstance(value, Dict) else value):
+                one(key)  # it must be something that needs no copy
+        if kind is Kind.SET:
+            return sets.unordered_copy(context, value)
+        if kind is Kind.DICT:
+            made = dicts.to_dict(context, value)
+            made.entries = {key: context.each(x, one) for key, x in made.entries.items()}
+            return made
+        seq = contents(context, value)
+        seq = Seq(seq.cls, tuple(context.each(x, one) for x in seq.items), seq.length)
+        return make_list(context, seq) if kind is Kind.LIST else settled(seq)
+
+    return one(original)

@@ -1,0 +1,262 @@
+"""Iterating over values whose items depend on play."""
+
+import operator
+from collections.abc import Callable
+from itertools import takewhile
+
+from crapsim._compiler.frontend import prelude
+from crapsim._compiler.frontend.constants import each_constant, in_python, listed, use
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of, member
+from crapsim._compiler.frontend.merge import as_seq, merge_cases, plain
+from crapsim._compiler.frontend.numbers import as_index, not_a_number
+from crapsim._compiler.frontend.seq import appended, bounded, contents, make_tuple
+from crapsim._compiler.frontend.values import (
+    Case,
+    Choice,
+    Counted,
+    Dict,
+    Items,
+    List,
+    NotCompilable,
+    Seq,
+    Span,
+    Unmodelled,
+    Value,
+    View,
+    is_constant,
+    present,
+)
+from crapsim._compiler.ir.node import Node
+
+_NO_ORDER = [member(cls, "__lt__") for cls in (object, type(None), dict)]  # these only raise
+
+
+def _fixed(cases: list[Case]) -> Items:
+    return Items(lambda: cases, dense=True)
+
+
+def of_constant(context: Context, value: Value, /) -> Items:
+    if not is_constant(value):
+        raise Unmodelled
+    has_code = kind_of(value) in Kind.OBJECT | Kind.CLASS
+    return _fixed(listed(context, in_python(context, lambda: iter(value), has_code), has_code))
+
+
+def of_sequence(context: Context, value: Value, /) -> Items:
+    """A list is read by position, so it may change while it is iterated over."""
+    if is_constant(value):
+        return of_constant(context, value)
+
+    def items() -> list[Case]:
+        seq = contents(context, value)
+        context.spend(len(seq.items) // 4)
+        return [Case(seq.length > i, item) for i, item in enumerate(seq.items)]
+
+    return Items(items, (value,), dense=True)
+
+
+def of_text(context: Context, value: Value, /) -> Value:
+    return context.each(each_constant(context, value, tuple), lambda x: of_sequence(context, x))
+
+
+def _of_table(context: Context, table: Dict, cases: Callable[[], list[Case]]) -> Items:
+    """Python raises, or skips items, if keys come or go in the meantime."""
+    since = len(table.resized)
+
+    def items() -> list[Case]:
+        context.abandon_if(context.graph.some(table.resized[since:]))
+        context.spend(len(table.order) // 4)
+        return cases()
+
+    return Items(items, (table,))
+
+
+def of_keys(context: Context, table: Value, /) -> Items:
+    if is_constant(table):
+        return of_constant(context, table)
+    if isinstance(table, Counted) or table.cls is dict:
+        return of_view(context, View(table, "keys"))
+    if table.real is None:
+        raise NotCompilable("it loops over a set that depends on play", "loop over sorted() of it")
+    members = listed(context, table.real)
+    return _of_table(context, table, lambda: members)
+
+
+def of_view(context: Context, view: Value, /) -> Items:
+    if is_constant(view):
+        return of_constant(context, view)
+    owner = view.owner
+
+    def picked(key: Value, value: Value) -> Value:
+        pair = view.method == "items"
+        return (
+            make_tuple(context, (key, value)) if pair else key if view.method == "keys" else value
+        )
+
+    if isinstance(owner, Counted):
+        pairs = opened(context, context.call(prelude.counted, owner.items)).items()
+        return Items(lambda: [Case(c, picked(*contents(context, x).items)) for c, x in pairs])
+    order = list(owner.order)
+    return _of_table(
+        context, owner, lambda: [Case(c, picked(k, present(owner.entries[k]))) for c, k in order]
+    )
+
+
+def range_length(context: Context, bounds: Span) -> Node:
+    return -context.graph.floor_divide(context.graph.node(bounds.start - bounds.stop), bounds.step)
+
+
+def of_range(context: Context, value: Value, /) -> Items:
+    if is_constant(value):
+        return of_constant(context, value)
+    first, count = context.graph.node(value.start), range_length(context, value)
+    most = count.domain.high
+    if most > 4 * context.capacity:
+        most = context.capacity
+        context.abandon_past_capacity(count > most, "a range can grow long")
+    return _fixed([Case(count > i, plain(first + i * value.step)) for i in range(int(most))])
+
+
+def of_iterator(context: Context, stream: Items, /) -> Items:
+    return Items(use(stream).items, stream.sources, stream.dense)
+
+
+def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
+    """Iterate over whichever of several streams is the real one, position by position."""
+    rows = [
+        [Case(outer & inner, item) for inner, item in cases]
+        for outer, cases in context.attempts(streams, lambda stream: stream.items())
+    ]
+    columns = (
+        [row[i] for row in rows if i < len(row)] for i in range(max(map(len, rows), default=0))
+    )
+    return [
+        Case(context.graph.some(c.condition for c in each), merge_cases(each)) for each in columns
+    ]
+
+
+def opened(context: Context, value: Value) -> Items:
+    """Start to iterate over a value."""
+    made = context.call(iter, value)
+    if not isinstance(made, Choice):
+        return made  # type: ignore[no-any-return]
+    streams = [case.value for case in made.cases]
+    dense = all(stream.dense for stream in streams)
+    return Items(lambda: _overlaid(context, made.cases), tuple(streams), dense)
+
+
+def in_any_order(context: Context, value: Value, /, kinds: Kind = Kind.ANY) -> Value:
+    """Iterate for a result that does not depend on the order, if the items are of these kinds."""
+
+    def one(each: Value) -> Value:
+        if not isinstance(each, Dict) or each.cls is dict or each.real is not None:
+            return context.call(iter, each)
+        members = list(each.order)
+        for _, key in members:
+            if kind_of(key) not in kinds:
+                return of_keys(context, each)
+            require_total_order(context, key)
+        return _of_table(context, each, lambda: members)
+
+    return context.each(value, one)
+
+
+def require_total_order(context: Context, value: Value, /) -> None:
+    """Without one, a result would depend on which comparisons Python happens to make."""
+
+    def one(each: Value) -> None:
+        kind = kind_of(each)
+        if kind in Kind.NUMBER:
+            context.abandon_if(not_a_number(context, each))
+        elif kind in Kind.SEQUENCE:
+            context.attempts(of_sequence(context, each).items(), lambda x: context.each(x, one))
+        elif (
+            kind not in Kind.TEXT | Kind.FUNCTION
+            and member(class_of(each), "__lt__") not in _NO_ORDER
+        ):
+            raise NotCompilable(f"it sorts by a {class_of(each).__name__}", "sort by numbers")
+
+    context.each(value, one)
+
+
+def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
+    """Return all that can be iterated from a value, after `start`."""
+    graph = context.graph
+    if isinstance(value, Choice):
+        return as_seq(graph, context.each(value, lambda each: collected(context, each, start)))
+    seq = start or as_seq(graph, ())
+    if kind_of(value) in Kind.SEQUENCE and seq.length.is_constant:
+        rest, length = contents(context, value), seq.length.value
+        return bounded(context, Seq(tuple, seq.items[:length] + rest.items, rest.length + length))
+    cases = opened(context, value).items()
+    if seq.length.is_constant:
+        sure = list(takewhile(lambda case: case.condition is graph.true, cases))
+        seq = as_seq(graph, (*seq.items[: seq.length.value], *(case.value for case in sure)))
+        cases = cases[len(sure) :]
+    for condition, item in cases:
+        seq = appended(context, seq, item, condition)
+    return bounded(context, seq)
+
+
+def _dense(context: Context, value: Value) -> Items:
+    source = opened(context, value)
+
+    def items() -> list[Case]:
+        cases = source.items()
+        if all(case.condition is context.graph.true for case in cases):
+            return cases
+        return of_sequence(context, collected(context, Items(lambda: cases))).items()
+
+    return source if source.dense else Items(items, (source,), dense=True)
+
+
+def zip_(context: Context, /, *columns: Value, strict: Value = False) -> Value:
+    graph, sources = context.graph, [_dense(context, column) for column in columns]
+    must_match = context.truth(strict)
+
+    def items() -> list[Case]:
+        every = [source.items() for source in sources]
+        if must_match is not graph.false:
+            sizes = [sum((c.choose(1) for c, _ in cases), graph.node(0)) for cases in every]
+            context.abandon_if(must_match & graph.some(size.ne(sizes[0]) for size in sizes))
+        return [
+            Case(graph.every(c for c, _ in row), make_tuple(context, (x for _, x in row)))
+            for row in zip(*every, strict=False)
+        ]
+
+    return Items(items, tuple(sources), dense=True)
+
+
+def enumerate_(context: Context, /, iterable: Value, start: Value = 0) -> Value:
+    first = context.graph.node(context.call(operator.index, start))
+    source = _dense(context, iterable)
+    return Items(
+        lambda: [
+            Case(condition, make_tuple(context, (plain(first + i), item)))
+            for i, (condition, item) in enumerate(source.items())
+        ],
+        (source,),
+        dense=True,
+    )
+
+
+def reversed_(context: Context, value: Value, /) -> Value:
+    source = opened(context, value)
+    check = context.watch({value} if isinstance(value, List) else set())
+
+    def items() -> list[Case]:
+        check()
+        return source.items()[::-1]
+
+    return Items(items, (source,))
+
+
+def make_range(context: Context, /, *args: Value) -> Value:
+    if not 1 <= len(args) <= 3:
+        raise Unmodelled
+    wholes = [plain(as_index(context, each)) for each in args]
+    start, stop, step = ((0, *wholes, 1), (*wholes, 1), wholes)[len(wholes) - 1]
+    if not is_constant(step) or not step:
+        raise Unmodelled
+    return Span(range, start, stop, step)

@@ -1,0 +1,107 @@
+"""Joining the values of two paths into one value, so that paths do not multiply."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crapsim._compiler.frontend.kinds import is_record
+from crapsim._compiler.frontend.values import Boxed, Case, Choice, Raised, Seq, Value, cases_of
+from crapsim._compiler.ir.node import Node, NodeMaker
+from crapsim._compiler.ir.ops import Type
+
+# The classes of number that can depend on play, with the type of node that holds each.
+NUMPYS: dict[type, Type] = {np.bool_: "bool", np.int64: "int", np.float64: "float"}
+NUMBERS: dict[type, Type] = {bool: "bool", int: "int", float: "float"}
+_LONGEST_MERGED = 64
+
+
+def _merge_key(value: Value) -> object:
+    """Return a key that is equal for two values exactly if they merge without a `Choice`."""
+    cls = type(value)
+    if cls is Node:
+        return str(value.type)
+    if cls in NUMBERS:
+        return NUMBERS[cls]
+    if cls is Boxed:
+        return value.cls, value.node.type
+    if cls in NUMPYS:
+        return cls, NUMPYS[cls]
+    if cls is Seq:
+        return Seq, value.cls
+    if issubclass(cls, tuple) and tuple.__len__(value) <= _LONGEST_MERGED:  # noqa: SIM102
+        if cls is tuple or (is_record(cls) and not getattr(value, "__dict__", None)):
+            return Seq, cls
+    return (cls, value) if cls in (str, Raised) else id(value)
+
+
+def as_seq(graph: NodeMaker, items: Value, cls: type | None = None) -> Seq:
+    if isinstance(items, Seq):
+        return Seq(cls or items.cls, items.items, items.length)
+    listed = tuple(iter(items))
+    graph.budget.spend(len(listed) // 100)
+    return Seq(cls or type(items), listed, graph.node(len(listed)))
+
+
+def plain(node: Node) -> Value:
+    """Return a constant as Python's own number."""
+    return node.value if node.is_constant else node
+
+
+def boxed(cls: type, node: Node) -> Value:
+    """Return a number of some class."""
+    if cls in NUMBERS:
+        return plain(node)
+    return cls(node.value) if cls in NUMPYS and node.is_constant else Boxed(cls, node)
+
+
+def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
+    graph = condition.graph
+    if a is b or isinstance(a, str | Raised):
+        return a
+    if isinstance(a, Seq | tuple):
+        a, b = as_seq(graph, a), as_seq(graph, b)
+        graph.budget.spend(1 + min(len(a.items), len(b.items)) // 8)
+        shared = [merge(condition, x, y) for x, y in zip(a.items, b.items, strict=False)]
+        rest = max(a.items, b.items, key=len)[len(shared) :]
+        return Seq(a.cls, (*shared, *rest), condition.choose(a.length, b.length))
+    if isinstance(a, Boxed | np.generic):
+        x, y = (each.node if isinstance(each, Boxed) else each.item() for each in (a, b))
+        return boxed(a.cls if isinstance(a, Boxed) else type(a), condition.choose(x, y))
+    return plain(condition.choose(a, b))
+
+
+def merge(condition: Node, a: Value, b: Value) -> Value:
+    """Return `a` where the condition holds, and `b` elsewhere."""
+    graph = condition.graph
+    if a is b or condition.is_constant:
+        return b if condition is graph.false else a
+    left, right = ({_merge_key(c.value): c for c in cases_of(x, graph.true)} for x in (a, b))
+    cases = []
+    for key in left | right:
+        x, y = left.get(key), right.get(key)
+        in_a = condition & x.condition if x else graph.false
+        in_b = ~condition & y.condition if y else graph.false
+        if x and y and in_a is not graph.false and in_b is not graph.false:
+            either = x.condition if x.condition is y.condition else in_a | in_b
+            cases.append(Case(either, _merge_alike(condition, x.value, y.value)))
+        elif x and in_a is not graph.false:
+            cases.append(Case(in_a, x.value))
+        elif y and in_b is not graph.false:
+            cases.append(Case(in_b, y.value))
+    return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value if cases else a
+
+
+def merge_cases(cases: Sequence[Case]) -> Value:
+    """Join values whose conditions exclude each other, and of which one holds."""
+    alike: dict[object, Case] = {}
+    for outer, choice in reversed(cases):
+        for inner, value in reversed(cases_of(choice, outer.graph.true)):
+            condition, key = outer & inner, _merge_key(value)
+            if other := alike.get(key):
+                condition, value = (
+                    condition | other.condition,
+                    _merge_alike(outer, value, other.value),
+                )
+            alike[key] = Case(condition, value)
+    joined = tuple(reversed(alike.values()))
+    return Choice(joined) if len(joined) > 1 else joined[0].value

@@ -1,0 +1,96 @@
+"""The rules of operators that belong to no one type."""
+
+import operator
+from typing import Any
+
+from crapsim._compiler.frontend import prelude
+from crapsim._compiler.frontend.constants import in_python
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.iteration import range_length
+from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of, member
+from crapsim._compiler.frontend.merge import plain
+from crapsim._compiler.frontend.numbers import as_index
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    ChangesOutside,
+    Unmodelled,
+    Value,
+    is_constant,
+)
+from crapsim._compiler.ir.ops import Op
+
+_NAMES = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
+_SYMBOLS = "+ - * @ / // % ** << >> & | ^"
+IN_PLACE = {getattr(operator, f"i{x}"): getattr(operator, f"__{x}__") for x in _NAMES.split()}
+BY_SYMBOL = {
+    **dict(zip(_SYMBOLS.split(), IN_PLACE.values(), strict=True)),
+    **dict(zip((f"{symbol}=" for symbol in _SYMBOLS.split()), IN_PLACE, strict=True)),
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    **{"==": operator.eq, "!=": operator.ne, "[]": operator.getitem},
+}
+
+
+def type_error(context: Context, /, *_: Value) -> Value:
+    context.fail(TypeError)
+
+
+def abandon(context: Context, /) -> Value:
+    context.abandon()
+
+
+def in_place(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+    """What cannot change in place is worked out anew."""
+    if member(class_of(a), f"__{function.__name__}__") is not MISSING:
+        raise ChangesOutside if is_constant(a) else Unmodelled
+    return context.call(IN_PLACE[function], a, b)
+
+
+def unlike(context: Context, test: Any, a: Value, b: Value, /) -> Value:
+    """Compare values of built-in types that have nothing in common."""
+    kinds = kind_of(a), kind_of(b)
+    if kinds[0] is kinds[1] or all(kind in Kind.NUMBER for kind in kinds):
+        raise Unmodelled
+    return test is operator.ne if test in (operator.eq, operator.ne) else context.fail(TypeError)
+
+
+def truth_by_length(context: Context, value: Value, /) -> Value:
+    return bool(value) if is_constant(value) else plain(context.truth(context.call(len, value)))
+
+
+def truth_of_rest(context: Context, value: Value, /) -> Value:
+    """Text with a number in it is never empty."""
+    return bool(value) if is_constant(value) else True
+
+
+def truth(context: Context, function: object, value: Value, /) -> Value:
+    return plain(~context.truth(value) if function is operator.not_ else context.truth(value))
+
+
+def index(context: Context, value: Value, /) -> Value:
+    return plain(as_index(context, value))
+
+
+def length_of_range(context: Context, numbers: Value, /) -> Value:
+    if is_constant(numbers):
+        return in_python(context, lambda: len(numbers))
+    return plain(context.graph.apply(Op.MAX, range_length(context, numbers), 0))
+
+
+def type_of(context: Context, value: Value, /) -> Value:
+    return class_of(value)
+
+
+def is_callable(context: Context, value: Value, /) -> Value:
+    return kind_of(value) is Kind.FUNCTION or member(class_of(value), "__call__") is not MISSING
+
+
+def in_range(context: Context, numbers: Value, x: Value, /) -> Value:
+    if not is_constant(numbers):
+        raise Unmodelled
+    return context.call(prelude.in_range, numbers, x)
+
+
+def in_row(context: Context, array: Any, x: Value, /) -> Value:
+    if array.ndim != 1 or array.dtype.kind == "U":
+        raise Unmodelled
+    return context.call(prelude.contains, array, x)

@@ -1,0 +1,92 @@
+"""Building and indexing a `Seq`, whose length and items may depend on play."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from crapsim._compiler.frontend.constants import MAX_ITEMS, each_length, tuple_of
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.merge import as_seq, boxed, merge, merge_cases
+from crapsim._compiler.frontend.values import Case, List, Seq, Value, is_constant
+from crapsim._compiler.ir.domain import MAX_VALUES
+from crapsim._compiler.ir.node import Node
+
+
+def make_tuple(context: Context, items: Iterable[Value], cls: type = tuple) -> Value:
+    return settled(as_seq(context.graph, tuple(items), cls))
+
+
+def settled(seq: Seq) -> Value:
+    """Return a tuple of constants as itself."""
+    if not seq.length.is_constant or not all(map(is_constant, seq.items[: seq.length.value])):
+        return seq
+    return tuple_of(seq.cls, seq.items[: seq.length.value])
+
+
+def make_list(context: Context, items: Value) -> List:
+    return List(context.guard, as_seq(context.graph, items, tuple))
+
+
+def contents(context: Context, value: Value) -> Seq:
+    return value.contents if isinstance(value, List) else as_seq(context.graph, value)
+
+
+def bounded(context: Context, seq: Seq) -> Seq:
+    context.spend(len(seq.items) // 100)
+    if len(seq.items) > MAX_ITEMS:
+        context.too_costly()
+    return seq
+
+
+def reshaped(
+    context: Context, seq: Seq, change: Callable[[tuple[Value, ...]], Iterable[Value]]
+) -> Seq:
+    """Apply a change that is written for a tuple of known length."""
+    graph, lengths, results = context.graph, {}, []
+
+    def changed(items: tuple[Value, ...]) -> None:
+        new = bounded(context, Seq(tuple, tuple(change(items)), graph.node(0)))
+        lengths[len(items)] = len(new.items)
+        results.append(Case(seq.length.eq(len(items)), new))
+
+    each_length(context, seq, changed)
+    return Seq(tuple, merge_cases(results).items, graph.lookup(seq.length, lengths))
+
+
+def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
+    graph = context.graph
+    if condition is graph.false:
+        return seq
+    context.spend(len(seq.items) // 100)
+    if seq.length.is_constant:
+        items = [*seq.items[: seq.length.value], value]
+    else:
+        items = [merge(condition & seq.length.eq(i), value, x) for i, x in enumerate(seq.items)]
+        items += [value] * (seq.length.domain.high >= len(items))
+    return Seq(seq.cls, tuple(items), seq.length + condition.choose(1))
+
+
+def position(context: Context, seq: Seq, index: Node) -> Node:
+    """Count an index from the front, and raise where it is out of range."""
+    index = (index < 0).choose(index + seq.length, index)
+    context.raise_if((index < 0) | (index >= seq.length), IndexError)
+    return index
+
+
+def item_at(context: Context, seq: Seq, index: Node) -> Value:
+    index = position(context, seq, index)
+    if len(seq.items) > MAX_VALUES and not index.is_constant:
+        # A long table of constants is looked up, since a case for each item would be slow.
+        context.spend(len(seq.items) // 50)
+        classes = set(map(type, seq.items))
+        if classes in ({int}, {np.int64}):
+            table = dict(enumerate(map(int, seq.items)))
+            return boxed(classes.pop(), context.graph.lookup(context.within_guard(index, 0), table))
+        if classes <= {bool, int, float, str, type(None)} or all(
+            issubclass(x, np.generic) for x in classes
+        ):
+            firsts: dict[tuple[type, str], int] = {}
+            same = {i: firsts.setdefault((type(x), str(x)), i) for i, x in enumerate(seq.items)}
+            first = context.graph.lookup(context.within_guard(index, 0), same)
+            return context.given(context.each_number(first, seq.items.__getitem__, firsts.values()))
+    return context.given(context.each_number(index, seq.items.__getitem__, range(len(seq.items))))

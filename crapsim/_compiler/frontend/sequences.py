@@ -1,0 +1,305 @@
+"""What tuples and lists do."""
+
+import operator
+import statistics
+import sys
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+from crapsim._compiler.frontend import prelude
+from crapsim._compiler.frontend.constants import (
+    MAX_ITEMS,
+    MAX_SIZE,
+    each_constant,
+    each_length,
+    fold,
+    in_python,
+)
+from crapsim._compiler.frontend.context import Context, changed_while_in_use
+from crapsim._compiler.frontend.iteration import collected, in_any_order, opened
+from crapsim._compiler.frontend.kinds import Kind, is_record, kind_of
+from crapsim._compiler.frontend.merge import as_seq, merge, plain
+from crapsim._compiler.frontend.numbers import as_index, not_a_number, number
+from crapsim._compiler.frontend.seq import (
+    appended,
+    contents,
+    item_at,
+    make_list,
+    make_tuple,
+    position,
+    reshaped,
+    settled,
+)
+from crapsim._compiler.frontend.values import (
+    ChangesOutside,
+    Choice,
+    List,
+    Seq,
+    Span,
+    Unmodelled,
+    Value,
+    cases_of,
+    changeable,
+    is_constant,
+)
+from crapsim._compiler.ir.ops import Op
+
+
+def _like(context: Context, model: Value, seq: Seq) -> Value:
+    return make_list(context, seq) if kind_of(model) is Kind.LIST else settled(seq)
+
+
+def _own(items: Value) -> List:
+    if not isinstance(items, List):
+        raise ChangesOutside
+    return items
+
+
+def _rewrite(context: Context, target: List, new: Value) -> List:
+    target.contents = as_seq(context.graph, context.written(target, new, target.contents))
+    return target
+
+
+def to_list(context: Context, items: Value = (), /) -> Value:
+    return make_list(context, collected(context, items))
+
+
+def to_tuple(context: Context, items: Value = (), /) -> Value:
+    return settled(collected(context, items))
+
+
+def to_record(context: Context, cls: Any, items: Value, /) -> Value:
+    if not isinstance(cls, type) or not is_record(cls):
+        raise Unmodelled
+    seq = collected(context, items)
+    context.abandon_if(seq.length.ne(size := len(cls._fields)))  # type: ignore[attr-defined]
+    if len(seq.items) < size:
+        context.abandon()
+    return make_tuple(context, seq.items[:size], cls)
+
+
+def length(context: Context, items: Value, /) -> Value:
+    return (
+        in_python(context, lambda: len(items))
+        if is_constant(items)
+        else plain(contents(context, items).length)
+    )
+
+
+def joined(context: Context, a: Value, b: Value, /) -> Value:
+    if kind_of(a) is not kind_of(b):
+        context.fail(TypeError)
+    return _like(
+        context, a, collected(context, b, as_seq(context.graph, contents(context, a), tuple))
+    )
+
+
+def repeated(context: Context, a: Value, b: Value, /) -> Value:
+    items, times = (a, b) if kind_of(a) in Kind.SEQUENCE else (b, a)
+    seq = contents(context, items)
+
+    def one(count: int) -> Value:
+        if count * len(seq.items) > MAX_ITEMS:
+            context.too_costly()
+        return reshaped(context, seq, lambda each: each * max(0, min(count, MAX_ITEMS)))
+
+    count = context.graph.apply(Op.MAX, as_index(context, times), 0)
+    return _like(context, items, as_seq(context.graph, context.each_number(count, one)))
+
+
+def at_index(context: Context, items: Value, index: Value, /) -> Value:
+    at = as_index(context, index)
+    if is_constant(items) and at.is_constant:
+        return in_python(context, lambda: items[at.value])
+    return item_at(context, contents(context, items), at)
+
+
+def in_array(context: Context, array: Any, index: Value, /) -> Value:
+    if not array.ndim or number(context, index).type != "int":  # a boolean is a mask
+        raise Unmodelled
+    if is_constant(index):
+        return in_python(context, lambda: array[index])
+    if len(array) > MAX_SIZE:
+        context.too_costly()
+    return item_at(context, as_seq(context.graph, array, tuple), as_index(context, index))
+
+
+def in_grid(context: Context, array: Any, key: Value, /) -> Value:
+    """Look up one element, as in ``table[i, j]``."""
+    seq = contents(context, key)
+    if not seq.length.is_constant or seq.length.value != array.ndim:
+        raise Unmodelled
+
+    def one(*indices: Value) -> Value:
+        if any(kind_of(x) not in Kind.NUMBER or number(context, x).type != "int" for x in indices):
+            raise Unmodelled
+        if array.size > MAX_SIZE or all(map(is_constant, indices)):
+            return reduce(partial(context.call, operator.getitem), indices, array)
+        flat = context.graph.node(0)
+        for size, index in zip(array.shape, indices, strict=True):
+            at = position(
+                context, as_seq(context.graph, range(size), tuple), number(context, index)
+            )
+            flat = flat * size + context.within_guard(at, 0)
+        return item_at(context, as_seq(context.graph, array.ravel(), tuple), flat)
+
+    return context.each_of(seq.items[: array.ndim], one)
+
+
+def make_slice(context: Context, /, *bounds: Value) -> Value:
+    if all(map(is_constant, bounds)) or not 1 <= len(bounds) <= 3:
+        raise Unmodelled
+    return Span(slice, *((None, *bounds, None), (*bounds, None), bounds)[len(bounds) - 1])
+
+
+def _each_slice(context: Context, seq: Seq, key: Value, action: Callable[[slice], Value]) -> Value:
+    """Act on each ordinary slice that a key can be. All bounds past an end are alike."""
+    graph, most = context.graph, len(seq.items) + 1
+
+    def clamped(bound: Value) -> Value:
+        if bound is None:
+            return None
+        if kind_of(bound) not in Kind.NUMBER:
+            raise Unmodelled
+        return plain(
+            graph.apply(Op.MAX, graph.apply(Op.MIN, as_index(context, bound), most), -most)
+        )
+
+    bounds = (context.each(each, clamped) for each in (key.start, key.stop, key.step))
+    return each_constant(context, Span(slice, *bounds), action)
+
+
+def at_slice(context: Context, items: Value, key: Value, /) -> Value:
+    seq = contents(context, items)
+
+    def one(cut: slice) -> Value:
+        return reshaped(context, seq, lambda each: in_python(context, lambda: each[cut]))
+
+    return _like(context, items, as_seq(context.graph, _each_slice(context, seq, key, one)))
+
+
+def _changed(context: Context, seq: Seq, change: Callable[[list[Value]], None]) -> Seq:
+    def changed(items: tuple[Value, ...]) -> list[Value]:
+        result = list(items)
+        in_python(context, lambda: change(result))
+        return result
+
+    return reshaped(context, seq, changed)
+
+
+def set_index(context: Context, items: Value, index: Value, value: Value, /) -> None:
+    seq = _own(items).contents
+    at, now = position(context, seq, as_index(context, index)), context.writing(items)
+    context.spend(len(seq.items) // 4)
+    new = tuple(merge(now & at.eq(i), value, x) for i, x in enumerate(seq.items))
+    items.contents = Seq(tuple, new, seq.length)
+
+
+def delete_index(context: Context, items: Value, index: Value, /) -> None:
+    seq = _own(items).contents
+
+    def one(at: int) -> Value:
+        return reshaped(context, seq, lambda each: each[:at] + each[at:][1:])
+
+    at = as_index(context, index)
+    position(context, seq, at)
+    size = len(seq.items)
+    _rewrite(context, items, context.each_number(at, one, range(-size, size)))
+
+
+def set_slice(context: Context, items: Value, key: Value, value: Value, /) -> None:
+    new, seq = collected(context, value), _own(items).contents
+
+    def one(cut: slice) -> Value:
+        if cut == slice(None):
+            return new
+        return each_length(
+            context, new, lambda row: _changed(context, seq, lambda x: x.__setitem__(cut, row))
+        )
+
+    _rewrite(context, items, _each_slice(context, seq, key, one))
+
+
+def delete_slice(context: Context, items: Value, key: Value, /) -> None:
+    seq = _own(items).contents
+
+    def one(cut: slice) -> Value:
+        return _changed(context, seq, lambda x: x.__delitem__(cut))
+
+    _rewrite(context, items, _each_slice(context, seq, key, one))
+
+
+def append(context: Context, items: Value, value: Value, /) -> None:
+    items.contents = appended(context, _own(items).contents, value, context.writing(items))
+
+
+def extend(context: Context, items: Value, more: Value, /) -> None:
+    """Python appends as it iterates, which an iterator over the same list would see."""
+    if kind_of(more) not in Kind.COLLECTION:
+        more = opened(context, more)
+        if items in changeable([more]):
+            raise changed_while_in_use()
+    _rewrite(context, items, collected(context, more, _own(items).contents))
+
+
+def add_in_place(context: Context, items: Value, more: Value, /) -> Value:
+    extend(context, items, more)
+    return items
+
+
+def repeat_in_place(context: Context, items: Value, times: Value, /) -> Value:
+    return _rewrite(context, _own(items), repeated(context, items, times).contents)
+
+
+def same(context: Context, a: Value, b: Value, /) -> Value:
+    """Compare as containers do, which try identity first."""
+    kinds = kind_of(a), kind_of(b)
+    if all(kind in Kind.NUMBER for kind in kinds):
+        context.abandon_if(not_a_number(context, a) & not_a_number(context, b))
+    elif a is b:
+        return True
+    return plain(context.truth(context.call(operator.eq, a, b)))
+
+
+def extreme(context: Context, function: Any, /, *args: Value, **options: Value) -> Value:
+    if not args or options.keys() - ({"key", "default"} if len(args) == 1 else {"key"}):
+        raise Unmodelled
+    items = args[0] if len(args) == 1 else make_tuple(context, args)
+    source = opened(context, items if "key" in options else in_any_order(context, items))
+    graph, cases = context.graph, source.items()
+    if cases and not options and all(c is graph.true and _is(Kind.INT, x) for c, x in cases):
+        op = Op.MAX if function is max else Op.MIN
+        return plain(reduce(partial(graph.apply, op), [graph.node(x) for _, x in cases]))
+    return context.call(prelude.extreme, function is max, source, **options)
+
+
+def _is(kind: Kind, value: Value) -> bool:
+    return not isinstance(value, Choice) and kind_of(value) in kind
+
+
+def total(context: Context, items: Value, /, start: Value = 0) -> Value:
+    if not all(_is(Kind.NUMBER | Kind.SEQUENCE, x) for _, x in cases_of(start, context.graph.true)):
+        raise Unmodelled
+    exact = Kind.INT | Kind.BOOL if _is(Kind.INT, start) else Kind.NONE
+    source = opened(context, in_any_order(context, items, exact))
+    values = [start, *(case.value for case in source.items())]
+    whole = all(_is(Kind.INT | Kind.BOOL, each) for each in values)
+    plainly = whole or sys.version_info < (3, 12)
+    return context.call(prelude.plain_sum if plainly else prelude.compensated_sum, source, start)
+
+
+def mean(context: Context, function: Any, items: Value, /) -> Value:
+    """Only the mean of whole numbers is a plain division."""
+    seq = collected(context, items)
+    if function is statistics.fmean:  # it takes money as the number that it is
+        unboxed = (
+            context.each(
+                x, lambda y: context.call(operator.pos, y) if kind_of(y) is Kind.MONEY else y
+            )
+            for x in seq.items
+        )
+        seq = Seq(tuple, tuple(unboxed), seq.length)
+    if not all(_is(Kind.INT, item) for item in seq.items):
+        return fold(context, function, [seq])
+    return context.call(prelude.mean, seq, function is statistics.mean)

@@ -1,0 +1,166 @@
+"""What sets do. A set is the condition under which it has each of some constants."""
+
+import operator
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+from crapsim._compiler.frontend.constants import adopted, each_constant, is_known
+from crapsim._compiler.frontend.context import Context, changed_while_in_use
+from crapsim._compiler.frontend.dicts import clear, get_item, has_key, own, put, store
+from crapsim._compiler.frontend.iteration import opened
+from crapsim._compiler.frontend.kinds import VIEWS, Kind, class_of, kind_of
+from crapsim._compiler.frontend.merge import plain
+from crapsim._compiler.frontend.seq import make_tuple
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Case,
+    Dict,
+    NotCompilable,
+    Unmodelled,
+    Value,
+    changeable,
+)
+from crapsim._compiler.ir.node import Node
+
+Members = dict[Hashable, Node]
+Rule = Callable[[Node, Node], Node]
+
+_o = operator
+_RULES: dict[tuple[Any, Any, str, str], Rule] = {
+    (_o.or_, _o.ior, "union", "update"): lambda a, b: a | b,
+    (_o.and_, _o.iand, "intersection", "intersection_update"): lambda a, b: a & b,
+    (_o.sub, _o.isub, "difference", "difference_update"): lambda a, b: a & ~b,
+    (_o.xor, _o.ixor, "symmetric_difference", "symmetric_difference_update"): (
+        lambda a, b: a.choose(~b, b)
+    ),
+}
+OPERATORS = {function: rule for (function, *_), rule in _RULES.items()}
+IN_PLACE = {function: rule for (_, function, *_), rule in _RULES.items()}
+METHODS = {
+    getattr(cls, name): rule for (*_, name, _), rule in _RULES.items() for cls in (set, frozenset)
+}
+UPDATES = {getattr(set, name): rule for (*_, name), rule in _RULES.items()}
+TESTS = [
+    getattr(cls, name)
+    for cls in (set, frozenset)
+    for name in ("issubset", "issuperset", "isdisjoint")
+]
+
+
+def _stored(context: Context, value: Value) -> Dict:
+    table = Dict(context.guard, set)
+
+    def add_all(each: Value) -> None:
+        cases = list(each.order) if isinstance(each, Dict) else opened(context, each).items()
+        context.attempts(cases, lambda key: store(context, table, key, True))
+
+    context.each(value, add_all)
+    return table
+
+
+def _members(context: Context, *values: Value) -> list[Members]:
+    tables = [x if isinstance(x, Dict) else _stored(context, x) for x in values]
+    spelling: dict[Hashable, str] = {}
+    for _, key in (case for table in tables for case in table.order):
+        if spelling.setdefault(key, repr(key)) != repr(key):  # Python may keep either
+            raise NotCompilable(f"its sets hold both {key!r} and {spelling[key]}", "use one type")
+    return [{key: has_key(context, table, key) for key in table.entries} for table in tables]
+
+
+def _assign(context: Context, table: Dict, rule: Rule, operands: tuple[Value, ...]) -> Dict:
+    never, (result, *others) = context.graph.false, _members(context, *operands)
+    for other in others:
+        result = {k: rule(result.get(k, never), other.get(k, never)) for k in result | other}
+    for key, wanted in result.items():
+        there = has_key(context, table, key)
+        changes = [Case(wanted & ~there, True), Case(there & ~wanted, MISSING)]
+        context.attempts(changes, partial(put, context, table, key))
+    table.real = None
+    return table
+
+
+def _require_sets(*values: Value) -> None:
+    """Of the views, only that of the keys is taken as a set."""
+    if any(kind_of(x) is Kind.VIEW and class_of(x) is not VIEWS["keys"] for x in values):
+        raise Unmodelled
+
+
+def to_set(context: Context, cls: type, items: Value = (), /) -> Value:
+    if kind_of(items) not in Kind.SET | Kind.DICT | Kind.COUNTER:
+        table, cases = adopted(context, set()), opened(context, items).items()
+        context.attempts(cases, lambda item: change(context, set.add, table, item))
+        if cls is frozenset and table.real is not None:
+            return frozenset(case.value for case in table.order)
+    elif is_known(items):
+        return adopted(context, cls(items.real if isinstance(items, Dict) else items))
+    else:
+        table = _stored(context, items)
+    table.cls = cls
+    return table
+
+
+def unordered_copy(context: Context, members: Value) -> Dict:
+    table = _stored(context, members)
+    table.cls = class_of(members)
+    return table
+
+
+def copy(context: Context, _: object, members: Value, /) -> Value:
+    return members if class_of(members) is frozenset else to_set(context, set, members)
+
+
+def by_operator(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+    _require_sets(a, b)
+    cls = class_of(a) if kind_of(a) is kind_of(b) is Kind.SET else set
+    return _assign(context, Dict(context.guard, cls), OPERATORS[function], (a, b))
+
+
+def _require_count(method: Any, others: tuple[Value, ...]) -> None:
+    if len(others) != 1 and not method.__name__.startswith(("union", "update", "inter", "diff")):
+        raise Unmodelled
+
+
+def by_method(context: Context, method: Any, first: Value, /, *others: Value) -> Value:
+    _require_count(method, others)
+    return _assign(context, Dict(context.guard, class_of(first)), METHODS[method], (first, *others))
+
+
+def change(context: Context, function: Any, members: Value, /, *args: Value) -> Value:
+    """Change a set, and its real one too while that is possible."""
+    if class_of(members) is frozenset:
+        raise Unmodelled
+    table = own(members)
+    if function is not set.clear:
+        _require_count(function, args)
+    elif args:
+        raise Unmodelled
+    if table in changeable(x for x in args if x is not table):
+        raise changed_while_in_use()
+    real = table.real if context.writing(table) is context.graph.true else None
+    if function in IN_PLACE or function in UPDATES:
+        _assign(context, table, (IN_PLACE | UPDATES)[function], (table, *args))
+    elif function is set.clear:
+        clear(context, table)
+    else:
+        if function is set.remove:
+            get_item(context, table, *args)
+        store(context, table, args[0], True if function is set.add else MISSING)
+    if real is not None and all(x is not table and is_known(x) for x in args):
+        function(real, *each_constant(context, make_tuple(context, args), tuple))
+        table.real = real
+    return table if function in IN_PLACE else None
+
+
+def compare(context: Context, function: Any, left: Value, right: Value, /) -> Value:
+    name, graph = function.__name__, context.graph
+    if not name.startswith("is"):
+        _require_sets(left, right)
+    a, b = _members(context, left, right)
+    pairs = [(a.get(key, graph.false), b.get(key, graph.false)) for key in a | b]
+    if name == "isdisjoint":
+        return plain(~graph.some(x & y for x, y in pairs))
+    inside, around = ~graph.some(x & ~y for x, y in pairs), ~graph.some(y & ~x for x, y in pairs)
+    tests = {"issubset": inside, "le": inside, "issuperset": around, "ge": around}
+    tests |= {"lt": inside & ~around, "gt": around & ~inside, "eq": inside & around}
+    return plain(~tests["eq"] if name == "ne" else tests[name])

@@ -1,0 +1,105 @@
+"""Text with numbers in it. It stays in pieces, so that an amount need not be spelled out."""
+
+import re
+import string
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from crapsim._compiler.frontend.constants import MAX_SIZE, has_few_values
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.kinds import Kind, kind_of
+from crapsim._compiler.frontend.numbers import number
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Seq,
+    Spelled,
+    Text,
+    Unmodelled,
+    Value,
+    is_constant,
+)
+from crapsim._compiler.ir.node import Node
+
+_START = r"[<>^]?[+ ]?([1-9][0-9]?)?,?"
+_SPECS = {"int": _START + r"(d|(\.[0-9])?[efg%])?", "float": _START + r"(\.[0-9])?[efg%]?"}
+
+
+def joined(context: Context, /, *texts: Value) -> Value:
+    """Join pieces. Those that are constants and stand side by side become one."""
+    if any(kind_of(text) is not Kind.TEXT for text in texts):  # such as a subclass
+        raise Unmodelled("it joins something other than plain text")
+    flat = [
+        x for text in texts for x in (text.pieces if isinstance(text, Text) else [text]) if x != ""
+    ]
+    context.spend(len(flat) // 10)
+    if sum(len(x) if isinstance(x, str) else 20 for x in flat) > MAX_SIZE:
+        context.too_costly()
+    pieces: list[Any] = []
+    for known, run in groupby(flat, is_constant):
+        items = list(run)
+        pieces += ["".join(map(str, items))] if known else items
+    return Text(tuple(pieces)) if not all(map(is_constant, pieces)) else "".join(pieces)
+
+
+def joined_all(context: Context, texts: Iterable[Value]) -> Value:
+    return context.each_of(list(texts), lambda *each: joined(context, *each))
+
+
+def of_number(context: Context, function: object, value: Value, /, *spec: Value) -> Value:
+    node = number(context, value)
+    usual = ((), ("",), ("d",) * (node.type == "int")) if function is format else ((),)
+    kinds = Kind.INT | Kind.FLOAT | Kind.MONEY
+    if function in (str, format) and node.type == "int":
+        kinds |= Kind.NUMPY
+    if kind_of(value) not in kinds or not all(type(each) is str for each in spec):
+        raise Unmodelled
+    if spec in usual:
+        return str(node.value) if node.is_constant else Text((node,))
+    if function is not format or len(spec) > 1 or has_few_values(value):
+        raise Unmodelled
+    if not re.fullmatch(_SPECS[node.type], *spec):
+        raise Unmodelled
+    return Text((Spelled(node, *spec),))  # as for a message, which may never be looked at
+
+
+def of_text(context: Context, function: object, text: Value, /, *spec: Value) -> Value:
+    if spec and (function is str or len(spec) > 1 or type(spec[0]) is not str or spec[0]):
+        raise Unmodelled
+    return text
+
+
+def by_format(context: Context, template: Value, /, *args: Value, **named: Value) -> Value:
+    """Fill in a template whose fields are plain."""
+    if not is_constant(template) or not re.fullmatch(r"([^{}]|\{\w*(:[^{}]*)?\})*", template):
+        raise Unmodelled
+    fields = list(string.Formatter().parse(template))
+    names = [name for _, name, _, _ in fields if name is not None]
+    if "" in names and any(name.isdigit() for name in names):
+        raise Unmodelled
+    given, unnamed = named | {str(i): arg for i, arg in enumerate(args)}, iter(args)
+    values = [given.get(name, MISSING) if name else next(unnamed, MISSING) for name in names]
+    if any(value is MISSING for value in values) or any(map(str.isdigit, named)):
+        raise Unmodelled
+    pieces = []
+    for literal, name, spec, _ in fields:
+        pieces += [literal, "" if name is None else context.call(format, values.pop(0), spec)]
+    return joined_all(context, pieces)
+
+
+def by_percent(context: Context, template: Value, values: Value, /) -> Value:
+    """Fill in a template whose fields are all `%s`, or `%d` for an int."""
+    if isinstance(values, Seq) and values.length.is_constant:
+        items = values.items[: values.length.value]
+    else:
+        items = (values,) * (kind_of(values) is not Kind.TUPLE)
+    pieces = re.split("(%[sd])", template) if is_constant(template) else []
+    if len(pieces) != 2 * len(items) + 1 or "%" in "".join(pieces[::2]) or not items:
+        raise Unmodelled
+    for field, item in zip(pieces[1::2], items, strict=True):
+        if field == "%d" and not (
+            (isinstance(item, Node) and item.type == "int") or type(item) is int
+        ):
+            raise Unmodelled
+    pieces[1::2] = [context.call(str, item) for item in items]
+    return joined_all(context, pieces)

@@ -1,0 +1,123 @@
+"""Makes a program safe in 32-bit or 64-bit words.
+
+Interval arithmetic finds the few places where a number could overflow. A check there abandons
+the session, so a wrapped number never reaches a result.
+"""
+
+import math
+from collections import defaultdict
+from functools import reduce
+
+from crapsim._compiler.ir.domain import Domain
+from crapsim._compiler.ir.graph import Graph
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
+from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update
+
+_EXACT_IN_DOUBLES = 2**52
+
+
+class DoesNotFit(Exception):
+    """A constant of the program is too large for the word."""
+
+
+class _Fitter:
+    def __init__(self, bits: int, most: int) -> None:
+        self.graph = Graph()
+        self.limit = 2 ** (bits - 1) - 1
+        self.total = min(self.limit // 2, most)
+        self.usual = self.total >> 7  # leaves room to add up amounts and multiply them by a pay
+        self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
+        self._failures: list[Node] = []
+
+    def bounded(self, x: Node, size: int) -> Node:
+        if x.type != "int" or x.domain.size <= size:
+            return x
+        if x.is_constant:
+            raise DoesNotFit
+        self._checked[size][x] = None
+        return self.graph.assume(x, Domain(-size, size))
+
+    def failure(self) -> Node:
+        """Return the condition that some check has failed."""
+        g, failures = self.graph, list(self._failures)
+        for size, nodes in self._checked.items():
+            if highs := [x for x in nodes if x.domain.high > size]:
+                failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
+            if lows := [x for x in nodes if x.domain.low < -size]:
+                failures.append(reduce(lambda a, b: g.apply(Op.MIN, a, b), lows) < -size)
+        return g.some(failures)
+
+    def _operands(self, op: Op, a: Node, b: Node) -> tuple[Node, Node]:
+        if op in (Op.ADD, Op.SUB) and a.domain.size + b.domain.size > self.limit:
+            return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
+        if op is Op.MUL and a.domain.size * b.domain.size > self.limit:
+            other, factor = sorted((a, b), key=lambda x: (x.is_constant, -x.domain.size))
+            if not factor.is_constant:
+                factor = self.bounded(factor, math.isqrt(self.limit))
+            room = max(1, self.limit // int(factor.domain.size or 1))
+            return self.bounded(other, min(room, 8 * self.usual)), factor
+        if op is Op.QUOTIENT and a.domain.low < 0:  # it is moved up before it is divided
+            return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
+        return a, b
+
+    def _clamped(self, value: int) -> int:
+        """A constant that is too large becomes one that fits, and fails its check."""
+        return max(-self.total - 1, min(value, self.total + 1))
+
+    def rebuilt(self, step: Instruction, args: list[Node]) -> Node:
+        g, op = self.graph, step.op
+        if op is Op.TO_FLOAT:
+            return g.to_float(self.bounded(args[0], _EXACT_IN_DOUBLES))
+        if op is Op.TO_INT:
+            size = min(step.value.size, self.total)
+            if step.value.size > size:
+                self._failures.append(~(g.call(Op.FABS, args[0]) < float(size)))
+            return g.to_int(args[0], step.value.meet(Domain(-size, size)))
+        if op is Op.LOOKUP:
+            return self.bounded(g.build(op, args, list(map(self._clamped, step.value))), self.total)
+        if op is Op.SELECT and any(
+            x.is_constant and self.limit < x.domain.size < math.inf for x in args
+        ):
+            arms = [g.node(self._clamped(x.value)) if x.is_constant else x for x in args[1:]]
+            return self.bounded(g.select(args[0], *arms), self.total)
+        if step.type == "int" and len(args) == 2:
+            return g.build(op, self._operands(op, *args))
+        return g.build(op, args, step.value)
+
+
+def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
+    """Add the checks. No variable that passes them is larger than `most`."""
+    fitter = _Fitter(bits, most)
+    graph, sizes = fitter.graph, {}
+    for variable in program.variables:
+        roomy = variable.is_total or variable.domain.size <= fitter.total
+        sizes[variable.name] = size = fitter.total if roomy else fitter.usual
+        if variable.type == "int" and abs(variable.initial) > size:
+            raise DoesNotFit
+    nodes: list[Node] = []
+    for step in program.instructions:
+        if step.op is Op.VARIABLE:
+            size = sizes.get(step.value, fitter.total)
+            nodes.append(
+                graph.variable(step.value, step.type, step.domain.meet(Domain(-size, size)))
+            )
+        else:
+            nodes.append(fitter.rebuilt(step, [nodes[arg] for arg in step.args]))
+    updates = [
+        Update(
+            v.name, v.initial, v.domain, fitter.bounded(nodes[v.next], sizes[v.name]), v.is_total
+        )
+        for v in program.variables
+    ]
+    failure = fitter.failure()
+    fitted = Program.of(
+        [
+            u._replace(next=failure.choose(ABANDONED, u.next)) if u.name == STATUS else u
+            for u in updates
+        ],
+        results,
+    )
+    if any(step.type == "int" and step.domain.size > fitter.limit for step in fitted.instructions):
+        raise DoesNotFit
+    return fitted

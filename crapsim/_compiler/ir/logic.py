@@ -1,0 +1,130 @@
+"""Conditions, kept as sets of terms that must all hold.
+
+That makes the two arms of an `if` add up to the condition before it again, and shows which
+paths through a function cannot happen.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any, cast
+
+from crapsim._compiler.ir.budget import Budget
+from crapsim._compiler.ir.node import Node, NodeMaker
+from crapsim._compiler.ir.ops import Op, Type
+
+
+def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
+    """Decide a comparison with a constant, if another term says what its subject equals."""
+    if term.op is Op.NOT:
+        known = _is_known(term.args[0], equal_to)
+        return None if known is None else not known
+    if term.op is Op.EQUAL and term.args[0] in equal_to and term.args[1].is_constant:
+        return bool(equal_to[term.args[0]] == term.args[1].value)
+    if term.op is Op.LESS and term.args[1] in equal_to and term.args[0].is_constant:
+        return bool(term.args[0].value < equal_to[term.args[1]])
+    return None
+
+
+class Logic:
+    """Makes nodes, and combines the boolean ones."""
+
+    def __init__(self, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget()
+        self._nodes: dict[Any, Node] = {}
+        self._conjunctions: dict[Any, Node] = {}
+        self.true, self.false = (self._make(Op.CONST, "bool", (), value) for value in (True, False))
+        self.true.terms = frozenset()
+
+    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Any = None) -> Node:
+        key = op, kind, args, repr(value) if kind == "float" else value  # -0.0 == 0.0
+        found = self._nodes.get(key)
+        if found is None:
+            self.budget.spend()
+            found = self._nodes[key] = Node(
+                cast(NodeMaker, self), op, kind, args, value, len(self._nodes)
+            )
+        return found
+
+    def negate(self, a: Node) -> Node:
+        if a.op is Op.NOT:
+            return a.args[0]
+        if a.is_constant:
+            return self.false if a.value else self.true
+        return self._make(Op.NOT, "bool", (a,))
+
+    def both(self, a: Node, b: Node) -> Node:
+        if a is self.false or b.terms <= a.terms:
+            return a
+        if b is self.false or a.terms <= b.terms:
+            return b
+        pair = (a, b) if a.id < b.id else (b, a)
+        found = self._conjunctions.get(pair)
+        if found is None:
+            terms = self._simplified(set(a.terms | b.terms))
+            if terms is None:
+                found = self.false
+            elif len(terms) == 1:
+                (found,) = terms
+            elif (found := self._conjunctions.get(terms)) is None:
+                found = self._conjunctions[terms] = self._make(Op.AND, "bool", pair)
+                found.terms = terms
+            self._conjunctions[pair] = found
+        return found
+
+    def _simplified(self, terms: set[Node]) -> frozenset[Node] | None:
+        """Drop terms that others imply, and propagate units. None means a contradiction."""
+        self.budget.spend(len(terms))
+        equal_to = {
+            t.args[0]: t.args[1].value for t in terms if t.op is Op.EQUAL and t.args[1].is_constant
+        }
+        denied = {term.args[0] for term in terms if term.op is Op.NOT}
+        if not denied.isdisjoint(terms):
+            return None
+        for term in sorted(terms, key=hash):
+            known = _is_known(term, equal_to) if equal_to else None
+            if known is False:
+                return None
+            if known and term.op != Op.EQUAL:
+                terms.remove(term)
+            elif term.op is Op.NOT and term.args[0].op is Op.AND:
+                rest = [t for t in term.args[0].terms - terms if not _is_known(t, equal_to)]
+                if not rest:
+                    return None
+                if any(
+                    t in denied
+                    or (t.op is Op.NOT and t.args[0].terms <= terms)
+                    or _is_known(t, equal_to) is False
+                    for t in rest
+                ):
+                    return self._simplified(terms - {term})
+                if len(rest) == 1:
+                    return self._simplified(terms - {term} | self.negate(rest[0]).terms)
+        return frozenset(terms)
+
+    def every(self, conditions: Iterable[Node]) -> Node:
+        return reduce(self.both, conditions, self.true)
+
+    def some(self, conditions: Iterable[Node]) -> Node:
+        return reduce(self.either, conditions, self.false)
+
+    def _of_terms(self, terms: frozenset[Node]) -> Node:
+        found = self._conjunctions.get(terms)
+        return self.every(sorted(terms, key=hash)) if found is None else found
+
+    def beyond(self, condition: Node, given: Node) -> Node:
+        """Return what is left of a condition where another is known to hold."""
+        rest = condition.terms - given.terms
+        return condition if rest == condition.terms else self._of_terms(rest)
+
+    def either(self, a: Node, b: Node) -> Node:
+        if a is self.false or b.terms <= a.terms:
+            return b
+        if b is self.false or a.terms <= b.terms:
+            return a
+        neither = self.both(~self.beyond(a, b), ~self.beyond(b, a))
+        return self.both(self._of_terms(a.terms & b.terms), ~neither)
+
+    def telling_apart(self, a: Node, b: Node) -> Node:
+        """Given that `a` and `b` exclude each other, return a short test for `a`."""
+        own, other = self.beyond(a, b), self.beyond(b, a)
+        return own if len(own.terms) <= len(other.terms) else ~other

@@ -1,0 +1,130 @@
+"""One value of a program, with operators that build more."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn, Protocol
+
+from crapsim._compiler.ir.budget import Budget
+from crapsim._compiler.ir.domain import ANY, Domain
+from crapsim._compiler.ir.ops import Op, Type
+
+
+class NodeMaker(Protocol):
+    """What a node's operators need of its `Graph`."""
+
+    budget: Budget
+    true: Node
+    false: Node
+
+    def node(self, value: Operand) -> Node: ...
+    def apply(self, op: Op, left: Operand, right: Operand) -> Node: ...
+    def call(self, function: Op, *args: Operand) -> Node: ...
+    def floor_divide(self, a: Node, divisor: Operand) -> Node: ...
+    def remainder(self, a: Node, divisor: Operand) -> Node: ...
+    def less(self, left: Operand, right: Operand) -> Node: ...
+    def at_most(self, left: Operand, right: Operand) -> Node: ...
+    def equal(self, left: Operand, right: Operand) -> Node: ...
+    def both(self, a: Node, b: Node) -> Node: ...
+    def either(self, a: Node, b: Node) -> Node: ...
+    def negate(self, a: Node) -> Node: ...
+    def select(self, condition: Node, if_true: Operand, if_false: Operand) -> Node: ...
+
+
+class Node:
+    """An operation on earlier nodes. Equal operations are the same object.
+
+    `terms` are the conditions that a boolean is the conjunction of.
+    """
+
+    __slots__ = ("args", "domain", "graph", "id", "op", "terms", "type", "value")
+
+    def __init__(
+        self, graph: NodeMaker, op: Op, kind: Type, args: tuple[Node, ...], value: Any, number: int
+    ) -> None:
+        self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
+        self.id = number
+        self.domain: Domain = ANY
+        self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op is Op.CONST
+
+    @property
+    def base(self) -> Node:
+        """The same value, without what was assumed about it."""
+        return self.args[0] if self.op is Op.ASSUME else self
+
+    def __hash__(self) -> int:
+        return self.id  # so that sets of nodes have the same order in every run
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a node has no value before play")
+
+    def __repr__(self) -> str:
+        return repr(self.value) if self.is_constant else f"%{self.id}"
+
+    def __add__(self, other: Operand) -> Node:
+        return self.graph.apply(Op.ADD, self, other)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Operand) -> Node:
+        return self.graph.apply(Op.SUB, self, other)
+
+    def __rsub__(self, other: Operand) -> Node:
+        return self.graph.apply(Op.SUB, other, self)
+
+    def __mul__(self, other: Operand) -> Node:
+        return self.graph.apply(Op.MUL, self, other)
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Node:
+        return self * -1.0 if self.type == "float" else 0 - self
+
+    def __truediv__(self, other: Operand) -> Node:
+        return self.graph.apply(Op.DIV, self, other)
+
+    def __floordiv__(self, other: Operand) -> Node:
+        return self.graph.floor_divide(self, other)
+
+    def __mod__(self, other: Operand) -> Node:
+        return self.graph.remainder(self, other)
+
+    def __lt__(self, other: Operand) -> Node:
+        return self.graph.less(self, other)
+
+    def __gt__(self, other: Operand) -> Node:
+        return self.graph.less(other, self)
+
+    def __le__(self, other: Operand) -> Node:
+        return self.graph.at_most(self, other)
+
+    def __ge__(self, other: Operand) -> Node:
+        return self.graph.at_most(other, self)
+
+    def eq(self, other: Operand) -> Node:
+        return self.graph.equal(self, other)
+
+    def ne(self, other: Operand) -> Node:
+        return ~self.eq(other)
+
+    def __and__(self, other: Operand) -> Node:
+        if self.type == "bool":
+            return self.graph.both(self, self.graph.node(other))
+        return self.graph.apply(Op.BIT_AND, self, other)
+
+    def __or__(self, other: Operand) -> Node:
+        if self.type == "bool":
+            return self.graph.either(self, self.graph.node(other))
+        return self.graph.apply(Op.BIT_OR, self, other)
+
+    def __invert__(self) -> Node:
+        return self.graph.negate(self)
+
+    def choose(self, if_true: Operand, if_false: Operand = 0) -> Node:
+        return self.graph.select(self, if_true, if_false)
+
+
+Operand = Node | int | float

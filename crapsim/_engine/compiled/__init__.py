@@ -1,0 +1,1 @@
+"""Sessions, by a strategy's machine code."""

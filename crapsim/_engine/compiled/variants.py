@@ -1,0 +1,97 @@
+"""A strategy's machine code, in its variants. Each is built when first asked for, and checked."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from typing import NamedTuple
+
+from crapsim._base.collector import collector_paused
+from crapsim._base.errors import Disagreement
+from crapsim._compiler.frontend.values import NotCompilable
+from crapsim._compiler.ir.fit import DoesNotFit
+from crapsim._compiler.step import CAPACITIES, Compiled, compile_session, place_of
+from crapsim._engine.compiled.check import check_code
+from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.simd.draws import Sampler
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.states.purity import StateMonitor
+
+Check = Callable[[], None]
+
+
+class Variant(NamedTuple):
+    capacity: int
+    bits: int
+
+
+VARIANTS = (Variant(CAPACITIES[0], 32), Variant(CAPACITIES[1], 32), Variant(CAPACITIES[1], 64))
+
+
+class Variants:
+    def __init__(self, setup: Setup, sampler: Sampler | None, monitor: StateMonitor) -> None:
+        self._setup, self._sampler, self._monitor = setup, sampler, monitor
+        self._lock = threading.RLock()
+        self._programs: dict[int, Compiled | NotCompilable] = {}
+        self._code: dict[Variant, CompiledEngine | None] = {}
+        self.failure: Disagreement | None = None  # after which no more code is built
+
+    def program(self, check: Check, capacity: int = CAPACITIES[0]) -> Compiled | NotCompilable:
+        with self._lock:
+            if capacity not in self._programs:
+                try:
+                    self._programs[capacity] = compile_session(self._setup, capacity, check)
+                except NotCompilable as problem:
+                    self._programs[capacity] = problem
+                except CancelledError:
+                    raise
+                except Exception as fault:  # the tables can play it all the same
+                    self._programs[capacity] = refusal = NotCompilable(
+                        f"crapsim's compiler failed on it ({fault!r})", "please report that"
+                    )
+                    refusal.where = place_of(self._setup)
+            return self._programs[capacity]
+
+    def _program_of(self, variant: Variant, check: Check) -> Compiled | None:
+        """Return a variant's program, unless it has none or would add nothing."""
+        first = self.program(check)
+        if not isinstance(first, Compiled):
+            return None
+        own = self.program(check, variant.capacity) if first.bounded else first
+        own = own if isinstance(own, Compiled) else first
+        return None if variant is VARIANTS[1] and own is first else own
+
+    def code(self, variant: Variant, check: Check) -> CompiledEngine | None:
+        with self._lock:
+            if variant not in self._code:
+                compiled = None if self.failure else self._program_of(variant, check)
+                self._code[variant] = (
+                    self._checked(compiled, variant.bits, check) if compiled else None
+                )
+            return self._code[variant]
+
+    @collector_paused()
+    def _checked(self, compiled: Compiled, bits: int, check: Check) -> CompiledEngine | None:
+        try:
+            code = CompiledEngine(compiled, bits, self._sampler)
+            check_code(self._setup, code, check)
+        except DoesNotFit:
+            return None
+        except Disagreement as failure:
+            self._monitor.check_all()
+            self.failure = failure
+            return None
+        return code
+
+    def obstacle(self, check: Check) -> str:
+        """Say why no code plays the sessions, or some of them."""
+        first, name = self.program(check), place_of(self._setup)
+        if not isinstance(first, Compiled):
+            return str(first)
+        if self.failure:
+            return f"{name}its machine code failed its check"
+        if not any(self._code.values()):
+            return f"{name}its amounts are huge; scale them down"
+        name = f"strategy {self._setup.strategy.text}: "
+        if first.bounded:
+            return f"{name}{first.bounded}; keep it to {CAPACITIES[-1]} at most"
+        return name + (first.costly or "its numbers grow huge, or it catches errors; avoid that")

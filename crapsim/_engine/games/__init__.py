@@ -1,0 +1,1 @@
+"""Rounds, walks and three-dice games."""

@@ -1,0 +1,145 @@
+"""Sessions as a job: one strategy, or several on the same dice."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._engine.choice import forced_engine
+from crapsim._run import behaviour
+from crapsim._run.job import Columns, Job, joined_columns
+from crapsim._run.tally import Tally
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.statistics import STATISTICS, TOTALS
+from crapsim._table.limits import Stop
+
+MAX_STRATEGIES = 1000
+ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first only
+
+_STOP_NAMES = np.array(["", *map(str, Stop)], object)
+_BATCH = 2**16
+_PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
+
+Words = NDArray[np.int64]
+
+
+def columns_of(totals: Words) -> Columns:
+    """Turn sessions' totals into the arrays that users keep."""
+    rows = zip(STATISTICS, totals, strict=False)
+    columns = {each.name: row / 100 if each.is_money else row.copy() for each, row in rows}
+    return columns | {"stop": _STOP_NAMES[columns["stop"]]}
+
+
+class SessionsJob(Job):
+    kind = "sessions"
+    least = 8
+    trial_bytes = 8 * len(STATISTICS)
+    piece = 2**24
+
+    def __init__(self, setups: list[Setup]) -> None:
+        super().__init__(setups[0].settings())
+        for setup in setups:
+            setup.require_an_end()
+        self.setups, self.batch, self.forced = setups, _BATCH, forced_engine()
+        self._start_engines()
+
+    def _start_engines(self) -> None:
+        from crapsim._engine.play import SessionEngine
+        from crapsim._engine.tallies import Processor
+
+        self.processor = Processor()
+        self.engines: list[SessionEngine] = [SessionEngine(x, self.forced) for x in self.setups]
+        self._local = threading.local()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"engines": [], "_local": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_engines()
+
+    def _batches(self, start: int, stop: int) -> Iterator[tuple[int, Words]]:
+        """Yield room for sessions' totals. It is kept, since freeing it would hold the GIL."""
+        if not hasattr(self._local, "room"):
+            self._local.room = self.processor.empty(TOTALS * self.batch)
+        for first in range(start, stop, self.batch):
+            size = TOTALS * min(self.batch, stop - first)
+            yield first, self._local.room[:size].reshape(TOTALS, -1)
+
+    def play(
+        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
+    ) -> tuple[Tally, Columns]:
+        from crapsim._engine.tallies import SessionTally
+
+        tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
+        for first, totals in self._batches(start, stop):
+            tally.add(totals, self.engines[0].play(seed, first, totals, check, self.planned))
+            kept += [columns_of(self.processor.fetch(totals))] if keep else []
+        return tally.result(), joined_columns(kept)
+
+    def headlines(self, tally: Tally) -> list[int]:
+        return [tally["ahead"]]
+
+    def fingerprint(self) -> str | None:
+        own = [engine.digest() for engine in self.engines if engine.setup.user_code()]
+        return behaviour.fingerprint(own) if own else None
+
+    def user_code(self) -> list[object]:
+        return [function for setup in self.setups for function in setup.user_code()]
+
+    def goal_rules_agree(self) -> bool:
+        from crapsim._engine.old_goal import rules_agree
+
+        return all(map(rules_agree, self.engines))
+
+    def notices(self) -> list[str]:
+        return [notice for engine in self.engines if (notice := engine.notice())]
+
+
+def partners(strategies: int) -> int:
+    return strategies - 1 if strategies <= ALL_PAIRS_UP_TO else 1
+
+
+class CompareJob(SessionsJob):
+    """Tallies are named `0/net` for a strategy and `0-1/net` for a pair."""
+
+    kind = "compare"
+
+    def __init__(self, labels: list[str], setups: list[Setup]) -> None:
+        super().__init__(setups)
+        count = len(setups)
+        self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
+        self.trial_bytes *= count
+        self.batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
+        # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
+        self.least = max(
+            self.least, min(4096, 50_000 // max(setup.likely_rolls for setup in setups))
+        )
+        self.least_seconds = count * (0.01 + 0.0001 * partners(count))
+
+    def play(
+        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
+    ) -> tuple[Tally, Columns]:
+        from crapsim._engine.tallies import PairTally, SessionTally
+
+        count, kept = len(self.setups), []
+        tallies = [SessionTally(self.processor, setup.house.chip) for setup in self.setups]
+        pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))
+        for first, totals in self._batches(start, stop):
+            kept.append(columns := Columns())
+            for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
+                large = engine.play(seed, first, totals, check, self.planned)
+                tally.add(totals, large)
+                pairs.add(index, totals, large)
+                if keep:
+                    own_columns = columns_of(self.processor.fetch(totals))
+                    columns |= {f"{name}_{index}": x for name, x in own_columns.items()}
+        own = {
+            f"{i}/{name}": x for i, each in enumerate(tallies) for name, x in each.result().items()
+        }
+        return own | pairs.result(), joined_columns(kept)
+
+    def headlines(self, tally: Tally) -> list[int]:
+        return [tally[f"{index}/ahead"] for index in range(len(self.setups))]

@@ -1,0 +1,1 @@
+"""What the kernels share: vectors, streams of dice and intrinsics. All of it loads numba."""

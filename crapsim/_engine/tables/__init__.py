@@ -1,0 +1,1 @@
+"""Sessions, by walking a strategy's state tables."""

@@ -1,0 +1,148 @@
+"""Plays sessions by walking a strategy's tables, which it fills as the kernel asks."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._base.money import MoneyOverflow
+from crapsim._engine.choice import TableWork
+from crapsim._engine.simd.draws import Sampler
+from crapsim._engine.tables import layout as w
+from crapsim._engine.tables.packed import PackedTable
+from crapsim._engine.tables.walk_kernel import play_sessions
+from crapsim._strategy import statistics as s
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.states.part import RetraceNeeded, TrackedFields
+from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.dice.streams import Key
+
+TABLE_BYTES = 250 * 10**6
+
+_FILLS_PER_WEIGHING = 400  # so that a new table plays some rolls before it can be replaced
+_ROLLS_PER_CHECK = 4_000_000
+# While gaps come faster than this, one thread works alone: passing the GIL back and
+# forth would be slower.
+_ROLLS_ALONE = 5_000
+
+_engines: "weakref.WeakSet[TableEngine]" = weakref.WeakSet()
+
+
+@dataclass(eq=False)
+class _InProgress:
+    """One thread's session in progress, and the table that its states belong to."""
+
+    session: NDArray[np.int64]
+    table: PackedTable
+    status: int = w.PAUSED
+
+
+class TableEngine:
+    """One for each strategy in each process; its threads share the table."""
+
+    def __init__(self, setup: Setup, sampler: Sampler | None, monitor: StateMonitor) -> None:
+        self._setup, self._sampler, self._monitor = setup, sampler, monitor
+        self._lock = threading.Lock()
+        self._waiting: set[_InProgress] = set()
+        self._table = self._new_table([frozenset()] * len(setup.strategy.parts))
+        self.fills = self._entries = self._audited = 0
+        self._bytes = 0
+        _engines.add(self)
+
+    def _new_table(self, tracked_fields: list[TrackedFields]) -> PackedTable:
+        self._bytes = 0
+        return PackedTable(self._setup, tracked_fields, self._monitor)
+
+    def play(
+        self,
+        key: Key,
+        first: int,
+        columns: NDArray[np.int64],
+        totals: NDArray[np.int64],
+        check: Callable[[], None],
+        is_enough: Callable[[TableWork], bool] | None = None,
+    ) -> None:
+        """Play the sessions `first + columns` in order, or until the work so far is enough."""
+        own = _InProgress(np.zeros(w.STATE_SIZE, np.int64), self._table)
+        arguments = (
+            own.session,
+            own.session.view(np.uint8),
+            self._sampler,
+            key,
+            first,
+            columns,
+            totals,
+        )
+
+        def go_on(rolls: int) -> None:
+            check()
+            own.status = play_sessions(own.table.words, *arguments, rolls)
+            if own.status == w.OVERFLOW:
+                raise MoneyOverflow
+
+        entries = self._entries
+
+        def give_up() -> bool:
+            if not is_enough:
+                return False
+            session = own.session.item
+            unfinished = session(s.ROLLS) * (session(w.S_PHASE) != w.STARTING)
+            rolls, looks = session(w.S_PLAYED) + unfinished, session(w.S_CLOSE_LOOKS)
+            return is_enough(
+                TableWork(rolls, session(w.S_FINISHED), self._entries - entries, looks)
+            )
+
+        while not give_up() and own.status != w.DONE:
+            go_on(_ROLLS_PER_CHECK)
+            if own.status > w.PAUSED:
+                self._waiting.add(own)
+                with self._lock:
+                    self._waiting.remove(own)
+                    while own.status > w.PAUSED and not give_up():
+                        self._fill(own)
+                        go_on(_ROLLS_ALONE)
+        if own.status == w.DONE and self.fills > self._audited:
+            with self._lock:
+                self._check_purity()
+
+    def _fill(self, own: _InProgress) -> None:
+        """Fill the gap that a session met, or move the session to a new table."""
+        self.fills += 1
+        if own.table is self._table:
+            try:
+                self._entries += own.table.fill(own.status, own.session)
+            except RetraceNeeded as retrace:
+                self._table = self._new_table(retrace.applied(own.table.tracked_fields))
+            else:
+                if self.fills % _FILLS_PER_WEIGHING or not self._is_over_budget():
+                    return
+                self._check_purity()
+                self._table = self._new_table(own.table.tracked_fields)
+        # Waiting threads move too, or each might keep an old table in memory.
+        for each in (own, *self._waiting.copy()):
+            if each.table is not self._table:
+                self._table.take_over(each.table, each.session)
+                each.table, each.status = self._table, w.PAUSED
+
+    def _is_over_budget(self) -> bool:
+        """Each table may take the whole budget. The others' tables make room for it."""
+        self._bytes = self._table.bytes
+        others = sorted((e for e in list(_engines) if e is not self), key=lambda e: e._bytes)
+        while sum(each._bytes for each in others) > TABLE_BYTES:
+            others.pop().forget()
+        return self._bytes > TABLE_BYTES
+
+    def forget(self) -> None:
+        """Free the table, unless a thread is filling it."""
+        if self._lock.acquire(blocking=False):
+            self._table = self._new_table(self._table.tracked_fields)
+            self._lock.release()
+
+    def _check_purity(self) -> None:
+        self._audited = self.fills
+        for part in self._table.parts:
+            part.check_purity()
+        self._monitor.check_all()

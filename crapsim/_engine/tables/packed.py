@@ -1,0 +1,210 @@
+"""A strategy's parts, packed into the array that the session kernel walks."""
+
+import struct
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._engine.simd.intrinsics import publish
+from crapsim._engine.tables import layout as w
+from crapsim._strategy import statistics as s
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.states.part import Move, PartChain, Roll, TrackedFields, tells_faces_apart
+from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.dice.model import FAIR
+from crapsim._table.dice.streams import PAIR_OF_BYTE
+from crapsim._table.limits import NEVER
+
+SessionState = NDArray[np.int64]
+
+# Up to this many states, most rolls of a state will come, and filling its whole row at
+# once saves trips to Python. Beyond it, most states are never seen again.
+_WHOLE_ROWS = 3000
+_ENTRIES_PER_MOVE = 3  # a move is as much work as this many rolls
+_TOO_MUCH = 2 * MAX_CENTS + 1
+
+
+def _as_words(*ints: int) -> tuple[int, ...]:
+    return struct.unpack("4q", struct.pack("8i", *ints))
+
+
+def _share(expected: int) -> int:
+    return expected if abs(expected) <= w.MAX_SHARE else w.TOO_LARGE
+
+
+class PackedTable:
+    """Filled by one thread at a time while others read it.
+
+    That is safe because words are only ever added, and what a link points to is
+    written before the link is published. A thread that holds an outgrown array just finds a gap.
+    """
+
+    def __init__(
+        self, setup: Setup, tracked_fields: list[TrackedFields], monitor: StateMonitor
+    ) -> None:
+        self.tracked_fields = tracked_fields
+        # The records of one part, the clock part, count the rolls and seven-outs for all.
+        follows = [
+            setup.dice.follow_point or not part.ignores_point for part in setup.strategy.parts
+        ]
+        self._clock_part = follows.index(True) if any(follows) else 0
+        follows[self._clock_part] = True
+        self.parts = [
+            PartChain(setup, i, tracked, monitor, follows[i], with_expected=True)
+            for i, tracked in enumerate(tracked_fields)
+        ]
+        self._kinds = list(FAIR.kinds(0, tells_faces_apart(tracked_fields)))
+        self._width = len(self._kinds) + 1
+        self.words = np.zeros(2**11, np.int64)
+        self._view = self.words.data  # quicker than NumPy for single words
+        self._used = 0
+        self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
+        self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
+        self._state_at: dict[int, int] = {}
+        self._records: dict[tuple[int, ...], int] = {}
+        # By settled address: its move when cash is ample, or the rolls that wait for that.
+        self._ample: dict[int, Move] = {}
+        self._waiting: defaultdict[int, list[tuple[int, Roll]]] = defaultdict(list)
+        self._write_header(setup)
+
+    def _write_header(self, setup: Setup) -> None:
+        limits = setup.limits
+        no_roll = len(self._kinds)
+        by_faces = {kind: i for i, kind in enumerate(self._kinds)}
+        by_total = {sum(kind): i for i, kind in enumerate(self._kinds)}
+        by_byte = [
+            by_faces.get(tuple(sorted(pair)), by_total.get(sum(pair), no_roll))
+            for pair in PAIR_OF_BYTE
+        ]
+        self._add(
+            *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
+        )
+        self._add(len(self.parts), self._width, limits.cash, limits.winning_net, limits.losing_net)
+        self._add(limits.shooters or NEVER, *limits.last_roll)
+        # A drawdown ends at a new peak.
+        self._add(*_as_words(*(0 if i == w.DRAWDOWN else -(2**31) for i in range(8))))
+        self._add(*by_byte, *[0] * len(self.parts))
+        for index, part in enumerate(self.parts):
+            address = self._settled_address(index, part.start)
+            self._view[w.FIRST_STATES + index] = address
+
+    @property
+    def bytes(self) -> int:
+        """A rough figure for the memory in use."""
+        return 16 * self._used + 200 * len(self._records) + sum(part.bytes for part in self.parts)
+
+    def _reserve(self, count: int) -> int:
+        address, self._used = self._used, self._used + count
+        while self._used > len(self.words):
+            self.words = np.concatenate([self.words, np.zeros_like(self.words)])
+            self._view = self.words.data
+        return address
+
+    def _add(self, *values: int) -> int:
+        address = self._reserve(len(values))
+        for offset, value in enumerate(values, address):
+            self._view[offset] = value
+        return address
+
+    def _ready_address(self, part: int, state: int) -> int:
+        if state not in self._ready[part]:
+            address = self._ready[part][state] = self._reserve(2 * self._width)
+            self._view[address + self._width - 1] = address << 32 | w.STAND_STILL
+            self._state_at[address] = state
+        return self._ready[part][state]
+
+    def _settled_address(self, part: int, state: int) -> int:
+        if state not in self._settled[part]:
+            contracts = self.parts[part].in_contracts(state)
+            address = self._settled[part][state] = self._add(0, 0, 0, contracts)
+            self._state_at[address] = state
+        return self._settled[part][state]
+
+    def _link(self, address: int, state: int, money: tuple[int, ...]) -> None:
+        record = self._records.get(money)
+        if record is None:
+            record = self._records[money] = self._add(*money)
+        publish(self.words, address, state << 32 | record)
+
+    def fill(self, status: int, session_state: SessionState) -> int:
+        """Work out what the kernel found missing, unless another thread has. Count the entries."""
+        part, address, cash = session_state[w.S_MISSING_PART : w.S_MISSING_CASH + 1].tolist()
+        if self._view[address]:
+            return 0
+        state = session_state.item(w.S_STATES + part)
+        if status == w.NEEDS_ROLL:
+            return self._fill_rolls(part, state, address - state - self._width)
+        if status == w.NEEDS_MOVE:
+            self._fill_move(part, state, address, cash, session_state.item(s.NET))
+        else:
+            at_goal = address - state == w.CLOSING_AT_GOAL
+            closed, taken_down, expected = self.parts[part].close(self._state_at[state], at_goal)
+            self._link(
+                address, self._ready_address(part, closed), (taken_down, 0, 0, 0, _share(expected))
+            )
+        return _ENTRIES_PER_MOVE
+
+    def _fill_rolls(self, part: int, ready: int, wanted: int) -> int:
+        chain = self.parts[part]
+        kinds = (
+            range(len(self._kinds)) if len(chain.ready) < _WHOLE_ROWS else range(wanted, wanted + 1)
+        )
+        rolls = chain.rolls(self._state_at[ready], self._kinds[kinds.start : kinds.stop])
+        for kind, roll in zip(kinds, rolls, strict=True):
+            if max(roll.to_rack, *map(abs, roll.counts)) >= _TOO_MUCH:
+                if kind == wanted:
+                    raise MoneyOverflow
+                continue
+            settled = self._settled_address(part, roll.settled)
+            seven_out = roll.seven_out and part == self._clock_part
+            self._link(
+                ready + self._width + kind,
+                settled,
+                (roll.to_rack, seven_out, roll.net, 0, _share(roll.expected), *roll.counts),
+            )
+            if settled in self._ample:
+                self._add_shortcut(part, ready + kind, roll, self._ample[settled])
+            else:
+                self._waiting[settled].append((ready + kind, roll))
+        return 1 + len(kinds)
+
+    def _fill_move(self, part: int, settled: int, slot: int, cash: int, net: int) -> None:
+        move = self.parts[part].move(self._state_at[settled], cash, net)
+        ready = self._ready_address(part, move.ready)
+        effects = move.spent, _share(move.expected), move.events.leaving, *move.events.counts
+        address = self._add(*move.bounds, 0, 0, 0, 0, ready, *effects)
+        publish(self.words, slot, address)
+        if move.holds_with_ample_cash:
+            self._ample[settled] = move
+            for shortcut, roll in self._waiting.pop(settled, ()):
+                self._add_shortcut(part, shortcut, roll, move)
+
+    def _add_shortcut(self, part: int, address: int, roll: Roll, move: Move) -> None:
+        # If the rack covers the sum of all parts' needs, it covers each in its turn.
+        need, outlay = move.bounds.low_cash - roll.to_rack, move.spent - roll.to_rack
+        is_clock_part = part == self._clock_part
+        closed = self.parts[part].ready[move.ready].closed
+        clock = roll.to_rack - roll.net if closed else roll.seven_out and is_clock_part
+        record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, is_clock_part
+        expected = roll.expected + move.expected
+        small = max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT
+        counted = zip(w.PER_ROLL, roll.counts, strict=True)
+        has_room = all(row in (s.NET, s.WAGERED) for row, count in counted if count)
+        if small and has_room and abs(expected) <= w.MAX_SHORTCUT_SHARE:
+            self._link(address, self._ready[part][move.ready], (*_as_words(*record), expected))
+
+    def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
+        """Move a session in progress here from the table that this one replaces."""
+        if self.tracked_fields != old.tracked_fields:  # its states lack what is tracked now
+            session_state[w.S_PHASE] = w.STARTING
+        if session_state[w.S_PHASE] == w.STARTING:
+            return
+        for part, (before, after) in enumerate(zip(old.parts, self.parts, strict=True)):
+            state = old._state_at[session_state.item(w.S_STATES + part)]
+            if session_state[w.S_PHASE] == w.ROLLING:
+                address = self._ready_address(part, after.ready_id(before.ready[state]))
+            else:
+                address = self._settled_address(part, after.settled_id(before.settled[state]))
+            session_state[w.S_STATES + part] = address

@@ -1,1 +1,0 @@
-"""The numba kernels. Importing one loads numba, so callers do it late."""

@@ -1,0 +1,219 @@
+"""Parts taken together as one Markov chain, for the exact solvers."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from crapsim._base.errors import TooLarge
+from crapsim._base.money import MoneyOverflow
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.states.part import (
+    Move,
+    PartChain,
+    RetraceNeeded,
+    Roll,
+    SettledState,
+    TrackedFields,
+    tells_faces_apart,
+)
+from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.dice.model import WAYS
+from crapsim._table.dice.streams import Faces
+from crapsim._table.limits import NEVER, Limits, Stop
+
+Answer = TypeVar("Answer")
+
+# Rolls settled and moves made in Python: a few seconds' worth.
+MAX_PART_STEPS = 300_000
+MAX_JOINT_STATES = 120_000
+
+
+class SolvedPart(PartChain):
+    """A part that keeps its answers, since many joint states share each."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        index: int,
+        tracked_fields: list[TrackedFields],
+        steps: list[int],
+        monitor: StateMonitor,
+    ) -> None:
+        super().__init__(setup, index, tracked_fields[index], monitor)
+        self.dice, self.any_by_faces = setup.dice, tells_faces_apart(tracked_fields)
+        self._steps = steps  # one count for all the parts
+        self._rows: dict[int, list[Roll]] = {}
+        self._moves: defaultdict[int, list[Move]] = defaultdict(list)
+
+    def _count(self, steps: int) -> None:
+        self._steps[0] += steps
+        if self._steps[0] > MAX_PART_STEPS:
+            raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
+
+    def chances(self, ready: int) -> dict[Faces, int]:
+        """Return the rolls that can come next, with their chances over `dice.denominator`."""
+        return self.dice.ways(self.ready[ready].point > 0, self.any_by_faces)
+
+    @property
+    def has_rolled_a_bet(self) -> bool:
+        return any(map(self.at_stake, self._rows))
+
+    def at_stake(self, ready: int) -> int:
+        return self._house.value(self.ready[ready].layout)
+
+    def row(self, ready: int) -> list[Roll]:
+        if ready not in self._rows:
+            kinds = list(self.chances(ready))
+            self._count(len(kinds) if self.by_faces else len(WAYS))
+            self._rows[ready] = self.rolls(ready, kinds)
+        return self._rows[ready]
+
+    def known_move(self, settled: int, cash: int, net: int) -> Move:
+        moves = self._moves[settled]
+        for move in moves:
+            if move.bounds.include(cash, net):
+                return move
+        self._count(2)
+        move = self.move(settled, cash, net)
+        bounds = move.bounds
+        if bounds.low_cash < bounds.high_cash and bounds.low_net < bounds.high_net:
+            moves.append(move)  # moves for single amounts would make the list long
+        return move
+
+
+def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusal: str) -> Answer:
+    """Call `solve`, again whenever a part turns out to read more of the last roll.
+
+    `refusal` is the message for a problem that is too large, with `{}` for the reason.
+    """
+    monitor = StateMonitor(setup.strategy.parts)
+    tracked_fields: list[TrackedFields] = [frozenset()] * len(setup.strategy.parts)
+    while True:
+        steps = [0]
+        parts = [
+            SolvedPart(setup, index, tracked_fields, steps, monitor)
+            for index in range(len(tracked_fields))
+        ]
+        try:
+            answer = solve(parts)
+        except RetraceNeeded as retrace:
+            tracked_fields = retrace.applied(tracked_fields)
+            continue
+        except TooLarge as error:
+            raise TooLarge(refusal.format(error)) from None
+        except MoneyOverflow:
+            raise TooLarge(refusal.format("its stakes grow without bound")) from None
+        for part in parts:
+            part.check_purity()
+        monitor.check_all()
+        return answer
+
+
+class Outcome(NamedTuple):
+    settled: int
+    net: int
+    wagered: int
+    seven_out: bool
+
+
+class Stretch(NamedTuple):
+    """What happens in a settled state, for nets from `low` to `high`."""
+
+    low: int
+    high: int
+    ready: int
+    stop: Stop | None
+
+
+class JointChain:
+    def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
+        self._parts, self._limits = parts, limits
+        self.denominator = parts[0].dice.denominator
+        self.ready: list[tuple[int, ...]] = []
+        self.settled: list[tuple[int, ...]] = []
+        self._ready_ids: dict[tuple[int, ...], int] = {}
+        self._settled_ids: dict[tuple[int, ...], int] = {}
+        self._on_layout: dict[int, int] = {}
+        self.start = self._number(
+            tuple(part.start for part in parts), self.settled, self._settled_ids
+        )
+
+    @staticmethod
+    def _number(
+        state: tuple[int, ...], states: list[tuple[int, ...]], ids: dict[tuple[int, ...], int]
+    ) -> int:
+        found = ids.setdefault(state, len(states))
+        if found == len(states):
+            if found == MAX_JOINT_STATES:
+                raise TooLarge(f"it has more than {MAX_JOINT_STATES:,} states")
+            states.append(state)
+        return found
+
+    def outcomes(self, ready: int) -> dict[Outcome, int]:
+        """Return what the next roll can do, each with its chance over `denominator`."""
+        rows = [part.row(state) for part, state in zip(self._parts, self.ready[ready], strict=True)]
+        ways: defaultdict[Outcome, int] = defaultdict(int)
+        counts = self._parts[0].chances(self.ready[ready][0]).values()
+        for count, rolls in zip(counts, zip(*rows, strict=True), strict=True):
+            states, nets, _, wagered, seven_outs, *_ = zip(*rolls, strict=True)
+            settled = self._number(states, self.settled, self._settled_ids)
+            ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
+        return ways
+
+    def _lead_state(self, settled: int) -> SettledState:
+        """Return the first part's state. All parts agree on the point, and on having stopped."""
+        return self._parts[0].settled[self.settled[settled][0]]
+
+    def point(self, settled: int) -> int:
+        return self._lead_state(settled).point
+
+    def is_closed(self, settled: int) -> bool:
+        return self._lead_state(settled).closed
+
+    def is_over(self, ready: int) -> bool:
+        """Say whether the player has stopped and nothing is left to roll out."""
+        states = [
+            part.ready[state] for part, state in zip(self._parts, self.ready[ready], strict=True)
+        ]
+        return all(state.closed and not state.layout for state in states)
+
+    def close(self, settled: int, at_goal: bool = False) -> int:
+        states = zip(self._parts, self.settled[settled], strict=True)
+        return self._number(
+            tuple(part.close(state, at_goal).ready for part, state in states),
+            self.ready,
+            self._ready_ids,
+        )
+
+    def stretch(self, settled: int, net: int) -> Stretch:
+        """Make the moves at one net, and find all the nets at which they are the same."""
+        limits, states = self._limits, self.settled[settled]
+        if self.is_closed(settled):
+            return Stretch(-NEVER, NEVER, self.close(settled), None)
+        winning_net = limits.winning_net
+        if limits.walk_away_goal:
+            winning_net += sum(map(PartChain.in_contracts, self._parts, states))
+        if net >= winning_net:
+            return Stretch(winning_net, NEVER, self.close(settled, at_goal=True), Stop.GOAL)
+        low, high = -NEVER, winning_net - 1
+        if net <= limits.losing_net:
+            high = limits.losing_net
+        else:
+            low = limits.losing_net + 1
+        if settled not in self._on_layout:
+            self._on_layout[settled] = sum(map(PartChain.on_layout, self._parts, states))
+        cash_at_zero = limits.cash - self._on_layout[settled]
+        moves = []
+        for part, state in zip(self._parts, states, strict=True):
+            move = part.known_move(state, cash_at_zero + net, net)
+            low_cash, high_cash, low_net, high_net = move.bounds
+            low = max(low, low_net, low_cash - cash_at_zero)
+            high = min(high, high_net, high_cash - cash_at_zero)
+            cash_at_zero -= move.spent
+            moves.append(move)
+        nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
+        broke = nothing_up and any(move.events.skipped for move in moves)
+        if stop := limits.money_stop(net, broke, any(move.events.leaving for move in moves)):
+            return Stretch(low, high, self.close(settled), stop)
+        ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
+        return Stretch(low, high, ready, None)

@@ -1,0 +1,77 @@
+"""Rolls that a caller holds in an array."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from crapsim._base.checks import shown, whole
+from crapsim._table.dice.model import WAYS
+from crapsim._table.dice.streams import Faces
+
+
+def as_dice(dice: ArrayLike) -> NDArray[np.uint8]:
+    """Check a caller's rolls: faces with shape (n, 2), or totals with shape (n,)."""
+    allowed = "dice must be faces with shape (n, 2) or totals with shape (n,)"
+    try:
+        rolls = np.asarray(dice)
+    except ValueError:
+        raise ValueError(f"{allowed}, not rows of different lengths") from None
+    if rolls.dtype.kind not in "iuf":
+        raise TypeError(f"{allowed}, not {shown(dice)}")
+    if rolls.ndim == 0 or rolls.shape[1:] not in ((), (2,)):
+        raise ValueError(f"{allowed}, not shape {rolls.shape}")
+    what, low, high = ("faces", 1, 6) if rolls.ndim == 2 else ("totals", 2, 12)
+    valid = (rolls >= low) & (rolls <= high)
+    if rolls.dtype.kind == "f":
+        valid &= rolls == np.floor(rolls)
+    if not valid.all():
+        row = int(np.argwhere(~valid)[0, 0])
+        raise ValueError(
+            f"dice[{row}] is {rolls[row].tolist()}; {what} are whole numbers from {low} to {high}"
+        )
+    return rolls.astype(np.uint8, copy=False)
+
+
+def each_roll(dice: NDArray[np.uint8]) -> Iterator[Faces]:
+    """Yield checked rolls as the reference takes them: two faces, or a lone total."""
+    for start in range(0, len(dice), 4096):
+        piece = dice[start : start + 4096]
+        yield from map(tuple, piece.reshape(len(piece), -1).tolist())
+
+
+def count_outcomes(dice: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Count faces in a table of six rows by six, or totals in a row from 0 to 12."""
+    if dice.ndim == 1:
+        return np.bincount(dice, minlength=13)
+    return np.bincount(6 * dice[:, 0] + dice[:, 1] - 7, minlength=36).reshape(6, 6)
+
+
+def weights_of(counts: NDArray[np.int64]) -> list[list[int]]:
+    """Weigh the 36 outcomes by `count_outcomes`. A total is shared equally among its outcomes."""
+    if counts.ndim == 2:
+        return [list(map(int, row)) for row in counts]
+    common, faces = math.lcm(*WAYS.values()), range(1, 7)
+    return [[int(counts[a + b]) * common // WAYS[a + b] for b in faces] for a in faces]
+
+
+def by_total(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    if counts.ndim == 1:
+        return counts
+    return np.array([0, 0, *(np.fliplr(counts).trace(7 - total) for total in range(2, 13))])
+
+
+def tallied(
+    dice: ArrayLike | Mapping[int, int],
+) -> tuple[NDArray[np.int64], NDArray[np.uint8] | None]:
+    """Count rolls, or check a dict of the count of each total. Return the rolls too, if any."""
+    rolls, counts = None, np.zeros(13, np.int64)
+    if isinstance(dice, Mapping):
+        for total, count in dice.items():
+            counts[whole("a total", total, 2, 12)] = whole("a count", count, 0, 10**15)
+    else:
+        counts = count_outcomes(rolls := as_dice(dice))
+    if not counts.any():
+        raise ValueError("there must be at least one roll")
+    return counts, rolls

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+import crapsim
+from crapsim._api.verify import suite
+from crapsim._base import jit
+from crapsim._engine.games import rounds_kernel as rounds
+from crapsim._table.dice import streams
+
+
+@pytest.fixture
+def short_catalogue(monkeypatch):
+    monkeypatch.setattr(suite, "CATALOGUE", ["pass-odds"])
+
+
+def failures(result):
+    return {check["name"] for check in result["checks"] if not check["passed"]}
+
+
+def test_verify_passes_and_covers_the_catalogue(command, monkeypatch):
+    monkeypatch.setattr(suite, "CATALOGUE", list(suite.CATALOGUE)[::6])
+    result = command("verify", "-n", 10_000, "--seed", 1, "--json").json
+    assert result["passed"] and result["false_alarm_rate"] == 1e-5
+    routes = ("exact", "kernel = reference", "machine code = reference")
+    names = (*suite.CATALOGUE, "sessions, set dice")
+    done = {check["name"] for check in result["checks"]}
+    assert {f"{route}: {name}" for route in routes for name in names} <= done
+
+
+def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
+    fair, nudges = streams.bulk, np.random.default_rng(1)
+
+    def biased(stream, n, dice):  # one die shows a six 16.83% of the time
+        rolls = fair(stream, n, dice)
+        rolls[nudges.random(n) < 0.002, 0] = 6
+        return rolls
+
+    monkeypatch.setattr("crapsim._api.verify.dice.bulk", biased)
+    result = crapsim.verify(seed=1)
+    assert not result and "dice: faces" in failures(result.to_dict())
+
+
+def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
+    crapsim.simulate_walks(1, start=1)  # walks share the rule, and must not cache the wrong one
+    crapsim.simulate_walks(1, start=1, p=0.5)
+    monkeypatch.setattr(rounds, "_END_11", rounds._END_7)  # an 11 now loses on the come-out
+    # Compile afresh, with no cache.
+    monkeypatch.setattr(rounds, "play_roll", jit.helper(rounds.play_roll.py_func))
+    monkeypatch.setattr(rounds, "play_rounds", jit.numba.njit(rounds.play_rounds.py_func))
+    ran = command("verify", "-n", 10_000, "--seed", 1)
+    failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}
+    assert ran.status == 1 and {"kernel = reference: rounds", "exact: rounds"} <= failed
+    ran = command("rounds", "--show", 100, "--seed", 1)
+    assert ran.status == 1 and "disagree" in ran.err

@@ -1,0 +1,107 @@
+"""Kernels against the reference. `test_hostile.py` runs this file again with bounds checks."""
+
+import numpy as np
+import pytest
+
+import crapsim
+from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._engine.jobs import SessionsJob
+from crapsim._engine.tables import engine as tables
+from crapsim._engine.tables import packed
+from crapsim._strategy.setup import make_setup
+from crapsim._table.dice.arrays import each_roll
+from crapsim._table.dice.streams import BLOCK, LANES
+from crapsim._table.games import play_round
+from tests.helpers import MOLLY
+
+SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
+
+
+def sessions_differ(strategy, n, **options):
+    return first_difference(SessionsJob([make_setup(strategy, **options)]), 1, 0, n)
+
+
+@pytest.mark.parametrize(
+    "job", [RoundsJob(), ThreeDiceJob(), RoundsJob(SET, by_roll=True), ThreeDiceJob(LOADED)]
+)
+@pytest.mark.parametrize(
+    ("start", "stop"), [(0, 1), (0, 9000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
+)
+def test_dealt_games(job, start, stop):
+    assert first_difference(job, 1, start, stop) is None
+
+
+def test_rounds_at_the_end_of_a_block_and_beyond():
+    result = crapsim.simulate_rounds(BLOCK + LANES, seed=2, keep=True)
+    for index in (BLOCK - LANES, BLOCK - 1, BLOCK, BLOCK + LANES - 1):
+        game, kept = result.replay(index), [column[index] for column in result.trials.values()]
+        assert kept == [game.won, len(game.rolls), game.point or 0]
+
+
+@pytest.mark.parametrize(
+    ("start", "goal", "bet", "n"),
+    [(1, 2, 1, 200), (30, 50, 5, 200), (140, 400, 1, 3), (3, 300, 1, 70)],
+)
+def test_walks(start, goal, bet, n):
+    assert first_difference(WalksJob(start, goal, bet), 1, 5, 5 + n) is None
+
+
+@pytest.mark.parametrize("dice", [{"bias": SET}, {"bias": LOADED}, {"p": 0.48}, {"p": 1}])
+def test_walks_on_other_dice(dice):
+    assert first_difference(WalksJob(9, 200, 1, **dice), 1, 5, 75) is None
+
+
+@pytest.mark.parametrize("bias", [None, SET, LOADED])
+def test_sessions_in_tables_and_in_machine_code(bias):
+    options = {"rolls": 150, "bankroll": 400, "bias": bias}
+    assert sessions_differ(f"{MOLLY}, hard 6 1", 10, **options) is None
+    assert compiled_difference(make_setup(f"{MOLLY}, hard 6 1", **options), 1, 20) == (None, 20)
+
+
+def test_best_play():
+    assert 0.48 < crapsim.exact.best(20, 40, bets=["pass", "lay 4"]).chance < 0.5
+
+
+def test_a_callers_rolls():
+    dice = crapsim.roll(5000, seed=1)
+    played, rolls = crapsim.resolve_rounds(dice), each_roll(dice)
+    games = [play_round(rolls) for _ in played.won]
+    assert played.won.tolist() == [game.won for game in games]
+    assert played.rolls.tolist() == [len(game.rolls) for game in games]
+    with pytest.raises(StopIteration):
+        play_round(rolls)
+
+
+def test_many_parts_over_many_draws_of_dice():
+    bets = f"all 1, {MOLLY}, field 5, fire 1, hard 6 1, hop 1-2 1, place 8 6 full-press, lay 4 40"
+    assert sessions_differ(bets, 4, rolls=700) is None
+
+
+@pytest.mark.parametrize("stake", [10**5, 9 * 10**5, 10**6, 4 * 10**6, 10**11])
+def test_sums_near_and_beyond_32_bits(stake):
+    bets = f"pass {stake}, dont-come {stake}, place 6 {stake}"
+    assert sessions_differ(bets, 30, rolls=80) is None
+    assert sessions_differ(f"dont-come {stake} odds 1x", 30, rolls=80, bankroll=20 * stake) is None
+
+
+def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
+    monkeypatch.setattr(tables, "TABLE_BYTES", 1)
+    monkeypatch.setattr(packed, "_WHOLE_ROWS", 5)
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
+    job = SessionsJob([make_setup("pass 5 labouchere, field 5 fibonacci", bankroll=900, rolls=400)])
+    assert first_difference(job, 1, 0, 8) is None
+    assert job.engines[0].tables.fills > 2 * tables._FILLS_PER_WEIGHING
+
+
+def test_threads_move_to_a_new_table_together(monkeypatch):
+    options = {"bankroll": 500, "rolls": 100, "seed": 1}
+    expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
+    monkeypatch.setattr(tables, "TABLE_BYTES", 1)
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
+    assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
+
+
+def test_the_solver_keeps_all_the_probability():
+    solution = crapsim.exact.sessions(MOLLY, bankroll=60, rolls=12, shooters=2)
+    assert np.isclose(solution.probability.sum() + solution.error_bound, 1, rtol=0, atol=1e-12)

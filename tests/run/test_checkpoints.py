@@ -1,0 +1,188 @@
+"""What a checkpoint keeps across releases, edits of a strategy, and other processes."""
+
+import pickle
+import signal
+import sys
+
+import pytest
+
+import crapsim
+from crapsim._run import behaviour, checkpoint, legacy
+from crapsim._strategy.setup import make_setup
+from tests.helpers import DATA, finish, start_python
+from tests.run.test_long_runs import EAGER, RUNS, saved_trials, wait_until
+
+NEW_IN_FORMAT_2 = ("expected_net", "cost_per_hour")
+
+
+def as_format_1(data):
+    """Blank what format 1 did not record, and the ranking and verdicts that go by it."""
+    if isinstance(data, list):
+        return list(map(as_format_1, data))
+    if not isinstance(data, dict):
+        return data
+    kept = {k: v for k, v in data.items() if k not in ("ranking", "reliable")}
+    return {k: None if k in NEW_IN_FORMAT_2 else as_format_1(v) for k, v in kept.items()}
+
+
+def assert_released_figures(result, right):
+    assert as_format_1(result.to_dict()) == as_format_1(right.to_dict())
+    for each in getattr(result, "strategies", [result]):
+        assert all(getattr(each, name, None) is None for name in NEW_IN_FORMAT_2)
+    assert ("unknown" in str(result)) == (result.to_dict()["kind"] in ("sessions", "compare"))
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_checkpoints_of_format_1_open_and_extend(kind, write):
+    stored = DATA / f"checkpoint-1-{kind}.json"
+    assert_released_figures(crapsim.load(stored), RUNS[kind](20, seed=1))
+    path = write(stored.read_bytes())
+    assert_released_figures(RUNS[kind](50, checkpoint=path), RUNS[kind](50, seed=1))
+    assert_released_figures(RUNS[kind](70, checkpoint=path), RUNS[kind](70, seed=1))
+
+
+STORED = """
+STAKES = {{"low": 6, "high": {high}}}
+def mine(p):
+    "{about}"
+    p.bet("place 6", STAKES["high" if p.net > 0 else "low"])
+"""
+
+
+def stored_function(write, high=12, about="More when ahead."):
+    return f"{write(STORED.format(high=high, about=about), 'stored.py')}:mine"
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_stored_checkpoints_of_a_function_open_and_extend(number, write):
+    stored = (DATA / f"checkpoint-{number}-function.json").read_bytes()
+    path, options = write(stored), {"rolls": 20, "bankroll": 100}
+    with pytest.raises(ValueError, match="plays differently"):
+        crapsim.simulate_sessions(stored_function(write, 18), 90, **options, checkpoint=path)
+    assert path.read_bytes() == stored
+    strategy = stored_function(write, about="Reworded.")
+    extended = crapsim.simulate_sessions(strategy, 90, **options, checkpoint=path)
+    right = crapsim.simulate_sessions(strategy, 90, **options, seed=1)
+    if number == 1:
+        assert_released_figures(extended, right)
+    else:
+        assert extended == right
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="format 1 digests the bytecode")
+def test_a_long_run_of_format_1_is_known_by_its_old_fingerprint(write, monkeypatch):
+    stored = DATA / "checkpoint-1-function.json"
+    code = make_setup(stored_function(write)).user_code()
+    assert legacy.fingerprint(code) == checkpoint.read(stored).fingerprint
+    monkeypatch.setattr(behaviour, "THOROUGH_ROLLS", -1)
+    options = {"rolls": 20, "bankroll": 100, "checkpoint": write(stored.read_bytes())}
+    with pytest.raises(ValueError, match="too long to play again"):
+        crapsim.simulate_sessions(stored_function(write, 18), 90, **options)
+    with pytest.warns(UserWarning, match="could have been missed"):
+        assert crapsim.simulate_sessions(stored_function(write), 90, **options).n == 90
+
+
+def test_a_comparison_of_format_2_opens_and_extends(write):
+    path = write((DATA / "checkpoint-2-compare.json").read_bytes())
+    options = {"hours": 0.5, "pace": 30, "rolls": None, "bias": {"srr": 6.5}}
+    assert crapsim.load(path) == RUNS["compare"](20, **options, seed=1)
+    assert RUNS["compare"](50, **options, checkpoint=path) == RUNS["compare"](50, **options, seed=1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import pandas\nT = pandas.Series([5] * 50 + [{}] + [5] * 50)\nstake = lambda: int(T[50])",
+        "class T:\n    def __getitem__(self, key): return {}\nt = T()\nstake = lambda: t[0]",
+        "import types\nT = types.SimpleNamespace(stake={})\nstake = lambda: T.stake",
+        "get = {{1: {}}}.get\nstake = lambda: get(1)",
+        "import os\nos.environ['TEST_STAKE'] = '{}'\nstake = lambda: int(os.environ['TEST_STAKE'])",
+    ],
+)
+def test_a_changed_stake_is_refused_wherever_it_hides(source, write, tmp_path, monkeypatch):
+    def run(stake, n):
+        text = source.format(stake) + "\ndef mine(p):\n    p.bet('field', stake())"
+        strategy = f"{write(text, 's.py')}:mine"
+        return crapsim.simulate_sessions(strategy, n, rolls=9, seed=1, checkpoint=tmp_path / "run")
+
+    monkeypatch.setenv("TEST_STAKE", "")
+    run(10, 50)
+    with pytest.raises(ValueError, match="plays differently"):
+        run(15, 50)
+    assert run(10, 80).n == 80
+
+
+def test_a_long_run_is_not_played_again_in_full(write, tmp_path, monkeypatch):
+    options = {"rolls": 20, "seed": 1, "checkpoint": tmp_path / "run"}
+    crapsim.simulate_sessions(stored_function(write), 3000, **options)
+    for name in ("BRIEF_ROLLS", "THOROUGH_ROLLS"):
+        monkeypatch.setattr(behaviour, name, -1)
+    assert (
+        crapsim.simulate_sessions(stored_function(write, about="New."), 3001, **options).n == 3001
+    )
+    rare = STORED.format(high=12, about="") + "    if p.net == 700: p.leave()"
+    with pytest.raises(ValueError, match="too long to play again"):
+        crapsim.simulate_sessions(f"{write(rare, 'rare.py')}:mine", 3002, **options)
+    monkeypatch.setattr(behaviour, "_COMPILER", "another Python")
+    with pytest.raises(ValueError, match="plays differently"):
+        crapsim.simulate_sessions(stored_function(write, 18), 3002, **options)
+    with pytest.warns(UserWarning, match="could have been missed"):
+        assert crapsim.simulate_sessions(stored_function(write), 3002, **options).n == 3002
+
+
+def test_two_runs_cannot_share_a_checkpoint(tmp_path):
+    path = tmp_path / "run.json"
+    with start_python("-c", EAGER, "-n", "1e14", "--seed", 1, "--checkpoint", path) as process:
+        try:
+            wait_until(lambda: saved_trials(path) > 0, process)
+            process.send_signal(signal.SIGSTOP)
+            with pytest.raises(ValueError, match="in use by another run"):
+                crapsim.simulate_rounds(10**13, checkpoint=path)
+        finally:
+            process.kill()
+    assert not crapsim.simulate_rounds(saved_trials(path) + 1, checkpoint=path).partial
+
+
+STRATEGY = """
+import crapsim
+LADDER = {{"low": (5, {stake})}}
+def stake(p):{comment}
+    return LADDER["low"][bool(p.roll in {{4, 9, "x", "y"}})]
+def mine(p):
+    p.bet("field", stake(p))
+"""
+
+
+def test_a_checkpoint_knows_its_strategys_code_but_loads_without_it(tmp_path, write, command):
+    path, file = tmp_path / "run.json", write(STRATEGY.format(stake=10, comment=""), "s.py")
+    arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", path, "--json"]
+    finish(start_python("-m", "crapsim", *arguments, "-n", 50))
+    write(STRATEGY.format(stake=10, comment="\n    # a remark\n") + "roll = 'unused'", "s.py")
+    extended, stored = command(*arguments, "-n", 80).json, path.read_bytes()
+    write(STRATEGY.format(stake=15, comment=""), "s.py")
+    ran = command(*arguments, "-n", 90)
+    assert ran.status == 2 and "code" in ran.err and path.read_bytes() == stored
+    file.unlink()
+    assert crapsim.load(path).to_dict() == extended
+    with pytest.raises(ValueError, match="without its strategy's code"):
+        crapsim.load(path).replay(0)
+
+
+def test_a_checkpoint_knows_a_helper_imported_inside_the_function(tmp_path, write, command):
+    write("STAKE = 5", "imported_late.py")
+    file = write(
+        "def mine(p):\n    import imported_late\n    p.bet('field', imported_late.STAKE)", "s.py"
+    )
+    arguments = ["sessions", f"{file}:mine", "--rolls", 9, "--checkpoint", tmp_path / "run.json"]
+    assert command(*arguments, "-n", 50).status == 0
+    write("STAKE = 500", "imported_late.py")
+    del sys.modules["imported_late"]
+    assert "code" in command(*arguments, "-n", 80).err
+
+
+def test_results_that_release_1_0_0_pickled_open_and_replay():
+    night, hand = pickle.loads((DATA / "results-1.0.0.pickle").read_bytes())
+    right = crapsim.compare(["pass 10 martingale", "hammerlock"], 50, rolls=5, seed=1)
+    assert_released_figures(night, right)
+    assert [each.replay(1) for each in night.strategies] == [x.replay(1) for x in right.strategies]
+    assert hand.at_least(9) == crapsim.exact.hand_length().at_least(9)

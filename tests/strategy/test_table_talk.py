@@ -1,0 +1,120 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+import crapsim
+from crapsim import exact
+from crapsim._api.verify.reference import compiled_difference
+from crapsim._strategy.setup import make_setup
+from tests.helpers import DATA, faces, ledger
+
+CASES = [json.loads(line) for line in (DATA / "table-talk.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["why"] for case in CASES])
+def test_cases(case):
+    options = {key: value for key, value in case.items() if key not in ("why", "net")}
+    assert ledger(**options)["net"] == case["net"]
+    setup = make_setup(case["strategy"], rules=case.get("rules"), rolls=30)
+    assert compiled_difference(setup, 1, 10) == (None, 10)
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("$20 outside", "place 4 5, place 5 5, place 9 5, place 10 5"),
+        ("$18 place 6", "place 6 18"),
+        ("place 6 and 8 18 press", "place 6 18 press, place 8 18 press"),
+        ("hardways 5", "hard 4 5, hard 6 5, hard 8 5, hard 10 5"),
+        ("place $10 4", "place 4 10"),
+        ("$12 on the 6, 10 on the pass line", "place 6 12, pass 10"),
+        ("all hardways $5 each", "hardways 5"),
+        ("horn high 12 5, fire bet 5, $1 aces", "horn-high-twelve 5, fire 5, two 1"),
+        ("ats 5", "small 5, tall 5, all 5"),
+        ("$10 pass 2x odds", "pass 10 odds 2x"),
+        ("pass 10 max odds", "pass 10 odds max"),
+        ("three point molly", "three-point-molly"),
+        (["pass 10", ("field 5",)], "pass 10, field 5"),
+    ],
+)
+def test_what_players_say(said, meant):
+    assert crapsim.replay(said, seed=1, rolls=30) == crapsim.replay(meant, seed=1, rolls=30)
+
+
+def test_edges_of_the_new_bets_and_rules():
+    assert exact.edge("repeater 2 1").edge == Fraction(9, 49)
+    assert exact.edge("buy 4 30", rules={"commission_rounding": "down"}).edge == Fraction(1, 31)
+    assert exact.edge("hi-lo 2").edge == exact.edge("two 1").edge
+    dice = "2-2 2-2 2-3 2-3 3-3 3-3 4-4 3-4"
+    assert ledger("fire 1", dice, rules={"fire_3": 6})["net"] == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("$100 across", r"\$96 and \$128"),
+        ("place 6 8 12", "place 6 and 8 12"),
+        ("outside 20", "total first"),
+        ("banana 5", "lists the bets$"),
+        ("pass 10 banana", "'banana'$"),
+        ("pass 10 field 5", "separated by commas$"),
+        ("pass 10, 2x odds", "no comma"),
+        ("$10 pass with odds", "say how much"),
+        ("$15 three point molly", "'three-point-molly 10'"),
+        ("feild 5", "did you mean 'field'"),
+    ],
+)
+def test_a_hint_fits_or_there_is_none(text, hint):
+    with pytest.raises(ValueError, match=hint):
+        crapsim.replay(text, seed=1, rolls=1)
+
+
+def test_a_scaled_name_says_what_it_puts_up():
+    assert "across 96 (puts up $592)" in str(crapsim.replay("across 96", seed=1, rolls=1))
+    assert "across ($15 unit; puts up $96)" in str(exact.edge("across", unit=15))
+
+
+def test_what_the_player_counts():
+    seen = []
+
+    def watches(p):
+        p.memory["log"] = [p.rolls, p.shooters, p.hand_rolls, +p.hand_net, p.hits("place")]
+        p.keep("place 6 6, place 8 6")
+        seen.append((*p.memory["log"], p.hits("place 8")))
+
+    crapsim.replay(watches, dice=faces("2-2 3-3 4-4 3-4 2-3"))
+    assert seen[2:] == [
+        (2, 0, 2, 7, 1, 0),
+        (3, 0, 3, 14, 2, 1),
+        (4, 1, 0, 0, 0, 0),
+        (5, 1, 1, 0, 0, 0),
+    ]
+
+
+def test_the_solvers_follow_counters_as_far_as_they_are_read():
+    def counted(p):
+        p.bet("place 6", 12 if p.hits("place 6") < 2 else 6)
+
+    def remembered(p):
+        hits = 0 if p.new_shooter else min(2, p.memory[0]["hits"] + bool(p.won("place 6")))
+        p.memory[0] = {"hits": hits}
+        p.bet("place 6", 12 if hits < 2 else 6)
+
+    assert exact.edge(counted).loss_per_roll == exact.edge(remembered).loss_per_roll
+
+
+@pytest.mark.parametrize(
+    "bets", ["$96 across press except-point", "pass 10 parlay odds 1x, buy 4 20 power-press"]
+)
+def test_a_function_keeps_presses_as_a_list_does(bets):
+    options = {"rolls": 80, "rules": {"table_max": 100}}
+    kept, listed = (
+        crapsim.simulate_sessions(strategy, 300, **options, seed=1)._record.tally
+        for strategy in (lambda p: p.keep(bets), bets)
+    )
+    assert kept == listed
+    setup = make_setup(
+        lambda p: p.keep(f"{bets}, field {5 + p.rolls} press"), bankroll=250, rolls=60
+    )
+    assert compiled_difference(setup, 1, 40) == (None, 40)
