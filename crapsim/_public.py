@@ -26,6 +26,7 @@ from crapsim._strategy.compose import Bet
 from crapsim._strategy.player import Player
 from crapsim._table.dice.bias import Bias
 from crapsim._table.rules import Rules
+from crapsim._table.side_bet import SideBet
 
 __all__ = [
     "Advice",
@@ -49,6 +50,7 @@ __all__ = [
     "RoundsResult",
     "Rules",
     "SessionsResult",
+    "SideBet",
     "Solution",
     "ThreeDiceChances",
     "ThreeDiceResult",

@@ -7,6 +7,7 @@ import inspect
 import json
 import re
 import shlex
+from collections import Counter
 
 import pytest
 
@@ -95,6 +96,12 @@ def test_imports_run_one_way():
             assert used.isdisjoint(layers[layers.index(layer) + 1 :]), module
     graphlib.TopologicalSorter({module: imported_by(module) for module in SOURCES}).prepare()
     assert {f"_{x.parent.name}" for x in (ROOT / "tests").glob("*/test_*.py")} == set(layers)
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for tree in SOURCES.values() for node in ast.walk(tree))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_every_name_of_release_1_0_0_is_still_there():

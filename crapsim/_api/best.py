@@ -13,7 +13,7 @@ from crapsim._table.bets import LINE, NUMBERS, PROPS, Spot, spot_named
 from crapsim._table.dice.bias import BiasLike, bias_setting, two_dice
 from crapsim._table.house import House
 from crapsim._table.limits import check_limits
-from crapsim._table.rules import RulesLike, changed_rules
+from crapsim._table.rules import RulesLike
 
 MAX_CHIPS = 4000  # in the goal. The work grows with its cube.
 _KINDS = (*LINE, "place", "buy", "lay", "place-lose", "field", "hop", *PROPS)
@@ -27,7 +27,7 @@ def _spots(bets: object, house: House) -> list[Spot]:
     if not isinstance(names, Iterable) or not (names := list(names)):
         raise ValueError(f'bets must name at least one bet, as in ["pass"], not {shown(bets)}')
     spots: list[Spot] = []
-    for spot in map(spot_named, names):
+    for spot in (spot_named(name, house.own_names) for name in names):
         if spot.kind not in _KINDS:
             raise ValueError(
                 f"best play cannot use {spot}; it chooses among pass, dont-pass, and place, "
@@ -36,7 +36,7 @@ def _spots(bets: object, house: House) -> list[Spot]:
         if spot.kind in NUMBERS and not spot.number:
             spots += filter(house.offers, (Spot(spot.kind, n) for n in NUMBERS[spot.kind]))
         else:
-            house.check(spot, house.least(spot.kind))
+            house.check(spot, house.least(spot))
             spots.append(spot)
     return list(dict.fromkeys(spots))
 
@@ -106,6 +106,6 @@ def best(
         "bankroll": to_dollars(limits.bankroll),
         "goal": to_dollars(limits.goal),
         "bets": list(map(str, spots)),
-        "rules": changed_rules(house.rules),
+        "rules": house.settings(),
     }
     return BestPlay(Problem(choices, chips), chip, settings | bias_setting(bias))

@@ -8,9 +8,10 @@ from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.purity import StateMonitor
-from crapsim._table.bets import COME, SIDE, Spot
+from crapsim._table.bets import COME, Spot
 from crapsim._table.dice.streams import Purpose, Stream, stream_key
-from crapsim._table.settle import STAYS_UP, WON
+from crapsim._table.endings import WON
+from crapsim._table.settle import STAYS_UP
 from crapsim._table.turn import Turn
 
 _ROLLS, _SESSIONS = 240, 12
@@ -34,7 +35,10 @@ class Survey:
     def take(self, turns: list[Turn]) -> None:
         for index, turn in enumerate(turns):
             notes = turn.notes or set()
-            made = {*turn.bets, *(spot for what, spot in notes if what == "bet")}
+            made = {
+                *(wager.spot for wager in turn.layout),
+                *(spot for what, spot in notes if what == "bet"),
+            }
             self.made[index] |= set(map(as_made, made))
             self.asked[index] |= {spot for what, spot in notes if what in ("asked", "awaited")}
             self.awaited[index] |= {as_made(spot) for what, spot in notes if what == "awaited"}
@@ -46,7 +50,7 @@ class Survey:
     def side_pays(self) -> float:
         """See `Job`. A bet too rare to be seen here adds more spread than rounding could."""
         listed = (part.spot for part in self.setup.strategy.parts if isinstance(part, Standing))
-        side_bets = (spot for spot in set(listed).union(*self.made) if spot.kind in SIDE)
+        side_bets = (spot for spot in set(listed).union(*self.made) if spot.is_side)
         return max(map(self.setup.expectation.sum_of_pays, side_bets), default=0.0)
 
 
@@ -59,8 +63,7 @@ def surveyed(setup: Setup) -> Survey:
 
     def watch(turns: list[Turn]) -> None:
         survey.take(turns)
-        for part in parts:
-            monitor.check(part)
+        monitor.check_all(thoroughly=False)
 
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(_SESSIONS):

@@ -29,7 +29,7 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.domain import MAX_VALUES, Domain
 from crapsim._compiler.variables import Variables
-from crapsim._strategy.memory import key_order, remembered
+from crapsim._table.memory import key_order, remembered
 
 _MAX_DEPTH = 6
 _MAX_RECORD = 4  # the items of a longer tuple are taken to be alike

@@ -41,10 +41,10 @@ class Variables:
         self._next: dict[str, Node] = {}
         self._fixed: dict[str, tuple[Domain, bool]] = {}
 
-    def declare(self, name: str, domain: Domain, is_total: bool = False) -> Node:
-        """Read a whole number that starts at zero, and whose domain is known."""
+    def declare(self, name: str, domain: Domain, is_total: bool = False, first: int = 0) -> Node:
+        """Read a whole number whose domain is known."""
         self._fixed[name] = domain, is_total
-        self._initial[name] = self.graph.node(0)
+        self._initial[name] = self.graph.node(first)
         return self._keep(name, self.graph.variable(name, "int", domain))
 
     def read(self, name: str, kind: Type = "int", group: str | None = None) -> Node:

@@ -2,7 +2,7 @@
 
 from crapsim._engine.play import SessionEngine
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import COME, LINE, PLAYED_OUT
+from crapsim._table.bets import COME, LINE, Spot
 
 
 def rules_agree(engine: SessionEngine) -> bool:
@@ -17,4 +17,4 @@ def rules_agree(engine: SessionEngine) -> bool:
             return False
         kinds = [spot.kind for spot in spots]
     alone = len(kinds) == 1 and (kinds[0] not in COME or entries[0].limit == 1)
-    return alone or set(kinds) <= set(LINE) or not set(kinds) & set(PLAYED_OUT)
+    return alone or set(kinds) <= set(LINE) or not any(Spot(x).is_played_out for x in kinds)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
+from crapsim._base.purity import Impure
 from crapsim._compiler.step import Compiled
 from crapsim._engine import choice, spot
 from crapsim._engine.compiled.engine import CompiledEngine
@@ -24,7 +25,7 @@ from crapsim._engine.tally_kernel import find_unplayed
 from crapsim._strategy import statistics as s
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.states.purity import Impure, StateMonitor
+from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import Spot
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 from crapsim._table.limits import Stop

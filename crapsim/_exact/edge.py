@@ -17,6 +17,7 @@ from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
 from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
+from crapsim._table.pays import odds_pay
 
 Number = Fraction | float
 
@@ -117,16 +118,16 @@ def long_run(setup: Setup) -> LongRun:
 def every_bet(house: House) -> list[str]:
     """List each bet that the table offers, at a stake that it pays in full."""
     bets = []
-    for kind in KINDS:
+    for kind in (*KINDS, *house.own_names):
         numbers = (12, 11) if kind == "hop" else NUMBERS.get(kind, (0,))
         for spot in filter(house.offers, (Spot(kind, number) for number in numbers)):
             step = house.clean_stake(spot)
             if kind in ("buy", "lay"):  # so that the commission is 5% exactly
-                taxed = house.odds_pay(kind, spot.number) if kind == "lay" else Fraction(1)
+                taxed = odds_pay(kind, spot.number) if kind == "lay" else Fraction(1)
                 step = math.lcm(step, house.chip * (taxed / 20).denominator)
             elif kind in TAKES_ODDS:
                 step = 10 * house.chip
-            stake = math.ceil(max(house.least(kind), 100) / step) * step
+            stake = math.ceil(max(house.least(spot), 100) / step) * step
             entry = f"{spot} {plain(min(stake, house.maximum or stake))}"
             bets += [entry, f"{entry} odds max"] if kind in TAKES_ODDS else [entry]
     return bets

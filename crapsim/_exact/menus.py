@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crapsim._exact.bellman_kernel import Menu
-from crapsim._table.bets import DONT, LINE, NEEDS_FACES, Spot
+from crapsim._table.bets import DONT, LINE, Spot
 from crapsim._table.dice.model import Dice
-from crapsim._table.house import House
-from crapsim._table.settle import PUSHED, Ending, judge, net_of
+from crapsim._table.endings import PUSHED, Ending, throw_of
+from crapsim._table.house import House, OddsSize
+from crapsim._table.pays import odds_pay
+from crapsim._table.settle import judge, net_of
 
 
 class Option(NamedTuple):
@@ -24,8 +26,8 @@ class Option(NamedTuple):
 
 def _endings(house: House, dice: Dice, spot: Spot, point: int) -> dict[Ending, Fraction]:
     chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
-    for roll, chance in dice.kinds(point, spot.kind in NEEDS_FACES).items():
-        ending = judge(house, point, spot, 0, roll).ending
+    for roll, chance in dice.kinds(point, house.needs_faces(spot)).items():
+        ending = judge(house, point, spot, throw_of(roll))
         if ending and ending.result != PUSHED and chance:
             chances[ending] += chance
     return chances
@@ -35,8 +37,7 @@ class _Point(NamedTuple):
     win: Fraction
     loss: Fraction
     pay: Fraction
-    limit: Fraction
-    step: int
+    limit: OddsSize
 
 
 def _points(house: House, dice: Dice, kind: str) -> dict[int, _Point]:
@@ -45,8 +46,8 @@ def _points(house: House, dice: Dice, kind: str) -> dict[int, _Point]:
     for point in filter(off.get, house.points):
         made = off[point] * on[point] / (on[point] + on[7])
         win = off[point] - made if kind in DONT else made
-        odds = house.odds_pay(kind, point), house.odds_multiple(kind, point, None)
-        points[point] = _Point(win, off[point] - win, *odds, house.odds_step(kind, point))
+        odds = odds_pay(kind, point), house.odds_size(kind, point, None)
+        points[point] = _Point(win, off[point] - win, *odds)
     return points
 
 
@@ -57,7 +58,7 @@ def _option(
     points = _points(house, dice, spot.kind) if spot.kind in LINE else {}
     alike = list(dict.fromkeys(points.values()))
     decided = sum(endings.values()) + sum(each.win + each.loss for each in points.values())
-    least = house.least(spot.kind)
+    least = house.least(spot)
     stakes = range(least, min(house.maximum or goal, goal) + 1)
     stakes = range(least, least + sum(house.price(spot, stake) < goal for stake in stakes))
     if not stakes or not (any(e.pay > 0 for e in endings) or any(each.win for each in alike)):
@@ -67,8 +68,7 @@ def _option(
     )
     wins = nets[:, [ending.pay > 0 for ending in endings]]
     smallest_win = np.array(stakes) if points else wins.min(axis=1)
-    most = [[house.odds_stake(spot.kind, n, stake, None) for n in points] for stake in stakes]
-    first_of = [list(points.values()).index(each) for each in alike]
+    most = [[each.limit.behind(stake) for each in alike] for stake in stakes]
     share = [Fraction(list(points.values()).count(each)) / decided for each in alike]
     menu = Menu(
         price=np.array([house.price(spot, stake) for stake in stakes]),
@@ -77,12 +77,12 @@ def _option(
         chances=np.array([chance / decided for chance in endings.values()], float),
         wins=np.array([each.win * times for each, times in zip(alike, share, strict=True)], float),
         losses=np.array([each.loss * k for each, k in zip(alike, share, strict=True)], float),
-        steps=np.array([each.step for each in alike], np.int64),
+        steps=np.array([each.limit.step for each in alike], np.int64),
         pays=np.array(
             [np.arange(goal) * each.pay.numerator // each.pay.denominator for each in alike],
             np.int64,
         ).reshape(-1, goal),
-        most=np.ascontiguousarray(np.array(most, np.int64)[:, first_of].clip(0, goal - 1)),
+        most=np.array(most, np.int64).clip(0, goal - 1),
     )
     return Option(spot, point_on, least, {n: alike.index(x) for n, x in points.items()}, menu)
 

@@ -41,11 +41,7 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
             return None
         following: defaultdict[_Position, float] = defaultdict(float)
         for (settled, seven_outs, net), chance in live.items():
-            _, _, ready, stop = joint.stretch(settled, net)
-            if not stop and not joint.is_closed(settled):
-                stop = Stop.SHOOTERS if seven_outs == limits.shooters else None
-                stop = stop or (limits.last_roll[1] if rolls == limits.last_roll[0] else None)
-                ready = joint.close(settled) if stop else ready
+            _, _, ready, stop = joint.stretch(settled, net, seven_outs, rolls)
             if stop:
                 stops[stop] += chance
                 ruined_net += chance * net * (stop == Stop.RUIN)

@@ -48,13 +48,14 @@ def strategy_name(settings: dict[str, Any]) -> str:
         name, _, own_unit = entry.partition(" ")
         if name in CATALOGUE and name != "bold-play" and (own_unit or unit):
             chosen = None if own_unit else unit
-            if stakes := stakes_of(entry, chosen, as_rules(settings["rules"])):
+            if stakes := stakes_of(entry, chosen, as_rules(settings["rules"] | {"side_bets": ()})):
                 notes.append(f"{entry} " * (entry != text) + _stakes_in_words(stakes))
     return text + f" ({'; '.join(notes)})" * bool(notes)
 
 
 def rules_in_words(rules: dict[str, Any]) -> list[str]:
-    return [f"{key}={str(value).lower()}" for key, value in rules.items()]
+    words = [f"{key}={str(value).lower()}" for key, value in rules.items() if key != "side_bets"]
+    return words + [f"side bet {name}" for name in rules.get("side_bets", ())]
 
 
 def conditions(settings: dict[str, Any]) -> list[str]:

@@ -15,9 +15,9 @@ from crapsim._table.bets import (
     KINDS,
     LINE,
     ON_A_NUMBER,
-    SIDE,
     TAKES_ODDS,
     Mode,
+    OwnNames,
     Spot,
     words_of,
 )
@@ -52,8 +52,8 @@ def split_entries(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def read_list(text: str) -> tuple[Standing, ...]:
-    return tuple(bet for entry in split_entries(text) for bet in read_entry(entry))
+def read_list(text: str, own: OwnNames = ()) -> tuple[Standing, ...]:
+    return tuple(bet for entry in split_entries(text) for bet in read_entry(entry, own))
 
 
 def _plain_words(text: str) -> list[str]:
@@ -62,10 +62,10 @@ def _plain_words(text: str) -> list[str]:
     return words_of(_STAKE_FIRST.sub(r"\1 \3 \2", text))
 
 
-def read_entry(text: str) -> tuple[Standing, ...]:
+def read_entry(text: str, own: OwnNames) -> tuple[Standing, ...]:
     """Read one entry of a list. A group, such as `$96 across`, is several bets."""
     try:
-        stakes, words = read_stakes(_plain_words(text))
+        stakes, words = read_stakes(_plain_words(text), own)
         return tuple(_read_suffixes(spot, stake, words) for spot, stake in stakes.items())
     except ValueError as error:
         raise ValueError(f"in {shown(text)}: {error}") from None
@@ -131,7 +131,7 @@ def _read_suffix(kind: str, word: str, value: str) -> object:
             raise ValueError(f"limit must be a whole number from 1 to 99, not {shown(value)}")
         return int(value)
     if word in ("working", "off"):
-        if kind in SIDE:
+        if Spot(kind).is_side:
             raise ValueError(f"{kind} always works; leave out {word!r}")
         return Mode.WORKING if word == "working" else Mode.OFF_ON_COME_OUT
     if word == "point-on":

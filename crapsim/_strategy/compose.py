@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 from crapsim._base.checks import flag, shown, unknown
 from crapsim._base.files import as_path
 from crapsim._base.money import Dollars, plain, to_cents
+from crapsim._base.userfiles import load_from_file
 from crapsim._strategy.ambiguous import other_reading
 from crapsim._strategy.betlist import read_entry, read_list, split_entries
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
-from crapsim._strategy.function import Function, from_callable, load_from_file
+from crapsim._strategy.function import Function, from_callable
 from crapsim._strategy.groups import GROUPS, TOTALS
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import KINDS, read_spot, words_of
+from crapsim._table.bets import KINDS, OwnNames, Spot, keys_of, read_spot, words_of
+from crapsim._table.side_bet import KNOWN_NAMES
 
 MAX_PARTS = 100
 _MAX_NESTING = 20
@@ -98,7 +100,7 @@ class Bet(Joined):
             "point-on" if flag("point_on", point_on) else None,
             progression,
         ]
-        bets = read_entry(" ".join(filter(None, words)))
+        bets = read_entry(" ".join(filter(None, words)), tuple(KNOWN_NAMES))
         if stake is None and len(bets) == 1 and (remark := other_reading(name, bets[0], ())):
             warnings.warn(remark, UserWarning, stacklevel=2)
         super().__init__(*map(_Unambiguous, bets))
@@ -133,7 +135,7 @@ def _join(strategies: list[Strategy]) -> Strategy:
     )
 
 
-def _from_entry(entry: str, unit: int) -> Strategy:
+def _from_entry(entry: str, unit: int, own: OwnNames) -> Strategy:
     words = words_of(entry)
     for name, rest in (("-".join(words), []), ("-".join(words[:-1]), words[-1:])):
         if name in CATALOGUE and (not rest or rest[0][0].isdigit()) and _is_name(words, name):
@@ -148,9 +150,16 @@ def _from_entry(entry: str, unit: int) -> Strategy:
     ):
         for name in {"-".join(words[1:]), "-".join(["three", *words[1:]])} & CATALOGUE.keys():
             raise ValueError(f"in {shown(entry)}: write the name and then its unit: '{name} 10'")
-    if len(words) == 1 and words[0] not in (*KINDS, *GROUPS, *TOTALS):
-        raise unknown("strategy", entry, [*CATALOGUE, *KINDS], "`crapsim strategies` lists them")
-    bets = read_entry(entry)
+    if len(words) == 1 and words[0] not in (
+        *KINDS,
+        *GROUPS,
+        *TOTALS,
+        *(x for name in own for x in keys_of(name)),
+    ):
+        raise unknown(
+            "strategy", entry, [*CATALOGUE, *KINDS, *own], "`crapsim strategies` lists them"
+        )
+    bets = read_entry(entry, own)
     return Strategy(", ".join(map(str, bets)), bets)
 
 
@@ -163,7 +172,7 @@ def _is_name(words: list[str], name: str) -> bool:
     return words[0] == name or not words[1][0].isdigit()
 
 
-def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
+def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> Strategy:
     if not isinstance(term, str):
         function = from_callable(term, name)
         return Strategy(function.name, (function,))
@@ -172,25 +181,37 @@ def _from_term(term: Any, unit: int, name: str | None = None) -> Strategy:
             raise ValueError(
                 f"name a function or a list of bets in the file, as in {in_file[1]}:my_strategy"
             )
-        found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2]))
+        found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2], "strategy"))
         return _join(
-            [_from_term(item, unit, in_file[2] if len(found) == 1 else "") for item in found]
+            [_from_term(item, unit, own, in_file[2] if len(found) == 1 else "") for item in found]
         )
     entries = split_entries(term)
-    each = [_from_entry(entry, unit) for entry in entries]
+    each = [_from_entry(entry, unit, own) for entry in entries]
     joined = _join(each)
     bets = [part for part in joined.parts if isinstance(part, Standing)]
     remarks = (
-        other_reading(entry, own.parts[0], bets)
-        for entry, own in zip(entries, each, strict=True)
-        if not isinstance(term, _Unambiguous) and own.text.split()[0] not in CATALOGUE
-        if len(own.parts) == 1 and isinstance(own.parts[0], Standing)
+        other_reading(entry, read.parts[0], bets)
+        for entry, read in zip(entries, each, strict=True)
+        if not isinstance(term, _Unambiguous) and read.text.split()[0] not in CATALOGUE
+        if len(read.parts) == 1 and isinstance(read.parts[0], Standing)
     )
     return joined._replace(remarks=tuple(filter(None, remarks)))
 
 
-def as_strategy(strategy: object, unit: int | None) -> Strategy:
-    joined = _join([_from_term(term, unit or 100 * DEFAULT_UNIT) for term in _terms(strategy)])
+def _require_free(name: str, own: OwnNames) -> None:
+    """Refuse a side bet's name that a list would read as something else."""
+    try:
+        is_free = _from_entry(f"{name} 10", 0, own).parts == (Standing(Spot(name), 1000),)
+    except ValueError:
+        is_free = False
+    if not is_free or not keys_of(name).isdisjoint(CATALOGUE):
+        raise ValueError(f"the name {name!r} is taken: a list gives it a meaning; choose another")
+
+
+def as_strategy(strategy: object, unit: int | None, own: OwnNames) -> Strategy:
+    for name in own:
+        _require_free(name, own)
+    joined = _join([_from_term(term, unit or 100 * DEFAULT_UNIT, own) for term in _terms(strategy)])
     if len(joined.parts) > MAX_PARTS:
         raise ValueError(
             f"a strategy may have {MAX_PARTS} bets and functions, not {len(joined.parts)}"

@@ -8,42 +8,53 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NoReturn
 
-from crapsim._strategy.amount import NUMBER_METHODS
+from crapsim._table.amount import NUMBER_METHODS
+from crapsim._table.bets import Spot
+from crapsim._table.endings import WON
 from crapsim._table.limits import NEVER
-from crapsim._table.settle import WON
 from crapsim._table.turn import Turn
-from crapsim._table.view import NET, Cap
+from crapsim._table.view import Cap
 
 Counts = tuple[tuple[str, int], ...]
 
 HAND_START = "hand_start"  # the net, in cents, when this shooter began
-_OF_THE_SESSION = ("rolls", "shooters")
+# Counters start at 0. These count the session's first turn as well, which follows no roll.
+FIRST = {"rolls": -1, "shooters": -1}
+_ALWAYS = (*FIRST, "hand_rolls", HAND_START)
 
 
-def advance(turn: Turn, before: Counts) -> dict[str, int]:
-    """Count the roll just made."""
-    caps = turn.caps
-    if caps is not None and not caps:
-        return {}
-    counts = dict(before)
-    steps: list[str] = []
+@lru_cache(maxsize=1024)
+def hits_of(spot: Spot) -> tuple[str, ...]:
+    """Name the counters that a win adds to: the bet's own first, then its kind's."""
+    return f"hits {spot}", f"hits {spot.kind}"
+
+
+def advanced(turn: Turn, name: str, count: int) -> int:
+    """Return a counter after the roll just made."""
+    if name == "rolls":
+        return count + 1
+    if name == "shooters":
+        return count + (1 if turn.recall("new_shooter") else 0)
     if turn.recall("new_shooter"):
-        first = not before
-        counts = {name: counts.get(name, 0) for name in _OF_THE_SESSION}
-        steps += () if first else _OF_THE_SESSION
-        if caps is None or HAND_START in caps:
-            counts[HAND_START] = turn.guard.read(NET)
-    else:
-        steps += "rolls", "hand_rolls"
-        if caps is None or any(name.startswith("hits") for name in caps):
-            for win in (d.spot for d in turn.recall("decisions") if d.result == WON):
-                steps += {f"hits {win}", f"hits {win.kind}"}
-    for name in steps:
-        if caps is None or counts.get(name, 0) < caps.get(name, 0):
-            counts[name] = counts.get(name, 0) + 1
-    return counts
+        return turn.rack.net() if name == HAND_START else 0
+    if name in ("hand_rolls", HAND_START):
+        return count + (name == "hand_rolls")
+    for decision in turn.recall("decisions"):
+        if name in hits_of(decision.spot) and decision.result == WON:
+            count += 1
+    return count
+
+
+def advance(turn: Turn, before: Counts) -> Counts:
+    counts, caps = FIRST | dict(before), turn.caps
+    if caps is not None:
+        return tuple([(x, min(advanced(turn, x, counts.get(x, 0)), caps[x])) for x in caps])
+    hits = (name for each in turn.recall("decisions") for name in hits_of(each.spot))
+    after = [(x, advanced(turn, x, counts.get(x, 0))) for x in {*_ALWAYS, *counts, *hits}]
+    return tuple([(name, count) for name, count in after if count or name in FIRST])
 
 
 def read(turn: Turn, counts: dict[str, int], name: str) -> Any:

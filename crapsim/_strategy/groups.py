@@ -2,12 +2,12 @@
 
 from crapsim._base.checks import shown
 from crapsim._base.money import money, to_cents
-from crapsim._table.bets import BOX_NUMBERS, COLLECTS, KINDS, NUMBERS, Spot, read_spot, unit_of
+from crapsim._table.bets import BOX_NUMBERS, KINDS, NUMBERS, OwnNames, Spot, read_spot, unit_of
 
 TOTALS = {"across": BOX_NUMBERS, "inside": (5, 6, 8, 9), "outside": (4, 5, 9, 10)}
 GROUPS = {
     "hardways": tuple(Spot("hard", number) for number in NUMBERS["hard"]),
-    "ats": tuple(map(Spot, COLLECTS)),
+    "ats": tuple(map(Spot, ("small", "tall", "all"))),
 }
 
 _HORN_NUMBERS = {"2": "aces", "3": "ace-deuce", "11": "yo", "12": "twelve"}
@@ -31,12 +31,12 @@ def _shared_out(total: int, name: str) -> Stakes:
     return {spot: unit * (total // step) for spot, unit in units.items()}
 
 
-def _read_spots(words: list[str]) -> tuple[tuple[Spot, ...], list[str]]:
+def _read_spots(words: list[str], own: OwnNames) -> tuple[tuple[Spot, ...], list[str]]:
     if words[:2] == ["hard", "ways"]:
         words = ["hardways", *words[2:]]
     if words and words[0] in GROUPS:
         return GROUPS[words[0]], words[1:]
-    spot, rest = read_spot(words)
+    spot, rest = read_spot(words, own)
     joins = [
         i for i, word in enumerate(rest[:-1]) if word in ("and", "&") and _is_amount(rest[i + 1])
     ]
@@ -49,7 +49,7 @@ def _read_spots(words: list[str]) -> tuple[tuple[Spot, ...], list[str]]:
     return spots, rest[joins[-1] + 2 :]
 
 
-def read_stakes(words: list[str]) -> tuple[Stakes, list[str]]:
+def read_stakes(words: list[str], own: OwnNames) -> tuple[Stakes, list[str]]:
     """Take the bets and their stakes from the front of an entry, and return the rest."""
     stake = None
     if "odds" in words[:2] and not any(word in KINDS for word in words[:1]):
@@ -63,7 +63,7 @@ def read_stakes(words: list[str]) -> tuple[Stakes, list[str]]:
             example = money(3 * sum(unit_of(Spot("place", n)) for n in TOTALS[words[0]]))
             raise ValueError(f"put the total first, as in '{example} {words[0]}'")
         return _shared_out(stake, words[0]), words[1:]
-    spots, rest = _read_spots(words)
+    spots, rest = _read_spots(words, own)
     if stake is None:
         if len(rest) > 1 and _is_amount(rest[1]) and not _is_amount(rest[0]) and rest[0] != "odds":
             raise ValueError(f"the stake must come straight after the bet, not {shown(rest[0])}")

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from crapsim._base.checks import shown
-from crapsim._base.money import Dollars, to_cents, to_dollars
+from crapsim._base.money import Dollars, to_dollars
 from crapsim._strategy import counters
-from crapsim._strategy.amount import Amount, exact
 from crapsim._strategy.betlist import read_list, read_odds
-from crapsim._table.bets import SIDE, TAKES_ODDS, Mode, Spot, spot_named
+from crapsim._table.bets import LINE, TAKES_ODDS, Mode, Spot, spot_named
+from crapsim._table.endings import LOST, WON, Throw
 from crapsim._table.rules import Rules
-from crapsim._table.settle import LOST, WON
 from crapsim._table.turn import Odds, Turn
-from crapsim._table.view import CASH, NET
 
 MODES = {"off": Mode.OFF, "on": Mode.DEFAULT, "working": Mode.WORKING}
 
@@ -59,16 +57,16 @@ class Player:
     @property
     def roll(self) -> int | None:
         """The total just rolled, or None before the first roll."""
-        total: int | None = self._turn.recall("total")
-        return total
+        total: int = self._turn.recall("total")
+        return total or None
 
     @property
     def dice(self) -> tuple[int, ...] | None:
         """The faces just rolled, the lower first, or None before the first roll."""
-        faces: tuple[int, ...] | None = self._turn.recall("dice")
-        if faces and len(faces) == 1:
+        throw: Throw = self._turn.recall("dice")
+        if throw.total and not throw.low:
             raise ValueError("player.dice needs the faces of the dice, and these rolls are totals")
-        return faces
+        return (throw.low, throw.high) if throw.total else None
 
     @property
     def new_shooter(self) -> bool:
@@ -93,18 +91,21 @@ class Player:
     @property
     def hand_net(self) -> Any:
         """Dollars won since this shooter began, with live bets at face value."""
-        return Amount(self._turn.guard, NET, -self._counted(counters.HAND_START))
+        return self._turn.rack.net_in_dollars(self._counted(counters.HAND_START))
 
     def hits(self, name: str) -> int:
         """Return how often a bet, or a kind of bet, has won since this shooter began."""
-        return self._counted(f"hits {self._asked(name, 'awaited')}")
+        return self._counted(counters.hits_of(self._asked(name, "awaited"))[0])
 
     def _counted(self, name: str) -> int:
         count: int = counters.read(self._turn, self._counts, name)
         return count
 
+    def _spot(self, name: str) -> Spot:
+        return spot_named(name, self._turn.house.own_names)
+
     def _asked(self, name: str, what: str = "asked") -> Spot:
-        spot = spot_named(name)
+        spot = self._spot(name)
         self._turn.note(what, spot)
         return spot
 
@@ -128,31 +129,35 @@ class Player:
     @property
     def net(self) -> Any:
         """Dollars won so far, with live bets at face value."""
-        return Amount(self._turn.guard, NET, 0)
+        return self._turn.rack.net_in_dollars(0)
 
     @property
     def bankroll(self) -> Any:
         """Wealth in dollars: cash, and live bets at face value."""
-        return Amount(self._turn.guard, NET, self._start("bankroll"))
+        self._require_a_bankroll("bankroll")
+        return self._turn.rack.wealth_in_dollars()
 
     @property
     def cash(self) -> Any:
         """Dollars in the rack, after the bets made so far."""
-        self._start("cash")
-        return Amount(self._turn.guard, CASH, -self._turn.spent)
+        self._require_a_bankroll("cash")
+        return self._turn.rack.cash_in_dollars(self._turn.outlay)
 
-    def _start(self, what: str) -> int:
+    def _require_a_bankroll(self, what: str) -> None:
         if self._turn.limits.bankroll is None:
             raise ValueError(
                 f"player.{what} has no value when the bankroll is unlimited; "
                 "give a session a bankroll, or use player.net"
             )
-        return self._turn.limits.bankroll
 
     @property
     def bets(self) -> dict[str, Dollars]:
         """The flat stake of each bet that is up, by name."""
-        return {str(wager.spot): to_dollars(wager.stake) for wager in self._turn.layout}
+        turn, stakes = self._turn, {}
+        for wager in turn.layout:
+            if wager.stake:
+                stakes[str(wager.spot)] = turn.rack.dollars(turn.bet_on(wager.spot).stake)
+        return stakes
 
     def stake(self, name: str) -> Dollars:
         """Return the dollars on a bet, without its odds; 0 if it is not up.
@@ -160,33 +165,41 @@ class Player:
         Only place, place-lose, big and hard bets stay up when they win. To raise another
         bet that has just won, use `press`.
         """
-        self._turn.note("stake", spot_named(name))
-        return to_dollars(sum(wager.stake for wager in self._turn.matching(self._asked(name))))
+        self._turn.note("stake", spot := self._asked(name))
+        return self._sum(spot, "stake")
 
     def odds_on(self, name: str) -> Dollars:
         """Return the dollars of odds behind a bet."""
-        return to_dollars(sum(wager.odds for wager in self._turn.matching(self._asked(name))))
+        return self._sum(self._asked(name), "odds")
+
+    def _sum(self, spot: Spot, field: str) -> Dollars:
+        turn, cents = self._turn, 0
+        for each in turn.matching(spot):
+            cents += getattr(turn.bet_on(each), field)
+        return turn.rack.dollars(cents)
 
     def count(self, name: str) -> int:
         """Return how many bets of a kind are up, the one in the come box included."""
-        return len(self._turn.matching(self._asked(name)))
+        return self._turn.count(self._asked(name))
 
     def won(self, name: str | None = None) -> Dollars:
         """Return the dollars that a bet and its odds just won; with no name, all bets."""
-        return to_dollars(self._just(WON, name))
+        return self._just(WON, name)
 
     def lost(self, name: str | None = None) -> Dollars:
         """Return the dollars that a bet and its odds just lost; with no name, all bets."""
-        return to_dollars(-self._just(LOST, name))
+        return self._just(LOST, name)
 
-    def _just(self, result: int, name: str | None) -> int:
-        spot = None if name is None else self._asked(name, "awaited")
-        decisions = [d for d in self._turn.recall("decisions") if d.result == result]
-        return sum(d.net for d in decisions if spot is None or spot.includes(d.spot))
+    def _just(self, result: int, name: str | None) -> Dollars:
+        spot, cents = None if name is None else self._asked(name, "awaited"), 0
+        for decision in self._turn.decided(spot):
+            if decision.result == result:
+                cents += decision.net * result
+        return self._turn.rack.dollars(cents)
 
     def can_bet(self, name: str) -> bool:
         """Return whether the rules let a bet go up now, whatever the cash."""
-        spot = spot_named(name)
+        spot = self._spot(name)
         return self._turn.house.offers(spot) and self._turn.why_not(spot) is None
 
     def bet(self, name: str, amount: Dollars) -> bool:
@@ -198,11 +211,12 @@ class Player:
             False if cash did not cover it. The bet is then left as it was, and
             counted as skipped.
         """
-        spot, cents = spot_named(name), to_cents("the amount", exact(amount), zero=True)
-        self._turn.note("bet" if cents else "bet nothing", spot)
+        spot, cents = self._spot(name), self._turn.rack.stake_of(amount)
         if not cents:
+            self._turn.note("bet nothing", spot)
             self.take_down(name)
             return True
+        self._turn.note("bet", spot)
         self._turn.house.check(spot, cents)
         return self._turn.stake(spot, cents)
 
@@ -213,7 +227,7 @@ class Player:
         """
         if not isinstance(bets, str):
             raise TypeError(f'bets must be text such as "pass 10 odds 2x", not {shown(bets)}')
-        for entry in read_list(bets):
+        for entry in read_list(bets, self._turn.house.own_names):
             if entry.needs_memory:
                 raise ValueError(
                     f"player.keep cannot follow this progression; join crapsim.Bet({str(entry)!r}) "
@@ -221,7 +235,7 @@ class Player:
                 )
             self._turn.note("bet", entry.spot)
             self._turn.house.check(entry.spot, entry.stake)
-            entry.act(self._turn, None, remembers=False)
+            entry.act(self._turn, None)
 
     def odds(self, name: str, amount: Dollars | str) -> None:
         """Set the odds behind a bet to dollars, a multiple (``"2x"``) or ``"max"``.
@@ -234,15 +248,17 @@ class Player:
         if isinstance(amount, str):
             odds = read_odds(amount.strip().lower().lstrip("$"))
         else:
-            odds = Odds(cents=to_cents("the odds", exact(amount), zero=True))
-        spots = [wager.spot for wager in turn.matching(spot) if turn.number_of(wager.spot)]
-        if not spots and (spot.number or spot.kind in ("pass", "dont-pass")):
+            odds = Odds(cents=turn.rack.odds_of(amount))
+        taken = False
+        for flat in turn.matching(spot):
+            if turn.can_take_odds(flat):
+                turn.take_odds(flat, odds)
+                taken = True
+        if (spot.number or spot.kind in LINE) and not taken:
             raise ValueError(
                 f"odds need a {spot} bet that is up and has a number; "
                 f"test player.point and player.stake({str(spot)!r}) first"
             )
-        for flat in spots:
-            turn.take_odds(flat, odds)
 
     def press(self, name: str, amount: Dollars | None = None) -> bool:
         """Add to a bet, by default what it just won, rounded down so that it pays in full.
@@ -252,24 +268,26 @@ class Player:
         bool
             False if cash did not cover it.
         """
-        turn, spot = self._turn, spot_named(name)
-        wins = [d for d in turn.recall("decisions") if d.spot == spot and d.result == WON]
-        if spot not in turn.bets and not wins:
+        turn, spot = self._turn, self._spot(name)
+        stake, winnings = turn.bet_on(spot).stake, 0
+        for decision in turn.decided(spot):
+            if decision.spot == spot and decision.result == WON:
+                stake, winnings = stake or decision.stake, decision.winnings
+        if not stake:
             raise ValueError(
                 f"there is no {spot} bet to press; name one, or put it up with player.bet"
             )
-        stake = turn.bets[spot].stake if spot in turn.bets else wins[0].stake
         if amount is None:
-            stake = turn.house.pressed(spot, stake, sum(win.winnings for win in wins))
+            stake = turn.house.pressed(spot, stake, winnings)
         else:
-            stake += to_cents("the amount", exact(amount), zero=True)
+            stake += turn.rack.stake_of(amount)
         turn.house.check(spot, stake)
         return turn.stake(spot, stake)
 
     def take_down(self, name: str) -> None:
         """Take a bet and its odds back, if it is up."""
-        for wager in self._turn.matching(spot_named(name)):
-            self._turn.take_down(wager.spot)
+        for spot in self._turn.matching(self._spot(name)):
+            self._turn.take_down(spot)
 
     def switch(self, name: str, state: str) -> None:
         """Switch a bet that is up; on a line, come or put bet, its odds.
@@ -279,13 +297,13 @@ class Player:
         state : {"off", "on", "working"}
             Off for every roll, back to the table's default, or on even for come-outs.
         """
-        spot: Spot = spot_named(name)
+        spot = self._spot(name)
         if state not in MODES:
             raise ValueError(f'state must be "off", "on" or "working", not {shown(state)}')
-        if spot.kind in SIDE:
+        if spot.is_side:
             raise ValueError(f"{spot} always works, and cannot be switched")
-        for wager in self._turn.matching(spot):
-            self._turn.bets[wager.spot] = wager._replace(mode=MODES[state])
+        for each in self._turn.matching(spot):
+            self._turn.switch(each, MODES[state])
 
     def leave(self) -> None:
         """Stop the session before this roll. No change made in the same call takes effect."""

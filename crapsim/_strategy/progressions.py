@@ -6,8 +6,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
+from crapsim._table.endings import WON
 from crapsim._table.house import House
-from crapsim._table.settle import WON, Decision
+from crapsim._table.settle import Decision
 
 MAX_STEPS = 1000
 

@@ -1,19 +1,22 @@
-"""A casino session, one roll at a time."""
+"""The session loop. The reference runs it, state tables record it, and the compiler compiles it."""
 
 from collections.abc import Callable, Hashable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._strategy.compose import Part
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import HIGHEST, NAMES, PER_ROLL, PER_TURN, Position, Totals
 from crapsim._table.bets import Layout
 from crapsim._table.dice.model import next_point
 from crapsim._table.dice.streams import Faces
-from crapsim._table.leaving import in_contracts, left_up
+from crapsim._table.endings import Throw, throw_of
 from crapsim._table.limits import Stop
-from crapsim._table.settle import Decision, settle
+from crapsim._table.settle import Decision, Settled, settle
+from crapsim._table.stopping import in_contracts, left_up, why_stop
 from crapsim._table.turn import Turn
-from crapsim._table.view import LastRoll, MoneyGuard
+from crapsim._table.view import LastRoll, last_roll
 
 
 class Line(NamedTuple):
@@ -32,124 +35,111 @@ Watcher = Callable[[list[Turn]], None]
 
 
 class Session:
+    """The lists have an entry for each part of the strategy."""
+
     def __init__(
-        self,
-        setup: Setup,
-        write: Callable[[Line], None] | None = None,
-        watch: Watcher | None = None,
+        self, setup: Setup, parts: tuple[Part, ...] = (), watch: Watcher | None = None
     ) -> None:
+        self.house, self.limits, self.ends = setup.house, setup.limits, setup.limits.ends()
+        self.parts, self.expectation = parts or setup.strategy.parts, setup.expectation
         self.watch = watch
-        self.house, self.limits, self.parts = setup.house, setup.limits, setup.strategy.parts
-        self.write, self.expectation = write, setup.expectation
-        self.totals = dict.fromkeys(NAMES, 0)
-        self.cash = self.limits.cash
-        self.point = self.seven_outs = self.peak = 0
+        self.caps: dict[str, int] | None = None  # see `Turn`
+        self.totals: Totals = dict.fromkeys(NAMES, 0)
+        self.point = self.seven_outs = self.peak = self.on_layout = 0
         self.layouts: list[Layout] = [()] * len(self.parts)
-        self.memories: list[Hashable] = [None] * len(self.parts)
+        self.memories: list[Hashable] = [part.start(self.house) for part in self.parts]
         self.last = [LastRoll()] * len(self.parts)
 
-    @property
-    def _all_bets(self) -> Layout:
-        return sum(self.layouts, ())
+    def step(self, throw: Throw) -> None:
+        self.settle(throw)
+        self.bet_or_stop(True)
 
-    def bet(self, dice_left: bool) -> Stop | None:
+    def settle(self, throw: Throw) -> list[Settled]:
+        point, totals, results = self.point, self.totals, []
+        for index, layout in enumerate(self.layouts):
+            results.append(settled := settle(self.house, point, layout, throw))
+            self.layouts[index] = settled.layout
+            self.last[index] = last_roll(point, throw, settled.decisions)
+            totals["expected"] += self.expectation.of_roll(point, layout)
+            for name, count in PER_ROLL:
+                totals[name] += count(settled)
+        totals["rolls"] += 1 if throw.total else 0
+        self.seven_outs += 1 if point and throw.total == 7 else 0
+        self.point = next_point(self.house.points, point, throw.total)
+        return results
+
+    def bet_or_stop(self, dice_left: bool) -> None:
         """Let the strategy act, unless a stop rule holds.
 
         Ruin and leaving show only in what the strategy would do, so it is asked
         first, and its moves are kept only if play goes on.
         """
-        limits, totals = self.limits, self.totals
-        if (
-            limits.goal
-            and totals["net"] - in_contracts(limits, self._all_bets) >= limits.winning_net
-        ):
-            return Stop.GOAL
-        cash, turns, memories = self.cash, [], []
-        for part, layout, memory, last in zip(
-            self.parts, self.layouts, self.memories, self.last, strict=True
-        ):
-            turn = Turn(
-                self.house, limits, self.point, layout, last, MoneyGuard(cash, totals["net"])
-            )
-            turn.notes = set() if self.watch else None
-            memories.append(part.act(turn, memory))
-            turns.append(turn)
-            cash -= turn.spent
-        if self.watch:
-            self.watch(turns)
-        nothing_up = not any(self.layouts) and not any(turn.bets for turn in turns)
-        broke = nothing_up and any(turn.skipped for turn in turns)
-        if stop := limits.money_stop(totals["net"], broke, any(turn.leaving for turn in turns)):
-            return stop
-        if self.seven_outs == limits.shooters:
-            return Stop.SHOOTERS
-        if totals["rolls"] == limits.last_roll[0]:
-            return limits.last_roll[1]
-        if not dice_left:
-            return None
-        self.cash, self.memories = cash, memories
-        before, self.layouts = self.layouts, [turn.layout for turn in turns]
-        worth = self.expectation.of_contracts
-        for old, new, turn in zip(before, self.layouts, turns, strict=True):
-            if old != new:
-                totals["expected"] += worth(self.point, new) - worth(self.point, old)
-            for name, count in PER_TURN:
-                totals[name] += count(turn)
-        return None
-
-    def roll(self, roll: Faces) -> None:
-        totals, point, bets = self.totals, self.point, self.layouts
-        settled = [settle(self.house, point, layout, roll) for layout in bets]
-        self.layouts = [part.layout for part in settled]
-        last = LastRoll.of(point, roll, ())
-        self.last = [last._replace(decisions=x.decisions) if x.decisions else last for x in settled]
-        self.cash += sum(part.to_rack for part in settled)
-        self.seven_outs += self.last[0].new_shooter
-        self.point = next_point(self.house.points, point, sum(roll))
-        totals["rolls"] += 1
-        totals["expected"] += sum([self.expectation.of_roll(point, layout) for layout in bets])
-        for name, count in PER_ROLL:
-            totals[name] += sum(map(count, settled))
-        if abs(totals["net"]) > MAX_CENTS:
+        totals, net, contracts, up = self.totals, self.totals["net"], 0, self.value_of_bets()
+        if not -MAX_CENTS <= net <= MAX_CENTS:
             raise MoneyOverflow
-        self.peak = max(self.peak, totals["net"])
-        if self.write:
-            cash = self.cash - self.limits.cash + (self.limits.bankroll or 0)
-            decisions = tuple(decision for part in settled for decision in part.decisions)
-            self.write(
-                Line(roll, point, sum(bets, ()), decisions, cash, totals["net"], totals["stop"] > 0)
-            )
-
-    def step(self, roll: Faces, dice_left: bool = True) -> None:
-        """Settle a roll, if there is one, and then bet or stop."""
-        if roll:
-            self.roll(roll)
-        if not self.totals["stop"] and (stop := self.bet(dice_left)):
-            self._stop(stop)
-        now = Position(self.totals["net"], self.peak, self.on_layout)
+        for layout in self.layouts:
+            contracts += in_contracts(self.limits, layout)
+        stop = totals["stop"] or (Stop.GOAL if net - contracts >= self.ends.winning_net else 0)
+        turns = self.ask(not stop, up - net, net)
+        skipped, leaving = 0, False
+        for turn in turns:
+            skipped, leaving = skipped + turn.skipped, leaving or turn.leaving
+        broke = skipped != 0 and not up and turns[-1].outlay == up - net
+        stop = stop or why_stop(self.ends, net, broke, leaving, self.seven_outs, totals["rolls"])
+        totals["stop"] = stop
+        if stop:
+            self.close(stop == Stop.GOAL)
+            up = self.value_of_bets()
+        elif dice_left:
+            self.keep(turns)
+            up = turns[-1].outlay + net
+        self.peak, self.on_layout = max(self.peak, net), up
+        now = Position(net, self.peak, up)
         for name, level in HIGHEST:
-            self.totals[name] = max(self.totals[name], level(now))
+            totals[name] = max(totals[name], level(now))
 
-    @property
-    def on_layout(self) -> int:
-        return self.limits.cash + self.totals["net"] - self.cash
+    def value_of_bets(self) -> int:
+        cents = 0
+        for layout in self.layouts:
+            cents += self.house.value(layout)
+        return cents
 
-    def _stop(self, stop: Stop) -> None:
-        self.totals["stop"] = stop
-        before = self._all_bets
-        self.layouts = [left_up(self.limits, each, stop == Stop.GOAL) for each in self.layouts]
-        after, worth = self._all_bets, self.expectation.of_contracts
-        self.cash += self.house.value(before) - self.house.value(after)
-        self.totals["expected"] += worth(self.point, after) - worth(self.point, before)
+    def ask(self, playing: bool, outlay: int, net: int) -> list[Turn]:
+        """Give each part its turn, in order. They share the rack."""
+        turns: list[Turn] = []
+        for index, part in enumerate(self.parts if playing else ()):
+            layout, last = self.layouts[index], self.last[index]
+            turn = Turn(self.house, self.limits, self.point, layout, last, outlay, net)
+            turn.caps, turn.notes = self.caps, set() if self.watch else None
+            self.memories[index] = part.act(turn, self.memories[index])
+            turns.append(turn)
+            outlay = turn.outlay
+        if self.watch and playing:
+            self.watch(turns)
+        return turns
+
+    def keep(self, turns: list[Turn]) -> None:
+        for index, turn in enumerate(turns):
+            before, after = turn.at_first, turn.layout
+            self.totals["expected"] += self.expectation.of_change(self.point, before, after)
+            self.layouts[index] = after
+            for name, count in PER_TURN:
+                self.totals[name] += count(turn)
+
+    def close(self, at_goal: bool) -> None:
+        """Take down all but the bets that are rolled out."""
+        for index, before in enumerate(self.layouts):
+            self.layouts[index] = after = left_up(self.limits, before, at_goal)
+            self.totals["expected"] += self.expectation.of_closing(self.point, before, after)
 
     @property
     def is_over(self) -> bool:
-        return bool(self.totals["stop"]) and not any(self.layouts)
+        return self.totals["stop"] != 0 and not self.on_layout
 
     def copy(self) -> "Session":
-        """All but the totals are replaced as play goes on, and never changed."""
         twin = object.__new__(Session)
-        vars(twin).update(vars(self), totals=self.totals.copy())
+        changing = ("totals", "layouts", "memories", "last")
+        vars(twin).update(vars(self), **{name: vars(self)[name].copy() for name in changing})
         return twin
 
 
@@ -163,10 +153,16 @@ def play_session(
 
     `watch` sees every part's turn, with notes on what it asked.
     """
-    session = Session(setup, write, watch)
-    roll: Faces | None = ()
+    session = Session(setup, watch=watch)
+    totals, roll = session.totals, next(dice, None)
+    session.bet_or_stop(roll is not None)
     while roll is not None and not session.is_over:
-        following = next(dice, None)
-        session.step(roll, dice_left=following is not None)
-        roll = following
-    return session.totals
+        point, bets = session.point, sum(session.layouts, ())
+        settled = session.settle(throw_of(roll))
+        if write:
+            decisions = tuple(chain.from_iterable(part.decisions for part in settled))
+            cash = (setup.limits.bankroll or 0) + totals["net"] - session.value_of_bets()
+            write(Line(roll, point, bets, decisions, cash, totals["net"], totals["stop"] > 0))
+        roll = next(dice, None)
+        session.bet_or_stop(roll is not None)
+    return totals

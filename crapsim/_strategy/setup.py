@@ -9,13 +9,14 @@ from crapsim._strategy.catalogue import DEFAULT_UNIT
 from crapsim._strategy.compose import Strategy, as_strategy
 from crapsim._strategy.function import Function
 from crapsim._strategy.standing import Standing
+from crapsim._table.bets import Spot
 from crapsim._table.dice.bias import Bias, BiasLike, as_bias, bias_setting, two_dice
 from crapsim._table.dice.model import Dice
 from crapsim._table.dice.streams import Faces, Stream
 from crapsim._table.expected import Expectation, expectation
 from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
-from crapsim._table.rules import RulesLike, as_rules, changed_rules
+from crapsim._table.rules import RulesLike, as_rules
 
 _ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000
 
@@ -52,8 +53,9 @@ class Setup:
         return min(filter(None, (self.limits.rolls, by_shooters)), default=_OPEN_ENDED_GUESS)
 
     def user_code(self) -> list[object]:
-        parts = self.strategy.parts
-        return [part.function for part in parts if isinstance(part, Function) and part.from_user]
+        """List the user's functions: those of the strategy, and the rules of side bets."""
+        own = [x.function for x in self.strategy.parts if isinstance(x, Function) and x.from_user]
+        return [*own, *(bet.rule for bet in self.house.rules.side_bets if callable(bet.rule))]
 
     def settings(self) -> dict[str, Any]:
         """Describe the setup as plain data, which are the arguments that make it again."""
@@ -62,7 +64,7 @@ class Setup:
             "strategy": self.strategy.text,
             "unit": unit if self.strategy.uses_unit else None,
             **self.limits.settings(),
-            "rules": changed_rules(self.house.rules),
+            "rules": self.house.settings(),
             **bias_setting(self.bias),
         }
 
@@ -95,11 +97,14 @@ def make_setup(
     **limits: object,
 ) -> Setup:
     cents, bias = None if unit is None else to_cents("unit", unit), as_bias(bias)
-    parts, house = as_strategy(strategy, cents), house_for(rules, two_dice(bias))
+    house = house_for(rules, two_dice(bias))
+    parts = as_strategy(strategy, cents, house.own_names)
     setup = Setup(parts, cents, house, check_limits(**limits), bias)
     for part in setup.strategy.parts:
         if isinstance(part, Standing):
             setup.house.check(part.spot, part.stake)
+    for name in house.own_names:
+        setup.expectation.side_chances(Spot(name))  # which refuses a bet that is never decided
     return setup
 
 

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from crapsim._base.money import plain
 from crapsim._strategy.progressions import PRESSES, Progression, Step
-from crapsim._table.bets import AFTER_A_SEVEN, COME, PROPS, Mode, Spot
-from crapsim._table.settle import PUSHED, STAYS_UP, WON
+from crapsim._table.bets import COME, PROPS, Mode, Spot
+from crapsim._table.endings import PUSHED, WON
+from crapsim._table.house import House
+from crapsim._table.settle import STAYS_UP
 from crapsim._table.turn import Odds, Turn
 
 
@@ -16,7 +18,7 @@ class _Series(NamedTuple):
 
     wanted: int
     state: Hashable
-    staked: int = 0
+    staked: int = 0  # kept for come bets only, since any other decision says what was staked
     clipped: bool = False
 
 
@@ -54,9 +56,12 @@ class Standing:
             words.append(self.progression.name)
         return " ".join(words)
 
-    @property
-    def ignores_point(self) -> bool:
-        always_alike = self.spot.kind in ("field", "hop", *PROPS, *AFTER_A_SEVEN)
+    def ignores_point(self, house: House) -> bool:
+        always_alike = self.spot.kind in ("field", "hop", *PROPS)
+        if self.spot.is_side:
+            table = house.side_table(self.spot)
+            any_time = table.opens in ("any", "after-seven")
+            always_alike = any_time and not table.reads_point and not table.is_cut
         timed = self.point_on or self.come_out
         return always_alike and not timed and self.mode != Mode.OFF_ON_COME_OUT
 
@@ -65,59 +70,61 @@ class Standing:
         progression = self.progression
         return bool(progression and (progression.name not in PRESSES or self.spot.kind in COME))
 
-    def act(self, turn: Turn, memory: Any, remembers: bool = True) -> Hashable:
-        if self.except_point and turn.point == self.spot.number:
-            if self.spot in turn.bets:
-                turn.take_down(self.spot)
-            return None  # so that it goes up again at its base
-        waiting = self.point_on and not turn.point and self.spot.kind in STAYS_UP
-        if waiting and self.spot in turn.bets and self._was_decided(turn):
-            turn.take_down(self.spot)  # leaving a winner up is a new bet, which needs a point
-        if self.progression and not remembers:
-            self._press(turn, self.progression)
-        elif self.progression:
-            memory = self._progress(turn, self.progression, memory)
-        elif self._is_due(turn):
-            turn.stake(self.spot, self.stake, self.mode)
-        if self.odds is not None:
-            for wager in turn.matching(self.spot):
-                if turn.number_of(wager.spot):
-                    turn.take_odds(wager.spot, self.odds)
-        return memory  # type: ignore[no-any-return]
+    def start(self, house: House) -> _Series | None:
+        """Return the memory that a session begins with."""
+        return _Series(*self.progression.start(house, self.stake)) if self.progression else None
 
-    def _was_decided(self, turn: Turn) -> bool:
-        return any(decision.spot == self.spot for decision in turn.recall("decisions"))
+    def act(self, turn: Turn, series: Any) -> Hashable:
+        """`player.keep` has no `series`, so it only presses."""
+        spot = self.spot
+        if self.except_point and turn.point == spot.number:
+            turn.take_down(spot)
+            return series and self.start(turn.house)  # so that it goes up again at its base
+        if self.point_on and spot.kind in STAYS_UP and not turn.point and turn.bet_on(spot).stake:
+            for _ in turn.decided(spot):
+                turn.take_down(spot)  # leaving a winner up is a new bet, which needs a point
+        if self.progression and series:
+            series = self._progress(turn, self.progression, series)
+        elif self.progression:
+            self._press(turn, self.progression)
+        elif self._is_due(turn):
+            turn.stake(spot, self.stake, self.mode)
+        if self.odds is not None:
+            for flat in turn.matching(spot):
+                if turn.can_take_odds(flat):
+                    turn.take_odds(flat, self.odds)
+        return series  # type: ignore[no-any-return]
 
     def _is_due(self, turn: Turn) -> bool:
-        if self.spot in turn.bets or (self.come_out if turn.point else self.point_on):
+        if turn.bet_on(self.spot).stake or (self.come_out if turn.point else self.point_on):
             return False
-        if self.limit and len(turn.matching(self.spot)) >= self.limit:
+        if self.limit and turn.count(self.spot) >= self.limit:
             return False
         return turn.why_not(self.spot) is None
 
     def _press(self, turn: Turn, progression: Progression) -> None:
-        house, spot, wanted = turn.house, self.spot, self.stake
-        wins = [d for d in turn.recall("decisions") if d.spot == spot and d.result == WON]
-        for win in wins:
-            wanted, _ = progression.advance(Step(house, win, self.stake, win.stake, False), 0)
-        if (wins and spot in turn.bets) or self._is_due(turn):
-            turn.stake(spot, wanted, self.mode, base=self.stake)
+        spot, wanted, won = self.spot, self.stake, False
+        for decision in turn.decided(spot):
+            if decision.result == WON:
+                step = Step(turn.house, decision, self.stake, decision.stake, False)
+                (wanted, _), won = progression.advance(step, 0), True
+        if (won and turn.bet_on(spot).stake) or self._is_due(turn):
+            turn.stake(spot, wanted, self.mode, self.stake)
 
-    def _progress(self, turn: Turn, progression: Progression, series: _Series | None) -> _Series:
-        house, spot = turn.house, self.spot
-        series = series or _Series(*progression.start(house, self.stake))
-        decided = [decision for decision in turn.recall("decisions") if decision.result != PUSHED]
+    def _progress(self, turn: Turn, progression: Progression, series: _Series) -> _Series:
+        house, spot, is_come = turn.house, self.spot, self.spot.kind in COME
+        (wanted, state, staked, clipped), decided = series, False
         # Come bets on the numbers are older than the one in the box, so they go first.
-        for decision in sorted(decided, key=lambda decision: not decision.spot.number):
-            step = Step(house, decision, self.stake, series.staked, series.clipped)
-            wanted, state = progression.advance(step, series.state)
-            series = _Series(wanted, state, series.staked, series.clipped)
-        stayed_up = bool(decided) and spot in turn.bets
-        if stayed_up or self._is_due(turn):
-            wanted = max(series.wanted, house.least(spot.kind))
-            if turn.stake(spot, wanted, self.mode, base=self.stake):
-                clipped = wanted > (house.maximum or wanted)
-                series = _Series(series.wanted, series.state, turn.bets[spot].stake, clipped)
-        if spot.kind not in COME and spot not in turn.bets:
-            return _Series(series.wanted, series.state)  # forget what no decision will need
-        return series
+        for in_the_box in (False, True) if is_come else (True,):
+            for decision in turn.decided(spot):
+                if (decision.spot == spot) == in_the_box and decision.result != PUSHED:
+                    last = staked if is_come else decision.stake
+                    step = Step(house, decision, self.stake, last, clipped)
+                    (wanted, state), decided = progression.advance(step, state), True
+        if (decided and turn.bet_on(spot).stake) or self._is_due(turn):
+            amount = max(wanted, house.least(spot))
+            if turn.stake(spot, amount, self.mode, self.stake):
+                staked = turn.bet_on(spot).stake if is_come else 0
+                clipped = amount > house.maximum if house.maximum else False
+        # Forget what no decision will need.
+        return _Series(wanted, state, staked, clipped and (is_come or turn.bet_on(spot).stake != 0))

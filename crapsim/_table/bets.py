@@ -3,10 +3,11 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crapsim._base.checks import shown, unknown
 from crapsim._base.money import money
+from crapsim._table.built_in import BUILT_IN
 from crapsim._table.dice.model import BOX_NUMBERS as BOX_NUMBERS
 
 CRAPLESS_NUMBERS = (2, 3, *BOX_NUMBERS, 11, 12)
@@ -36,30 +37,21 @@ PROPS = {
     "hi-lo": ("two", "twelve"),
     **{f"horn-high-{name}": (*_HORN, part) for name, part in _HORN_HIGH.items()},
 }
-COLLECTS = {"small": (2, 3, 4, 5, 6), "tall": (8, 9, 10, 11, 12), "all": CRAPLESS_NUMBERS}
-AFTER_A_SEVEN = (*COLLECTS, "repeater")  # when these may go up
-SIDE = ("fire", *AFTER_A_SEVEN)
-PLAYED_OUT = (*TAKES_ODDS, *SIDE)  # these stay up when a session stops
-NO_MINIMUM = ("hard", "hop", *PROPS, *SIDE)
 NEEDS_FACES = ("hard", "hop")
-_ADDED = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), "repeater")
-# `exact.edges` lists the bets in this order, so new ones go last.
-KINDS = (
-    *TAKES_ODDS,
-    *ON_A_NUMBER,
-    "hard",
-    "field",
-    *(kind for kind in (*PROPS, "hop", *SIDE) if kind not in _ADDED),
-    *_ADDED,
-)
+# Any other kind is a side bet, built in or the user's.
+_MAIN_KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop")
+_LISTED_LAST = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), *[*BUILT_IN][4:])
+# `exact.edges` lists the bets in this order, which is that in which releases added them.
+KINDS = (*(kind for kind in (*_MAIN_KINDS, *BUILT_IN) if kind not in _LISTED_LAST), *_LISTED_LAST)
 
 HOPS = tuple(10 * low + high for low in range(1, 7) for high in range(low, 7))
 # The numbers that follow a kind in a bet's name. A hop's is its faces as digits, low first.
-NUMBERS = dict.fromkeys(("put", "place", "buy", "lay", "repeater"), CRAPLESS_NUMBERS) | {
+NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
     "place-lose": BOX_NUMBERS,
     "big": (6, 8),
     "hard": (4, 6, 8, 10),
     "hop": HOPS,
+    **{kind: bet.numbers for kind, bet in BUILT_IN.items() if bet.numbers},
 }
 
 _ALIASES = {
@@ -85,6 +77,9 @@ _ALIASES = {
 }
 
 
+OwnNames = tuple[str, ...]  # of the user's side bets
+
+
 class Mode(IntEnum):
     """When a bet works. On a line, come or put bet this is about its odds."""
 
@@ -105,6 +100,15 @@ class Spot(NamedTuple):
             return f"hop {self.number // 10}-{self.number % 10}"
         return f"{self.kind} {self.number}" if self.number else self.kind
 
+    @property
+    def is_side(self) -> bool:
+        return self.kind not in _MAIN_KINDS
+
+    @property
+    def is_played_out(self) -> bool:
+        """Whether the bet stays up when a session stops."""
+        return self.kind in TAKES_ODDS or self.is_side
+
     def includes(self, other: "Spot") -> bool:
         """A kind with no number stands for all bets of that kind."""
         return self.kind == other.kind and self.number in (0, other.number)
@@ -116,8 +120,8 @@ class Wager(NamedTuple):
     spot: Spot
     stake: int
     odds: int = 0
-    mode: int = Mode.DEFAULT
-    marks: int = 0  # a side bet's numbers so far, a bit each; a repeater's count
+    mode: int = int(Mode.DEFAULT)
+    marks: Any = 0  # what a side bet remembers: a row of its `SideTable`
 
     def __str__(self) -> str:
         odds = f" odds {money(self.odds)}" if self.odds else ""
@@ -125,6 +129,11 @@ class Wager(NamedTuple):
 
 
 Layout = tuple[Wager, ...]  # sorted
+
+
+def layout_of(bets: dict[Spot, Wager]) -> Layout:
+    """Drop the bets with no stake. Compiled code keeps them, so every rule must allow for them."""
+    return tuple(sorted([wager for wager in bets.values() if wager.stake]))
 
 
 def unit_of(spot: Spot) -> int:
@@ -137,15 +146,23 @@ def words_of(text: str) -> list[str]:
     return re.sub(r"(?<=\d)\s*[-\u2013]\s*(?=\d)", "-", text).split()
 
 
-def read_spot(words: list[str]) -> tuple[Spot, list[str]]:
+def keys_of(name: str) -> set[str]:
+    """Spell a user's name for a bet as it is looked up. A list drops the word "bet"."""
+    key = "-".join(words_of(name))
+    return {key, key.removesuffix("-bet")}
+
+
+def read_spot(words: list[str], own: OwnNames = ()) -> tuple[Spot, list[str]]:
     """Take a bet's name from the front of some words, with its number if it has one."""
-    for length in (4, 3, 2, 1):
+    names = _ALIASES | {key: name for name in own for key in keys_of(name)}
+    for length in range(8, 0, -1):
         kind = "-".join(words[:length])
-        kind = _ALIASES.get(kind, kind)
-        if kind in KINDS:
+        kind = names.get(kind, kind)
+        if kind in KINDS or kind in own:
             break
     else:
-        raise unknown("bet", words[0] if words else "", KINDS, "`crapsim edge` lists the bets")
+        first = words[0] if words else ""
+        raise unknown("bet", first, (*KINDS, *own), "`crapsim edge` lists the bets")
     rest = words[length:]
     if kind not in NUMBERS or not rest:
         return Spot(kind), rest
@@ -158,11 +175,11 @@ def read_spot(words: list[str]) -> tuple[Spot, list[str]]:
 
 
 @lru_cache(maxsize=4096)
-def spot_named(name: str) -> Spot:
+def spot_named(name: str, own: OwnNames = ()) -> Spot:
     """Read a name such as `place 6`, `come 8` or just `place`."""
     if not isinstance(name, str):
         raise TypeError(f'a bet\'s name must be text such as "place 6", not {shown(name)}')
-    spot, rest = read_spot(words_of(name))
+    spot, rest = read_spot(words_of(name), own)
     if spot.kind in COME and len(rest) == 1 and rest[0] in map(str, CRAPLESS_NUMBERS):
         return Spot(spot.kind, int(rest[0]))
     if rest:

@@ -2,7 +2,8 @@
 
 Most bets count on each roll, by what that roll is expected to do to them. A bet that must
 be played to its end counts when it goes up, by what it is expected to make in all, and that
-is taken off again if it comes down or is left unplayed. The sum has the same mean as the net,
+is taken off again if it comes down or is left unplayed. A side bet whose memory is beyond its
+table counts roll by roll from there on. The sum has the same mean as the net,
 under any strategy and stop rule, because their difference is a martingale.
 
 Amounts are whole multiples of a chip over `SCALE`, so every engine gets the same sum.
@@ -11,10 +12,16 @@ Amounts are whole multiples of a chip over `SCALE`, so every engine gets the sam
 from collections import defaultdict
 from functools import lru_cache
 
-from crapsim._table.bets import COME, NEEDS_FACES, PLAYED_OUT, SIDE, TAKES_ODDS, Layout, Spot, Wager
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._table.bets import COME, LINE, TAKES_ODDS, Layout, Spot, Wager
 from crapsim._table.dice.model import Dice, next_point
+from crapsim._table.endings import PUSHED, Ending, throw_of
 from crapsim._table.house import House
-from crapsim._table.settle import PUSHED, Ending, judge, net_of, odds_net, odds_number, works
+from crapsim._table.settle import judge, net_of, odds_net, odds_number, works
+from crapsim._table.side_chances import ending_chances
+from crapsim._table.side_table import Unlisted
 
 # With fair dice, the chance of every bet but the side bets is a whole number of these.
 SCALE = 4 * 9 * 5 * 7 * 11 * 2**16
@@ -33,92 +40,92 @@ def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
     return [row[size:] for row in rows]
 
 
+def _weights(chances: dict[Ending, float]) -> Weights:
+    return {x: round(chance * SCALE) for x, chance in chances.items() if x.result != PUSHED}
+
+
 class Expectation:
     def __init__(self, house: House, dice: Dice) -> None:
-        self._house, self._dice = house, dice
-        self._endings: dict[tuple[Spot, int], dict[int, dict[Ending, float]]] = {}
+        self._house, self._dice, self._points = house, dice, (0, *house.points)
 
     @lru_cache(maxsize=2**12)  # noqa: B019
-    def next_roll(self, spot: Spot, point: int) -> Weights:
+    def next_roll(self, spot: Spot, point: int, marks: Unlisted | None = None) -> Weights:
         """Weigh the ways in which the next roll can decide a working bet."""
-        chances: defaultdict[Ending, float] = defaultdict(float)
-        for roll, chance in self._dice.kinds(point, spot.kind in NEEDS_FACES).items():
-            ending = judge(self._house, point, spot, 0, roll).ending
-            if ending and ending.result != PUSHED:
+        house, chances = self._house, defaultdict[Ending, float](float)
+        for faces, chance in self._dice.kinds(point, house.needs_faces(spot)).items():
+            if marks:
+                _, ending = house.side_table(spot).beyond(marks, point, throw_of(faces))
+            else:
+                ending = judge(house, point, spot, throw_of(faces))
+            if ending:
                 chances[ending] += chance
-        return {ending: round(chance * SCALE) for ending, chance in chances.items()}
+        return _weights(chances)
 
-    def to_the_end(self, spot: Spot, point: int, marks: int) -> Weights:
+    def to_the_end(self, spot: Spot, point: int, marks: int = 0) -> Weights:
         """Weigh the ways in which a bet can end, if it is left up."""
-        by_point = self._ending_chances(spot, marks)
-        return {
-            ending: round(chance * SCALE)
-            for ending, chance in by_point[point if point in by_point else 0].items()
-            if ending.result != PUSHED
-        }
+        if not spot.is_side:
+            by_point = self._line_chances(spot)
+            return _weights(by_point[point if point in by_point else 0])
+        chances = self.side_chances(spot)[marks, self._points.index(point)].tolist()
+        return _weights(dict(zip(self._house.side_table(spot).endings, chances, strict=False)))
 
-    @lru_cache(maxsize=64)  # noqa: B019
-    def of_unplayed(self, spot: Spot) -> dict[Ending, dict[tuple[int, int], int]]:
-        """Weigh each ending of a side bet, by every marks and point that it can be left with."""
-        self._ending_chances(spot, 0)
-        weights: defaultdict[Ending, dict[tuple[int, int], int]] = defaultdict(dict)
-        endings = self.to_the_end(spot, 0, 0)
-        for marks in sorted(marks for each, marks in list(self._endings) if each == spot):
-            for point in (0, *self._house.points):
-                known = self.to_the_end(spot, point, marks)
-                for ending in endings:
-                    weights[ending][marks, point] = known.get(ending, 0)
-        return weights
+    @lru_cache(maxsize=256)  # noqa: B019
+    def side_chances(self, spot: Spot) -> NDArray[np.float64]:
+        return ending_chances(self._house.side_table(spot), self._dice, self._house.points)
 
-    def _ending_chances(self, spot: Spot, marks: int) -> dict[int, dict[Ending, float]]:
+    @lru_cache(maxsize=256)  # noqa: B019
+    def _line_chances(self, spot: Spot) -> dict[int, dict[Ending, float]]:
         """Solve x = Px + b over the table's points, after the bets that this one can become."""
-        if (spot, marks) in self._endings:
-            return self._endings[spot, marks]
         house, dice = self._house, self._dice
-        follows = dice.follow_point or spot.kind not in (*COME, "put", *SIDE) or spot.kind == "fire"
-        points = (0, *house.points) if follows else (0,)
+        follows = dice.follow_point or spot.kind in LINE
+        points = self._points if follows else (0,)
         matrix = [[float(point == other) for other in points] for point in points]
         direct = [defaultdict[Ending, float](float) for _ in points]
         for row, ends, point in zip(matrix, direct, points, strict=True):
-            for roll, fraction in dice.kinds(point, False).items():
-                verdict, chance = judge(house, point, spot, marks, roll), float(fraction)
-                after = next_point(house.points, point, sum(roll)) if follows else 0
+            for faces, fraction in dice.kinds(point, False).items():
+                throw, chance = throw_of(faces), float(fraction)
+                after = next_point(house.points, point, throw.total) if follows else 0
                 if not chance:
                     continue
-                if verdict.ending:
-                    ends[verdict.ending] += chance
-                elif (verdict.spot, verdict.marks) == (spot, marks):
+                if ending := judge(house, point, spot, throw):
+                    ends[ending] += chance
+                elif spot.kind not in COME or spot.number:
                     row[points.index(after)] -= chance
                 else:
-                    later = self._ending_chances(verdict.spot, verdict.marks)[after]
+                    later = self._line_chances(Spot(spot.kind, throw.total))[after]
                     for ending, share in later.items():
                         ends[ending] += chance * share
-        endings = sorted({ending for ends in direct for ending in ends})
+        endings = sorted({ending for ends in direct for ending in ends}, key=lambda x: x.pay)
         rows = [row + [ends[e] for e in endings] for row, ends in zip(matrix, direct, strict=True)]
-        found = self._endings[spot, marks] = {
+        return {
             point: dict(zip(endings, row, strict=True))
             for point, row in zip(points, _solved(rows, len(points)), strict=True)
         }
-        return found
 
     def sum_of_pays(self, spot: Spot) -> float:
         """Add up a bet's pays. Each multiplies a chance that may be off by half of 1 / `SCALE`."""
-        return float(sum(abs(ending.pay) for ending in self.to_the_end(spot, 0, 0)))
+        return float(sum(abs(ending.pay) for ending in self.to_the_end(spot, 0)))
 
     def of_roll(self, point: int, layout: Layout) -> int:
         """Return what the next roll is expected to do to the bets that count roll by roll."""
         return sum([self._of_roll(point, wager) for wager in layout])
 
-    def of_contracts(self, point: int, layout: Layout) -> int:
-        """Return what the bets that are played to their end are expected to make from here."""
-        return sum([self._of_contract(point, w) for w in layout if w.spot.kind in PLAYED_OUT])
+    def of_change(self, point: int, before: Layout, after: Layout) -> int:
+        """Return the change in what the bets that are played to their end are expected to make."""
+        if before == after:
+            return 0
+        old, new = (sum([self._of_contract(point, w) for w in each]) for each in (before, after))
+        return new - old
+
+    of_closing = of_change  # compiled code tells them apart
 
     @lru_cache(maxsize=2**15)  # noqa: B019
     def _of_roll(self, point: int, wager: Wager) -> int:
         house, spot = self._house, wager.spot
-        if spot.kind in SIDE or not works(house, point, spot.kind, wager.mode):
+        unlisted = wager.marks if isinstance(wager.marks, Unlisted) else None
+        if (spot.is_side and not unlisted) or not works(house, point, spot.kind, wager.mode):
             return 0
-        weights = self.next_roll(spot, point).items()
+        weights = self.next_roll(spot, point, unlisted).items()
         if spot.kind not in TAKES_ODDS:
             return sum(w * net_of(house, spot, wager.stake, e) for e, w in weights) // house.chip
         if not wager.odds:
@@ -129,6 +136,8 @@ class Expectation:
 
     @lru_cache(maxsize=2**15)  # noqa: B019
     def _of_contract(self, point: int, wager: Wager) -> int:
+        if not wager.spot.is_played_out or isinstance(wager.marks, Unlisted):
+            return 0
         house, weights = self._house, self.to_the_end(wager.spot, point, wager.marks).items()
         return sum(w * net_of(house, wager.spot, wager.stake, e) for e, w in weights) // house.chip
 

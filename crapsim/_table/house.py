@@ -1,171 +1,198 @@
 """What a table with given rules allows and pays, in cents."""
 
-import copy
 import math
 import zlib
+from dataclasses import dataclass
 from fractions import Fraction
-from operator import attrgetter
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from crapsim._base.money import money, to_cents
 from crapsim._table.bets import (
     BOX_NUMBERS,
-    COLLECTS,
     CRAPLESS_NUMBERS,
     DONT,
-    NO_MINIMUM,
+    NEEDS_FACES,
     NUMBERS,
-    PROPS,
-    SIDE,
-    SINGLES,
+    ON_A_NUMBER,
     TAKES_ODDS,
     Layout,
     Spot,
     unit_of,
 )
+from crapsim._table.built_in import BUILT_IN
 from crapsim._table.dice.model import WAYS
-from crapsim._table.rules import Rules
+from crapsim._table.pays import Decider, deciders, odds_pay
+from crapsim._table.rules import Rules, changed_rules
+from crapsim._table.side_table import SideTable
 
-# By the ways to roll the number: 1 for 2 and 12, up to 5 for 6 and 8.
-_PLACE_PAYS = {
-    1: Fraction(11, 2),
-    2: Fraction(11, 4),
-    3: Fraction(9, 5),
-    4: Fraction(7, 5),
-    5: Fraction(7, 6),
-}
-_PLACE_LOSE_PAYS = {3: Fraction(5, 11), 4: Fraction(5, 8), 5: Fraction(4, 5)}
-_HARD_PAYS = {3: Fraction(7), 5: Fraction(9)}
-_REPEATER_PAYS = {1: 39, 2: 49, 3: 64, 4: 79, 5: 89}
 _COMMISSION_DIVISOR = 20
 _COMMISSION_BIAS = {"down": 0, "nearest": _COMMISSION_DIVISOR // 2, "up": _COMMISSION_DIVISOR - 1}
+_FEW_MULTIPLES = 5
+_UP_FRONT = {"up-front": ("buy", "lay"), "on-win": (), "buy-on-win": ("lay",)}
+
+Search = tuple[tuple[int, ...], ...]  # for each round, the multiples to try adding
 
 
-_TRUE_ODDS = {number: Fraction(WAYS[7], WAYS[number]) for number in CRAPLESS_NUMBERS}
-_LAID_ODDS = {number: 1 / pay for number, pay in _TRUE_ODDS.items()}
+@dataclass(frozen=True)
+class OddsSize:
+    """Odds as a fraction of the flat bet, and the step that they are rounded down to."""
+
+    numerator: int
+    denominator: int
+    step: int
+
+    def behind(self, flat: int) -> int:
+        return flat * self.numerator // (self.denominator * self.step) * self.step
+
+    def rounded(self, cents: int) -> int:
+        return cents // self.step * self.step
+
+
+class _Identity(NamedTuple):
+    """Every cache of the reference compares houses, and this is far quicker than the rules."""
+
+    rules: str
+    chip: int
+    can_seven_out: bool
+    own_tables: tuple[SideTable, ...]
+
+
+@lru_cache(maxsize=256)
+def _built_in_table(spot: Spot, pays: tuple[Any, ...], points: tuple[int, ...]) -> SideTable:
+    bet = BUILT_IN[spot.kind]
+    rule = partial(bet.rule, *[spot.number] * bool(bet.numbers), *pays)
+    return SideTable(str(spot), rule, bet.opens, points)
+
+
+def _odds_limit(odds: str | float, number: int) -> Fraction:
+    if odds == "3-4-5":  # which goes on to 2 and 1 times on a crapless table
+        return Fraction(WAYS[number])
+    multiples = str(odds).split("-") if isinstance(odds, str) else [str(odds)] * 3
+    return Fraction(multiples[max(WAYS[number] - WAYS[4], 0)])
 
 
 class House:
-    # Every cache of the reference compares houses, and text is far quicker to compare than rules.
-    _identity = attrgetter("_rules_text", "chip", "can_seven_out")
-
     def __init__(self, rules: Rules, can_seven_out: bool = True) -> None:
         self.rules, self.can_seven_out = rules, can_seven_out
-        self.chip = to_cents("chip", rules.chip)
+        self.chip = self.cents_per_chip = to_cents("chip", rules.chip)
         self.minimum = to_cents("table_min", rules.table_min) if rules.table_min else self.chip
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
         self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
-        self._cents_per_chip = self.chip
-        self._rules_text = repr(rules)
-        self._hash = zlib.crc32(self._rules_text.encode())  # the same in every process
-        self.up_front = rules.commission == "up-front"
-        self._clean_stakes: dict[Spot, int] = {}
-        self._odds_limits = {
-            number: Fraction(WAYS[number] if rules.odds == "3-4-5" else str(rules.odds))
-            for number in self.points
-        }
+        self.own_tables = {bet.name: bet._table(self.points) for bet in rules.side_bets}
+        self.own_names = tuple(self.own_tables)
+        self._odds_limits = {number: _odds_limit(rules.odds, number) for number in self.points}
+        self._up_front = _UP_FRONT[rules.commission]
+        tables = tuple(self.own_tables.values())
+        self._identity = _Identity(repr(rules), self.chip, can_seven_out, tables)
+        self._hash = zlib.crc32(self._identity.rules.encode())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"rules": self.rules, "can_seven_out": self.can_seven_out}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(House(state["rules"])) | state)  # an older pickle has less
+        vars(self).update(vars(House(state["rules"], state.get("can_seven_out", True))))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, House) and self._identity(self) == self._identity(other)
+        return isinstance(other, House) and self._identity == other._identity
 
     def __hash__(self) -> int:
         return self._hash
 
     def in_chips(self) -> "House":
         """Return this house with money counted in chips, as compiled strategies count it."""
-        house = copy.copy(self)
-        house.chip, house.minimum = 1, self.minimum // self.chip
+        house = object.__new__(House)
+        vars(house).update(vars(self), chip=1, _identity=self._identity._replace(chip=1))
+        house.minimum = self.minimum // self.chip
         house.maximum = self.maximum and self.maximum // self.chip
-        house._clean_stakes = {}
         return house
+
+    def settings(self) -> dict[str, Any]:
+        """Return the rules that differ from the defaults, as plain data."""
+        own = {bet.name: bet._settings(self.own_tables[bet.name]) for bet in self.rules.side_bets}
+        return changed_rules(self.rules) | ({"side_bets": own} if own else {})
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def side_table(self, spot: Spot) -> SideTable:
+        if spot.kind in self.own_tables:
+            return self.own_tables[spot.kind]
+        pays = tuple(getattr(self.rules, rule) for rule in BUILT_IN[spot.kind].pays)
+        return _built_in_table(spot, pays, self.points)
+
+    def needs_faces(self, spot: Spot) -> bool:
+        """Say whether a bet may tell apart two rolls with the same total."""
+        if spot.is_side:
+            return self.side_table(spot).reads_dice or self.side_table(spot).is_cut
+        return spot.kind in NEEDS_FACES
 
     def round_down(self, cents: int, times: Fraction | int = 1) -> int:
         return cents * times.numerator // (times.denominator * self.chip) * self.chip
 
-    def least(self, kind: str) -> int:
-        return self.chip if kind in NO_MINIMUM else self.minimum
+    def least(self, spot: Spot) -> int:
+        """Centre and side bets have no minimum."""
+        return self.minimum if spot.kind in (*TAKES_ODDS, *ON_A_NUMBER, "field") else self.chip
 
     def offers(self, spot: Spot) -> bool:
         if spot.kind in DONT:
             return not self.rules.crapless
-        return spot.kind in ("hop", "repeater") or spot.number in (0, *self.points)
+        return spot.kind == "hop" or spot.is_side or spot.number in (0, *self.points)
 
     def check(self, spot: Spot, stake: int) -> None:
         """Refuse a bet that this table never takes."""
+        self._check_spot(spot)
+        if stake % self.chip:
+            raise ValueError(
+                f"{spot}: a stake of {money(stake)} is not a multiple of the {money(self.chip)} "
+                "chip; round it, or change the chip rule"
+            )
+        if stake < self.least(spot):
+            raise ValueError(
+                f"{spot}: a stake of {money(stake)} is below the table minimum of "
+                f"{money(self.minimum)}; raise it, or change the table_min rule"
+            )
+
+    def _check_spot(self, spot: Spot) -> None:
         if spot.kind in NUMBERS and not spot.number:
             example = Spot(spot.kind, NUMBERS[spot.kind][len(NUMBERS[spot.kind]) // 2])
             raise ValueError(f"{spot} needs a number, as in {str(example)!r}")
         if not self.offers(spot):
             needed = "false" if self.rules.crapless else "true"
             raise ValueError(f"this table has no {spot} bet; it needs the rule crapless={needed}")
-        if not self.can_seven_out and spot.kind in ("put", *SIDE):
+        if not self.can_seven_out and spot.kind in ("put", *BUILT_IN):
             raise ValueError(f"these dice never seven out, so a {spot} bet might never be decided")
-        if stake % self.chip:
-            raise ValueError(
-                f"{spot}: a stake of {money(stake)} is not a multiple of the {money(self.chip)} "
-                "chip; round it, or change the chip rule"
-            )
-        if stake < self.least(spot.kind):
-            raise ValueError(
-                f"{spot}: a stake of {money(stake)} is below the table minimum of "
-                f"{money(self.minimum)}; raise it, or change the table_min rule"
-            )
 
-    def listed_pay(self, rule: str) -> Fraction:
-        return Fraction(str(getattr(self.rules, rule.replace("-", "_"))))
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def odds_size(
+        self, kind: str, number: int, times: Fraction | int | None, within_limit: bool = False
+    ) -> OddsSize:
+        """Size odds at a multiple, or with None at the limit. A don't lays to win that."""
+        limit, pay = self._odds_limits[number], odds_pay(kind, number)
+        times = limit if times is None else min(times, limit) if within_limit else times
+        share = Fraction(times / pay if kind in DONT else times)
+        step = self.chip * (pay.denominator if self.rules.proper_odds else 1)
+        return OddsSize(share.numerator, share.denominator, step)
 
-    @staticmethod
-    def odds_pay(kind: str, number: int) -> Fraction:
-        return (_LAID_ODDS if kind in DONT or kind == "lay" else _TRUE_ODDS)[number]
+    @lru_cache(maxsize=256)  # noqa: B019
+    def odds_search(self, times: Fraction | int | None) -> Search:
+        """Plan a search of the whole multiples below this one. It is binary if they are many."""
+        most = max(self._odds_limits.values())
+        below = max(math.ceil(most if times is None else min(times, most)) - 1, 0)
+        if below <= _FEW_MULTIPLES:
+            return (tuple(range(1, below + 1)),)
+        return tuple((1 << bit,) for bit in reversed(range(below.bit_length())))
 
-    def odds_multiple(self, kind: str, number: int, times: Fraction | int | None) -> Fraction:
-        """Return odds over flat bet, at a multiple or the limit. A don't lays to win that."""
-        times = self._odds_limits[number] if times is None else times
-        return Fraction(times * _TRUE_ODDS[number] if kind in DONT else times)
-
-    def odds_step(self, kind: str, number: int) -> int:
-        """Return what odds are a multiple of."""
-        return self.chip * (
-            self.odds_pay(kind, number).denominator if self.rules.proper_odds else 1
-        )
-
-    def odds_stake(self, kind: str, number: int, flat: int, times: Fraction | int | None) -> int:
-        multiple, step = self.odds_multiple(kind, number, times), self.odds_step(kind, number)
-        return flat * multiple.numerator // (multiple.denominator * step) * step
-
-    def pay(self, spot: Spot, total: int) -> Fraction:
-        """Return what a bet pays to 1 if `total` wins it. Fire has its own table."""
-        kind, number = spot
-        if kind in ("buy", "lay"):
-            return self.odds_pay(kind, number)
-        if table := {"place": _PLACE_PAYS, "place-lose": _PLACE_LOSE_PAYS, "hard": _HARD_PAYS}.get(
-            kind
-        ):
-            return table[WAYS[number]]
-        if kind == "field" and total in (2, 12):
-            return self.listed_pay(f"field_{total}")
-        if kind == "hop":
-            return self.listed_pay("hop" if number % 11 else "hop_pair")
-        if kind in COLLECTS:
-            return self.listed_pay(kind)
-        if kind == "repeater":
-            return Fraction(_REPEATER_PAYS[WAYS[number]])
-        if kind in PROPS:  # the losing parts come off the win
-            each = [self.listed_pay(part) if total in SINGLES[part] else -1 for part in PROPS[kind]]
-            return Fraction(sum(each), len(each))
-        if kind not in (*TAKES_ODDS, "big", "field", "fire"):
-            raise AssertionError(f"{kind} has no pay table")
-        return Fraction(1)
-
+    @lru_cache(maxsize=1024)  # noqa: B019
     def clean_stake(self, spot: Spot) -> int:
         """Return the smallest stake that the bet pays without breakage."""
-        if spot not in self._clean_stakes:
-            pays = (self.pay(spot, total) for total in range(2, 13))
-            self._clean_stakes[spot] = self.chip * math.lcm(*(pay.denominator for pay in pays))
-        return self._clean_stakes[spot]
+        if spot.is_side:  # a Fire bet is pressed by any amount
+            endings = self.side_table(spot).endings * (spot.kind != "fire")
+        else:
+            endings = tuple(each.ending for each in self.deciders(spot))
+        return self.chip * math.lcm(*(ending.pay.denominator for ending in endings))
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def deciders(self, spot: Spot) -> tuple[Decider, ...]:
+        return deciders(self.rules, self.points, spot)
 
     def pressed(self, spot: Spot, stake: int, extra: int) -> int:
         return max(stake, stake + extra - (stake + extra) % self.clean_stake(spot))
@@ -175,19 +202,37 @@ class House:
 
     def unit(self, spot: Spot) -> int:
         """Return what `press` adds: a dealer's unit, rounded up to a chip."""
-        return -(-unit_of(spot) // self._cents_per_chip) * self.chip
+        return -(-unit_of(spot) // self.cents_per_chip) * self.chip
 
     def commission(self, spot: Spot, stake: int) -> int:
         if spot.kind not in ("buy", "lay") or not stake:
             return 0
-        base = self.round_down(stake, _LAID_ODDS[spot.number]) if spot.kind == "lay" else stake
+        base = self.round_down(stake, _taxed(spot))
         bias = _COMMISSION_BIAS[self.rules.commission_rounding]
-        chips = (base // self.chip + bias) // _COMMISSION_DIVISOR
-        return max(1, chips) * self.chip
+        return max(1, (base // self.chip + bias) // _COMMISSION_DIVISOR) * self.chip
 
     def price(self, spot: Spot, stake: int) -> int:
         """Return the cash that a stake ties up."""
-        return stake + self.commission(spot, stake) if self.up_front else stake
+        return stake + self.commission(spot, stake) if spot.kind in self._up_front else stake
+
+    def most_for(self, spot: Spot, cash: int) -> int:
+        """Return the largest stake whose price is within some cash."""
+        if spot.kind not in self._up_front:
+            return self.round_down(cash)
+        # The commission is within a chip or so of a twentieth, so step down from just above.
+        share = _COMMISSION_DIVISOR / (_COMMISSION_DIVISOR + _taxed(spot))
+        stake = self.round_down(cash, share) + 2 * self.chip
+        for _ in range(4):
+            stake -= self.chip if self.price(spot, stake) > cash else 0
+        return stake
 
     def value(self, layout: Layout) -> int:
-        return sum([self.price(wager.spot, wager.stake) + wager.odds for wager in layout])
+        cents = 0
+        for wager in layout:
+            cents += self.price(wager.spot, wager.stake) + wager.odds
+        return cents
+
+
+def _taxed(spot: Spot) -> Fraction:
+    """Return what commission is charged on, as a share of the stake: a lay bet's is its win."""
+    return odds_pay("lay", spot.number) if spot.kind == "lay" else Fraction(1)

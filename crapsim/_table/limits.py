@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from crapsim._base.checks import between, flag, whole
 from crapsim._base.money import MAX_CENTS, money, to_cents, to_dollars
@@ -34,6 +34,16 @@ class Stop(IntEnum):
         return self.name.lower()
 
 
+class Ends(NamedTuple):
+    """The levels at which a session stops. One that does not apply is `NEVER`."""
+
+    winning_net: int
+    losing_net: int
+    shooters: int
+    last_roll: int
+    last_stop: int
+
+
 @dataclass(frozen=True)
 class Limits:
     """A session's limits, in cents."""
@@ -55,26 +65,16 @@ class Limits:
         return ENDLESS_CASH if self.bankroll is None else self.bankroll
 
     @property
-    def winning_net(self) -> int:
-        return self.goal - self.cash if self.goal else NEVER
-
-    @property
-    def losing_net(self) -> int:
-        return -(self.stop_loss or NEVER)
-
-    @property
     def last_roll(self) -> tuple[int, Stop]:
         if self.rolls:
             return self.rolls, Stop.ROLLS
         return NEVER if self.shooters else OPEN_ENDED_ROLLS, Stop.TOO_LONG
 
-    def money_stop(self, net: int, broke: bool, leaving: bool) -> Stop | None:
-        """Apply the stop rules that come after the goal, and do not count rolls or shooters."""
-        if broke:
-            return Stop.RUIN
-        if net <= self.losing_net:
-            return Stop.STOP_LOSS
-        return Stop.LEFT if leaving else None
+    def ends(self, unit: int = 1) -> Ends:
+        """Return the levels at which to stop, with money counted in units of so many cents."""
+        winning_net = -((self.cash - self.goal) // unit) if self.goal else NEVER
+        losing_net = -self.stop_loss // unit if self.stop_loss else -NEVER
+        return Ends(winning_net, losing_net, self.shooters or NEVER, *map(int, self.last_roll))
 
     def require_an_end(self) -> None:
         if not (self.rolls or self.shooters or self.stop_loss) and self.bankroll is None:

@@ -5,18 +5,20 @@ import numbers
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from crapsim._base.checks import shown, unknown
 from crapsim._base.files import PathLike, as_path, read_text
 from crapsim._base.money import Dollars, to_cents, to_dollars
+from crapsim._table.endings import MAX_PAY, read_pay, written_pay
+from crapsim._table.side_bet import SideBet, read_side_bets
 
 FORMAT = 1
 MAX_ODDS = 1000
-MAX_PAY = 10**6
 _MAX_DOTS = 100
 _KEY_DOT = re.compile(r"\.(?=\s*[\w\"'-])")
 
@@ -27,13 +29,13 @@ class Rules:
 
     Parameters
     ----------
-    odds : "3-4-5" or number
-        The most odds allowed, as a multiple of the flat bet. The don't side may lay
-        enough to win as much.
+    odds : number, or three such as "3-4-5"
+        The most odds allowed, as a multiple of the flat bet. Three are for 4/10, 5/9 and 6/8.
+        The don't side may lay enough to win as much.
     field_2, field_12 : {2, 3}
         What the field pays on those totals.
-    commission : {"up-front", "on-win"}
-        When buy and lay bets pay their 5%.
+    commission : {"up-front", "on-win", "buy-on-win"}
+        When buy and lay bets pay their 5%. With the last, lay bets pay it up front.
     commission_rounding : {"nearest", "down", "up"}
         How the 5% is rounded to a chip. It is always one chip at least.
     proper_odds : bool
@@ -52,6 +54,14 @@ class Rules:
         Pay tables, "to 1".
     any_seven, any_craps, two, three, eleven, twelve : number
         Pay tables, "to 1". The horn, world and C and E are built from these.
+    bar : {12, 2}
+        The total that pushes a don't bet on its first roll.
+    hard_4, hard_6 : number
+        What that hardway and its twin (10, 8) pay, "to 1".
+    place_4, place_5, place_6 : number, or text such as "7/6"
+        What a place bet on that number and its twin pays, "to 1".
+    side_bets : list of SideBet
+        Bets of your own.
     """
 
     odds: str | float = "3-4-5"
@@ -80,6 +90,13 @@ class Rules:
     commission_rounding: str = "nearest"
     proper_odds: bool = False
     fire_3: float | None = None
+    bar: int = 12
+    hard_4: float = 7
+    hard_6: float = 9
+    place_4: Fraction | float | str = Fraction(9, 5)
+    place_5: Fraction | float | str = Fraction(7, 5)
+    place_6: Fraction | float | str = Fraction(7, 6)
+    side_bets: Sequence[SideBet] = ()
 
     def __new__(cls, **keywords: Any) -> "Rules":
         for key in keywords.keys() - cls.__dataclass_fields__.keys():
@@ -123,11 +140,11 @@ def _pay(key: str, value: object) -> float:
     return _number(key, value, 1, MAX_PAY, f'a pay "to 1", from 1 to {MAX_PAY:,}')
 
 
-def _field(key: str, value: object) -> int:
-    pay = _number(key, value, 2, 3, "2 or 3")
-    if not isinstance(pay, int):
-        raise ValueError(f"{key} must be 2 or 3, not {shown(value)}")
-    return pay
+def _either(low: int, high: int, key: str, value: object) -> float:
+    number = _number(key, value, low, high, f"{low} or {high}")
+    if number not in (low, high):
+        raise ValueError(f"{key} must be {low} or {high}, not {shown(value)}")
+    return number
 
 
 def _odds(key: str, value: object) -> str | float:
@@ -135,7 +152,11 @@ def _odds(key: str, value: object) -> str | float:
         value = str(_word(value)).removesuffix("x")
         if re.fullmatch(r"3x?[-/]?4x?[-/]?5", value):
             return "3-4-5"
-    times = _number(key, value, 0, MAX_ODDS, f'"3-4-5" or a multiple from 0 to {MAX_ODDS:,}')
+    allowed = f'"3-4-5" or a multiple from 0 to {MAX_ODDS:,}, or any three such as "2-2-2.5"'
+    several = re.split(r"x?[-/]+|x", value) if isinstance(value, str) else value
+    if isinstance(several, list | tuple) and len(several) == 3:
+        return "-".join(str(_number(key, each, 0, MAX_ODDS, allowed)) for each in several)
+    times = _number(key, value, 0, MAX_ODDS, allowed)
     if times == 345:
         raise ValueError('odds=345 is unclear; for 3-4-5x odds write "3-4-5"')
     return times
@@ -165,9 +186,12 @@ def _switch(key: str, value: object) -> bool:
 
 _READERS: dict[str, Callable[[str, object], Any]] = {
     "odds": _odds,
-    "field_2": _field,
-    "field_12": _field,
-    "commission": partial(_choice, ("up-front", "on-win")),
+    "field_2": partial(_either, 2, 3),
+    "field_12": partial(_either, 2, 3),
+    "bar": partial(_either, 2, 12),
+    **dict.fromkeys(("place_4", "place_5", "place_6"), partial(read_pay, least=1)),
+    "side_bets": read_side_bets,
+    "commission": partial(_choice, ("up-front", "on-win", "buy-on-win")),
     "commission_rounding": partial(_choice, ("nearest", "down", "up")),
     "proper_odds": _switch,
     "fire_3": partial(_optional, _pay),
@@ -184,7 +208,8 @@ RulesLike = Rules | Mapping[str, Any] | PathLike | None
 def changed_rules(rules: Rules) -> dict[str, Any]:
     """Return the rules that differ from the defaults."""
     fields = dataclasses.fields(rules)
-    return {f.name: value for f in fields if (value := getattr(rules, f.name)) != f.default}
+    changed = {f.name: value for f in fields if (value := getattr(rules, f.name)) != f.default}
+    return {key: written_pay(x) if isinstance(x, Fraction) else x for key, x in changed.items()}
 
 
 def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

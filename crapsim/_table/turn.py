@@ -1,27 +1,16 @@
 """A strategy's turn before a roll: what it may change, and what cash allows."""
 
-from bisect import bisect_right
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
-from crapsim._base.money import MAX_CENTS, MoneyOverflow
-from crapsim._table.bets import (
-    AFTER_A_SEVEN,
-    COME,
-    DONT,
-    LINE,
-    SIDE,
-    TAKES_ODDS,
-    Layout,
-    Mode,
-    Spot,
-    Wager,
-)
+from crapsim._table.bets import COME, DONT, LINE, TAKES_ODDS, Layout, Spot, Wager, layout_of
 from crapsim._table.dice.model import WAYS
-from crapsim._table.house import House
+from crapsim._table.house import House, OddsSize, Search
 from crapsim._table.limits import Limits
-from crapsim._table.settle import odds_number
-from crapsim._table.view import CASH, Cap, LastRoll, MoneyGuard, Untracked
+from crapsim._table.rack import Rack
+from crapsim._table.settle import Decision, odds_number
+from crapsim._table.view import Cap, LastRoll, Untracked
 
 
 class Odds(NamedTuple):
@@ -31,29 +20,21 @@ class Odds(NamedTuple):
     cents: int | None = None
     three_four_five: bool = False
 
-    def multiple(self, number: int) -> Fraction | int | None:
-        return WAYS[number] if self.three_four_five else self.times
+
+def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bool) -> OddsSize:
+    times = WAYS[number] if odds.three_four_five else odds.times
+    return house.odds_size(kind, number, times, within_limit)
+
+
+_LIMIT, _ONCE = Odds(), Odds(1)
+
+
+def _among(spots: tuple[Spot, ...], wanted: Spot) -> tuple[Spot, ...]:
+    return tuple(sorted(filter(wanted.includes, spots)))
 
 
 class Turn:
     """One part of a strategy at the table, in cents. It sees only its own bets."""
-
-    __slots__ = (
-        "_last",
-        "bets",
-        "caps",
-        "clipped",
-        "guard",
-        "house",
-        "leaving",
-        "limits",
-        "notes",
-        "point",
-        "reduced",
-        "skipped",
-        "spent",
-        "untracked",
-    )
 
     def __init__(
         self,
@@ -62,12 +43,13 @@ class Turn:
         point: int,
         layout: Layout,
         last: LastRoll,
-        guard: MoneyGuard,
+        outlay: int,
+        net: int,
     ) -> None:
-        self.house, self.limits, self.point, self.guard = house, limits, point, guard
-        self.bets = {wager.spot: wager for wager in layout}
-        self._last = last
-        self.spent = self.skipped = self.reduced = self.clipped = 0
+        self.house, self.limits, self.point, self._last = house, limits, point, last
+        self.rack, self.outlay = Rack(limits, outlay, net), outlay
+        self.at_first, self._bets = layout, {wager.spot: wager for wager in layout}
+        self.skipped = self.reduced = self.clipped = 0
         self.leaving = False
         self.untracked: str | Cap | None = None
         self.caps: dict[str, int] | None = None  # a table's limits on the player's counters
@@ -75,7 +57,7 @@ class Turn:
 
     @property
     def layout(self) -> Layout:
-        return tuple(sorted(self.bets.values()))
+        return layout_of(self._bets)
 
     def recall(self, what: str) -> Any:
         """Return a field of `LastRoll`."""
@@ -83,6 +65,10 @@ class Turn:
         if value is ...:
             self.retrace(what)
         return value
+
+    def decided(self, spot: Spot | None) -> Iterable[Decision]:
+        """Return the last roll's decisions on a bet or a kind of bet, or with None on all."""
+        return [x for x in self.recall("decisions") if spot is None or spot.includes(x.spot)]
 
     def retrace(self, what: str | Cap) -> NoReturn:
         self.untracked = what
@@ -92,47 +78,63 @@ class Turn:
         if self.notes is not None:
             self.notes.add((what, spot))
 
-    def matching(self, spot: Spot) -> list[Wager]:
-        return sorted([wager for wager in self.bets.values() if spot.includes(wager.spot)])
+    def bet_on(self, spot: Spot) -> Wager:
+        """Return a spot's bet, which has no stake if none is up."""
+        return self._bets[spot] if spot in self._bets else Wager(spot, 0)
 
-    def number_of(self, spot: Spot) -> int:
-        return odds_number(spot, self.point)
+    def room_for(self, spot: Spot, mode: int) -> Wager:
+        return self._bets.setdefault(spot, Wager(spot, 0, mode=mode))
+
+    def matching(self, spot: Spot) -> tuple[Spot, ...]:
+        """List the spots that a name covers, among those that may have a bet."""
+        if spot.number:
+            return (spot,) if spot in self._bets else ()
+        return _among(tuple(self._bets), spot)
+
+    def count(self, spot: Spot) -> int:
+        count = 0
+        for each in self.matching(spot):
+            count += 1 if self.bet_on(each).stake else 0
+        return count
 
     def why_not(self, spot: Spot) -> str | None:
         """Say when a bet may go up or be raised, if that is not now."""
         kind = spot.kind
-        if kind in LINE:
-            return "while the point is off" if self.point else None
+        opens = self.house.side_table(spot).opens if spot.is_side else None
         if kind in COME and spot.number:
             return f"in the box, as {kind!r}"
-        if kind in COME or kind == "put":
-            return None if self.point else "while a point is on"
-        if kind == "fire":
-            return None if self.recall("new_shooter") else "before a new shooter's first roll"
-        if kind in AFTER_A_SEVEN:
-            return None if self.recall("after_seven") else "on the first roll or straight after a 7"
-        return None
+        if (kind in COME or kind == "put") and not self.point:
+            return "while a point is on"
+        if (kind in LINE or opens == "come-out") and self.point:
+            return "while the point is off"
+        if opens == "new-shooter" and not self.recall("new_shooter"):
+            return "before a new shooter's first roll"
+        if opens == "after-seven" and not self.recall("after_seven"):
+            return "on the first roll or straight after a 7"
+        return "before its first roll" if opens and self._is_contract(spot) else None
 
-    def is_contract(self, spot: Spot) -> bool:
-        if spot.kind in SIDE:
-            return self.why_not(spot) is not None
-        return spot.kind in TAKES_ODDS and spot.kind not in DONT and self.number_of(spot) > 0
+    def _is_contract(self, spot: Spot) -> bool:
+        for wager in self.at_first if spot.is_side else ():
+            if wager.spot == spot:  # it has seen a roll
+                return wager.stake != 0
+        is_right_side = spot.kind in TAKES_ODDS and spot.kind not in DONT
+        return is_right_side and odds_number(spot, self.point) != 0
 
-    def _covers(self, cents: int) -> bool:
-        return self.guard.at_least(CASH, self.spent + cents)
+    def _check_free(self, spot: Spot) -> None:
+        if self._is_contract(spot):
+            raise ValueError(
+                f"{spot} is a contract bet now, and cannot be reduced or taken down; "
+                "leave it up until it is decided"
+            )
 
-    def stake(self, spot: Spot, wanted: int, mode: int = Mode.DEFAULT, base: int = 0) -> bool:
+    def stake(self, spot: Spot, wanted: int, mode: int = 0, base: int = 0) -> bool:
         """Set a bet's stake; return False if it was skipped for want of cash.
 
         A progression gives its `base`, down to which the stake may fall to the cash left.
         """
-        house = self.house
-        old = self.bets.get(spot) or Wager(spot, 0, mode=mode)
-        stake = min(wanted, house.maximum or wanted)
-        clipped = stake < wanted
-        if stake == old.stake:
-            self.clipped += clipped and base > 0
-            return True
+        house, old = self.house, self.bet_on(spot)
+        stake = min(wanted, house.maximum) if house.maximum else wanted
+        clipped = stake < wanted and (stake != old.stake or base > 0)
         if stake > old.stake and (when := self.why_not(spot)):
             raise ValueError(
                 f"{spot} may go up or be raised only {when}; "
@@ -140,68 +142,67 @@ class Turn:
             )
         if stake < old.stake:
             self._check_free(spot)
-        self._check_size(stake)
+        self.rack.check_size(stake, self.outlay)
         paid = house.price(spot, old.stake)
-        if not self._covers(house.price(spot, stake) - paid):
+        if not self.rack.covers(self.outlay, house.price(spot, stake), paid):
             lowest = max(min(base, stake), old.stake)
-            if not base or not self._covers(house.price(spot, lowest) - paid):
+            if not base or not self.rack.covers(self.outlay, house.price(spot, lowest), paid):
                 self.skipped += 1
                 return False
-            stake = self._most_affordable(spot, self.guard.read(CASH) - self.spent + paid)
+            stake = self.most_affordable(spot, stake, paid)
             self.reduced += 1
-        self.clipped += clipped
-        self.spent += house.price(spot, stake) - paid
-        self.bets[spot] = Wager(spot, stake, old.odds, old.mode, old.marks)
-        if old.odds and stake < old.stake:  # a smaller flat bet may back less
+        self.clipped += 1 if clipped else 0
+        self.outlay += house.price(spot, stake) - paid
+        wager = self.room_for(spot, mode)
+        self._bets[spot] = wager._replace(stake=stake, mode=wager.mode if old.stake else mode)
+        if spot.kind in DONT and old.odds and stake < old.stake:  # it may now back less
             self.take_odds(spot, Odds(cents=old.odds))
         return True
 
-    def _most_affordable(self, spot: Spot, cash: int) -> int:
-        stakes = range(0, cash + 1, self.house.chip)
-        return stakes[
-            bisect_right(stakes, cash, key=lambda stake: self.house.price(spot, stake)) - 1
-        ]
-
-    def _check_size(self, stake: int) -> None:
-        """Refuse what even an unlimited bankroll's stand-in might not cover."""
-        if stake + self.spent > MAX_CENTS and self.limits.bankroll is None:
-            raise MoneyOverflow
-
-    def _check_free(self, spot: Spot) -> None:
-        if self.is_contract(spot):
-            raise ValueError(
-                f"{spot} is a contract bet now, and cannot be reduced or taken down; "
-                "leave it up until it is decided"
-            )
+    def most_affordable(self, spot: Spot, wanted: int, paid: int) -> int:
+        """Return a stake that is below the one wanted."""
+        return self.house.most_for(spot, self.rack.left(self.outlay) + paid)
 
     def take_down(self, spot: Spot) -> None:
-        self._check_free(spot)
-        self.spent -= self.house.value((self.bets.pop(spot),))
+        if self.bet_on(spot).stake:
+            self._check_free(spot)
+            self.outlay -= self.house.value((self.bet_on(spot),))
+            self._bets[spot] = self._bets[spot]._replace(stake=0, odds=0)
+
+    def switch(self, spot: Spot, mode: int) -> None:
+        if self.bet_on(spot).stake:
+            self._bets[spot] = self._bets[spot]._replace(mode=mode)
+
+    def can_take_odds(self, spot: Spot) -> bool:
+        return odds_number(spot, self.point) != 0 and self.bet_on(spot).stake != 0
 
     def take_odds(self, spot: Spot, odds: Odds) -> None:
-        """Set the odds behind a flat bet that has a number."""
-        house, old = self.house, self.bets[spot]
-        number = self.number_of(spot)
-        flat = (spot.kind, number, old.stake)
+        """Set the odds behind a flat bet that is up and has a number."""
+        house, kind, number = self.house, spot.kind, odds_number(spot, self.point)
+        flat, old = self.bet_on(spot).stake, self.bet_on(spot).odds
         if odds.cents is None:
-            wanted = house.odds_stake(*flat, odds.multiple(number))
+            wanted = odds_size(house, kind, number, odds, False).behind(flat)
+            stake = odds_size(house, kind, number, odds, True).behind(flat)
         else:
-            wanted = odds.cents - odds.cents % house.odds_step(spot.kind, number)
-        stake = min(wanted, house.odds_stake(*flat, None))
-        clipped = stake < wanted
-        if stake == old.odds:
-            return
-        self._check_size(stake)
-        if not self._covers(stake - old.odds):
-            full, stake, times = stake, old.odds, 1
-            while (multiple := house.odds_stake(*flat, times)) < full and self._covers(
-                multiple - old.odds
-            ):
-                stake, times = max(stake, multiple), times + 1
-            if stake == old.odds:
-                self.skipped += not stake
-                return
-            self.reduced += 1
-        self.clipped += clipped
-        self.spent += stake - old.odds
-        self.bets[spot] = Wager(spot, old.stake, stake, old.mode)
+            wanted = odds_size(house, kind, number, _ONCE, False).rounded(odds.cents)
+            stake = min(wanted, odds_size(house, kind, number, _LIMIT, True).behind(flat))
+        clipped = wanted > stake
+        self.rack.check_size(stake, self.outlay)
+        if not self.rack.covers(self.outlay, stake, old):
+            once = odds_size(house, kind, number, _ONCE, False)
+            stake = max(self._affordable_odds(once, flat, old, house.odds_search(odds.times)), old)
+            self.skipped += 0 if stake else 1
+            self.reduced += 1 if stake != old else 0
+        self.clipped += 1 if clipped and stake != old else 0
+        self.outlay += stake - old
+        self._bets[spot] = self._bets[spot]._replace(odds=stake)
+
+    def _affordable_odds(self, once: OddsSize, flat: int, old: int, search: Search) -> int:
+        """Return the largest whole multiple that cash covers."""
+        backed = odds = 0
+        for steps in search:
+            start = backed
+            for times in steps:
+                if self.rack.covers(self.outlay, once.behind(start + times * flat), old):
+                    backed, odds = start + times * flat, once.behind(start + times * flat)
+        return odds

@@ -250,7 +250,7 @@ EXAMPLES = {
     "NumPy's rounding": "np.round(REALS[r], 1), REALS.astype(int)[r]",
     "NumPy of three": "np.interp(r, [2, 12], [5, 50])",
     "NumPy's ranges": "np.arange(r + 1)[-1]",
-    "the house": "p.bet('place 6', 12) and p.press('place 6')",
+    "dollars": "p.bet('field', to_cents('x', 5) // 100)",
 }
 
 # What the player sees and does.

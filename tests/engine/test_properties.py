@@ -42,7 +42,7 @@ def entries(draw, spot):
         )
     if kind in bets.COME:
         words.append(draw(st.sampled_from(["", "limit 1", "limit 2"])))
-    if kind not in bets.SIDE:
+    if not spot.is_side:
         words.append(draw(st.sampled_from(["", "", "working", "off"])))
     if kind not in (*bets.LINE, "fire"):
         timings = ["", "", "point-on", *["come-out"] * (kind not in (*bets.COME, "put"))]

@@ -33,6 +33,7 @@ class Opcode(NamedTuple):
     text: str
     effect: int  # on the depth of the stack
     line: int | None
+    method: str  # the name of the method that runs it
 
 
 class Handler(NamedTuple):
@@ -45,6 +46,17 @@ class Bytecode(NamedTuple):
     ops: tuple[Opcode, ...]
     loop_ends: dict[int, int]  # by the start of a loop, the last jump back to it
     handlers: dict[int, Handler]  # by position, if the code has a `try`
+    doomed: frozenset[int]  # the positions from which it can only go on to a `raise`
+    targets: frozenset[int]  # of jumps
+
+
+def _doomed(ops: list[Opcode], jumps: set[int]) -> frozenset[int]:
+    doomed: set[int] = set()
+    for at, op in reversed(list(enumerate(ops))):
+        following = {*[at + 1] * (op.name != "JUMP"), *[op.value] * (at in jumps)}
+        if op.name == "RAISE_VARARGS" or (following <= doomed and "RETURN" not in op.name):
+            doomed.add(at)
+    return frozenset(doomed)
 
 
 @lru_cache(maxsize=1024)
@@ -65,10 +77,12 @@ def decode(code: CodeType, file: str) -> Bytecode:
                 loop_ends[value] = i
         effect = dis.stack_effect(each.opcode, each.arg, jump=False)
         line = each.positions.lineno if each.positions else None
-        ops.append(Opcode(name, each.arg or 0, value, each.argrepr, effect, line))
+        ops.append(Opcode(name, each.arg or 0, value, each.argrepr, effect, line, name.lower()))
     handlers: dict[int, Handler] = {}
     if any(op.name == "PUSH_EXC_INFO" for op in ops):
         for entry in listing.exception_entries:  # type: ignore[attr-defined]
             handler = Handler(position[entry.target], entry.depth, entry.lasti)
             handlers |= {i: handler for at, i in position.items() if entry.start <= at < entry.end}
-    return Bytecode(tuple(ops), loop_ends, handlers)
+    jumps = {i for i, each in enumerate(instructions) if each.opcode in dis.hasjrel}
+    targets = frozenset(ops[i].value for i in jumps)
+    return Bytecode(tuple(ops), loop_ends, handlers, _doomed(ops, jumps), targets)

@@ -32,6 +32,7 @@ from crapsim._compiler.frontend.values import (
 
 _MAX_DEPTH = 40
 _METHODS = (MethodDescriptorType, WrapperDescriptorType)
+_STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
 
 Keywords = dict[str, Value]
@@ -114,7 +115,7 @@ class Interpreter(Context):
                 args[:width], lambda *first: self._listed(function, first, args[width:], keywords)
             )
         if is_followed(function):
-            return self._run(_closure(function), args, keywords)
+            return self._run(closure_of(function), args, keywords)
         return self._call_other(function, args, keywords)
 
     def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
@@ -161,7 +162,7 @@ class Interpreter(Context):
             return fold(self, function, args, keywords, row.cost)
         args = (function, *args) if len(row.functions) > 1 else args
         if _is_compiled(row):
-            return self._run(_closure(row.model), args, keywords)
+            return self._run(closure_of(row.model), args, keywords)
         return row.model(self, *args, **keywords)
 
     def _run(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Value:
@@ -171,18 +172,22 @@ class Interpreter(Context):
             raise NotCompilable(
                 "it calls itself too deeply", "use a loop, or a tuple of the values"
             )
-        variables = self._bound(function, args, dict(keywords))
+        variables = self.bound(function, args, dict(keywords))
         self.depth += 1
         try:
             return Frame(self, function, variables).run()
         finally:
             self.depth -= 1
 
-    def _bound(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Keywords:
+    def bound(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Keywords:
         """Match a call's arguments to the parameters."""
         code = function.code
         names, count = code.co_varnames, code.co_argcount
         variables = dict(zip(names[:count], args, strict=False))
+        if len(args) == count and not (
+            keywords or code.co_kwonlyargcount or code.co_flags & _STARS
+        ):
+            return variables | dict(zip(code.co_freevars, function.cells, strict=True))
         if not keywords.keys().isdisjoint(names[code.co_posonlyargcount : len(variables)]):
             self.fail(TypeError)
         defaults = contents(self, function.defaults).items
@@ -208,7 +213,7 @@ class Interpreter(Context):
         return variables | dict(zip(code.co_freevars, function.cells, strict=True))
 
 
-def _closure(function: Any) -> Closure:
+def closure_of(function: Any) -> Closure:
     return Closure(
         function.__code__,
         function.__globals__,

@@ -39,7 +39,7 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 from crapsim._compiler.ir.node import Node
-from crapsim._strategy.amount import Amount
+from crapsim._table.amount import Amount
 
 MAX_SIZE = 200_000  # of what Python is given or makes, in items, characters or bits
 MAX_ITEMS = 20_000  # in a loop, or in a list of the function's own

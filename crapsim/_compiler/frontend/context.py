@@ -62,7 +62,9 @@ class Context(ABC):
     def truth(self, value: Value) -> Node:
         if type(value) is Node:
             return value if value.type == "bool" else value.ne(0)
-        return self.graph.node(value if type(value) is bool else self.call(bool, value))
+        if value is None or type(value) in (bool, int, str, tuple):
+            return self.graph.true if value else self.graph.false
+        return self.graph.node(self.call(bool, value))
 
     def can_hold(self, condition: Node) -> bool:
         return (self.guard & condition) is not self.graph.false
@@ -123,7 +125,9 @@ class Context(ABC):
         try:
             yield
         finally:
-            self.guard = guard & self.graph.every(~case.condition for case in self.raised[before:])
+            for case in self.raised[before:]:
+                guard &= ~case.condition
+            self.guard = guard
 
     def missing(self, value: Value) -> Node:
         cases = cases_of(value, self.graph.true)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from crapsim._compiler.frontend.constants import Inventory
-from crapsim._strategy.amount import exact
+from crapsim._table.amount import exact
 
 
 def _magnitude(value: Any) -> int:

@@ -39,7 +39,7 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 from crapsim._compiler.ir.node import Node
-from crapsim._strategy.amount import exact
+from crapsim._table.amount import exact
 
 _NEVER_A_NUMBER = Kind.NONE | Kind.TEXT | Kind.TUPLE | Kind.SET | Kind.TOKEN | Kind.FUNCTION
 

@@ -40,6 +40,8 @@ class _Loop:
 
 
 class Frame:
+    instructions = Instructions
+
     def __init__(self, context: Context, function: Closure, variables: dict[str, Value]) -> None:
         code = function.code
         self._context, self._code = context, code
@@ -49,24 +51,28 @@ class Frame:
             self._file = None
         is_prelude = function.namespace is vars(prelude)
         self._reorders = is_prelude and code.co_name not in prelude.IN_ORDER
-        self._instructions = Instructions(context, function)
+        self._instructions = self.instructions(context, function)
         self._agenda = Agenda(context, self._bytecode.loop_ends)
-        self._agenda.add(Path(0, context.guard, [], variables))
+        self._first = Path(0, context.guard, [], variables)
         self._entry, self._arguments = context.guard, tuple(variables.values())
-        self._result: Case | None = None
+        self._returned: list[Case] = []
         self._yielded: list[Case] = []
         self._yield_checks: list[Callable[[], None]] = []
         self._loops: dict[object, _Loop] = {}
 
     def run(self) -> Value:
         context = self._context
+        if context.guard is context.graph.false:
+            raise DeadPath
         is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
         catching, where = context.catching, context.where
+        caught_outside = catching and not is_generator
         writes, reads, age = len(context.writes), len(context.reads), next(AGES)
         try:
             with context.assuming(context.graph.true):
+                self._follow(self._first, caught_outside)
                 while self._agenda:
-                    self._follow(self._agenda.take(), catching and not is_generator)
+                    self._follow(self._agenda.take(), caught_outside)
             if is_generator:
                 return self._generator(writes, reads, age)
         except NotCompilable as problem:
@@ -79,9 +85,14 @@ class Frame:
             raise
         finally:
             context.catching, context.where = catching, where
-        if self._result is None:
+        if not self._returned:
             raise DeadPath
-        return self._result.value
+        # From the last, so that a row of early returns needs only their own tests.
+        rest, result = self._returned.pop()
+        for guard, value in reversed(self._returned):
+            result = merge(context.graph.telling_apart(guard, rest), value, result)
+            rest |= guard
+        return result
 
     def _generator(self, start: int, reads: int, age: int) -> Value:
         """A generator is run at once. That is right only if it changes nothing that others see."""
@@ -96,7 +107,7 @@ class Frame:
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
         """Run one path until it ends or has to wait."""
-        context, (ops, _, handlers) = self._context, self._bytecode
+        context, ops, handlers = self._context, self._bytecode.ops, self._bytecode.handlers
         context.guard = path.guard
         while True:
             context.spend()
@@ -108,8 +119,7 @@ class Frame:
                 context.catching = False
             path.at += 1
             try:
-                control = getattr(self, f"_{op.name.lower()}", None)
-                going_on = (control or self._instructions.run)(path, op)
+                going_on = CONTROL.get(op.method, Frame._run_instruction)(self, path, op)
             except DeadPath:
                 going_on = False
             if handler:
@@ -123,6 +133,9 @@ class Frame:
             if self._agenda.is_due(path.at):
                 self._agenda.add(path)
                 return
+
+    def _run_instruction(self, path: Path, op: Opcode) -> None:
+        self._instructions.run(path, op)
 
     def _go(self, path: Path, target: int, condition: Node) -> bool:
         """Jump where a condition holds, and say whether the path can also go straight on."""
@@ -198,22 +211,16 @@ class Frame:
             and path.at - 2 in self._bytecode.loop_ends
         )
         start = path.at - 1 - back  # jumps go to an instruction's prefix, if it has one
-        skipping = path.branch(start, context.guard & ~condition)
-        self._agenda.add(skipping, looping=start in self._bytecode.loop_ends)
-        context.guard &= condition
+        if condition is not context.graph.true:
+            skipping = path.branch(start, context.guard & ~condition)
+            self._agenda.add(skipping, looping=start in self._bytecode.loop_ends)
+            context.guard &= condition
         path.stack.append(context.given(item))
         return True
 
     def _return_value(self, path: Path, op: Opcode) -> bool:
-        context = self._context
-        guard, value = (
-            context.guard,
-            context.given(op.value if op.name == "RETURN_CONST" else path.stack.pop()),
-        )
-        if self._result:
-            test = context.graph.telling_apart(guard, self._result.condition)
-            guard, value = guard | self._result.condition, merge(test, value, self._result.value)
-        self._result = Case(guard, value)
+        value = op.value if op.name == "RETURN_CONST" else path.stack.pop()
+        self._returned.append(Case(self._context.guard, self._context.given(value)))
         return False
 
     _return_const = _return_value
@@ -224,3 +231,6 @@ class Frame:
         self._yielded.append(Case(condition, context.given(path.stack[-1])))
         self._yield_checks.append(context.watch_all(path.stack[-1:]))
         path.stack[-1] = None
+
+
+CONTROL = {name.removeprefix("_"): method for name, method in vars(Frame).items()}

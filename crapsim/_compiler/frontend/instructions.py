@@ -5,7 +5,7 @@ import operator
 import sys
 from collections.abc import Callable
 from types import CellType
-from typing import Any
+from typing import Any, Self
 
 from crapsim._compiler.frontend import dicts, prelude, sets, text
 from crapsim._compiler.frontend.bytecode import Opcode
@@ -29,7 +29,7 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 
-_NULL = object()  # the empty slot beside a function that is about to be called
+NULL = object()  # the empty slot beside a function that is about to be called
 _CONVERSIONS: tuple[Callable[[Any], str] | None, ...] = (None, str, repr, ascii)
 _FUNCTION_PARTS = {1: "defaults", 2: "keyword_defaults", 8: "cells"}  # the others are annotations
 _UNARY = {
@@ -61,7 +61,7 @@ class Instructions:
         self._variables: dict[str, Value] = {}
 
     def run(self, path: Path, op: Opcode) -> None:
-        method = getattr(self, op.name.lower(), None)
+        method = getattr(self, op.method, None)
         if method is None:
             if op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
                 raise ChangesOutside
@@ -73,8 +73,12 @@ class Instructions:
             raise NotCompilable(
                 f"it uses {what}", "write that line with plain ifs, loops and calls"
             )
-        self._stack, self._variables = path.stack, path.variables
+        self.on(path)
         method(op)
+
+    def on(self, path: Path) -> Self:
+        self._stack, self._variables = path.stack, path.variables
+        return self
 
     def _pop(self, count: int) -> list[Value]:
         split = len(self._stack) - count
@@ -93,7 +97,7 @@ class Instructions:
         self._pop(-op.effect)
 
     def push_null(self, op: Opcode) -> None:
-        self._stack.append(_NULL)
+        self._stack.append(NULL)
 
     return_generator = push_null
 
@@ -115,7 +119,9 @@ class Instructions:
         self._stack.append(sys.modules["dis"]._common_constants[op.arg])
 
     def _load(self, value: Value, error: type = UnboundLocalError) -> None:
-        self._stack.append(self._c.required(self._c.given(value), error))
+        if value is MISSING or not is_constant(value):
+            value = self._c.required(self._c.given(value), error)
+        self._stack.append(value)
 
     def load_fast(self, op: Opcode) -> None:
         self._load(self._variables.get(op.value, MISSING))
@@ -140,7 +146,7 @@ class Instructions:
         otherwise = self._function.builtins.get(op.value, MISSING)
         self._load(self._function.namespace.get(op.value, otherwise), NameError)
         if op.effect == 2:  # from 3.13 the empty slot lies above, and may stand for keywords
-            self._stack.insert(len(self._stack) - (sys.version_info < (3, 13)), _NULL)
+            self._stack.insert(len(self._stack) - (sys.version_info < (3, 13)), NULL)
 
     def make_cell(self, op: Opcode) -> None:
         self._variables[op.value] = Cell(self._c.guard, self._variables.get(op.value, MISSING))
@@ -178,7 +184,7 @@ class Instructions:
 
     def load_attr(self, op: Opcode) -> None:
         self._apply(1, lambda owner: self._c.call(getattr, owner, op.value))
-        self._stack += [_NULL] * op.effect
+        self._stack += [NULL] * op.effect
 
     def load_super_attr(self, op: Opcode) -> None:
         self._apply(3, self._c.call)
@@ -192,7 +198,7 @@ class Instructions:
         self._keyword_names = op.value
 
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
-        function, *first = (value for value in self._pop(2) if value is not _NULL)
+        function, *first = (value for value in self._pop(2) if value is not NULL)
         if function is super and not args:
             if "__class__" not in self._variables or not self._function.code.co_argcount:
                 self._c.abandon()
@@ -210,13 +216,13 @@ class Instructions:
 
     def call_function_ex(self, op: Opcode) -> None:
         c = self._c
-        named = self._stack.pop() if op.effect == -3 else _NULL
+        named = self._stack.pop() if op.effect == -3 else NULL
         args = collected(c, self._stack.pop())
-        keys = [] if named is _NULL else opened(c, named).items()
+        keys = [] if named is NULL else opened(c, named).items()
         if any(condition is not c.graph.true or type(key) is not str for condition, key in keys):
             raise NotCompilable("it passes keywords that depend on play", "name the arguments")
         keywords = {key: dicts.get_item(c, named, key) for _, key in keys}
-        function, *first = (value for value in self._pop(2) if value is not _NULL)
+        function, *first = (value for value in self._pop(2) if value is not NULL)
         self._stack.append(
             each_length(c, args, lambda items: c.call(function, *first, *items, **keywords))
         )
@@ -269,8 +275,9 @@ class Instructions:
     unary_positive = unary_invert = unary_negative
 
     def call_intrinsic_1(self, op: Opcode) -> None:
+        name = op.text.removeprefix("INTRINSIC_")
         path = Path(0, self._c.guard, self._stack, self._variables)
-        self.run(path, op._replace(name=op.text.removeprefix("INTRINSIC_")))
+        self.run(path, op._replace(name=name, method=name.lower()))
 
     def stopiteration_error(self, op: Opcode) -> None:
         self._c.abandon()

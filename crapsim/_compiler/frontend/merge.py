@@ -1,6 +1,8 @@
 """Joining the values of two paths into one value, so that paths do not multiply."""
 
+import operator
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
@@ -59,6 +61,9 @@ def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
     if a is b or isinstance(a, str | Raised):
         return a
     if isinstance(a, Seq | tuple):
+        is_twin = isinstance(a, tuple) and type(a) is type(b) and len(a) == len(b)
+        if is_twin and all(map(operator.is_, cast(Any, a), b)):
+            return a
         a, b = as_seq(graph, a), as_seq(graph, b)
         graph.budget.spend(1 + min(len(a.items), len(b.items)) // 8)
         shared = [merge(condition, x, y) for x, y in zip(a.items, b.items, strict=False)]
@@ -75,6 +80,8 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
     graph = condition.graph
     if a is b or condition.is_constant:
         return b if condition is graph.false else a
+    if type(a) is not Choice and type(b) is not Choice and _merge_key(a) == _merge_key(b):
+        return _merge_alike(condition, a, b)
     left, right = ({_merge_key(c.value): c for c in cases_of(x, graph.true)} for x in (a, b))
     cases = []
     for key in left | right:

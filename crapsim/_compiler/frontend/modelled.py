@@ -41,7 +41,6 @@ from crapsim._compiler.frontend.constants import Cost
 from crapsim._compiler.frontend.kinds import CACHED, ERRORS, member
 from crapsim._compiler.frontend.kinds import Kind as K
 from crapsim._compiler.frontend.objects import AnyRecord
-from crapsim._table.house import House
 
 
 @dataclass(frozen=True, eq=False)
@@ -394,7 +393,7 @@ _FOLDED = (
     _folded("NumPy's rounding", (np.round, np.ndarray.astype), costs.of_rounding, most=2),
     _folded("NumPy of three", _of(np, "clip where interp"), costs.of_arrays, most=3),
     _folded("NumPy's ranges", _of(np, "arange zeros ones"), costs.of_shapes, most=3),
-    _folded("the house", (House.clean_stake, to_cents)),
+    _folded("dollars", [to_cents]),
 )
 
 ROWS = (

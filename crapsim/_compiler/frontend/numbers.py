@@ -20,7 +20,7 @@ from crapsim._compiler.frontend.values import Boxed, Seq, Unmodelled, Value, is_
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
-from crapsim._strategy.amount import Amount, exact
+from crapsim._table.amount import Amount, exact
 
 Function = Callable[..., Any]
 

@@ -253,11 +253,18 @@ class Model(Symbolic):
         raise ChangesOutside
 
 
-_NOT_CONSTANT = (Node, Symbolic)
+class Service(Model):
+    """A model whose methods are the compiler's own functions."""
+
+    def attribute(self, name: str) -> Value:
+        return Native(getattr(self, name))
+
+
+NOT_CONSTANT = (Node, Symbolic)
 
 
 def is_constant(value: Value) -> bool:
-    return not issubclass(type(value), _NOT_CONSTANT)
+    return not issubclass(type(value), NOT_CONSTANT)
 
 
 def cases_of(value: Value, always: Node) -> tuple[Case, ...]:

@@ -24,7 +24,7 @@ _FOLD: dict[Op, Callable[..., Any]] = {
 _COMMUTATIVE = (Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR)
 _IDENTITY = {Op.ADD: 0, Op.SUB: 0, Op.MUL: 1, Op.QUOTIENT: 1, Op.BIT_OR: 0, Op.BIT_XOR: 0}
 _MAX_PAIRS = 400
-_MAX_TABLE = 2**16
+_MAX_TABLE = 2**19
 
 
 def _bounds(op: Op, a: Domain, b: Domain) -> Domain:
@@ -51,6 +51,11 @@ class Graph(Logic):
     def node(self, value: Operand) -> Node:
         if isinstance(value, Node):
             return value
+        if (
+            type(value) is int
+            and (known := self._nodes.get((Op.CONST, "int", (), value))) is not None
+        ):
+            return known
         if isinstance(value, bool):
             return self.true if value else self.false
         if isinstance(value, float):
@@ -113,6 +118,14 @@ class Graph(Logic):
             return self.node(0)
         if op is Op.SUB and a.op is Op.ADD and b in a.args:
             return a.args[a.args[0] is b]
+        for x, y in ((a, b), (b, a)) if op is Op.ADD else ():
+            if (
+                y.op is Op.SUB
+                and y.args[0].is_constant
+                and not y.args[0].value
+                and not x.is_constant
+            ):
+                return x - y.args[1]
         if op in (Op.MIN, Op.MAX):
             for low, high in (a, b), (b, a):
                 if low.domain.high <= high.domain.low:
@@ -209,7 +222,7 @@ class Graph(Logic):
             if a.op is Op.SELECT:
                 condition, x, y = a.args
                 if any(arm.is_constant or not arm.domain.allows(b.value) for arm in (x, y)) and (
-                    b.value == 0 or Op.SELECT not in (x.op, y.op)
+                    b.value == 0 or Op.SELECT not in (x.op, y.op) or a.domain.size <= 1
                 ):
                     return condition.choose(x.eq(b), y.eq(b))
         return self._make(Op.EQUAL, "bool", (a.base, b.base))
@@ -229,6 +242,12 @@ class Graph(Logic):
             return self.assume(x.base, x.domain.join(y.domain))
         if x.type == "float":
             return self._make(Op.SELECT, "float", (condition, x, y))
+        for test, changed, old in (condition, x, y), (~condition, y, x):
+            # Adding under a condition is adding what may be zero, which takes no blend.
+            if changed.op is Op.ADD and old in changed.args and not old.is_constant:
+                return old + test.choose(changed.args[changed.args[0] is old])
+            if changed.op is Op.SUB and changed.args[0] is old and not old.is_constant:
+                return old - test.choose(changed.args[1])
         return self._whole(Op.SELECT, (condition, x, y), x.domain.join(y.domain))
 
     def given(self, x: Node, condition: Node) -> Node:

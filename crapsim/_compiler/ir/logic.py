@@ -12,6 +12,9 @@ from crapsim._compiler.ir.budget import Budget
 from crapsim._compiler.ir.node import Node, NodeMaker
 from crapsim._compiler.ir.ops import Op, Type
 
+# A simplified condition is built anew from its terms, if that takes at most so many operations.
+_REBUILT = 2
+
 
 def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
     """Decide a comparison with a constant, if another term says what its subject equals."""
@@ -60,14 +63,20 @@ class Logic:
         pair = (a, b) if a.id < b.id else (b, a)
         found = self._conjunctions.get(pair)
         if found is None:
-            terms = self._simplified(set(a.terms | b.terms))
+            terms = self._simplified(set(given := a.terms | b.terms))
             if terms is None:
                 found = self.false
             elif len(terms) == 1:
                 (found,) = terms
             elif (found := self._conjunctions.get(terms)) is None:
-                found = self._conjunctions[terms] = self._make(Op.AND, "bool", pair)
-                found.terms = terms
+                kept = (each for each in pair if each.terms < terms)
+                whole = max(kept, key=lambda each: len(each.terms), default=self.true)
+                if terms != given and len(terms - whole.terms) <= _REBUILT:
+                    found = self.every([whole, *sorted(terms - whole.terms, key=hash)])
+                else:
+                    found = self._make(Op.AND, "bool", pair)
+                    found.terms = terms
+                self._conjunctions[terms] = found
             self._conjunctions[pair] = found
         return found
 

@@ -36,19 +36,15 @@ class Node:
     `terms` are the conditions that a boolean is the conjunction of.
     """
 
-    __slots__ = ("args", "domain", "graph", "id", "op", "terms", "type", "value")
+    __slots__ = ("args", "domain", "graph", "id", "is_constant", "op", "terms", "type", "value")
 
     def __init__(
         self, graph: NodeMaker, op: Op, kind: Type, args: tuple[Node, ...], value: Any, number: int
     ) -> None:
         self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
-        self.id = number
+        self.id, self.is_constant = number, op is Op.CONST
         self.domain: Domain = ANY
         self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
-
-    @property
-    def is_constant(self) -> bool:
-        return self.op is Op.CONST
 
     @property
     def base(self) -> Node:
@@ -112,7 +108,7 @@ class Node:
 
     def __and__(self, other: Operand) -> Node:
         if self.type == "bool":
-            return self.graph.both(self, self.graph.node(other))
+            return self.graph.both(self, other if type(other) is Node else self.graph.node(other))
         return self.graph.apply(Op.BIT_AND, self, other)
 
     def __or__(self, other: Operand) -> Node:

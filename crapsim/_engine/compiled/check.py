@@ -25,6 +25,7 @@ from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._table.dice.model import next_point
 from crapsim._table.dice.streams import Faces
+from crapsim._table.endings import throw_of
 
 _SESSIONS, _SESSION_ROLLS = 48, 128  # of which five are compared
 _ROUNDS, _BRANCHES, _BRANCH_ROLLS = 5, 1024, 7
@@ -112,7 +113,7 @@ class _Checker:
         session, rolls = place.session.copy(), (*place.rolls, roll) if roll else ()
         found = self._code.totals_of(state)
         try:
-            session.step(roll)
+            session.step(throw_of(roll))
         except ValueError as error:
             raise self._disagreement(rolls, "plays on", f"raises {error!r}") from None
         if session.is_over != (state[STATUS] == FINISHED):
@@ -122,7 +123,7 @@ class _Checker:
         if found != session.totals:
             raise self._disagreement(rolls, f"has {found}", f"has {session.totals}")
         up = state[ON_LAYOUT] * self._setup.house.chip
-        if up != session.on_layout and not session.totals["stop"]:
+        if up != session.on_layout:
             raise self._disagreement(rolls, f"has {up} cents up", f"has {session.on_layout}")
         if not session.is_over:
             self._places.append(_Place(session, rolls, variables))

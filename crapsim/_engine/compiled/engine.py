@@ -38,7 +38,7 @@ class CompiledEngine:
             terms.append(
                 (rows[term.amount], rows[term.picker] if term.picker else -1, len(weights))
             )
-            weights += term.table()
+            weights += term.weights
         self._outputs = Outputs(
             rows[STATUS],
             np.array([rows[each.name] for each in s.STATISTICS], np.int64),
@@ -51,7 +51,7 @@ class CompiledEngine:
         """Read one session's variables, as the kernel does when it has finished."""
         scaled = zip(s.NAMES, self._outputs.scales.tolist(), strict=False)
         expected = sum(
-            state[term.amount] * term.weights.get(state[term.picker] if term.picker else 0, 0)
+            state[term.amount] * term.weights[state[term.picker] if term.picker else 0]
             for term in self.compiled.terms
         )
         return {name: state[name] * scale for name, scale in scaled} | {"expected": expected}

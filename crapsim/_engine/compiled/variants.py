@@ -9,7 +9,8 @@ from crapsim._base.collector import collector_paused
 from crapsim._base.errors import Disagreement
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.fit import DoesNotFit
-from crapsim._compiler.step import CAPACITIES, Compiled, compile_session, place_of
+from crapsim._compiler.parts import place_of
+from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.simd.draws import Sampler

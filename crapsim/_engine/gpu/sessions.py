@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.ops import LIBM
 from crapsim._compiler.ir.program import FINISHED, PLAYING, ROLL, STATUS, Program
-from crapsim._compiler.step import POINT, Compiled
+from crapsim._compiler.step import Compiled
 from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled.engine import CODE_OF_BYTE
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant
@@ -72,7 +73,7 @@ def _expected_net(k: Kernel, compiled: Compiled, state: _State) -> tuple[Value, 
     """Return it, and whether it is small enough for a word."""
     total = k.cast(0, 128)
     for term in compiled.terms:
-        weight = k.constants(term.table(), 64)[state[term.picker] if term.picker else 0]
+        weight = k.constants(term.weights, 64)[state[term.picker] if term.picker else 0]
         total += state[term.amount].to(128, signed=True) * weight.to(128, signed=True)
     return total.to(64), (total <= s.MAX_EXPECTED) & (total >= -s.MAX_EXPECTED)
 
@@ -96,7 +97,7 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
 
     with sessions.steps(begin):
         state.step(roll)
-        point = state[POINT] if POINT in state.variables else k.cast(0, 64)
+        point = state[POINT]
         roll.set(_next_roll(k, dice, word, left, point))
         with k.when(state[STATUS].ne(PLAYING)):
             finished = k.variable(state[STATUS].eq(FINISHED), 1)

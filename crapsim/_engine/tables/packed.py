@@ -15,7 +15,6 @@ from crapsim._strategy.states.part import Move, PartChain, Roll, TrackedFields, 
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.model import FAIR
 from crapsim._table.dice.streams import PAIR_OF_BYTE
-from crapsim._table.limits import NEVER
 
 SessionState = NDArray[np.int64]
 
@@ -47,7 +46,8 @@ class PackedTable:
         self.tracked_fields = tracked_fields
         # The records of one part, the clock part, count the rolls and seven-outs for all.
         follows = [
-            setup.dice.follow_point or not part.ignores_point for part in setup.strategy.parts
+            setup.dice.follow_point or not part.ignores_point(setup.house)
+            for part in setup.strategy.parts
         ]
         self._clock_part = follows.index(True) if any(follows) else 0
         follows[self._clock_part] = True
@@ -81,8 +81,7 @@ class PackedTable:
         self._add(
             *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
         )
-        self._add(len(self.parts), self._width, limits.cash, limits.winning_net, limits.losing_net)
-        self._add(limits.shooters or NEVER, *limits.last_roll)
+        self._add(len(self.parts), self._width, limits.cash, *limits.ends())
         # A drawdown ends at a new peak.
         self._add(*_as_words(*(0 if i == w.DRAWDOWN else -(2**31) for i in range(8))))
         self._add(*by_byte, *[0] * len(self.parts))

@@ -16,13 +16,22 @@ from crapsim._engine.simd.vectors import Vector, any_above, as_ints, lane, load,
 from crapsim._engine.tables import layout as w
 from crapsim._strategy import statistics as s
 from crapsim._table.dice.streams import Key
-from crapsim._table.limits import Stop
+from crapsim._table.limits import Ends, Stop
+from crapsim._table.stopping import why_stop
 
 Words = NDArray[np.int64]
 Bytes = NDArray[np.uint8]  # the session's words again, to write its dice
 
 _GO_ON = -1
 _MAX_WAGERED = 2**61
+
+_why_stop = helper(why_stop)
+
+
+@helper
+def _ends(table: Words) -> Ends:
+    nets = table[w.WINNING_NET], table[w.LOSING_NET]
+    return Ends(*nets, table[w.SHOOTERS], table[w.LAST_ROLL], table[w.LAST_STOP])
 
 
 @helper
@@ -230,7 +239,7 @@ def _find_move(table: Words, slot: int, cash: int, net: int) -> tuple[int, int]:
 
 @helper
 def _bet(table: Words, session: Words, parts: int) -> int:
-    """Apply the stop rules, in the reference's order, and make the moves if none holds."""
+    """Make the parts' moves, unless a stop rule holds."""
     net, cash = session[s.NET], session[w.S_CASH]
     empty_handed = table[w.BUY_IN] + net  # the cash if nothing is on the layout
     playing = not session[s.STOP]
@@ -251,16 +260,12 @@ def _bet(table: Words, session: Words, parts: int) -> int:
         skipped += _at(table, move + w.SKIPPED)
         leaving += _at(table, move + w.LEAVING)
     if playing:
-        if cash == empty_handed and session[w.S_CASH] == empty_handed and skipped:
-            return _stop(table, session, parts, Stop.RUIN)
-        if net <= table[w.LOSING_NET]:
-            return _stop(table, session, parts, Stop.STOP_LOSS)
-        if leaving:
-            return _stop(table, session, parts, Stop.LEFT)
-        if session[w.S_SEVEN_OUTS] == table[w.SHOOTERS]:
-            return _stop(table, session, parts, Stop.SHOOTERS)
-        if session[s.ROLLS] == table[w.LAST_ROLL]:
-            return _stop(table, session, parts, table[w.LAST_STOP])
+        broke = cash == empty_handed and session[w.S_CASH] == empty_handed and skipped > 0
+        stop = _why_stop(
+            _ends(table), net, broke, leaving > 0, session[w.S_SEVEN_OUTS], session[s.ROLLS]
+        )
+        if stop:
+            return _stop(table, session, parts, stop)
     if empty_handed - cash > MAX_CENTS:
         return w.OVERFLOW
     for part in range(parts):

@@ -20,6 +20,7 @@ from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.model import WAYS
 from crapsim._table.dice.streams import Faces
 from crapsim._table.limits import NEVER, Limits, Stop
+from crapsim._table.stopping import why_stop
 
 Answer = TypeVar("Answer")
 
@@ -127,7 +128,7 @@ class Stretch(NamedTuple):
 
 class JointChain:
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
-        self._parts, self._limits = parts, limits
+        self._parts, self._limits, self._ends = parts, limits, limits.ends()
         self.denominator = parts[0].dice.denominator
         self.ready: list[tuple[int, ...]] = []
         self.settled: list[tuple[int, ...]] = []
@@ -185,21 +186,24 @@ class JointChain:
             self._ready_ids,
         )
 
-    def stretch(self, settled: int, net: int) -> Stretch:
-        """Make the moves at one net, and find all the nets at which they are the same."""
-        limits, states = self._limits, self.settled[settled]
+    def stretch(self, settled: int, net: int, seven_outs: int = -1, rolls: int = -1) -> Stretch:
+        """Make the moves at one net, and find all the nets at which they are the same.
+
+        A solver that counts seven-outs and rolls for itself leaves them out.
+        """
+        limits, ends, states = self._limits, self._ends, self.settled[settled]
         if self.is_closed(settled):
             return Stretch(-NEVER, NEVER, self.close(settled), None)
-        winning_net = limits.winning_net
+        winning_net = ends.winning_net
         if limits.walk_away_goal:
             winning_net += sum(map(PartChain.in_contracts, self._parts, states))
         if net >= winning_net:
             return Stretch(winning_net, NEVER, self.close(settled, at_goal=True), Stop.GOAL)
         low, high = -NEVER, winning_net - 1
-        if net <= limits.losing_net:
-            high = limits.losing_net
+        if net <= ends.losing_net:
+            high = ends.losing_net
         else:
-            low = limits.losing_net + 1
+            low = ends.losing_net + 1
         if settled not in self._on_layout:
             self._on_layout[settled] = sum(map(PartChain.on_layout, self._parts, states))
         cash_at_zero = limits.cash - self._on_layout[settled]
@@ -213,7 +217,8 @@ class JointChain:
             moves.append(move)
         nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
         broke = nothing_up and any(move.events.skipped for move in moves)
-        if stop := limits.money_stop(net, broke, any(move.events.leaving for move in moves)):
-            return Stretch(low, high, self.close(settled), stop)
+        leaving = any(move.events.leaving for move in moves)
+        if stop := why_stop(ends, net, broke, leaving, seven_outs, rolls):
+            return Stretch(low, high, self.close(settled), Stop(stop))
         ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
         return Stretch(low, high, ready, None)

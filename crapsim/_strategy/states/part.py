@@ -2,27 +2,26 @@
 
 Play alternates between two kinds of state. A *ready* state has its bets down, and a
 roll leads from it to a *settled* state; the strategy's move, which may depend on
-money, leads back. Both steps are worked out by the same code that the reference runs.
+money, leads back. Each is a record of what the session loop does to that part alone.
 """
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
-from crapsim._strategy.compose import Part
-from crapsim._strategy.function import Function
-from crapsim._strategy.memory import Frozen
+from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import Audit, StateMonitor
-from crapsim._strategy.statistics import PER_ROLL, PER_TURN
-from crapsim._table.bets import NEEDS_FACES, Layout
-from crapsim._table.dice.model import FOR_TOTAL, next_point
+from crapsim._strategy.statistics import NAMES, PER_ROLL, PER_TURN
+from crapsim._table.bets import Layout
+from crapsim._table.dice.model import FOR_TOTAL
 from crapsim._table.dice.streams import Faces
-from crapsim._table.leaving import in_contracts, left_up
+from crapsim._table.endings import throw_of
+from crapsim._table.guard import Bounds
 from crapsim._table.limits import NEVER
-from crapsim._table.settle import settle
-from crapsim._table.turn import Turn
-from crapsim._table.view import Bounds, Cap, LastRoll, MoneyGuard, Untracked
+from crapsim._table.memory import Frozen
+from crapsim._table.stopping import in_contracts
+from crapsim._table.view import Cap, LastRoll, Untracked
 
 # The fields of `LastRoll` that a part is known to read, and "faces" if it bets on them.
 # Counters of the player that it reads are there too.
@@ -72,6 +71,7 @@ class Response(NamedTuple):
     spent: int
     bounds: Bounds
     events: "Events"
+    expected: int
 
 
 class Events(NamedTuple):
@@ -122,6 +122,19 @@ def _length(memory: Any) -> int:
     return len(memory) + (0 if isinstance(memory, str) else sum(map(_length, memory)))
 
 
+class _NothingExpected:
+    """The solvers have no use for the expected net."""
+
+    def of_roll(self, *_: object) -> int:
+        return 0
+
+    of_change = of_closing = of_roll
+
+
+_NOTHING_EXPECTED: Any = _NothingExpected()
+_ZEROS = dict.fromkeys(NAMES, 0)
+
+
 class PartChain:
     def __init__(
         self,
@@ -133,24 +146,25 @@ class PartChain:
         with_expected: bool = False,
     ) -> None:
         self._house, self._limits = setup.house, setup.limits
-        self._expectation = setup.expectation if with_expected else None
-        self._part: Part = setup.strategy.parts[index]
+        self._session = session = Session(setup, setup.strategy.parts[index : index + 1])
+        if not with_expected:
+            session.expectation = _NOTHING_EXPECTED
         self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
         self._tracked = [field in tracked for field in LastRoll._fields]
         # Sorted, so that a counter's highest cap wins.
-        self._caps = dict(sorted(cap for cap in tracked if isinstance(cap, Cap)))
-        if monitor.ask_for_types[index]:  # its counters must be real ints
-            self._caps = dict.fromkeys(self._caps, NEVER)
+        session.caps = dict(sorted(cap for cap in tracked if isinstance(cap, Cap)))
+        if index in monitor.ask_for_types:  # its counters must be real ints
+            session.caps = dict.fromkeys(session.caps, NEVER)
         self._blank = LastRoll(*[...] * len(LastRoll._fields))
         self.by_faces = bool(tracked & {"faces", "dice"})
         self.ready: list[ReadyState] = []
         self.settled: list[SettledState] = []
         self._ready_ids: dict[Hashable, int] = {}
         self._settled_ids: dict[Hashable, int] = {}
-        self.bytes, self._monitor = 0, monitor
-        part = self._part
-        self._audit = Audit(part) if isinstance(part, Function) and part.from_user else None
-        self.start = self.settled_id(SettledState(0, (), None, self._seen(LastRoll())))
+        self.bytes, self._watch = 0, monitor.watches.get(index)
+        self._audit = self._watch and Audit(self._watch)
+        first = SettledState(0, (), session.memories[0], self._seen(LastRoll()))
+        self.start = self.settled_id(first)
 
     def ready_id(self, state: ReadyState) -> int:
         found = self._ready_ids.setdefault(state, len(self.ready))
@@ -169,33 +183,36 @@ class PartChain:
     def _seen(self, last: LastRoll) -> LastRoll:
         return LastRoll(*[v if kept else ... for v, kept in zip(last, self._tracked, strict=True)])
 
+    def _session_at(self, state: ReadyState | SettledState) -> Session:
+        """Seat the part in a state, with nothing counted yet."""
+        session = self._session
+        session.point, session.layouts[0] = state.point, state.layout
+        session.totals, session.seven_outs = _ZEROS.copy(), 0
+        return session
+
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
         """Settle some rolls, each total only once unless faces matter."""
-        point, layout, _ = self.ready[ready]
-        expected = self._expectation.of_roll(point, layout) if self._expectation else 0
+        state = self.ready[ready]
+        at_stake = self._house.value(state.layout)
         if self.by_faces:
-            return [self._roll(ready, faces, expected) for faces in kinds]
-        by_total = {
-            total: self._roll(ready, FOR_TOTAL[total], expected)
-            for total in dict.fromkeys(map(sum, kinds))
-        }
+            return [self._roll(state, faces, at_stake) for faces in kinds]
+        totals = dict.fromkeys(map(sum, kinds))
+        by_total = {total: self._roll(state, FOR_TOTAL[total], at_stake) for total in totals}
         return [by_total[sum(faces)] for faces in kinds]
 
-    def _contracts(self, point: int, layout: Layout) -> int:
-        return self._expectation.of_contracts(point, layout) if self._expectation else 0
-
-    def _roll(self, ready: int, faces: Faces, expected: int) -> Roll:
-        point, layout, memory = self.ready[ready]
-        layout, decisions, net, to_rack, wagered = result = settle(
-            self._house, point, layout, faces
+    def _roll(self, state: ReadyState, faces: Faces, at_stake: int) -> Roll:
+        session = self._session_at(state)
+        (result,), totals = session.settle(throw_of(faces)), session.totals
+        tracks = self._tracked_fields and not state.closed
+        last = self._seen(session.last[0]) if tracks else self._blank
+        point = session.point if self._follows_point else 0
+        settled = self.settled_id(SettledState(point, result.layout, state.memory, last))
+        returned = at_stake - self._house.value(result.layout) if result.decisions else 0
+        counts = tuple([totals[name] for name, _ in PER_ROLL])
+        seven_out, net = bool(session.seven_outs), result.net
+        return Roll(
+            settled, net, net + returned, result.wagered, seven_out, totals["expected"], counts
         )
-        counts = tuple([count(result) for _, count in PER_ROLL])
-        tracks = self._tracked_fields and memory is not CLOSED
-        last = self._seen(LastRoll.of(point, faces, decisions)) if tracks else self._blank
-        total = faces[0] + faces[1]
-        new_point = next_point(self._house.points, point, total) if self._follows_point else 0
-        settled = self.settled_id(SettledState(new_point, layout, memory, last))
-        return Roll(settled, net, to_rack, wagered, point > 0 and total == 7, expected, counts)
 
     def move(self, settled: int, cash: int, net: int) -> Move:
         state = self.settled[settled]
@@ -208,31 +225,34 @@ class PartChain:
             raise RetraceNeeded(self._index, untracked.args[0]) from None
         if self._audit:
             self._audit.note((state, cash, net), answer)
-        if not self.by_faces and any(wager.spot.kind in NEEDS_FACES for wager in answer.layout):
+        if not self.by_faces and any(
+            self._house.needs_faces(wager.spot) for wager in answer.layout
+        ):
             raise RetraceNeeded(self._index, "faces")
         if abs(answer.spent) > MAX_CENTS:
             raise MoneyOverflow
         ready = self.ready_id(ReadyState(state.point, answer.layout, answer.memory))
-        before, after = (self._contracts(state.point, each.layout) for each in (state, answer))
-        return Move(ready, answer.spent, answer.bounds, answer.events, after - before)
+        return Move(ready, answer.spent, answer.bounds, answer.events, answer.expected)
 
     def _ask(self, state: SettledState, cash: int, net: int) -> Response:
-        point, layout, memory, last = state
-        turn = Turn(self._house, self._limits, point, layout, last, MoneyGuard(cash, net))
-        turn.caps = self._caps
-        memory = self._part.act(turn, memory)
-        self._monitor.check(self._part)
-        events = Events(turn.skipped, turn.leaving, tuple([count(turn) for _, count in PER_TURN]))
-        return Response(turn.layout, memory, turn.spent, turn.guard.bounds, events)
+        session, outlay = self._session_at(state), self._limits.cash - cash
+        session.memories[0], session.last[0] = state.memory, state.last
+        (turn,) = turns = session.ask(True, outlay, net)
+        if self._watch:
+            self._watch.check()
+        session.keep(turns)
+        totals, layout, memory = session.totals, session.layouts[0], session.memories[0]
+        events = Events(turn.skipped, turn.leaving, tuple([totals[name] for name, _ in PER_TURN]))
+        spent = turn.outlay - outlay
+        return Response(layout, memory, spent, turn.rack.bounds, events, totals["expected"])
 
     def close(self, settled: int, at_goal: bool) -> Closing:
-        """Stop playing: take down all but the bets that are rolled out."""
-        point, layout, *_ = self.settled[settled]
-        staying = left_up(self._limits, layout, at_goal)
+        session = self._session_at(self.settled[settled])
+        session.close(at_goal)
         return Closing(
-            self.ready_id(ReadyState(point, staying, CLOSED)),
-            self._house.value(layout) - self._house.value(staying),
-            self._contracts(point, staying) - self._contracts(point, layout),
+            self.ready_id(ReadyState(session.point, session.layouts[0], CLOSED)),
+            self.on_layout(settled) - session.value_of_bets(),
+            session.totals["expected"],
         )
 
     def in_contracts(self, settled: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crapsim._base.checks import shown
-from crapsim._strategy.amount import exact
+from crapsim._table.amount import exact
 
 _PLAIN = (int, bool, float, str, type(None))
 _MAX_DEPTH = 50
@@ -29,27 +29,27 @@ def key_order(key: object) -> tuple[int, Any]:
     return (1, key) if isinstance(key, str) else (2, repr(key))
 
 
-def _frozen(name: object, value: Any, depth: int = 0) -> Any:
+def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
     if type(value) in _PLAIN and value == value:
         return value
     value = value.item() if isinstance(value, np.generic) else exact(value)
     kind = type(value)
     if depth > _MAX_DEPTH:
-        raise ValueError(f"player.memory[{name!r}] is nested more than {_MAX_DEPTH} deep")
+        raise ValueError(f"{owner}[{name!r}] is nested more than {_MAX_DEPTH} deep")
     if kind is dict:
-        pairs = (_frozen(name, pair, depth + 1) for pair in value.items())
+        pairs = (_frozen(owner, name, pair, depth + 1) for pair in value.items())
         return Frozen(dict, tuple(sorted(pairs, key=lambda pair: key_order(pair[0]))))
     if kind in (tuple, frozenset, list, set) or (
         isinstance(value, tuple) and hasattr(kind, "_make")
     ):
-        items = tuple(_frozen(name, item, depth + 1) for item in value)
+        items = tuple(_frozen(owner, name, item, depth + 1) for item in value)
         if kind in (list, set):
             return Frozen(kind, items if kind is list else tuple(sorted(items, key=key_order)))
         return getattr(kind, "_make", kind)(items)
     if isinstance(value, numbers.Number | str | enum.Enum) and value == value:
         return value
     raise ValueError(
-        f"player.memory[{name!r}] is {shown(value)}, which cannot be remembered; keep numbers, "
+        f"{owner}[{name!r}] is {shown(value)}, which cannot be remembered; keep numbers, "
         "text, booleans or None there, or lists, tuples, sets or dicts of them"
     )
 
@@ -64,16 +64,17 @@ def _thawed(value: Any) -> Any:
 
 def remembered(value: Any) -> Any:
     """Return a value as memory gives it back, or raise `ValueError`."""
-    return _thawed(_frozen(None, value))
+    return _thawed(_frozen("", None, value))
 
 
-def freeze(memory: dict[Any, Any]) -> tuple[Any, ...]:
+def freeze(memory: dict[Any, Any], owner: str) -> tuple[Any, ...]:
+    """`owner` names the memory in messages."""
     entries = []
     for given, value in memory.items():
-        key = given if type(given) is str else _frozen(given, given)
+        key = given if type(given) is str else _frozen(owner, given, given)
         if not isinstance(key, str | numbers.Real):
-            raise ValueError(f"the keys of player.memory must be text or numbers, not {shown(key)}")
-        kept = _frozen(key, value)
+            raise ValueError(f"the keys of {owner} must be text or numbers, not {shown(key)}")
+        kept = _frozen(owner, key, value)
         # With its repr, since 1, 1.0 and True are equal and a function can tell them apart.
         entries.append((key, kept, repr(kept if type(key) is str else (key, kept))))
     return tuple(sorted(entries, key=lambda entry: key_order(entry[0])))

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from crapsim._base.money import Dollars, to_dollars
-from crapsim._table.view import NET, MoneyGuard
+from crapsim._table.guard import NET, MoneyGuard
 
 
 def _is_plain(number: Any) -> bool:

@@ -1,0 +1,153 @@
+"""The expected net in compiled code.
+
+Its weights are too large for a word. So a session adds up the amount that each weight multiplies,
+and the products are taken when it is over. `_table/expected.py` has the weights and the method.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from crapsim._compiler.frontend.trusted import TrustingInterpreter
+from crapsim._compiler.frontend.values import Service, Value
+from crapsim._compiler.ir.domain import ANY
+from crapsim._compiler.ir.node import Node, Operand
+from crapsim._compiler.layout import Slot, slots_of
+from crapsim._compiler.variables import Variables
+from crapsim._strategy.setup import Setup
+from crapsim._table.bets import COME, LINE, TAKES_ODDS, Spot
+from crapsim._table.endings import Ending
+from crapsim._table.expected import SCALE
+from crapsim._table.settle import net_of, odds_net, odds_number, works
+
+POINT = "point"  # the variable
+
+_POINTS = 13
+
+
+class Term(NamedTuple):
+    """A share of the expected net: one variable, times a weight that `picker` may choose."""
+
+    amount: str
+    weights: tuple[int, ...]
+    picker: str | None = None
+
+
+class ExpectedAmounts(Service):
+    """Stands in for an `Expectation`. Its methods return 0, and `terms` has the result."""
+
+    def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
+        self._context, self._graph, self._variables = context, context.graph, variables
+        self._house, self._limits = setup.house.in_chips(), setup.limits
+        self._expectation, self._points = setup.expectation, (0, *setup.house.points)
+        self._amounts: defaultdict[int, Node] = defaultdict(lambda: self._graph.node(0))
+        self._unplayed: list[Term] = []
+
+    def terms(self) -> tuple[Term, ...]:
+        terms = self._unplayed.copy()
+        for i, (weight, amount) in enumerate(self._amounts.items()):
+            if amount is not self._graph.node(0):
+                total = self._variables.declare(name := f"expected {i}", ANY, is_total=True)
+                self._variables.write(name, total + amount)
+                terms.append(Term(name, (weight,)))
+        return tuple(terms)
+
+    def _add(self, point: Node, weights: dict[int, int], amount: Operand) -> None:
+        """Add an amount, with a weight for each point that can be on."""
+        for weight in filter(None, dict.fromkeys(weights.values())):
+            at = [number for number in weights if weights[number] == weight]
+            mask = self._graph.is_in(point, at) if len(at) < len(weights) else self._graph.true
+            self._amounts[weight] += mask.choose(amount)
+
+    def _net(self, spot: Spot, stake: Node, ending: Ending) -> Node:
+        return self._graph.node(self._context.follow(net_of, self._house, spot, stake, ending))
+
+    def of_roll(self, point: Node, layout: Value) -> int:
+        for slot in slots_of(self._graph, layout):
+            spot, has_odds = slot.spot, slot.odds is not self._graph.node(0)
+            if spot.is_side or (spot.kind in TAKES_ODDS and not has_odds):
+                continue
+            working = self._context.follow(works, self._house, point, spot.kind, slot.mode)
+            if has_odds:
+                self._of_odds(point, slot, self._graph.node(working))
+                continue
+            weights = {each: self._expectation.next_roll(spot, each) for each in self._points}
+            for ending in weights[0]:
+                net = self._graph.node(working).choose(self._net(spot, slot.stake, ending))
+                self._add(point, {each: x[ending] for each, x in weights.items()}, net)
+        return 0
+
+    def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:
+        house, spot = self._house, slot.spot
+        weights: defaultdict[Node, dict[int, int]] = defaultdict(
+            lambda: dict.fromkeys(self._points, 0)
+        )
+        for each in house.points if spot.kind in LINE else self._points:
+            bet = house, spot.kind, odds_number(spot, each)
+            chances = [(x.result, w) for x, w in self._expectation.next_roll(spot, each).items()]
+            # Fair dice and odds that pay in full leave nothing to count.
+            if not (values := slot.odds.domain.values) or any(
+                sum(w * odds_net(*bet, odds, result) for result, w in chances) for odds in values
+            ):
+                for result, weight in chances:
+                    weights[odds_net(*bet, slot.odds, result)][each] += weight  # type: ignore[arg-type, index]
+        for amount, by_point in weights.items():
+            self._add(point, by_point, working.choose(amount))
+
+    def _worth(self, spot: Spot, point: int) -> int:
+        """Return what a chip on a line, come or put bet is expected to make."""
+        return sum(w * x.result for x, w in self._expectation.to_the_end(spot, point).items())
+
+    def of_change(self, point: Node, before: Value, after: Value) -> int:
+        where, house = self._context.guard, self._house
+        for old, new in zip(*(slots_of(self._graph, x) for x in (before, after)), strict=True):
+            spot = old.spot
+            if not spot.is_played_out or old.stake is new.stake:
+                continue
+            if not spot.is_side:  # some can change only with the point off, or on
+                points = {"pass": (0,), "come": house.points, "put": house.points}
+                worths = {x: self._worth(spot, x) for x in points.get(spot.kind, self._points)}
+                self._add(point, worths, where.choose(new.stake - old.stake))
+                continue
+            # A side bet can change only before its first roll.
+            at = self._points if house.side_table(spot).opens == "any" else (0,)
+            weights = {each: self._expectation.to_the_end(spot, each) for each in at}
+            for ending in weights[0]:
+                change = self._net(spot, new.stake, ending) - self._net(spot, old.stake, ending)
+                self._add(point, {x: weights[x][ending] for x in at}, where.choose(change))
+        return 0
+
+    def of_closing(self, point: Node, before: Value, after: Value) -> int:
+        if self._limits.run_out:
+            return self.of_change(point, before, after)
+        # The session is over now, so what it leaves unplayed is weighed only then.
+        for slot in slots_of(self._graph, before):
+            if slot.spot.is_side:
+                self._leave_side_bet(point, slot)
+            elif slot.spot.is_played_out and (slot.spot.number or slot.spot.kind not in COME):
+                worths = (x in self._points and self._worth(slot.spot, x) for x in range(_POINTS))
+                self._leave(slot.stake, tuple(-worth for worth in worths), POINT)
+        return 0
+
+    def _leave_side_bet(self, point: Node, slot: Slot) -> None:
+        table, chances = (
+            self._house.side_table(slot.spot),
+            self._expectation.side_chances(slot.spot),
+        )
+        picker = self._output(f"state {len(self._unplayed)}", slot.marks * _POINTS + point)
+        for i, ending in enumerate(table.endings):
+            weights = np.zeros((table.size, _POINTS), np.int64)
+            weights[:, self._points] = -np.rint(chances[:, :, i] * SCALE)
+            self._leave(
+                self._net(slot.spot, slot.stake, ending), tuple(weights.ravel().tolist()), picker
+            )
+
+    def _leave(self, amount: Node, weights: tuple[int, ...], picker: str) -> None:
+        name = self._output(f"left {len(self._unplayed)}", amount)
+        self._unplayed.append(Term(name, weights, picker))
+
+    def _output(self, name: str, value: Node) -> str:
+        self._variables.declare(name, ANY)
+        self._variables.write(name, value)
+        return name

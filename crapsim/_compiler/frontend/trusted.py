@@ -1,0 +1,336 @@
+"""Running crapsim's own rules, which needs less care than a user's function and is much quicker.
+
+The rules change nothing outside their arguments, and catch no exception. So Python itself may make
+any call whose arguments are known, and a session that would raise is simply abandoned.
+"""
+
+import operator
+from collections.abc import Callable, Hashable, Mapping
+from enum import IntEnum
+from functools import cache, partial
+from types import FunctionType, MethodType
+from typing import Any
+
+from crapsim._compiler.frontend.bytecode import Opcode
+from crapsim._compiler.frontend.calls import Interpreter, Keywords, closure_of
+from crapsim._compiler.frontend.dicts import put
+from crapsim._compiler.frontend.frame import CONTROL, Frame
+from crapsim._compiler.frontend.instructions import NULL, Instructions
+from crapsim._compiler.frontend.kinds import CACHED, is_followed, is_record, member
+from crapsim._compiler.frontend.merge import as_seq, plain
+from crapsim._compiler.frontend.paths import Path
+from crapsim._compiler.frontend.seq import make_tuple
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    NOT_CONSTANT,
+    Boxed,
+    Case,
+    Cell,
+    Choice,
+    Closure,
+    DeadPath,
+    Dict,
+    Model,
+    Native,
+    Partial,
+    Seq,
+    Value,
+    is_constant,
+)
+from crapsim._compiler.ir.graph import Graph
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
+from crapsim._table.limits import NEVER
+
+_PER_CALL = 10  # units of the budget
+_NARROWED = (Node, Choice, Boxed)  # by what the path says
+_LAZY = (enumerate, zip, reversed, map, filter, iter)
+_COMPARISONS: dict[object, Callable[[Node, Node], Node]] = {
+    operator.eq: Node.eq,
+    operator.ne: Node.ne,
+    **{test: test for test in (operator.lt, operator.le, operator.gt, operator.ge)},
+}
+_ARITHMETIC: dict[object, Callable[[Node, Node], Node]] = {
+    **dict.fromkeys((operator.add, operator.iadd), operator.add),
+    **dict.fromkeys((operator.sub, operator.isub), operator.sub),
+    min: lambda a, b: a.graph.apply(Op.MIN, a, b),
+    max: lambda a, b: a.graph.apply(Op.MAX, a, b),
+}
+_BY_A_CONSTANT = (operator.mul, operator.floordiv, operator.mod)
+
+
+class Object(Model):
+    """An instance of one of our classes. Each attribute is watched for changes by itself."""
+
+    def __init__(self, cls: type, born: Node, **attributes: Value) -> None:
+        self.cls, self.born = cls, born
+        self.cells = {name: Cell(born, value) for name, value in attributes.items()}
+
+    def __getitem__(self, name: str) -> Value:
+        return self.cells[name].value
+
+
+def _is_whole(value: Value) -> bool:
+    return type(value) is int or (type(value) is Node and value.type == "int")
+
+
+def _is_one_of_some_objects(value: Value) -> bool:
+    """A call is made for each of these, so that what it reads of them is known."""
+    return type(value) is Choice and all(is_constant(case.value) for case in value.cases)
+
+
+@cache
+def _field_places(cls: Any) -> dict[str, int]:
+    return {name: place for place, name in enumerate(getattr(cls, "_fields", ()))}
+
+
+class TrustingInterpreter(Interpreter):
+    """`replacements` stand in for the functions that compiled code does in another way."""
+
+    def __init__(self, graph: Graph, capacity: int) -> None:
+        super().__init__(graph, capacity)
+        self.replacements: Mapping[Hashable, Callable[..., Value]] = {}
+
+    def truth(self, value: Value) -> Node:
+        if (
+            type(value) is Seq
+            and _field_places(value.cls)
+            and value.cls.__module__.startswith("crapsim.")
+        ):
+            return self.graph.true
+        if type(value) is Choice:
+            return self.graph.node(self.each(value, lambda each: plain(self.truth(each))))
+        return super().truth(value)
+
+    def in_python(self, function: Any, /, *args: Value, **keywords: Value) -> Value:
+        try:
+            result = function(*args, **keywords)
+        except (ValueError, TypeError, LookupError, ArithmeticError):
+            self.abandon()
+        return int(result) if isinstance(result, IntEnum) else result
+
+    def call_own(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        cls = type(function)
+        if cls is MethodType:
+            function, args = function.__func__, (function.__self__, *args)
+        elif cls is Native:
+            return function.function(*args, **keywords)
+        elif cls is Partial:
+            return self.call_own(function.function, *function.args, *args, **keywords)
+        elif cls is partial:
+            return self.call_own(function.func, *function.args, *args, **keywords)
+        elif cls is Choice:
+            return self.each(function, lambda each: self.call_own(each, *args, **keywords))
+        return self.replacements.get(function, self.follow)(function, *args, **keywords)
+
+    def follow(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        """Call a function of ours as it is written, whether or not it has a replacement."""
+        for value in (*args, function, *keywords.values()):
+            if isinstance(value, NOT_CONSTANT):
+                break
+        else:
+            if function not in _LAZY:
+                return self.in_python(function, *args, **keywords)
+        if isinstance(function, type) and function.__module__.startswith("crapsim."):
+            return self._construct(function, args, keywords)
+        if type(function) is CACHED:
+            function = function.__wrapped__
+        if type(function) is not Closure and not is_followed(function):
+            return self._call_built_in(function, args, keywords)
+        if Choice in map(type, args) and any(map(_is_one_of_some_objects, args)):
+            at = list(map(_is_one_of_some_objects, args)).index(True)
+            return self.each(
+                args[at],
+                lambda x: self.follow(function, *args[:at], x, *args[at + 1 :], **keywords),
+            )
+        self.spend(_PER_CALL)
+        closure = function if type(function) is Closure else closure_of(function)
+        return _TrustedFrame(self, closure, self.bound(closure, args, keywords)).run()
+
+    def _construct(self, cls: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        if not is_record(cls):
+            self.follow(cls.__init__, made := Object(cls, self.guard), *args, **keywords)
+            return made
+        named = cls._field_defaults | keywords
+        return make_tuple(self, (*args, *(named[x] for x in cls._fields[len(args) :])), cls)
+
+    def _call_built_in(self, function: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        if len(args) == 2 and _is_whole(args[0]) and _is_whole(args[1]):
+            a, b = map(self.graph.node, args)
+            if function in _COMPARISONS:
+                if b.is_constant and abs(b.value) == NEVER:  # a limit that does not apply
+                    return function(0, b.value)
+                return plain(_COMPARISONS[function](a, b))
+            if function in _ARITHMETIC:
+                return plain(_ARITHMETIC[function](a, b))
+            if function in _BY_A_CONSTANT and b.is_constant:
+                return plain(function(a, b))
+        if function is getattr:
+            return self.attribute(*args)
+        if function is tuple and type(table := args[0]) is Dict:  # noqa: SIM102
+            if all(condition is self.graph.true for condition, _ in table.order):
+                return tuple(key for _, key in table.order)
+        return self.call(function, *args, **keywords)
+
+    def tabulated(self, function: Any, /, *args: Value) -> Value:
+        """Call a function for each value of its one unknown number, and group equal results."""
+        at = next((i for i, arg in enumerate(args) if type(arg) is Node), None)
+        if at is None:
+            return self.in_python(function, *args)
+        number, groups = args[at], dict[object, list[int]]()
+        for value in sorted(number.domain.values):
+            if self.can_hold(number.eq(value)):
+                result = function(*args[:at], value, *args[at + 1 :])
+                groups.setdefault(result, []).append(value)
+        if not groups:
+            raise DeadPath
+        cases = tuple(Case(self.graph.is_in(number, x), result) for result, x in groups.items())
+        return Choice(cases) if cases[1:] else cases[0].value
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        cls = type(owner)
+        if cls is Object and name in owner.cells:
+            self.reads.append(cell := owner.cells[name])
+            return self.given(cell.value)
+        if cls is Seq and name in (places := _field_places(owner.cls)):
+            return self.given(owner.items[places[name]])
+        if cls is Seq and name == "_replace":
+            return Native(partial(self._replaced, owner))
+        if cls is Object or (cls is Seq and places):
+            found = member(owner.cls, name)
+            if type(found) is property:
+                return self.call_own(found.fget, owner)
+            return Partial(found, (owner,)) if type(found) is FunctionType else found
+        if cls is Choice:
+            return self.each(owner, lambda each: self.attribute(each, name))
+        if not is_constant(owner):
+            return (
+                owner.attribute(name)
+                if isinstance(owner, Model)
+                else self.call(getattr, owner, name)
+            )
+        if name == "_replace":
+            return Native(partial(self._replaced, as_seq(self.graph, owner)))
+        return self.abandon() if owner is None else self.in_python(getattr, owner, name)
+
+    def _replaced(self, record: Seq, /, **changes: Value) -> Value:
+        pairs = zip(_field_places(record.cls), record.items, strict=True)
+        return make_tuple(self, (changes.get(name, old) for name, old in pairs), record.cls)
+
+
+class _TrustedInstructions(Instructions):
+    _c: TrustingInterpreter
+
+    def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
+        function, *first = (value for value in self._pop(2) if value is not NULL)
+        self._stack.append(self._c.call_own(function, *first, *args, **keywords))
+
+    def _operate(self, count: int, function: Value) -> None:
+        c, args = self._c, self._pop(count)
+        is_entry = function is operator.getitem and type(args[0]) is Dict and is_constant(args[1])
+        if is_entry:
+            self._load(args[0].entries.get(args[1], MISSING), KeyError)
+        else:
+            self._stack.append(c.follow(function, *args))
+
+    def load_global(self, op: Opcode) -> None:
+        value = self._function.namespace.get(op.value, MISSING)
+        if op.effect == 1 and value is not MISSING:
+            self._stack.append(value)
+        else:
+            super().load_global(op)
+
+    def load_attr(self, op: Opcode) -> None:
+        self._stack[-1] = self._c.attribute(self._stack[-1], op.value)
+        self._stack += [NULL] * op.effect
+
+    def store_attr(self, op: Opcode) -> None:
+        value, owner = self._pop(2)
+        cell = owner.cells.setdefault(op.value, Cell(owner.born, value))
+        cell.value = self._c.written(cell, value, cell.value)
+
+    def store_subscr(self, op: Opcode) -> None:
+        if type(self._stack[-2]) is Dict and is_constant(self._stack[-1]):
+            value, table, key = self._pop(3)
+            put(self._c, table, key, value)
+        else:
+            super().store_subscr(op)
+
+    def contains_op(self, op: Opcode) -> None:
+        c, (item, items) = self._c, self._pop(2)
+        if is_constant(item) and is_constant(items):
+            inside = c.graph.node(c.in_python(operator.contains, items, item))
+        elif is_constant(item) and type(items) is Dict:
+            inside = ~c.missing(items.entries.get(item, MISSING))
+        elif _is_whole(item) and type(items) is tuple and all(map(_is_whole, items)):
+            inside = c.graph.is_in(item, items)
+        else:
+            inside = c.truth(c.call(operator.contains, items, item))
+        self._stack.append(plain(~inside if op.arg else inside))
+
+    def is_op(self, op: Opcode) -> None:
+        """The rules ask this only of None and other single objects."""
+        c, (value, single) = self._c, self._pop(2)
+        self._stack.append(c.each(value, lambda each: (each is single) != bool(op.arg)))
+
+    def unpack_sequence(self, op: Opcode) -> None:
+        if isinstance(self._stack[-1], tuple):
+            self._stack += reversed(self._stack.pop())
+        elif type(seq := self._stack[-1]) is Seq and seq.length.is_constant:
+            self._stack += map(self._c.given, reversed(self._stack.pop().items[: op.arg]))
+        else:
+            super().unpack_sequence(op)
+
+
+class _TrustedFrame(Frame):
+    instructions = _TrustedInstructions
+
+    def _follow(self, path: Path, caught_outside: bool) -> None:
+        """Most instructions are plain loads and stores, so those take no call."""
+        context, agenda = self._context, self._agenda
+        ops, targets = self._bytecode.ops, self._bytecode.targets
+        context.guard, context.catching = path.guard, False
+        stack, variables, run = path.stack, path.variables, self._instructions.on(path)
+        try:
+            while True:
+                op = ops[path.at]
+                name, path.at = op.method, path.at + 1
+                if name == "load_fast":
+                    value = variables[op.value]
+                    stack.append(context.given(value) if type(value) in _NARROWED else value)
+                elif name == "load_const":
+                    stack.append(op.value)
+                elif name == "store_fast":
+                    variables[op.value] = stack.pop()
+                elif name in CONTROL:
+                    if CONTROL[name](self, path, op) is False:
+                        return
+                elif name != "nop":
+                    getattr(run, name)(op)
+                if (path.at in targets or name in CONTROL) and agenda.is_due(path.at):
+                    path.guard = context.guard
+                    agenda.add(path)
+                    return
+        except DeadPath:
+            return
+
+    def _go(self, path: Path, target: int, condition: Node) -> bool:
+        """Where one branch can only raise, abandon it. The other then needs no condition."""
+        context, doomed = self._context, self._bytecode.doomed
+        if target in doomed or path.at in doomed:
+            failing = condition if target in doomed else ~condition
+            context.abandon_if(failing)
+            if not context.can_hold(~failing):
+                return False
+            condition = context.graph.node(target not in doomed)
+        if condition is context.graph.false:
+            return True
+        if condition is context.graph.true and not self._agenda and self._may_jump(path):
+            path.at = target
+            return True
+        return super()._go(path, target, condition)
+
+    def _may_jump(self, path: Path) -> bool:
+        """The other jumps do more on the path that goes straight on."""
+        name = self._bytecode.ops[path.at - 1].name
+        return name == "JUMP" or name.startswith("POP_JUMP")

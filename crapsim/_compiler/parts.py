@@ -1,0 +1,117 @@
+"""A strategy's parts in compiled code. Each keeps its memory in variables."""
+
+import numbers
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from crapsim._base.usercode import code_of
+from crapsim._compiler.frontend.dicts import has_key
+from crapsim._compiler.frontend.kinds import Kind, kind_of
+from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
+from crapsim._compiler.frontend.values import Dict, NotCompilable, Service, Value
+from crapsim._compiler.ir.budget import OverBudget
+from crapsim._compiler.memory import Shape
+from crapsim._compiler.player import CompiledPlayer
+from crapsim._compiler.replacements import Replacements
+from crapsim._compiler.variables import Variables
+from crapsim._strategy.compose import Part
+from crapsim._strategy.function import Function
+from crapsim._strategy.setup import Setup
+from crapsim._table.bets import Spot
+
+
+@dataclass
+class Findings:
+    """What the passes have found out about one part of the strategy."""
+
+    part: Part
+    name: str
+    shape: Shape
+    spots: dict[Spot, int] = field(default_factory=dict)  # each with a mode that it has
+
+
+def _place(part: Function, line: str = "") -> str:
+    """Name a function, with the line at fault or else its first."""
+    code = code_of(part.function)
+    line = line or (f"{Path(code.co_filename).name}, line {code.co_firstlineno}" if code else "")
+    return f"strategy {part.name}{f' ({line})' * bool(line)}: "
+
+
+def place_of(setup: Setup) -> str:
+    """Name a strategy for a message, with its function's first line."""
+    own = [part for part in setup.strategy.parts if isinstance(part, Function) and part.from_user]
+    return _place(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
+
+
+def too_large(where: str) -> NotCompilable:
+    problem = NotCompilable(
+        "it has too many steps or cases",
+        "work out large tables outside the function, and use fewer calculated names and keys",
+    )
+    problem.where = where
+    return problem
+
+
+class CompiledPart(Service):
+    def __init__(
+        self,
+        context: TrustingInterpreter,
+        variables: Variables,
+        replacements: Replacements,
+        findings: Findings,
+    ) -> None:
+        self._context, self._variables, self._replacements = context, variables, replacements
+        self._findings, self._name = findings, findings.name
+
+    def act(self, turn: Object, _: object) -> None:
+        context, replacements, part = self._context, self._replacements, self._findings.part
+        replacements.part, replacements.found = self._name, {}
+        if isinstance(part, Function):
+            self._call(part, turn)
+        else:
+            entry = replacements.lists.in_chips(part)
+            series = entry.progression and self._load(entry.start(turn["house"]))
+            series = context.call_own(entry.act, turn, series)
+            if entry.progression:
+                self._save(series)
+        for spot, mode in replacements.found.items():
+            if spot not in self._findings.spots:
+                turn["_bets"].entries.pop(spot, None)  # the next pass has a slot for it
+                self._findings.spots[spot], self._variables.changed = mode, True
+
+    def _load(self, first: Value) -> Value:
+        shape = self._findings.shape
+        shape.save(self._context, self._variables, self._name, first, initial=True)
+        return shape.load(self._context, self._variables, self._name)
+
+    def _save(self, memory: Value) -> None:
+        self._findings.shape.save(self._context, self._variables, self._name, memory)
+
+    def _call(self, part: Function, turn: Object) -> None:
+        context = self._context
+        try:
+            player = CompiledPlayer(context, self._replacements.lists, turn, self._load({}))
+            context.when(
+                context.graph.true,
+                lambda: context.each(context.call(part.function, player), self._check_return),
+            )
+            context.each(player.memory, self._check_keys)
+            self._save(player.memory)
+        except NotCompilable as problem:
+            problem.where = _place(part, problem.where.removesuffix(": "))
+            raise
+        except (OverBudget, RecursionError):
+            raise too_large(_place(part, context.where.removesuffix(": "))) from None
+
+    def _check_return(self, value: Value) -> None:
+        if kind_of(value) not in Kind.NONE | Kind.BOOL:
+            self._context.abandon()
+
+    def _check_keys(self, memory: Value) -> None:
+        if not isinstance(memory, Dict) or memory.cls is not dict:
+            raise NotCompilable("it replaces player.memory", "change its keys instead")
+        for key in memory.entries:
+            if not isinstance(key, str | numbers.Real | np.bool_):
+                self._context.abandon_if(has_key(self._context, memory, key))

@@ -1,0 +1,109 @@
+"""The rack of compiled code, which counts in chips. `_table/rack.py` is the reference's."""
+
+from crapsim._base.money import MAX_CENTS, to_cents
+from crapsim._compiler.frontend.constants import each_constant
+from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.merge import merge, plain
+from crapsim._compiler.frontend.seq import contents, make_tuple
+from crapsim._compiler.frontend.values import Boxed, Case, Choice, Service, Value, cases_of
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.ops import Op
+from crapsim._strategy.setup import Setup
+from crapsim._table.amount import Amount, exact
+
+_SURELY_WHOLE = 5e-7  # half of what `to_cents` allows, so that rounding cannot matter
+
+Chips = Node | int
+
+
+def most_chips(setup: Setup) -> int:
+    """Return a bound on amounts that keeps clear of the reference's limit on money."""
+    return MAX_CENTS // setup.house.chip // 4
+
+
+class ChipRack(Service):
+    def __init__(self, context: Context, setup: Setup, net: Chips) -> None:
+        self._context, self._graph, self._net = context, context.graph, context.graph.node(net)
+        self._chip, self._most = setup.house.chip, most_chips(setup)
+        self._is_endless = setup.limits.bankroll is None
+        self._cash, self._odd_cents = divmod(setup.limits.cash, self._chip)
+
+    def covers(self, outlay: Chips, price: Chips, paid: Chips) -> Value:
+        if self._is_endless:
+            return True
+        # Each bet waits for the outlay of the one before, so that is used last.
+        if isinstance(price, int):
+            return plain(self._graph.at_most(outlay, paid + (self._cash - price)))
+        return plain(price <= self._graph.node(paid + self._cash) - outlay)
+
+    def left(self, outlay: Chips) -> Value:
+        return plain(self._graph.not_negative(self._cash - self._graph.node(outlay)))
+
+    def net(self) -> Value:
+        return plain(self._net)
+
+    def check_size(self, stake: Chips, outlay: Chips) -> None:
+        self._context.abandon_if(self._graph.node(stake) > self._most)
+
+    def cash_in_dollars(self, outlay: Chips) -> Value:
+        return self._amount(self.left(outlay), self._odd_cents)
+
+    def net_in_dollars(self, since: Chips) -> Value:
+        return self._amount(self._net - since)
+
+    def wealth_in_dollars(self) -> Value:
+        return self._amount(self._graph.not_negative(self._net + self._cash), self._odd_cents)
+
+    def dollars(self, chips: Chips, extra_cents: int = 0) -> Value:
+        """Return an int for whole dollars and a float otherwise, as `to_dollars` does."""
+        graph, chip = self._graph, self._chip
+        if chip % 100 == extra_cents % 100 == 0:
+            return plain(graph.node(chips * (chip // 100) + extra_cents // 100))
+        cents = graph.node(chips * chip + extra_cents)
+        return merge((cents % 100).eq(0), plain(cents // 100), cents / 100)
+
+    def _amount(self, chips: Chips, extra_cents: int = 0) -> Value:
+        amounts = cases_of(self.dollars(chips, extra_cents), self._graph.true)
+        cases = [Case(condition, Boxed(Amount, self._graph.node(x))) for condition, x in amounts]
+        return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
+
+    def stake_of(self, amount: Value) -> Value:
+        chips, whole = self._chips_of(amount)
+        self._context.abandon_if(~whole)  # the house refuses it
+        return plain(chips)
+
+    def odds_of(self, amount: Value) -> Value:
+        chips, _ = self._chips_of(amount)
+        return plain(chips)
+
+    def _chips_of(self, amount: Value) -> tuple[Node, Node]:
+        """Return the whole chips in an amount of dollars, and where there is nothing left over."""
+        context, graph, chip = self._context, self._graph, self._chip
+
+        def of_cents(cents: Node) -> Value:
+            return make_tuple(context, map(plain, (cents // chip, (cents % chip).eq(0))))
+
+        def of_constant(value: object) -> Value:
+            try:
+                return of_cents(graph.node(to_cents("the amount", exact(value), zero=True)))
+            except (TypeError, ValueError):
+                context.abandon()
+
+        def one(value: Value) -> Value:
+            if isinstance(value, Boxed) and value.node.type != "bool":
+                value = plain(value.node)
+            if not isinstance(value, Node) or value.type == "bool":
+                return each_constant(context, value, of_constant)
+            context.abandon_if(value < 0)
+            if value.type == "int":
+                return of_cents(graph.not_negative(value) * 100)
+            scaled = context.guard.choose(value * 100.0, 0.0)
+            cents = graph.call(Op.RINT, scaled)
+            context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE))
+            whole = graph.call(Op.FLOOR, cents / chip)
+            return make_tuple(
+                context, (graph.not_negative(graph.to_int(whole)), (whole * chip).eq(cents))
+            )
+
+        chips, whole = contents(context, context.each(amount, one)).items
+        return graph.node(chips), graph.node(whole)

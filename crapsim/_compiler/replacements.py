@@ -1,0 +1,126 @@
+"""The few functions of the rules that compiled code does not follow as they are written.
+
+None of them is a rule. They hold bets in another form, count in chips, or tell the compiler a
+range that it could not work out. Each is given the function that it stands for.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from crapsim._compiler.frontend.merge import plain
+from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
+from crapsim._compiler.frontend.values import Case, Dict, Value, View
+from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
+from crapsim._compiler.ir.node import Node
+from crapsim._compiler.layout import Slot, as_layout
+from crapsim._compiler.lists import ListReader
+from crapsim._compiler.rack import ChipRack
+from crapsim._compiler.variables import Variables
+from crapsim._strategy import counters
+from crapsim._strategy.betlist import read_list, read_odds
+from crapsim._strategy.session import Session
+from crapsim._strategy.setup import Setup
+from crapsim._table.bets import COME, Spot, Wager, layout_of
+from crapsim._table.dice.model import next_point
+from crapsim._table.pays import odds_pay
+from crapsim._table.rack import Rack
+from crapsim._table.settle import listed
+from crapsim._table.side_table import SideTable
+from crapsim._table.turn import Turn, odds_size
+
+
+class Replacements:
+    def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
+        self._context, self._graph = context, context.graph
+        self._setup, self._variables = setup, variables
+        self.lists = ListReader(context, setup)
+        self.part = ""  # whose turn it is
+        self.found: dict[Spot, int] = {}  # the spots that it has no slot for yet, with a mode
+        self._counts: dict[str, Node] = {}
+
+    def table(self) -> dict[Hashable, Callable[..., Value]]:
+        context = self._context
+        return {
+            layout_of: self._layout_of,
+            listed: lambda _, decisions: View(decisions, "values"),
+            Turn.recall: lambda _, turn, what: context.attribute(turn["_last"], what),
+            Turn.note: lambda *_: None,
+            Turn.decided: self._decided,
+            Turn.room_for: self._room_for,
+            counters.read: self._counter,
+            Session.ask: self._ask,
+            Rack: lambda _, limits, outlay, net: ChipRack(context, self._setup, net),
+            read_list: self.lists.entries,
+            read_odds: self.lists.odds,
+            odds_pay: context.tabulated,
+            odds_size: context.tabulated,
+            SideTable.beyond: lambda *_: context.abandon(),
+            next_point: self._next_point,
+            Turn.bet_on: self._bet_on,
+            Turn.stake: self._stake,
+            Turn.most_affordable: self._most_affordable,
+        }
+
+    def _layout_of(self, _: object, bets: Dict) -> Value:
+        return as_layout(self._graph, (bets.entries[spot] for spot in sorted(bets.entries)))  # type: ignore[type-var]
+
+    def _decided(self, _: object, turn: Object, spot: Spot | None) -> Value:
+        every = self._context.attribute(turn["_last"], "decisions").owner
+        order = [case for case in every.order if spot is None or spot.includes(case.value)]
+        return View(Dict(every.born, dict, every.entries, order), "values")
+
+    def _room_for(self, _: object, turn: Object, spot: Spot, mode: int) -> Value:
+        """A new slot is there on every path, and the step is compiled again with it."""
+        bets: Dict = turn["_bets"]
+        if spot not in bets.entries:
+            bets.entries[spot] = Wager(spot, 0, mode=mode)
+            bets.order.append(Case(self._graph.true, spot))
+            numbers = self._setup.house.points if spot.kind in COME else ()
+            self.found |= dict.fromkeys([spot, *(Spot(spot.kind, x) for x in numbers)], mode)
+        return bets.entries[spot]
+
+    def _counter(self, _: object, turn: Object, counts: object, name: str) -> Value:
+        """Only the counters that are read get a variable. It advances on every path."""
+        context, variables, first = self._context, self._variables, counters.FIRST.get(name, 0)
+        own = f"{self.part} {name}" if name.startswith("hits") else f"count of {name}"
+        domain = ANY if name == counters.HAND_START else NOT_NEGATIVE
+        if own not in self._counts:
+            before = variables.declare(own, domain.join(Domain.of([first])), first < 0, first)
+            guard, context.guard = context.guard, self._graph.true
+            now = self._graph.node(context.follow(counters.advanced, turn, name, before))
+            context.guard, self._counts[own] = guard, self._graph.assume(now, domain)
+            variables.write(own, now)
+        return plain(self._counts[own])
+
+    def _ask(self, ask: Any, session: Object, playing: Value, *money: Value) -> Value:
+        """The parts take their turns after the stop as well, which is cheaper than asking."""
+        context = self._context
+        before, context.abandoned = context.abandoned, self._graph.false
+        turns = context.follow(ask, session, True, *money)
+        context.abandoned = before | context.abandoned & playing
+        return turns
+
+    def _next_point(self, function: Any, points: tuple[int, ...], *args: Value) -> Value:
+        point = self._context.follow(function, points, *args)
+        return self._graph.assume(point, Domain.of([0, *points]))
+
+    def _bet_on(self, bet_on: Any, turn: Object, spot: Spot) -> Value:
+        """Add what the path says about whether the bet is up."""
+        context, graph, zero = self._context, self._graph, self._graph.node(0)
+        slot = Slot.of(graph, context.follow(bet_on, turn, spot))
+        if not context.can_hold(up := slot.stake.ne(0)):
+            return slot._replace(stake=zero, odds=zero).as_wager(graph)
+        stake = graph.given(slot.stake, context.guard)
+        if not context.can_hold(~up):
+            stake = graph.assume(stake, stake.domain.without(0))
+        return slot._replace(stake=stake).as_wager(graph)
+
+    def _stake(self, stake: Any, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
+        wanted = plain(self._graph.assume(self._graph.node(wanted), Domain(1)))
+        return self._context.follow(stake, turn, spot, wanted, *rest)
+
+    def _most_affordable(
+        self, most: Any, turn: Object, spot: Spot, wanted: Value, paid: Value
+    ) -> Value:
+        stake = self._graph.node(self._context.follow(most, turn, spot, wanted, paid))
+        return plain(self._graph.assume(stake, Domain(1, self._graph.node(wanted).domain.high)))
