@@ -25,6 +25,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crapsim._api.verify.reference import compiled_difference
+from crapsim._base.money import to_cents
 from crapsim._strategy.setup import make_setup
 
 BOX = (4, 5, 6, 8, 9, 10)
@@ -185,4 +186,4 @@ def sessions_played(strategy, sessions=6, **options):
 
 
 # For the snippets.
-assert all((bisect, copy, itertools, math, operator, os, statistics, Decimal, Fraction))
+assert all((bisect, copy, itertools, math, operator, os, statistics, Decimal, Fraction, to_cents))

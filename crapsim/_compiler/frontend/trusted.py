@@ -43,6 +43,7 @@ from crapsim._compiler.ir.ops import Op
 from crapsim._table.limits import NEVER
 
 _PER_CALL = 10  # units of the budget
+_ERRORS = (ValueError, TypeError, LookupError, ArithmeticError)
 _NARROWED = (Node, Choice, Boxed)  # by what the path says
 _LAZY = (enumerate, zip, reversed, map, filter, iter)
 _COMPARISONS: dict[object, Callable[[Node, Node], Node]] = {
@@ -105,7 +106,7 @@ class TrustingInterpreter(Interpreter):
     def in_python(self, function: Any, /, *args: Value, **keywords: Value) -> Value:
         try:
             result = function(*args, **keywords)
-        except (ValueError, TypeError, LookupError, ArithmeticError):
+        except _ERRORS:
             self.abandon()
         return int(result) if isinstance(result, IntEnum) else result
 
@@ -179,9 +180,12 @@ class TrustingInterpreter(Interpreter):
             return self.in_python(function, *args)
         number, groups = args[at], dict[object, list[int]]()
         for value in sorted(number.domain.values):
-            if self.can_hold(number.eq(value)):
-                result = function(*args[:at], value, *args[at + 1 :])
-                groups.setdefault(result, []).append(value)
+            if self.can_hold(is_so := number.eq(value)):
+                try:
+                    result = function(*args[:at], value, *args[at + 1 :])
+                    groups.setdefault(result, []).append(value)
+                except _ERRORS:  # the path rules this value out, in a way that does not show
+                    self.abandon_if(is_so)
         if not groups:
             raise DeadPath
         cases = tuple(Case(self.graph.is_in(number, x), result) for result, x in groups.items())
