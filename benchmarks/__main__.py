@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import faults, games, gpu, runs, sessions, solvers
+from benchmarks import faults, games, gpu, runs, sessions, side_bets, solvers
 
 PARTS = {
     "games": games.speed,
@@ -10,6 +10,7 @@ PARTS = {
     "vectors": games.vectors,
     "sessions": sessions.speed,
     "everyday": sessions.everyday,
+    "side-bets": side_bets.speed,
     "threads": sessions.threads,
     "sweeps": sessions.sweeps,
     "faults": faults.caught,

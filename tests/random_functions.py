@@ -2,11 +2,12 @@
 
 from tests.compiler.examples import EXAMPLES
 from tests.compiler.probing import as_function, define
+from tests.side_bets import any_side_bet
 
 NAMES = [
     *("pass", "dont-pass", "come", "dont-come", "put 6", "place 5", "place 6", "buy 4", "lay 9"),
     *("place-lose 8", "big 8", "hard 6", "field", "horn", "world", "hop 2-3", "hi-lo", "fire"),
-    *("small", "repeater 4", "horn-high-yo"),
+    *("small", "repeater 4", "horn-high-yo", "mine"),
 ]
 KINDS = [*NAMES, "place", "come 6", "dont-come 5", "hard"]
 LISTS = [
@@ -152,12 +153,15 @@ def random_function(random, rows):
 
 def random_table(random):
     rules = {
-        "odds": random.choice(["3-4-5", 2, 10]),
-        "commission": random.choice(["up-front", "on-win"]),
+        "odds": random.choice(["3-4-5", 2, 10, "2-2-2.5"]),
+        "commission": random.choice(["up-front", "on-win", "buy-on-win"]),
         "chip": random.choice([1, 1, 0.25, 0.01]),
         "table_min": random.choice([None, 5]),
         "table_max": random.choice([None, 60]),
         "proper_odds": random.random() < 0.5,
+        "bar": random.choice([12, 2]),
+        "place_6": random.choice(["7/6", 1.2]),
+        "side_bets": [any_side_bet(random)],
     }
     return {
         "rules": rules,

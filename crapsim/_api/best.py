@@ -31,7 +31,7 @@ def _spots(bets: object, house: House) -> list[Spot]:
         if spot.kind not in _KINDS:
             raise ValueError(
                 f"best play cannot use {spot}; it chooses among pass, dont-pass, and place, "
-                "buy, lay, place-lose, field and one-roll bets"
+                "buy, lay, place-lose, field and one-roll centre bets"
             )
         if spot.kind in NUMBERS and not spot.number:
             spots += filter(house.offers, (Spot(spot.kind, n) for n in NUMBERS[spot.kind]))

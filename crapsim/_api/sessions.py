@@ -34,7 +34,7 @@ from crapsim._strategy.trials import session_rolls
 from crapsim._table.dice.arrays import as_dice, each_roll
 from crapsim._table.dice.bias import BiasLike, as_bias
 from crapsim._table.dice.seeds import Seed, resolve_seed
-from crapsim._table.rules import RulesLike, as_rules, changed_rules
+from crapsim._table.rules import RulesLike, as_rules, with_changes
 
 Contender = StrategyLike | Mapping[str, Any]
 
@@ -134,7 +134,7 @@ def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
     length = {"rolls": None, "hours": None} if contender.keys() & {"rolls", "hours"} else {}
     own = shared | length | dict(contender)
     if isinstance(contender.get("rules"), Mapping):
-        own["rules"] = changed_rules(shared["rules"]) | dict(contender["rules"])
+        own["rules"] = with_changes(shared["rules"], contender["rules"])
     return make_setup(**own) if contender.get("unit") is None else lone_setup(**own)
 
 

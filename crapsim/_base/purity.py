@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import BuiltinMethodType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,12 @@ class Impure(ValueError):
     pass
 
 
+def _is_users_function(value: object) -> TypeGuard[FunctionType]:
+    return isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename)
+
+
 def _is_random(value: object, names: frozenset[str]) -> bool:
-    if isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename):
+    if _is_users_function(value):
         modules = operands(value.__code__, "IMPORT_NAME")
     elif isinstance(value, ModuleType):
         modules = {value.__name__}
@@ -76,6 +80,15 @@ class Watch:
                 contents = partial(_in_array, value)
             if not isinstance(value, tuple | frozenset):
                 yield _Watched(contents, contents())
+
+    @property
+    def asks_for_types(self) -> bool:
+        """Whether the function may call `type`, which no stand-in for a number can answer."""
+        return any(
+            value is type
+            or (_is_users_function(value) and "type" in operands(value.__code__, "LOAD_GLOBAL"))
+            for value, _, _ in self.reached
+        )
 
     def impure(self, evidence: str) -> Impure:
         return Impure(

@@ -105,6 +105,8 @@ class SessionEngine:
         return TableEngine(self.setup, self._sampler, self._monitor)
 
     def digest(self) -> str | None:
+        if self.setup.house.cut_side_bets:  # a part of their rules is in no table
+            return None
         compiled = self.variants.program(lambda: None)
         return compiled.program.digest if isinstance(compiled, Compiled) else None
 

@@ -13,11 +13,13 @@ from crapsim._exact import longrun
 from crapsim._exact.fractions import readable
 from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
 from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
 from crapsim._table.pays import odds_pay
+from crapsim._table.side_rule import MAX_MEMORIES
 
 Number = Fraction | float
 
@@ -105,6 +107,13 @@ def long_run(setup: Setup) -> LongRun:
         raise ValueError(
             "these dice never seven out, so there is no cost per shooter; "
             "solve or simulate a session with a number of rolls instead"
+        )
+    listed = (part.spot.kind for part in setup.strategy.parts if isinstance(part, Standing))
+    for name in set(listed).intersection(setup.house.cut_side_bets):
+        raise TooLarge(
+            f"the edge of side bet {name} cannot be solved: its roll.memory takes over "
+            f"{MAX_MEMORIES:,} values, or has no bound. Stop each count where it no longer "
+            "matters, as in min(count + 1, 4), or simulate its sessions instead"
         )
     try:
         return with_parts(setup, _solve, _refusal(setup))

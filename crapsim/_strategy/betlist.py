@@ -13,7 +13,6 @@ from crapsim._strategy.standing import Standing
 from crapsim._table.bets import (
     COME,
     KINDS,
-    LINE,
     ON_A_NUMBER,
     TAKES_ODDS,
     Mode,
@@ -135,8 +134,6 @@ def _read_suffix(kind: str, word: str, value: str) -> object:
             raise ValueError(f"{kind} always works; leave out {word!r}")
         return Mode.WORKING if word == "working" else Mode.OFF_ON_COME_OUT
     if word == "point-on":
-        if kind in LINE or kind == "fire":
-            raise ValueError(f"{kind} goes up only while the point is off; leave out 'point-on'")
         return True
     if word == "come-out":
         if kind in (*COME, "put"):

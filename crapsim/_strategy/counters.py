@@ -4,19 +4,14 @@ The reference counts everything. A table counts only what the function has been 
 and only as far as it has looked, so that ``hits("place") < 2`` needs three states.
 """
 
-import math
-import numbers
-import operator
-from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
-from crapsim._table.amount import NUMBER_METHODS
 from crapsim._table.bets import Spot
+from crapsim._table.counts import AtLeast, Cap
 from crapsim._table.endings import WON
 from crapsim._table.limits import NEVER
 from crapsim._table.turn import Turn
-from crapsim._table.view import Cap
 
 Counts = tuple[tuple[str, int], ...]
 
@@ -63,42 +58,4 @@ def read(turn: Turn, counts: dict[str, int], name: str) -> Any:
     if name not in turn.caps:
         turn.retrace(Cap(name, NEVER if name == HAND_START else 1))
     count = counts.get(name, 0)
-    return count if count < turn.caps[name] else _AtLeast(turn, Cap(name, count))
-
-
-class _AtLeast:
-    """A count that a table has stopped following. Only some comparisons have an answer."""
-
-    def __init__(self, turn: Turn, cap: Cap) -> None:
-        self._turn, self._cap = turn, cap
-
-    def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
-        if type(other) not in (int, float) or not abs(other) < NEVER:
-            self._needs_value()
-        settles_a_tie = test in (operator.lt, operator.ge)
-        if other > self._cap.most or (other == self._cap.most and not settles_a_tie):
-            self._turn.retrace(Cap(self._cap.counter, math.ceil(other) + (not settles_a_tie)))
-        return bool(test(self._cap.most, other))
-
-    def _needs_value(self, *_: object) -> NoReturn:
-        self._turn.retrace(Cap(self._cap.counter, NEVER))
-
-    def __bool__(self) -> bool:
-        return True
-
-    __hash__ = __getattr__ = _needs_value
-    __class__ = property(_needs_value)  # `isinstance` reads it
-
-
-def _act_as_a_count() -> None:
-    for test in (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne):
-        setattr(_AtLeast, f"__{test.__name__}__", lambda a, b, test=test: a._compare(b, test))
-    bitwise = (
-        f"__{r}{name}__" for r in ("", "r") for name in ("and", "or", "xor", "lshift", "rshift")
-    )
-    for name in (*NUMBER_METHODS, *bitwise, "__invert__"):
-        setattr(_AtLeast, name, _AtLeast._needs_value)
-    numbers.Integral.register(_AtLeast)
-
-
-_act_as_a_count()
+    return count if count < turn.caps[name] else AtLeast(Cap(name, count), turn.retrace)

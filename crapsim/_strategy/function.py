@@ -11,10 +11,10 @@ from crapsim._base.usercode import source_file
 from crapsim._base.userfiles import blame
 from crapsim._strategy import counters
 from crapsim._strategy.player import Player
+from crapsim._table.counts import Untracked
 from crapsim._table.house import House
 from crapsim._table.memory import freeze, thaw
 from crapsim._table.turn import Turn
-from crapsim._table.view import Untracked
 
 
 class _Kept(NamedTuple):

@@ -234,7 +234,7 @@ class Player:
                     "to the function with +"
                 )
             self._turn.note("bet", entry.spot)
-            self._turn.house.check(entry.spot, entry.stake)
+            entry.check(self._turn.house)
             entry.act(self._turn, None)
 
     def odds(self, name: str, amount: Dollars | str) -> None:

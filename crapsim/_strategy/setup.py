@@ -102,7 +102,7 @@ def make_setup(
     setup = Setup(parts, cents, house, check_limits(**limits), bias)
     for part in setup.strategy.parts:
         if isinstance(part, Standing):
-            setup.house.check(part.spot, part.stake)
+            part.check(house)
     for name in house.own_names:
         setup.expectation.side_chances(Spot(name))  # which refuses a bet that is never decided
     return setup

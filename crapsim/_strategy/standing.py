@@ -56,6 +56,13 @@ class Standing:
             words.append(self.progression.name)
         return " ".join(words)
 
+    def check(self, house: House) -> None:
+        """Refuse a bet that could never go up at this table."""
+        spot = self.spot
+        house.check(spot, self.stake)
+        if self.point_on and house.opens(spot) in ("come-out", "new-shooter"):
+            raise ValueError(f"{spot} goes up only while the point is off; leave out 'point-on'")
+
     def ignores_point(self, house: House) -> bool:
         always_alike = self.spot.kind in ("field", "hop", *PROPS)
         if self.spot.is_side:

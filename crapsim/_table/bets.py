@@ -40,8 +40,8 @@ PROPS = {
 NEEDS_FACES = ("hard", "hop")
 # Any other kind is a side bet, built in or the user's.
 _MAIN_KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop")
+# `exact.edges` lists the bets in the order of `KINDS`, and these came after its first release.
 _LISTED_LAST = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), *[*BUILT_IN][4:])
-# `exact.edges` lists the bets in this order, which is that in which releases added them.
 KINDS = (*(kind for kind in (*_MAIN_KINDS, *BUILT_IN) if kind not in _LISTED_LAST), *_LISTED_LAST)
 
 HOPS = tuple(10 * low + high for low in range(1, 7) for high in range(low, 7))

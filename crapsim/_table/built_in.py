@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from crapsim._table.dice.model import BOX_NUMBERS, WAYS
-from crapsim._table.side_table import Pay, SideRoll
+from crapsim._table.side_rule import Pay, SideRoll
 
 _SMALL, _TALL = (2, 3, 4, 5, 6), (8, 9, 10, 11, 12)
 _REPEATER_PAYS = {1: 39, 2: 49, 3: 64, 4: 79, 5: 89}  # by the ways to roll the number

@@ -12,6 +12,7 @@ from crapsim._table.bets import (
     BOX_NUMBERS,
     CRAPLESS_NUMBERS,
     DONT,
+    LINE,
     NEEDS_FACES,
     NUMBERS,
     ON_A_NUMBER,
@@ -24,6 +25,7 @@ from crapsim._table.built_in import BUILT_IN
 from crapsim._table.dice.model import WAYS
 from crapsim._table.pays import Decider, deciders, odds_pay
 from crapsim._table.rules import Rules, changed_rules
+from crapsim._table.side_rule import SideRule
 from crapsim._table.side_table import SideTable
 
 _COMMISSION_DIVISOR = 20
@@ -62,7 +64,7 @@ class _Identity(NamedTuple):
 def _built_in_table(spot: Spot, pays: tuple[Any, ...], points: tuple[int, ...]) -> SideTable:
     bet = BUILT_IN[spot.kind]
     rule = partial(bet.rule, *[spot.number] * bool(bet.numbers), *pays)
-    return SideTable(str(spot), rule, bet.opens, points)
+    return SideTable(SideRule(str(spot), rule), bet.opens, points)
 
 
 def _odds_limit(odds: str | float, number: int) -> Fraction:
@@ -81,6 +83,7 @@ class House:
         self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
         self.own_tables = {bet.name: bet._table(self.points) for bet in rules.side_bets}
         self.own_names = tuple(self.own_tables)
+        self.cut_side_bets = [name for name, table in self.own_tables.items() if table.is_cut]
         self._odds_limits = {number: _odds_limit(rules.odds, number) for number in self.points}
         self._up_front = _UP_FRONT[rules.commission]
         tables = tuple(self.own_tables.values())
@@ -118,6 +121,12 @@ class House:
             return self.own_tables[spot.kind]
         pays = tuple(getattr(self.rules, rule) for rule in BUILT_IN[spot.kind].pays)
         return _built_in_table(spot, pays, self.points)
+
+    def opens(self, spot: Spot) -> str:
+        """Say when a bet may go up, in the words of `SideBet`."""
+        if spot.is_side:
+            return self.side_table(spot).opens
+        return "come-out" if spot.kind in LINE else "any"
 
     def needs_faces(self, spot: Spot) -> bool:
         """Say whether a bet may tell apart two rolls with the same total."""

@@ -225,6 +225,15 @@ def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
     return keywords
 
 
+def with_changes(rules: Rules, changes: Mapping[str, Any]) -> Rules:
+    """Side bets are added, and take the place of any with the same name."""
+    keywords = rule_keys(list(changes.items()))
+    added = read_side_bets("side_bets", keywords.get("side_bets", ()))
+    kept = [bet for bet in rules.side_bets if all(bet.name != new.name for new in added)]
+    keywords["side_bets"] = [*kept, *added]
+    return dataclasses.replace(rules, **keywords)
+
+
 def parse_rules(text: str) -> Rules:
     # The time and memory that tomllib takes grow with the square of a dotted key's length.
     for number, line in enumerate(text.splitlines(), 1):

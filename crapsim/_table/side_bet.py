@@ -15,7 +15,8 @@ from crapsim._base.purity import Watch
 from crapsim._table.bets import keys_of, read_spot
 from crapsim._table.dice.model import WAYS
 from crapsim._table.endings import read_pay, written_pay
-from crapsim._table.side_table import Pay, SideRoll, SideTable
+from crapsim._table.side_rule import Pay, SideRoll, SideRule
+from crapsim._table.side_table import SideTable
 
 OPENS = ("any", "come-out", "new-shooter", "after-seven")
 MAX_SIDE_BETS = 100
@@ -142,7 +143,7 @@ class SideBet:
         if not table or (table.watch and table.watch.sees_a_change()):
             name = f"the rule of side bet {self._name}"
             watch = Watch(self._rule, name, "roll.memory") if callable(self._rule) else None
-            table = SideTable(self._name, self._function, self._opens, points, watch)
+            table = SideTable(SideRule(self._name, self._function, watch), self._opens, points)
             self._tables[points] = table
         return table
 

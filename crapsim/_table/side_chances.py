@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from crapsim._table.dice.model import NEXT_TO_NEVER, Dice, next_point
 from crapsim._table.endings import throw_of
-from crapsim._table.side_table import UNLISTED, SideTable
+from crapsim._table.side_rule import UNLISTED
+from crapsim._table.side_table import SideTable
 
 
 def ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> NDArray[np.float64]:

@@ -1,59 +1,24 @@
 """A side bet's rule as a table, which is what every engine and solver plays.
 
-The rule is asked about each roll, in each memory that it can come to. The memories are then
-numbered, and that number is the `marks` of a bet on the layout.
+The rule's memories are numbered, and that number is the `marks` of a bet on the layout.
 """
 
 import hashlib
-from collections.abc import Callable, Hashable
-from fractions import Fraction
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._base.purity import ERRATIC, Watch
-from crapsim._base.usercode import source_file
-from crapsim._base.userfiles import blame
-from crapsim._table.dice.model import FAIR, next_point
-from crapsim._table.endings import Ending, Throw, paying, read_pay, throw_of
-from crapsim._table.memory import Frozen, freeze, thaw
+from crapsim._table.endings import Ending, Throw
+from crapsim._table.memory import thaw
+from crapsim._table.side_rule import UNLISTED, Answers, SideRule
 
-MAX_MEMORIES, MAX_PAYS = 25_000, 200
+MAX_PAYS = 200
 MAX_UNLISTED_ROLLS = 10_000
-UNLISTED = -1  # in `steps`; lower numbers are endings
 
-_MAX_DEPTH = 1000  # changes of memory in a row
-_ASKED_AGAIN = 1000
 _TOTALS = 13
-
-Pay = Fraction | float | None
-
-
-class SideRoll:
-    """What a side bet's rule is told of a roll. It notes what the rule reads."""
-
-    __slots__ = ("_point", "_read", "_throw", "memory", "total")
-
-    def __init__(self, point: int, throw: Throw, memory: dict[Any, Any], read: set[str]) -> None:
-        self._point, self._throw, self._read = point, throw, read
-        self.total, self.memory = throw.total, memory
-
-    @property
-    def point(self) -> int | None:
-        self._read.add("point")
-        return self._point or None
-
-    @property
-    def dice(self) -> tuple[int, int]:
-        self._read.add("dice")
-        if not self._throw.low:
-            raise ValueError("roll.dice needs the faces of the dice, and these rolls are totals")
-        return self._throw.low, self._throw.high
-
-
-Rule = Callable[[SideRoll], Pay]
 
 
 class Unlisted(NamedTuple):
@@ -61,12 +26,6 @@ class Unlisted(NamedTuple):
 
     memory: Hashable
     rolls: int
-
-
-class _Question(NamedTuple):
-    marks: int
-    point: int
-    throw: Throw
 
 
 def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -82,111 +41,37 @@ def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 class SideTable:
-    """`steps` has a row for each memory, and a column for each kind of roll that matters."""
+    """`steps` has a row for each memory, and a column for each kind of roll that matters.
 
-    def __init__(
-        self, name: str, rule: Rule, opens: str, points: tuple[int, ...], watch: Watch | None = None
-    ) -> None:
-        self.name, self.opens, self.watch = name, opens, watch
-        self._rule, self._points, self._read = rule, points, set[str]()
-        self._endings_by_pay: dict[tuple[type, object], Ending] = {}
-        while (answers := self._ask_about_all()) is None:
-            pass  # the rule has read more of a roll, so there is more to ask
-        self._lay_out(answers)
-        if len(self.endings) > MAX_PAYS:
-            raise ValueError(f"side bet {name} has more than {MAX_PAYS} different pays; cap them")
-        if not self.endings:
-            raise ValueError(f"side bet {name} can never be decided: its rule never returns a pay")
+    An entry is the next memory's row, or `UNLISTED`, or below that the place of an ending.
+    """
 
-    def _ask(self, memory: dict[Any, Any], point: int, throw: Throw) -> Ending | dict[Any, Any]:
-        """Return how the bet ends, or else its next memory."""
-        roll = SideRoll(point, throw, memory, self._read)
-        try:
-            pay = self._rule(roll)
-            if pay is None:
-                return dict(roll.memory)
-            if not isinstance(pay, Hashable) or (type(pay), pay) not in self._endings_by_pay:
-                self._endings_by_pay[type(pay), pay] = paying(read_pay("what it returns", pay, -1))
-            return self._endings_by_pay[type(pay), pay]
-        except (Exception, SystemExit) as error:
-            raise self._error(error) from error
-
-    def _error(self, error: BaseException) -> ValueError:
-        return ValueError(f"side bet {self.name}{blame(error, source_file(self._rule))}")
-
-    def _frozen(self, memory: dict[Any, Any]) -> Hashable:
-        try:
-            return freeze(memory, "roll.memory")
-        except ValueError as error:
-            raise self._error(error) from None
-
-    def _ask_about_all(self) -> dict[tuple[int, int], list[int | Ending]] | None:
-        """Return what each roll does, by marks and point."""
-        self.reads_point, self.reads_dice = "point" in self._read, "dice" in self._read
-        self._throws = [throw_of(faces) for faces in FAIR.kinds(0, self.reads_dice)]
-        self._memories: list[Any] = [()]
-        known, depths = len(self._read), [0]
-        numbers: dict[Hashable, int] = {(): 0}  # by a memory, and by its repr, which is quicker
-        starts = (0, *self._points) if self.reads_point and self.opens == "any" else (0,)
-        answers: dict[tuple[int, int], list[int | Ending]] = {(0, point): [] for point in starts}
-        waiting, asked = list(answers), list[tuple[_Question, object]]()
-
-        def number_of(memory: dict[Any, Any], depth: int) -> int:
-            if (text := repr(memory)) not in numbers:
-                frozen = self._frozen(memory)
-                if frozen not in numbers and len(depths) < MAX_MEMORIES and depth < _MAX_DEPTH:
-                    numbers[frozen] = len(depths)
-                    self._memories.append(frozen)
-                    depths.append(depth)
-                numbers[text] = numbers.get(frozen, UNLISTED)
-            return numbers[text]
-
-        for marks, point in waiting:  # the list grows as memories are found
-            memory, row = thaw(frozen := self._memories[marks]), answers[marks, point]
-            is_flat = not any(isinstance(value, Frozen | tuple) for _, value, _ in frozen)
-            for throw in self._throws:
-                answer = self._ask(memory.copy() if is_flat else thaw(frozen), point, throw)
-                if len(asked) < _ASKED_AGAIN:
-                    asked.append((_Question(marks, point, throw), answer))
-                if isinstance(answer, Ending):
-                    row.append(answer)
-                    continue
-                row.append(after := number_of(answer, depths[marks] + 1))
-                state = after, self.reads_point * next_point(self._points, point, throw.total)
-                if after != UNLISTED and state not in answers:
-                    answers[state] = []
-                    waiting.append(state)
-            if len(self._read) > known:
-                return None
-            if self.watch:
-                self.watch.check()
-        self._check_purity(asked)
-        return answers
-
-    def _check_purity(self, asked: list[tuple[_Question, object]]) -> None:
-        if self.watch:
-            for (marks, point, throw), answer in reversed(asked):
-                if self._ask(thaw(self._memories[marks]), point, throw) != answer:
-                    raise self.watch.impure(ERRATIC)
-                self.watch.check()
-            self.watch.check(thoroughly=True)
-
-    def _lay_out(self, answers: dict[tuple[int, int], list[int | Ending]]) -> None:
-        found = {each for row in answers.values() for each in row if isinstance(each, Ending)}
+    def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
+        self._rule, self.name, self.watch, self.opens = rule, rule.name, rule.watch, opens
+        answers = Answers(rule, opens, points)
+        self.reads_point, self.reads_dice = answers.reads_point, answers.reads_dice
+        self.is_cut = answers.is_cut
+        self._memories = answers.memories if self.is_cut else []
+        found = {each for row in answers.rows.values() for each in row if type(each) is Ending}
         self.endings = tuple(sorted(found, key=lambda ending: ending.pay))
+        if len(found) > MAX_PAYS:
+            raise ValueError(f"side bet {self.name} has over {MAX_PAYS} different pays; cap them")
+        if not found:
+            raise ValueError(f"side bet {self.name} can never be decided: its rule returns no pay")
+        self._lay_out(answers, (0, *points) if self.reads_point else (0,))
+
+    def _lay_out(self, answers: Answers, points: tuple[int, ...]) -> None:
         codes: dict[Any, int] = {x: UNLISTED - 1 - i for i, x in enumerate(self.endings)}
-        points = (0, *self._points) if self.reads_point else (0,)
         # No bet comes to the places that stay as they are filled here.
-        steps = np.full((len(self._memories), len(points), len(self._throws)), UNLISTED - 1)
-        for (marks, point), row in answers.items():
+        steps = np.full((len(answers.memories), len(points), len(answers.throws)), UNLISTED - 1)
+        for (marks, point), row in answers.rows.items():
             steps[marks, points.index(point)] = [codes.get(each, each) for each in row]
         steps, columns = np.unique(steps.reshape(len(steps), -1), axis=1, return_inverse=True)
-        self.is_cut = bool((steps == UNLISTED).any())
         self.array = steps if self.is_cut else _merged(steps)
         self.steps, (self.size, self.width) = tuple(self.array.ravel().tolist()), self.array.shape
         self._per_point = _TOTALS * self.reads_point
         self._per_face = _TOTALS * (self._per_point or 1) * self.reads_dice
-        keys = [self._key(point, throw) for point in points for throw in self._throws]
+        keys = [self._key(point, throw) for point in points for throw in answers.throws]
         by_key = dict(zip(keys, columns.ravel().tolist(), strict=True))
         size = self._key(_TOTALS - 1, Throw(_TOTALS, 6))
         self._columns = tuple(by_key.get(key, 0) for key in range(size))
@@ -224,9 +109,9 @@ class SideTable:
             raise ValueError(
                 f"side bet {self.name} may never be decided: it is still up after {rolls:,} rolls"
             )
-        answer = self._ask(thaw(memory), point, throw)
+        answer = self._rule.ask(thaw(memory), point, throw)
         if self.watch:
             self.watch.check()
         if isinstance(answer, Ending):
             return 0, answer
-        return Unlisted(self._frozen(answer), rolls + 1), None
+        return Unlisted(self._rule.frozen(answer), rolls + 1), None

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
-from crapsim._table.bets import COME, DONT, LINE, TAKES_ODDS, Layout, Spot, Wager, layout_of
+from crapsim._table.bets import COME, DONT, TAKES_ODDS, Layout, Spot, Wager, layout_of
+from crapsim._table.counts import Cap, Untracked
 from crapsim._table.dice.model import WAYS
 from crapsim._table.house import House, OddsSize, Search
 from crapsim._table.limits import Limits
 from crapsim._table.rack import Rack
 from crapsim._table.settle import Decision, odds_number
-from crapsim._table.view import Cap, LastRoll, Untracked
+from crapsim._table.view import LastRoll
 
 
 class Odds(NamedTuple):
@@ -99,19 +100,18 @@ class Turn:
 
     def why_not(self, spot: Spot) -> str | None:
         """Say when a bet may go up or be raised, if that is not now."""
-        kind = spot.kind
-        opens = self.house.side_table(spot).opens if spot.is_side else None
+        kind, opens = spot.kind, self.house.opens(spot)
         if kind in COME and spot.number:
             return f"in the box, as {kind!r}"
         if (kind in COME or kind == "put") and not self.point:
             return "while a point is on"
-        if (kind in LINE or opens == "come-out") and self.point:
+        if opens == "come-out" and self.point:
             return "while the point is off"
         if opens == "new-shooter" and not self.recall("new_shooter"):
             return "before a new shooter's first roll"
         if opens == "after-seven" and not self.recall("after_seven"):
             return "on the first roll or straight after a 7"
-        return "before its first roll" if opens and self._is_contract(spot) else None
+        return "before its first roll" if spot.is_side and self._is_contract(spot) else None
 
     def _is_contract(self, spot: Spot) -> bool:
         for wager in self.at_first if spot.is_side else ():

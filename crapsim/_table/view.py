@@ -20,17 +20,3 @@ class LastRoll(NamedTuple):
 def last_roll(point: int, throw: Throw, decisions: Iterable[Decision]) -> LastRoll:
     first, seven = throw.total == 0, throw.total == 7
     return LastRoll(throw.total, throw, first or (seven and point != 0), first or seven, decisions)
-
-
-class Cap(NamedTuple):
-    """How far a table follows one of the player's counters."""
-
-    counter: str
-    most: int
-
-
-class Untracked(BaseException):
-    """A strategy asked about something that its table must now start to track.
-
-    It is no `Exception`, so that a handler in the user's function lets it through.
-    """

@@ -20,7 +20,9 @@ from crapsim._engine.gpu.job import GpuJob
 from crapsim._table.dice.streams import BLOCK
 from tests.engine import emulated_cupy
 from tests.run.test_long_runs import RUNS, interrupt_after
+from tests.side_bets import MY_TALL, long_hand
 
+LONG_HAND = crapsim.SideBet("mine", long_hand)
 SET = Bias(srr=7.3, point_only=True)
 LOADED = Bias(faces=[1, 2, 0, 1, 1, 3])
 NIGHT = {"bankroll": 1000, "shooters": 4}
@@ -87,6 +89,7 @@ def test_functions(gpu, name):
     ("strategy", "options"),
     [
         ("fire 1, all 1, pass 10", {"rolls": 30, "run_out": False, "bias": SET}),
+        ("my-tall 2, mine 2", {"rolls": 30, "rules": {"side_bets": [MY_TALL, LONG_HAND]}}),
         ("buy 4 25, hop 2-3 1", {"rolls": 300, "bankroll": 80.1, "rules": {"chip": 0.25}}),
         ("field 50000 martingale", {"rolls": 60}),  # past 32 bits, the histograms' windows and 64
         ("field 5 labouchere", {"rolls": 150, "bankroll": 10**5}),  # past the list's capacity

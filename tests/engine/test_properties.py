@@ -17,6 +17,7 @@ from crapsim._strategy.setup import make_setup
 from crapsim._table import bets
 from crapsim._table.dice.model import next_point
 from crapsim._table.limits import Stop
+from tests.side_bets import side_bets
 from tests.strategy.test_player import by_thresholds, five_percent
 
 pytestmark = pytest.mark.filterwarnings("ignore:No session of|.* was read as")
@@ -29,7 +30,7 @@ def maybe(values):
 
 
 @st.composite
-def entries(draw, spot):
+def entries(draw, house, spot):
     kind = spot.kind
     words = [str(spot), draw(st.integers(5, 30))]
     if kind in bets.TAKES_ODDS:
@@ -44,7 +45,7 @@ def entries(draw, spot):
         words.append(draw(st.sampled_from(["", "limit 1", "limit 2"])))
     if not spot.is_side:
         words.append(draw(st.sampled_from(["", "", "working", "off"])))
-    if kind not in (*bets.LINE, "fire"):
+    if house.opens(spot) in ("any", "after-seven"):
         timings = ["", "", "point-on", *["come-out"] * (kind not in (*bets.COME, "put"))]
         words.append(draw(st.sampled_from(timings)))
     if kind in (*bets.ON_A_NUMBER, "hard"):
@@ -56,9 +57,9 @@ def entries(draw, spot):
 @st.composite
 def limits_and_rules(draw, offers_all=False):
     rules = {
-        "odds": draw(st.sampled_from(["3-4-5", 2, 10])),
+        "odds": draw(st.sampled_from(["3-4-5", 2, 10, "2-2-2.5"])),
         "field_12": draw(st.sampled_from([2, 3])),
-        "commission": draw(st.sampled_from(["up-front", "on-win"])),
+        "commission": draw(st.sampled_from(["up-front", "on-win", "buy-on-win"])),
         "chip": draw(st.sampled_from([1, 0.25, 0.01])),
         "table_min": draw(maybe(st.just(5))),
         "table_max": draw(maybe(st.integers(20, 90))),
@@ -67,6 +68,10 @@ def limits_and_rules(draw, offers_all=False):
         "commission_rounding": draw(st.sampled_from(["nearest", "down", "up"])),
         "proper_odds": draw(st.booleans()),
         "fire_3": draw(maybe(st.just(6))),
+        "bar": draw(st.sampled_from([12, 2])),
+        **draw(st.sampled_from([{}, {"hard_4": 7.5, "hard_6": 10}])),
+        **draw(st.sampled_from([{}, {"place_4": 1.9, "place_5": "3/2", "place_6": "8/7"}])),
+        "side_bets": [draw(side_bets)],
     }
     return {
         "rules": rules,
@@ -91,7 +96,8 @@ def sessions(draw):
     kinds = [kind for kind in (*bets.TAKES_ODDS, *bets.KINDS) if offered[kind]]
     a_spot = st.sampled_from(kinds).flatmap(lambda kind: st.sampled_from(offered[kind]))
     spots = draw(st.lists(a_spot, min_size=1, max_size=5, unique=True))
-    return options | {"strategy": ", ".join(draw(entries(spot)) for spot in spots)}
+    spots += [bets.Spot("mine")] * draw(st.booleans())
+    return options | {"strategy": ", ".join(draw(entries(house, spot)) for spot in spots)}
 
 
 @settings(max_examples=120)
@@ -118,7 +124,7 @@ def test_cash_is_never_negative_and_the_ledger_balances(session, seed):
 
 def enumerate_dice(setup):
     """Play every sequence of dice on the reference, and return the chance of each ending."""
-    by_faces = any(word in setup.strategy.text for word in ("hard", "hop"))
+    by_faces = any(word in setup.strategy.text for word in ("hard", "hop", "mine"))
     endings, sequences = Counter(), [((), Fraction(1))]
     while sequences:
         rolls, chance = sequences.pop()

@@ -70,6 +70,14 @@ def mine(p):
     assert set(callers) - {str(os.getpid())} and len(callers) < 2.2 * calls
 
 
+def test_a_side_bets_rule_reaches_the_workers(client, write, command):
+    write("PAY = 4\n", "pays_beside.py")
+    code = "import pays_beside\nred = lambda roll: pays_beside.PAY if roll.total == 7 else -1"
+    run = "sessions", "red 1", "--side-bet", f"{write(code, 'bets.py')}:red", "--rolls", 9
+    run += "-n", 30_000, "--seed", 1, "--json"
+    assert command(*run, "--scheduler", client.scheduler.address).json == command(*run).json
+
+
 def test_a_strategys_error_comes_back_from_a_worker(client):
     with pytest.raises(ValueError, match="only while a point is on"):
         crapsim.simulate_sessions(lambda p: p.bet("come", 5), 10, rolls=5, workers=client)

@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 
 import pytest
 
@@ -51,10 +52,41 @@ def test_ledger_cases(case):
         ("all 1", "1-1 1-2 2-2 2-3 3-3 4-4 4-5 5-5 5-6 6-6", {"all": 175}, 175),
         ("place 2 2, place 3 4", "2-2 1-1 1-2", {"crapless": True}, 22),
         ("pass 10 odds max", "6-6 6-6", {"crapless": True}, 70),
+        ("dont-pass 10", "1-1 6-6 6-6", {"bar": 2}, 20),
+        ("dont-come 10", "2-2 1-1 6-6 6-6", {"bar": 2}, 20),
+        ("buy 4 20, lay 10 40", "3-3 2-2 5-5 3-4", {"commission": "buy-on-win"}, -3),
+        ("pass 10 odds max", "2-2 2-2 2-3 2-3 3-3 3-3", {"odds": "2-2-2.5"}, 130),
+        ("dont-pass 10 odds max", "3-3 3-4", {"odds": "2x-2x-2.5x"}, 35),
+        ("hard 10 2 working, hard 8 2 working", "5-5 4-4", {"hard_4": 7.5, "hard_6": 10}, 35),
+        ("place 10 10 working", "5-5", {"place_4": 1.9}, 19),
+        (
+            "place 9 10 working, place 8 10 working",
+            "4-5 4-4",
+            {"place_5": "3/2", "place_6": 1.1},
+            26,
+        ),
     ],
 )
 def test_payouts(strategy, dice, rules, net):
     assert ledger(strategy, dice, rules=rules)["net"] == net
+
+
+@pytest.mark.parametrize(
+    ("bet", "rules", "edge"),
+    [
+        ("dont-pass 10", {"bar": 2}, "3/220"),
+        ("buy 4 20", {"commission": "buy-on-win"}, "1/60"),
+        ("lay 4 40", {"commission": "buy-on-win"}, "1/41"),
+        ("pass 10 odds max", {"odds": "2-2-2.5"}, "14/2447.5"),
+        ("hard 10 2", {"hard_4": 7.5}, "1/18"),
+        ("hard 6 1", {"hard_6": 8}, "2/11"),
+        ("place 4 10", {"place_4": 1.9}, "1/30"),
+        ("place 8 6", {"place_6": 7 / 6}, "1/66"),
+    ],
+)
+def test_edges_under_house_rules(bet, rules, edge):
+    lost, wagered = map(Fraction, edge.split("/"))
+    assert crapsim.exact.edge(bet, rules=rules).edge == lost / wagered
 
 
 WIN, LOSE = "3-4 ", "1-1 "

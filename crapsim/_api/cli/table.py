@@ -1,6 +1,5 @@
 """The commands about strategies."""
 
-import dataclasses
 import json
 from argparse import Namespace
 from functools import partial
@@ -11,11 +10,23 @@ from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import check_files, deliver, tell_seed
 from crapsim._api.cli.simulate import simulate
 from crapsim._base.checks import shown
+from crapsim._base.files import as_path
+from crapsim._base.userfiles import load_from_file
 from crapsim._results.report import Table, as_text
 from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.progressions import PROGRESSIONS
-from crapsim._table.rules import Rules, as_rules, rule_keys
+from crapsim._table.rules import Rules, as_rules, rule_keys, with_changes
+from crapsim._table.side_bet import SideBet
+
+
+def _side_bet(text: str) -> SideBet:
+    """A bare rule is named after its variable, and may go up at any time."""
+    file, _, name = text.strip().rpartition(":")
+    if not file.lower().endswith(".py") or not name.isidentifier():
+        raise ValueError(f"--side-bet must be FILE.py:NAME, as in bets.py:mine, not {shown(text)}")
+    found: Any = load_from_file(as_path("--side-bet", file), name, "side bet")
+    return found if isinstance(found, SideBet) else SideBet(name, found)
 
 
 def _rules(args: Namespace) -> Rules:
@@ -25,7 +36,8 @@ def _rules(args: Namespace) -> Rules:
         if not equals:
             raise ValueError(f"--rule must be KEY=VALUE, such as field_12=3, not {shown(rule)}")
         pairs.append((key, value.strip(" \"'")))
-    return dataclasses.replace(as_rules(args.rules), **rule_keys(pairs))
+    rules = with_changes(as_rules(args.rules), rule_keys(pairs))
+    return with_changes(rules, {"side_bets": list(map(_side_bet, args.side_bet))})
 
 
 def _settings(args: Namespace) -> dict[str, Any]:

@@ -7,13 +7,11 @@ numbers and no sign of it.
 
 from collections.abc import Callable
 from itertools import cycle, islice
-from types import FunctionType
 from typing import Any
 
 from crapsim._base.purity import ERRATIC, Watch
-from crapsim._base.usercode import Reached, is_installed, operands
 from crapsim._strategy.function import Function
-from crapsim._table.view import Untracked
+from crapsim._table.counts import Untracked
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100
@@ -48,19 +46,6 @@ class Audit:
                 raise self._watch.impure(ERRATIC)
 
 
-def _asks_for_types(found: list[Reached]) -> bool:
-    """Say whether a function may call `type`, which no stand-in for a number can answer."""
-    return any(
-        value is type
-        or (
-            isinstance(value, FunctionType)
-            and "type" in operands(value.__code__, "LOAD_GLOBAL")
-            and not is_installed(value.__code__.co_filename)
-        )
-        for value, _, _ in found
-    )
-
-
 class StateMonitor:
     """Watches each of a strategy's parts that is a user's function."""
 
@@ -70,7 +55,7 @@ class StateMonitor:
             for index, part in enumerate(parts)
             if isinstance(part, Function) and part.from_user
         }
-        self.ask_for_types = {i for i, x in self.watches.items() if _asks_for_types(x.reached)}
+        self.ask_for_types = {i for i, x in self.watches.items() if x.asks_for_types}
 
     def check_all(self, thoroughly: bool = True) -> None:
         for watch in self.watches.values():
