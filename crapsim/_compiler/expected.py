@@ -5,12 +5,14 @@ and the products are taken when it is over. `_table/expected.py` has the weights
 """
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from crapsim._compiler.frontend.trusted import TrustingInterpreter
-from crapsim._compiler.frontend.values import Service, Value
+from crapsim._compiler.frontend.values import Model, Native, Value
 from crapsim._compiler.ir.domain import ANY
 from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.layout import Slot, slots_of
@@ -34,8 +36,11 @@ class Term(NamedTuple):
     picker: str | None = None
 
 
-class ExpectedAmounts(Service):
-    """Stands in for an `Expectation`. Its methods return 0, and `terms` has the result."""
+class ExpectedAmounts(Model):
+    """Stands in for an `Expectation`. Its methods return 0, and `terms` has the result.
+
+    They only note what they were asked, since no pass but the last needs the answer.
+    """
 
     def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
         self._context, self._graph, self._variables = context, context.graph, variables
@@ -43,8 +48,18 @@ class ExpectedAmounts(Service):
         self._expectation, self._points = setup.expectation, (0, *setup.house.points)
         self._amounts: defaultdict[int, Node] = defaultdict(lambda: self._graph.node(0))
         self._unplayed: list[Term] = []
+        self._asked: list[tuple[Node, Callable[[], None]]] = []  # each with its guard
+
+    def attribute(self, name: str) -> Value:
+        def note(*args: Value) -> int:
+            self._asked.append((self._context.guard, partial(getattr(self, name), *args)))
+            return 0
+
+        return Native(note)
 
     def terms(self) -> tuple[Term, ...]:
+        for guard, answer in self._asked:
+            self._context.when(guard, answer)
         terms = self._unplayed.copy()
         for i, (weight, amount) in enumerate(self._amounts.items()):
             if amount is not self._graph.node(0):
@@ -63,7 +78,7 @@ class ExpectedAmounts(Service):
     def _net(self, spot: Spot, stake: Node, ending: Ending) -> Node:
         return self._graph.node(self._context.follow(net_of, self._house, spot, stake, ending))
 
-    def of_roll(self, point: Node, layout: Value) -> int:
+    def of_roll(self, point: Node, layout: Value) -> None:
         for slot in slots_of(self._graph, layout):
             spot, has_odds = slot.spot, slot.odds is not self._graph.node(0)
             if spot.is_side or (spot.kind in TAKES_ODDS and not has_odds):
@@ -76,7 +91,6 @@ class ExpectedAmounts(Service):
             for ending in weights[0]:
                 net = self._graph.node(working).choose(self._net(spot, slot.stake, ending))
                 self._add(point, {each: x[ending] for each, x in weights.items()}, net)
-        return 0
 
     def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:
         house, spot = self._house, slot.spot
@@ -99,7 +113,7 @@ class ExpectedAmounts(Service):
         """Return what a chip on a line, come or put bet is expected to make."""
         return sum(w * x.result for x, w in self._expectation.to_the_end(spot, point).items())
 
-    def of_change(self, point: Node, before: Value, after: Value) -> int:
+    def of_change(self, point: Node, before: Value, after: Value) -> None:
         where, house = self._context.guard, self._house
         for old, new in zip(*(slots_of(self._graph, x) for x in (before, after)), strict=True):
             spot = old.spot
@@ -116,11 +130,11 @@ class ExpectedAmounts(Service):
             for ending in weights[0]:
                 change = self._net(spot, new.stake, ending) - self._net(spot, old.stake, ending)
                 self._add(point, {x: weights[x][ending] for x in at}, where.choose(change))
-        return 0
 
-    def of_closing(self, point: Node, before: Value, after: Value) -> int:
+    def of_closing(self, point: Node, before: Value, after: Value) -> None:
         if self._limits.run_out:
-            return self.of_change(point, before, after)
+            self.of_change(point, before, after)
+            return
         # The session is over now, so what it leaves unplayed is weighed only then.
         for slot in slots_of(self._graph, before):
             if slot.spot.is_side:
@@ -128,7 +142,6 @@ class ExpectedAmounts(Service):
             elif slot.spot.is_played_out and (slot.spot.number or slot.spot.kind not in COME):
                 worths = (x in self._points and self._worth(slot.spot, x) for x in range(_POINTS))
                 self._leave(slot.stake, tuple(-worth for worth in worths), POINT)
-        return 0
 
     def _leave_side_bet(self, point: Node, slot: Slot) -> None:
         table, chances = (

@@ -44,12 +44,16 @@ def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:
     return as_seq(graph, tuple(wagers))
 
 
+def begin_slot(variables: Variables, name: str, mode: int) -> None:
+    for suffix, first in ("", 0), (" odds", 0), (" mode", mode):
+        variables.write(name + suffix, first, initial=True)
+
+
 def load_layout(variables: Variables, house: House, part: str, modes: dict[Spot, int]) -> Seq:
     graph, wagers = variables.graph, []
     for spot, mode in sorted(modes.items()):
         name, marks = f"{part} {spot}", graph.node(0)
-        for suffix, first in ("", 0), (" odds", 0), (" mode", mode):
-            variables.write(name + suffix, first, initial=True)
+        begin_slot(variables, name, mode)
         stake, odds, how = (variables.read(name + suffix) for suffix in ("", " odds", " mode"))
         if spot.is_side:
             marks = variables.declare(f"{name} marks", Domain(0, house.side_table(spot).size - 1))
@@ -64,5 +68,5 @@ def save_layout(variables: Variables, part: str, layout: Value) -> None:
         variables.write(name, graph.not_negative(slot.stake))
         variables.write(f"{name} odds", graph.not_negative(slot.odds))
         variables.write(f"{name} mode", slot.mode, widest=Domain.between(0, max(Mode)))
-        if slot.spot.is_side:
+        if slot.marks is not graph.node(0):
             variables.write(f"{name} marks", slot.marks)

@@ -12,6 +12,7 @@ from crapsim._compiler.frontend.kinds import Kind, kind_of
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import Dict, NotCompilable, Service, Value
 from crapsim._compiler.ir.budget import OverBudget
+from crapsim._compiler.layout import as_layout, begin_slot, save_layout
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.player import CompiledPlayer
 from crapsim._compiler.replacements import Replacements
@@ -78,7 +79,10 @@ class CompiledPart(Service):
                 self._save(series)
         for spot, mode in replacements.found.items():
             if spot not in self._findings.spots:
-                turn["_bets"].entries.pop(spot, None)  # the next pass has a slot for it
+                # The next pass has a slot for it, and starts from the stakes that this one saw.
+                begin_slot(self._variables, f"{self._name} {spot}", mode)
+                if made := turn["_bets"].entries.pop(spot, None):
+                    save_layout(self._variables, self._name, as_layout(context.graph, [made]))
                 self._findings.spots[spot], self._variables.changed = mode, True
 
     def _load(self, first: Value) -> Value:

@@ -1,5 +1,6 @@
 """Compiles one step of the session loop: settle the roll, and then bet or stop."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,7 +86,7 @@ def _throw(context: TrustingInterpreter) -> Value:
 
 def _step(
     setup: Setup, context: TrustingInterpreter, variables: Variables, parts: list[Findings]
-) -> tuple[Term, ...]:
+) -> ExpectedAmounts:
     """Load a session from its variables, follow `Session.step`, and save it again."""
     graph, house = context.graph, setup.house.in_chips()
     replacements = Replacements(context, setup, variables)
@@ -131,9 +132,10 @@ def _step(
     finished = context.truth(context.attribute(session, "is_over"))
     variables.declare(STATUS, Domain.between(PLAYING, ABANDONED))
     variables.write(STATUS, context.abandoned.choose(ABANDONED, finished.choose(FINISHED, PLAYING)))
-    return expected.terms()
+    return expected
 
 
+@collector_paused()
 def compile_session(
     setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
 ) -> Compiled:
@@ -141,14 +143,15 @@ def compile_session(
     variables, budget = Variables(), Budget(check)
     parts = [Findings(x, f"part{i}", Shape(f"part{i}")) for i, x in enumerate(setup.strategy.parts)]
 
-    @collector_paused()
     def one_pass() -> Compiled | None:
         budget.begin_pass()
         context = TrustingInterpreter(Graph(budget), capacity)
         variables.begin(context.graph)
-        terms = _step(setup, context, variables, parts)
+        gc.collect(0)  # the last pass's nodes, which refer to each other
+        expected = _step(setup, context, variables, parts)
         if variables.learn():
             return None
+        terms = expected.terms()
         program = Program.of(variables.updates(), _results(terms))
         return Compiled(
             program,

@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePath
 
 from crapsim._base.usercode import is_installed
@@ -39,6 +40,11 @@ class _Loop:
     idle: int = 0  # turns since the last of those
 
 
+@lru_cache(maxsize=256)
+def _users_file(path: str) -> str | None:
+    return None if is_installed(path) else PurePath(path).name
+
+
 class Frame:
     instructions = Instructions
 
@@ -46,7 +52,7 @@ class Frame:
         code = function.code
         self._context, self._code = context, code
         self._bytecode = decode(code, code.co_filename)
-        self._file = None if is_installed(code.co_filename) else PurePath(code.co_filename).name
+        self._file = _users_file(code.co_filename)
         if code.co_filename == "<string>" and context.where:  # as a dataclass's methods are
             self._file = None
         is_prelude = function.namespace is vars(prelude)

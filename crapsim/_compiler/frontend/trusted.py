@@ -215,7 +215,9 @@ class TrustingInterpreter(Interpreter):
             )
         if name == "_replace":
             return Native(partial(self._replaced, as_seq(self.graph, owner)))
-        return self.abandon() if owner is None else self.in_python(getattr, owner, name)
+        if owner is None:  # the rules have tested for it, as mypy makes sure
+            raise DeadPath
+        return self.in_python(getattr, owner, name)
 
     def _replaced(self, record: Seq, /, **changes: Value) -> Value:
         pairs = zip(_field_places(record.cls), record.items, strict=True)
@@ -321,6 +323,8 @@ class _TrustedFrame(Frame):
     def _go(self, path: Path, target: int, condition: Node) -> bool:
         """Where one branch can only raise, abandon it. The other then needs no condition."""
         context, doomed = self._context, self._bytecode.doomed
+        if condition is context.graph.false and path.at not in doomed:
+            return True
         if target in doomed or path.at in doomed:
             failing = condition if target in doomed else ~condition
             context.abandon_if(failing)

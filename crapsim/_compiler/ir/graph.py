@@ -256,8 +256,11 @@ class Graph(Logic):
             test, if_true, if_false = x.args
             if test.terms <= condition.terms:
                 x = if_true
-            elif any((~term).terms <= condition.terms for term in {test, *test.terms}):
-                x = if_false
+                continue
+            for term in (test, *test.terms):
+                if term.negation is not None and term.negation.terms <= condition.terms:
+                    x = if_false
+                    break
             else:
                 break
         return x

@@ -6,6 +6,7 @@ paths through a function cannot happen.
 
 from collections.abc import Iterable
 from functools import reduce
+from operator import attrgetter
 from typing import Any, cast
 
 from crapsim._compiler.ir.budget import Budget
@@ -14,6 +15,7 @@ from crapsim._compiler.ir.ops import Op, Type
 
 # A simplified condition is built anew from its terms, if that takes at most so many operations.
 _REBUILT = 2
+_ID = attrgetter("id")
 
 
 def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
@@ -37,6 +39,7 @@ class Logic:
         self._conjunctions: dict[Any, Node] = {}
         self.true, self.false = (self._make(Op.CONST, "bool", (), value) for value in (True, False))
         self.true.terms = frozenset()
+        self.true.negation, self.false.negation = self.false, self.true
 
     def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Any = None) -> Node:
         key = op, kind, args, repr(value) if kind == "float" else value  # -0.0 == 0.0
@@ -49,14 +52,13 @@ class Logic:
         return found
 
     def negate(self, a: Node) -> Node:
-        if a.op is Op.NOT:
-            return a.args[0]
-        if a.is_constant:
-            return self.false if a.value else self.true
-        return self._make(Op.NOT, "bool", (a,))
+        if a.negation is None:
+            a.negation = self._make(Op.NOT, "bool", (a,))
+            a.negation.negation = a
+        return a.negation
 
     def both(self, a: Node, b: Node) -> Node:
-        if a is self.false or b.terms <= a.terms:
+        if a is self.false or b is self.true or b.terms <= a.terms:
             return a
         if b is self.false or a.terms <= b.terms:
             return b
@@ -72,7 +74,7 @@ class Logic:
                 kept = (each for each in pair if each.terms < terms)
                 whole = max(kept, key=lambda each: len(each.terms), default=self.true)
                 if terms != given and len(terms - whole.terms) <= _REBUILT:
-                    found = self.every([whole, *sorted(terms - whole.terms, key=hash)])
+                    found = self.every([whole, *sorted(terms - whole.terms, key=_ID)])
                 else:
                     found = self._make(Op.AND, "bool", pair)
                     found.terms = terms
@@ -89,20 +91,22 @@ class Logic:
         denied = {term.args[0] for term in terms if term.op is Op.NOT}
         if not denied.isdisjoint(terms):
             return None
-        for term in sorted(terms, key=hash):
+        for term in sorted(terms, key=_ID):
             known = _is_known(term, equal_to) if equal_to else None
             if known is False:
                 return None
             if known and term.op != Op.EQUAL:
                 terms.remove(term)
             elif term.op is Op.NOT and term.args[0].op is Op.AND:
-                rest = [t for t in term.args[0].terms - terms if not _is_known(t, equal_to)]
+                rest = list(term.args[0].terms - terms)
+                if equal_to:
+                    rest = [t for t in rest if not _is_known(t, equal_to)]
                 if not rest:
                     return None
                 if any(
                     t in denied
                     or (t.op is Op.NOT and t.args[0].terms <= terms)
-                    or _is_known(t, equal_to) is False
+                    or (equal_to and _is_known(t, equal_to) is False)
                     for t in rest
                 ):
                     return self._simplified(terms - {term})
@@ -118,7 +122,7 @@ class Logic:
 
     def _of_terms(self, terms: frozenset[Node]) -> Node:
         found = self._conjunctions.get(terms)
-        return self.every(sorted(terms, key=hash)) if found is None else found
+        return self.every(sorted(terms, key=_ID)) if found is None else found
 
     def beyond(self, condition: Node, given: Node) -> Node:
         """Return what is left of a condition where another is known to hold."""

@@ -33,10 +33,9 @@ class NodeMaker(Protocol):
 class Node:
     """An operation on earlier nodes. Equal operations are the same object.
 
-    `terms` are the conditions that a boolean is the conjunction of.
+    `terms` are the conditions that a boolean is the conjunction of. Sort a set of nodes by `id`
+    before making nodes from it, so that a program is the same in every run.
     """
-
-    __slots__ = ("args", "domain", "graph", "id", "is_constant", "op", "terms", "type", "value")
 
     def __init__(
         self, graph: NodeMaker, op: Op, kind: Type, args: tuple[Node, ...], value: Any, number: int
@@ -44,15 +43,13 @@ class Node:
         self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
         self.id, self.is_constant = number, op is Op.CONST
         self.domain: Domain = ANY
+        self.negation: Node | None = None  # once it has been made
         self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
 
     @property
     def base(self) -> Node:
         """The same value, without what was assumed about it."""
         return self.args[0] if self.op is Op.ASSUME else self
-
-    def __hash__(self) -> int:
-        return self.id  # so that sets of nodes have the same order in every run
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a node has no value before play")
@@ -117,7 +114,7 @@ class Node:
         return self.graph.apply(Op.BIT_OR, self, other)
 
     def __invert__(self) -> Node:
-        return self.graph.negate(self)
+        return self.graph.negate(self) if self.negation is None else self.negation
 
     def choose(self, if_true: Operand, if_false: Operand = 0) -> Node:
         return self.graph.select(self, if_true, if_false)

@@ -69,7 +69,7 @@ class Program:
                 if node.op is Op.VARIABLE and node.value in by_name:
                     live[node.value] = None
                     waiting.append(by_name[node.value].next)
-        position = {node: i for i, node in enumerate(sorted(needed, key=hash))}
+        position = {node: i for i, node in enumerate(sorted(needed, key=lambda x: x.id))}
         return Program(
             tuple(
                 Instruction(n.op, n.type, tuple(position[a] for a in n.args), n.value, n.domain)
