@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crapsim._base.collector import collector_paused
 from crapsim._base.errors import TooLarge
 from crapsim._base.money import MAX_CENTS, MoneyOverflow, plain
 from crapsim._exact import longrun
@@ -69,6 +70,7 @@ def _steps(parts: list[SolvedPart]) -> Steps:
     return longrun.recurrent_part(steps)
 
 
+@collector_paused()
 def _solve(parts: list[SolvedPart]) -> LongRun:
     """Means add up over parts, and variances over pairs of them, so no larger product is built."""
     chains = [_steps([part]) for part in parts]

@@ -40,6 +40,7 @@ PROPS = {
 NEEDS_FACES = ("hard", "hop")
 # Any other kind is a side bet, built in or the user's.
 _MAIN_KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop")
+_MAIN_SET = frozenset(_MAIN_KINDS)
 # `exact.edges` lists the bets in the order of `KINDS`, and these came after its first release.
 _LISTED_LAST = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), *[*BUILT_IN][4:])
 KINDS = (*(kind for kind in (*_MAIN_KINDS, *BUILT_IN) if kind not in _LISTED_LAST), *_LISTED_LAST)
@@ -102,7 +103,7 @@ class Spot(NamedTuple):
 
     @property
     def is_side(self) -> bool:
-        return self.kind not in _MAIN_KINDS
+        return self.kind not in _MAIN_SET
 
     @property
     def is_played_out(self) -> bool:

@@ -108,14 +108,17 @@ class Expectation:
 
     def of_roll(self, point: int, layout: Layout) -> int:
         """Return what the next roll is expected to do to the bets that count roll by roll."""
-        return sum([self._of_roll(point, wager) for wager in layout])
+        total = 0
+        for wager in layout:
+            total += self._of_roll(point, wager)
+        return total
 
     def of_change(self, point: int, before: Layout, after: Layout) -> int:
         """Return the change in what the bets that are played to their end are expected to make."""
-        if before == after:
-            return 0
-        old, new = (sum([self._of_contract(point, w) for w in each]) for each in (before, after))
-        return new - old
+        change = 0
+        for wager in () if before == after else set(before).symmetric_difference(after):
+            change += self._of_contract(point, wager) * (1 if wager in after else -1)
+        return change
 
     of_closing = of_change  # compiled code tells them apart
 

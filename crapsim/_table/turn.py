@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from crapsim._table.bets import COME, DONT, TAKES_ODDS, Layout, Spot, Wager, layout_of
@@ -22,6 +23,7 @@ class Odds(NamedTuple):
     three_four_five: bool = False
 
 
+@lru_cache(maxsize=4096)
 def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bool) -> OddsSize:
     times = WAYS[number] if odds.three_four_five else odds.times
     return house.odds_size(kind, number, times, within_limit)
@@ -30,6 +32,7 @@ def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bo
 _LIMIT, _ONCE = Odds(), Odds(1)
 
 
+@lru_cache(maxsize=4096)
 def _among(spots: tuple[Spot, ...], wanted: Spot) -> tuple[Spot, ...]:
     return tuple(sorted(filter(wanted.includes, spots)))
 
@@ -143,16 +146,17 @@ class Turn:
         if stake < old.stake:
             self._check_free(spot)
         self.rack.check_size(stake, self.outlay)
-        paid = house.price(spot, old.stake)
-        if not self.rack.covers(self.outlay, house.price(spot, stake), paid):
+        paid, price = house.price(spot, old.stake), house.price(spot, stake)
+        if not self.rack.covers(self.outlay, price, paid):
             lowest = max(min(base, stake), old.stake)
             if not base or not self.rack.covers(self.outlay, house.price(spot, lowest), paid):
                 self.skipped += 1
                 return False
             stake = self.most_affordable(spot, stake, paid)
+            price = house.price(spot, stake)
             self.reduced += 1
         self.clipped += 1 if clipped else 0
-        self.outlay += house.price(spot, stake) - paid
+        self.outlay += price - paid
         wager = self.room_for(spot, mode)
         self._bets[spot] = wager._replace(stake=stake, mode=wager.mode if old.stake else mode)
         if spot.kind in DONT and old.odds and stake < old.stake:  # it may now back less
@@ -179,7 +183,8 @@ class Turn:
     def take_odds(self, spot: Spot, odds: Odds) -> None:
         """Set the odds behind a flat bet that is up and has a number."""
         house, kind, number = self.house, spot.kind, odds_number(spot, self.point)
-        flat, old = self.bet_on(spot).stake, self.bet_on(spot).odds
+        wager = self.bet_on(spot)
+        flat, old = wager.stake, wager.odds
         if odds.cents is None:
             wanted = odds_size(house, kind, number, odds, False).behind(flat)
             stake = odds_size(house, kind, number, odds, True).behind(flat)

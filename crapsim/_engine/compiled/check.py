@@ -16,6 +16,7 @@ import numpy as np
 
 from crapsim._base.errors import Disagreement
 from crapsim._compiler.codegen.cpu import SESSION_LANES
+from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.coverage import Feature, as_steps, features
 from crapsim._compiler.ir.interpreter import Array, evaluate
 from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, FINISHED, PLAYING, ROLL, STATUS
@@ -48,7 +49,7 @@ _OF_SESSIONS = [_FAIR, _LONG_HANDS, _SHORT_HANDS, _Style(1, 1)]
 _OF_BRANCHES = [_Style(sevens, spread) for sevens in (0.1, 1, 1, 4) for spread in (0, 0.7, 1.5)]
 
 
-class _Place(NamedTuple):
+class _Moment(NamedTuple):
     """A moment in a session, up to which the code and the reference agree."""
 
     session: Session
@@ -62,7 +63,7 @@ class _Played:
 
     trace: dict[str, Array]
     drawn: Array
-    places: list[_Place | None]
+    places: list[_Moment | None]
     compared: list[int]
 
 
@@ -102,9 +103,9 @@ class _Checker:
         self._record = np.dtype([(v.name, v.type) for v in self._program.variables])
         self._share = min(1, _MOST_PARTS / len(setup.strategy.parts))
         self._witnessed: Counter[Hashable] = Counter()
-        self._places: list[_Place] = []
+        self._places: list[_Moment] = []
 
-    def _compared(self, place: _Place, roll: Faces, variables: tuple[Any, ...]) -> _Place | None:
+    def _compared(self, place: _Moment, roll: Faces, variables: tuple[Any, ...]) -> _Moment | None:
         """Play one more roll on the reference. Return the place after it, if play goes on."""
         self._cancel()
         state = dict(zip(self._names, variables, strict=True))
@@ -122,11 +123,13 @@ class _Checker:
             found = found | {"expected": session.totals["expected"]}
         if found != session.totals:
             raise self._disagreement(rolls, f"has {found}", f"has {session.totals}")
+        if state[POINT] != session.point:
+            raise self._disagreement(rolls, f"has the point {state[POINT]}", f"has {session.point}")
         up = state[ON_LAYOUT] * self._setup.house.chip
         if up != session.on_layout:
             raise self._disagreement(rolls, f"has {up} cents up", f"has {session.on_layout}")
         if not session.is_over:
-            self._places.append(_Place(session, rolls, variables))
+            self._places.append(_Moment(session, rolls, variables))
         return None if session.is_over else self._places[-1]
 
     def _disagreement(self, rolls: tuple[Faces, ...], found: str, right: str) -> Disagreement:
@@ -136,7 +139,7 @@ class _Checker:
             f"of {self._setup.strategy.text} {found}, and the reference {right}"
         )
 
-    def _play(self, starts: list[_Place], rolls: int, styles: list[_Style]) -> _Played:
+    def _play(self, starts: list[_Moment], rolls: int, styles: list[_Style]) -> _Played:
         drawn = self._dice.draw(np.array([x.session.point for x in starts]), rolls, styles)
         start = np.array([place.variables for place in starts], self._record)
         trace = self._code.step.trace({x: start[x] for x in self._names}, self._dice.codes[drawn])
@@ -154,7 +157,7 @@ class _Checker:
         start = {v.name: np.full(SESSION_LANES, v.initial) for v in self._program.variables}
         trace = self._code.step.trace(start, np.zeros((1, SESSION_LANES)))
         seated = tuple(trace[name].item(1, 0) for name in self._names)
-        if not self._compared(_Place(Session(self._setup), (), ()), (), seated):
+        if not self._compared(_Moment(Session(self._setup), (), ()), (), seated):
             return
         played = self._play(self._places * _SESSIONS, _SESSION_ROLLS, _OF_SESSIONS)
         nets = played.trace["net"] * np.logical_and.accumulate(played.trace[STATUS] == PLAYING)

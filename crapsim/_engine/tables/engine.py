@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
 from crapsim._engine.choice import TableWork
 from crapsim._engine.simd.draws import Sampler
@@ -22,6 +23,7 @@ from crapsim._table.dice.streams import Key
 
 TABLE_BYTES = 250 * 10**6
 
+_FILLS_IN_A_ROW = 4096  # while the garbage collector waits
 _FILLS_PER_WEIGHING = 400  # so that a new table plays some rolls before it can be replaced
 _ROLLS_PER_CHECK = 4_000_000
 # While gaps come faster than this, one thread works alone: passing the GIL back and
@@ -99,9 +101,10 @@ class TableEngine:
             go_on(_ROLLS_PER_CHECK)
             if own.status > w.PAUSED:
                 self._waiting.add(own)
-                with self._lock:
+                with self._lock, collector_paused():
                     self._waiting.remove(own)
-                    while own.status > w.PAUSED and not give_up():
+                    last = self.fills + _FILLS_IN_A_ROW
+                    while own.status > w.PAUSED and self.fills < last and not give_up():
                         self._fill(own)
                         go_on(_ROLLS_ALONE)
         if own.status == w.DONE and self.fills > self._audited:
