@@ -76,7 +76,7 @@ class ExpectedAmounts(Model):
             self._amounts[weight] += mask.choose(amount)
 
     def _net(self, spot: Spot, stake: Node, ending: Ending) -> Node:
-        return self._graph.node(self._context.follow(net_of, self._house, spot, stake, ending))
+        return self._context.node(self._context.follow(net_of, self._house, spot, stake, ending))
 
     def of_roll(self, point: Node, layout: Value) -> None:
         for slot in slots_of(self._graph, layout):
@@ -85,11 +85,11 @@ class ExpectedAmounts(Model):
                 continue
             working = self._context.follow(works, self._house, point, spot.kind, slot.mode)
             if has_odds:
-                self._of_odds(point, slot, self._graph.node(working))
+                self._of_odds(point, slot, self._context.node(working))
                 continue
             weights = {each: self._expectation.next_roll(spot, each) for each in self._points}
             for ending in weights[0]:
-                net = self._graph.node(working).choose(self._net(spot, slot.stake, ending))
+                net = self._context.node(working).choose(self._net(spot, slot.stake, ending))
                 self._add(point, {each: x[ending] for each, x in weights.items()}, net)
 
     def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:

@@ -4,13 +4,13 @@ A slot's stake is zero while no bet is up. The rules allow for that, so few of t
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from crapsim._compiler.frontend.merge import as_seq, plain
-from crapsim._compiler.frontend.values import Seq, Value
+from crapsim._compiler.frontend.values import Seq, Value, expect
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
-from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.variables import Variables
 from crapsim._table.bets import Mode, Spot, Wager
 from crapsim._table.house import House
@@ -28,7 +28,7 @@ class Slot(NamedTuple):
     @staticmethod
     def of(graph: Graph, wager: Value) -> "Slot":
         spot, *numbers = as_seq(graph, wager).items
-        return Slot(spot, *map(graph.node, numbers))
+        return Slot(expect(Spot, spot), *map(graph.node, cast("list[Operand]", numbers)))
 
     def as_wager(self, graph: Graph) -> Seq:
         spot, *numbers = self
@@ -36,7 +36,7 @@ class Slot(NamedTuple):
 
 
 def slots_of(graph: Graph, layout: Value) -> list[Slot]:
-    return [Slot.of(graph, wager) for wager in layout.items]
+    return [Slot.of(graph, wager) for wager in expect(Seq, layout).items]
 
 
 def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:

@@ -2,10 +2,10 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 from crapsim._base.money import to_dollars
 from crapsim._compiler.frontend.constants import each_constant
@@ -56,7 +56,9 @@ class ListReader:
         finally:
             self._amounts = {}
 
-    def entries(self, read_list: Any, text: str, own: OwnNames) -> Value:
+    def entries(
+        self, read_list: Callable[[str, OwnNames], Iterable[Standing]], text: str, own: OwnNames
+    ) -> Value:
         context = self._context
         try:
             entries = read_list(text, own)
@@ -72,17 +74,16 @@ class ListReader:
                 context.abandon_if(~(in_cents & (x > 0.0)))
         return make_tuple(context, map(self.in_chips, entries))
 
-    def odds(self, read_odds: Any, word: str) -> Value:
-        return self._odds_in_chips(self._context.in_python(read_odds, word))
+    def odds(self, read_odds: Callable[[str], Odds | None], word: str) -> Value:
+        return self._odds_in_chips(cast("Odds | None", self._context.in_python(read_odds, word)))
 
     def _odds_in_chips(self, odds: Odds | None) -> Value:
         if odds is None or odds.cents is None:
             return odds
         for placeholder, amount in self._amounts.items():
             if odds.cents == 100 * placeholder:
-                return make_tuple(
-                    self._context, odds._replace(cents=self._rack.odds_of(amount)), Odds
-                )
+                fields = odds._asdict() | {"cents": self._rack.odds_of(amount)}
+                return make_tuple(self._context, fields.values(), Odds)
         return odds._replace(cents=odds.cents // self._chip)
 
     def in_chips(self, entry: Standing) -> Value:
@@ -99,5 +100,5 @@ class ListReader:
                 stake = amount // total * unit if amount.type == "int" else amount / total * unit
         amounts = {"stake": self._rack.stake_of(stake), "odds": self._odds_in_chips(entry.odds)}
         if all(map(is_constant, amounts.values())):
-            return replace(entry, **amounts)
+            return replace(entry, **amounts)  # type: ignore[arg-type]
         return Object(Standing, context.guard, **vars(entry) | amounts | {"mode": int(entry.mode)})

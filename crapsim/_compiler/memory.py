@@ -25,6 +25,7 @@ from crapsim._compiler.frontend.values import (
     Text,
     Value,
     cases_of,
+    expect,
     is_constant,
 )
 from crapsim._compiler.ir.domain import MAX_VALUES, Domain
@@ -43,7 +44,7 @@ class Shape:
         if depth > _MAX_DEPTH:
             raise NotCompilable("its memory nests ever deeper", "keep a flat list there")
         self._group, self._depth = group, depth
-        self._kinds: dict[Any, Any] = {}  # with a constant's value, or a container's class
+        self._kinds: dict[Hashable, Any] = {}  # with a constant's value, or a container's class
         self._children: dict[int, dict[Hashable, Shape]] = {}
 
     def _child(self, variables: Variables, tag: int, key: Hashable) -> "Shape":
@@ -118,14 +119,18 @@ class Shape:
                 self._save_kind(context, variables, f"{name}.{tag}", tag, alike, initial)
         every_tag = Domain.between(0, len(self._kinds) - 1)
         variables.write(
-            f"{name}.kind", merge_cases(tags), group=self._group, initial=initial, widest=every_tag
+            f"{name}.kind",
+            context.node(merge_cases(tags)),
+            group=self._group,
+            initial=initial,
+            widest=every_tag,
         )
 
     def _keys(self, context: Context, tag: int, tables: list[Case]) -> list[Hashable]:
         """List the keys that have been seen here, as memory gives them back."""
         keys = {key: key for key in self._children.get(tag, ())}
         for where, table in tables:
-            for inserted, given in table.order:
+            for inserted, given in expect(Dict, table).order:
                 try:
                     key = given if type(given) is str else remembered(given)
                 except ValueError:
@@ -148,15 +153,15 @@ class Shape:
     ) -> None:
         group, example = f"{self._group}.{tag}", alike[0].value
         if class_of(example) in NUMBERS:
-            variables.write(name, merge_cases(alike), group=group, initial=initial)
+            variables.write(name, context.node(merge_cases(alike)), group=group, initial=initial)
         elif isinstance(example, Dict):
             for key in self._keys(context, tag, alike):
-                entry = merge_cases([Case(c, each.entries.get(key, MISSING)) for c, each in alike])
+                entries = [Case(c, expect(Dict, x).entries.get(key, MISSING)) for c, x in alike]
                 self._child(variables, tag, key).save(
-                    context, variables, f"{name}[{key!r}]", entry, initial
+                    context, variables, f"{name}[{key!r}]", merge_cases(entries), initial
                 )
         elif isinstance(example, Seq | List):
-            seq = merge_cases([Case(c, contents(context, each)) for c, each in alike])
+            seq = expect(Seq, merge_cases([Case(c, contents(context, x)) for c, x in alike]))
             length, most = seq.length, len(seq.items)
             if group in variables.widened and most > context.capacity:
                 most = max(context.capacity, int(variables.domains[group].high))
@@ -179,7 +184,7 @@ class Shape:
                     child.save(context, variables, f"{name}[{i}]", item, initial)
 
 
-def _kind(value: Value) -> Any:
+def _kind(value: Value) -> Hashable:
     """Return the class of a number or a container, and what names any other constant."""
     cls = class_of(value)
     return cls if cls in NUMBERS or not is_constant(value) else (cls, repr(value))

@@ -10,7 +10,7 @@ from crapsim._base.usercode import code_of
 from crapsim._compiler.frontend.dicts import has_key
 from crapsim._compiler.frontend.kinds import Kind, kind_of
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
-from crapsim._compiler.frontend.values import Dict, NotCompilable, Service, Value
+from crapsim._compiler.frontend.values import Dict, NotCompilable, Service, Value, expect
 from crapsim._compiler.ir.budget import OverBudget
 from crapsim._compiler.layout import as_layout, begin_slot, save_layout
 from crapsim._compiler.memory import Shape
@@ -20,7 +20,9 @@ from crapsim._compiler.variables import Variables
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
 from crapsim._table.bets import Spot
+from crapsim._table.house import House
 
 
 @dataclass
@@ -73,15 +75,17 @@ class CompiledPart(Service):
             self._call(part, turn)
         else:
             entry = replacements.lists.in_chips(part)
-            series = entry.progression and self._load(entry.start(turn["house"]))
-            series = context.call_own(entry.act, turn, series)
-            if entry.progression:
+            series = None
+            if part.progression:
+                series = self._load(expect(Standing, entry).start(expect(House, turn["house"])))
+            series = context.call_own(context.attribute(entry, "act"), turn, series)
+            if part.progression:
                 self._save(series)
         for spot, mode in replacements.found.items():
             if spot not in self._findings.spots:
                 # The next pass has a slot for it, and starts from the stakes that this one saw.
                 begin_slot(self._variables, f"{self._name} {spot}", mode)
-                if made := turn["_bets"].entries.pop(spot, None):
+                if made := expect(Dict, turn["_bets"]).entries.pop(spot, None):
                     save_layout(self._variables, self._name, as_layout(context.graph, [made]))
                 self._findings.spots[spot], self._variables.changed = mode, True
 

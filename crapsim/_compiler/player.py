@@ -3,11 +3,18 @@
 import inspect
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from crapsim._compiler.frontend.constants import each_constant
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
-from crapsim._compiler.frontend.values import MISSING, Model, Native, NotCompilable, Text, Value
+from crapsim._compiler.frontend.values import (
+    MISSING,
+    Model,
+    Native,
+    NotCompilable,
+    Text,
+    Value,
+    expect,
+)
 from crapsim._compiler.lists import ListReader
 from crapsim._strategy.player import Player
 
@@ -18,7 +25,11 @@ class _Method:
     """Calls a method of the player once for each text that its arguments can be."""
 
     def __init__(
-        self, context: TrustingInterpreter, lists: ListReader, player: Object, method: Any
+        self,
+        context: TrustingInterpreter,
+        lists: ListReader,
+        player: Object,
+        method: Callable[..., Value],
     ) -> None:
         self._context, self._lists, self._player, self._method = context, lists, player, method
 
@@ -26,7 +37,7 @@ class _Method:
         bound = self._context.in_python(
             _signature(self._method).bind, self._player, *args, **keywords
         )
-        return self._with_texts(list(bound.arguments.items()), ())
+        return self._with_texts(list(expect(inspect.BoundArguments, bound).arguments.items()), ())
 
     def _with_texts(self, rest: list[tuple[str, Value]], known: tuple[Value, ...]) -> Value:
         context = self._context

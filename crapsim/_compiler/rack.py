@@ -6,7 +6,7 @@ from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.merge import merge, plain
 from crapsim._compiler.frontend.seq import contents, make_tuple
 from crapsim._compiler.frontend.values import Boxed, Case, Choice, Service, Value, cases_of
-from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.ir.ops import Op
 from crapsim._strategy.setup import Setup
 from crapsim._table.amount import Amount, exact
@@ -36,7 +36,7 @@ class ChipRack(Service):
             return plain(self._graph.at_most(outlay, paid + (self._cash - price)))
         return plain(price <= self._graph.node(paid + self._cash) - outlay)
 
-    def left(self, outlay: Chips) -> Value:
+    def left(self, outlay: Chips) -> Operand:
         return plain(self._graph.not_negative(self._cash - self._graph.node(outlay)))
 
     def net(self) -> Value:
@@ -54,7 +54,7 @@ class ChipRack(Service):
     def wealth_in_dollars(self) -> Value:
         return self._amount(self._graph.not_negative(self._net + self._cash), self._odd_cents)
 
-    def dollars(self, chips: Chips, extra_cents: int = 0) -> Value:
+    def dollars(self, chips: Operand, extra_cents: int = 0) -> Value:
         """Return an int for whole dollars and a float otherwise, as `to_dollars` does."""
         graph, chip = self._graph, self._chip
         if chip % 100 == extra_cents % 100 == 0:
@@ -62,9 +62,9 @@ class ChipRack(Service):
         cents = graph.node(chips * chip + extra_cents)
         return merge((cents % 100).eq(0), plain(cents // 100), cents / 100)
 
-    def _amount(self, chips: Chips, extra_cents: int = 0) -> Value:
+    def _amount(self, chips: Operand, extra_cents: int = 0) -> Value:
         amounts = cases_of(self.dollars(chips, extra_cents), self._graph.true)
-        cases = [Case(condition, Boxed(Amount, self._graph.node(x))) for condition, x in amounts]
+        cases = [Case(condition, Boxed(Amount, self._context.node(x))) for condition, x in amounts]
         return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
 
     def stake_of(self, amount: Value) -> Value:
@@ -106,4 +106,4 @@ class ChipRack(Service):
             )
 
         chips, whole = contents(context, context.each(amount, one)).items
-        return graph.node(chips), graph.node(whole)
+        return context.node(chips), context.node(whole)

@@ -5,11 +5,10 @@ range that it could not work out. Each is given the function that it stands for.
 """
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 from crapsim._compiler.frontend.merge import plain
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
-from crapsim._compiler.frontend.values import Case, Dict, Value, View
+from crapsim._compiler.frontend.values import Case, Dict, Value, View, expect
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.layout import Slot, as_layout
@@ -65,13 +64,17 @@ class Replacements:
         return as_layout(self._graph, (bets.entries[spot] for spot in sorted(bets.entries)))  # type: ignore[type-var]
 
     def _decided(self, _: object, turn: Object, spot: Spot | None) -> Value:
-        every = self._context.attribute(turn["_last"], "decisions").owner
-        order = [case for case in every.order if spot is None or spot.includes(case.value)]
+        every = expect(
+            Dict, expect(View, self._context.attribute(turn["_last"], "decisions")).owner
+        )
+        order = [
+            case for case in every.order if spot is None or spot.includes(expect(Spot, case.value))
+        ]
         return View(Dict(every.born, dict, every.entries, order), "values")
 
     def _room_for(self, _: object, turn: Object, spot: Spot, mode: int) -> Value:
         """A new slot is there on every path, and the step is compiled again with it."""
-        bets: Dict = turn["_bets"]
+        bets = expect(Dict, turn["_bets"])
         if spot not in bets.entries:
             bets.entries[spot] = Wager(spot, 0, mode=mode)
             bets.order.append(Case(self._graph.true, spot))
@@ -87,24 +90,24 @@ class Replacements:
         if own not in self._counts:
             before = variables.declare(own, domain.join(Domain.of([first])), first < 0, first)
             guard, context.guard = context.guard, self._graph.true
-            now = self._graph.node(context.follow(counters.advanced, turn, name, before))
+            now = context.node(context.follow(counters.advanced, turn, name, before))
             context.guard, self._counts[own] = guard, self._graph.assume(now, domain)
             variables.write(own, now)
         return plain(self._counts[own])
 
-    def _ask(self, ask: Any, session: Object, playing: Value, *money: Value) -> Value:
+    def _ask(self, ask: Value, session: Object, playing: Value, *money: Value) -> Value:
         """The parts take their turns after the stop as well, which is cheaper than asking."""
         context = self._context
         before, context.abandoned = context.abandoned, self._graph.false
         turns = context.follow(ask, session, True, *money)
-        context.abandoned = before | context.abandoned & playing
+        context.abandoned = before | context.abandoned & context.node(playing)
         return turns
 
-    def _next_point(self, function: Any, points: tuple[int, ...], *args: Value) -> Value:
+    def _next_point(self, function: Value, points: tuple[int, ...], *args: Value) -> Value:
         point = self._context.follow(function, points, *args)
-        return self._graph.assume(point, Domain.of([0, *points]))
+        return self._graph.assume(self._context.node(point), Domain.of([0, *points]))
 
-    def _bet_on(self, bet_on: Any, turn: Object, spot: Spot) -> Value:
+    def _bet_on(self, bet_on: Value, turn: Object, spot: Spot) -> Value:
         """Add what the path says about whether the bet is up."""
         context, graph, zero = self._context, self._graph, self._graph.node(0)
         slot = Slot.of(graph, context.follow(bet_on, turn, spot))
@@ -115,12 +118,12 @@ class Replacements:
             stake = graph.assume(stake, stake.domain.without(0))
         return slot._replace(stake=stake).as_wager(graph)
 
-    def _stake(self, stake: Any, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
-        wanted = plain(self._graph.assume(self._graph.node(wanted), Domain(1)))
+    def _stake(self, stake: Value, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
+        wanted = plain(self._graph.assume(self._context.node(wanted), Domain(1)))
         return self._context.follow(stake, turn, spot, wanted, *rest)
 
     def _most_affordable(
-        self, most: Any, turn: Object, spot: Spot, wanted: Value, paid: Value
+        self, most: Value, turn: Object, spot: Spot, wanted: Value, paid: Value
     ) -> Value:
-        stake = self._graph.node(self._context.follow(most, turn, spot, wanted, paid))
-        return plain(self._graph.assume(stake, Domain(1, self._graph.node(wanted).domain.high)))
+        stake = self._context.node(self._context.follow(most, turn, spot, wanted, paid))
+        return plain(self._graph.assume(stake, Domain(1, self._context.node(wanted).domain.high)))

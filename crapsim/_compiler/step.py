@@ -10,7 +10,7 @@ from crapsim._compiler.expected import POINT, ExpectedAmounts, Term
 from crapsim._compiler.frontend.dicts import make_dict
 from crapsim._compiler.frontend.seq import make_list, make_tuple
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
-from crapsim._compiler.frontend.values import Value
+from crapsim._compiler.frontend.values import Dict, List, Value, expect
 from crapsim._compiler.ir.budget import Budget, OverBudget
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.fit import fit
@@ -124,10 +124,10 @@ def _step(
     )
     context.follow(Session.step, session, _throw(context))
     for name in totals:
-        variables.write(name, session["totals"].entries[name])
+        variables.write(name, context.node(expect(Dict, session["totals"]).entries[name]))
     for name in numbers:
-        variables.write(name, session[name])
-    for part, layout in zip(parts, session["layouts"].contents.items, strict=True):
+        variables.write(name, context.node(session[name]))
+    for part, layout in zip(parts, expect(List, session["layouts"]).contents.items, strict=True):
         save_layout(variables, part.name, layout)
     finished = context.truth(context.attribute(session, "is_over"))
     variables.declare(STATUS, Domain.between(PLAYING, ABANDONED))

@@ -23,8 +23,11 @@ def round_row(game: Round) -> Row:
     return game.won, len(game.rolls), game.point or 0
 
 
-def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
-    """Yield what the kernel should keep of each trial from `start` on."""
+def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Iterator[Row]:
+    """Yield what the kernel should keep of each trial from `start` on.
+
+    Kernels only add up sessions' expected nets, so those go into `expected`.
+    """
     if isinstance(job, RoundsJob):
         yield from map(round_row, trials.rounds(seed, start, job.dice))
     elif isinstance(job, ThreeDiceJob):
@@ -39,7 +42,8 @@ def _reference_rows(job: Job, seed: int, start: int) -> Iterator[Row]:
     elif isinstance(job, SessionsJob):
         for index in count(start):
             totals = play_session(job.setups[0], trials.session_rolls(seed, index, job.setups[0]))
-            kept = columns_of(np.array([[*totals.values()][:-1]]).T)
+            expected.append(totals.pop("expected"))
+            kept = columns_of(np.array([[*totals.values()]]).T)
             yield tuple(column.item() for column in kept.values())
 
 
@@ -49,11 +53,13 @@ def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
         np.concatenate([piece[name] for piece in kept.columns]).tolist() for name in kept.columns[0]
     ]
     kernel_rows: Iterable[Row] = zip(*columns, strict=True)
-    for index, kernel, reference in zip(
-        count(start), kernel_rows, _reference_rows(job, seed, start)
-    ):
+    reference_rows = _reference_rows(job, seed, start, expected := list[int]())
+    for index, kernel, reference in zip(count(start), kernel_rows, reference_rows):
         if kernel != reference:
             return f"trial {index} is {kernel} in the kernel and {reference} in the reference"
+    moments = kept.tally.get("expected", 0), kept.tally.get("expected_squared", 0)
+    if moments != (sum(expected), sum(each**2 for each in expected)):
+        return "the kernel's expected nets are not the reference's"
     counted = job.run(seed, start, stop, keep=False).tally
     summed = dict(zip(kept.columns[0], columns, strict=True))
     sums = {"wins": "won", "rolls": "rolls", "games": "games"}

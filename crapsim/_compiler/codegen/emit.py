@@ -2,8 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection
 
 from crapsim._compiler.ir.ops import FUNCTIONS, Op
 from crapsim._compiler.ir.program import Instruction, Program
@@ -64,14 +63,14 @@ class Emitter:
         ] = None
         return self.put(f"call {result} @llvm.{name}({', '.join(map(' '.join, args))})")
 
-    def constant(self, kind: str, value: Any) -> str:
+    def constant(self, kind: str, value: float) -> str:
         if kind == "float":
             scalar, text = "double", f"0x{struct.pack('>d', value).hex()}"
         else:
             scalar, text = f"i{self.bits}", str(-int(value) if kind == "bool" else int(value))
         return f"splat ({scalar} {text})" if self.lanes > 1 else text
 
-    def table(self, scalar: str, entries: Any) -> str:
+    def table(self, scalar: str, entries: Collection[object]) -> str:
         name, items = self.fresh("@table"), ", ".join(f"{scalar} {entry}" for entry in entries)
         self.declarations[f"{name} = private constant [{len(entries)} x {scalar}] [{items}]"] = None
         return name

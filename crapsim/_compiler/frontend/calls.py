@@ -1,16 +1,17 @@
 """Calls: a function of the user's is followed into, and any other must be in `modelled.py`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from types import (
     BuiltinFunctionType,
+    FunctionType,
     MethodDescriptorType,
     MethodType,
     MethodWrapperType,
     WrapperDescriptorType,
 )
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from crapsim._compiler.frontend import dicts, prelude
 from crapsim._compiler.frontend.constants import fold, is_known
@@ -28,6 +29,7 @@ from crapsim._compiler.frontend.values import (
     Partial,
     Unmodelled,
     Value,
+    expect,
 )
 
 _MAX_DEPTH = 40
@@ -39,7 +41,7 @@ Keywords = dict[str, Value]
 
 
 @lru_cache(maxsize=4096)
-def _fits(function: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
+def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) -> bool:
     try:
         inspect.signature(function).bind(*range(count), **dict.fromkeys(names))
     except TypeError:
@@ -58,7 +60,7 @@ class _Candidates(NamedTuple):
 
 @cache
 def _candidates(
-    key: Any, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...]
+    key: Hashable, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...]
 ) -> _Candidates:
     """List the rows that cover a call, in the order in which they are tried."""
     rows = []
@@ -82,7 +84,7 @@ _WIDTHS = {
 }
 
 
-def _name_of(function: Any) -> str:
+def _name_of(function: Value) -> str:
     return str(getattr(function, "__qualname__", None) or described(function)).removeprefix("_")
 
 
@@ -92,21 +94,20 @@ class Interpreter(Context):
     depth = 0
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        cls = type(function)
-        if cls is Closure:
+        if type(function) is Closure:
             return self._run(function, args, keywords)
-        if cls is Partial:
+        if type(function) is Partial:
             return self.call(
                 function.function, *function.args, *args, **function.keywords | keywords
             )
-        if cls is Choice:
+        if type(function) is Choice:
             return self.each(function, lambda each: self.call(each, *args, **keywords))
-        if cls is Native:
+        if type(function) is Native:
             method = function.function
-            if not _fits(method.__func__, 1 + len(args), tuple(keywords)):
+            if not _fits(expect(MethodType, method).__func__, 1 + len(args), tuple(keywords)):
                 self.abandon()
             return method(*args, **keywords)
-        if cls is MethodType:
+        if type(function) is MethodType:
             return self.call(function.__func__, function.__self__, *args, **keywords)
         kind = kind_of(function)
         if kind in Kind.FUNCTION | Kind.CLASS and (key := key_of(function)) in BY_FUNCTION:
@@ -119,7 +120,7 @@ class Interpreter(Context):
         return self._call_other(function, args, keywords)
 
     def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
-        if type(function) in (BuiltinFunctionType, MethodWrapperType):
+        if type(function) is BuiltinFunctionType or type(function) is MethodWrapperType:
             owner = function.__self__
             unbound = member(type(owner), function.__name__)
             if callable(unbound) and unbound.__get__(owner) == function:
@@ -137,7 +138,7 @@ class Interpreter(Context):
         raise NotCompilable(f"it calls {_name_of(function)}", advice)
 
     def _listed(
-        self, function: Any, first: tuple[Value, ...], rest: tuple[Value, ...], keywords: Keywords
+        self, function: Value, first: tuple[Value, ...], rest: tuple[Value, ...], keywords: Keywords
     ) -> Value:
         args, kinds = first + rest, tuple(map(kind_of, first))
         owner = getattr(function, "__objclass__", None) if type(function) in _METHODS else None
@@ -157,12 +158,14 @@ class Interpreter(Context):
         types = ", ".join("a value" if type(x) is Choice else described(x) for x in args)
         raise NotCompilable(f"it calls {_name_of(function)}({types}{', ...' * bool(keywords)})")
 
-    def apply(self, row: Row, function: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
+    def apply(
+        self, row: Row, function: Value, args: tuple[Value, ...], keywords: Keywords
+    ) -> Value:
         if row.model is None:
-            return fold(self, function, args, keywords, row.cost)
+            return fold(self, cast("Callable[..., Value]", function), args, keywords, row.cost)
         args = (function, *args) if len(row.functions) > 1 else args
         if _is_compiled(row):
-            return self._run(closure_of(row.model), args, keywords)
+            return self._run(closure_of(expect(FunctionType, row.model)), args, keywords)
         return row.model(self, *args, **keywords)
 
     def _run(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Value:
@@ -213,11 +216,11 @@ class Interpreter(Context):
         return variables | dict(zip(code.co_freevars, function.cells, strict=True))
 
 
-def closure_of(function: Any) -> Closure:
+def closure_of(function: FunctionType) -> Closure:
     return Closure(
         function.__code__,
         function.__globals__,
-        function.__builtins__,
+        function.__builtins__,  # type: ignore[attr-defined]
         function.__closure__ or (),
         function.__defaults__ or (),
         function.__kwdefaults__,

@@ -5,17 +5,17 @@ import decimal
 import fractions
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from itertools import count, islice
 from types import FrameType, MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from crapsim._base.usercode import is_installed
-from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.context import Action, Context
 from crapsim._compiler.frontend.kinds import CACHED, Kind, described, kind_of, member
 from crapsim._compiler.frontend.merge import as_seq
 from crapsim._compiler.frontend.values import (
@@ -31,40 +31,44 @@ from crapsim._compiler.frontend.values import (
     Span,
     Spelled,
     Symbolic,
+    T,
     Text,
     Unmodelled,
     Value,
     View,
     changeable,
+    expect,
     is_constant,
 )
 from crapsim._compiler.ir.node import Node
 from crapsim._table.amount import Amount
 
+if TYPE_CHECKING:
+    from _typeshed import TraceFunction
+
 MAX_SIZE = 200_000  # of what Python is given or makes, in items, characters or bits
 MAX_ITEMS = 20_000  # in a loop, or in a list of the function's own
 _MAX_COMBINATIONS = 1500
 _SCALARS = (bool, type(None), float, np.bool_, np.int64, np.float64)
-tuple_of: Callable[..., Any] = tuple.__new__
+tuple_of: Callable[..., Value] = tuple.__new__
 _WITH_CODE = Kind.OBJECT | Kind.CLASS
 _NOT_FOLDED = Kind.UNKNOWN | Kind.DEFAULTDICT | Kind.ERROR  # reading a defaultdict changes it
 
 Cost = Callable[..., float]  # takes surveys of a call's arguments; see `costs.py`
-Action = Callable[[Value], Value]
 
 
 @dataclass
 class Inventory:
     """What a constant holds, at any depth."""
 
-    value: Any
+    value: object
     size: int = 0
     mutables: set[int] = field(default_factory=set)  # by id
     has_code: bool = False  # of the user's, which Python may run
     obstacle: str = ""
 
 
-def _own_size(value: Any) -> int:
+def _own_size(value: object) -> int:
     if isinstance(value, int):
         return 1 if -(2**64) < int.__pos__(value) < 2**64 else int.bit_length(value)
     if type(value) is fractions.Fraction:
@@ -75,10 +79,10 @@ def _own_size(value: Any) -> int:
         return max(1, (value.stop - value.start) // value.step)
     if type(value) is np.ndarray:
         return int(value.size)
-    return len(value) if type(value) in (str, bytes) else 1
+    return len(value) if type(value) is str or type(value) is bytes else 1
 
 
-def _held_by(value: Any) -> Iterable[Any]:
+def _held_by(value: object) -> Iterable[object]:
     if isinstance(value, dict):
         return *dict.keys(value), *dict.values(value)
     if type(value) is MappingProxyType:
@@ -86,12 +90,12 @@ def _held_by(value: Any) -> Iterable[Any]:
     for cls in (tuple, list, set, frozenset, collections.deque):
         if isinstance(value, cls):
             return list(member(cls, "__iter__")(value))
-    return value if kind_of(value) is Kind.VIEW else ()
+    return cast("Iterable[object]", value) if kind_of(value) is Kind.VIEW else ()
 
 
-def survey(context: Context, value: Any) -> Inventory:
+def survey(context: Context, value: object) -> Inventory:
     if found := context.surveys.get(id(value)):
-        return found  # type: ignore[no-any-return]
+        return expect(Inventory, found)
     found, waiting = Inventory(value), [value]
     while waiting and found.size <= MAX_SIZE:
         each = waiting.pop()
@@ -127,7 +131,7 @@ def each_length(context: Context, seq: Seq, action: Callable[[tuple[Value, ...]]
     return context.each_number(seq.length, lambda length: action(seq.items[:length]), lengths)
 
 
-def listed(context: Context, items: Iterable[Any], has_code: bool = False) -> list[Case]:
+def listed(context: Context, items: Iterable[object], has_code: bool = False) -> list[Case]:
     """List what a constant iterates over."""
     cases, size = list[Case](), 0
 
@@ -162,20 +166,20 @@ class _Splitter:
     def __init__(self, context: Context, any_order: bool) -> None:
         self._context, self._any_order = context, any_order
         self.copies: dict[int, object] = {}  # of the function's lists, dicts and sets, by id
-        self.iterated: dict[int, list[Any]] = {}  # by the id of each iterator that was made
+        self.iterated: dict[int, list[object]] = {}  # by the id of each iterator that was made
 
-    def _iterator(self, items: list[Any]) -> Iterator[Any]:
+    def _iterator(self, items: list[object]) -> Iterator[object]:
         self.iterated[id(made := self._copy(iter(items)))] = items
-        return made  # type: ignore[no-any-return]
+        return made
 
-    def _copy(self, made: Any) -> Any:
+    def _copy(self, made: T) -> T:
         self.copies[id(made)] = made
         return made
 
-    def several(self, values: Sequence[Value], action: Callable[[list[Any]], Value]) -> Value:
+    def several(self, values: Sequence[Value], action: Action) -> Value:
         places = [i for i, value in enumerate(values) if not is_constant(value)]
 
-        def fill(*constants: Any) -> Value:
+        def fill(*constants: object) -> Value:
             filled = list(values)
             for i, constant in zip(places, constants, strict=True):
                 filled[i] = constant
@@ -183,7 +187,7 @@ class _Splitter:
 
         return self._context.each_of([values[i] for i in places], fill, self.one)
 
-    def _present(self, cases: list[Case], action: Callable[[list[Any]], Value]) -> Value:
+    def _present(self, cases: list[Case], action: Action) -> Value:
         """Act on each selection that can be made from some items with conditions."""
 
         def selected(flags: list[bool]) -> Value:
@@ -192,7 +196,7 @@ class _Splitter:
         always = self._context.graph.true
         return self.several([True if c is always else c for c, _ in cases], selected)
 
-    def _table(self, table: Dict, keys: list[Any], action: Action) -> Value:
+    def _table(self, table: Dict, keys: list[Hashable], action: Action) -> Value:
         if table.cls is dict:
             values = [self._context.given(table.entries[key]) for key in keys]
             return self.several(
@@ -240,7 +244,7 @@ class _Splitter:
         raise Unmodelled(f"it is given a {described(value)} that is made in the function")
 
 
-def real_number(cls: type, number: Any) -> Any:
+def real_number(cls: type, number: float) -> Value:
     return Amount.of(number) if cls is Amount else cls(number)
 
 
@@ -249,8 +253,8 @@ def each_constant(context: Context, value: Value, action: Action, any_order: boo
     return _Splitter(context, any_order).one(value, action)
 
 
-def _counting_lines(context: Context) -> Any:
-    def trace(frame: FrameType, *_: object) -> Any:
+def _counting_lines(context: Context) -> "TraceFunction":
+    def trace(frame: FrameType, *_: object) -> "TraceFunction | None":
         if is_installed(frame.f_code.co_filename):
             return None
         context.spend()
@@ -259,7 +263,7 @@ def _counting_lines(context: Context) -> Any:
     return trace
 
 
-def in_python(context: Context, work: Callable[[], Any], has_code: bool = False) -> Any:
+def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -> T:
     """Run something for real, and pass on what it raises. The user's code pays by the line."""
     tracing = sys.gettrace()
     try:
@@ -278,21 +282,21 @@ def in_python(context: Context, work: Callable[[], Any], has_code: bool = False)
     return context.fail(failure) if failure else context.abandon()
 
 
-def adopted(context: Context, value: Any) -> Value:
+def adopted(context: Context, value: Value) -> Value:
     """Take over a list, dict or set that was just made, so that the function may change it."""
-    cls, always = type(value), context.graph.true
-    if cls not in (list, dict, set) or len(value) > MAX_ITEMS:
-        return value
-    if cls is list:
+    if type(value) is list and len(value) <= MAX_ITEMS:
         return List(context.guard, as_seq(context.graph, value, tuple))
-    entries = dict(value) if cls is dict else dict.fromkeys(value, True)
-    order = [Case(always, key) for key in entries]
-    return Dict(context.guard, cls, entries, order, real=value if cls is set else None)
+    if (type(value) is dict or type(value) is set) and len(value) <= MAX_ITEMS:
+        real = value if isinstance(value, set) else None
+        entries = dict(value) if real is None else dict.fromkeys(value, True)
+        order = [Case(context.graph.true, key) for key in entries]
+        return Dict(context.guard, type(value), entries, order, real=real)
+    return value
 
 
 def fold(
     context: Context,
-    function: Callable[..., Any],
+    function: Callable[..., Value],
     args: Sequence[Value],
     keywords: Mapping[str, Value] | None = None,
     cost: Cost | None = None,
@@ -304,7 +308,7 @@ def fold(
         raise Unmodelled("it is given a key function or a dtype", "write the loop out")
     is_nested = any(changeable(x.parts()) for x in values if isinstance(x, Symbolic))
 
-    def run(constants: list[Any]) -> Value:
+    def run(constants: list[object]) -> Value:
         if next(tried) == _MAX_COMBINATIONS:
             raise Unmodelled("its arguments take too many values", "write the loop out")
         context.spend()
@@ -335,7 +339,7 @@ def fold(
         is_new = not is_open and not any(id(made) in each.mutables for each in surveys)
         return adopted(context, made) if is_new else made
 
-    def require_no_copy(made: Any) -> None:
+    def require_no_copy(made: object) -> None:
         if splitter.copies and not survey(context, made).mutables.isdisjoint(splitter.copies):
             raise Unmodelled("its result shares a list, dict or set with its arguments")
 

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from itertools import starmap
+from typing import Any, NoReturn, cast
 
 from crapsim._compiler.frontend.merge import NUMPYS, boxed, merge, merge_cases, plain
 from crapsim._compiler.frontend.values import (
@@ -30,6 +31,9 @@ from crapsim._compiler.ir.ops import Op
 
 _ROOMY = 2**22  # a number below this trips no overflow check
 
+# It is given an ordinary Python value, whose class only the caller knows.
+Action = Callable[[Any], Value]
+
 
 class Context(ABC):
     """`guard` is the condition under which play reaches the code that is being compiled.
@@ -43,6 +47,7 @@ class Context(ABC):
 
     def __init__(self, graph: Graph, capacity: int) -> None:
         self.graph, self.capacity, self.spend = graph, capacity, graph.budget.spend
+        self.node = cast("Callable[[Value], Node]", graph.node)  # of a value that is a number
         self.guard = graph.true
         self.abandoned = graph.false
         self.raised: list[Case] = []  # exceptions on their way to an `except`
@@ -53,7 +58,7 @@ class Context(ABC):
         self.writes: list[Symbolic] = []
         self.reads: list[Value] = []  # what a `Model` has shown that can change
         self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
-        self.surveys: dict[int, Any] = {}  # of large constants, by id
+        self.surveys: dict[int, object] = {}  # of large constants, by id
 
     @abstractmethod
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
@@ -64,7 +69,7 @@ class Context(ABC):
             return value if value.type == "bool" else value.ne(0)
         if value is None or type(value) in (bool, int, str, tuple):
             return self.graph.true if value else self.graph.false
-        return self.graph.node(self.call(bool, value))
+        return self.node(self.call(bool, value))
 
     def can_hold(self, condition: Node) -> bool:
         return (self.guard & condition) is not self.graph.false
@@ -185,9 +190,7 @@ class Context(ABC):
             lambda first: self.each_of(values[1:], lambda *rest: action(first, *rest), split),
         )
 
-    def each_number(
-        self, node: Node, action: Callable[[Value], Value], values: Iterable[int] | None = None
-    ) -> Value:
+    def each_number(self, node: Node, action: Action, values: Iterable[int] | None = None) -> Value:
         """Act on each value that a number can take, lowest first."""
         graph = self.graph
         node = graph.given(node, self.guard)
@@ -208,24 +211,23 @@ class Context(ABC):
         possible = sorted(
             filter(node.domain.allows, node.domain.values or () if values is None else values)
         )
-        cases = [Case(node.eq(value), value) for value in possible]
-        results = self.attempts(cases, lambda value: (value, self._in_a_word(action(value))))
+        keys = {node.eq(value): value for value in possible}
+        results = self.attempts(starmap(Case, keys.items()), lambda x: self._in_a_word(action(x)))
         if not results:
             raise DeadPath
-        table = dict(case.value for case in results)
-        cls, *others = set(map(type, table.values()))
+        cls, *others = {type(case.value) for case in results}
         if not others and (cls is int or NUMPYS.get(cls) == "int"):
-            wholes = {key: int(result) for key, result in table.items()}
+            wholes = {keys[condition]: int(cast(int, result)) for condition, result in results}
             harmless = min(wholes, key=lambda key: abs(wholes[key]))
             if max(map(abs, wholes.values())) > _ROOMY:
                 node = self.guard.choose(node, harmless)
             return boxed(cls, graph.lookup(self.within_guard(node, harmless), wholes))
-        return merge_cases([Case(condition, result) for condition, (_, result) in results])
+        return merge_cases(results)
 
     def _in_a_word(self, value: Value) -> Value:
         return self.abandon() if type(value) is int and abs(value) >= 2**63 else value
 
-    def _each_float(self, node: Node, action: Callable[[Value], Value]) -> Value:
+    def _each_float(self, node: Node, action: Action) -> Value:
         if node.op is not Op.SELECT:
             raise Unmodelled(
                 "a calculated fraction is used where only a few values can be handled",
@@ -233,7 +235,7 @@ class Context(ABC):
             )
         test, if_true, if_false = node.args
         arms = [Case(test, if_true), Case(~test, if_false)]
-        return self.over(arms, lambda arm: self.each_number(arm, action))
+        return self.over(arms, lambda arm: self.each_number(self.node(arm), action))
 
     def within_guard(self, node: Node, harmless: int) -> Node:
         """Keep a number that may be huge on other paths from tripping an overflow check."""

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from crapsim._compiler.frontend.constants import Inventory
 from crapsim._table.amount import exact
 
 
-def _magnitude(value: Any) -> int:
+def _magnitude(value: object) -> int:
     return (
         abs(int(number)) if isinstance(number := exact(value), int | np.integer | Fraction) else 0
     )
@@ -86,7 +85,7 @@ def of_spec(*args: Inventory) -> float:
 
 def of_shapes(*args: Inventory) -> float:
     """NumPy's `arange` takes fractions, and its `zeros` a tuple of sizes."""
-    numbers = [x for each in args for x in np.ravel(each.value) if isinstance(x, np.number)]
+    numbers = [x for each in args for x in np.array(each.value).flat if isinstance(x, np.number)]
     return math.prod(max(abs(x), 1 / abs(x)) for x in map(float, numbers) if x)
 
 

@@ -2,22 +2,22 @@
 
 import contextlib
 import operator
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import (
     MAX_SIZE,
-    Action,
     each_constant,
     fold,
     has_few_values,
     real_number,
     survey,
 )
-from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.context import Action, Context
 from crapsim._compiler.frontend.iteration import collected
 from crapsim._compiler.frontend.kinds import Kind, class_of, described, kind_of
 from crapsim._compiler.frontend.merge import merge, plain
@@ -38,9 +38,10 @@ from crapsim._compiler.frontend.values import (
     changeable,
     is_constant,
 )
-from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.node import Node, Operand
 from crapsim._table.amount import exact
 
+_Key = tuple[Value, ...]
 _NEVER_A_NUMBER = Kind.NONE | Kind.TEXT | Kind.TUPLE | Kind.SET | Kind.TOKEN | Kind.FUNCTION
 
 
@@ -61,10 +62,10 @@ def hashable(context: Context, key: Value) -> Hashable:
             context.abandon()
         if type(key) is not tuple and kind_of(key) in Kind.NUMBER and key != key:
             context.abandon()  # a NaN is found by its identity
-    return key  # type: ignore[no-any-return]
+    return key
 
 
-def _numbers_among(keys: Iterable[Any], cls: type) -> list[Any]:
+def _numbers_among(keys: Iterable[Value], cls: type) -> list[float]:
     """List the ints or floats that equal one of some keys."""
     found = []
     for key in keys:
@@ -78,14 +79,15 @@ def _numbers_among(keys: Iterable[Any], cls: type) -> list[Any]:
 
 def look_up(context: Context, table: Value, key: Value) -> Value:
     """Return a key's value, or `MISSING`."""
-    entries = table.entries if isinstance(table, Dict) else table
-    is_set = isinstance(entries, set | frozenset)
+    entries = table.entries if isinstance(table, Dict) else cast("Collection[Value]", table)
 
     def found(real: Value) -> Value:
         real = hashable(context, real)
-        return (real in entries or MISSING) if is_set else dict.get(entries, real, MISSING)
+        if isinstance(entries, dict):
+            return dict.get(entries, real, MISSING)
+        return real in entries or MISSING
 
-    def split(value: Value, keys: list[Any], action: Action) -> Value:
+    def split(value: Value, keys: list[Value], action: Action) -> Value:
         """Act on each of some keys that a value can equal. Any other is missing."""
         node = value.node if isinstance(value, Boxed) else value
         if isinstance(value, Choice):
@@ -98,7 +100,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
             return context.over([*cases, other], lambda x: MISSING if x is MISSING else action(x))
         return each_constant(context, value, action, any_order=True)
 
-    def in_tuples(items: tuple[Value, ...], keys: list[Any], start: tuple[Any, ...] = ()) -> Value:
+    def in_tuples(items: _Key, keys: list[_Key], start: _Key = ()) -> Value:
         if len(start) == len(items):
             return found(start)
         at = len(start)
@@ -113,11 +115,11 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
     def one(value: Value) -> Value:
         if is_constant(value):
             return found(value)
-        is_tuple = isinstance(value, Seq) and value.cls is tuple and value.length.is_constant
-        if is_tuple and not changeable([value]) and not has_few_values(value):
+        if isinstance(value, Seq) and value.cls is tuple and value.length.is_constant:
             items = value.items[: value.length.value]
-            if all(type(each) is tuple and len(each) == len(items) for each in entries):
-                return in_tuples(items, list(entries))
+            keys = [each for each in entries if type(each) is tuple and len(each) == len(items)]
+            if len(keys) == len(entries) and not changeable([value]) and not has_few_values(value):
+                return in_tuples(items, keys)
         return split(value, list(entries), found)
 
     return context.given(context.each(key, one))
@@ -169,27 +171,27 @@ def delete(context: Context, table: Value, key: Value, /) -> None:
     store(context, table, key, MISSING)
 
 
-def contains(context: Context, table: Value, key: Value, /) -> Value:
+def contains(context: Context, table: Value, key: Value, /) -> Operand:
     return plain(~context.missing(look_up(context, table, key)))
 
 
 def length(context: Context, table: Value, /) -> Value:
-    if is_constant(table):
-        return len(table)
     if isinstance(table, View):
         return context.call(len, table.owner)
     if isinstance(table, Counted):
         return context.call(len, context.call(prelude.counted, table.items))
+    if not isinstance(table, Dict):
+        return len(cast("Collection[Value]", table))
     counts = (has_key(context, table, key).choose(1) for key in table.entries)
     return plain(sum(counts, context.graph.node(0)))
 
 
 def clear(context: Context, table: Value, /) -> None:
     for key in list(own(table).entries):
-        put(context, table, key, MISSING)
+        put(context, own(table), key, MISSING)
 
 
-def view(context: Context, method: Any, table: Value, /) -> Value:
+def view(context: Context, method: Callable[[Value], Value], table: Value, /) -> Value:
     return method(table) if is_constant(table) else View(table, method.__name__)
 
 
@@ -210,10 +212,10 @@ def _pairs(context: Context, source: Value) -> Value:
 def update(context: Context, table: Value, source: Value = (), /, **more: Value) -> None:
     context.each(source, lambda x: context.call(prelude.put_all, own(table), _pairs(context, x)))
     for key, value in more.items():
-        put(context, table, key, value)
+        put(context, own(table), key, value)
 
 
-def to_dict(context: Context, source: Value = (), /, **more: Value) -> Value:
+def to_dict(context: Context, source: Value = (), /, **more: Value) -> Dict:
     update(context, table := Dict(context.guard, dict), source, **more)
     return table
 
@@ -245,7 +247,7 @@ def _use_defaultdict(context: Context, table: Value, use: str) -> None:
     context.require_one_use(table, "keys", use, problem)
 
 
-def get_default(context: Context, table: Value, key: Value, /) -> Value:
+def get_default(context: Context, table: defaultdict[Value, Value], key: Value, /) -> Value:
     _use_defaultdict(context, table, "adds")
 
     def default() -> Value:
@@ -258,7 +260,9 @@ def get_default(context: Context, table: Value, key: Value, /) -> Value:
     return context.or_else(look_up(context, table, key), default)
 
 
-def read_defaultdict(context: Context, function: Value, table: Value, /, *args: Value) -> Value:
+def read_defaultdict(
+    context: Context, function: Value, table: defaultdict[Value, Value], /, *args: Value
+) -> Value:
     _use_defaultdict(context, table, "reads")
     context.spend(len(table) // 50)
     return context.call(function, dict(table), *args)
@@ -282,7 +286,7 @@ def count_of(
 ) -> Value:
     if len(default) > (function is dict.get) or changeable([key]):
         raise Unmodelled
-    count = context.graph.node(context.call(prelude.count, counter.items, key))
+    count = context.node(context.call(prelude.count, counter.items, key))
     if function is dict.get:
         return merge(count.ne(0), plain(count), default[0] if default else None)
     return plain(count.ne(0) if function is operator.contains else count)

@@ -197,9 +197,9 @@ class Frame:
     def _for_iter(self, path: Path, op: Opcode) -> bool:
         context = self._context
         slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator
-        if not isinstance(path.stack[slot], Cursor):  # from 3.14, a generator has no GET_ITER
-            path.stack[slot] = self._cursor(path.stack[slot])
-        source, position = path.stack[slot].source, path.stack[slot].position
+        if not isinstance(cursor := path.stack[slot], Cursor):  # 3.14's generators skip GET_ITER
+            cursor = self._cursor(cursor)
+        source, position = cursor.source, cursor.position
         if source.items is None or source.writes != len(context.writes):
             source.items = source.stream.items()
         while position < len(source.items) and not context.can_hold(

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import operator
-from typing import Any
+from typing import Any, cast
 
 from crapsim._compiler.frontend import dicts, sets
 from crapsim._compiler.frontend.constants import each_constant, fold, has_few_values
@@ -34,7 +34,9 @@ def make_partial(context: Context, function: Value, /, *args: Value, **keywords:
     return Partial(function, args, keywords)
 
 
-def call_partial(context: Context, partial: Any, /, *args: Value, **keywords: Value) -> Value:
+def call_partial(
+    context: Context, partial: "functools.partial[Value]", /, *args: Value, **keywords: Value
+) -> Value:
     if Kind.UNKNOWN in map(kind_of, partial.args):  # it may be a `Placeholder`
         raise Unmodelled
     return context.call(partial.func, *partial.args, *args, **partial.keywords | keywords)
@@ -52,17 +54,23 @@ def call_getter(context: Context, _: object, getter: Any, value: Value, /) -> Va
 
 
 def _types(value: Value) -> object:
-    if kind_of(value) is Kind.TUPLE:
+    if isinstance(value, tuple) and kind_of(value) is Kind.TUPLE:
         return tuple(map(_types, value))
     return type(value) if kind_of(value) in Kind.NUMBER else None
 
 
-def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Value) -> Value:
+def call_cached(
+    context: Context,
+    cached: "functools._lru_cache_wrapper[Value]",
+    /,
+    *args: Value,
+    **keywords: Value,
+) -> Value:
     """A cache hands out one object again and again, and may take 1, 1.0 and True for one key."""
-    values = (*args, *keywords.values())
+    values, name = (*args, *keywords.values()), getattr(cached, "__name__", "")
 
-    def for_real(known: tuple[Any, ...]) -> Value:
-        problem = f"{cached.__name__} has a cache, and is given equal numbers of two types"
+    def for_real(known: tuple[object, ...]) -> Value:
+        problem = f"{name} has a cache, and is given equal numbers of two types"
         named = dict(zip(keywords, known[len(args) :], strict=True))
         if (key := (dicts.hashable(context, known), *keywords)) not in context.uses[id(cached)]:
             # Following it first leaves out huge work, which a real call could not be stopped in.
@@ -73,10 +81,10 @@ def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Valu
 
     def followed(value: Value) -> Value:
         if kind_of(value) is not Kind.INT:  # a lone int is a key by itself, and meets no other
-            raise Unmodelled(f"the cache of {cached.__name__} has too many keys", "take it off")
+            raise Unmodelled(f"the cache of {name} has too many keys", "take it off")
         result = context.call(cached.__wrapped__, value)
         if changeable([result]) or isinstance(result, Items):
-            raise NotCompilable(f"{cached.__name__} caches a list, dict or set", "return a tuple")
+            raise NotCompilable(f"{name} caches a list, dict or set", "return a tuple")
         return result
 
     if not is_followed(cached.__wrapped__):
@@ -106,7 +114,9 @@ def deep_copy(context: Context, original: Value, /) -> Value:
         if kind is not Kind.TUPLE and seen.setdefault(id(value), marker := [value]) is not marker:
             raise Unmodelled("it copies something that holds one list or dict twice")
         if kind in Kind.DICT | Kind.SET:
-            for key in list(value.entries if isinstance(value, Dict) else value):
+            for key in list(
+                value.entries if isinstance(value, Dict) else cast("set[Value]", value)
+            ):
                 one(key)  # it must be something that needs no copy
         if kind is Kind.SET:
             return sets.unordered_copy(context, value)

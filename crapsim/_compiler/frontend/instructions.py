@@ -5,7 +5,7 @@ import operator
 import sys
 from collections.abc import Callable
 from types import CellType
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from crapsim._compiler.frontend import dicts, prelude, sets, text
 from crapsim._compiler.frontend.bytecode import Opcode
@@ -23,14 +23,16 @@ from crapsim._compiler.frontend.values import (
     Cell,
     ChangesOutside,
     Closure,
+    Dict,
     NotCompilable,
     Raised,
     Value,
+    expect,
     is_constant,
 )
 
 NULL = object()  # the empty slot beside a function that is about to be called
-_CONVERSIONS: tuple[Callable[[Any], str] | None, ...] = (None, str, repr, ascii)
+_CONVERSIONS: tuple[Callable[[object], str] | None, ...] = (None, str, repr, ascii)
 _FUNCTION_PARTS = {1: "defaults", 2: "keyword_defaults", 8: "cells"}  # the others are annotations
 _UNARY = {
     "UNARY_NEGATIVE": operator.neg,
@@ -170,7 +172,7 @@ class Instructions:
         cell.value = self._c.written(cell, self._stack.pop(), cell.value)
 
     def import_name(self, op: Opcode) -> None:
-        level, names = self._pop(2)
+        level, names = cast("tuple[int, tuple[str, ...] | None]", self._pop(2))
         namespace = self._function.namespace
         self._stack.append(
             in_python(self._c, lambda: __import__(op.value, namespace, None, names, level))
@@ -207,7 +209,7 @@ class Instructions:
         self._stack.append(self._c.call(function, *first, *args, **keywords))
 
     def call(self, op: Opcode) -> None:
-        names = self._stack.pop() if op.name == "CALL_KW" else self._keyword_names
+        names = expect(tuple, self._stack.pop()) if op.name == "CALL_KW" else self._keyword_names
         self._keyword_names = ()
         keywords = dict(zip(names, self._pop(len(names)), strict=True))
         self._call(self._pop(op.arg - len(names)), keywords)
@@ -221,7 +223,7 @@ class Instructions:
         keys = [] if named is NULL else opened(c, named).items()
         if any(condition is not c.graph.true or type(key) is not str for condition, key in keys):
             raise NotCompilable("it passes keywords that depend on play", "name the arguments")
-        keywords = {key: dicts.get_item(c, named, key) for _, key in keys}
+        keywords = {str(key): dicts.get_item(c, named, key) for _, key in keys}
         function, *first = (value for value in self._pop(2) if value is not NULL)
         self._stack.append(
             each_length(c, args, lambda items: c.call(function, *first, *items, **keywords))
@@ -239,8 +241,10 @@ class Instructions:
         value, function = self._pop(2)
         if op.arg == 8:
             value = contents(self._c, value).items
-        change = {_FUNCTION_PARTS[op.arg]: value} if op.arg in _FUNCTION_PARTS else {}
-        self._stack.append(dataclasses.replace(function, **change))
+        change: dict[str, Any] = (
+            {_FUNCTION_PARTS[op.arg]: value} if op.arg in _FUNCTION_PARTS else {}
+        )
+        self._stack.append(dataclasses.replace(expect(Closure, function), **change))
 
     # Operators
 
@@ -318,7 +322,9 @@ class Instructions:
 
     def build_const_key_map(self, op: Opcode) -> None:
         *values, keys = self._pop(op.arg + 1)
-        self._stack.append(dicts.make_dict(self._c, dict, zip(keys, values, strict=True)))
+        self._stack.append(
+            dicts.make_dict(self._c, dict, zip(expect(tuple, keys), values, strict=True))
+        )
 
     def list_to_tuple(self, op: Opcode) -> None:
         self._apply(1, lambda items: settled(items.contents))
@@ -332,7 +338,9 @@ class Instructions:
 
     def dict_update(self, op: Opcode) -> None:
         more = self._stack.pop()
-        dicts.unpack_into(self._c, self._stack[-op.arg], more, once=op.name == "DICT_MERGE")
+        dicts.unpack_into(
+            self._c, expect(Dict, self._stack[-op.arg]), more, once=op.name == "DICT_MERGE"
+        )
 
     dict_merge = dict_update
 
@@ -399,7 +407,9 @@ class Instructions:
         error, *causes = self._pop(op.arg)
 
         def made(value: Value) -> Value:
-            is_class = kind_of(value) is Kind.CLASS and issubclass(value, BaseException)
+            is_class = kind_of(value) is Kind.CLASS and issubclass(
+                expect(type, value), BaseException
+            )
             value = c.call(value) if is_class else value
             if not issubclass(class_of(value), BaseException):
                 c.abandon()

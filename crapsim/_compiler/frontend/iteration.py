@@ -1,8 +1,9 @@
 """Iterating over values whose items depend on play."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import takewhile
+from typing import cast
 
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import each_constant, in_python, listed, use
@@ -24,6 +25,7 @@ from crapsim._compiler.frontend.values import (
     Unmodelled,
     Value,
     View,
+    expect,
     is_constant,
     present,
 )
@@ -40,7 +42,8 @@ def of_constant(context: Context, value: Value, /) -> Items:
     if not is_constant(value):
         raise Unmodelled
     has_code = kind_of(value) in Kind.OBJECT | Kind.CLASS
-    return _fixed(listed(context, in_python(context, lambda: iter(value), has_code), has_code))
+    iterator = in_python(context, lambda: iter(cast("Iterable[Value]", value)), has_code)
+    return _fixed(listed(context, iterator, has_code))
 
 
 def of_sequence(context: Context, value: Value, /) -> Items:
@@ -73,7 +76,7 @@ def _of_table(context: Context, table: Dict, cases: Callable[[], list[Case]]) ->
 
 
 def of_keys(context: Context, table: Value, /) -> Items:
-    if is_constant(table):
+    if not isinstance(table, Dict | Counted):
         return of_constant(context, table)
     if isinstance(table, Counted) or table.cls is dict:
         return of_view(context, View(table, "keys"))
@@ -84,7 +87,7 @@ def of_keys(context: Context, table: Value, /) -> Items:
 
 
 def of_view(context: Context, view: Value, /) -> Items:
-    if is_constant(view):
+    if not isinstance(view, View):
         return of_constant(context, view)
     owner = view.owner
 
@@ -97,25 +100,27 @@ def of_view(context: Context, view: Value, /) -> Items:
     if isinstance(owner, Counted):
         pairs = opened(context, context.call(prelude.counted, owner.items)).items()
         return Items(lambda: [Case(c, picked(*contents(context, x).items)) for c, x in pairs])
-    order = list(owner.order)
+    table = expect(Dict, owner)
+    order = list(table.order)
     return _of_table(
-        context, owner, lambda: [Case(c, picked(k, present(owner.entries[k]))) for c, k in order]
+        context, table, lambda: [Case(c, picked(k, present(table.entries[k]))) for c, k in order]
     )
 
 
 def range_length(context: Context, bounds: Span) -> Node:
-    return -context.graph.floor_divide(context.graph.node(bounds.start - bounds.stop), bounds.step)
+    return -((context.node(bounds.start) - context.node(bounds.stop)) // context.node(bounds.step))
 
 
 def of_range(context: Context, value: Value, /) -> Items:
-    if is_constant(value):
+    if not isinstance(value, Span):
         return of_constant(context, value)
-    first, count = context.graph.node(value.start), range_length(context, value)
+    first, step = context.node(value.start), expect(int, value.step)
+    count = range_length(context, value)
     most = count.domain.high
     if most > 4 * context.capacity:
         most = context.capacity
         context.abandon_past_capacity(count > most, "a range can grow long")
-    return _fixed([Case(count > i, plain(first + i * value.step)) for i in range(int(most))])
+    return _fixed([Case(count > i, plain(first + i * step)) for i in range(int(most))])
 
 
 def of_iterator(context: Context, stream: Items, /) -> Items:
@@ -125,8 +130,8 @@ def of_iterator(context: Context, stream: Items, /) -> Items:
 def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
     """Iterate over whichever of several streams is the real one, position by position."""
     rows = [
-        [Case(outer & inner, item) for inner, item in cases]
-        for outer, cases in context.attempts(streams, lambda stream: stream.items())
+        [Case(outer & inner, item) for inner, item in expect(list, cases)]
+        for outer, cases in context.attempts(streams, lambda x: expect(Items, x).items())
     ]
     columns = (
         [row[i] for row in rows if i < len(row)] for i in range(max(map(len, rows), default=0))
@@ -140,8 +145,8 @@ def opened(context: Context, value: Value) -> Items:
     """Start to iterate over a value."""
     made = context.call(iter, value)
     if not isinstance(made, Choice):
-        return made  # type: ignore[no-any-return]
-    streams = [case.value for case in made.cases]
+        return expect(Items, made)
+    streams = [expect(Items, case.value) for case in made.cases]
     dense = all(stream.dense for stream in streams)
     return Items(lambda: _overlaid(context, made.cases), tuple(streams), dense)
 
@@ -229,7 +234,7 @@ def zip_(context: Context, /, *columns: Value, strict: Value = False) -> Value:
 
 
 def enumerate_(context: Context, /, iterable: Value, start: Value = 0) -> Value:
-    first = context.graph.node(context.call(operator.index, start))
+    first = context.node(context.call(operator.index, start))
     source = _dense(context, iterable)
     return Items(
         lambda: [

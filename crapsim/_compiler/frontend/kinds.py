@@ -10,7 +10,7 @@ import operator
 import os
 import types
 import typing
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -128,7 +128,7 @@ _HARMLESS = {
 }
 
 
-def is_followed(function: Value) -> bool:
+def is_followed(function: Value) -> TypeGuard[types.FunctionType]:
     """Say whether the compiler runs a function's bytecode, as it does the user's and our own."""
     if type(function) is not types.FunctionType:
         return False
@@ -175,12 +175,11 @@ def kind_of_class(cls: type) -> Kind:
 
 def class_of(value: Value) -> type:
     """Return what `type` would in Python."""
-    cls: type = type(value)
-    if cls is Node:
+    if type(value) is Node:
         return _OF_NODE[value.type]
-    if not issubclass(cls, v.Symbolic):
+    if not issubclass(cls := type(value), v.Symbolic):
         return cls
-    if cls is v.View:
+    if type(value) is v.View:
         return VIEWS[value.method]
     if found := _STANDS_FOR.get(cls) or getattr(value, "cls", None):
         return found
@@ -192,7 +191,7 @@ def kind_of(value: Value) -> Kind:
         if issubclass(type(value), v.Model):
             return Kind.MODEL
         return kind_of_class(class_of(value))
-    return Kind.UNKNOWN if kind is Kind.ARRAY and value.dtype.kind not in "biufU" else kind
+    return Kind.UNKNOWN if type(value) is np.ndarray and value.dtype.kind not in "biufU" else kind
 
 
 def described(value: Value) -> str:

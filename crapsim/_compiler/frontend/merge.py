@@ -1,14 +1,22 @@
 """Joining the values of two paths into one value, so that paths do not multiply."""
 
 import operator
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 
 from crapsim._compiler.frontend.kinds import is_record
-from crapsim._compiler.frontend.values import Boxed, Case, Choice, Raised, Seq, Value, cases_of
-from crapsim._compiler.ir.node import Node, NodeMaker
+from crapsim._compiler.frontend.values import (
+    Boxed,
+    Case,
+    Choice,
+    Raised,
+    Seq,
+    Value,
+    cases_of,
+)
+from crapsim._compiler.ir.node import Node, NodeMaker, Operand
 from crapsim._compiler.ir.ops import Type
 
 # The classes of number that can depend on play, with the type of node that holds each.
@@ -19,18 +27,17 @@ _LONGEST_MERGED = 64
 
 def _merge_key(value: Value) -> object:
     """Return a key that is equal for two values exactly if they merge without a `Choice`."""
-    cls = type(value)
-    if cls is Node:
-        return str(value.type)
-    if cls in NUMBERS:
+    if type(value) is Node:
+        return value.type
+    if (cls := type(value)) in NUMBERS:
         return NUMBERS[cls]
-    if cls is Boxed:
+    if type(value) is Boxed:
         return value.cls, value.node.type
     if cls in NUMPYS:
         return cls, NUMPYS[cls]
-    if cls is Seq:
+    if type(value) is Seq:
         return Seq, value.cls
-    if issubclass(cls, tuple) and tuple.__len__(value) <= _LONGEST_MERGED:  # noqa: SIM102
+    if issubclass(cls, tuple) and tuple.__len__(cast("tuple[()]", value)) <= _LONGEST_MERGED:  # noqa: SIM102
         if cls is tuple or (is_record(cls) and not getattr(value, "__dict__", None)):
             return Seq, cls
     return (cls, value) if cls in (str, Raised) else id(value)
@@ -39,12 +46,12 @@ def _merge_key(value: Value) -> object:
 def as_seq(graph: NodeMaker, items: Value, cls: type | None = None) -> Seq:
     if isinstance(items, Seq):
         return Seq(cls or items.cls, items.items, items.length)
-    listed = tuple(iter(items))
+    listed = tuple(iter(cast("Iterable[Value]", items)))
     graph.budget.spend(len(listed) // 100)
     return Seq(cls or type(items), listed, graph.node(len(listed)))
 
 
-def plain(node: Node) -> Value:
+def plain(node: Node) -> Operand:
     """Return a constant as Python's own number."""
     return node.value if node.is_constant else node
 
@@ -56,13 +63,16 @@ def boxed(cls: type, node: Node) -> Value:
     return cls(node.value) if cls in NUMPYS and node.is_constant else Boxed(cls, node)
 
 
+def _same_items(a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
+    return len(a) == len(b) and all(map(operator.is_, a, b))
+
+
 def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
     graph = condition.graph
     if a is b or isinstance(a, str | Raised):
         return a
     if isinstance(a, Seq | tuple):
-        is_twin = isinstance(a, tuple) and type(a) is type(b) and len(a) == len(b)
-        if is_twin and all(map(operator.is_, cast(Any, a), b)):
+        if isinstance(a, tuple) and type(b) is type(a) and _same_items(a, b):
             return a
         a, b = as_seq(graph, a), as_seq(graph, b)
         graph.budget.spend(1 + min(len(a.items), len(b.items)) // 8)
@@ -70,9 +80,9 @@ def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
         rest = max(a.items, b.items, key=len)[len(shared) :]
         return Seq(a.cls, (*shared, *rest), condition.choose(a.length, b.length))
     if isinstance(a, Boxed | np.generic):
-        x, y = (each.node if isinstance(each, Boxed) else each.item() for each in (a, b))
+        x, y = (n.node if isinstance(n, Boxed) else cast(np.generic, n).item() for n in (a, b))
         return boxed(a.cls if isinstance(a, Boxed) else type(a), condition.choose(x, y))
-    return plain(condition.choose(a, b))
+    return plain(condition.choose(cast("Operand", a), cast("Operand", b)))
 
 
 def merge(condition: Node, a: Value, b: Value) -> Value:

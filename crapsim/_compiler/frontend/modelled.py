@@ -55,23 +55,28 @@ class Row:
     """
 
     name: str
-    functions: tuple[Any, ...]
+    functions: tuple[object, ...]
     takes: tuple[K, ...] = ()
-    model: Callable[..., Any] | None = None
+    model: Callable[..., object] | None = None
     cost: Cost | None = None
     last: bool = False
     most: int | None = None  # arguments, where a later one would be written to
 
 
-def _row(name: str, functions: Any, model: Callable[..., Any], *takes: K) -> Row:
+def _row(
+    name: str,
+    functions: Callable[..., object] | Iterable[object],
+    model: Callable[..., object],
+    *takes: K,
+) -> Row:
     return Row(name, (functions,) if callable(functions) else tuple(functions), takes, model)
 
 
-def _folded(name: str, functions: Iterable[Any], cost: Cost | None = None, **more: Any) -> Row:
+def _folded(name: str, functions: Iterable[object], cost: Cost | None = None, **more: Any) -> Row:
     return Row(name, tuple(functions), cost=cost, **more)
 
 
-def _of(owner: object, names: str) -> list[Any]:
+def _of(owner: object, names: str) -> list[Callable[..., object]]:
     """Pick functions by name, but for those that this version of Python lacks."""
     return [getattr(owner, name) for name in names.split() if hasattr(owner, name)]
 
@@ -409,7 +414,7 @@ ROWS = (
 )
 
 
-def key_of(function: Any) -> Hashable:
+def key_of(function: object) -> Hashable:
     """Each named tuple has copies of its methods, and they share their code."""
     return id(function.__code__) if type(function) is FunctionType else function
 

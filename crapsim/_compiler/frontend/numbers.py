@@ -231,7 +231,8 @@ def unary(context: Context, function: Function, value: Value, /) -> Value:
 def of_floats(context: Context, function: Function, /, *args: Value) -> Node:
     """Call a function of `math`. Where it has no answer, the reference raises the error."""
     if function is math.log and len(args) == 2:
-        return divide(context, operator.truediv, *(of_floats(context, function, x) for x in args))  # type: ignore[no-any-return]
+        logs = (of_floats(context, function, x) for x in args)
+        return context.node(divide(context, operator.truediv, *logs))
     if len(args) != 1 + (function is math.pow):
         raise Unmodelled
     result = context.graph.call(

@@ -11,7 +11,7 @@ from types import (
     MethodDescriptorType,
     WrapperDescriptorType,
 )
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from crapsim._compiler.frontend import dicts
 from crapsim._compiler.frontend.constants import each_constant, fold, in_python
@@ -60,7 +60,7 @@ _REFLECTED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": 
 _OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
 
 
-def _real(context: Context, owner: Any, name: str) -> Value:
+def _real(context: Context, owner: Value, name: str) -> Value:
     if not is_constant(owner):
         if kind_of(owner) not in Kind.NUMBER | Kind.RANGE | Kind.SLICE:
             raise NotCompilable(f"it reads the attribute {name} of a {described(owner)}")
@@ -69,7 +69,7 @@ def _real(context: Context, owner: Any, name: str) -> Value:
     return in_python(context, lambda: getattr(owner, name, MISSING), has_code)
 
 
-def _is_slot(descriptor: Any) -> bool:
+def _is_slot(descriptor: object) -> bool:
     return type(descriptor) is MemberDescriptorType and descriptor.__objclass__ not in ERRORS
 
 
@@ -197,7 +197,7 @@ def set_attribute(context: Context, owner: Value, name: Value, value: Value, /) 
         context.call(setter, owner, name, value)
 
 
-def construct(context: Context, cls: Any, /, *args: Value, **keywords: Value) -> Value:
+def construct(context: Context, cls: type, /, *args: Value, **keywords: Value) -> Value:
     kind, new, init = kind_of_class(cls), member(cls, "__new__"), member(cls, "__init__")
     if issubclass(cls, BaseException) and kind is not Kind.ERROR:
         context.abandon()  # it is about to be raised
@@ -227,7 +227,7 @@ def initialise(context: Context, function: object, made: Value, /, *args: Value)
 class Super(Model):
     cls = super
 
-    def __init__(self, context: Context, cls: Any, owner: Value, /) -> None:
+    def __init__(self, context: Context, cls: type, owner: Value, /) -> None:
         if kind_of(owner) is Kind.CLASS or cls not in class_of(owner).__mro__:
             raise NotCompilable("it uses super() outside a plain method")
         order = class_of(owner).__mro__
@@ -244,13 +244,15 @@ class Super(Model):
         return _applied(self._context, found, self._owner, name)
 
 
-def _require_followed(owner: Value, name: str) -> Any:
+def _require_followed(owner: Value, name: str) -> Value:
     if not is_followed(method := member(class_of(owner), name)):
         raise Unmodelled
     return method
 
 
-def special(context: Context, function: Any, owner: Value, /, *args: Value) -> Value:
+def special(
+    context: Context, function: Callable[..., Value], owner: Value, /, *args: Value
+) -> Value:
     """Call a user's `__getitem__` or the like, for the function that stands for it."""
     name = function.__name__
     if len(args) != {"getitem": 1, "delitem": 1, "contains": 1, "setitem": 2}.get(name, 0):
@@ -274,7 +276,7 @@ def special(context: Context, function: Any, owner: Value, /, *args: Value) -> V
     )
 
 
-def by_operator(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+def by_operator(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
     """Ask the left operand, and then the right, as Python does."""
     name, cls = function.__name__, class_of(a)
     related = class_of(b) is not cls and issubclass(class_of(b), cls)  # the right would go first
@@ -334,7 +336,7 @@ def identical_to(context: Context, left: Value, right: Value) -> Node:
             return False
         raise NotCompilable("it compares values with `is`", "use ==")
 
-    return context.graph.node(context.each_of((left, right), one))
+    return context.node(context.each_of((left, right), one))
 
 
 def identical(context: Context, function: object, a: Value, b: Value, /) -> Value:
@@ -343,12 +345,12 @@ def identical(context: Context, function: object, a: Value, b: Value, /) -> Valu
 
 
 def is_instance(context: Context, value: Value, classes: Value, /) -> Value:
-    def plain_classes(each: Any) -> bool:
+    def plain_classes(each: object) -> bool:
         parts = each if type(each) is tuple else getattr(each, "__args__", None)
         return all(map(plain_classes, parts)) if parts else kind_of(each) is Kind.CLASS
 
     if is_constant(value) and is_constant(classes):
-        return in_python(context, lambda: isinstance(value, classes), has_code=True)
+        return in_python(context, lambda: isinstance(value, cast(type, classes)), has_code=True)
     if not is_constant(classes) or not plain_classes(classes):
         raise Unmodelled("it tests for an unusual class")
-    return in_python(context, lambda: issubclass(class_of(value), classes))
+    return in_python(context, lambda: issubclass(class_of(value), cast(type, classes)))

@@ -1,7 +1,7 @@
 """The rules of operators that belong to no one type."""
 
 import operator
-from typing import Any
+from collections.abc import Callable
 
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import in_python
@@ -13,10 +13,13 @@ from crapsim._compiler.frontend.numbers import as_index
 from crapsim._compiler.frontend.values import (
     MISSING,
     ChangesOutside,
+    Span,
     Unmodelled,
     Value,
+    expect,
     is_constant,
 )
+from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.ops import Op
 
 _NAMES = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
@@ -38,14 +41,14 @@ def abandon(context: Context, /) -> Value:
     context.abandon()
 
 
-def in_place(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+def in_place(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
     """What cannot change in place is worked out anew."""
     if member(class_of(a), f"__{function.__name__}__") is not MISSING:
         raise ChangesOutside if is_constant(a) else Unmodelled
     return context.call(IN_PLACE[function], a, b)
 
 
-def unlike(context: Context, test: Any, a: Value, b: Value, /) -> Value:
+def unlike(context: Context, test: object, a: Value, b: Value, /) -> Value:
     """Compare values of built-in types that have nothing in common."""
     kinds = kind_of(a), kind_of(b)
     if kinds[0] is kinds[1] or all(kind in Kind.NUMBER for kind in kinds):
@@ -71,8 +74,8 @@ def index(context: Context, value: Value, /) -> Value:
 
 
 def length_of_range(context: Context, numbers: Value, /) -> Value:
-    if is_constant(numbers):
-        return in_python(context, lambda: len(numbers))
+    if not isinstance(numbers, Span):
+        return in_python(context, lambda: len(expect(range, numbers)))
     return plain(context.graph.apply(Op.MAX, range_length(context, numbers), 0))
 
 
@@ -90,7 +93,7 @@ def in_range(context: Context, numbers: Value, x: Value, /) -> Value:
     return context.call(prelude.in_range, numbers, x)
 
 
-def in_row(context: Context, array: Any, x: Value, /) -> Value:
+def in_row(context: Context, array: Array, x: Value, /) -> Value:
     if array.ndim != 1 or array.dtype.kind == "U":
         raise Unmodelled
     return context.call(prelude.contains, array, x)

@@ -6,40 +6,52 @@ here raises can be caught, and any other exception abandons the session. A funct
 several of Python's is told which, in its first parameter.
 """
 
+from __future__ import annotations  # or the compiler would work them out
+
 import bisect
 import itertools
 import operator
 import sys
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+K = TypeVar("K")
+T = TypeVar("T")
+# `float` stands for whatever can be added or ordered.
+Key = Callable[[float], float]
 
 NO_DEFAULT: Any = object()
 IN_ORDER = ("plain_sum", "compensated_sum", "prod", "extreme", "reduce", "put_all")
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
 
 
-def same(a: Any, b: Any, /) -> Any:
+def same(a: object, b: object, /) -> bool:
     """The compiler replaces this with `a is b or a == b`."""
+    raise NotImplementedError
 
 
-def in_any_order(items: Any, /) -> Any:
+def in_any_order(items: Iterable[T], /) -> Iterable[T]:
     """The compiler replaces this with iteration that takes a set in any order."""
+    raise NotImplementedError
 
 
-def require_total_order(key: Any, /) -> None:
+def require_total_order(key: object, /) -> None:
     """The compiler replaces this with a refusal of keys that cannot be sorted reliably."""
+    raise NotImplementedError
 
 
-def abandon() -> Any:
+def abandon() -> NoReturn:
     """The compiler replaces this with leaving the session to the reference."""
+    raise NotImplementedError
 
 
-def plain_sum(items: Any, total: Any) -> Any:
+def plain_sum(items: Iterable[float], total: float) -> float:
     for item in items:
         total = total + item
     return total
 
 
-def compensated_sum(items: Any, total: Any) -> Any:
+def compensated_sum(items: Iterable[float], total: float) -> float:
     """From Python 3.12, `sum` uses Neumaier's method for as long as it meets plain numbers."""
     error, plain = 0.0, type(total) is int or type(total) is float
     for item in items:
@@ -61,13 +73,13 @@ def _corrected(total: float, error: float) -> float:
     return total + error if error and error - error == 0 else total
 
 
-def prod(items: Any, /, *, start: Any = 1) -> Any:
+def prod(items: Iterable[float], /, *, start: float = 1) -> float:
     for item in items:
         start = start * item
     return start
 
 
-def any_or_all(which: Any, items: Any, /) -> bool:
+def any_or_all(which: object, items: Iterable[object], /) -> bool:
     found = False
     for item in in_any_order(items):
         if type(item) is bool:  # with no branch
@@ -77,8 +89,11 @@ def any_or_all(which: Any, items: Any, /) -> bool:
     return found is (which is any)
 
 
-def extreme(largest: bool, items: Any, key: Any = None, default: Any = NO_DEFAULT) -> Any:
-    best = best_rank = NO_DEFAULT
+def extreme(
+    largest: bool, items: Iterable[float], key: Key | None = None, default: float = NO_DEFAULT
+) -> float:
+    best: float = NO_DEFAULT
+    best_rank = best
     for item in items:
         rank = item if key is None else key(item)
         if best is NO_DEFAULT or (rank > best_rank if largest else rank < best_rank):
@@ -90,7 +105,9 @@ def extreme(largest: bool, items: Any, key: Any = None, default: Any = NO_DEFAUL
     return default
 
 
-def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
+def sorted_(
+    items: Iterable[float], /, *, key: Key | None = None, reverse: int = False
+) -> list[float]:
     """Sort by insertion, which is stable."""
     listed, backwards = list(in_any_order(items) if key is None else items), operator.index(reverse)
     pairs = [(item if key is None else key(item), item) for item in listed]
@@ -103,7 +120,7 @@ def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any
     return [item for _, item in pairs]
 
 
-def next_(items: Any, default: Any = NO_DEFAULT, /) -> Any:
+def next_(items: Iterable[T], default: T = NO_DEFAULT, /) -> T:
     for item in items:
         return item
     if default is NO_DEFAULT:
@@ -111,20 +128,30 @@ def next_(items: Any, default: Any = NO_DEFAULT, /) -> Any:
     return default
 
 
-def map_(function: Any, first: Any, /, *more: Any) -> Any:
+def map_(
+    function: Callable[..., T], first: Iterable[object], /, *more: Iterable[object]
+) -> Iterator[T]:
     return (function(*row) for row in zip(first, *more, strict=False))
 
 
-def starmap(function: Any, rows: Any, /) -> Any:
+def starmap(function: Callable[..., T], rows: Iterable[Iterable[object]], /) -> Iterator[T]:
     return (function(*row) for row in rows)
 
 
-def filter_(test: Any, items: Any, /) -> Any:
+def filter_(test: Callable[[T], object] | None, items: Iterable[T], /) -> Iterator[T]:
     return (item for item in items if (item if test is None else test(item)))
 
 
-def bisect_(which: Any, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> int:
-    def goes_before(item: Any) -> Any:
+def bisect_(
+    which: object,
+    a: Sequence[float],
+    x: float,
+    lo: int = 0,
+    hi: int | None = None,
+    *,
+    key: Key | None = None,
+) -> int:
+    def goes_before(item: float) -> bool:
         rank = item if key is None else key(item)
         return rank < x if which is bisect.bisect_left else not x < rank
 
@@ -134,10 +161,10 @@ def bisect_(which: Any, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any
     for size in range(len(a) + 1):  # so that the search is between constants
         if high == size:
             return _search(a, goes_before, low, size)
-    return abandon()  # type: ignore[no-any-return]
+    return abandon()
 
 
-def _search(items: Any, goes_before: Any, low: int, high: int) -> int:
+def _search(items: Sequence[T], goes_before: Callable[[T], bool], low: int, high: int) -> int:
     if low >= high:
         return low
     middle = (low + high) // 2
@@ -146,11 +173,11 @@ def _search(items: Any, goes_before: Any, low: int, high: int) -> int:
     return _search(items, goes_before, low, middle)
 
 
-def insort(items: Any, x: Any, /) -> None:
+def insort(items: list[float], x: float, /) -> None:
     items.insert(bisect.bisect(items, x), x)
 
 
-def reduce(function: Any, items: Any, result: Any = NO_DEFAULT, /) -> Any:
+def reduce(function: Callable[[T, T], T], items: Iterable[T], result: T = NO_DEFAULT, /) -> T:
     for item in items:
         result = item if result is NO_DEFAULT else function(result, item)
     if result is NO_DEFAULT:
@@ -158,45 +185,47 @@ def reduce(function: Any, items: Any, result: Any = NO_DEFAULT, /) -> Any:
     return result
 
 
-def contains(items: Any, x: Any, /) -> bool:
+def contains(items: Iterable[T], x: T, /) -> bool:
     found = False
     for item in items:
         found |= same(item, x)
     return found
 
 
-def in_range(numbers: Any, x: Any, /) -> Any:
+def in_range(numbers: range, x: float, /) -> bool:
     if not numbers:
         return False
     low, high = min(numbers[0], numbers[-1]), max(numbers[0], numbers[-1])
     return (low <= x) & (x <= high) & ((x - low) % numbers.step == 0)
 
 
-def count(items: Any, x: Any, /) -> int:
+def count(items: Iterable[T], x: T, /) -> int:
     total = 0
     for item in items:
         total += same(item, x)
     return total
 
 
-def count_in(_: Any, items: Any, x: Any, /) -> int:
+def count_in(_: object, items: Iterable[T], x: T, /) -> int:
     return count(items, x)
 
 
-def _first(items: Any, x: Any) -> int:
+def _first(items: Iterable[T], x: T) -> int:
     for i, item in enumerate(items):
         if same(item, x):
             return i
     return -1
 
 
-def index(_: Any, items: Any, x: Any, /) -> int:
+def index(_: object, items: Iterable[T], x: T, /) -> int:
     if (i := _first(items, x)) < 0:
         raise ValueError
     return i
 
 
-def sequences_compared(test: Any, a: Any, b: Any, /) -> Any:
+def sequences_compared(
+    test: Callable[..., T], a: Sequence[object], b: Sequence[object], /
+) -> T | bool:
     if test is operator.eq or test is operator.ne:
         equal = len(a) == len(b)
         for x, y in zip(a, b, strict=False):
@@ -208,20 +237,20 @@ def sequences_compared(test: Any, a: Any, b: Any, /) -> Any:
     return test(len(a), len(b))
 
 
-def dicts_compared(test: Any, a: Any, b: Any, /) -> bool:
+def dicts_compared(test: object, a: dict[K, T], b: dict[K, T], /) -> bool:
     equal = len(a) == len(b)
     for key in a:
         equal &= key in b and same(a[key], b[key])
     return equal is (test is operator.eq)
 
 
-def list_remove(items: Any, x: Any, /) -> None:
+def list_remove(items: list[T], x: T, /) -> None:
     if (i := _first(items, x)) < 0:
         raise ValueError
     del items[i]
 
 
-def list_pop(items: Any, i: Any = -1, /) -> Any:
+def list_pop(items: list[T], i: int = -1, /) -> T:
     if not -len(items) <= operator.index(i) < len(items):
         raise IndexError
     item = items[i]
@@ -229,12 +258,12 @@ def list_pop(items: Any, i: Any = -1, /) -> Any:
     return item
 
 
-def list_insert(items: Any, i: Any, x: Any, /) -> None:
+def list_insert(items: list[T], i: int, x: T, /) -> None:
     i = operator.index(i)
     items[i:i] = (x,)
 
 
-def list_sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
+def list_sort(items: list[float], /, *, key: Key | None = None, reverse: bool = False) -> None:
     listed, items[:] = items[:], ()  # the key function finds it empty
     listed = sorted(listed, key=key, reverse=reverse)
     if items:
@@ -242,21 +271,21 @@ def list_sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     items[:] = listed
 
 
-def list_reverse(items: Any, /) -> None:
+def list_reverse(items: list[T], /) -> None:
     items[:] = items[::-1]
 
 
-def list_clear(items: Any, /) -> None:
+def list_clear(items: list[T], /) -> None:
     items[:] = ()
 
 
-def dict_setdefault(table: Any, key: Any, default: Any = None, /) -> Any:
+def dict_setdefault(table: dict[K, T | None], key: K, default: T | None = None, /) -> T | None:
     if key not in table:
         table[key] = default
     return table[key]
 
 
-def dict_pop(table: Any, key: Any, default: Any = NO_DEFAULT, /) -> Any:
+def dict_pop(table: dict[K, T], key: K, default: T = NO_DEFAULT, /) -> T:
     if key not in table:
         if default is NO_DEFAULT:
             raise KeyError
@@ -266,16 +295,16 @@ def dict_pop(table: Any, key: Any, default: Any = NO_DEFAULT, /) -> Any:
     return value
 
 
-def put_all(table: Any, pairs: Any) -> None:
+def put_all(table: dict[K, T], pairs: Iterable[tuple[K, T]]) -> None:
     for key, value in pairs:
         table[key] = value
 
 
-def fromkeys(keys: Any, value: Any = None, /) -> dict[Any, Any]:
+def fromkeys(keys: Iterable[K], value: T | None = None, /) -> dict[K, T | None]:
     return {key: value for key in keys}  # noqa: C420
 
 
-def join(separator: str, pieces: Any, /) -> Any:
+def join(separator: str, pieces: Iterable[object], /) -> str:
     text, first = "", True
     for piece in pieces:
         if type(piece) is not str:
@@ -284,16 +313,18 @@ def join(separator: str, pieces: Any, /) -> Any:
     return text
 
 
-def chain(*columns: Any) -> Any:
+def chain(*columns: Iterable[T]) -> Iterator[T]:
     return chain_from(columns)
 
 
-def chain_from(columns: Any, /) -> Any:
+def chain_from(columns: Iterable[Iterable[T]], /) -> Iterator[T]:
     return (item for column in columns for item in column)
 
 
-def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
-    def totals(items: Any, total: Any) -> Any:
+def accumulate(
+    iterable: Iterable[T], func: Callable[[T, T], T] | None = None, *, initial: T | None = None
+) -> Iterator[T]:
+    def totals(items: Iterator[T], total: T) -> Iterator[T]:
         if total is not NO_DEFAULT:
             yield total
         for item in items:
@@ -303,8 +334,8 @@ def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
     return totals(iter(iterable), NO_DEFAULT if initial is None else initial)
 
 
-def pairwise(iterable: Any, /) -> Any:
-    def pairs(items: Any) -> Any:
+def pairwise(iterable: Iterable[T], /) -> Iterator[tuple[T, T]]:
+    def pairs(items: Iterator[T]) -> Iterator[tuple[T, T]]:
         listed = tuple(items)
         for pair in zip(listed, listed[1:], strict=False):  # noqa: RUF007, UP028
             yield pair
@@ -312,8 +343,10 @@ def pairwise(iterable: Any, /) -> Any:
     return pairs(iter(iterable))
 
 
-def take_or_drop(which: Any, test: Any, iterable: Any, /) -> Any:
-    def kept(items: Any) -> Any:
+def take_or_drop(
+    which: object, test: Callable[[T], object], iterable: Iterable[T], /
+) -> Iterator[T]:
+    def kept(items: Iterator[T]) -> Iterator[T]:
         leading = True
         for item in items:
             leading = leading and bool(test(item))
@@ -323,7 +356,7 @@ def take_or_drop(which: Any, test: Any, iterable: Any, /) -> Any:
     return kept(iter(iterable))
 
 
-def on_objects(name: str, x: Any, *bounds: Any) -> Any:
+def on_objects(name: str, x: float, *bounds: float) -> float:
     """NumPy takes money for any object, and applies Python's operators to it."""
     if name == "absolute":
         return abs(x)
@@ -332,42 +365,42 @@ def on_objects(name: str, x: Any, *bounds: Any) -> Any:
     return x if name == "maximum" or x <= bounds[-1] else bounds[-1]
 
 
-def mean(items: Any, whole_if_possible: bool) -> Any:
+def mean(items: Sequence[int], whole_if_possible: bool) -> float:
     total, count = sum(items), len(items)
     if not count:
         abandon()
     return total // count if whole_if_possible and not total % count else total / count
 
 
-def counted(items: Any) -> Any:
+def counted(items: Sequence[T]) -> list[tuple[T, int]]:
     return [(x, items.count(x)) for i, x in enumerate(items) if x not in items[:i]]
 
 
-def most_common(counter: Any, /, n: Any = None) -> Any:
+def most_common(counter: dict[T, int], /, n: int | None = None) -> list[tuple[T, int]]:
     pairs = list(counter.items())
     if n is not None and operator.index(n) == 1 and pairs:
         return [max(pairs, key=lambda pair: pair[1])]
     return sorted(pairs, key=lambda pair: -pair[1])[: None if n is None else max(n, 0)]
 
 
-def counter_total(counter: Any, /) -> Any:
+def counter_total(counter: dict[T, int], /) -> int:
     return sum(counter.values())
 
 
-def record_make(cls: Any, iterable: Any) -> Any:
+def record_make(cls: type[NamedTuple], iterable: Iterable[object]) -> NamedTuple:
     return tuple.__new__(cls, iterable)
 
 
-def record_replace(record: Any, /, **changes: Any) -> Any:
+def record_replace(record: NamedTuple, /, **changes: object) -> NamedTuple:
     values = [changes.pop(name, x) for name, x in zip(record._fields, record, strict=True)]
     return abandon() if changes else record._make(values)
 
 
-def record_as_dict(record: Any, /) -> Any:
+def record_as_dict(record: NamedTuple, /) -> dict[str, object]:
     return dict(zip(record._fields, record, strict=True))
 
 
-def match_keys(subject: Any, keys: Any) -> Any:
+def match_keys(subject: dict[K, T], keys: Sequence[K]) -> tuple[T, ...] | None:
     values = []
     for i, key in enumerate(keys):
         if key in keys[:i]:
@@ -378,7 +411,9 @@ def match_keys(subject: Any, keys: Any) -> Any:
     return tuple(values)
 
 
-def match_class(subject: Any, cls: Any, count: int, keywords: Any) -> Any:
+def match_class(
+    subject: object, cls: type, count: int, keywords: tuple[str, ...]
+) -> tuple[object, ...] | None:
     if not isinstance(subject, cls):
         return None
     values, names = [], getattr(cls, "__match_args__", ())[:count] + keywords

@@ -1,13 +1,14 @@
 """Building and indexing a `Seq`, whose length and items may depend on play."""
 
 from collections.abc import Callable, Iterable
+from typing import cast
 
 import numpy as np
 
 from crapsim._compiler.frontend.constants import MAX_ITEMS, each_length, tuple_of
 from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.merge import as_seq, boxed, merge, merge_cases
-from crapsim._compiler.frontend.values import Case, List, Seq, Value, is_constant
+from crapsim._compiler.frontend.values import Case, List, Seq, Value, expect, is_constant
 from crapsim._compiler.ir.domain import MAX_VALUES
 from crapsim._compiler.ir.node import Node
 
@@ -50,7 +51,7 @@ def reshaped(
         results.append(Case(seq.length.eq(len(items)), new))
 
     each_length(context, seq, changed)
-    return Seq(tuple, merge_cases(results).items, graph.lookup(seq.length, lengths))
+    return Seq(tuple, expect(Seq, merge_cases(results)).items, graph.lookup(seq.length, lengths))
 
 
 def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
@@ -80,7 +81,7 @@ def item_at(context: Context, seq: Seq, index: Node) -> Value:
         context.spend(len(seq.items) // 50)
         classes = set(map(type, seq.items))
         if classes in ({int}, {np.int64}):
-            table = dict(enumerate(map(int, seq.items)))
+            table = dict(enumerate(map(int, cast("Iterable[int]", seq.items))))
             return boxed(classes.pop(), context.graph.lookup(context.within_guard(index, 0), table))
         if classes <= {bool, int, float, str, type(None)} or all(
             issubclass(x, np.generic) for x in classes

@@ -3,9 +3,9 @@
 import operator
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import cast
 
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import (
@@ -18,7 +18,7 @@ from crapsim._compiler.frontend.constants import (
 )
 from crapsim._compiler.frontend.context import Context, changed_while_in_use
 from crapsim._compiler.frontend.iteration import collected, in_any_order, opened
-from crapsim._compiler.frontend.kinds import Kind, is_record, kind_of
+from crapsim._compiler.frontend.kinds import Kind, is_record, kind_of, member
 from crapsim._compiler.frontend.merge import as_seq, merge, plain
 from crapsim._compiler.frontend.numbers import as_index, not_a_number, number
 from crapsim._compiler.frontend.seq import (
@@ -43,6 +43,7 @@ from crapsim._compiler.frontend.values import (
     changeable,
     is_constant,
 )
+from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.ops import Op
 
 
@@ -56,7 +57,8 @@ def _own(items: Value) -> List:
     return items
 
 
-def _rewrite(context: Context, target: List, new: Value) -> List:
+def _rewrite(context: Context, items: Value, new: Value) -> List:
+    target = _own(items)
     target.contents = as_seq(context.graph, context.written(target, new, target.contents))
     return target
 
@@ -69,11 +71,11 @@ def to_tuple(context: Context, items: Value = (), /) -> Value:
     return settled(collected(context, items))
 
 
-def to_record(context: Context, cls: Any, items: Value, /) -> Value:
+def to_record(context: Context, cls: Value, items: Value, /) -> Value:
     if not isinstance(cls, type) or not is_record(cls):
         raise Unmodelled
     seq = collected(context, items)
-    context.abandon_if(seq.length.ne(size := len(cls._fields)))  # type: ignore[attr-defined]
+    context.abandon_if(seq.length.ne(size := len(member(cls, "_fields"))))
     if len(seq.items) < size:
         context.abandon()
     return make_tuple(context, seq.items[:size], cls)
@@ -81,7 +83,7 @@ def to_record(context: Context, cls: Any, items: Value, /) -> Value:
 
 def length(context: Context, items: Value, /) -> Value:
     return (
-        in_python(context, lambda: len(items))
+        in_python(context, lambda: len(cast("Sequence[Value]", items)))
         if is_constant(items)
         else plain(contents(context, items).length)
     )
@@ -111,21 +113,21 @@ def repeated(context: Context, a: Value, b: Value, /) -> Value:
 def at_index(context: Context, items: Value, index: Value, /) -> Value:
     at = as_index(context, index)
     if is_constant(items) and at.is_constant:
-        return in_python(context, lambda: items[at.value])
+        return in_python(context, lambda: cast("Sequence[Value]", items)[at.value])
     return item_at(context, contents(context, items), at)
 
 
-def in_array(context: Context, array: Any, index: Value, /) -> Value:
+def in_array(context: Context, array: Array, index: Value, /) -> Value:
     if not array.ndim or number(context, index).type != "int":  # a boolean is a mask
         raise Unmodelled
     if is_constant(index):
-        return in_python(context, lambda: array[index])
+        return in_python(context, lambda: array[cast(int, index)])
     if len(array) > MAX_SIZE:
         context.too_costly()
     return item_at(context, as_seq(context.graph, array, tuple), as_index(context, index))
 
 
-def in_grid(context: Context, array: Any, key: Value, /) -> Value:
+def in_grid(context: Context, array: Array, key: Value, /) -> Value:
     """Look up one element, as in ``table[i, j]``."""
     seq = contents(context, key)
     if not seq.length.is_constant or seq.length.value != array.ndim:
@@ -135,7 +137,7 @@ def in_grid(context: Context, array: Any, key: Value, /) -> Value:
         if any(kind_of(x) not in Kind.NUMBER or number(context, x).type != "int" for x in indices):
             raise Unmodelled
         if array.size > MAX_SIZE or all(map(is_constant, indices)):
-            return reduce(partial(context.call, operator.getitem), indices, array)
+            return reduce(partial(context.call, operator.getitem), indices, cast(Value, array))
         flat = context.graph.node(0)
         for size, index in zip(array.shape, indices, strict=True):
             at = position(
@@ -153,7 +155,9 @@ def make_slice(context: Context, /, *bounds: Value) -> Value:
     return Span(slice, *((None, *bounds, None), (*bounds, None), bounds)[len(bounds) - 1])
 
 
-def _each_slice(context: Context, seq: Seq, key: Value, action: Callable[[slice], Value]) -> Value:
+def _each_slice(
+    context: Context, seq: Seq, key: Span | slice, action: Callable[[slice], Value]
+) -> Value:
     """Act on each ordinary slice that a key can be. All bounds past an end are alike."""
     graph, most = context.graph, len(seq.items) + 1
 
@@ -170,7 +174,7 @@ def _each_slice(context: Context, seq: Seq, key: Value, action: Callable[[slice]
     return each_constant(context, Span(slice, *bounds), action)
 
 
-def at_slice(context: Context, items: Value, key: Value, /) -> Value:
+def at_slice(context: Context, items: Value, key: Span | slice, /) -> Value:
     seq = contents(context, items)
 
     def one(cut: slice) -> Value:
@@ -189,11 +193,11 @@ def _changed(context: Context, seq: Seq, change: Callable[[list[Value]], None]) 
 
 
 def set_index(context: Context, items: Value, index: Value, value: Value, /) -> None:
-    seq = _own(items).contents
-    at, now = position(context, seq, as_index(context, index)), context.writing(items)
+    seq = (target := _own(items)).contents
+    at, now = position(context, seq, as_index(context, index)), context.writing(target)
     context.spend(len(seq.items) // 4)
     new = tuple(merge(now & at.eq(i), value, x) for i, x in enumerate(seq.items))
-    items.contents = Seq(tuple, new, seq.length)
+    target.contents = Seq(tuple, new, seq.length)
 
 
 def delete_index(context: Context, items: Value, index: Value, /) -> None:
@@ -208,7 +212,7 @@ def delete_index(context: Context, items: Value, index: Value, /) -> None:
     _rewrite(context, items, context.each_number(at, one, range(-size, size)))
 
 
-def set_slice(context: Context, items: Value, key: Value, value: Value, /) -> None:
+def set_slice(context: Context, items: Value, key: Span | slice, value: Value, /) -> None:
     new, seq = collected(context, value), _own(items).contents
 
     def one(cut: slice) -> Value:
@@ -221,7 +225,7 @@ def set_slice(context: Context, items: Value, key: Value, value: Value, /) -> No
     _rewrite(context, items, _each_slice(context, seq, key, one))
 
 
-def delete_slice(context: Context, items: Value, key: Value, /) -> None:
+def delete_slice(context: Context, items: Value, key: Span | slice, /) -> None:
     seq = _own(items).contents
 
     def one(cut: slice) -> Value:
@@ -231,7 +235,8 @@ def delete_slice(context: Context, items: Value, key: Value, /) -> None:
 
 
 def append(context: Context, items: Value, value: Value, /) -> None:
-    items.contents = appended(context, _own(items).contents, value, context.writing(items))
+    target = _own(items)
+    target.contents = appended(context, target.contents, value, context.writing(target))
 
 
 def extend(context: Context, items: Value, more: Value, /) -> None:
@@ -249,7 +254,7 @@ def add_in_place(context: Context, items: Value, more: Value, /) -> Value:
 
 
 def repeat_in_place(context: Context, items: Value, times: Value, /) -> Value:
-    return _rewrite(context, _own(items), repeated(context, items, times).contents)
+    return _rewrite(context, _own(items), contents(context, repeated(context, items, times)))
 
 
 def same(context: Context, a: Value, b: Value, /) -> Value:
@@ -262,7 +267,9 @@ def same(context: Context, a: Value, b: Value, /) -> Value:
     return plain(context.truth(context.call(operator.eq, a, b)))
 
 
-def extreme(context: Context, function: Any, /, *args: Value, **options: Value) -> Value:
+def extreme(
+    context: Context, function: Callable[..., Value], /, *args: Value, **options: Value
+) -> Value:
     if not args or options.keys() - ({"key", "default"} if len(args) == 1 else {"key"}):
         raise Unmodelled
     items = args[0] if len(args) == 1 else make_tuple(context, args)
@@ -270,7 +277,7 @@ def extreme(context: Context, function: Any, /, *args: Value, **options: Value) 
     graph, cases = context.graph, source.items()
     if cases and not options and all(c is graph.true and _is(Kind.INT, x) for c, x in cases):
         op = Op.MAX if function is max else Op.MIN
-        return plain(reduce(partial(graph.apply, op), [graph.node(x) for _, x in cases]))
+        return plain(reduce(partial(graph.apply, op), [context.node(x) for _, x in cases]))
     return context.call(prelude.extreme, function is max, source, **options)
 
 
@@ -289,7 +296,7 @@ def total(context: Context, items: Value, /, start: Value = 0) -> Value:
     return context.call(prelude.plain_sum if plainly else prelude.compensated_sum, source, start)
 
 
-def mean(context: Context, function: Any, items: Value, /) -> Value:
+def mean(context: Context, function: Callable[..., Value], items: Value, /) -> Value:
     """Only the mean of whole numbers is a plain division."""
     seq = collected(context, items)
     if function is statistics.fmean:  # it takes money as the number that it is

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
 
 from crapsim._compiler.frontend.constants import adopted, each_constant, is_known
 from crapsim._compiler.frontend.context import Context, changed_while_in_use
@@ -24,10 +23,11 @@ from crapsim._compiler.frontend.values import (
 from crapsim._compiler.ir.node import Node
 
 Members = dict[Hashable, Node]
+Function = Callable[..., Value]
 Rule = Callable[[Node, Node], Node]
 
 _o = operator
-_RULES: dict[tuple[Any, Any, str, str], Rule] = {
+_RULES: dict[tuple[Function, Function, str, str], Rule] = {
     (_o.or_, _o.ior, "union", "update"): lambda a, b: a | b,
     (_o.and_, _o.iand, "intersection", "intersection_update"): lambda a, b: a & b,
     (_o.sub, _o.isub, "difference", "difference_update"): lambda a, b: a & ~b,
@@ -88,7 +88,7 @@ def _require_sets(*values: Value) -> None:
 
 def to_set(context: Context, cls: type, items: Value = (), /) -> Value:
     if kind_of(items) not in Kind.SET | Kind.DICT | Kind.COUNTER:
-        table, cases = adopted(context, set()), opened(context, items).items()
+        table, cases = Dict(context.guard, set, real=set()), opened(context, items).items()
         context.attempts(cases, lambda item: change(context, set.add, table, item))
         if cls is frozenset and table.real is not None:
             return frozenset(case.value for case in table.order)
@@ -110,23 +110,23 @@ def copy(context: Context, _: object, members: Value, /) -> Value:
     return members if class_of(members) is frozenset else to_set(context, set, members)
 
 
-def by_operator(context: Context, function: Any, a: Value, b: Value, /) -> Value:
+def by_operator(context: Context, function: Function, a: Value, b: Value, /) -> Value:
     _require_sets(a, b)
     cls = class_of(a) if kind_of(a) is kind_of(b) is Kind.SET else set
     return _assign(context, Dict(context.guard, cls), OPERATORS[function], (a, b))
 
 
-def _require_count(method: Any, others: tuple[Value, ...]) -> None:
+def _require_count(method: Function, others: tuple[Value, ...]) -> None:
     if len(others) != 1 and not method.__name__.startswith(("union", "update", "inter", "diff")):
         raise Unmodelled
 
 
-def by_method(context: Context, method: Any, first: Value, /, *others: Value) -> Value:
+def by_method(context: Context, method: Function, first: Value, /, *others: Value) -> Value:
     _require_count(method, others)
     return _assign(context, Dict(context.guard, class_of(first)), METHODS[method], (first, *others))
 
 
-def change(context: Context, function: Any, members: Value, /, *args: Value) -> Value:
+def change(context: Context, function: Function, members: Value, /, *args: Value) -> Value:
     """Change a set, and its real one too while that is possible."""
     if class_of(members) is frozenset:
         raise Unmodelled
@@ -147,12 +147,12 @@ def change(context: Context, function: Any, members: Value, /, *args: Value) -> 
             get_item(context, table, *args)
         store(context, table, args[0], True if function is set.add else MISSING)
     if real is not None and all(x is not table and is_known(x) for x in args):
-        function(real, *each_constant(context, make_tuple(context, args), tuple))
+        each_constant(context, make_tuple(context, args), lambda known: function(real, *known))
         table.real = real
     return table if function in IN_PLACE else None
 
 
-def compare(context: Context, function: Any, left: Value, right: Value, /) -> Value:
+def compare(context: Context, function: Function, left: Value, right: Value, /) -> Value:
     name, graph = function.__name__, context.graph
     if not name.startswith("is"):
         _require_sets(left, right)

@@ -4,7 +4,6 @@ import re
 import string
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
 
 from crapsim._compiler.frontend.constants import MAX_SIZE, has_few_values
 from crapsim._compiler.frontend.context import Context
@@ -17,6 +16,7 @@ from crapsim._compiler.frontend.values import (
     Text,
     Unmodelled,
     Value,
+    expect,
     is_constant,
 )
 from crapsim._compiler.ir.node import Node
@@ -29,17 +29,16 @@ def joined(context: Context, /, *texts: Value) -> Value:
     """Join pieces. Those that are constants and stand side by side become one."""
     if any(kind_of(text) is not Kind.TEXT for text in texts):  # such as a subclass
         raise Unmodelled("it joins something other than plain text")
-    flat = [
-        x for text in texts for x in (text.pieces if isinstance(text, Text) else [text]) if x != ""
-    ]
+    each = (x.pieces if isinstance(x, Text) else [expect(str, x)] for x in texts)
+    flat = [piece for pieces in each for piece in pieces if piece != ""]
     context.spend(len(flat) // 10)
     if sum(len(x) if isinstance(x, str) else 20 for x in flat) > MAX_SIZE:
         context.too_costly()
-    pieces: list[Any] = []
+    pieces: list[str | Node | Spelled] = []
     for known, run in groupby(flat, is_constant):
         items = list(run)
         pieces += ["".join(map(str, items))] if known else items
-    return Text(tuple(pieces)) if not all(map(is_constant, pieces)) else "".join(pieces)
+    return Text(tuple(pieces)) if not all(map(is_constant, pieces)) else "".join(map(str, pieces))
 
 
 def joined_all(context: Context, texts: Iterable[Value]) -> Value:
@@ -58,9 +57,9 @@ def of_number(context: Context, function: object, value: Value, /, *spec: Value)
         return str(node.value) if node.is_constant else Text((node,))
     if function is not format or len(spec) > 1 or has_few_values(value):
         raise Unmodelled
-    if not re.fullmatch(_SPECS[node.type], *spec):
+    if not re.fullmatch(_SPECS[node.type], how := str(*spec)):
         raise Unmodelled
-    return Text((Spelled(node, *spec),))  # as for a message, which may never be looked at
+    return Text((Spelled(node, how),))  # as for a message, which may never be looked at
 
 
 def of_text(context: Context, function: object, text: Value, /, *spec: Value) -> Value:
@@ -71,7 +70,7 @@ def of_text(context: Context, function: object, text: Value, /, *spec: Value) ->
 
 def by_format(context: Context, template: Value, /, *args: Value, **named: Value) -> Value:
     """Fill in a template whose fields are plain."""
-    if not is_constant(template) or not re.fullmatch(r"([^{}]|\{\w*(:[^{}]*)?\})*", template):
+    if not isinstance(template, str) or not re.fullmatch(r"([^{}]|\{\w*(:[^{}]*)?\})*", template):
         raise Unmodelled
     fields = list(string.Formatter().parse(template))
     names = [name for _, name, _, _ in fields if name is not None]
@@ -93,7 +92,7 @@ def by_percent(context: Context, template: Value, values: Value, /) -> Value:
         items = values.items[: values.length.value]
     else:
         items = (values,) * (kind_of(values) is not Kind.TUPLE)
-    pieces = re.split("(%[sd])", template) if is_constant(template) else []
+    pieces = re.split("(%[sd])", template) if isinstance(template, str) else []
     if len(pieces) != 2 * len(items) + 1 or "%" in "".join(pieces[::2]) or not items:
         raise Unmodelled
     for field, item in zip(pieces[1::2], items, strict=True):
@@ -101,5 +100,6 @@ def by_percent(context: Context, template: Value, values: Value, /) -> Value:
             (isinstance(item, Node) and item.type == "int") or type(item) is int
         ):
             raise Unmodelled
-    pieces[1::2] = [context.call(str, item) for item in items]
-    return joined_all(context, pieces)
+    filled: list[Value] = list(pieces)
+    filled[1::2] = [context.call(str, item) for item in items]
+    return joined_all(context, filled)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping
 from enum import IntEnum
 from functools import cache, partial
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeGuard, cast
 
 from crapsim._compiler.frontend.bytecode import Opcode
 from crapsim._compiler.frontend.calls import Interpreter, Keywords, closure_of
@@ -35,6 +35,7 @@ from crapsim._compiler.frontend.values import (
     Partial,
     Seq,
     Value,
+    expect,
     is_constant,
 )
 from crapsim._compiler.ir.graph import Graph
@@ -71,7 +72,7 @@ class Object(Model):
         return self.cells[name].value
 
 
-def _is_whole(value: Value) -> bool:
+def _is_whole(value: Value) -> TypeGuard[Node | int]:
     return type(value) is int or (type(value) is Node and value.type == "int")
 
 
@@ -81,7 +82,7 @@ def _is_one_of_some_objects(value: Value) -> bool:
 
 
 @cache
-def _field_places(cls: Any) -> dict[str, int]:
+def _field_places(cls: type) -> dict[str, int]:
     return {name: place for place, name in enumerate(getattr(cls, "_fields", ()))}
 
 
@@ -100,27 +101,27 @@ class TrustingInterpreter(Interpreter):
         ):
             return self.graph.true
         if type(value) is Choice:
-            return self.graph.node(self.each(value, lambda each: plain(self.truth(each))))
+            return self.node(self.each(value, lambda each: plain(self.truth(each))))
         return super().truth(value)
 
-    def in_python(self, function: Any, /, *args: Value, **keywords: Value) -> Value:
+    def in_python(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
         try:
-            result = function(*args, **keywords)
+            result = cast("Callable[..., Value]", function)(*args, **keywords)
         except _ERRORS:
             self.abandon()
         return int(result) if isinstance(result, IntEnum) else result
 
     def call_own(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        cls = type(function)
-        if cls is MethodType:
-            function, args = function.__func__, (function.__self__, *args)
-        elif cls is Native:
+        if type(function) is MethodType:
+            args = function.__self__, *args
+            function = function.__func__
+        elif type(function) is Native:
             return function.function(*args, **keywords)
-        elif cls is Partial:
+        elif type(function) is Partial:
             return self.call_own(function.function, *function.args, *args, **keywords)
-        elif cls is partial:
+        elif type(function) is partial:
             return self.call_own(function.func, *function.args, *args, **keywords)
-        elif cls is Choice:
+        elif type(function) is Choice:
             return self.each(function, lambda each: self.call_own(each, *args, **keywords))
         return self.replacements.get(function, self.follow)(function, *args, **keywords)
 
@@ -136,7 +137,11 @@ class TrustingInterpreter(Interpreter):
             return self._construct(function, args, keywords)
         if type(function) is CACHED:
             function = function.__wrapped__
-        if type(function) is not Closure and not is_followed(function):
+        if type(function) is Closure:
+            closure = function
+        elif is_followed(function):
+            closure = closure_of(function)
+        else:
             return self._call_built_in(function, args, keywords)
         if Choice in map(type, args) and any(map(_is_one_of_some_objects, args)):
             at = list(map(_is_one_of_some_objects, args)).index(True)
@@ -145,7 +150,6 @@ class TrustingInterpreter(Interpreter):
                 lambda x: self.follow(function, *args[:at], x, *args[at + 1 :], **keywords),
             )
         self.spend(_PER_CALL)
-        closure = function if type(function) is Closure else closure_of(function)
         return _TrustedFrame(self, closure, self.bound(closure, args, keywords)).run()
 
     def _construct(self, cls: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
@@ -157,7 +161,7 @@ class TrustingInterpreter(Interpreter):
 
     def _call_built_in(self, function: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
         if len(args) == 2 and _is_whole(args[0]) and _is_whole(args[1]):
-            a, b = map(self.graph.node, args)
+            a, b = map(self.node, args)
             if function in _COMPARISONS:
                 if b.is_constant and abs(b.value) == NEVER:  # a limit that does not apply
                     return function(0, b.value)
@@ -167,19 +171,20 @@ class TrustingInterpreter(Interpreter):
             if function in _BY_A_CONSTANT and b.is_constant:
                 return plain(function(a, b))
         if function is getattr:
-            return self.attribute(*args)
+            owner, name = args
+            return self.attribute(owner, expect(str, name))
         if function is tuple and type(table := args[0]) is Dict:  # noqa: SIM102
             if all(condition is self.graph.true for condition, _ in table.order):
                 return tuple(key for _, key in table.order)
         return self.call(function, *args, **keywords)
 
-    def tabulated(self, function: Any, /, *args: Value) -> Value:
+    def tabulated(self, function: Callable[..., Value], /, *args: Value) -> Value:
         """Call a function for each value of its one unknown number, and group equal results."""
         at = next((i for i, arg in enumerate(args) if type(arg) is Node), None)
         if at is None:
             return self.in_python(function, *args)
-        number, groups = args[at], dict[object, list[int]]()
-        for value in sorted(number.domain.values):
+        number, groups = self.node(args[at]), dict[object, list[int]]()
+        for value in sorted(expect(frozenset, number.domain.values)):
             if self.can_hold(is_so := number.eq(value)):
                 try:
                     result = function(*args[:at], value, *args[at + 1 :])
@@ -192,20 +197,18 @@ class TrustingInterpreter(Interpreter):
         return Choice(cases) if cases[1:] else cases[0].value
 
     def attribute(self, owner: Value, name: str) -> Value:
-        cls = type(owner)
-        if cls is Object and name in owner.cells:
-            self.reads.append(cell := owner.cells[name])
-            return self.given(cell.value)
-        if cls is Seq and name in (places := _field_places(owner.cls)):
-            return self.given(owner.items[places[name]])
-        if cls is Seq and name == "_replace":
-            return Native(partial(self._replaced, owner))
-        if cls is Object or (cls is Seq and places):
-            found = member(owner.cls, name)
-            if type(found) is property:
-                return self.call_own(found.fget, owner)
-            return Partial(found, (owner,)) if type(found) is FunctionType else found
-        if cls is Choice:
+        if type(owner) is Object:
+            if cell := owner.cells.get(name):
+                self.reads.append(cell)
+                return self.given(cell.value)
+            return self._of_class(owner, name)
+        if type(owner) is Seq and (places := _field_places(owner.cls)):
+            if name in places:
+                return self.given(owner.items[places[name]])
+            if name == "_replace":
+                return Native(partial(self._replaced, owner))
+            return self._of_class(owner, name)
+        if type(owner) is Choice:
             return self.each(owner, lambda each: self.attribute(each, name))
         if not is_constant(owner):
             return (
@@ -218,6 +221,11 @@ class TrustingInterpreter(Interpreter):
         if owner is None:  # the rules have tested for it, as mypy makes sure
             raise DeadPath
         return self.in_python(getattr, owner, name)
+
+    def _of_class(self, owner: Object | Seq, name: str) -> Value:
+        if type(found := member(owner.cls, name)) is property:
+            return self.call_own(found.fget, owner)
+        return Partial(found, (owner,)) if type(found) is FunctionType else found
 
     def _replaced(self, record: Seq, /, **changes: Value) -> Value:
         pairs = zip(_field_places(record.cls), record.items, strict=True)
@@ -233,9 +241,8 @@ class _TrustedInstructions(Instructions):
 
     def _operate(self, count: int, function: Value) -> None:
         c, args = self._c, self._pop(count)
-        is_entry = function is operator.getitem and type(args[0]) is Dict and is_constant(args[1])
-        if is_entry:
-            self._load(args[0].entries.get(args[1], MISSING), KeyError)
+        if function is operator.getitem and type(table := args[0]) is Dict and is_constant(args[1]):
+            self._load(table.entries.get(args[1], MISSING), KeyError)
         else:
             self._stack.append(c.follow(function, *args))
 
@@ -251,13 +258,13 @@ class _TrustedInstructions(Instructions):
         self._stack += [NULL] * op.effect
 
     def store_attr(self, op: Opcode) -> None:
-        value, owner = self._pop(2)
+        owner, value = expect(Object, self._stack.pop()), self._stack.pop()
         cell = owner.cells.setdefault(op.value, Cell(owner.born, value))
         cell.value = self._c.written(cell, value, cell.value)
 
     def store_subscr(self, op: Opcode) -> None:
-        if type(self._stack[-2]) is Dict and is_constant(self._stack[-1]):
-            value, table, key = self._pop(3)
+        if type(table := self._stack[-2]) is Dict and is_constant(self._stack[-1]):
+            value, _, key = self._pop(3)
             put(self._c, table, key, value)
         else:
             super().store_subscr(op)
@@ -265,11 +272,11 @@ class _TrustedInstructions(Instructions):
     def contains_op(self, op: Opcode) -> None:
         c, (item, items) = self._c, self._pop(2)
         if is_constant(item) and is_constant(items):
-            inside = c.graph.node(c.in_python(operator.contains, items, item))
+            inside = c.node(c.in_python(operator.contains, items, item))
         elif is_constant(item) and type(items) is Dict:
             inside = ~c.missing(items.entries.get(item, MISSING))
         elif _is_whole(item) and type(items) is tuple and all(map(_is_whole, items)):
-            inside = c.graph.is_in(item, items)
+            inside = c.graph.is_in(c.node(item), items)
         else:
             inside = c.truth(c.call(operator.contains, items, item))
         self._stack.append(plain(~inside if op.arg else inside))
@@ -280,10 +287,10 @@ class _TrustedInstructions(Instructions):
         self._stack.append(c.each(value, lambda each: (each is single) != bool(op.arg)))
 
     def unpack_sequence(self, op: Opcode) -> None:
-        if isinstance(self._stack[-1], tuple):
-            self._stack += reversed(self._stack.pop())
-        elif type(seq := self._stack[-1]) is Seq and seq.length.is_constant:
-            self._stack += map(self._c.given, reversed(self._stack.pop().items[: op.arg]))
+        if isinstance(top := self._stack[-1], tuple):
+            self._stack[-1:] = reversed(top)
+        elif type(top) is Seq and top.length.is_constant:
+            self._stack[-1:] = map(self._c.given, reversed(top.items[: op.arg]))
         else:
             super().unpack_sequence(op)
 

@@ -8,11 +8,12 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from crapsim._compiler.ir.node import Node
 
-Value = Any
+Value = object  # a constant, a `Node` or a `Symbolic`
+T = TypeVar("T")
 AGES = count()
 
 
@@ -155,7 +156,7 @@ class Dict(Mutable):
     entries: dict[Hashable, Value] = field(default_factory=dict)
     order: list[Case] = field(default_factory=list)
     resized: list[Node] = field(default_factory=list)
-    real: set[Any] | None = None
+    real: set[Hashable] | None = None
 
     def parts(self) -> Iterable[Value]:
         return self.entries.values()
@@ -212,9 +213,9 @@ class Items(Symbolic):
 @dataclass(frozen=True, eq=False)
 class Closure(Symbolic):
     code: CodeType
-    namespace: dict[str, Any]
-    builtins: dict[str, Any]
-    cells: tuple[Any, ...] = ()
+    namespace: dict[str, object]
+    builtins: dict[str, object]
+    cells: tuple[Value, ...] = ()
     defaults: Value = ()
     keyword_defaults: Value = None
 
@@ -265,6 +266,12 @@ NOT_CONSTANT = (Node, Symbolic)
 
 def is_constant(value: Value) -> bool:
     return not issubclass(type(value), NOT_CONSTANT)
+
+
+def expect(cls: type[T], value: Value) -> T:
+    """Return a value whose class follows from how it was made. Any other is our own fault."""
+    assert isinstance(value, cls), value
+    return value
 
 
 def cases_of(value: Value, always: Node) -> tuple[Case, ...]:

@@ -7,10 +7,10 @@ from typing import Any
 
 from crapsim._compiler.ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain, product, quotient
 from crapsim._compiler.ir.logic import Logic
-from crapsim._compiler.ir.node import Node, Operand
+from crapsim._compiler.ir.node import Node, Operand, Payload
 from crapsim._compiler.ir.ops import FUNCTIONS, ROUNDINGS, Op, Type
 
-_FOLD: dict[Op, Callable[..., Any]] = {
+_FOLD: dict[Op, Callable[..., int]] = {
     Op.ADD: operator.add,
     Op.SUB: operator.sub,
     Op.MUL: operator.mul,
@@ -65,7 +65,7 @@ class Graph(Logic):
             made.domain = Domain.of([made.value])
         return made
 
-    def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: Any = None) -> Node:
+    def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: Payload = None) -> Node:
         if domain.low == domain.high:
             return self.node(int(domain.low))
         made = self._make(op, "int", args, value)

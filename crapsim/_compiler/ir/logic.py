@@ -4,13 +4,13 @@ That makes the two arms of an `if` add up to the condition before it again, and 
 paths through a function cannot happen.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import reduce
 from operator import attrgetter
-from typing import Any, cast
+from typing import cast
 
 from crapsim._compiler.ir.budget import Budget
-from crapsim._compiler.ir.node import Node, NodeMaker
+from crapsim._compiler.ir.node import Node, NodeMaker, Payload
 from crapsim._compiler.ir.ops import Op, Type
 
 # A simplified condition is built anew from its terms, if that takes at most so many operations.
@@ -35,13 +35,13 @@ class Logic:
 
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
-        self._nodes: dict[Any, Node] = {}
-        self._conjunctions: dict[Any, Node] = {}
+        self._nodes: dict[Hashable, Node] = {}
+        self._conjunctions: dict[Hashable, Node] = {}
         self.true, self.false = (self._make(Op.CONST, "bool", (), value) for value in (True, False))
         self.true.terms = frozenset()
         self.true.negation, self.false.negation = self.false, self.true
 
-    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Any = None) -> Node:
+    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Payload = None) -> Node:
         key = op, kind, args, repr(value) if kind == "float" else value  # -0.0 == 0.0
         found = self._nodes.get(key)
         if found is None:

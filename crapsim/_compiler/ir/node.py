@@ -8,6 +8,9 @@ from crapsim._compiler.ir.budget import Budget
 from crapsim._compiler.ir.domain import ANY, Domain
 from crapsim._compiler.ir.ops import Op, Type
 
+# What an operation holds besides its operands: a number, a name, a domain or a table.
+Payload = float | str | Domain | tuple[int, ...] | None
+
 
 class NodeMaker(Protocol):
     """What a node's operators need of its `Graph`."""

@@ -32,7 +32,7 @@ class Update(NamedTuple):
     """A variable while its program is being built."""
 
     name: str
-    initial: Any
+    initial: float
     domain: Domain
     next: Node
     is_total: bool = False  # it is only added to, so it may come close to the word's limit
@@ -41,7 +41,7 @@ class Update(NamedTuple):
 class Variable(NamedTuple):
     name: str
     type: Type
-    initial: Any
+    initial: float
     domain: Domain
     next: int  # the instruction whose value it takes after each step
     is_total: bool
