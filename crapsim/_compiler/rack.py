@@ -32,9 +32,22 @@ class ChipRack(Service):
         if self._is_endless:
             return True
         # Each bet waits for the outlay of the one before, so that is used last.
+        outlay = self._on_this_path(self._graph.node(outlay))
         if isinstance(price, int):
             return plain(self._graph.at_most(outlay, paid + (self._cash - price)))
         return plain(price <= self._graph.node(paid + self._cash) - outlay)
+
+    def _on_this_path(self, outlay: Node) -> Node:
+        """Leave out what only other paths have spent, so that this one need not wait for them."""
+        while outlay.op is Op.ADD and any(zeros := [*map(self._is_zero_here, outlay.args)]):
+            outlay = outlay.args[zeros.index(True) - 1]
+        return outlay
+
+    def _is_zero_here(self, x: Node) -> bool:
+        if x.op is not Op.SELECT:
+            return False
+        condition, _, otherwise = x.args
+        return otherwise is self._graph.node(0) and not self._context.can_hold(condition)
 
     def left(self, outlay: Chips) -> Operand:
         return plain(self._graph.not_negative(self._cash - self._graph.node(outlay)))

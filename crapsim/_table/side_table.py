@@ -40,6 +40,32 @@ def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
         groups, count = found, len(numbers)
 
 
+class _Collection(NamedTuple):
+    """A bet that is decided by collecting totals, as Tall is. Each has a bit in the marks."""
+
+    steps: NDArray[np.int64]
+    bits: tuple[int, ...]  # by column; 0 where nothing is collected
+    at_once: tuple[int, ...]  # by column: the step that ends the bet whatever it has, or 0
+    when_full: int
+
+
+def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
+    """Number the memories by their bits if that changes no answer. It spares a large lookup."""
+    collects = np.flatnonzero(steps[0] > 0)
+    if len(steps) != 2 ** len(collects) - 1 or len(collects) < 2:
+        return None
+    bits, rows = np.zeros(steps.shape[1], np.int64), np.zeros(1, np.int64)
+    for i, column in enumerate(collects):
+        bits[column], rows = 1 << i, np.append(rows, steps[rows.clip(0), column])
+    marks, at_once = np.arange(len(steps))[:, None] | bits, steps[0].clip(None, 0)
+    rows, when_full = rows[:-1], rows.item(-1)
+    new = np.where(at_once, at_once, np.where(marks == len(steps), when_full, marks))
+    as_before = np.where(new < 0, new, rows[new.clip(0)])
+    if rows.min() < 0 or when_full >= 0 or not np.array_equal(steps[rows.clip(0)], as_before):
+        return None
+    return _Collection(new, tuple(bits.tolist()), tuple(at_once.tolist()), when_full)
+
+
 class SideTable:
     """`steps` has a row for each memory, and a column for each kind of roll that matters.
 
@@ -67,8 +93,11 @@ class SideTable:
         for (marks, point), row in answers.rows.items():
             steps[marks, points.index(point)] = [codes.get(each, each) for each in row]
         steps, columns = np.unique(steps.reshape(len(steps), -1), axis=1, return_inverse=True)
-        self.array = steps if self.is_cut else _merged(steps)
-        self.steps, (self.size, self.width) = tuple(self.array.ravel().tolist()), self.array.shape
+        steps = steps if self.is_cut else _merged(steps)
+        self._collection = None if self.is_cut else _as_collection(steps)
+        self.array = self._collection.steps if self._collection else steps
+        self.steps: tuple[int, ...] = tuple(self.array.ravel().tolist())
+        self.size, self.width = map(int, self.array.shape)
         self._per_point = _TOTALS * self.reads_point
         self._per_face = _TOTALS * (self._per_point or 1) * self.reads_dice
         keys = [self._key(point, throw) for point in points for throw in answers.throws]
@@ -91,10 +120,17 @@ class SideTable:
         """Return a bet's marks after a roll, and how it ends if it does."""
         if self.is_cut and type(marks) is Unlisted:
             return self.beyond(marks, point, throw)
-        step = self.steps[marks * self.width + self.column(point, throw)]
+        step = self._step(marks, point, throw)
         if self.is_cut and step == UNLISTED:
             return self.beyond(marks, point, throw)
         return max(step, 0), self._ending(step) if step < 0 else None
+
+    def _step(self, marks: int, point: int, throw: Throw) -> int:
+        column = self.column(point, throw)
+        if not (bet := self._collection):
+            return self.steps[marks * self.width + column]
+        marks |= bet.bits[column]
+        return bet.at_once[column] or (bet.when_full if marks == self.size else marks)
 
     def _ending(self, step: int) -> Ending:
         for i, ending in enumerate(self.endings[:-1]):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import crapsim
 from benchmarks.side_bets import REPLAY_PAYS
 from crapsim import Bet, Rules, SideBet
-from crapsim._api.verify.reference import first_difference
+from crapsim._api.verify.reference import compiled_difference, first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
 from crapsim._table import side_rule
@@ -83,6 +83,27 @@ def test_a_bet_pays_what_its_rule_says(bet, seed):
     rolls = crapsim.roll(300, seed=seed).tolist()
     played = crapsim.replay("mine 600", dice=rolls, rules={"side_bets": [bet]})
     assert played.net == net_by_hand(bet, rolls)
+
+
+@pytest.mark.parametrize("twist", ["none", "pays by the last", "forgets", "pays by the count"])
+def test_a_bet_that_collects_totals_needs_no_lookup_unless_it_has_a_twist(twist):
+    def rule(roll):
+        seen = roll.memory.setdefault("seen", set())
+        seen |= {roll.total} & {5, 6, 8}
+        if twist == "forgets" and roll.total == 9:
+            seen.discard(5)
+        if len(seen) == 3:
+            return roll.total if twist == "pays by the last" else 4
+        if roll.total == 7:
+            return len(seen) - 1 if twist == "pays by the count" else -1
+        return 0 if roll.total == 12 else None
+
+    rolls, bet = crapsim.roll(1500, seed=1).tolist(), SideBet("mine", rule)
+    played = crapsim.replay("mine 600", dice=rolls, rules={"side_bets": [bet]})
+    assert played.net == net_by_hand(bet, rolls)
+    setup = make_setup("mine 1", rolls=50, rules={"side_bets": [bet]})
+    assert bool(setup.house.own_tables["mine"]._collection) == (twist == "none")
+    assert compiled_difference(setup, 1, 20) == (None, 20)
 
 
 def swallows(roll):
