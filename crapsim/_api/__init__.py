@@ -1,1 +1,1 @@
-"""The public functions: they check arguments, run a job and wrap its tally."""
+"""What users call: the public functions, `verify`, the reader of logs, and the command."""

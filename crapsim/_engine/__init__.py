@@ -1,1 +1,1 @@
-"""The ways to play sessions in bulk, and the choice between them."""
+"""Playing trials in bulk: the small games, the engines of sessions, and the choice between them."""

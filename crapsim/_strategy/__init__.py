@@ -1,1 +1,1 @@
-"""Ways of betting: standing bets, progressions, users' functions, the catalogue."""
+"""Ways of betting, and the session that plays one: lists, functions, the loop and its statistics."""

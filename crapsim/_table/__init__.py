@@ -1,1 +1,1 @@
-"""The casino table: house rules, bets, payouts and the end of a session."""
+"""The casino table: dice, house rules, bets, what a roll and a turn do, and when play stops."""

@@ -61,7 +61,7 @@ def read_pay(name: str, value: object, least: int) -> Fraction:
     problem = f'{name} must be a pay "to 1", from {least} to {MAX_PAY:,}, not {shown(value)}'
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise TypeError(problem)
-    written = _WRITTEN.fullmatch(str(value).strip().lower())
+    written = _WRITTEN.fullmatch(" ".join(str(value).lower().split()))
     if not written or not least <= (pay := Fraction(written[1]) / int(written[2] or 1)) <= MAX_PAY:
         raise ValueError(problem)
     if pay.denominator <= _MAX_DENOMINATOR:

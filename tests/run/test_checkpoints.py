@@ -1,5 +1,6 @@
 """What a checkpoint keeps across releases, edits of a strategy, and other processes."""
 
+import dataclasses
 import pickle
 import signal
 import sys
@@ -39,6 +40,19 @@ def test_checkpoints_of_format_1_open_and_extend(kind, write):
     path = write(stored.read_bytes())
     assert_released_figures(RUNS[kind](50, checkpoint=path), RUNS[kind](50, seed=1))
     assert_released_figures(RUNS[kind](70, checkpoint=path), RUNS[kind](70, seed=1))
+
+
+def test_a_statistic_that_a_checkpoint_lacks_is_reported_as_not_recorded(tmp_path):
+    path, whole = tmp_path / "run", RUNS["sessions"](50, seed=1)
+    record = RUNS["sessions"](20, seed=1)._record
+    older = {key: x for key, x in record.tally.items() if not key.startswith("drawdown")}
+    checkpoint.write(path, dataclasses.replace(record, tally=older), True)
+    for result in crapsim.load(path), (extended := RUNS["sessions"](50, checkpoint=path)):
+        assert result.mean_drawdown is None and result.to_dict()["mean_drawdown"] is None
+        assert "Drawdown was not recorded" in str(result)
+        with pytest.raises(ValueError, match="not recorded"):
+            result.quantile(0.5, "drawdown")
+    assert (extended.mean_net, extended.mean_outlay) == (whole.mean_net, whole.mean_outlay)
 
 
 STORED = """

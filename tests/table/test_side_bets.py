@@ -297,7 +297,7 @@ def test_a_contenders_side_bets_add_to_the_shared_ones():
 
 
 def test_the_command_takes_a_rules_file_and_python_files(command, write):
-    rules = write('[side_bets.low]\n2 = 5\n3 = "7 to 2"\nopens = "come-out"\n', "rules.toml")
+    rules = write('[side_bets.low]\n2 = 5\n3 = "7\xa0to 2"\nopens = "come-out"\n', "rules.toml")
     code = "import crapsim\ndef big(roll):\n    return 1 if roll.total > 7 else -1\n"
     file = write(code + "red = crapsim.SideBet('Big Red', {7: 4})", "bets.py")
     flags = "--rules", rules, "--side-bet", f"{file}:big", "--json"

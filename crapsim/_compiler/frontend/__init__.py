@@ -1,1 +1,1 @@
-"""Partial evaluation of Python bytecode. It knows Python, and nothing about craps."""
+"""Partial evaluation of Python bytecode: that of users' functions, and that of our own rules."""
