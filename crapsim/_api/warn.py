@@ -54,14 +54,14 @@ def _never_made(survey: Survey) -> Iterator[str]:
     """Find a wait for the result of a bet that is never made."""
     made = set[Spot]().union(*survey.made)
     for part, awaited in zip(survey.setup.strategy.parts, survey.awaited, strict=True):
-        # A loop over all the numbers is no slip.
+        # Asking about every number in a loop is no mistake.
         kinds = {spot.kind for spot in awaited if any(map(spot.includes, made))}
         unseen = sorted(spot for spot in awaited if spot.kind not in kinds)
         if not (unseen and _is_users(part)):
             continue
         from crapsim._engine.play import SessionEngine
 
-        # The bet may just be rare, and the compiler knows.
+        # The bet may just be rare. The compiler sees every path, so ask it.
         possible = SessionEngine(survey.setup).possible_bets()
         for spot in unseen:
             if possible is not None and not any(spot.includes(as_made(x)) for x in possible):

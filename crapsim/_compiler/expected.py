@@ -23,7 +23,7 @@ from crapsim._table.endings import Ending
 from crapsim._table.expected import SCALE
 from crapsim._table.settle import net_of, odds_net, odds_number, works
 
-POINT = "point"  # the variable
+POINT = "point"  # the name of the variable that holds the point
 
 _POINTS = 13
 

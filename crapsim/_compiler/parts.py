@@ -32,7 +32,8 @@ class Findings:
     part: Part
     name: str
     shape: Shape
-    spots: dict[Spot, int] = field(default_factory=dict)  # each with a mode that it has
+    # Its bets, each with the mode that it first has.
+    spots: dict[Spot, int] = field(default_factory=dict)
 
 
 def _place(part: Function, line: str = "") -> str:

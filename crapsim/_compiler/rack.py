@@ -31,7 +31,7 @@ class ChipRack(Service):
     def covers(self, outlay: Chips, price: Chips, paid: Chips) -> Value:
         if self._is_endless:
             return True
-        # Each bet waits for the outlay of the one before, so that is used last.
+        # Each bet's test waits for the outlay after the bet before. So use the outlay last.
         outlay = self._on_this_path(self._graph.node(outlay))
         if isinstance(price, int):
             return plain(self._graph.at_most(outlay, paid + (self._cash - price)))

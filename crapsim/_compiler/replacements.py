@@ -34,7 +34,7 @@ class Replacements:
         self._setup, self._variables = setup, variables
         self.lists = ListReader(context, setup)
         self.part = ""  # whose turn it is
-        self.found: dict[Spot, int] = {}  # the spots that it has no slot for yet, with a mode
+        self.found: dict[Spot, int] = {}  # new spots that it bets on, each with its mode
         self._counts: dict[str, Node] = {}
 
     def table(self) -> dict[Hashable, Callable[..., Value]]:

@@ -37,12 +37,14 @@ from crapsim._table.bets import Spot
 from crapsim._table.endings import Throw
 from crapsim._table.limits import Stop
 
-CAPACITIES = (16, 48)  # see `Context`; the second is for sessions that pass the first
+# The longest lists and loops that code allows for. Longer ones get code with the second.
+CAPACITIES = (16, 48)
 MAX_INSTRUCTIONS = 30_000
 ON_LAYOUT = "on_layout"  # a variable that only the check reads
 
 _MAX_PASSES = 60
-_OWN_DOMAINS = {"net": ANY, "stop": Domain.between(0, max(Stop))}  # the others only grow
+# The other statistics start at 0 and never fall.
+_OWN_DOMAINS = {"net": ANY, "stop": Domain.between(0, max(Stop))}
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Compiled:
     costly: str | None  # what was too large to work out, likewise
     chip: int
     most: int
-    spots: tuple[Spot, ...]  # that each part can bet on
+    spots: tuple[Spot, ...]  # every spot on which a part can bet, part by part
 
     @cached_property
     def has_few_states(self) -> bool:
@@ -166,7 +168,7 @@ def compile_session(
     try:
         compiled = next(filter(None, (one_pass() for _ in range(_MAX_PASSES))), None)
         if compiled and variables.widened and variables.found != variables.domains:
-            # Widening overshoots. What the last pass found is often narrower, and as sound.
+            # A widened domain may be too wide. The values that the last pass found are safe too.
             variables.domains |= variables.found
             compiled = one_pass() or compiled
     except (OverBudget, RecursionError):

@@ -16,7 +16,7 @@ VARIABLE = "CRAPSIM_ENGINE"
 ENGINES = ("auto", "compiled", "tables", "reference")
 
 # What work costs, in microseconds on a typical machine. Only the ratios matter.
-_ENTRY = 25  # of a table, which takes a roll or a turn on the reference
+_ENTRY = 25  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
 _SHORTCUT, _SHORTCUT_PER_PART = 0.001, 0.001  # a roll in the tables' hot loop
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.015, 0.01  # a roll outside it
@@ -24,13 +24,15 @@ _STEP, _STEP_PER_INSTRUCTION = 0.001, 0.000014  # a roll in machine code
 _BUILD, _BUILD_PER_INSTRUCTION = 100_000, 300  # compiling and checking
 _FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 200, 600
 
-PATIENCE = 20_000  # for filling tables, before the strategy is looked at by the compiler
-_FILLING_SHARE = 0.4  # of what tables could save, that is staked on their being finished
-_SETTLING = 2400  # entries, by which there must be a roll for each
-_GUESSED = 4  # sessions that the guess of their length counts as
+PATIENCE = 20_000  # the cost of filling tables after which the compiler is asked too
+# Tables may be filled until that has cost this share of what they could save.
+_FILLING_SHARE = 0.4
+# By this many entries, tables must have played a roll for each, or states seldom recur.
+_SETTLING = 2400
+_GUESSED = 4  # the weight, in sessions, of the first guess of a session's length
 _UNSEEN = 0.2  # abandoned sessions that a trial is taken to have missed
-_FEWEST_ROLLS = 8000  # that show how fast the tables are to walk
-SLOW = 2_000_000  # of filling tables, above which a run may be called slow
+_FEWEST_ROLLS = 8000  # needed to measure the cost of a roll on the tables
+SLOW = 2_000_000  # the cost of filling tables above which a run may be called slow
 _TRIAL_SHARE, _FEWEST_SESSIONS, _MOST_SESSIONS, MOST_ROLLS = 128, 2048, 2**16, 10**7
 
 

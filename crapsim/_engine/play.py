@@ -73,7 +73,8 @@ class _FirstSessions:
     def on_code(self, variant: int) -> bool:
         batch = self._batch
         if code := self._engine.code(VARIANTS[variant], batch.check):
-            batch.totals[s.STOP] = Stop.TOO_LONG  # one that is cut short was not abandoned
+            # So that a session that is cut short does not count as abandoned.
+            batch.totals[s.STOP] = Stop.TOO_LONG
             code.play(batch.key, 0, batch.columns, batch.totals, batch.check, choice.MOST_ROLLS)
             batch.drop_played()
         return code is not None

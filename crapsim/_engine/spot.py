@@ -14,13 +14,13 @@ from crapsim._strategy import statistics as s
 
 Words = NDArray[np.int64]
 
-_RUN_ROLLS_PER_CHECKED = 2**21  # a long run earns more
+_RUN_ROLLS_PER_CHECKED = 2**21  # one more roll is checked for each so many in the run
 
 
 class Allowance(NamedTuple):
-    rolls: int  # to check, in all
-    stretches: int  # at least
-    longest: int  # session
+    rolls: int  # how many to check in all
+    stretches: int  # the fewest that a run is cut into
+    longest: int  # the most rolls of a session that is checked
 
 
 FOR_CODE = Allowance(360, 4, 2500)

@@ -19,7 +19,8 @@ class Solved(NamedTuple):
     stops: dict[Stop, float]
     mean_rolls: float
     cut: float
-    ruined_net: float | None = None  # each net of ruin times its chance; not in old pickles
+    # The sum of net times chance over the ruined sessions. Old pickles lack it.
+    ruined_net: float | None = None
     bets: bool = True  # whether any bet can be made
 
 

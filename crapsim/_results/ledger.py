@@ -20,7 +20,8 @@ from crapsim._table.dice.streams import Faces
 from crapsim._table.limits import NEVER, Stop
 
 MAX_LINES = 2_000_000
-_LINES_BEFORE_ASKING = 5000  # whether a session will be too long
+# After so many lines, find out whether the session will be too long to print.
+_LINES_BEFORE_ASKING = 5000
 
 
 def _is_too_long(setup: Setup, seed: int | None, session: int | None, recorded: int) -> bool:

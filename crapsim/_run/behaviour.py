@@ -15,7 +15,7 @@ from crapsim._run.job import Job, Record
 from crapsim._run.tally import Tally, merge
 from crapsim._version import VERSION
 
-# Rolls of playing again: when the fingerprints are equal, and when they cannot vouch.
+# How many saved rolls are played again: if the fingerprints prove the code the same, and if not.
 BRIEF_ROLLS, THOROUGH_ROLLS = 10**7, 5 * 10**8
 _SLOW_ROLL = 2000  # one that is played in Python counts as this many
 _COMPILER = f"{VERSION} on Python {sys.version_info.major}.{sys.version_info.minor}"

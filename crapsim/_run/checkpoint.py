@@ -17,7 +17,8 @@ from crapsim._run.tally import Histogram
 
 FORMAT = 3
 SAVE_SECONDS = 2.0
-REST = 50  # times as long as a save took, at least, which keeps huge tallies cheap
+# Wait at least this many times as long as a save took, so that huge tallies stay cheap.
+REST = 50
 _MAX_MEGABYTES = 500
 _MAX_OBJECTS = 2_000_000  # lists, dicts and quotes; 1,000 strategies have a tenth as many
 

@@ -24,7 +24,7 @@ def joined_columns(pieces: list[Columns]) -> Columns:
 
 class Chunk(NamedTuple):
     tally: Tally
-    columns: list[Columns]  # one a piece, if the trials are kept
+    columns: list[Columns]  # an entry for each call of `play`, if the trials are kept
     seconds: float
     notices: list[str]
 

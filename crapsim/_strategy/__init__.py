@@ -1,1 +1,1 @@
-"""Ways of betting, and the session that plays one: lists, functions, the loop and its statistics."""
+"""Ways of betting (lists, progressions and functions), and the session that plays one."""

@@ -7,7 +7,7 @@ from crapsim._base.money import money, plain
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, unit_of
 
-_MOST_COME_BETS = 4  # $5 is a usual stake
+_MOST_COME_BETS = 4  # in "5 come", 5 is a usual stake, so it gets no warning
 
 
 def other_reading(entry: str, own: Standing, beside: Sequence[Standing]) -> str | None:

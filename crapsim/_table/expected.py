@@ -120,7 +120,7 @@ class Expectation:
             change += self._of_contract(point, wager) * (1 if wager in after else -1)
         return change
 
-    of_closing = of_change  # compiled code tells them apart
+    of_closing = of_change  # a second name, since compiled code treats the end of a session apart
 
     @lru_cache(maxsize=2**15)  # noqa: B019
     def _of_roll(self, point: int, wager: Wager) -> int:

@@ -88,7 +88,7 @@ class SideTable:
 
     def _lay_out(self, answers: Answers, points: tuple[int, ...]) -> None:
         codes: dict[Any, int] = {x: UNLISTED - 1 - i for i, x in enumerate(self.endings)}
-        # No bet comes to the places that stay as they are filled here.
+        # Entries that no bet can reach keep this filler.
         steps = np.full((len(answers.memories), len(points), len(answers.throws)), UNLISTED - 1)
         for (marks, point), row in answers.rows.items():
             steps[marks, points.index(point)] = [codes.get(each, each) for each in row]

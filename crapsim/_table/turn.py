@@ -56,8 +56,9 @@ class Turn:
         self.skipped = self.reduced = self.clipped = 0
         self.leaving = False
         self.untracked: str | Cap | None = None
-        self.caps: dict[str, int] | None = None  # a table's limits on the player's counters
-        self.notes: set[tuple[str, Spot]] | None = None  # what was asked, if someone is looking
+        self.caps: dict[str, int] | None = None  # how far a state table follows each counter
+        # What the strategy did and asked, if warnings need it.
+        self.notes: set[tuple[str, Spot]] | None = None
 
     @property
     def layout(self) -> Layout:
@@ -159,7 +160,8 @@ class Turn:
         self.outlay += price - paid
         wager = self.room_for(spot, mode)
         self._bets[spot] = wager._replace(stake=stake, mode=wager.mode if old.stake else mode)
-        if spot.kind in DONT and old.odds and stake < old.stake:  # it may now back less
+        # A smaller flat bet may allow less odds.
+        if spot.kind in DONT and old.odds and stake < old.stake:
             self.take_odds(spot, Odds(cents=old.odds))
         return True
 

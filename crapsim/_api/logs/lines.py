@@ -116,7 +116,7 @@ def _mostly_rolls(text: str) -> LogLine:
             good += [word] if _item(word) else []
         except NoRoll as problem:
             problems.append(str(problem))
-    # Less could be a row with a face missing.
+    # Fewer entries could be one row with a face missing, and no list of rolls.
     is_list = len(good) > 2 or "[" in text or (len(good) == 2 and not any(map(value_of, good)))
     if not problems or not is_list or len(problems) >= len(good):
         return _listed(text)

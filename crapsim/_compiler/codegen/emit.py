@@ -203,7 +203,7 @@ class Emitter:
                 values[i] = self._instruction(step, list(map(value, step.args)), sources)
             for name in written_at[i]:
                 if name in read_at:
-                    value(read_at[name])  # before it is lost
+                    value(read_at[name])  # read the old value before it is overwritten
                 write(name, value(i))
 
     def module(self) -> str:

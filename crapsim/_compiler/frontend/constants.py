@@ -112,7 +112,8 @@ def survey(context: Context, value: object) -> Inventory:
                 found.mutables.add(id(each))
             waiting += _held_by(each)
     context.spend(min(found.size, MAX_SIZE) // 100)
-    if found.size > 50 and type(value) is not set:  # the real set of a `Dict` changes
+    # Remember large ones, but not sets: the one in `Dict.real` changes.
+    if found.size > 50 and type(value) is not set:
         context.surveys[id(value)] = found
     return found
 
@@ -142,7 +143,8 @@ def listed(context: Context, items: Iterable[object], has_code: bool = False) ->
             if (size := size + (len(item) if type(item) is tuple else 1)) > MAX_SIZE:
                 return
 
-    with context.uncaught():  # Python would raise later, or never
+    # Python iterates lazily, so it would raise later, or never.
+    with context.uncaught():
         in_python(context, take, has_code)
     context.spend(size // 20)
     if len(cases) > MAX_ITEMS or size > MAX_SIZE:
@@ -272,7 +274,7 @@ def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -
         with np.errstate(all="raise"):
             return work()
     except (FloatingPointError, Warning, MemoryError, RecursionError, CancelledError):
-        failure = None  # in play these may turn out otherwise
+        failure = None  # these depend on the machine or on settings, so the reference decides
     except Exception as error:
         failure = type(error)
     finally:

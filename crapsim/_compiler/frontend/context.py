@@ -56,7 +56,7 @@ class Context(ABC):
         self.bounded: str | None = None  # the first thing that relies on the capacity
         self.costly: str | None = None  # the first thing that was too large to work out
         self.writes: list[Symbolic] = []
-        self.reads: list[Value] = []  # what a `Model` has shown that can change
+        self.reads: list[Value] = []  # what was read from a `Model`, and may change later
         self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
         self.surveys: dict[int, object] = {}  # of large constants, by id
 

@@ -29,7 +29,8 @@ from crapsim._compiler.frontend.values import (
 from crapsim._compiler.ir.budget import OverBudget
 from crapsim._compiler.ir.node import Node
 
-# Turns of a `while` loop with no further test on play: after one, and in any arm of an `if`.
+# Limits on the turns in a row of a `while` loop whose test does not depend on play. The first
+# applies if an earlier turn's test did, and the second inside an `if`.
 _IDLE_TURNS_PER_CAPACITY, _MOST_TURNS = 8, 5000
 
 
@@ -82,7 +83,7 @@ class Frame:
             if is_generator:
                 return self._generator(writes, reads, age)
         except NotCompilable as problem:
-            # No other row may be tried, now that part of this call has had its effect.
+            # Part of this call has had its effect, so `modelled.py` may not try another row.
             final = NotCompilable(problem.what, problem.advice)
             final.where = problem.where or context.where
             raise final from None
@@ -93,7 +94,7 @@ class Frame:
             context.catching, context.where = catching, where
         if not self._returned:
             raise DeadPath
-        # From the last, so that a row of early returns needs only their own tests.
+        # Merge the last return first, so that each early return needs only its own test.
         rest, result = self._returned.pop()
         for guard, value in reversed(self._returned):
             result = merge(context.graph.telling_apart(guard, rest), value, result)

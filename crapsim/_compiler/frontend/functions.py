@@ -29,7 +29,8 @@ _ATOMS = Kind.NONE | Kind.PLAIN_NUMBER | Kind.TEXT | Kind.TOKEN | Kind.INT_ENUM 
 def make_partial(context: Context, function: Value, /, *args: Value, **keywords: Value) -> Value:
     if member(type(function), "__call__") is MISSING and kind_of(function) is not Kind.FUNCTION:
         raise Unmodelled
-    if any(is_constant(x) and kind_of(x) is Kind.UNKNOWN for x in args):  # as for a `Placeholder`
+    # It may be a `functools.Placeholder`.
+    if any(is_constant(x) and kind_of(x) is Kind.UNKNOWN for x in args):
         raise Unmodelled
     return Partial(function, args, keywords)
 
@@ -73,14 +74,15 @@ def call_cached(
         problem = f"{name} has a cache, and is given equal numbers of two types"
         named = dict(zip(keywords, known[len(args) :], strict=True))
         if (key := (dicts.hashable(context, known), *keywords)) not in context.uses[id(cached)]:
-            # Following it first leaves out huge work, which a real call could not be stopped in.
+            # A real call cannot be stopped, so interpret it first to find any huge work.
             with context.uncaught(), contextlib.suppress(NotCompilable):
                 context.call(cached.__wrapped__, *known[: len(args)], **named)
         context.require_one_use(cached, key, _types(known), problem)
         return fold(context, cached, known[: len(args)], named)
 
     def followed(value: Value) -> Value:
-        if kind_of(value) is not Kind.INT:  # a lone int is a key by itself, and meets no other
+        # The cache never takes a lone int for an equal float or bool.
+        if kind_of(value) is not Kind.INT:
             raise Unmodelled(f"the cache of {name} has too many keys", "take it off")
         result = context.call(cached.__wrapped__, value)
         if changeable([result]) or isinstance(result, Items):

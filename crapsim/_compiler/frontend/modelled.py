@@ -60,7 +60,8 @@ class Row:
     model: Callable[..., object] | None = None
     cost: Cost | None = None
     last: bool = False
-    most: int | None = None  # arguments, where a later one would be written to
+    # The most arguments allowed, since NumPy would write its result to a further one.
+    most: int | None = None
 
 
 def _row(

@@ -279,7 +279,8 @@ def special(
 def by_operator(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
     """Ask the left operand, and then the right, as Python does."""
     name, cls = function.__name__, class_of(a)
-    related = class_of(b) is not cls and issubclass(class_of(b), cls)  # the right would go first
+    # Python asks the right operand first if it is of a subclass.
+    related = class_of(b) is not cls and issubclass(class_of(b), cls)
     if related or Instance not in (type(a), type(b)):
         raise Unmodelled
     tries = [(a, name, b), (b, _REFLECTED.get(name, f"r{name}"), a)]

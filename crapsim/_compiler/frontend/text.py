@@ -59,7 +59,8 @@ def of_number(context: Context, function: object, value: Value, /, *spec: Value)
         raise Unmodelled
     if not re.fullmatch(_SPECS[node.type], how := str(*spec)):
         raise Unmodelled
-    return Text((Spelled(node, how),))  # as for a message, which may never be looked at
+    # Format it only when it is read, as an error's message may never be.
+    return Text((Spelled(node, how),))
 
 
 def of_text(context: Context, function: object, text: Value, /, *spec: Value) -> Value:

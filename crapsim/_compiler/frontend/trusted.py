@@ -45,7 +45,7 @@ from crapsim._table.limits import NEVER
 
 _PER_CALL = 10  # units of the budget
 _ERRORS = (ValueError, TypeError, LookupError, ArithmeticError)
-_NARROWED = (Node, Choice, Boxed)  # by what the path says
+_NARROWED = (Node, Choice, Boxed)  # values that the path's condition may simplify
 _LAZY = (enumerate, zip, reversed, map, filter, iter)
 _COMPARISONS: dict[object, Callable[[Node, Node], Node]] = {
     operator.eq: Node.eq,
@@ -189,7 +189,8 @@ class TrustingInterpreter(Interpreter):
                 try:
                     result = function(*args[:at], value, *args[at + 1 :])
                     groups.setdefault(result, []).append(value)
-                except _ERRORS:  # the path rules this value out, in a way that does not show
+                # The rules exclude this value here, though the compiler cannot tell.
+                except _ERRORS:
                     self.abandon_if(is_so)
         if not groups:
             raise DeadPath

@@ -15,12 +15,12 @@ from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import Program
 
-_MOST_ENTRIES = 24  # of a lookup, that are each a feature
+_MOST_ENTRIES = 24  # a lookup's first entries, up to so many, are a feature each
 
 
 class Feature(NamedTuple):
     name: Hashable
-    steps: int  # that have it
+    steps: int  # the steps that have it, as bits
 
 
 def as_steps(flags: Array) -> int:

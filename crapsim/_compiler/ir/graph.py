@@ -243,7 +243,7 @@ class Graph(Logic):
         if x.type == "float":
             return self._make(Op.SELECT, "float", (condition, x, y))
         for test, changed, old in (condition, x, y), (~condition, y, x):
-            # Adding under a condition is adding what may be zero, which takes no blend.
+            # `old + (x if test else 0)` is quicker in vectors than choosing between two sums.
             if changed.op is Op.ADD and old in changed.args and not old.is_constant:
                 return old + test.choose(changed.args[changed.args[0] is old])
             if changed.op is Op.SUB and changed.args[0] is old and not old.is_constant:

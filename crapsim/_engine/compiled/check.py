@@ -32,7 +32,7 @@ _SESSIONS, _SESSION_ROLLS = 48, 128  # of which five are compared
 _ROUNDS, _BRANCHES, _BRANCH_ROLLS = 5, 1024, 7
 _ROLLS_PER_ROUND = 150  # that the reference follows, at most
 _MOST_PARTS = 7  # of a strategy; with more, the reference is slower and follows fewer rolls
-_WITNESSES = 2  # compared steps that are wanted with each feature
+_WITNESSES = 2  # how many steps with each feature (see `coverage.py`) are compared
 _AFTER = 3  # rolls that are compared after a witness, for a wrong stake or memory to show
 _MOST_VALUES = 6 * 2**20  # that the interpreter holds at once
 
@@ -119,7 +119,8 @@ class _Checker:
             raise self._disagreement(rolls, "plays on", f"raises {error!r}") from None
         if session.is_over != (state[STATUS] == FINISHED):
             raise self._disagreement(rolls, *("plays on", "stops")[:: 1 if session.is_over else -1])
-        if not (self._setup.limits.run_out or session.is_over):  # it has taken off live bets
+        # Until the end, the code's expected net already leaves out the bets that are up.
+        if not (self._setup.limits.run_out or session.is_over):
             found = found | {"expected": session.totals["expected"]}
         if found != session.totals:
             raise self._disagreement(rolls, f"has {found}", f"has {session.totals}")

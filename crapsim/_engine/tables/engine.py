@@ -23,7 +23,7 @@ from crapsim._table.dice.streams import Key
 
 TABLE_BYTES = 250 * 10**6
 
-_FILLS_IN_A_ROW = 4096  # while the garbage collector waits
+_FILLS_IN_A_ROW = 4096  # the most fills for which the garbage collector is paused
 _FILLS_PER_WEIGHING = 400  # so that a new table plays some rolls before it can be replaced
 _ROLLS_PER_CHECK = 4_000_000
 # While gaps come faster than this, one thread works alone: passing the GIL back and

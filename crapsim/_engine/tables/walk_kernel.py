@@ -82,7 +82,7 @@ def _draw_dice(table: Words, session: Words, dice: Bytes, sampler: Sampler | Non
         words, point = (
             min(words - 2, w.DICE_WORDS // 2),
             session[w.S_DICE_POINT],
-        )  # a draw costs more
+        )  # unfair dice cost more, so draw fewer to spare
         for i in range(8 * w.S_DICE, 8 * (w.S_DICE + words), 2):
             word, stream = advance(stream)
             low, high = halves(word)
@@ -113,7 +113,7 @@ def _limits(table: Words, session: Words) -> Vector:
         loss = min(loss, net - table[w.LOSING_NET] - 1)
         clock = table[w.SHOOTERS] - session[w.S_SEVEN_OUTS] - 1
         rolls = min(table[w.LAST_ROLL] - session[s.ROLLS] - 1, w.MAX_ROLLS_AT_ONCE)
-    # With contracts up, play may go on above the goal's net. Each roll then needs a closer look.
+    # With contract bets up, play may go on above the goal. Such rolls must leave the hot loop.
     rolls *= on_layout <= most and gain >= 0
     gain = max(gain, 0)
     return pack_ints((gain, loss, min(cash, most), most, most, min(clock, most), most, rolls))
