@@ -15,12 +15,12 @@ from crapsim._exact.fractions import readable
 from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
+from crapsim._strategy.states.joint import MAX_PART_STEPS, JointChain, SolvedPart, with_parts
 from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
 from crapsim._table.house import House
 from crapsim._table.limits import Limits
 from crapsim._table.pays import odds_pay
-from crapsim._table.side_rule import MAX_MEMORIES
+from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 Number = Fraction | float
 
@@ -97,6 +97,12 @@ def _solve(parts: list[SolvedPart]) -> LongRun:
 
 
 def _refusal(setup: Setup) -> str:
+    tables = setup.house.own_tables.values()
+    if large := [table for table in tables if table.array.size > MAX_PART_STEPS // 10]:
+        return (
+            "the edge of this strategy cannot be solved: {}. Simulate its sessions instead. Side "
+            f"bet {large[0].name} has {large[0].size:,} memories, which may be the cause"
+        )
     return (
         "the edge of this strategy cannot be solved: {}. Simulate its sessions instead"
         + ". A table_max rule bounds most progressions" * (not setup.house.maximum)
@@ -112,11 +118,7 @@ def long_run(setup: Setup) -> LongRun:
         )
     listed = (part.spot.kind for part in setup.strategy.parts if isinstance(part, Standing))
     for name in set(listed).intersection(setup.house.cut_side_bets):
-        raise TooLarge(
-            f"the edge of side bet {name} cannot be solved: its roll.memory takes over "
-            f"{MAX_MEMORIES:,} values, or has no bound. Stop each count where it no longer "
-            "matters, as in min(count + 1, 4), or simulate its sessions instead"
-        )
+        raise TooLarge(f"the edge of side bet {name} cannot be solved: {TOO_MANY_MEMORIES}")
     try:
         return with_parts(setup, _solve, _refusal(setup))
     except longrun.MultipleRecurrentClasses:

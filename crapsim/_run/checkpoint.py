@@ -69,7 +69,10 @@ def read(path: Path) -> Record:
 
 def _differences(old: Any, new: Any, name: str) -> list[str]:
     if isinstance(old, dict) and isinstance(new, dict):
-        return [d for key in old | new for d in _differences(old.get(key), new.get(key), key)]
+        # A side bet's own keys, such as "2", say nothing without its name.
+        prefix = f"{name} " * name.startswith("side_bets")
+        pairs = ((old.get(key), new.get(key), f"{prefix}{key}") for key in old | new)
+        return [d for each in pairs for d in _differences(*each)]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [d for pair in zip(old, new, strict=True) for d in _differences(*pair, name)]
     return [] if old == new else [f"{name} is {shown(old)} there and {shown(new)} here"]

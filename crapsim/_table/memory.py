@@ -51,6 +51,8 @@ def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
     raise ValueError(
         f"{owner}[{name!r}] is {shown(value)}, which cannot be remembered; keep numbers, "
         "text, booleans or None there, or lists, tuples, sets or dicts of them"
+        + f"; dict() makes a plain dict of a {type(value).__name__}"
+        * isinstance(value, dict)
     )
 
 

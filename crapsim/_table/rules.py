@@ -56,7 +56,7 @@ class Rules:
         Pay tables, "to 1". The horn, world and C and E are built from these.
     bar : {12, 2}
         The total that pushes a don't bet on its first roll.
-    hard_4, hard_6 : number
+    hard_4, hard_6 : number, or text such as "15/2"
         What that hardway and its twin (10, 8) pay, "to 1".
     place_4, place_5, place_6 : number, or text such as "7/6"
         What a place bet on that number and its twin pays, "to 1".
@@ -91,8 +91,8 @@ class Rules:
     proper_odds: bool = False
     fire_3: float | None = None
     bar: int = 12
-    hard_4: float = 7
-    hard_6: float = 9
+    hard_4: Fraction | float | str = 7
+    hard_6: Fraction | float | str = 9
     place_4: Fraction | float | str = Fraction(9, 5)
     place_5: Fraction | float | str = Fraction(7, 5)
     place_6: Fraction | float | str = Fraction(7, 6)
@@ -100,7 +100,7 @@ class Rules:
 
     def __new__(cls, **keywords: Any) -> "Rules":
         for key in keywords.keys() - cls.__dataclass_fields__.keys():
-            raise unknown("house rule", key, cls.__dataclass_fields__)
+            raise _unknown(key, key)
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
@@ -117,6 +117,13 @@ class Rules:
 
     def __repr__(self) -> str:
         return f"Rules({', '.join(f'{k}={v!r}' for k, v in changed_rules(self).items())})"
+
+
+def _unknown(key: str, given: object) -> Exception:
+    kind, _, number = key.partition("_")
+    if number in ("8", "9", "10") and hasattr(Rules, twin := f"{kind}_{14 - int(number)}"):
+        return ValueError(f"there is no house rule {key}; {twin} sets the pay of both numbers")
+    return unknown("house rule", given, Rules.__dataclass_fields__)
 
 
 def _word(value: object) -> object:
@@ -138,6 +145,11 @@ def _number(key: str, value: object, low: float, high: float, allowed: str) -> f
 
 def _pay(key: str, value: object) -> float:
     return _number(key, value, 1, MAX_PAY, f'a pay "to 1", from 1 to {MAX_PAY:,}')
+
+
+def _hardway_pay(key: str, value: object) -> Fraction | float:
+    pay = read_pay(key, value, 1)
+    return pay if isinstance(plain := written_pay(pay), str) else plain
 
 
 def _either(low: int, high: int, key: str, value: object) -> float:
@@ -190,6 +202,7 @@ _READERS: dict[str, Callable[[str, object], Any]] = {
     "field_12": partial(_either, 2, 3),
     "bar": partial(_either, 2, 12),
     **dict.fromkeys(("place_4", "place_5", "place_6"), partial(read_pay, least=1)),
+    **dict.fromkeys(("hard_4", "hard_6"), _hardway_pay),
     "side_bets": read_side_bets,
     "commission": partial(_choice, ("up-front", "on-win", "buy-on-win")),
     "commission_rounding": partial(_choice, ("nearest", "down", "up")),
@@ -220,7 +233,7 @@ def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
         if key in keywords:
             raise ValueError(f"house rule {shown(key)} is given twice")
         if key not in Rules.__dataclass_fields__:
-            raise unknown("house rule", given, Rules.__dataclass_fields__)
+            raise _unknown(key, given)
         keywords[key] = value
     return keywords
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -145,6 +146,12 @@ class SideBet:
             watch = Watch(self._rule, name, "roll.memory") if callable(self._rule) else None
             table = SideTable(SideRule(self._name, self._function, watch), self._opens, points)
             self._tables[points] = table
+            if watch and not table.is_cut and all(each.loses_all for each in table.endings):
+                warnings.warn(
+                    f"side bet {self._name} can only lose; its rule should read roll.total, or "
+                    "roll.dice, which is a tuple with the lower face first, as in (3, 5)",
+                    stacklevel=2,
+                )
         return table
 
     def _settings(self, table: SideTable) -> dict[str, Any]:

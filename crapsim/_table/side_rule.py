@@ -1,5 +1,6 @@
 """Asks a side bet's rule about each roll, in each memory that it can come to."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from fractions import Fraction
@@ -19,9 +20,17 @@ from crapsim._table.memory import freeze, thaw
 MAX_MEMORIES = 50_000
 UNLISTED = -1  # the number of any memory beyond those
 
+_MEMORIES_IF_CUT = 5000  # listed of a rule that has too many, since no more would hold them all
 _MAX_DEPTH = 1000  # changes of memory in a row
-_MAX_RETRACES = 200
+_MAX_ITEMS = 100  # in one memory, at any depth
+_MAX_RAISES = 20  # of one count's cap, after which it has none
+_MAX_WASTED_ROWS = 200_000  # in tries that had to start again, after which no count has a cap
 _ASKED_AGAIN = 1000
+
+TOO_MANY_MEMORIES = (
+    f"its roll.memory takes over {MAX_MEMORIES:,} values, or has no bound. Stop each count where "
+    "it no longer matters, as in min(count + 1, 4), and keep counts or sets in place of a history"
+)
 
 Pay = Fraction | float | None
 Memory = dict[Any, Any]
@@ -104,31 +113,32 @@ class Answers:
     """What each throw does to a bet, by the number of its memory and the point.
 
     A count that a user's rule only adds to and compares stops at a cap, so that it needs few
-    memories. The asking starts again whenever the rule reads more of a roll or of a count.
+    memories. The asking starts again whenever the rule reads more of a roll or of a count. If
+    there are too many memories all the same, only the first are listed, and the table `is_cut`.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
         self._rule, self._opens, self._points = rule, opens, points
         self._caps: dict[object, int] = {}  # by the key in the memory
         self._first_cap = 1 if rule.watch and not rule.watch.asks_for_types else NEVER
-        for _ in range(_MAX_RETRACES):
-            if self._ask_about_all():
-                if not self.is_cut or not self._has_capped:
-                    return
-                break  # beyond the table, the rule needs the real counts
-        self._caps, self._first_cap = {}, NEVER
+        self._raises, self._wasted, self._is_last_try = Counter[object](), 0, False
         while not self._ask_about_all():
-            pass
+            self._wasted += len(self.rows)
+            self._is_last_try |= self.is_cut
+            # Beyond a cut table the rule itself plays, and it needs the real counts.
+            if self._is_last_try or self._wasted > _MAX_WASTED_ROWS:
+                self._caps, self._first_cap = {}, NEVER
 
     def _retrace(self, cap: Cap) -> NoReturn:
-        self._caps[cap.counter] = cap.most if cap.most < _MAX_DEPTH else NEVER
+        self._raises[cap.counter] += 1
+        is_useful = cap.most < _MAX_DEPTH and self._raises[cap.counter] <= _MAX_RAISES
+        self._caps[cap.counter] = cap.most if is_useful else NEVER
         self._is_stale = True  # in case the rule catches everything
         raise Untracked
 
     def _widened(self, key: object, count: int) -> object:
         if count < self._caps.get(key, self._first_cap):
             return count
-        self._has_capped = True
         return AtLeast(Cap(key, count), self._retrace)
 
     def _capped(self, key: object, count: int) -> int:
@@ -146,7 +156,9 @@ class Answers:
             memory = self._with(self._capped, memory)
         if (text := repr(memory)) not in numbers:  # which is quicker than freezing it
             frozen = self._rule.frozen(memory)
-            if frozen not in numbers and len(self.memories) < MAX_MEMORIES and depth < _MAX_DEPTH:
+            most = min(MAX_MEMORIES, _MEMORIES_IF_CUT) if self._is_last_try else MAX_MEMORIES
+            is_small = depth < _MAX_DEPTH and text.count(",") < _MAX_ITEMS
+            if frozen not in numbers and len(self.memories) < most and is_small:
                 numbers[frozen] = len(self.memories)
                 self.memories.append(frozen)
                 self._depths.append(depth)
@@ -176,7 +188,7 @@ class Answers:
         self.throws = [throw_of(faces) for faces in FAIR.kinds(0, self.reads_dice)]
         self.memories: list[Hashable] = [()]
         self._numbers: dict[Hashable, int] = {(): 0}
-        self._depths, self.is_cut, self._has_capped, self._is_stale = [0], False, False, False
+        self._depths, self.is_cut, self._is_stale = [0], False, False
         starts = (0, *self._points) if self.reads_point and self._opens == "any" else (0,)
         self.rows: dict[_Place, list[int | Ending]] = {_Place(0, point): [] for point in starts}
         waiting = list(self.rows)
@@ -188,7 +200,7 @@ class Answers:
                     raise
             if rule.watch:
                 rule.watch.check()
-            if self._is_stale or len(rule.read) > known:
+            if self._is_stale or len(rule.read) > known or (self.is_cut and not self._is_last_try):
                 return False
             for throw, marks in zip(self.throws, row, strict=True):
                 if type(marks) is int and marks != UNLISTED:

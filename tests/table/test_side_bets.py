@@ -12,6 +12,7 @@ import crapsim
 from benchmarks.side_bets import REPLAY_PAYS
 from crapsim import Bet, Rules, SideBet
 from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._engine import choice
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
 from crapsim._table import side_rule
@@ -104,6 +105,47 @@ def test_a_bet_that_collects_totals_needs_no_lookup_unless_it_has_a_twist(twist)
     setup = make_setup("mine 1", rolls=50, rules={"side_bets": [bet]})
     assert bool(setup.house.own_tables["mine"]._collection) == (twist == "none")
     assert compiled_difference(setup, 1, 20) == (None, 20)
+
+
+def keeps_a_history(roll):
+    made = roll.memory.setdefault("made", [])
+    made += [roll.total] * (roll.total == roll.point)
+    return (len(made) - 1 if len(made) < 9 else 50) if roll.point and roll.total == 7 else None
+
+
+def compares_two_counts(roll):
+    counts = roll.memory
+    if roll.total in (6, 8):
+        counts[roll.total] = counts.get(roll.total, 0) + 1
+    return (2 if counts.get(6, 0) > counts.get(8, 0) else -1) if roll.total == 7 else None
+
+
+@pytest.mark.parametrize("rule", [keeps_a_history, compares_two_counts])
+def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
+    monkeypatch.setattr(side_rule, "MAX_MEMORIES", 2000)
+    monkeypatch.setattr(side_rule, "_MEMORIES_IF_CUT", 50)
+    ask, asked = side_rule.SideRule.ask, []
+    monkeypatch.setattr(side_rule.SideRule, "ask", lambda *x: asked.append(1) or ask(*x))
+    rolls, bet = crapsim.roll(1500, seed=1).tolist(), SideBet("mine", rule)
+    played = crapsim.replay("mine 600", dice=rolls, rules={"side_bets": [bet]})
+    assert played.net == net_by_hand(bet, rolls) and len(asked) < 100_000
+    monkeypatch.setattr(choice, "SLOW", 0)
+    monkeypatch.setattr(choice, "_BUILD", -(10**6))
+    with pytest.warns(RuntimeWarning, match="side bet mine: its roll.memory"):
+        crapsim.simulate_sessions("mine 1", 50, rolls=200, rules={"side_bets": [bet]}, seed=1)
+
+
+@pytest.mark.parametrize("wins", [lambda r: r.dice == (5, 3), lambda r: r == 7])
+def test_a_rule_that_can_only_lose_gets_a_warning(wins):
+    with pytest.warns(UserWarning, match="mine can only lose"):
+        crapsim.exact.edge("mine 1", rules=table(lambda roll: 15 if wins(roll) else -1))
+
+
+def test_a_hardway_pay_may_be_a_fraction_and_is_set_by_the_lower_twin():
+    assert Rules(hard_4="15 to 2") == Rules(hard_4=7.5)
+    assert crapsim.exact.edge("hard 10 3", rules={"hard_4": "22/3"}).edge == Fraction(2, 27)
+    with pytest.raises(ValueError, match="hard_4 sets the pay of both"):
+        Rules(hard_10=7)
 
 
 def swallows(roll):
@@ -275,7 +317,7 @@ def test_a_checkpoint_knows_a_rule_by_what_it_pays(tmp_path):
 
     path = tmp_path / "run"
     run(50, long_hand, checkpoint=path)
-    with pytest.raises(ValueError, match="from another run"):
+    with pytest.raises(ValueError, match="from another run: side_bets mine"):
         run(90, rarely_different, checkpoint=path)
     assert run(90, lambda roll: long_hand(roll), checkpoint=path) == run(90, long_hand)
     assert "side bet mine" in str(crapsim.load(path))

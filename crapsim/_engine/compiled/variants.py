@@ -16,6 +16,7 @@ from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.simd.draws import Sampler
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 Check = Callable[[], None]
 
@@ -92,6 +93,9 @@ class Variants:
             return f"{name}its machine code failed its check"
         if not any(self._code.values()):
             return f"{name}its amounts are huge; scale them down"
+        for spot in first.spots:
+            if spot.kind in self._setup.house.cut_side_bets:
+                return f"side bet {spot.kind}: {TOO_MANY_MEMORIES}"
         name = f"strategy {self._setup.strategy.text}: "
         if first.bounded:
             return f"{name}{first.bounded}; keep it to {CAPACITIES[-1]} at most"
