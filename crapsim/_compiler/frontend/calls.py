@@ -220,7 +220,7 @@ def closure_of(function: FunctionType) -> Closure:
     return Closure(
         function.__code__,
         function.__globals__,
-        function.__builtins__,  # type: ignore[attr-defined]
+        getattr(function, "__builtins__", {}),
         function.__closure__ or (),
         function.__defaults__ or (),
         function.__kwdefaults__,
