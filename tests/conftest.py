@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import os
 import signal
 import sys
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from crapsim._api.cli.main import main
 
 # A background job ignores SIGINT, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The workers and the tests' processes share the cores, so idle BLAS threads must not spin,
+# and each process should not have to compile the package's source again.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 matplotlib.use("Agg")
 gc.set_threshold(100_000)  # with the usual one, a tenth of the suite's time is spent collecting
 settings.register_profile(

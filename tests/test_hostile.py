@@ -13,11 +13,12 @@ import crapsim
 from crapsim._run import checkpoint, machine
 from tests.helpers import ROOT, finish, python, start_python
 
-WINS = "import crapsim; print(crapsim.simulate_three_dice(5000, seed=1).wins)"
+# Every kernel is cached in the same way, and this one compiles soonest.
+WINS = "import crapsim; print(crapsim.resolve_rounds(crapsim.roll(5000, seed=1)).won.sum())"
 
 
 def expected_wins():
-    return f"{crapsim.simulate_three_dice(5000, seed=1).wins}\n"
+    return f"{crapsim.resolve_rounds(crapsim.roll(5000, seed=1)).won.sum()}\n"
 
 
 def test_concurrent_callers():
