@@ -129,13 +129,14 @@ def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> N
         add("--pace", type=float, metavar="K", help="rolls an hour (default: 100)")
     add("--rule", action="append", default=[], metavar="KEY=VALUE", help="a house rule; repeatable")
     add("--rules", metavar="FILE", help="house rules in TOML; --rule overrides them")
-    add(
-        "--side-bet",
-        action="append",
-        default=[],
-        metavar="FILE.py:NAME",
-        help="a SideBet of your own, or its rule; repeatable",
-    )
+    command.set_defaults(side_bet=[])
+    if for_strategy:
+        add(
+            "--side-bet",
+            action="append",
+            metavar="FILE.py:NAME",
+            help="a SideBet of your own, or its rule; repeatable",
+        )
 
 
 def _add_session(command: argparse.ArgumentParser) -> None:
