@@ -7,7 +7,6 @@ from benchmarks import faults, games, gpu, runs, sessions, side_bets, solvers
 PARTS = {
     "games": games.speed,
     "variants": games.variants,
-    "vectors": games.vectors,
     "sessions": sessions.speed,
     "everyday": sessions.everyday,
     "side-bets": side_bets.speed,

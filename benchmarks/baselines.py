@@ -16,10 +16,9 @@ import numba
 import numpy as np
 
 import crapsim
-from crapsim._base.jit import kernel
-from crapsim._engine.simd.generator import advance, open_block
-from crapsim._engine.simd.vectors import store
-from crapsim._table.dice.streams import LANES, Key, Purpose, stream_key
+from crapsim._compiler.codegen.cpu import CpuKernel, aligned_zeros, cpu_kernel
+from crapsim._engine.dice.generator import Generator
+from crapsim._table.dice.streams import Purpose, stream_key
 
 GAMES = ("rounds", "walks", "three_dice")
 Play = Callable[[int], int]
@@ -151,15 +150,16 @@ def trials_for(game: str, rounds: int) -> int:
     return rounds // int(crapsim.exact.walks(100).mean_games) if game == "walks" else rounds
 
 
-@kernel
-def _draw(key: Key, vectors: int, scratch: Key) -> None:
-    state = open_block(key, 0, scratch)
-    for i in range(vectors):
-        words, state = advance(state)
-        store(scratch, 4 * (i & 255), words)
+@cpu_kernel
+def _draw(k: CpuKernel) -> None:
+    streams, out = k.target.vector_bits // 64, k.array("out")
+    generator = Generator.new(k, streams)
+    generator.open(k.array("key"), k.vector(range(streams), 64))
+    with k.count(0, k.number("words"), out.size), k.count(0, out.size, streams) as at:
+        out[at] = generator.word()
 
 
 def random_bytes(n: int) -> int:
     """Generate bytes as the kernels do, into a buffer that stays in the cache."""
-    _draw(stream_key(1, Purpose.ROUNDS), n // LANES, np.empty(1024, np.uint64))
+    _draw()(key=stream_key(1, Purpose.ROUNDS), words=n // 8, out=aligned_zeros(1024, np.uint64))
     return n

@@ -15,8 +15,8 @@ from itertools import count
 
 import numpy as np
 
-from crapsim._base.jit import kernel
-from crapsim._engine.simd.generator import advance, open_stream
+from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._engine.dice.generator import Generator
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 SEED = 1
@@ -35,19 +35,20 @@ def side_by_side(streams: list[Stream]) -> Iterator[bytes]:
         yield np.column_stack(words).tobytes()
 
 
-@kernel
-def _fill_openings(key: Key, first: int, words: Key) -> None:
-    for row in range(len(words)):
-        state = open_stream(key, first + row)
-        for column in range(words.shape[1]):
-            words[row, column], state = advance(state)
+@cpu_kernel
+def _fill_openings(k: CpuKernel, width: int) -> None:
+    words, generator = k.array("words"), Generator.new(k)
+    with k.count(0, words.size // width) as row:
+        generator.open(k.array("key"), k.number("first") + row)
+        for column in range(width):
+            words[row * width + column] = generator.word()
 
 
 def openings(key: Key) -> Iterator[bytes]:
     """Take the first four words of stream after stream, as short sessions do."""
     words = np.empty((2**15, 4), np.uint64)
     for first in count(0, len(words)):
-        _fill_openings(key, first, words)
+        _fill_openings(words.shape[1])(key=key, first=first, words=words)
         yield words.tobytes()
 
 

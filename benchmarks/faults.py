@@ -15,9 +15,10 @@ from crapsim._compiler.ir.domain import ANY
 from crapsim._compiler.ir.fit import DoesNotFit
 from crapsim._compiler.ir.ops import ROUNDINGS, Op
 from crapsim._compiler.ir.program import Instruction, Program
-from crapsim._compiler.step import CAPACITIES, compile_session
+from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.dice.sampler import make_sampler
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import STOP, TOTALS
 from crapsim._table.dice.streams import Purpose, stream_key
@@ -81,10 +82,14 @@ def _with_fault(program: Program, kind: str, at: int, pick: random.Random) -> Pr
     return replace(program, instructions=(*steps[:at], step, *steps[at + 1 :]))
 
 
+def _code(setup: Setup, compiled: Compiled, bits: int) -> CompiledEngine:
+    return CompiledEngine(compiled, bits, make_sampler(setup.dice))
+
+
 def _sessions(code: CompiledEngine, n: int) -> np.ndarray:
     """A session that has not ended long after it should have has totals of -1."""
     totals = np.full((TOTALS, n), -1)
-    code.play(stream_key(1, Purpose.SESSIONS), 0, np.arange(n), totals, lambda: None, 300 * n)
+    code.play(stream_key(1, Purpose.SESSIONS), 0, np.arange(n), lambda: None, totals, 300 * n)
     return totals
 
 
@@ -101,21 +106,18 @@ def _is_caught(setup: Setup, code: CompiledEngine) -> bool:
     return False
 
 
-def planted(name: str, faults: int, seed: int) -> Iterator[Fault]:
+def planted(name: str, faults: int, seed: int, bits: int = 32) -> Iterator[Fault]:
     """Yield faults that change at least one session in 1,000. An abandoned one is not changed."""
     setup = make_setup(STRATEGIES[name], bankroll=1000, shooters=10)
     compiled, pick = compile_session(setup, CAPACITIES[0]), random.Random(f"{name} {seed}")
-    steps, right = (
-        compiled.program.instructions,
-        _sessions(CompiledEngine(compiled, 32, None), SESSIONS),
-    )
+    steps, right = compiled.program.instructions, _sessions(_code(setup, compiled, 32), SESSIONS)
     places = [i for i, step in enumerate(steps) if step.args and step.op is not Op.ASSUME]
     while faults:
         kind, program = KINDS[faults % 3], None
         while program is None:
             program = _with_fault(compiled.program, kind, at := pick.choice(places), pick)
         try:
-            code = CompiledEngine(replace(compiled, program=program), 32, None)
+            code = _code(setup, replace(compiled, program=program), bits)
         except DoesNotFit:
             continue
         share = _changed(code, right[:, :FIRST_SESSIONS])

@@ -1,20 +1,12 @@
 """The three small games against the baselines."""
 
-import re
 from functools import partial
 
-import numba
 import numpy as np
 
 import crapsim
 from benchmarks.baselines import GAMES, engines, random_bytes, trials_for
 from benchmarks.measure import best_of, show
-from crapsim._base import jit
-from crapsim._engine.games import rounds_kernel as rounds
-from crapsim._engine.games import three_dice_kernel as three_dice
-from crapsim._engine.games import walks_kernel as walks
-from crapsim._engine.tables import engine as tables
-from crapsim._exact import propagate_kernel as propagate
 
 
 def _bytes_per_game() -> dict[str, float]:
@@ -81,26 +73,3 @@ def variants() -> None:
         for name, rate in rates.items()
     ]
     show("Rounds with options, on one core", ["Option", "Million a second", "Times C"], rows)
-
-
-def vectors() -> None:
-    """Compile the kernels afresh, since cached code cannot be read, and search the assembly."""
-    hot = {
-        "play_rounds": (rounds, lambda: crapsim.simulate_rounds(1)),
-        "play_walks": (walks, lambda: crapsim.simulate_walks(1, start=1)),
-        "play_three_dice": (three_dice, lambda: crapsim.simulate_three_dice(1)),
-        "play_sessions": (tables, lambda: crapsim.simulate_sessions("pass 10", 1, rolls=1)),
-        "propagate": (propagate, lambda: crapsim.exact.sessions("pass 10", rolls=1)),
-    }
-    # The hot loops' own instructions, on x86 and on Arm.
-    marks = re.compile(r"\bv?(pcmpgt[bd]|mulpd|fmadd\d+pd)\b|\b(cmgt|fmul|fmla)\S*\s+v\d")
-    rows = []
-    for name, (module, call) in hot.items():
-        cached = getattr(module, name)
-        fresh = numba.njit(**jit._OPTIONS)(cached.py_func)
-        setattr(module, name, fresh)
-        call()
-        setattr(module, name, cached)
-        found = len(marks.findall(fresh.inspect_asm(fresh.signatures[0])))
-        rows.append([name, "yes" if found else "NO", str(found)])
-    show("Hot loops", ["Kernel", "Vectorised", "Vector comparisons or multiplications"], rows)

@@ -1,8 +1,8 @@
 """Sessions against crapssim, on several threads, and in sweeps."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
+from typing import Any
 from unittest import mock
 
 from crapssim import Table
@@ -13,16 +13,14 @@ from benchmarks.everyday import EVERYDAY
 from benchmarks.measure import best_of, in_new_process, show, timed
 from benchmarks.strategies import CROWDED, MOLLY, molly
 from benchmarks.styles import STYLES
-from crapsim._compiler.codegen.cpu import compile_step
-from crapsim._engine import play as engine
-from crapsim._engine import tally_kernel as tally
-from crapsim._engine.compiled import engine as compiled
+from crapsim._compiler.codegen.cpu import CompiledKernel
+from crapsim._engine.compiled.step_kernel import compile_step
 from crapsim._engine.jobs import SessionsJob
-from crapsim._engine.tables import engine as tables
 from crapsim._run.machine import usable_cores
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.setup import make_setup
 
+CHUNK_SECONDS = 0.05
 SET = {"srr": 6.5}
 CASES = {
     "Molly as a list": (MOLLY, 2_000_000, None),
@@ -89,11 +87,11 @@ def everyday() -> None:
     for name, strategy in (EVERYDAY | STYLES).items():
         # crapssim plays just before and after each strategy, so that noise hits both alike.
         before = timed(partial(crapssim_rolls, 20))
-        ours = _rate(strategy, 3_000_000)
+        ours = _rate(strategy, 10**7)
         seconds, rolls = min(before, timed(partial(crapssim_rolls, 20)))
         rows.append([name, f"{ours / 1e6:.0f}", f"{round(ours * seconds / rolls, -2):,.0f}x"])
     show(
-        "Three million sessions of ten shooters with $1,000, on one core, compilation included",
+        "Ten million sessions of ten shooters with $1,000, on one core, compilation included",
         ["Strategy", "Million rolls a second", "Times crapssim"],
         rows,
     )
@@ -104,37 +102,39 @@ def everyday() -> None:
         rows.append(
             [name, f"{n:,}", f"{took:.1f}", f"{rolls / took / 1e6:.2g}", f"{megabytes:.0f}"]
         )
-    header = ["Function", "Sessions", "Seconds", "Million rolls a second", "Peak MB"]
+    header = ["CompiledKernel", "Sessions", "Seconds", "Million rolls a second", "Peak MB"]
     show("A function that is new to the process", header, rows)
 
 
 def _share_with_the_gil(strategy: object) -> float:
     """Time a worker's chunks, and take off the time inside kernels, which release the GIL."""
     job, inside = SessionsJob([make_setup(strategy, bankroll=1000, shooters=2)]), []
+    bind = CompiledKernel.bind
 
-    def timing(kernel: Callable) -> Callable:
-        def call(*arguments: object) -> object:
-            seconds, result = timed(partial(kernel, *arguments))
+    def timing(kernel: CompiledKernel, **arguments: Any) -> Callable[[], int]:
+        def call() -> int:
+            seconds, result = timed(bound)
             inside.append(seconds)
             return result
 
+        bound = bind(kernel, **arguments)
         return call
 
-    size = 2**18  # about as long as a chunk
-    job.run(1, 0, 20 * size, keep=False)
-    kernels = [(tables, "play_sessions"), (compiled, "play_lanes"), (tally, "add_sessions")]
-    with ExitStack() as stack:
-        for module, name in [*kernels, (engine, "find_unplayed")]:
-            stack.enter_context(mock.patch.object(module, name, timing(getattr(module, name))))
-        seconds, _ = timed(lambda: [job.run(1, i * size, (i + 1) * size, False) for i in range(40)])
+    job.plan_for(10**8)
+    job.run(1, 0, 10**6, keep=False)
+    size = int(CHUNK_SECONDS * 10**6 / job.run(1, 10**6, 2 * 10**6, keep=False).seconds)
+    starts = range(2 * 10**6, 10**8, size)
+    with mock.patch.object(CompiledKernel, "bind", timing):
+        seconds, _ = timed(lambda: [job.run(1, at, at + size, keep=False) for at in starts])
     return 1 - sum(inside) / seconds
 
 
 def threads() -> None:
     counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= usable_cores()]
     rows = []
-    for name, strategy in ("Molly", MOLLY), ("press_a_unit", EVERYDAY["press_a_unit"]):
-        for shooters, n in (2, 10_000_000), (10, 3_000_000):
+    strategies = {"pass 10": "pass 10", "Molly": MOLLY, "press_a_unit": EVERYDAY["press_a_unit"]}
+    for name, strategy in strategies.items():
+        for shooters, n in (2, 10**8), (10, 3 * 10**7):
             turns = [
                 [_rate(strategy, n * max(1, k // 2), shooters=shooters, workers=k) for k in counts]
                 for _ in range(3)

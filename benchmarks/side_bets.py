@@ -5,7 +5,7 @@ from functools import partial
 import crapsim
 from benchmarks.measure import best_of, show, timed
 from crapsim import Rules, SideBet
-from crapsim._compiler.codegen.cpu import compile_step
+from crapsim._engine.compiled.step_kernel import compile_step
 
 REPLAY_PAYS = {4: (120, 1000), 5: (95, 500), 6: (70, 100)}  # made three times, and more often
 

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from crapsim._api.cli.main import main
+from tests.helpers import PROCESSORS, use_processor
 
 # A background job ignores SIGINT, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -55,6 +56,12 @@ def command(capsys, monkeypatch):
 @pytest.fixture
 def always_compiled(monkeypatch):
     monkeypatch.setenv("CRAPSIM_ENGINE", "compiled")
+
+
+@pytest.fixture(params=PROCESSORS)
+def processor(request, monkeypatch):
+    """Make kernels as for each kind of processor whose code this machine can run."""
+    use_processor(request.param, monkeypatch)
 
 
 @pytest.fixture

@@ -4,12 +4,30 @@ import sys
 from pathlib import Path
 
 import crapsim
+from crapsim._compiler.codegen import cpu
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 # A sound estimate is further than this from the truth about 7 times in a million.
 Z = 4.5
 MOLLY = "pass 10 odds 2x, come 10 odds 2x limit 2"
+
+
+def _processors():
+    own = cpu.host()
+    found = {"own": own, "generic": cpu._target("generic", "", own.checks_bounds)}
+    if own.permutes_bytes:
+        found["avx512"] = cpu._target("skylake-avx512", "", own.checks_bounds)
+    if own.has_avx512:
+        found["avx2"] = cpu._target("haswell", "", own.checks_bounds)
+    return found
+
+
+PROCESSORS = _processors()
+
+
+def use_processor(name, monkeypatch):
+    monkeypatch.setattr(cpu, "_target", lambda *_: PROCESSORS[name])
 
 
 def faces(text):

@@ -14,11 +14,11 @@ from crapsim._run import checkpoint, machine
 from tests.helpers import ROOT, finish, python, start_python
 
 # Every kernel is cached in the same way, and this one compiles soonest.
-WINS = "import crapsim; print(crapsim.resolve_rounds(crapsim.roll(5000, seed=1)).won.sum())"
+WINS = "import crapsim; print(crapsim.exact.best(20, 40, bets=['pass']).chance)"
 
 
 def expected_wins():
-    return f"{crapsim.resolve_rounds(crapsim.roll(5000, seed=1)).won.sum()}\n"
+    return f"{crapsim.exact.best(20, 40, bets=['pass']).chance}\n"
 
 
 def test_concurrent_callers():
@@ -56,7 +56,7 @@ def test_an_install_with_no_writable_cache(tmp_path):
     shutil.copytree(
         ROOT / "crapsim", tmp_path / "crapsim", ignore=shutil.ignore_patterns("__pycache__")
     )
-    blocked = tmp_path / "crapsim" / "_engine" / "games" / "__pycache__"
+    blocked = tmp_path / "crapsim" / "_exact" / "__pycache__"
     blocked.touch()
     env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     code = f"{WINS}; assert crapsim.__file__.startswith({str(tmp_path)!r})"
@@ -68,16 +68,16 @@ def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
     env = {"NUMBA_CACHE_DIR": str(tmp_path)}
     processes = [start_python("-c", WINS, env=env) for _ in range(3)]
     assert [finish(process) for process in processes] == [expected_wins()] * 3
-    (data,) = tmp_path.rglob("*.nbc")
+    data = min(tmp_path.rglob("*.nbc"))
     whole = data.read_bytes()
     data.write_bytes(damaged := whole[:2000] + bytes(512) + whole[2512:])
     assert python(WINS, env=env) == expected_wins() and data.read_bytes() != damaged
 
 
-def test_without_the_jit_the_error_is_one_line():
-    process = start_python("-m", "crapsim", "--seed", 1, env={"NUMBA_DISABLE_JIT": "1"})
-    _, err = process.communicate(timeout=100)
-    assert process.returncode == 2 and err.count("\n") == 1 and "NUMBA_DISABLE_JIT" in err
+def test_without_numbas_jit_the_solvers_take_the_slow_road():
+    code = "import crapsim; print(crapsim.exact.sessions('pass 5', rolls=3).mean_net)"
+    found = float(python(code, env={"NUMBA_DISABLE_JIT": "1"}))
+    assert found == pytest.approx(crapsim.exact.sessions("pass 5", rolls=3).mean_net, abs=1e-12)
 
 
 def test_ctrl_c_during_the_first_imports():

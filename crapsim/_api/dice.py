@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from crapsim._api.logs.read import read_log
 from crapsim._base.checks import flag, shown, whole
 from crapsim._base.files import PathLike
+from crapsim._engine.dice.sampler import make_sampler, throw_sampler
+from crapsim._engine.games.recorded_kernel import resolve_totals, table_bytes
 from crapsim._results.fairness import Fairness
 from crapsim._results.recorded import RecordedRounds
 from crapsim._run.machine import check_memory
@@ -65,14 +67,13 @@ def roll(
     stream = Stream(stream_key(resolve_seed(seed), Purpose.ROLL), 0)
     if two_dice(bias).fair if dice == 2 else one_die(bias) == FAIR_DIE:
         return bulk(stream, n, dice).astype(kind, copy=False)
-    from crapsim._engine.simd.draws import make_sampler, table_bytes, throw_sampler
-
     sampler = make_sampler(two_dice(bias)) if dice == 2 else throw_sampler(one_die(bias), dice)
     faces = np.array([each or (0,) * dice for each in FACES_OF_BYTE[dice]], kind)
     rolls, codes, point = np.empty((n, dice), kind), np.empty(_PIECE, np.uint8), 0
     for start in range(0, n, _PIECE):
         size = min(_PIECE, n - start)
-        point = table_bytes(sampler, stream.take(-(-size // 2)).view("<u4")[:size], codes, point)
+        draws = stream.take(-(-size // 2)).view("<u4")[:size]
+        point = table_bytes()(draws=draws, out=codes, point=point, **sampler.arguments)
         rolls[start : start + size] = faces[codes[:size]]
     return rolls
 
@@ -101,11 +102,9 @@ def resolve_rounds(dice: ArrayLike, *, by_roll: bool = False) -> RecordedRounds:
     """
     faces = as_dice(dice)
     totals = faces[:, 0] + faces[:, 1] if faces.ndim == 2 else faces.copy()
-    from crapsim._engine.games.rounds_kernel import resolve_totals
-
     won, rolls, point = (np.empty(len(totals), kind) for kind in (bool, np.int64, np.uint8))
-    finished = resolve_totals(totals, won, rolls, point)
     columns = {"won": won, "rolls": rolls, "point": point}
+    finished = resolve_totals()(totals=totals, **columns)
     settings = {"unfinished_rolls": len(totals) - int(rolls[:finished].sum())}
     settings |= {"by_roll": True} if flag("by_roll", by_roll) else {}
     return RecordedRounds({name: x[:finished].copy() for name, x in columns.items()}, settings)

@@ -44,6 +44,11 @@ def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:
     return as_seq(graph, tuple(wagers))
 
 
+def stakes_of(part: str, spots: Iterable[Spot]) -> list[str]:
+    """Name the variables that hold money."""
+    return [f"{part} {spot}{suffix}" for spot in spots for suffix in ("", " odds")]
+
+
 def begin_slot(variables: Variables, name: str, mode: int) -> None:
     for suffix, first in ("", 0), (" odds", 0), (" mode", mode):
         variables.write(name + suffix, first, initial=True)

@@ -24,7 +24,7 @@ from crapsim._compiler.ir.program import (
     STATUS,
     Program,
 )
-from crapsim._compiler.layout import load_layout, save_layout
+from crapsim._compiler.layout import load_layout, save_layout, stakes_of
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.parts import CompiledPart, Findings, place_of, too_large
 from crapsim._compiler.rack import most_chips
@@ -56,6 +56,7 @@ class Compiled:
     chip: int
     most: int
     spots: tuple[Spot, ...]  # every spot on which a part can bet, part by part
+    stakes: frozenset[str]  # the variables that hold them, and their odds
 
     @cached_property
     def has_few_states(self) -> bool:
@@ -64,7 +65,7 @@ class Compiled:
         return all(v.domain.values or v.name.endswith((" odds", " marks")) for v in own)
 
     def fitted(self, bits: int) -> Program:
-        return fit(self.program, _results(self.terms), bits, self.most)
+        return fit(self.program, _results(self.terms), bits, self.most, self.stakes)
 
 
 def _results(terms: tuple[Term, ...]) -> list[str]:
@@ -163,6 +164,7 @@ def compile_session(
             setup.house.chip,
             most_chips(setup),
             tuple(spot for part in parts for spot in part.spots),
+            frozenset(name for part in parts for name in stakes_of(part.name, part.spots)),
         )
 
     try:

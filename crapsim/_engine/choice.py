@@ -1,13 +1,13 @@
 """Which engines play a run. All give the same results, so this is only about speed.
 
 The choice is made once, by a trial on the run's first sessions. It goes by counted work and
-never by the clock, so a run takes the same path on every machine and on any number of threads.
+never by the clock, so a run takes the same path each time, on any number of threads.
 """
 
 import math
 import os
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from crapsim._base.checks import one_of
@@ -18,11 +18,15 @@ ENGINES = ("auto", "compiled", "tables", "reference")
 # What work costs, in microseconds on a typical machine. Only the ratios matter.
 _ENTRY = 25  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
-_SHORTCUT, _SHORTCUT_PER_PART = 0.001, 0.001  # a roll in the tables' hot loop
-_CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.015, 0.01  # a roll outside it
-_STEP, _STEP_PER_INSTRUCTION = 0.001, 0.000014  # a roll in machine code
-_BUILD, _BUILD_PER_INSTRUCTION = 100_000, 300  # compiling and checking
-_FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 200, 600
+_SHORTCUT, _SHORTCUT_PER_PART = 0.003, 0.001  # a roll in the tables' hot loop
+_CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
+_STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
+_BUILD, _BUILD_PER_INSTRUCTION = 80_000, 400  # compiling and checking
+_FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 120, 600
+_TYPICAL_LANES = 8  # for calling a run slow, which must not depend on the machine
+# The chance that the first variant, which has the most lanes, leaves enough to need the next too.
+_RISK_OF_NARROW = 0.3
+_WORTH_TRYING = 0.35  # a variant is dropped if it abandons more than this share
 
 PATIENCE = 20_000  # the cost of filling tables after which the compiler is asked too
 # Tables may be filled until that has cost this share of what they could save.
@@ -140,12 +144,15 @@ def _to_build(instructions: int) -> float:
     return _BUILD + _BUILD_PER_INSTRUCTION * instructions
 
 
-def _on_code(instructions: int, rolls: float) -> float:
-    return _to_build(instructions) + rolls * (_STEP + _STEP_PER_INSTRUCTION * instructions)
+def _on_code(instructions: int, rolls: float, lanes: int) -> float:
+    return _to_build(instructions) + rolls / lanes * (_STEP + _STEP_PER_INSTRUCTION * instructions)
 
 
 class _Chooser:
-    def __init__(self, trial: Trial, sessions: int, rolls_each: int, parts: int) -> None:
+    def __init__(
+        self, trial: Trial, sessions: int, rolls_each: int, parts: int, lanes: Sequence[int]
+    ) -> None:
+        self._lanes = lanes
         self._trial, self._sessions, self._size = trial, sessions, trial.left
         self._rolls_each, self._parts = rolls_each, parts
         self._tables = _Tables(sessions, rolls_each, parts)
@@ -158,14 +165,19 @@ class _Chooser:
 
         self._trial.on_tables(give_up)
 
+    def _on_variants(self, instructions: int) -> list[float]:
+        """Forecast the run's cost if it starts with the first variant, and with the second."""
+        narrow, wide = (_on_code(instructions, self._tables.rolls, x) for x in self._lanes[:2])
+        return [narrow + _RISK_OF_NARROW * _to_build(instructions), wide]
+
     def _code_is_cheaper(self, outline: Outline) -> bool:
         tables = self._tables
-        return tables.to_fill() + tables.to_walk() > _on_code(outline.instructions, tables.rolls)
+        return tables.to_fill() + tables.to_walk() > min(self._on_variants(outline.instructions))
 
     def _may_stake(self, instructions: int) -> bool:
         tables = self._tables
         is_known = tables.are_settling and tables.now.rolls > _FEWEST_ROLLS
-        saving = _on_code(instructions, tables.rolls) - (
+        saving = min(self._on_variants(instructions)) - (
             tables.to_walk() if is_known else tables.at_best
         )
         return tables.spent < _FILLING_SHARE * saving
@@ -188,11 +200,12 @@ class _Chooser:
         outline = self._trial.outline()
         return bool(outline and self._code_is_cheaper(outline))
 
-    def variants(self, count: int, all_of_them: bool) -> tuple[int, ...]:
+    def variants(self, all_of_them: bool) -> tuple[int, ...]:
         """Add variants while the sessions that are left would cost more than another build."""
         trial, chosen, self._code_was_tried = self._trial, list[int](), True
-        build = _to_build((trial.outline() or Outline(0, False)).instructions)
-        for variant in range(count):
+        instructions = (trial.outline() or Outline(0, False)).instructions
+        build, (narrow, wide) = _to_build(instructions), self._on_variants(instructions)
+        for variant in range(0 if all_of_them or narrow < wide else 1, len(self._lanes)):
             rolls = self._tables.rolls * (trial.left + _UNSEEN) / self._size
             if chosen and not all_of_them and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build:
                 break
@@ -200,7 +213,7 @@ class _Chooser:
             if chosen and not before:
                 chosen.append(variant)  # it is built only if some session needs it
             elif trial.on_code(variant):
-                if before > self._size / 2 > trial.left:  # the earlier ones are mostly in vain
+                if before - trial.left > _WORTH_TRYING * self._size:
                     chosen.clear()
                 chosen.append(variant)
         return tuple(chosen)
@@ -214,18 +227,21 @@ class _Chooser:
             share = trial.left / self._size
             tables = _Tables(self._sessions * share, self._rolls_each, self._parts)
             self._try_tables(tables, lambda: tables.spent > SLOW)
-        on_code = _on_code(_TYPICAL_INSTRUCTIONS, self._tables.rolls)
+        on_code = _on_code(_TYPICAL_INSTRUCTIONS, self._tables.rolls, _TYPICAL_LANES)
         is_slow = tables.spent + tables.to_fill() > max(SLOW, 2 * on_code)
         return is_slow and (self._code_was_tried or not trial.outline())
 
 
 def choose(
-    trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, variants: int
+    trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, lanes: Sequence[int]
 ) -> EnginePlan:
-    """Plan a run of so many sessions, which may have about `rolls_each` rolls."""
+    """Plan a run of so many sessions, which may have about `rolls_each` rolls.
+
+    `lanes` has those of each variant of machine code.
+    """
     if forced in ("tables", "reference"):
         return EnginePlan(())
-    choice = _Chooser(trial, sessions, rolls_each, parts)
+    choice = _Chooser(trial, sessions, rolls_each, parts, lanes)
     on_code = forced == "compiled" or choice.prefers_code()
-    chosen = choice.variants(variants, forced == "compiled") if on_code else ()
+    chosen = choice.variants(forced == "compiled") if on_code else ()
     return EnginePlan(chosen, bool(chosen or forced == "auto") and choice.is_slow())

@@ -1,6 +1,5 @@
 """Sessions as a job: one strategy, or several on the same dice."""
 
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,18 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._engine.choice import forced_engine
+from crapsim._engine.old_goal import rules_agree
+from crapsim._engine.play import BATCH, SessionEngine
+from crapsim._engine.tallies import PairTally, Processor, SessionTally
 from crapsim._run import behaviour
 from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.statistics import STATISTICS, TOTALS
+from crapsim._strategy.statistics import STATISTICS
 from crapsim._table.limits import Stop
 
 MAX_STRATEGIES = 1000
 ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first only
 
 _STOP_NAMES = np.array(["", *map(str, Stop)], object)
-_BATCH = 2**16
 _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
 
 Words = NDArray[np.int64]
@@ -42,38 +43,31 @@ class SessionsJob(Job):
         super().__init__(setups[0].settings())
         for setup in setups:
             setup.require_an_end()
-        self.setups, self.batch, self.forced = setups, _BATCH, forced_engine()
+        self.setups, self.batch, self.forced = setups, BATCH, forced_engine()
         self._start_engines()
 
     def _start_engines(self) -> None:
-        from crapsim._engine.play import SessionEngine
-        from crapsim._engine.tallies import Processor
-
         self.processor = Processor()
         self.engines: list[SessionEngine] = [SessionEngine(x, self.forced) for x in self.setups]
-        self._local = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"engines": [], "_local": None}
+        return vars(self) | {"engines": [], "processor": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_engines()
 
     def _batches(self, start: int, stop: int) -> Iterator[tuple[int, Words]]:
-        """Yield room for sessions' totals. It is kept, since freeing it would hold the GIL."""
-        if not hasattr(self._local, "room"):
-            self._local.room = self.processor.empty(TOTALS * self.batch)
         for first in range(start, stop, self.batch):
-            size = TOTALS * min(self.batch, stop - first)
-            yield first, self._local.room[:size].reshape(TOTALS, -1)
+            yield first, self.processor.room(min(self.batch, stop - first))
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        from crapsim._engine.tallies import SessionTally
-
         tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
+        if not keep and self.processor.is_the_cpu:
+            self.engines[0].add_to(tally, seed, start, stop, check, self.planned)
+            return tally.result(), {}
         for first, totals in self._batches(start, stop):
             tally.add(totals, self.engines[0].play(seed, first, totals, check, self.planned))
             kept += [columns_of(self.processor.fetch(totals))] if keep else []
@@ -90,8 +84,6 @@ class SessionsJob(Job):
         return [function for setup in self.setups for function in setup.user_code()]
 
     def goal_rules_agree(self) -> bool:
-        from crapsim._engine.old_goal import rules_agree
-
         return all(map(rules_agree, self.engines))
 
     def notices(self) -> list[str]:
@@ -112,7 +104,7 @@ class CompareJob(SessionsJob):
         count = len(setups)
         self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
         self.trial_bytes *= count
-        self.batch = min(_BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
+        self.batch = min(BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
         # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
         self.least = max(
             self.least, min(4096, 50_000 // max(setup.likely_rolls for setup in setups))
@@ -122,8 +114,6 @@ class CompareJob(SessionsJob):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        from crapsim._engine.tallies import PairTally, SessionTally
-
         count, kept = len(self.setups), []
         tallies = [SessionTally(self.processor, setup.house.chip) for setup in self.setups]
         pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))

@@ -6,8 +6,7 @@ reference.
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,56 +14,65 @@ from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
 from crapsim._base.purity import Impure
+from crapsim._compiler.codegen.cpu import host
 from crapsim._compiler.step import Compiled
 from crapsim._engine import choice, spot
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.compiled.step_kernel import lanes_of
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
-from crapsim._engine.simd.draws import make_sampler, unless_fair
+from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.tables.engine import TableEngine
-from crapsim._engine.tally_kernel import find_unplayed
+from crapsim._engine.tallies import SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import Spot
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
-from crapsim._table.limits import Stop
 
 Words = NDArray[np.int64]
 
+BATCH = 2**16  # the most sessions whose totals are held at once
+_STREAMED = 2**18  # the most that machine code tallies at once
 
-@dataclass
-class Batch:
+
+@cache
+def _counting() -> Words:
+    return np.arange(_STREAMED)
+
+
+class Batch(NamedTuple):
+    """The sessions `first + offsets`. The offsets rise."""
+
     key: Key
     first: int
-    totals: Words
-    columns: Words  # the sessions that are still to be played, in order
+    offsets: Words
     check: Check
 
-    def play_on(self, engine: CompiledEngine | TableEngine) -> None:
-        engine.play(self.key, self.first, self.columns, self.totals, self.check)
+    def session(self, column: int) -> int:
+        return self.first + self.offsets.item(column)
 
-    def drop_played(self) -> None:
-        self.columns = self.columns[: find_unplayed(self.totals, self.columns)]
+    def only(self, places: Words | slice) -> "Batch":
+        return self._replace(offsets=self.offsets[places])
+
+
+def _room(batch: Batch) -> Words:
+    return np.zeros((s.TOTALS, len(batch.offsets)), np.int64)
 
 
 class _FirstSessions:
     """See `choice.Trial`."""
 
-    def __init__(self, engine: "SessionEngine", key: Key, size: int, check: Check) -> None:
-        self._engine = engine
-        self._batch = Batch(key, 0, np.zeros((s.TOTALS, size), np.int64), np.arange(size), check)
+    def __init__(self, engine: "SessionEngine", batch: Batch) -> None:
+        self._engine, self._batch = engine, batch
 
     @property
     def left(self) -> int:
-        return len(self._batch.columns)
+        return len(self._batch.offsets)
 
     def on_tables(self, give_up: Callable[[choice.TableWork], bool]) -> None:
-        batch = self._batch
         try:
-            self._engine.tables.play(
-                batch.key, 0, batch.columns, batch.totals, batch.check, give_up
-            )
+            self._engine.tables.play(*self._batch, _room(self._batch), give_up)
         except Impure:
             raise
         except ValueError:
@@ -73,10 +81,7 @@ class _FirstSessions:
     def on_code(self, variant: int) -> bool:
         batch = self._batch
         if code := self._engine.code(VARIANTS[variant], batch.check):
-            # So that a session that is cut short does not count as abandoned.
-            batch.totals[s.STOP] = Stop.TOO_LONG
-            code.play(batch.key, 0, batch.columns, batch.totals, batch.check, choice.MOST_ROLLS)
-            batch.drop_played()
+            self._batch = batch.only(code.play(*batch, _room(batch), choice.MOST_ROLLS))
         return code is not None
 
     def outline(self) -> choice.Outline | None:
@@ -96,7 +101,7 @@ class SessionEngine:
     def __init__(self, setup: Setup, forced: str = "auto") -> None:
         self.setup, self.forced = setup, forced
         self._monitor = StateMonitor(setup.strategy.parts)
-        self._sampler = unless_fair(make_sampler(setup.dice, setup.house.points))
+        self._sampler = make_sampler(setup.dice, setup.house.points)
         self.variants = Variants(setup, self._sampler, self._monitor)
         self._lock = threading.Lock()
         self._run: _Planned | None = None
@@ -128,8 +133,10 @@ class SessionEngine:
         with self._lock:
             if not self._run:
                 rolls, parts = self.setup.likely_rolls, len(self.setup.strategy.parts)
-                trial = _FirstSessions(self, key, choice.trial_size(sessions, rolls), check)
-                plan = choice.choose(trial, self.forced, sessions, rolls, parts, len(VARIANTS))
+                offsets = np.arange(choice.trial_size(sessions, rolls))
+                trial = _FirstSessions(self, Batch(key, 0, offsets, check))
+                lanes = [lanes_of(variant.bits, host()) for variant in VARIANTS]
+                plan = choice.choose(trial, self.forced, sessions, rolls, parts, lanes)
                 if self.forced == "compiled" and not plan.variants:
                     obstacle = self.variants.obstacle(check)
                     raise ValueError(f"{obstacle}; or unset {choice.VARIABLE}")
@@ -147,48 +154,85 @@ class SessionEngine:
 
         An expected net that is too large for a word is zero there. Those are returned, by column.
         """
-        key, count = stream_key(seed, Purpose.SESSIONS), totals.shape[1]
-        return self.play_some(Batch(key, first, totals, np.arange(count), check), sessions)
+        key = stream_key(seed, Purpose.SESSIONS)
+        return self.play_some(
+            Batch(key, first, np.arange(totals.shape[1]), check), totals, sessions
+        )
 
-    def play_some(self, batch: Batch, sessions: int) -> dict[int, int]:
-        run = self._planned(batch.key, sessions or len(batch.columns), batch.check)
-        for variant in run.variants:
-            if len(batch.columns) and (code := self.code(variant, batch.check)):
-                self._play_checked(run, code, spot.FOR_CODE, batch)
-        if len(batch.columns) and self.forced != "reference":
-            self._play_checked(run, self.tables, spot.FOR_TABLES, batch)
+    def play_some(self, batch: Batch, totals: Words, sessions: int) -> dict[int, int]:
+        run = self._planned(batch.key, sessions or len(batch.offsets), batch.check)
+        return self._fill(run, run.variants, batch, totals)
+
+    def add_to(
+        self, tally: SessionTally, seed: int, start: int, stop: int, check: Check, sessions: int
+    ) -> None:
+        """Tally sessions. Machine code does that as it goes, and keeps no totals."""
+        key = stream_key(seed, Purpose.SESSIONS)
+        run = self._planned(key, sessions or stop - start, check)
+        for first in range(start, stop, _STREAMED):
+            batch = Batch(key, first, _counting()[: stop - first], check)
+            for variant in run.variants:
+                if len(batch.offsets) and (code := self.code(variant, check)):
+                    left = code.add_to(tally, *batch)
+                    self._check_sample(run, code, batch)
+                    batch = batch.only(left)
+            for at in range(0, len(batch.offsets), BATCH):
+                some = batch.only(slice(at, at + BATCH))
+                totals = tally.room(len(some.offsets))
+                tally.add(totals, self._fill(run, [], some, totals))
+
+    def _fill(
+        self, run: _Planned, variants: list[Variant] | None, batch: Batch, totals: Words
+    ) -> dict[int, int]:
+        """Play on the variants in turn, and then on the tables. None leaves only the reference."""
+        if variants is None or self.forced == "reference":
+            return self._fill_by_reference(batch, totals)
+        rest = variants[1:] if variants else None
+        engine = self.code(variants[0], batch.check) if variants else self.tables
+        if not engine:
+            return self._fill(run, rest, batch, totals)
+        left = engine.play(*batch, totals)
+        self._spot_check(run, engine, batch, totals)
+        if not len(left):
+            return {}
+        large = self._fill(run, rest, batch.only(left), own := _room(batch.only(left)))
+        totals[:, left] = own
+        return {left.item(column): expected for column, expected in large.items()}
+
+    def _fill_by_reference(self, batch: Batch, totals: Words) -> dict[int, int]:
         large = {}
-        for column in batch.columns.tolist():
-            totals = self._reference(batch, column)
-            if abs(totals["expected"]) > s.MAX_EXPECTED:
-                large[column], totals["expected"] = totals["expected"], 0
-            batch.totals[:, column] = list(totals.values())
+        for column in range(len(batch.offsets)):
+            found = self._reference(batch, column)
+            if abs(found["expected"]) > s.MAX_EXPECTED:
+                large[column], found["expected"] = found["expected"], 0
+            totals[:, column] = list(found.values())
         return large
 
-    def _play_checked(
-        self,
-        run: _Planned,
-        engine: CompiledEngine | TableEngine,
-        allowance: spot.Allowance,
-        batch: Batch,
+    def _check_sample(self, run: _Planned, code: CompiledEngine, batch: Batch) -> None:
+        """Play a few sessions again for the spot check, after others so that lanes are reused."""
+        lanes = code.step.lanes
+        for places in run.spot_check.unchecked(code, spot.FOR_CODE, batch.first, batch.offsets):
+            sample = batch.only(slice(max(0, places.start - 2 * lanes), places.start + lanes))
+            code.play(*sample, totals := _room(sample), 3 * lanes * spot.FOR_CODE.longest)
+            self._spot_check(run, code, sample, totals)
+
+    def _spot_check(
+        self, run: _Planned, engine: CompiledEngine | TableEngine, batch: Batch, totals: Words
     ) -> None:
-        batch.play_on(engine)
-        for column in run.spot_check.due(
-            engine, allowance, batch.first, batch.columns, batch.totals
-        ):
+        allowance = spot.FOR_TABLES if isinstance(engine, TableEngine) else spot.FOR_CODE
+        for column in run.spot_check.due(engine, allowance, batch.first, batch.offsets, totals):
             right = self._reference(batch, column)
-            if (found := s.totals_of(batch.totals[:, column].tolist())) != right:
+            if (found := s.totals_of(totals[:, column].tolist())) != right:
                 self._monitor.check_all()
                 if self._reference(batch, column) != right:
                     raise self._monitor.erratic()
                 raise Disagreement(
-                    f"session {batch.first + column} of {self.setup.strategy.text} is {found} in "
+                    f"session {batch.session(column)} of {self.setup.strategy.text} is {found} in "
                     f"the engine and {right} in the reference"
                 )
-        batch.drop_played()
 
     def _reference(self, batch: Batch, column: int) -> s.Totals:
-        dice = self.setup.rolls(Stream(batch.key, batch.first + column))
+        dice = self.setup.rolls(Stream(batch.key, batch.session(column)))
         return play_session(self.setup, dice, lambda line: batch.check())
 
     def notice(self) -> str | None:

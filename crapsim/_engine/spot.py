@@ -14,7 +14,7 @@ from crapsim._strategy import statistics as s
 
 Words = NDArray[np.int64]
 
-_RUN_ROLLS_PER_CHECKED = 2**21  # one more roll is checked for each so many in the run
+_RUN_ROLLS_PER_CHECKED = 2**23  # one more roll is checked for each so many in the run
 
 
 class Allowance(NamedTuple):
@@ -30,25 +30,33 @@ FOR_TABLES = Allowance(120, 1, 120)  # they are filled by the reference itself
 class SpotCheck:
     def __init__(self, sessions: int, rolls_each: int) -> None:
         self._sessions, self._rolls_each = sessions, rolls_each
+        self._earned = sessions * rolls_each // _RUN_ROLLS_PER_CHECKED
         self._lowest: dict[tuple[Hashable, int], int] = {}  # by engine and stretch
 
-    def due(
-        self, engine: Hashable, allowance: Allowance, first: int, columns: Words, totals: Words
-    ) -> Iterator[int]:
-        """Pick from the sorted columns that an engine was just given."""
-        earned = self._sessions * self._rolls_each // _RUN_ROLLS_PER_CHECKED
-        stretches = max(allowance.stretches, (allowance.rolls + earned) // self._rolls_each)
-        width, longest = -(-self._sessions // stretches), allowance.longest + earned
-        at = 0
-        while at < len(columns):
-            stretch = (first + columns.item(at)) // width
-            end = int(columns.searchsorted((stretch + 1) * width - first))
+    def _width(self, allowance: Allowance) -> int:
+        stretches = max(allowance.stretches, (allowance.rolls + self._earned) // self._rolls_each)
+        return -(-self._sessions // stretches)
+
+    def unchecked(
+        self, engine: Hashable, allowance: Allowance, first: int, offsets: Words
+    ) -> Iterator[slice]:
+        """Find, among rising offsets, each stretch's sessions that come before its checked one."""
+        width, at = self._width(allowance), 0
+        while at < len(offsets):
+            stretch = (first + offsets.item(at)) // width
+            end = (stretch + 1) * width
             # Threads may finish out of order, and the first session is checked all the same.
-            lowest = self._lowest.get((engine, stretch), (stretch + 1) * width)
-            if first + columns.item(at) < lowest:
-                own = columns[at:end]
-                fitting = own[(totals[s.STOP, own] != 0) & (totals[s.ROLLS, own] <= longest)]
-                if len(fitting) and first + (column := fitting.item(0)) < lowest:
-                    self._lowest[engine, stretch] = first + column
-                    yield column
-            at = end
+            if first + offsets.item(at) < (lowest := self._lowest.get((engine, stretch), end)):
+                yield slice(at, int(offsets.searchsorted(lowest - first)))
+            at = int(offsets.searchsorted(end - first))
+
+    def due(
+        self, engine: Hashable, allowance: Allowance, first: int, offsets: Words, totals: Words
+    ) -> Iterator[int]:
+        """Pick from the columns that an engine has just filled."""
+        for own in self.unchecked(engine, allowance, first, offsets):
+            is_short = totals[s.ROLLS, own] <= allowance.longest + self._earned
+            if len(fitting := np.flatnonzero((totals[s.STOP, own] != 0) & is_short)):
+                session = first + offsets.item(column := own.start + fitting.item(0))
+                self._lowest[engine, session // self._width(allowance)] = session
+                yield column

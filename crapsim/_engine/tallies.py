@@ -1,28 +1,49 @@
 """From sessions' totals to tallies. The kernel does the work, so that threads do not wait."""
 
+import threading
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._engine import tally_kernel as k
+from crapsim._engine import sums as t
+from crapsim._engine import tally_kernel
+from crapsim._engine.tally_kernel import MOST_OUTSIDE
 from crapsim._run.tally import Histogram, Tally, size_bin
 from crapsim._strategy import statistics as s
-from crapsim._table.limits import Stop
 
 Words = NDArray[np.int64]
 
-_PAIR_COUNTS = (*s.EVENTS, "net_differs", "expected_differs")
-_BINNED = (
-    *(f"{s.NAMES[row]}_histogram" for row in k.BINNED),
-    *(f"{s.NAMES[row]}_sizes" for row in k.BY_SIZE),
-)
 
+class TallyArrays(NamedTuple):
+    """What the kernels add to. See `TallyParameters`."""
 
-def joined(words: list[int]) -> int:
-    return (words[0] << 96) + (words[1] << 64) + (words[2] << 32) + words[3]
+    sums: Words
+    bins: NDArray[np.int32]  # a row for each histogram
+    extent: Words  # of each row of bins
+    outside: Words  # for each histogram, the values that no bin holds
+    chip: int
+
+    def take_outside(self) -> list[Words]:
+        counts = self.extent[:, t.OUTSIDE].tolist()
+        self.extent[:, t.OUTSIDE] = 0
+        return [row[:count] for row, count in zip(self.outside, counts, strict=True)]
 
 
 class Processor:
     """Where sessions' totals are kept and added up: here, the CPU."""
+
+    is_the_cpu = True
+
+    def __init__(self) -> None:
+        self._local = threading.local()
+
+    def room(self, sessions: int) -> Words:
+        """Return room for totals. Each thread keeps its own, since freeing it holds the GIL."""
+        if len(getattr(self._local, "room", ())) < (size := s.TOTALS * sessions):
+            self._local.room = self.empty(size)
+        room: Words = self._local.room[:size].reshape(s.TOTALS, -1)
+        return room
 
     def empty(self, size: int) -> Words:
         return np.empty(size, np.int64)
@@ -30,30 +51,27 @@ class Processor:
     def fetch(self, array: Words) -> Words:
         return array
 
-    def add_sessions(self, sums: k.Sums, totals: Words, chip: int) -> int:
-        return k.add_sessions(sums, totals, chip)
+    def add_sessions(self, arrays: TallyArrays, totals: Words) -> list[Words]:
+        """Return each histogram's values that no bin holds."""
+        n = totals.shape[1]
+        assert n <= MOST_OUTSIDE
+        tally_kernel.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
+        return arrays.take_outside()
 
-    def outside_window(self, row: Words, unit: int, count: int) -> Words:
-        """Return the `count` values of a row, in units, that no histogram's window holds."""
-        values = row // unit
-        return values[abs(values) >= k.WINDOW // 2]
-
-    def add_pairs(self, products: Words, events: Words, earlier: Words, totals: Words) -> None:
-        k.add_pairs(products, events, earlier, totals)
+    def add_pairs(self, sums: Words, earlier: Words, totals: Words) -> None:
+        sizes = {"n": totals.shape[1], "others": len(earlier)}
+        tally_kernel.add_pairs()(totals=totals, earlier=earlier, sums=sums, **sizes)
 
 
 class SessionTally:
     def __init__(self, processor: Processor, chip: int) -> None:
-        self._processor, self._chip = processor, chip
-        self._sums = k.Sums(
-            np.zeros((len(k.SUMMED), 2, k.SUM_WORDS), np.int64),
-            np.zeros(k.SUM_WORDS, np.int64),
-            np.zeros(k.SUM_WORDS, np.int64),
-            np.zeros((len(k.COUNTED), 2), np.int64),
-            np.zeros(max(Stop) + 1, np.int64),
-            np.zeros(len(s.EVENTS), np.int64),
-            np.zeros((len(_BINNED), k.WINDOW), np.int32),
-            np.array([[k.WINDOW, 0, 0]] * len(_BINNED), np.int64),
+        self._processor, rows = processor, len(t.HISTOGRAMS)
+        self._arrays = TallyArrays(
+            np.zeros(t.OF_SESSIONS.size, np.int64),
+            np.zeros((rows, t.WINDOW), np.int32),
+            np.array([[t.WINDOW, 0, 0]] * rows, np.int64),
+            np.empty((rows, MOST_OUTSIDE), np.int64),
+            chip,
         )
         self._outside: dict[int, Histogram] = {}
         self._large: list[int] = []
@@ -61,41 +79,42 @@ class SessionTally:
 
     def add(self, totals: Words, large: dict[int, int]) -> None:
         """`large` has the expected nets that are too large for `totals`, which has zero there."""
-        if self._processor.add_sessions(self._sums, totals, self._chip):
-            for row, field in enumerate(k.BINNED):
-                if count := self._sums.extent.item(row, k.OUTSIDE):
-                    unit = self._chip if k.IS_MONEY[field] else 1
-                    values = self._processor.outside_window(totals[field], unit, count)
-                    self._add_outside(row, values)
+        for row, values in enumerate(self._processor.add_sessions(self._arrays, totals)):
+            self._add_outside(row, values)
         if large:
             self._large += large.values()
             self._large_cross += sum(x * int(totals[s.ROLLS, at]) for at, x in large.items())
-            self._sums.bins[-1, k.WINDOW // 2] -= len(large)
-            self._add_outside(len(_BINNED) - 1, np.array(list(map(size_bin, large.values()))))
+            self._arrays.bins[-1, t.WINDOW // 2] -= len(large)
+            self._add_outside(len(t.HISTOGRAMS) - 1, np.array(list(map(size_bin, large.values()))))
+
+    def room(self, sessions: int) -> Words:
+        return self._processor.room(sessions)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For a kernel that calls the tally's own. Call `take_outside` after it."""
+        return self._arrays._asdict() | {"add_sessions": tally_kernel.add_sessions().address}
+
+    def take_outside(self) -> None:
+        for row, values in enumerate(self._arrays.take_outside()):
+            self._add_outside(row, values)
 
     def _add_outside(self, row: int, values: Words) -> None:
-        more = Histogram.of(values)
-        self._outside[row] = self._outside[row] + more if row in self._outside else more
+        if len(values):
+            more = Histogram.of(values)
+            self._outside[row] = self._outside[row] + more if row in self._outside else more
 
     def result(self) -> Tally:
-        sums, tally = self._sums, {}
-        for row, (total, squares) in zip(k.SUMMED, sums.moments.tolist(), strict=True):
-            name = s.NAMES[row]
-            tally[name], tally[f"{name}_squared"] = joined(total), joined(squares)
+        tally: Tally = t.OF_SESSIONS.read(self._arrays.sums.tolist())
         tally["expected"] += sum(self._large)
         tally["expected_squared"] += sum(value**2 for value in self._large)
-        tally["expected_by_rolls"] = joined(sums.cross.tolist()) + self._large_cross
-        tally["ruined_net"] = joined(sums.ruined_net.tolist())
-        for row, (total, sessions) in zip(k.COUNTED, sums.counts.tolist(), strict=True):
-            tally[s.NAMES[row]], tally[f"{s.NAMES[row]}_sessions"] = total, sessions
-        tally |= {f"stop_{stop}": sums.stops.item(stop) for stop in Stop}
-        tally |= dict(zip(s.EVENTS, sums.events.tolist(), strict=True))
-        return tally | {name: self._histogram(row) for row, name in enumerate(_BINNED)}
+        tally["expected_by_rolls"] += self._large_cross
+        return tally | {name: self._histogram(row) for row, name in enumerate(t.HISTOGRAMS)}
 
     def _histogram(self, row: int) -> Histogram:
-        lowest, highest, _ = self._sums.extent[row].tolist()
-        counts = self._sums.bins[row, lowest : highest + 1]
-        inside = Histogram.of_dense(counts, lowest - k.WINDOW // 2)
+        lowest, highest, _ = self._arrays.extent[row].tolist()
+        counts = self._arrays.bins[row, lowest : highest + 1]
+        inside = Histogram.of_dense(counts, lowest - t.WINDOW // 2)
         return inside + self._outside[row] if row in self._outside else inside
 
 
@@ -104,8 +123,7 @@ class PairTally:
 
     def __init__(self, processor: Processor, strategies: int, partners: int, sessions: int) -> None:
         self._processor = processor
-        self._products = np.zeros((strategies, partners, 2, k.SUM_WORDS), np.int64)
-        self._events = np.zeros((strategies, partners, len(_PAIR_COUNTS)), np.int64)
+        self._sums = np.zeros((strategies, partners, t.OF_PAIRS.size), np.int64)
         self._room = processor.empty(partners * s.TOTALS * sessions)
         self._partners = partners
         self._large: dict[int, dict[int, int]] = {}
@@ -114,8 +132,8 @@ class PairTally:
     def add(self, index: int, totals: Words, large: dict[int, int]) -> None:
         """Take the strategies in order, on the same sessions."""
         kept = self._room[: self._partners * totals.size].reshape(self._partners, *totals.shape)
-        earlier = kept[:index]
-        self._processor.add_pairs(self._products[index], self._events[index], earlier, totals)
+        if len(earlier := kept[:index]):
+            self._processor.add_pairs(self._sums[index], earlier, totals)
         self._large[index] = large
         for other in range(len(earlier)) if any(self._large.values()) else ():
             theirs = self._large[other]
@@ -129,11 +147,9 @@ class PairTally:
 
     def result(self) -> Tally:
         tally: Tally = {}
-        for b, rows in enumerate(zip(self._products.tolist(), self._events.tolist(), strict=True)):
-            for a, (net, expected), events in zip(range(b), *rows, strict=False):
-                tally[f"{a}-{b}/net"] = joined(net)
-                tally[f"{a}-{b}/expected"] = joined(expected) + self._extra.get((a, b), 0)
-                tally |= {
-                    f"{a}-{b}/{name}": both for name, both in zip(_PAIR_COUNTS, events, strict=True)
-                }
+        for b, rows in enumerate(self._sums.tolist()):
+            for a, words in enumerate(rows[:b]):
+                own = t.OF_PAIRS.read(words)
+                own["expected"] += self._extra.get((a, b), 0)
+                tally |= {f"{a}-{b}/{name}": total for name, total in own.items()}
         return tally

@@ -1,151 +1,102 @@
-"""Adds sessions to running sums and histograms, in calls that do not hold the GIL."""
+"""Adds sessions to running sums and histograms on the CPU, a vector of them at a time."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
-from numpy.typing import NDArray
-
-from crapsim._base.jit import helper, i64, kernel, u64
-from crapsim._engine.simd.intrinsics import wide_product
-from crapsim._run.tally import SIZE_BITS
+from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.codegen.values import Array, Value
+from crapsim._engine import sums as t
 from crapsim._strategy import statistics as s
-from crapsim._table.limits import Stop
 
-Words = NDArray[np.int64]
-
-# A sum is four words, worth 2**96, 2**64, 2**32 and 1, so that none of them can overflow.
-SUM_WORDS = 4
-WINDOW = 2**16  # values from -WINDOW / 2 up are counted here, and the caller counts the rest
-SUMMED, COUNTED, BINNED, BY_SIZE = map(
-    s.rows_keeping, (s.Kept.MEAN, s.Kept.COUNT, s.Kept.VALUES, s.Kept.SIZES)
-)
-IS_MONEY = tuple(each.is_money for each in s.ALL_STATISTICS)  # which is binned in chips
-PAIRED = (s.NET, s.EXPECTED)
-# After the events, a pair counts the sessions in which each of PAIRED differs.
-AHEAD, RUINED, REACHED_GOAL, UNLIKE = range(4)
-LOWEST, HIGHEST, OUTSIDE = range(3)
-_RUIN, _GOAL = int(Stop.RUIN), int(Stop.GOAL)
+MOST_OUTSIDE = 2**16  # the room for each histogram's values that no bin holds
 
 
-class Sums(NamedTuple):
-    moments: Words  # for each of SUMMED, its sum and the sum of its squares
-    cross: Words  # the sum of the expected net times the rolls
-    ruined_net: Words  # the sum of the net of those who were ruined
-    counts: Words  # for each of COUNTED, its sum and the sessions that have any
-    stops: Words
-    events: Words
-    bins: NDArray[np.int32]  # a row for each of BINNED and BY_SIZE
-    extent: Words  # of each row of bins
+class TallyParameters(NamedTuple):
+    sums: Array
+    bins: Array
+    extent: Array
+    outside: Array
+    chip: Value
+
+    @staticmethod
+    def of(k: CpuKernel) -> "TallyParameters":
+        arrays = k.array("sums"), k.array("bins", 32), k.array("extent"), k.array("outside")
+        return TallyParameters(*arrays, k.number("chip"))
 
 
-@helper
-def _add_products(total: Words, left: Words, right: Words) -> None:
-    a = b = c = d = 0
-    for i in range(len(left)):
-        high, low = wide_product(left[i], right[i])
-        a, b = a + (high >> 32), b + (high & 0xFFFFFFFF)
-        c, d = c + i64(low >> u64(32)), d + i64(low & u64(0xFFFFFFFF))
-    total[0] += a
-    total[1] += b
-    total[2] += c
-    total[3] += d
+def _row(k: CpuKernel, totals: Array, stride: Value, count: Value, lanes: int) -> t.Row:
+    """Read the first sessions' totals. If there are too few, the other lanes have zeros."""
+    row = [k.variable(0, 64, lanes) for _ in range(s.TOTALS)]
+    with k.when(count >= lanes):
+        for field, words in enumerate(row):
+            words.set(totals.vector(field * stride, lanes))
+    with k.when(count < lanes, rarely=True):
+        padded = k.scratch(s.TOTALS * lanes)
+        with k.count(0, s.TOTALS) as each:
+            padded[each * lanes] = k.cast(0, 64, lanes)
+            with k.count(0, count) as lane:
+                padded[each * lanes + lane] = totals[each * stride + lane]
+        for field, words in enumerate(row):
+            words.set(padded.vector(field * lanes, lanes))
+    return [words.now() for words in row]
 
 
-@helper
-def size_bin(value: int) -> int:
-    """Number a value by its sign and its leading bits, as `tally.size_bin` does."""
-    size = abs(value)
-    dropped = max(0, 64 - leading_zeros(size) - SIZE_BITS - 1)
-    number = (dropped << SIZE_BITS) + (size >> dropped)
-    return number if value >= 0 else -number
+@contextmanager
+def _adding(k: CpuKernel, layout: t.Layout, array: Array, lanes: int) -> Iterator[t.Sums]:
+    yield (sums := t.Sums(k, layout, lanes))
+    for index, total in enumerate(sums.totals()):
+        array.add(index, total)
 
 
-@helper
-def _has(event: int, net: int, stop: int) -> bool:
-    return net > 0 if event == AHEAD else stop == (_RUIN if event == RUINED else _GOAL)
+@cpu_kernel
+def add_sessions(k: CpuKernel) -> None:
+    """Return the most values that some histogram has listed as outside its window."""
+    totals, n, stride, own = (
+        k.array("totals"),
+        k.number("n"),
+        k.number("stride"),
+        TallyParameters.of(k),
+    )
+    lanes, chips, rows = k.target.vector_bits // 64, t.Chips(own.chip), range(len(t.HISTOGRAMS))
+    lowest, highest = ([k.variable(first, 32, lanes) for _ in rows] for first in (t.WINDOW, 0))
+    values, places = k.scratch(len(rows) * lanes), k.scratch(len(rows) * lanes, 32)
+    with _adding(k, t.OF_SESSIONS, own.sums, lanes) as sums, k.count(0, n, lanes) as first:
+        row = _row(k, totals.after(first), stride, n - first, lanes)
+        t.add_session(sums, row)
+        is_real, outside = k.vector(range(lanes), 64) < n - first, k.cast(0, 64)
+        for i, value in enumerate(t.binned(row, chips)):
+            inside, place = t.is_in_window(value), (value + t.WINDOW // 2).to(32)
+            lowest[i].set(lowest[i].least(inside.choose(place, t.WINDOW)))
+            highest[i].set(highest[i].most(inside.choose(place)))
+            places[i * lanes] = (inside & is_real).choose(place)  # nobody reads the first bin
+            values[i * lanes], outside = value, outside | (~inside).as_bits() << i * lanes
+        for at in range(len(rows) * lanes):
+            own.bins.after(at // lanes * t.WINDOW).add(places[at], 1)
+        with k.each_bit(outside) as bit:
+            count = own.extent.register(bit // lanes * t.EXTENT + t.OUTSIDE)
+            own.outside[bit // lanes * MOST_OUTSIDE + count] = values[bit]
+            count.add(1)
+    most = k.cast(0, 64)
+    for i in rows:
+        extent = own.extent.after(i * t.EXTENT)
+        extent[t.LOWEST] = extent[t.LOWEST].least(lowest[i].reduced("smin"))
+        extent[t.HIGHEST] = extent[t.HIGHEST].most(highest[i].reduced("smax"))
+        most = most.most(extent[t.OUTSIDE])
+    k.leave(most)
 
 
-@helper
-def _count(sums: Sums, row: int, values: Words, chip: int, by_size: bool) -> None:
-    bins, extent, per_chip = sums.bins[row], sums.extent[row], 1 / chip
-    lowest, highest, outside = extent[LOWEST], extent[HIGHEST], 0
-    for i in range(len(values)):
-        # A value is a whole number of chips, so rounding is exact within the window.
-        at = (
-            size_bin(values[i]) + WINDOW // 2
-            if by_size
-            else i64(values[i] * per_chip + (WINDOW / 2 + 0.5))
-        )
-        if 0 < at < WINDOW:
-            bins[u64(at)] += 1
-            lowest, highest = min(lowest, at), max(highest, at)
-        else:
-            outside += 1
-    extent[LOWEST], extent[HIGHEST], extent[OUTSIDE] = lowest, highest, outside
-
-
-@kernel
-def add_sessions(sums: Sums, totals: Words, chip: int) -> int:
-    """Return how many values fell outside their windows."""
-    for row, field in enumerate(SUMMED):
-        values, high, low = totals[field], 0, 0
-        for i in range(len(values)):
-            high, low = high + (values[i] >> 32), low + (values[i] & 0xFFFFFFFF)
-        sums.moments[row, 0, 2] += high
-        sums.moments[row, 0, 3] += low
-        _add_products(sums.moments[row, 1], values, values)
-    _add_products(sums.cross, totals[s.EXPECTED], totals[s.ROLLS])
-    for row, field in enumerate(COUNTED):
-        values, total, sessions = totals[field], 0, 0
-        for i in range(len(values)):
-            total, sessions = total + values[i], sessions + (values[i] > 0)
-        sums.counts[row, 0] += total
-        sums.counts[row, 1] += sessions
-    ahead = high = low = 0
-    for i in range(totals.shape[1]):
-        sums.stops[u64(totals[s.STOP, i])] += 1
-        ahead += totals[s.NET, i] > 0
-        net = totals[s.NET, i] * (totals[s.STOP, i] == _RUIN)
-        high, low = high + (net >> 32), low + (net & 0xFFFFFFFF)
-    sums.ruined_net[2] += high
-    sums.ruined_net[3] += low
-    sums.events[AHEAD] += ahead
-    sums.events[RUINED], sums.events[REACHED_GOAL] = sums.stops[_RUIN], sums.stops[_GOAL]
-    outside = 0
-    for row, field in enumerate(BINNED):
-        _count(sums, row, totals[field], chip if IS_MONEY[field] else 1, False)
-        outside += sums.extent[row, OUTSIDE]
-    for row, field in enumerate(BY_SIZE):
-        _count(sums, len(BINNED) + row, totals[field], 1, True)
-    return outside
-
-
-@kernel
-def add_pairs(products: Words, events: Words, earlier: Words, totals: Words) -> None:
+@cpu_kernel
+def add_pairs(k: CpuKernel) -> None:
     """Pair one strategy's sessions with those of each earlier strategy."""
-    for other in range(len(earlier)):
-        theirs = earlier[other]
-        for row, field in enumerate(PAIRED):
-            _add_products(products[other, row], theirs[field], totals[field])
-        for event in range(3):
-            both = 0
-            for i in range(totals.shape[1]):
-                ours = _has(event, totals[s.NET, i], totals[s.STOP, i])
-                both += ours & _has(event, theirs[s.NET, i], theirs[s.STOP, i])
-            events[other, event] += both
-        for row, field in enumerate(PAIRED):
-            unlike = 0
-            for i in range(totals.shape[1]):
-                unlike += totals[field, i] != theirs[field, i]
-            events[other, UNLIKE + row] += unlike
-
-
-@kernel
-def find_unplayed(totals: Words, columns: Words) -> int:
-    """Keep, at the front of `columns`, those whose sessions have no stop yet; count them."""
-    count = 0
-    for i in range(len(columns)):
-        columns[count] = columns[i]
-        count += totals[s.STOP, columns[i]] == 0
-    return count
+    totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
+    lanes = k.target.vector_bits // 64
+    with k.count(0, k.number("others")) as other:
+        theirs, array = (
+            earlier.after(other * s.TOTALS * n),
+            k.array("sums").after(other * t.OF_PAIRS.size),
+        )
+        with _adding(k, t.OF_PAIRS, array, lanes) as sums, k.count(0, n, lanes) as first:
+            t.add_pair(
+                sums, *(_row(k, x.after(first), n, n - first, lanes) for x in (totals, theirs))
+            )

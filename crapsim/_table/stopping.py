@@ -1,5 +1,7 @@
 """When a session stops, and what then becomes of the bets."""
 
+from typing import Any
+
 from crapsim._table.bets import DONT, Layout, Spot, layout_of
 from crapsim._table.limits import Ends, Limits, Stop
 
@@ -17,17 +19,25 @@ def in_contracts(limits: Limits, layout: Layout) -> int:
     return cents
 
 
+def stop_rules(
+    ends: Ends, net: Any, broke: Any, leaving: Any, seven_outs: Any, rolls: Any
+) -> tuple[tuple[Any, int], ...]:
+    """List the rules that come after the goal, in order. A kernel's values can be given too."""
+    return (
+        (broke, Stop.RUIN),
+        (net <= ends.losing_net, Stop.STOP_LOSS),
+        (leaving, Stop.LEFT),
+        (seven_outs >= ends.shooters, Stop.SHOOTERS),
+        (rolls >= ends.last_roll, ends.last_stop),
+    )
+
+
 def why_stop(ends: Ends, net: int, broke: bool, leaving: bool, seven_outs: int, rolls: int) -> int:
-    """Apply the stop rules that come after the goal. Return 0 if none holds."""
-    if broke:
-        return Stop.RUIN
-    if net <= ends.losing_net:
-        return Stop.STOP_LOSS
-    if leaving:
-        return Stop.LEFT
-    if seven_outs == ends.shooters:
-        return Stop.SHOOTERS
-    return ends.last_stop if rolls == ends.last_roll else 0
+    """Return the first of the `stop_rules` that holds, or 0."""
+    for holds, stop in stop_rules(ends, net, broke, leaving, seven_outs, rolls):
+        if holds:
+            return stop
+    return 0
 
 
 def left_up(limits: Limits, layout: Layout, at_goal: bool) -> Layout:

@@ -3,7 +3,7 @@ import pytest
 
 import crapsim
 from crapsim._api.verify import suite
-from crapsim._base import jit
+from crapsim._compiler.codegen.cpu import cpu_kernel
 from crapsim._engine.games import rounds_kernel as rounds
 from crapsim._table.dice import streams
 
@@ -41,12 +41,14 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
 
 
 def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
-    crapsim.simulate_walks(1, start=1)  # walks share the rule, and must not cache the wrong one
-    crapsim.simulate_walks(1, start=1, p=0.5)
-    monkeypatch.setattr(rounds, "_END_11", rounds._END_7)  # an 11 now loses on the come-out
-    # Compile afresh, with no cache.
-    monkeypatch.setattr(rounds, "play_roll", jit.helper(rounds.play_roll.py_func))
-    monkeypatch.setattr(rounds, "play_rounds", jit.numba.njit(rounds.play_rounds.py_func))
+    play_rounds = cpu_kernel(rounds.play_rounds.__wrapped__)  # compiled afresh, and for this test
+
+    def with_a_wrong_rule(*options):
+        with monkeypatch.context() as patch:
+            patch.setattr(rounds, "_END_11", rounds._END_7)  # an 11 now loses on the come-out
+            return play_rounds(*options)
+
+    monkeypatch.setattr("crapsim._engine.games.jobs.play_rounds", with_a_wrong_rule)
     ran = command("verify", "-n", 10_000, "--seed", 1)
     failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}
     assert ran.status == 1 and {"kernel = reference: rounds", "exact: rounds"} <= failed

@@ -15,6 +15,7 @@ from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.interpreter import advance, evaluate
 from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, ROUNDINGS, Op
 from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update, Variable
+from crapsim._engine.compiled.step_kernel import MachineStep
 from tests.helpers import python
 
 SESSIONS = 256
@@ -104,7 +105,7 @@ class Writer:
             safe = self.add(Op.SELECT, "float", small, x, self.constant(0.0))
             self.add(op, kind, self.add(pick(ROUNDINGS), "float", safe), value=ANY)
         elif op is Op.TO_FLOAT:
-            self.add(op, kind, self.clamped(-(10**6), 10**6))
+            self.add(op, kind, self.clamped(-(most := pick([10**4, 10**6])), most))
         elif op in (*LIBM, Op.FMA):  # only a finite result is defined
             result = self.add(op, "unsafe", *map(self.operand, operand_types(op, kind)))
             size = self.add(Op.FABS, "unsafe", result)
@@ -227,11 +228,16 @@ def test_domains_join_and_meet_as_sets_do():
                 assert not (a.covers(b) and b.allows(x)) or a.allows(x)
 
 
-@pytest.mark.parametrize("bits", [32, 64])
+def advanced(fitted, inputs, bits):
+    found = advance(fitted, inputs, f"i{bits // 8}")
+    return found | {name: found[name] + inputs[name] for name in fitted.sums}
+
+
+@pytest.mark.parametrize("bits", [16, 32, 64])
 def test_a_fitted_program_is_exact_in_its_words_or_abandons(bits):
     played = would_wrap = 0
     for program, fitted, inputs in fitted_programs(range(150), bits):
-        right, found = advance(program, inputs, object), advance(fitted, inputs, f"i{bits // 8}")
+        right, found = advance(program, inputs, object), advanced(fitted, inputs, bits)
         kept = found[STATUS] != ABANDONED
         assert_same(found, right, right, kept)
         wholes = [x for x in right.values() if x.dtype == object]
@@ -240,16 +246,15 @@ def test_a_fitted_program_is_exact_in_its_words_or_abandons(bits):
     assert would_wrap > 100 and played > 150 * SESSIONS / 2  # so both outcomes were tried
 
 
-@pytest.mark.parametrize(("bits", "generic"), [(32, False), (64, False), (32, True)])
-def test_machine_code_equals_the_interpreter(bits, generic, monkeypatch):
-    if generic:
-        monkeypatch.setattr(cpu, "host", lambda: ("generic", ""))
+@pytest.mark.parametrize("bits", [16, 32, 64])
+def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
+    monkeypatch.setattr(MachineStep, "_write_finish", lambda *_: None)  # these are not sessions
     seen = set()
     for _, fitted, inputs in fitted_programs(range(70), bits):
         start = {v.name: inputs.get(v.name, np.zeros(SESSIONS, int)) for v in fitted.variables}
-        step = cpu.compile_step.__wrapped__(fitted, bits)
-        found = {name: x[1] for name, x in step.trace(start, np.zeros((1, SESSIONS))).items()}
-        right = advance(fitted, inputs, f"i{bits // 8}")
+        step = MachineStep(fitted, None, bits, 2**62, 1, cpu.host())
+        found = {name: x[1] for name, x in step.trace(start, np.ones((1, SESSIONS))).items()}
+        right = advanced(fitted, inputs, bits)
         assert_same(found, right, [STATUS])
         assert_same(found, right, right, right[STATUS] != ABANDONED)
         seen |= {instruction.op for instruction in fitted.instructions}
@@ -274,10 +279,10 @@ def test_a_budget_bounds_each_pass_and_their_sum_and_can_be_cancelled():
 def test_code_that_the_garbage_collector_frees_does_not_crash():
     code = """
 import gc
-from crapsim._compiler.codegen.cpu import load
+from crapsim._compiler.codegen.cpu import host, load
 gc.disable()  # so that a context and its engine are found in one collection
 for i in range(20):
-    cycle = [load(f"define i64 @f() {{ ret i64 {i} }}", "f")]
+    cycle = [load(f"define i64 @f() {{ ret i64 {i} }}", "f", host())]
     cycle.append(cycle)
 gc.collect()
 print("alive")

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from crapsim._compiler.codegen.cpu import load
+from crapsim._compiler.codegen.cpu import host, load
 
 SOURCES = {}  # by the PTX that was made from each
 LAUNCHES = []
@@ -104,7 +104,7 @@ class Module:
 
     def get_function(self, name):
         assert f"@{name}(" in self._assembly
-        self._loaded = load(_for_the_cpu(self._assembly), "every_thread")
+        self._loaded = load(_for_the_cpu(self._assembly), "every_thread", host())
 
         def launch(grid, block, arguments):
             kinds = [ctypes.c_int64] * len(arguments)

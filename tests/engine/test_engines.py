@@ -24,14 +24,13 @@ from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.step import compile_session
 from crapsim._engine import choice
-from crapsim._engine import play as sessions
 from crapsim._engine.compiled import engine as compiled
 from crapsim._engine.compiled import variants
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.tables import engine as tables
 from crapsim._results import ledger
 from crapsim._strategy.setup import make_setup
-from crapsim._strategy.statistics import NET, STOP
+from crapsim._strategy.statistics import NET
 from tests import pitfalls
 from tests.helpers import MOLLY
 
@@ -43,15 +42,24 @@ del PITFALLS["NamedTuple"]
 @pytest.fixture
 def played(monkeypatch):
     """By engine, the sessions that it has finished in batches of a run."""
-    record, play_on = collections.defaultdict(set), sessions.Batch.play_on
+    record = collections.defaultdict(set)
 
-    def noting(batch, engine):
-        play_on(batch, engine)
-        name = (engine.step.bits, len(engine.step.rows)) if hasattr(engine, "step") else "tables"
-        done = batch.columns[batch.totals[STOP, batch.columns] != 0]
-        record[name].update((batch.first + done).tolist())
+    def note(cls, method, skipped):
+        def noting(engine, *arguments):
+            left = play(engine, *arguments)
+            _, first, offsets, _, *more = arguments[skipped:]
+            if len(more) < 2:  # a trial and a spot check have a limit too
+                is_code = hasattr(engine, "step")
+                name = (engine.step.bits, engine.step.program.digest) if is_code else "tables"
+                record[name].update((first + np.delete(offsets, left)).tolist())
+            return left
 
-    monkeypatch.setattr(sessions.Batch, "play_on", noting)
+        play = getattr(cls, method)
+        monkeypatch.setattr(cls, method, noting)
+
+    note(tables.TableEngine, "play", 0)
+    note(compiled.CompiledEngine, "play", 0)
+    note(compiled.CompiledEngine, "add_to", 1)
     return record
 
 
@@ -185,9 +193,10 @@ def test_the_check_catches_99_in_100_planted_faults():
 def test_the_spot_check_sees_each_engine_all_through_the_run(engine, is_faulty, monkeypatch):
     play = engine.play
 
-    def wrong(self, key, first, columns, totals, *rest):
-        play(self, key, first, columns, totals, *rest)
-        totals[NET, columns] += 100 * is_faulty(self, first + columns)
+    def wrong(self, key, first, offsets, check, totals, *rest):
+        left = play(self, key, first, offsets, check, totals, *rest)
+        totals[NET] += 100 * is_faulty(self, first + offsets)
+        return left
 
     monkeypatch.setattr(engine, "play", wrong)
     monkeypatch.setenv("CRAPSIM_ENGINE", "tables" if engine is tables.TableEngine else "compiled")

@@ -98,7 +98,6 @@ def test_functions(gpu, name):
 def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, monkeypatch):
     monkeypatch.setattr(refill, "FIRST_STEPS", 3)
     monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
-    monkeypatch.setattr(sessions, "HOST_COLUMNS", 128)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert_same(crapsim.simulate_sessions, strategy, 400, **options, keep=True)

@@ -7,6 +7,7 @@ import crapsim
 from crapsim._api.verify.reference import compiled_difference, first_difference
 from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob
+from crapsim._engine.sums import WINDOW
 from crapsim._engine.tables import engine as tables
 from crapsim._engine.tables import packed
 from crapsim._strategy.setup import make_setup
@@ -28,13 +29,18 @@ def sessions_differ(strategy, n, **options):
 @pytest.mark.parametrize(
     ("start", "stop"), [(0, 1), (0, 9000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
 )
-def test_dealt_games(job, start, stop):
+def test_dealt_games(job, start, stop, processor):
     assert first_difference(job, 1, start, stop) is None
 
 
-def test_rounds_at_the_end_of_a_block_and_beyond():
-    result = crapsim.simulate_rounds(BLOCK + LANES, seed=2, keep=True)
-    for index in (BLOCK - LANES, BLOCK - 1, BLOCK, BLOCK + LANES - 1):
+def test_rounds_at_the_end_of_a_block_and_beyond(processor):
+    result = crapsim.simulate_rounds(2 * BLOCK + LANES, seed=2, keep=True)
+    counted = crapsim.simulate_rounds(2 * BLOCK + LANES, seed=2)
+    assert (counted.wins, counted.total_rolls) == (
+        result.trials.won.sum(),
+        result.trials.rolls.sum(),
+    )
+    for index in (BLOCK - LANES, BLOCK - 1, BLOCK, 2 * BLOCK - 1, 2 * BLOCK + LANES - 1):
         game, kept = result.replay(index), [column[index] for column in result.trials.values()]
         assert kept == [game.won, len(game.rolls), game.point or 0]
 
@@ -43,20 +49,29 @@ def test_rounds_at_the_end_of_a_block_and_beyond():
     ("start", "goal", "bet", "n"),
     [(1, 2, 1, 200), (30, 50, 5, 200), (140, 400, 1, 3), (3, 300, 1, 70)],
 )
-def test_walks(start, goal, bet, n):
+def test_walks(start, goal, bet, n, processor):
     assert first_difference(WalksJob(start, goal, bet), 1, 5, 5 + n) is None
 
 
 @pytest.mark.parametrize("dice", [{"bias": SET}, {"bias": LOADED}, {"p": 0.48}, {"p": 1}])
-def test_walks_on_other_dice(dice):
+def test_walks_on_other_dice(dice, processor):
     assert first_difference(WalksJob(9, 200, 1, **dice), 1, 5, 75) is None
 
 
 @pytest.mark.parametrize("bias", [None, SET, LOADED])
-def test_sessions_in_tables_and_in_machine_code(bias):
+def test_sessions_in_tables_and_in_machine_code(bias, processor):
     options = {"rolls": 150, "bankroll": 400, "bias": bias}
     assert sessions_differ(f"{MOLLY}, hard 6 1", 10, **options) is None
-    assert compiled_difference(make_setup(f"{MOLLY}, hard 6 1", **options), 1, 20) == (None, 20)
+    assert compiled_difference(make_setup("pass 5, hard 6 1", **options), 1, 40, 16) == (None, 40)
+
+
+def test_machine_code_tallies_sessions_as_the_tables_do(processor, monkeypatch):
+    """Some sessions leave 16 bits, and some fall outside the histograms' windows."""
+    results = []
+    for engine in "tables", "compiled":
+        monkeypatch.setenv("CRAPSIM_ENGINE", engine)
+        results.append(crapsim.simulate_sessions("field 5 martingale", 20_001, rolls=24, seed=1))
+    assert results[0] == results[1] and results[0].quantile(0) < -WINDOW / 2
 
 
 def test_best_play():

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from crapsim._compiler.ir.fit import DoesNotFit
+from crapsim._compiler.step import CAPACITIES, compile_session
+from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob, columns_of
 from crapsim._run.job import Job
@@ -74,15 +78,13 @@ def compiled_difference(
     setup: Setup, seed: int, sessions: int, bits: int = 32, roomy: bool = False
 ) -> tuple[str | None, int]:
     """Check a strategy's machine code. Also count the sessions that it did not abandon."""
-    from crapsim._compiler.step import CAPACITIES, compile_session
-    from crapsim._engine.compiled.engine import CompiledEngine
-    from crapsim._engine.simd.draws import make_sampler, unless_fair
-
     compiled, key = compile_session(setup, CAPACITIES[roomy]), stream_key(seed, Purpose.SESSIONS)
-    sampler = unless_fair(make_sampler(setup.dice, setup.house.points))
-    engine = CompiledEngine(compiled, bits, sampler)
+    try:
+        engine = CompiledEngine(compiled, bits, make_sampler(setup.dice, setup.house.points))
+    except DoesNotFit:
+        return None, 0
     totals = np.zeros((TOTALS, sessions), np.int64)
-    engine.play(key, 0, np.arange(sessions), totals, lambda: None)
+    engine.play(key, 0, np.arange(sessions), lambda: None, totals)
     played = {i: totals_of(row) for i, row in enumerate(totals.T.tolist()) if row[STOP]}
     for index, found in played.items():
         if found != (right := play_session(setup, setup.rolls(Stream(key, index)))):

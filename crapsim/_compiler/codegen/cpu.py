@@ -1,23 +1,81 @@
-"""Machine code that advances a vector of sessions, a session to a lane."""
+"""Kernels for this machine's processor: what it can do, and how they are loaded and called."""
 
 import ctypes
+import os
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cache, partial, wraps
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.emit import Emitter
-from crapsim._compiler.ir.interpreter import Array
-from crapsim._compiler.ir.program import ROLL, STATUS, Program
+from crapsim._compiler.codegen.kernel import ENTRY, Kernel
+from crapsim._compiler.codegen.permutes import permuted
+from crapsim._compiler.codegen.values import Array, Operand, Register, Value
 
-# How many sessions advance together, and how many steps of rolls the ring holds.
-SESSION_LANES, RING = 8, 64
+Argument = NDArray[Any] | int | None
 
-# One step is too brief to be worth releasing the GIL for.
-_STEP = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2)
+_CACHE_LINE = 64
+_WORKSPACE = "workspace"
+# LLVM's own choice of instructions for this shows what a processor has, however it is named.
+_PROBE = f"""define <64 x i8> @probe(<64 x i8> %a, <64 x i8> %b) {{
+  %sum = add <64 x i8> %a, %b
+  %mixed = shufflevector <64 x i8> %sum, <64 x i8> poison,
+    <64 x i32> <{", ".join(f"i32 {lane * 23 % 64}" for lane in range(64))}>
+  ret <64 x i8> %mixed
+}}"""
+
+
+class Target(NamedTuple):
+    """A processor. With 512-bit vectors, it also has mask registers."""
+
+    name: str
+    features: str
+    checks_bounds: bool
+    has_avx2: bool = False
+    has_avx512: bool = False
+    permutes_bytes: bool = False  # across a whole 512-bit vector
+
+    @property
+    def vector_bits(self) -> int:
+        """Where registers have 128 bits, two of them make a vector."""
+        return 512 if self.has_avx512 else 256
+
+    def machine(self) -> Any:
+        import llvmlite.binding as llvm
+
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            cpu=self.name, features=self.features, opt=2, jit=True
+        )
+
+
+@cache
+def _target(name: str | None, features: str | None, checks_bounds: bool) -> Target:
+    import llvmlite.binding as llvm
+
+    if features is None:
+        features = "" if name else llvm.get_host_cpu_features().flatten()
+    target = Target(name or llvm.get_host_cpu_name(), features, checks_bounds)
+    with llvm.create_context() as context, llvm.parse_assembly(_PROBE, context) as probe:
+        text = target.machine().emit_assembly(probe)
+    sums = [line for line in text.splitlines() if "vpaddb" in line]
+    is_wide = any("zmm" in line for line in sums)
+    return target._replace(
+        has_avx2=is_wide or any("ymm" in line for line in sums),
+        has_avx512=is_wide,
+        permutes_bytes=is_wide and "vpermb" in text,
+    )
+
+
+def host() -> Target:
+    """Describe this machine's processor. numba's settings hold for our own kernels too."""
+    name, features = map(os.environ.get, ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"))
+    return _target(name, features, os.environ.get("NUMBA_BOUNDSCHECK") == "1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,79 +85,23 @@ class Loaded:
     address: int
 
 
-@dataclass(frozen=True)
-class MachineStep:
-    """A compiled loop: ``step(state, ring, now, until)`` returns the step that it reached."""
-
-    function: Loaded
-    program: Program
-    bits: int
-    rows: dict[str, int]  # where each variable lies in the state, in rows of one word a lane
-    size: int
-
-    def _views(self, states: Array) -> dict[str, Array]:
-        """Pick each variable's lanes out of states whose last axis holds all the rows."""
-        views = {}
-        for variable in self.program.variables:
-            rest = states[..., self.rows[variable.name] * SESSION_LANES :]
-            views[variable.name] = (
-                rest[..., : SESSION_LANES * 64 // self.bits].view(float)
-                if variable.type == "float"
-                else rest[..., :SESSION_LANES]
-            )
-        return views
-
-    def trace(self, start: Mapping[str, Array], rolls: Array) -> dict[str, Array]:
-        """Play rows of rolls from given variables. Return those at the start and after each row.
-
-        There is a column for each session, and a multiple of `SESSION_LANES` of them.
-        """
-        steps, sessions = rolls.shape
-        ring = np.ascontiguousarray(rolls, f"i{self.bits // 8}").reshape(steps, -1, SESSION_LANES)
-        states = np.empty((steps + 1, ring.shape[1], self.size * SESSION_LANES), ring.dtype)
-        views, step = self._views(states), _STEP(self.function.address)
-        booleans = {each.name for each in self.program.variables if each.type == "bool"}
-        for name, view in views.items():
-            values = start[name].reshape(-1, SESSION_LANES)
-            view[0] = -values.astype(int) if name in booleans else values
-        for before, after, row in zip(states, states[1:], ring, strict=False):
-            after[:] = before
-            state, roll = after.ctypes.data, row.ctypes.data
-            for vector in range(len(row)):
-                step(state + vector * after.strides[0], roll + vector * row.strides[0], 0, 1)
-        return {
-            name: (view != 0 if name in booleans else view).reshape(-1, sessions)
-            for name, view in views.items()
-        }
-
-
-def host() -> tuple[str, str]:
-    """Name the processor and its features. numba's settings for them hold here too."""
-    import llvmlite.binding as llvm
-    from numba import config
-
-    name, features = config.CPU_NAME, config.CPU_FEATURES
-    if features is None:
-        features = "" if name else llvm.get_host_cpu_features().flatten()
-    return name or llvm.get_host_cpu_name(), features
-
-
 def _free(engine: Any, context: Any) -> None:
     engine.close()
     context.close()
 
 
-def load(assembly: str, function: str) -> Loaded:
-    """Compile a module for this machine."""
+def load(assembly: str, function: str, target: Target) -> Loaded:
+    """Compile a module. Kernels are written as they should run, so it is hardly optimized."""
     import llvmlite.binding as llvm
 
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    name, features = host()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(cpu=name, features=features, opt=2, jit=True)
+    machine = target.machine()
     module = llvm.parse_assembly(assembly, context := llvm.create_context())
     module.verify()
+    with llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()) as builder:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()  # variables go from memory to registers
+        passes.add_loop_rotate_pass()
+        passes.run(module, builder)
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     loaded = Loaded(engine.get_function_address(function))
@@ -108,47 +110,112 @@ def load(assembly: str, function: str) -> Loaded:
     return loaded
 
 
-def _assembly(program: Program, bits: int, rows: dict[str, int]) -> str:
-    e = Emitter(SESSION_LANES, bits, has_avx2="+avx2" in host()[1].split(","))
-    words, kinds = e.types["int"], {variable.name: variable.type for variable in program.variables}
-    e.lines += [
-        "define i64 @step(ptr noalias %state, ptr noalias %ring, i64 %first, i64 %until)",
-        "nounwind {",
-        "entry:",
-    ]
-    address = {
-        name: e.put(f"getelementptr {words}, ptr %state, i64 {row}") for name, row in rows.items()
-    }
-
-    def read(name: str) -> str:
-        if name != ROLL:
-            return e.put(f"load {e.types[kinds[name]]}, ptr {address[name]}, align 4")
-        at = e.put(f"getelementptr {words}, ptr %ring, i64 {e.put(f'and i64 %now, {RING - 1}')}")
-        return e.put(f"load {words}, ptr {at}, align 4")
-
-    def write(name: str, value: str) -> None:
-        # Volatile, or LLVM makes masked stores, which are very slow on AMD processors.
-        e.do(f"store volatile {e.types[kinds[name]]} {value}, ptr {address[name]}, align 4")
-
-    # A lane whose session has ended starts the next.
-    ended = e.compare("icmp ne", "int", read(STATUS), "zeroinitializer")
-    for name, kind, initial, *_ in program.variables:
-        write(name, e.select(ended, kind, e.constant(kind, initial), read(name)))
-    e.lines += ["  br label %loop", "loop:", "  %now = phi i64 [%first, %entry], [%next, %loop]"]
-    e.step(program, read, write)
-    ends = e.put(f"icmp ne {words} {read(STATUS)}, zeroinitializer")
-    ends = e.put(f"bitcast {e.vector('i1')} {ends} to i{SESSION_LANES}")
-    none = e.put(f"icmp eq i{SESSION_LANES} {ends}, 0")
-    e.do("%next = add i64 %now, 1")
-    again = e.put(f"and i1 {none}, {e.put('icmp slt i64 %next, %until')}")
-    e.lines += [f"  br i1 {again}, label %loop, label %done", "done:", "  ret i64 %next", "}"]
-    return e.module()
+def aligned_zeros(size: int, dtype: Any = np.uint8) -> NDArray[Any]:
+    """Start on a cache line, so that no vector lies across two."""
+    raw = np.zeros(size * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return np.ndarray(size, dtype, raw.data, start)
 
 
-@lru_cache(maxsize=256)
-def compile_step(program: Program, bits: int) -> MachineStep:
-    rows, size = {}, 0
-    for variable in program.variables:
-        rows[variable.name] = size
-        size += 64 // bits if variable.type == "float" else 1
-    return MachineStep(load(_assembly(program, bits, rows), "step"), program, bits, rows, size)
+class CpuKernel(Kernel):
+    """It returns a number. Each array is passed with its size."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target, self.workspace_bytes = target, 0
+
+    def array(self, name: str, bits: int = 64) -> Array:
+        return Array(self, super().array(name, bits).pointer, bits, self.number(f"{name}.size"))
+
+    def check_bounds(self, array: Array, index: Value, lanes: int) -> None:
+        if self.target.checks_bounds:
+            self._declarations["declare void @llvm.trap()"] = None
+            with self.when((index < 0) | (index + lanes > array.size)):
+                self.do("call void @llvm.trap()")
+
+    def kept(self, size: int, bits: int = 64) -> Array:
+        """Make an array that starts as zeros, and lasts from one call to the next."""
+        array = self.array(_WORKSPACE, 8).after(self.workspace_bytes)
+        self.workspace_bytes += -(-size * bits // 8 // _CACHE_LINE) * _CACHE_LINE
+        return Array(self, array.pointer, bits, size)
+
+    def kept_variable(self, bits: int = 64, lanes: int = 1) -> Register:
+        return self.kept(lanes, bits).register(0, lanes)
+
+    def lookup(self, index: Value, entries: Sequence[int]) -> Value:
+        t = self.target
+        found = permuted(self, index, entries, t.has_avx2, t.has_avx512, t.permutes_bytes)
+        return super().lookup(index, entries) if found is None else found
+
+    def call(self, function: Value, *arguments: Array | Operand) -> Value:
+        """Call another kernel by its address, with its parameters in order."""
+        texts = [
+            f"ptr {x.pointer}, {self.cast(x.size, 64).typed}"
+            if isinstance(x, Array)
+            else self.cast(x, 64).typed
+            for x in arguments
+        ]
+        address = self.put(f"inttoptr {function.typed} to ptr")
+        return Value(self, self.put(f"call i64 {address}({', '.join(texts)})"), 64)
+
+    def leave(self, result: Operand) -> None:
+        self.do(f"ret {self.cast(result, 64).typed}")
+        self._lines.append(f"{self.fresh('unreached')}:")
+
+    def leave_if(self, condition: Value, result: Operand) -> None:
+        with self.when(condition):
+            self.leave(result)
+
+    def assembly(self) -> str:
+        return self._module("i64", "  ret i64 0")
+
+
+class CompiledKernel:
+    """A kernel in machine code. Calls do not hold the GIL."""
+
+    def __init__(self, kernel: CpuKernel) -> None:
+        self._loaded = load(kernel.assembly(), ENTRY, kernel.target)
+        self._parameters, self._workspace_bytes = kernel.parameters, kernel.workspace_bytes
+        self.address = self._loaded.address
+        words = [ctypes.c_int64] * (1 + len(self._parameters))
+        self._call = ctypes.CFUNCTYPE(*words)(self.address)
+        # For a kernel of numbers alone, which ends sooner than the GIL could be passed on.
+        self.holding_the_gil = ctypes.PYFUNCTYPE(*words)(self.address)
+
+    def bind(self, **given: Argument) -> Callable[[], int]:
+        """Fix the arguments, and give the kernel a new workspace. Extra arguments are ignored."""
+        if self._workspace_bytes:
+            given[_WORKSPACE] = aligned_zeros(self._workspace_bytes)
+        words = []
+        for name, bits in self._parameters.items():
+            if isinstance(value := given[name], np.ndarray):
+                if 8 * value.itemsize != bits or not value.flags.c_contiguous:
+                    raise TypeError(f"{name} must be a contiguous array of {bits}-bit numbers")
+                given[f"{name}.size"], value = value.size, value.ctypes.data
+            elif bits:
+                assert value is None, "an array is needed, or None if it will not be used"
+                given[f"{name}.size"] = 0
+            words.append(value or 0)
+        bound = partial(self._call, *words)
+        vars(bound).update(arrays=given, code=self)  # which must live as long as it does
+        return bound
+
+    def __call__(self, **given: Argument) -> int:
+        return self.bind(**given)()
+
+
+def cpu_kernel(write: Callable[..., None]) -> Callable[..., CompiledKernel]:
+    """Make `write(kernel, *options)` a function of the options, which compiles it once."""
+    lock = Lock()
+
+    @cache
+    def compiled(target: Target, *options: object) -> CompiledKernel:
+        write(kernel := CpuKernel(target), *options)
+        return CompiledKernel(kernel)
+
+    @wraps(write)
+    def function(*options: object) -> CompiledKernel:
+        with lock:
+            return compiled(host(), *options)
+
+    return function

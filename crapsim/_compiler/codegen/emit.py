@@ -2,10 +2,12 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Mapping
 
+from crapsim._compiler.codegen.kernel import Kernel
+from crapsim._compiler.codegen.values import Register, Value, type_of
 from crapsim._compiler.ir.ops import FUNCTIONS, Op
-from crapsim._compiler.ir.program import Instruction, Program
+from crapsim._compiler.ir.program import ROLL, STATUS, Instruction, Program, Variable
 
 _COMPARISONS = {
     Op.LESS: "icmp slt",
@@ -24,187 +26,162 @@ _ON_WORDS = {
     Op.BIT_XOR: "xor",
     Op.AND: "and",
 }
-_PERMUTED = 8  # AVX2 looks up this many ints with one instruction
+
+
+def stored_bits(variable: Variable, bits: int) -> int:
+    """A float is stored as its bits, and a boolean as a word of all ones."""
+    return 64 if variable.type == "float" else bits
 
 
 class Emitter:
-    """Collects a module's lines. With more than one lane, a boolean is a word of all ones."""
+    """Without mask registers, a boolean is a word of all ones during the step too."""
 
-    def __init__(self, lanes: int, bits: int, has_avx2: bool = False) -> None:
-        self.lanes, self.bits = lanes, bits
-        self.lines: list[str] = []
-        self.declarations: dict[str, None] = {}
-        self._permutes = has_avx2 and bits == 32 and lanes == _PERMUTED
-        self._count = 0
+    def __init__(
+        self, kernel: Kernel, program: Program, stored: Mapping[str, Register], has_masks: bool
+    ) -> None:
+        self._k, self._program, self._stored, self._has_masks = kernel, program, stored, has_masks
+        self.lanes, self.bits = lanes, bits = stored[STATUS].lanes, stored[STATUS].bits
         self.types = {
-            "int": self.vector(f"i{bits}"),
-            "float": self.vector("double"),
-            "bool": self.vector(f"i{bits}") if lanes > 1 else "i1",
+            "int": type_of(f"i{bits}", lanes),
+            "float": type_of("double", lanes),
+            "bool": type_of("i1" if has_masks else f"i{bits}", lanes),
         }
 
-    def vector(self, scalar: str) -> str:
-        return f"<{self.lanes} x {scalar}>" if self.lanes > 1 else scalar
-
-    def fresh(self, prefix: str = "%t") -> str:
-        self._count += 1
-        return f"{prefix}{self._count}"
-
-    def put(self, text: str) -> str:
-        """Add an instruction, and return the name of its result."""
-        self.lines.append(f"  {(name := self.fresh())} = {text}")
-        return name
-
-    def do(self, text: str) -> None:
-        self.lines.append(f"  {text}")
-
-    def intrinsic(self, name: str, result: str, *args: tuple[str, str]) -> str:
-        self.declarations[
-            f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in args)})"
-        ] = None
-        return self.put(f"call {result} @llvm.{name}({', '.join(map(' '.join, args))})")
-
-    def constant(self, kind: str, value: float) -> str:
+    def _constant(self, kind: str, value: float) -> str:
         if kind == "float":
-            scalar, text = "double", f"0x{struct.pack('>d', value).hex()}"
-        else:
-            scalar, text = f"i{self.bits}", str(-int(value) if kind == "bool" else int(value))
-        return f"splat ({scalar} {text})" if self.lanes > 1 else text
+            text = f"0x{struct.pack('>d', value).hex()}"
+            return f"splat (double {text})" if self.lanes > 1 else text
+        bits = 1 if kind == "bool" and self._has_masks else self.bits
+        return self._k.cast(-int(value) if kind == "bool" else int(value), bits, self.lanes).name
 
-    def table(self, scalar: str, entries: Collection[object]) -> str:
-        name, items = self.fresh("@table"), ", ".join(f"{scalar} {entry}" for entry in entries)
-        self.declarations[f"{name} = private constant [{len(entries)} x {scalar}] [{items}]"] = None
-        return name
+    def _words(self, name: str) -> Value:
+        return Value(self._k, name, self.bits, self.lanes)
 
-    def select(self, condition: str, kind: str, if_true: str, if_false: str) -> str:
-        words, zero, own = self.types["int"], self.constant("int", 0), self.types[kind]
-        if self.lanes > 1 and kind != "float" and zero in (if_true, if_false):
-            if if_true == zero:
-                condition, if_true = self._negated(condition), if_false
-            return self.put(f"and {words} {condition}, {if_true}")
-        if self.lanes > 1:
-            condition = self.put(f"icmp slt {words} {condition}, zeroinitializer")
-        return self.put(
-            f"select {self.vector('i1')} {condition}, {own} {if_true}, {own} {if_false}"
-        )
+    def _read(self, variable: Variable) -> str:
+        word = self._stored[variable.name]
+        if variable.type == "float":
+            return self._k.put(f"bitcast {word.typed} to {self.types['float']}")
+        return (word < 0 if variable.type == "bool" and self._has_masks else word).name
+
+    def _write(self, variable: Variable, value: str, where: str | None, adds: bool = False) -> None:
+        k, stored, kind = self._k, self._stored[variable.name], variable.type
+        if kind == "bool" and self._has_masks:
+            value = Value(k, value, 1, self.lanes).to(self.bits, signed=True).name
+        if kind == "float":
+            value = self._select(where, kind, value, self._read(variable)) if where else value
+            value = k.put(f"bitcast {self.types[kind]} {value} to {stored.type}")
+        elif where:
+            otherwise = self._constant("int", 0) if adds else stored.name
+            value = self._select(where, "int", value, otherwise)
+        words = Value(k, value, stored.bits, self.lanes)
+        # Volatile, or LLVM makes masked stores, which are very slow on AMD processors.
+        stored.set(stored + words if adds else words, volatile=where is not None)
+
+    def _select(self, condition: str, kind: str, if_true: str, if_false: str) -> str:
+        zero, own = self._constant("int", 0), self.types[kind]
+        if not self._has_masks:
+            if kind != "float" and zero in (if_true, if_false):
+                if if_true == zero:
+                    condition, if_true = self._negated(condition), if_false
+                return self._k.put(f"and {own} {condition}, {if_true}")
+            condition = (self._words(condition) < 0).name
+        mask = type_of("i1", self.lanes)
+        return self._k.put(f"select {mask} {condition}, {own} {if_true}, {own} {if_false}")
 
     def _negated(self, condition: str) -> str:
-        return self.put(f"xor {self.types['bool']} {condition}, {self.constant('bool', True)}")
+        return self._k.put(f"xor {self.types['bool']} {condition}, {self._constant('bool', True)}")
 
-    def compare(self, how: str, kind: str, a: str, b: str) -> str:
-        bits = self.put(f"{how} {self.types[kind]} {a}, {b}")
-        if self.lanes == 1:
-            return bits
+    def _boolean(self, condition: Value) -> str:
+        if self._has_masks:
+            return condition.name
         # The fence emits nothing. Without it LLVM narrows masks to bits, and repacks them.
-        words, scalar = self.types["int"], "float" if self.bits == 32 else "double"
-        mask, floats = self.put(f"sext {self.vector('i1')} {bits} to {words}"), self.vector(scalar)
-        mask = self.put(f"bitcast {words} {mask} to {floats}")
-        mask = self.intrinsic(f"arithmetic.fence.v{self.lanes}f{self.bits}", floats, (floats, mask))
-        return self.put(f"bitcast {floats} {mask} to {words}")
+        k, words = self._k, condition.to(self.bits, signed=True)
+        count = self.lanes * self.bits // 32
+        floats = type_of("float", count)
+        mask = k.put(f"bitcast {words.typed} to {floats}")
+        mask = k.intrinsic(f"arithmetic.fence.v{count}f32", floats, (floats, mask))
+        return k.put(f"bitcast {floats} {mask} to {words.type}")
 
-    def _overloaded(self, name: str, kind: str, *args: str) -> str:
-        own, scalar = self.types[kind], "f64" if kind == "float" else f"i{self.bits}"
-        suffix = f"v{self.lanes}{scalar}" if self.lanes > 1 else scalar
-        return self.intrinsic(f"{name}.{suffix}", own, *((own, arg) for arg in args))
+    def _of_floats(self, function: Op, args: list[str]) -> str:
+        own, suffix = self.types["float"], f"v{self.lanes}" * (self.lanes > 1) + "f64"
+        return self._k.intrinsic(f"{function.value}.{suffix}", own, *((own, x) for x in args))
 
-    def _quotient(self, x: str, low: float, divisor: int) -> str:
+    def _quotient(self, x: Value, low: float, divisor: int) -> Value:
         """Divide, rounding down. A number that may be negative is moved up first."""
-        words, lift = self.types["int"], -int(min(low, 0) // divisor)
         if divisor & divisor - 1 == 0:
-            return self.put(f"ashr {words} {x}, {self.constant('int', divisor.bit_length() - 1)}")
-        x = self.put(f"add {words} {x}, {self.constant('int', lift * divisor)}")
-        x = self.put(f"udiv {words} {x}, {self.constant('int', divisor)}")
-        return self.put(f"sub {words} {x}, {self.constant('int', lift)}")
+            return x.signed_shift(divisor.bit_length() - 1)
+        lift = -int(min(low, 0) // divisor)
+        text = f"udiv {(x + lift * divisor).typed}, {self._constant('int', divisor)}"
+        return self._words(self._k.put(text)) - lift
 
-    def _lookup(self, index: str, entries: tuple[int, ...]) -> str:
-        """An index that is out of range gives some entry, and never reads outside the table."""
-        words, scalar = self.types["int"], f"i{self.bits}"
-        if len(entries) < self.bits and set(entries) <= {0, 1}:
-            packed = self.constant("int", sum(entry << i for i, entry in enumerate(entries)))
-            index = self.put(f"and {words} {index}, {self.constant('int', self.bits - 1)}")
-            shifted = self.put(f"lshr {words} {packed}, {index}")
-            return self.put(f"and {words} {shifted}, {self.constant('int', 1)}")
-        if self._permutes and len(entries) <= 2 * _PERMUTED:
-            rows = [
-                (entries[i : i + _PERMUTED] + (0,) * _PERMUTED)[:_PERMUTED]
-                for i in range(0, len(entries), _PERMUTED)
-            ]
-            texts = ("<" + ", ".join(f"i32 {entry}" for entry in row) + ">" for row in rows)
-            low, *high = (
-                self.intrinsic("x86.avx2.permd", words, (words, text), (words, index))
-                for text in texts
-            )
-            beyond = self.compare("icmp sgt", "int", index, self.constant("int", _PERMUTED - 1))
-            return self.select(beyond, "int", high[0], low) if high else low
-        table, result = self.table(scalar, entries), "poison"
-        index = self._overloaded(
-            "umin",
-            "int",
-            self.put(f"freeze {words} {index}"),
-            self.constant("int", len(entries) - 1),
-        )
-        for lane in range(self.lanes):
-            at = (
-                self.put(f"extractelement {words} {index}, i32 {lane}") if self.lanes > 1 else index
-            )
-            address = self.put(f"getelementptr {scalar}, ptr {table}, {scalar} {at}")
-            entry = self.put(f"load {scalar}, ptr {address}")
-            result = (
-                self.put(f"insertelement {words} {result}, {scalar} {entry}, i32 {lane}")
-                if self.lanes > 1
-                else entry
-            )
-        return result
+    def _lookup(self, index: Value, entries: tuple[int, ...]) -> Value:
+        if self.bits > 16 and len(entries) < self.bits and set(entries) <= {0, 1}:
+            packed = sum(entry << i for i, entry in enumerate(entries))
+            return self._k.cast(packed, self.bits, self.lanes) >> (index & self.bits - 1) & 1
+        return self._k.lookup(index, entries)
+
+    def _converted(self, step: Instruction, x: str) -> str:
+        """Processors convert no whole numbers narrower than 32 bits."""
+        k, floats, bits = self._k, self.types["float"], max(self.bits, 32)
+        if step.op is Op.TO_FLOAT:
+            return k.put(f"sitofp {self._words(x).to(bits, signed=True).typed} to {floats}")
+        words = type_of(f"i{bits}", self.lanes)
+        name = k.put(f"freeze {words} {k.put(f'fptosi {floats} {x} to {words}')}")
+        return Value(k, name, bits, self.lanes).to(self.bits).name
 
     def _instruction(self, step: Instruction, args: list[str], sources: list[Instruction]) -> str:
-        op, kind, own = step.op, step.type, self.types[step.type]
+        k, op, kind = self._k, step.op, step.type
         if op is Op.CONST:
-            return self.constant(kind, step.value)
+            return self._constant(kind, step.value)
         if op is Op.ASSUME:
             return args[0]
         if op is Op.NOT:
             return self._negated(args[0])
         if op in _COMPARISONS:
-            return self.compare(_COMPARISONS[op], sources[0].type, *args)
+            text = f"{_COMPARISONS[op]} {self.types[sources[0].type]} {', '.join(args)}"
+            return self._boolean(Value(k, k.put(text), 1, self.lanes))
         if op is Op.SELECT:
-            return self.select(args[0], kind, *args[1:])
+            return self._select(args[0], kind, *args[1:])
         if op in (Op.MIN, Op.MAX):
-            return self._overloaded(f"s{op.value}", kind, *args)
+            return self._words(args[0]).call(f"s{op.value}", self._words(args[1])).name
         if op in FUNCTIONS:
-            return self._overloaded(op.value, kind, *args)
+            return self._of_floats(op, args)
         if op is Op.QUOTIENT:
-            return self._quotient(args[0], sources[0].domain.low, sources[1].value)
+            dividend, divisor = sources
+            return self._quotient(self._words(args[0]), dividend.domain.low, divisor.value).name
         if op is Op.LOOKUP:
-            return self._lookup(args[0], step.value)
+            return self._lookup(self._words(args[0]), step.value).name
         if op in (Op.TO_FLOAT, Op.TO_INT):
-            cast, source = "sitofp" if op is Op.TO_FLOAT else "fptosi", self.types[sources[0].type]
-            return self.put(f"freeze {own} {self.put(f'{cast} {source} {args[0]} to {own}')}")
-        return self.put(
-            f"{(_ON_FLOATS if kind == 'float' else _ON_WORDS)[op]} {own} {', '.join(args)}"
-        )
+            return self._converted(step, args[0])
+        instruction = (_ON_FLOATS if kind == "float" else _ON_WORDS)[op]
+        return k.put(f"{instruction} {self.types[kind]} {', '.join(args)}")
 
-    def step(
-        self, program: Program, read: Callable[[str], str], write: Callable[[str, str], None]
-    ) -> None:
+    def begin(self, first: Mapping[str, float], where: Value | None = None) -> None:
+        """Give the variables their first values."""
+        mask = None if where is None else self._boolean(where)
+        for variable in self._program.variables:
+            self._write(variable, self._constant(variable.type, first[variable.name]), mask)
+
+    def step(self, roll: Value, where: Value | None = None) -> None:
         """Emit the step. Variables are read late and written early, which spares registers."""
-        steps, values = program.instructions, dict[int, str]()
+        steps, variables = self._program.instructions, {v.name: v for v in self._program.variables}
         read_at = {step.value: i for i, step in enumerate(steps) if step.op is Op.VARIABLE}
-        written_at = defaultdict[int, list[str]](list)
-        for variable in program.variables:
-            written_at[variable.next].append(variable.name)
+        values = {i: roll.to(self.bits).name for name, i in read_at.items() if name == ROLL}
+        mask = None if where is None else self._boolean(where)
+        written_at = defaultdict[int, list[Variable]](list)
+        for variable in variables.values():
+            written_at[variable.next].append(variable)
 
         def value(i: int) -> str:
             if i not in values:
-                values[i] = read(steps[i].value)
+                values[i] = self._read(variables[steps[i].value])
             return values[i]
 
         for i, step in enumerate(steps):
             if step.op is not Op.VARIABLE:
                 sources = [steps[arg] for arg in step.args]
                 values[i] = self._instruction(step, list(map(value, step.args)), sources)
-            for name in written_at[i]:
-                if name in read_at:
-                    value(read_at[name])  # read the old value before it is overwritten
-                write(name, value(i))
-
-    def module(self) -> str:
-        return "\n".join([*self.declarations, *self.lines])
+            for variable in written_at[i]:
+                if variable.name in read_at:
+                    value(read_at[variable.name])  # read the old value before it is overwritten
+                self._write(variable, value(i), mask, variable.name in self._program.sums)

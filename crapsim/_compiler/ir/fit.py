@@ -1,4 +1,4 @@
-"""Makes a program safe in 32-bit or 64-bit words.
+"""Makes a program safe in words of 16, 32 or 64 bits.
 
 Interval arithmetic finds the few places where a number could overflow. A check there abandons
 the session, so a wrapped number never reaches a result.
@@ -6,13 +6,18 @@ the session, so a wrapped number never reaches a result.
 
 import math
 from collections import defaultdict
-from functools import reduce
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial, reduce
 
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update
+
+# In 16 bits, the program's `sums` must be emptied into wider words after so many steps.
+STEPS_PER_SUM = 8
 
 _EXACT_IN_DOUBLES = 2**52
 
@@ -26,8 +31,11 @@ class _Fitter:
         self.graph = Graph()
         self.limit = 2 ** (bits - 1) - 1
         self.total = min(self.limit // 2, most)
-        self.usual = self.total >> 7  # leaves room to add up amounts and multiply them by a pay
+        # These leave room to add up amounts, and to multiply a stake by a pay.
+        self.usual = self.total >> (1 if bits == 16 else 7)
+        self.stake = self.total >> (4 if bits == 16 else 7)
         self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
+        self._unsigned: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._failures: list[Node] = []
 
     def bounded(self, x: Node, size: int) -> Node:
@@ -38,9 +46,19 @@ class _Fitter:
         self._checked[size][x] = None
         return self.graph.assume(x, Domain(-size, size))
 
+    def stored(self, x: Node, size: int) -> Node:
+        """Bound what a variable takes. Such a value always matters, so its sign is certain."""
+        if x.type != "int" or x.is_constant or x.domain.low < 0 or size & size + 1:
+            return self.bounded(x, size)
+        if x.domain.high > size:
+            self._unsigned[size][x] = None
+        return self.graph.assume(x, Domain(0, size))
+
     def failure(self) -> Node:
         """Return the condition that some check has failed."""
         g, failures = self.graph, list(self._failures)
+        for size, nodes in self._unsigned.items():  # a processor joins three words at once
+            self._checked[size][reduce(partial(g.apply, Op.BIT_OR), nodes)] = None
         for size, nodes in self._checked.items():
             if highs := [x for x in nodes if x.domain.high > size]:
                 failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
@@ -56,7 +74,7 @@ class _Fitter:
             if not factor.is_constant:
                 factor = self.bounded(factor, math.isqrt(self.limit))
             room = max(1, self.limit // int(factor.domain.size or 1))
-            return self.bounded(other, min(room, 8 * self.usual)), factor
+            return self.bounded(other, min(room, 8 * self.stake)), factor
         if op is Op.QUOTIENT and a.domain.low < 0:  # it is moved up before it is divided
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         return a, b
@@ -86,18 +104,44 @@ class _Fitter:
         return g.build(op, args, step.value)
 
 
-def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
+def _pure_sums(program: Program) -> frozenset[str]:
+    """Find the totals that are only added to, and that nothing else depends on."""
+    held: list[frozenset[str]] = []  # the totals that each value is the sum of, with other terms
+    read = set[str]()
+    for step in program.instructions:
+        args, own = [held[arg] for arg in step.args], frozenset[str]()
+        if step.op is Op.VARIABLE:
+            own = frozenset([step.value])
+        elif step.op is Op.ADD:
+            own = args[0] ^ args[1]
+        elif step.op is Op.SUB:
+            own = args[0] - args[1]
+        elif step.op is Op.SELECT:
+            own = args[1] & args[2]
+        read |= frozenset().union(*args) - own
+        held.append(own)
+    for variable in program.variables:
+        read |= held[variable.next] ^ {variable.name}
+    return frozenset(v.name for v in program.variables if v.is_total and v.type == "int") - read
+
+
+def fit(
+    program: Program, results: list[str], bits: int, most: int, stakes: Collection[str] = ()
+) -> Program:
     """Add the checks. No variable that passes them is larger than `most`."""
-    fitter = _Fitter(bits, most)
+    fitter, sums = _Fitter(bits, most), _pure_sums(program) if bits == 16 else frozenset[str]()
     graph, sizes = fitter.graph, {}
     for variable in program.variables:
         roomy = variable.is_total or variable.domain.size <= fitter.total
-        sizes[variable.name] = size = fitter.total if roomy else fitter.usual
+        size = fitter.total if roomy else fitter.stake if variable.name in stakes else fitter.usual
+        sizes[variable.name] = fitter.limit // STEPS_PER_SUM if variable.name in sums else size
         if variable.type == "int" and abs(variable.initial) > size:
             raise DoesNotFit
     nodes: list[Node] = []
     for step in program.instructions:
-        if step.op is Op.VARIABLE:
+        if step.op is Op.VARIABLE and step.value in sums:
+            nodes.append(graph.node(0))
+        elif step.op is Op.VARIABLE:
             size = sizes.get(step.value, fitter.total)
             nodes.append(
                 graph.variable(step.value, step.type, step.domain.meet(Domain(-size, size)))
@@ -105,9 +149,7 @@ def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
         else:
             nodes.append(fitter.rebuilt(step, [nodes[arg] for arg in step.args]))
     updates = [
-        Update(
-            v.name, v.initial, v.domain, fitter.bounded(nodes[v.next], sizes[v.name]), v.is_total
-        )
+        Update(v.name, v.initial, v.domain, fitter.stored(nodes[v.next], sizes[v.name]), v.is_total)
         for v in program.variables
     ]
     failure = fitter.failure()
@@ -120,4 +162,4 @@ def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
     )
     if any(step.type == "int" and step.domain.size > fitter.limit for step in fitted.instructions):
         raise DoesNotFit
-    return fitted
+    return replace(fitted, sums=sums & {variable.name for variable in fitted.variables})

@@ -53,6 +53,8 @@ class Program:
 
     instructions: tuple[Instruction, ...]
     variables: tuple[Variable, ...]
+    # These variables are not read. A step gives what they gain, and its caller adds that up.
+    sums: frozenset[str] = frozenset()
 
     @staticmethod
     def of(updates: Iterable[Update], results: Iterable[str]) -> "Program":

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crapsim._base.errors import Disagreement
-from crapsim._compiler.codegen.cpu import SESSION_LANES
 from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.coverage import Feature, as_steps, features
 from crapsim._compiler.ir.interpreter import Array, evaluate
@@ -112,7 +111,7 @@ class _Checker:
         if state[STATUS] == ABANDONED:
             return None
         session, rolls = place.session.copy(), (*place.rolls, roll) if roll else ()
-        found = self._code.totals_of(state)
+        found = self._code.step.outputs.totals_of(state)
         try:
             session.step(throw_of(roll))
         except ValueError as error:
@@ -155,8 +154,7 @@ class _Checker:
         played.compared[lane], played.places[lane] = last, place
 
     def sessions(self) -> None:
-        start = {v.name: np.full(SESSION_LANES, v.initial) for v in self._program.variables}
-        trace = self._code.step.trace(start, np.zeros((1, SESSION_LANES)))
+        trace = self._code.step.trace({}, np.zeros((1, 1)))
         seated = tuple(trace[name].item(1, 0) for name in self._names)
         if not self._compared(_Moment(Session(self._setup), (), ()), (), seated):
             return
@@ -184,11 +182,8 @@ class _Checker:
                 yield Feature((variable.name, value < 0, (value * value).bit_length()), 1 << step)
 
     def branches(self) -> None:
-        room = _MOST_VALUES // (len(self._program.instructions) * _BRANCH_ROLLS * SESSION_LANES)
-        count, most = (
-            min(_BRANCHES, SESSION_LANES * room),
-            len(self._places) + _ROLLS_PER_ROUND * self._share,
-        )
+        count = min(_BRANCHES, _MOST_VALUES // (len(self._program.instructions) * _BRANCH_ROLLS))
+        most = len(self._places) + _ROLLS_PER_ROUND * self._share
         if not self._places:
             return
         picks = self._dice.random.integers(len(self._places), size=count)

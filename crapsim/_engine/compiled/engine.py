@@ -1,79 +1,88 @@
 """Plays sessions with a strategy's machine code."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.cpu import RING, SESSION_LANES, compile_step
-from crapsim._compiler.ir.program import FACE_SHIFT, FINISHED, STATUS
+from crapsim._compiler.codegen.cpu import Argument, aligned_zeros, host
 from crapsim._compiler.step import Compiled
-from crapsim._engine.compiled.lanes_kernel import IDLE, Lanes, Outputs, play_lanes
-from crapsim._engine.simd.draws import Sampler
+from crapsim._engine.compiled.lanes_kernel import BUFFERED, PAUSED, play_lanes
+from crapsim._engine.compiled.step_kernel import compile_step
+from crapsim._engine.compiled.totals import Outputs
+from crapsim._engine.dice.lanes import STEPS_PER_DRAW
+from crapsim._engine.dice.sampler import Sampler
+from crapsim._engine.tallies import SessionTally, TallyArrays
 from crapsim._strategy import statistics as s
-from crapsim._table.dice.streams import PAIR_OF_BYTE, Key
+from crapsim._table.dice.streams import Key
 
-CODE_OF_BYTE = np.array([sum(p) | min(p, default=0) << FACE_SHIFT for p in PAIR_OF_BYTE], np.uint8)
+Words = NDArray[np.int64]
 
-_INSTRUCTIONS_PER_CHECK = 10**8  # about 20 ms
-_CACHE_LINE = 64
-
-
-def _aligned(rows: int, bits: int) -> NDArray[np.integer]:
-    size = rows * SESSION_LANES * bits // 8
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + size].view(f"i{bits // 8}").reshape(rows, -1)
+_INSTRUCTIONS_PER_CHECK = 10**8  # about 30 ms
+_NO_TALLY = dict.fromkeys([*TallyArrays._fields, "add_sessions"])
 
 
 class CompiledEngine:
-    def __init__(self, compiled: Compiled, bits: int, sampler: Sampler | None) -> None:
-        self.compiled, program = compiled, compiled.fitted(bits)
-        self.step, self._sampler = compile_step(program, bits), sampler
-        self._steps = _INSTRUCTIONS_PER_CHECK // len(program.instructions)
-        rows, terms, weights = self.step.rows, [], list[int]()
-        for term in compiled.terms:
-            terms.append(
-                (rows[term.amount], rows[term.picker] if term.picker else -1, len(weights))
-            )
-            weights += term.weights
-        self._outputs = Outputs(
-            rows[STATUS],
-            np.array([rows[each.name] for each in s.STATISTICS], np.int64),
-            np.array([compiled.chip if each.is_money else 1 for each in s.STATISTICS], np.int64),
-            np.array(terms, np.int64).reshape(-1, 3),
-            np.array(weights, np.int64),
-        )
+    def __init__(self, compiled: Compiled, bits: int, sampler: Sampler) -> None:
+        self.compiled, self._sampler, program = compiled, sampler, compiled.fitted(bits)
+        outputs, rows = Outputs(compiled.chip, compiled.terms), max(sampler.rows, 1)
+        self.step = compile_step(program, outputs, bits, compiled.most, rows, host())
+        self._draws = _INSTRUCTIONS_PER_CHECK // STEPS_PER_DRAW // len(program.instructions)
 
-    def totals_of(self, state: Mapping[str, Any]) -> s.Totals:
-        """Read one session's variables, as the kernel does when it has finished."""
-        scaled = zip(s.NAMES, self._outputs.scales.tolist(), strict=False)
-        expected = sum(
-            state[term.amount] * term.weights[state[term.picker] if term.picker else 0]
-            for term in self.compiled.terms
+    def _play(
+        self,
+        offsets: Words,
+        totals: Words,
+        check: Callable[[], None],
+        rolls: float,
+        **more: Argument,
+    ) -> Words:
+        step, abandoned = self.step, np.empty(1 + len(offsets), np.int64)
+        abandoned[0], rolls_per_draw = 0, STEPS_PER_DRAW * step.lanes
+        draws = int(min(self._draws, 1 + rolls / rolls_per_draw))
+        go_on = play_lanes(step.lanes, self._sampler.rows).bind(
+            state=step.new_state().view(np.uint8),
+            steps=step.steps.address,
+            finish=step.finish.address,
+            offsets=offsets,
+            abandoned=abandoned,
+            totals=totals,
+            stride=totals.shape[1],
+            draws=draws,
+            **self._sampler.arguments | more,
         )
-        return {name: state[name] * scale for name, scale in scaled} | {"expected": expected}
+        while rolls > 0 and go_on() == PAUSED:
+            check()
+            rolls -= draws * rolls_per_draw
+        return np.sort(abandoned[1 : 1 + abandoned[0]])
 
     def play(
         self,
         key: Key,
         first: int,
-        columns: NDArray[np.int64],
-        totals: NDArray[np.int64],
+        offsets: Words,
         check: Callable[[], None],
+        totals: Words,
         rolls: float = math.inf,
-    ) -> None:
-        """Play the sessions `first + columns`, or as many of them as about so many rolls allow."""
-        column, filled, point, progress = np.zeros((4, SESSION_LANES), np.int64)
-        bits = self.step.bits
-        state, ring = _aligned(self.step.size, bits), _aligned(RING, bits).ravel()
-        state[self._outputs.status], column[:] = FINISHED, IDLE
-        lanes = Lanes(
-            state, ring, np.empty((SESSION_LANES, 4), np.uint64), column, filled, point, progress
-        )
-        fixed = self.step.function.address, lanes, self._outputs, CODE_OF_BYTE, self._sampler
-        while rolls > 0 and not play_lanes(*fixed, key, first, columns, totals, self._steps):
+    ) -> Words:
+        """Fill a column for each of the sessions `first + offsets`, or stop after so many rolls.
+
+        Return the columns of the sessions that were abandoned, whose stop is zero.
+        """
+        assert totals.shape == (s.TOTALS, len(offsets))
+        return self._play(offsets, totals, check, rolls, key=key, first=first, **_NO_TALLY)
+
+    def add_to(
+        self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Callable[[], None]
+    ) -> Words:
+        """Play as `play` does, but only tally the sessions."""
+
+        def pause() -> None:
+            tally.take_outside()
             check()
-            rolls -= self._steps * SESSION_LANES
+
+        buffer = aligned_zeros(s.TOTALS * BUFFERED, np.int64).reshape(s.TOTALS, -1)
+        left = self._play(offsets, buffer, pause, math.inf, key=key, first=first, **tally.arguments)
+        tally.take_outside()
+        return left

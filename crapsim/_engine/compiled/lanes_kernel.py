@@ -1,147 +1,67 @@
-"""Feeds a compiled step: it gives each lane its dice, and a new session when one ends.
+"""Drives a strategy's machine code: it gives each lane its dice, and a new session when one ends.
 
-Rolls wait in a ring with a row for each step and a column for each lane, so the step reads
-them as one vector.
+It is the same for every strategy. With a tally, finished sessions gather in a small buffer, which
+is added to it when it is full. Without one, each goes to its own column of `totals`.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from crapsim._base.jit import helper, i64, kernel, u64
-from crapsim._compiler.codegen.cpu import RING, SESSION_LANES
-from crapsim._compiler.ir.program import FINISHED
-from crapsim._engine.simd.draws import Sampler, halves, next_byte
-from crapsim._engine.simd.generator import advance, open_stream
-from crapsim._engine.simd.intrinsics import call_step
+from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.ir.fit import STEPS_PER_SUM
+from crapsim._compiler.ir.program import FACE_SHIFT
+from crapsim._engine.dice.lanes import STEPS_PER_DRAW, LaneDice
+from crapsim._engine.tally_kernel import MOST_OUTSIDE, TallyParameters
 from crapsim._strategy import statistics as s
-from crapsim._table.dice.streams import Key
+from crapsim._table.dice.streams import PAIR_OF_BYTE
 
-Words = NDArray[np.int64]
+CODE_OF_BYTE = tuple(sum(pair) | min(pair, default=0) << FACE_SHIFT for pair in PAIR_OF_BYTE)
+BUFFERED = 264  # not a power of two, so that the rows do not compete for the cache
+PAUSED = 1
 
-_AHEAD = RING // 2  # every lane has rolls up to the next multiple of this
-IDLE = -1
-BEGUN, NOW, BUSY = range(3)
-
-
-class Outputs(NamedTuple):
-    """How to read a finished session out of the state."""
-
-    status: int
-    rows: Words  # of each statistic
-    scales: Words
-    terms: Words  # of the expected net: the amount's row, the index's row or -1, an offset
-    weights: Words
+assert STEPS_PER_DRAW <= STEPS_PER_SUM
 
 
-class Lanes(NamedTuple):
-    """The sessions in play, kept between calls."""
+@cpu_kernel
+def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
+    """Go on with the sessions `first + offsets`, for at most `draws` words of each lane's dice.
 
-    state: NDArray[Any]
-    ring: NDArray[Any]
-    streams: NDArray[np.uint64]
-    column: Words  # in the totals
-    filled: Words  # the step up to which the lane has rolls
-    point: Words
-    progress: Words
-
-
-@helper
-def _slot(step: int, lane: int) -> Any:
-    return u64((step & RING - 1) * SESSION_LANES + lane)
-
-
-@helper
-def _top_up(
-    lanes: Lanes, lane: int, until: int, codes: NDArray[np.uint8], sampler: Sampler | None
-) -> None:
-    streams, ring, at = lanes.streams, lanes.ring, lanes.filled[lane]
-    stream = streams[lane, 0], streams[lane, 1], streams[lane, 2], streams[lane, 3]
-    if sampler is None:
-        while at < until:
-            word, stream = advance(stream)
-            for shift in range(0, 64, 8):
-                code = codes[word >> u64(shift) & u64(255)]
-                ring[_slot(at, lane)] = code
-                at += code != 0
-    else:
-        point = lanes.point[lane]
-        while at < until:
-            word, stream = advance(stream)
-            for draw in halves(word):
-                byte, point = next_byte(sampler, draw, point)
-                ring[_slot(at, lane)] = codes[u64(byte)]
-                at += 1
-        lanes.point[lane] = point
-    streams[lane, 0], streams[lane, 1], streams[lane, 2], streams[lane, 3] = stream
-    lanes.filled[lane] = at
-
-
-@helper
-def _write_totals(
-    state: NDArray[Any], lane: int, outputs: Outputs, totals: Words, column: int
-) -> None:
-    expected, size = 0, 0.0
-    for term in range(len(outputs.terms)):
-        row, index, offset = outputs.terms[term, 0], outputs.terms[term, 1], outputs.terms[term, 2]
-        amount = i64(state[u64(row), lane])
-        weight = outputs.weights[u64(offset + (state[u64(index), lane] if index >= 0 else 0))]
-        expected += amount * weight
-        size += abs(float(amount) * weight)
-    for field in range(len(outputs.rows)):
-        totals[field, column] = state[u64(outputs.rows[field]), lane] * outputs.scales[field]
-    totals[s.EXPECTED, column] = expected
-    if size > s.MAX_EXPECTED:
-        totals[s.STOP, column] = 0
-
-
-@kernel
-def play_lanes(
-    step: int,
-    lanes: Lanes,
-    outputs: Outputs,
-    codes: NDArray[np.uint8],
-    sampler: Sampler | None,
-    key: Key,
-    first: int,
-    columns: Words,
-    totals: Words,
-    steps: int,
-) -> bool:
-    """Go on with the sessions `first + columns` for about that many steps; say if all are over.
-
-    An abandoned session is left with a stop of zero.
+    `abandoned` gets a count, and then the place in `offsets` of each session that was abandoned.
     """
-    state, progress = lanes.state, lanes.progress
-    begun, now, busy = progress[BEGUN], progress[NOW], progress[BUSY]
-    pause = now + steps
-    while now < pause:
-        until = (now // _AHEAD + 1) * _AHEAD
-        for lane in range(SESSION_LANES):
-            status = i64(state[outputs.status, lane])
-            if status != 0:
-                if lanes.column[lane] != IDLE:
-                    busy -= 1
-                    if status == FINISHED:
-                        _write_totals(state, lane, outputs, totals, lanes.column[lane])
-                    else:
-                        totals[s.STOP, lanes.column[lane]] = 0
-                # With no session left, a lane plays one that nobody reads.
-                lanes.column[lane] = IDLE
-                if begun < len(columns):
-                    lanes.column[lane] = columns[begun]
-                    begun += 1
-                    busy += 1
-                stream = open_stream(key, first + lanes.column[lane])
-                for i in range(4):
-                    lanes.streams[lane, i] = stream[i]
-                lanes.ring[_slot(now, lane)] = 0
-                lanes.filled[lane], lanes.point[lane] = now + 1, 0
-            if lanes.filled[lane] < until:
-                _top_up(lanes, lane, until, codes, sampler)
-        if not busy:
-            return True
-        now = call_step(step, state, lanes.ring, now, until)
-    progress[BEGUN], progress[NOW], progress[BUSY] = begun, now, busy
-    return False
+    state, totals, stride = k.array("state", 8), k.array("totals"), k.number("stride")
+    offsets, abandoned, first = k.array("offsets"), k.array("abandoned"), k.number("first")
+    tally, add_sessions = TallyParameters.of(k), k.number("add_sessions")
+    dice = LaneDice(k, lanes, rows, lambda at: first + offsets[at.least(offsets.size - 1)])
+    rolls, session_in = k.kept(STEPS_PER_DRAW * dice.step_bytes, 8), k.kept(lanes)
+    saved = [k.kept_variable() for _ in range(4)]
+    begun, buffered, busy, running = progress = [k.copy_of(each) for each in saved]
+    draws, has_tally = k.variable(k.number("draws")), add_sessions.ne(0)
+    with k.loop():
+        # A lane that is not busy plays a session that nobody reads.
+        with k.each_bit(~running & 2**lanes - 1) as lane:
+            with k.when((busy >> lane & 1).ne(0)):
+                column = has_tally.choose(buffered, session := session_in[lane])
+                is_played = k.call(k.number("finish"), state, lane, totals.after(column), stride)
+                buffered.add(is_played & has_tally)
+                with k.when(is_played.eq(0), rarely=True):
+                    totals[s.STOP * stride + column] = 0
+                    abandoned.add(0, 1)
+                    abandoned[abandoned[0]] = session
+                busy.set(busy ^ 1 << lane)
+            with k.when(begun < offsets.size):
+                dice.begin(lane, begun.now())
+                session_in[lane] = begun
+                busy.set(busy | 1 << lane)
+                begun.add(1)
+        with k.when(has_tally & ((buffered > stride - lanes) | busy.eq(0)), rarely=True):
+            outside = k.call(add_sessions, totals, buffered, stride, *tally)
+            buffered.set(0)
+            draws.set((outside > MOST_OUTSIDE - 2 * stride).choose(0, draws))
+        k.leave_if(busy.eq(0), 0)
+        dice.draw(rolls)
+        size = k.target.vector_bits // 8
+        with k.count(0, rolls.size, size) as at:
+            rolls[at] = k.lookup(rolls.vector(at, size), CODE_OF_BYTE)
+        running.set(~k.call(k.number("steps"), state, rolls, STEPS_PER_DRAW))
+        draws.add(-1)
+        k.break_if(draws <= 0)
+    for each, variable in zip(saved, progress, strict=True):
+        each.set(variable)
+    k.leave(PAUSED)

@@ -13,7 +13,7 @@ from crapsim._compiler.parts import place_of
 from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.simd.draws import Sampler
+from crapsim._engine.dice.sampler import Sampler
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.side_rule import TOO_MANY_MEMORIES
@@ -26,11 +26,12 @@ class Variant(NamedTuple):
     bits: int
 
 
-VARIANTS = (Variant(CAPACITIES[0], 32), Variant(CAPACITIES[1], 32), Variant(CAPACITIES[1], 64))
+_SHORT, _LONG = CAPACITIES
+VARIANTS = (Variant(_SHORT, 16), Variant(_SHORT, 32), Variant(_LONG, 32), Variant(_LONG, 64))
 
 
 class Variants:
-    def __init__(self, setup: Setup, sampler: Sampler | None, monitor: StateMonitor) -> None:
+    def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.RLock()
         self._programs: dict[int, Compiled | NotCompilable] = {}
@@ -60,7 +61,7 @@ class Variants:
             return None
         own = self.program(check, variant.capacity) if first.bounded else first
         own = own if isinstance(own, Compiled) else first
-        return None if variant is VARIANTS[1] and own is first else own
+        return None if variant == (_LONG, 32) and own is first else own
 
     def code(self, variant: Variant, check: Check) -> CompiledEngine | None:
         with self._lock:

@@ -1,13 +1,21 @@
 """Rounds, three-dice games and walks as jobs."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import flag
+from crapsim._compiler.codegen.cpu import CompiledKernel
+from crapsim._engine.dice.lanes import STEPS_PER_DRAW
+from crapsim._engine.dice.sampler import Sampler, make_sampler, throw_sampler
+from crapsim._engine.games.blocks import KEPT_FIELDS
+from crapsim._engine.games.rounds_kernel import Rounds, play_rounds
+from crapsim._engine.games.three_dice_kernel import ThreeDice, play_three_dice
+from crapsim._engine.games.walks_kernel import MOST_DRAWS, PAUSED, play_walks
 from crapsim._exact.games import POINTS, check_walk, walk_dice, walks
 from crapsim._exact.lengths import round_length
 from crapsim._run.job import Columns, Job
@@ -18,12 +26,10 @@ from crapsim._table.dice.model import FAIR_DIE
 from crapsim._table.dice.streams import BLOCK, FACE_OF_BYTE, PAIR_OF_BYTE, Key, Purpose, stream_key
 from crapsim._table.games import LAST_ROLL_COUNTED, Walk, play_walk
 
-if TYPE_CHECKING:
-    from crapsim._engine.simd.draws import Sampler
-
 Kept = NDArray[np.uint32] | None
 MAX_WALK_GAMES = 10**18
-_BURSTS_PER_CHECK = 20_000  # about 15 ms
+_STEPS_PER_CHECK = 10**6  # about 15 ms
+_BURST_SCALE = 0.7
 
 _POINT_OF_BYTE = np.array([sum(p) * (sum(p) in POINTS) for p in PAIR_OF_BYTE], np.uint8)
 _NUMBER_OF_BYTE = np.array([sum(face) for face in FACE_OF_BYTE], np.uint8)
@@ -33,19 +39,24 @@ class DealtJob(Job):
     """A game that is dealt to the lanes of blocks."""
 
     purpose: Purpose
-    grain = BLOCK
+    grain = 2 * BLOCK  # which fill the widest vector
     least = 4 * BLOCK
     piece = 256 * BLOCK
     trial_bytes = 6
 
     @property
     @abstractmethod
-    def sampler(self) -> "Sampler":
+    def sampler(self) -> Sampler:
         """The dice, as the kernel takes them."""
 
     @abstractmethod
     def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
         """Play games from the start of a block, and fill `kept` if there is one."""
+
+    def _counts(self, play: CompiledKernel, size: int, **arguments: Any) -> list[int]:
+        counts = np.zeros(size, np.int64)
+        play(counts=counts, **self.sampler.arguments, **arguments)
+        return list(counts.tolist())
 
     @abstractmethod
     def _columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
@@ -63,7 +74,7 @@ class DealtJob(Job):
         key, count = stream_key(seed, self.purpose), count or self.count
         block, before = divmod(start, BLOCK)
         games = before + stop - start
-        kept = np.zeros((games if keep else 0, 3), np.uint32)
+        kept = np.zeros((games if keep else 0, KEPT_FIELDS), np.uint32)
         tally = count(key, block, games, kept if keep else None)
         if before:  # a block is played from its beginning, so take off what is not ours
             earlier = count(key, block, before, np.zeros_like(kept[:before]) if keep else None)
@@ -93,34 +104,23 @@ class RoundsJob(DealtJob):
         self._bias, self.dice, self.by_roll = bias, two_dice(bias), flag("by_roll", by_roll)
         super().__init__(bias_setting(bias) | ({"by_roll": True} if by_roll else {}))
         if not self.dice.fair:  # a piece cannot be interrupted, and such rounds may be long
-            self.piece = BLOCK * max(1, int(100 / self.mean_rolls))
+            self.piece = self.grain * max(1, int(50 / self.mean_rolls))
 
     @property
     def mean_rolls(self) -> float:
         return float(round_length(bias=self._bias).mean)
 
     @property
-    def sampler(self) -> "Sampler":
-        from crapsim._engine.simd.draws import make_sampler
-
+    def sampler(self) -> Sampler:
         return make_sampler(self.dice)
 
     def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
-        from crapsim._engine.games.blocks_kernel import new_workspace
-        from crapsim._engine.games.rounds_kernel import play_rounds
-        from crapsim._engine.simd.draws import unless_fair
-
-        by_roll = np.zeros(2 * LAST_ROLL_COUNTED * self.by_roll, np.int64)
-        naturals, craps, made, rolls = play_rounds(
-            key,
-            block,
-            games,
-            kept,
-            new_workspace(),
-            unless_fair(self.sampler),
-            by_roll if self.by_roll else None,
+        play = play_rounds(self.sampler.rows, kept is not None, self.by_roll)
+        size = Rounds.counts + 2 * LAST_ROLL_COUNTED * self.by_roll
+        naturals, at_once, made, rolls, *by_roll = self._counts(
+            play, size, key=key, block=block, games=games, kept=kept
         )
-        return round_tally(naturals, craps, made, rolls, by_roll.tolist())
+        return round_tally(naturals, at_once - naturals, made, rolls, by_roll)
 
     def _columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
         return {"won": won, "rolls": used, "point": _POINT_OF_BYTE[first]}
@@ -137,18 +137,13 @@ class ThreeDiceJob(DealtJob):
             self.piece = 16 * BLOCK
 
     @property
-    def sampler(self) -> "Sampler":
-        from crapsim._engine.simd.draws import throw_sampler
-
+    def sampler(self) -> Sampler:
         return throw_sampler(self.die, 3)
 
     def count(self, key: Key, block: int, games: int, kept: Kept) -> Tally:
-        from crapsim._engine.games.blocks_kernel import new_workspace
-        from crapsim._engine.games.three_dice_kernel import play_three_dice
-        from crapsim._engine.simd.draws import unless_fair
-
-        wins, rolls = play_three_dice(
-            key, block, games, kept, new_workspace(), unless_fair(self.sampler)
+        play = play_three_dice(self.die == FAIR_DIE, kept is not None)
+        wins, rolls = self._counts(
+            play, ThreeDice.counts, key=key, block=block, games=games, kept=kept
         )
         return {"wins": wins, "rolls": rolls}
 
@@ -180,17 +175,23 @@ class WalksJob(Job):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        from crapsim._engine.games.walks_kernel import free_lanes, play_walks
-        from crapsim._engine.simd.draws import make_sampler, unless_fair
-
-        sampler = unless_fair(make_sampler(self.dice))
-        walk = self.start // self.bet, self.goal // self.bet, sampler, free_lanes()
-        key = stream_key(seed, Purpose.WALKS)
+        sampler = make_sampler(self.dice)
         won, games = np.empty(stop - start, bool), np.empty(stop - start, np.int64)
-        begun, ended = 0, False
-        while not ended:
+        # A long burst spares work between bursts, and leaves a lane idle once its walk has ended.
+        draws = min(MOST_DRAWS, math.ceil(_BURST_SCALE * math.sqrt(self.mean_games)))
+        go_on = play_walks(sampler.rows).bind(
+            key=stream_key(seed, Purpose.WALKS),
+            first=start,
+            start=self.start // self.bet,
+            goal=self.goal // self.bet,
+            won=won,
+            lengths=games,
+            draws=draws,
+            bursts=_STEPS_PER_CHECK // (draws * STEPS_PER_DRAW),
+            **sampler.arguments,
+        )
+        while go_on() == PAUSED:
             check()
-            begun, ended = play_walks(key, start, *walk, begun, _BURSTS_PER_CHECK, won, games)
         tally = {"wins": int(np.count_nonzero(won))} | moments("games", games)
         return tally, {"won": won, "games": games}
 

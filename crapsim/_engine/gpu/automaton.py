@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._engine.gpu.builder import Array, Value
+from crapsim._compiler.codegen.values import Array, Value
 from crapsim._table.dice.streams import FACES_OF_BYTE, Faces
 from crapsim._table.games import play_round, play_three_dice
 

@@ -5,10 +5,11 @@ from functools import reduce
 
 import numpy as np
 
+from crapsim._compiler.codegen.values import Value
 from crapsim._engine.games.jobs import DealtJob, Kept, RoundsJob, round_tally
 from crapsim._engine.gpu import automaton as a
 from crapsim._engine.gpu.automaton import Event
-from crapsim._engine.gpu.builder import Kernel, Value
+from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
 from crapsim._run.tally import Tally
@@ -20,13 +21,13 @@ _ENDINGS = 2 * LAST_ROLL_COUNTED
 
 
 class _Lane:
-    def __init__(self, kernel: Kernel, games: Value, row: Value) -> None:
+    def __init__(self, kernel: GpuKernel, games: Value, row: Value) -> None:
         self.left, self.row = kernel.variable(games, 32), kernel.variable(row)
         self.state, self.events, self.used, self.first = (kernel.variable(0, 32) for _ in range(4))
 
 
-def dealt_kernel(kind: str, fair: bool, keep: bool, by_roll: bool) -> Kernel:
-    k = Kernel()
+def dealt_kernel(kind: str, fair: bool, keep: bool, by_roll: bool) -> GpuKernel:
+    k = GpuKernel()
     table = k.shared_copy(k.array("table", 32), a.automaton(kind).size)
     dice, counts, kept = KernelDice(k, fair), k.array("counts"), k.array("kept", 32)
     before = k.thread // _STREAMS * BLOCK

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._compiler.codegen.kernel import ENTRY
 from crapsim._compiler.codegen.ptx import to_ptx
-from crapsim._engine.gpu.builder import ENTRY, Kernel
+from crapsim._engine.gpu.builder import GpuKernel
 
 _BLOCK = 128
 _THREADS_PER_PROCESSOR = 2048
@@ -25,14 +26,12 @@ OnDevice = Any
 class Launch:
     """A kernel that is ready to run."""
 
-    def __init__(self, kernel: Kernel, function: Any) -> None:
+    def __init__(self, kernel: GpuKernel, function: Any) -> None:
         self._function, self._parameters = function, kernel.parameters
         self.saved_words = kernel.saved_words
 
     def __call__(self, threads: int, **given: Any) -> None:
-        values = [
-            np.int64(given[k]) if t == "i64" else given[k] for k, t in self._parameters.items()
-        ]
+        values = [given[k] if bits else np.int64(given[k]) for k, bits in self._parameters.items()]
         self._function((-(-threads // _BLOCK),), (_BLOCK,), tuple(values))
 
 
@@ -75,12 +74,12 @@ class Device:
         fetched: NDArray[Any] = self._cupy.asnumpy(array)
         return fetched
 
-    def load(self, kernel: Kernel) -> Launch:
+    def load(self, kernel: GpuKernel) -> Launch:
         module = self._cupy.cuda.Module()
         module.load(to_ptx(kernel.assembly()).encode("ascii"))
         return Launch(kernel, module.get_function(ENTRY))
 
-    def loaded(self, write: Callable[..., Kernel], *arguments: object) -> Launch:
+    def loaded(self, write: Callable[..., GpuKernel], *arguments: object) -> Launch:
         """Load one of the few kernels that every run shares."""
         if (write, arguments) not in self._loaded:
             self._loaded[write, arguments] = self.load(write(*arguments))

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
-from crapsim._engine.gpu.builder import Kernel, Register
+from crapsim._compiler.codegen.values import Register
+from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device, Launch
 
 FIRST_STEPS = 128
@@ -19,7 +20,7 @@ _BEGUN, _ENDED = range(2)
 
 
 class TrialQueue:
-    def __init__(self, kernel: Kernel, kept: list[Register]) -> None:
+    def __init__(self, kernel: GpuKernel, kept: list[Register]) -> None:
         """`kept` are the variables of a trial in progress."""
         self._kernel, self._kept = kernel, kept
         self.index, self._busy = kernel.variable(), kernel.variable(0, 1)

@@ -4,59 +4,33 @@ from functools import cached_property
 
 import numpy as np
 
+from crapsim._compiler.codegen.emit import Emitter, stored_bits
+from crapsim._compiler.codegen.values import Register, Value
 from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.ops import LIBM
-from crapsim._compiler.ir.program import FINISHED, PLAYING, ROLL, STATUS, Program
+from crapsim._compiler.ir.program import FINISHED, PLAYING, STATUS
 from crapsim._compiler.step import Compiled
 from crapsim._engine.choice import VARIABLE
-from crapsim._engine.compiled.engine import CODE_OF_BYTE
+from crapsim._engine.compiled.lanes_kernel import CODE_OF_BYTE
+from crapsim._engine.compiled.totals import Outputs
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant
-from crapsim._engine.gpu.builder import Kernel, Register, Value
+from crapsim._engine.dice.sampler import make_sampler
+from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device, Launch, OnDevice
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
 from crapsim._engine.gpu.refill import TrialQueue, play_trials
-from crapsim._engine.play import Batch, SessionEngine, Words
-from crapsim._engine.simd.draws import make_sampler
+from crapsim._engine.play import Batch, SessionEngine
 from crapsim._strategy import statistics as s
 from crapsim._strategy.setup import Setup
-from crapsim._table.dice.streams import Key, Purpose, stream_key
+from crapsim._table.dice.streams import Purpose, stream_key
 
 FEW_ENOUGH_FOR_THE_CPU = 2000
-HOST_COLUMNS = 2**18  # the host plays what was abandoned among this many sessions at a time
+_VARIANTS = [each for each in VARIANTS if each.bits >= 32]  # a GPU gains nothing from 16 bits
 
 
-class _State:
-    """A program's variables. A float is kept as its bits, so that it can be saved in a word."""
-
-    def __init__(self, kernel: Kernel, program: Program) -> None:
-        self._kernel, self._program = kernel, program
-        widths = {"int": kernel.bits, "float": 64, "bool": 1}
-        self._floats = {each.name for each in program.variables if each.type == "float"}
-        self.variables = {v.name: kernel.variable(0, widths[v.type]) for v in program.variables}
-
-    def _write(self, name: str, text: str) -> None:
-        k, variable = self._kernel, self.variables[name]
-        text = k.put(f"bitcast double {text} to i64") if name in self._floats else text
-        variable.set(Value(k, text, variable.bits))
-
-    def begin(self) -> None:
-        for variable in self._program.variables:
-            self._write(variable.name, self._kernel.constant(variable.type, variable.initial))
-
-    def step(self, roll: Value) -> None:
-        k = self._kernel
-
-        def read(name: str) -> str:
-            text = roll.to(k.bits).name if name == ROLL else self.variables[name].name
-            return k.put(f"bitcast i64 {text} to double") if name in self._floats else text
-
-        k.step(self._program, read, self._write)
-
-    def __getitem__(self, name: str) -> Value:
-        return self.variables[name].to(64, signed=True)
-
-
-def _next_roll(k: Kernel, dice: KernelDice, word: Register, left: Register, point: Value) -> Value:
+def _next_roll(
+    k: GpuKernel, dice: KernelDice, word: Register, left: Register, point: Value
+) -> Value:
     code, codes = k.variable(0, 32), k.constants(CODE_OF_BYTE, 8)
     with k.loop():
         with k.when(left.eq(0)):
@@ -69,21 +43,13 @@ def _next_roll(k: Kernel, dice: KernelDice, word: Register, left: Register, poin
     return code
 
 
-def _expected_net(k: Kernel, compiled: Compiled, state: _State) -> tuple[Value, Value]:
-    """Return it, and whether it is small enough for a word."""
-    total = k.cast(0, 128)
-    for term in compiled.terms:
-        weight = k.constants(term.weights, 64)[state[term.picker] if term.picker else 0]
-        total += state[term.amount].to(128, signed=True) * weight.to(128, signed=True)
-    return total.to(64), (total <= s.MAX_EXPECTED) & (total >= -s.MAX_EXPECTED)
-
-
-def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
-    k = Kernel(bits)
-    state, dice = _State(k, compiled.fitted(bits)), KernelDice(k, fair)
+def session_kernel(compiled: Compiled, bits: int, fair: bool) -> GpuKernel:
+    k, program = GpuKernel(), compiled.fitted(bits)
+    state = {v.name: k.variable(0, stored_bits(v, bits)) for v in program.variables}
+    emitter, dice = Emitter(k, program, state, has_masks=True), KernelDice(k, fair)
     column, word = k.variable(), k.variable()
     left, roll = k.variable(0, 32), k.variable(0, 32)
-    sessions = TrialQueue(k, [column, word, left, roll, *dice.state, *state.variables.values()])
+    sessions = TrialQueue(k, [column, word, left, roll, *dice.state, *state.values()])
     totals, n, abandoned = k.array("totals"), k.number("n"), k.array("abandoned")
 
     def begin() -> None:
@@ -91,21 +57,20 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
         with k.when(k.number("only_some").ne(0)):
             column.set(k.array("columns")[sessions.index])
         dice.open(k.number("first") + column)
-        state.begin()
+        emitter.begin({variable.name: variable.initial for variable in program.variables})
         left.set(0)
         roll.set(0)  # the first step has a turn and no roll
 
     with sessions.steps(begin):
-        state.step(roll)
-        point = state[POINT]
-        roll.set(_next_roll(k, dice, word, left, point))
+        emitter.step(roll)
+        roll.set(_next_roll(k, dice, word, left, state[POINT]))
         with k.when(state[STATUS].ne(PLAYING)):
             finished = k.variable(state[STATUS].eq(FINISHED), 1)
             with k.when(finished):
-                for field, each in enumerate(s.STATISTICS):
-                    scale = compiled.chip if each.is_money else 1
-                    totals[field * n + column] = state[each.name] * scale
-                totals[s.EXPECTED * n + column], fits = _expected_net(k, compiled, state)
+                outputs = Outputs(compiled.chip, compiled.terms)
+                found, fits = outputs.in_kernel(k, lambda name: state[name].to(64, signed=True))
+                for field, total in enumerate(found):
+                    totals[field * n + column] = total
                 finished.set(fits)
             with k.when(finished.eq(0)):  # the list starts with its length
                 abandoned[abandoned.atomic("add", 0, 1) + 1] = column
@@ -113,9 +78,9 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> Kernel:
     return k
 
 
-def scatter_kernel() -> Kernel:
+def scatter_kernel() -> GpuKernel:
     """Put the totals of some sessions into their columns."""
-    k = Kernel()
+    k = GpuKernel()
     totals, played, columns = map(k.array, ("totals", "played", "columns"))
     n, count = k.number("n"), k.number("count")
     with k.count(k.thread, count, k.threads) as index:
@@ -155,7 +120,7 @@ class DeviceEngine(SessionEngine):
         compiled, name = self.variants.program(lambda: None), f"strategy {self.setup.strategy.text}"
         if isinstance(compiled, Compiled) and (functions := _inexact_functions(compiled)):
             return f"{name}: it uses {', '.join(sorted(functions))}, which a GPU rounds differently"
-        return None if any(map(self._launch, VARIANTS)) else self.variants.obstacle(lambda: None)
+        return None if any(map(self._launch, _VARIANTS)) else self.variants.obstacle(lambda: None)
 
     def play(
         self, seed: int, first: int, totals: OnDevice, check: Check, sessions: int = 0
@@ -164,7 +129,7 @@ class DeviceEngine(SessionEngine):
         sampler = make_sampler(self.setup.dice, self.setup.house.points)
         common = dice_arguments(device, key, sampler) | {"totals": totals, "n": n, "first": first}
         columns, left = device.zeros(0), n
-        launches = (self._launch(each, check) for each in (() if self.obstacle else VARIANTS))
+        launches = (self._launch(each, check) for each in (() if self.obstacle else _VARIANTS))
         for launch in filter(None, launches):
             abandoned, some = (
                 device.zeros(left + 1),
@@ -179,27 +144,12 @@ class DeviceEngine(SessionEngine):
         if not left:
             return {}
         rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
-        played, large = self._on_host(key, first, rest, check, sessions * left // n)
+        played = np.empty((s.TOTALS, left), np.int64)
+        large = self.play_some(Batch(key, first, rest, check), played, sessions * left // n)
         sent = {"played": device.send(played), "columns": device.send(rest)}
         launch = device.loaded(scatter_kernel)
         launch(min(left, device.threads), totals=totals, n=n, count=left, **sent)
-        return large
-
-    @cached_property
-    def _room(self) -> Words:
-        return np.empty((s.TOTALS, HOST_COLUMNS), np.int64)
-
-    def _on_host(
-        self, key: Key, first: int, columns: Words, check: Check, sessions: int
-    ) -> tuple[Words, dict[int, int]]:
-        """Return the totals of the sessions `first + columns`, side by side, as `play` would."""
-        pieces, large = [], dict[int, int]()
-        for own in np.split(columns, np.flatnonzero(np.diff(columns // HOST_COLUMNS)) + 1):
-            start = own.item(0)
-            batch = Batch(key, first + start, self._room, own - start, check)
-            large |= {start + at: x for at, x in self.play_some(batch, sessions).items()}
-            pieces.append(self._room[:, own - start])
-        return np.hstack(pieces), large
+        return {rest.item(column): expected for column, expected in large.items()}
 
     def notice(self) -> str | None:
         if self._played and self.obstacle:

@@ -4,33 +4,32 @@ from collections.abc import Callable
 
 import numpy as np
 
+from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.games.jobs import WalksJob
 from crapsim._engine.gpu import automaton as a
 from crapsim._engine.gpu.automaton import Event
-from crapsim._engine.gpu.builder import Kernel
+from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
 from crapsim._engine.gpu.refill import TrialQueue, play_trials
-from crapsim._engine.gpu.tally import WideSum
-from crapsim._engine.simd.draws import make_sampler
-from crapsim._engine.tallies import joined
-from crapsim._engine.tally_kernel import SUM_WORDS
+from crapsim._engine.gpu.tally import add_atomically
+from crapsim._engine.sums import Layout, Sums
 from crapsim._run.job import Columns
 from crapsim._run.tally import Tally
 from crapsim._table.dice.streams import Purpose, stream_key
 
-_SUMS = ("wins", "games", "games_squared")
+_SUMS = Layout(("games", "games_squared"), ("wins",))
 
 
-def walks_kernel(fair: bool) -> Kernel:
-    k = Kernel()
+def walks_kernel(fair: bool) -> GpuKernel:
+    k = GpuKernel()
     table, dice = (
         k.shared_copy(k.array("table", 32), a.automaton("rounds").size),
         KernelDice(k, fair),
     )
     first, start, goal = k.number("first"), k.number("start"), k.number("goal")
     balance, games, state = k.variable(), k.variable(), k.variable(0, 32)
-    walks, sums = TrialQueue(k, [balance, games, state, *dice.state]), [WideSum(k) for _ in _SUMS]
+    walks, sums = TrialQueue(k, [balance, games, state, *dice.state]), Sums(k, _SUMS)
 
     def begin() -> None:
         dice.open(first + walks.index)
@@ -48,13 +47,11 @@ def walks_kernel(fair: bool) -> Kernel:
         with k.when(state.eq(a.RESTING)):
             k.array("won", 8)[walks.index] = won = balance.eq(goal).to(64)
             k.array("lengths")[walks.index] = games
-            for total, left, right in zip(
-                sums, (won, games, games), (won, k.cast(1, 64), games), strict=True
-            ):
-                total.add(left, right)
+            sums.add("wins", won)
+            sums.add("games", games)
+            sums.add_product("games_squared", games, games)
             walks.end()
-    for index, total in enumerate(sums):
-        total.add_to(k.array("sums"), index * SUM_WORDS)
+    add_atomically(k, sums, k.array("sums"))
     return k
 
 
@@ -67,7 +64,7 @@ def play_walks(
     keep: bool,
     check: Callable[[], None],
 ) -> tuple[Tally, Columns]:
-    count, sums = stop - start, device.zeros(len(_SUMS) * SUM_WORDS)
+    count, sums = stop - start, device.zeros(_SUMS.size)
     won, lengths = device.zeros(count, np.uint8), device.zeros(count)
     play_trials(
         device,
@@ -83,6 +80,5 @@ def play_walks(
         sums=sums,
         **dice_arguments(device, stream_key(seed, Purpose.WALKS), make_sampler(job.dice)),
     )
-    totals = map(joined, device.fetch(sums).reshape(-1, SUM_WORDS).tolist())
     kept = {"won": device.fetch(won) > 0, "games": device.fetch(lengths)} if keep else {}
-    return dict(zip(_SUMS, totals, strict=True)), kept
+    return _SUMS.read(device.fetch(sums).tolist()), kept

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
 from crapsim._engine.choice import TableWork
-from crapsim._engine.simd.draws import Sampler
+from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.packed import PackedTable
 from crapsim._engine.tables.walk_kernel import play_sessions
@@ -45,7 +46,7 @@ class _InProgress:
 class TableEngine:
     """One for each strategy in each process; its threads share the table."""
 
-    def __init__(self, setup: Setup, sampler: Sampler | None, monitor: StateMonitor) -> None:
+    def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.Lock()
         self._waiting: set[_InProgress] = set()
@@ -62,26 +63,30 @@ class TableEngine:
         self,
         key: Key,
         first: int,
-        columns: NDArray[np.int64],
-        totals: NDArray[np.int64],
+        offsets: NDArray[np.int64],
         check: Callable[[], None],
+        totals: NDArray[np.int64],
         is_enough: Callable[[TableWork], bool] | None = None,
-    ) -> None:
-        """Play the sessions `first + columns` in order, or until the work so far is enough."""
+    ) -> NDArray[np.int64]:
+        """Fill a column for each of the sessions `first + offsets`, or until the work is enough.
+
+        Return the columns of the sessions that were abandoned, whose stop is zero.
+        """
+        assert totals.shape == (s.TOTALS, len(offsets))
         own = _InProgress(np.zeros(w.STATE_SIZE, np.int64), self._table)
-        arguments = (
-            own.session,
-            own.session.view(np.uint8),
-            self._sampler,
-            key,
-            first,
-            columns,
-            totals,
-        )
+        walk, words = play_sessions(not self._sampler.rows), own.table.words
+        given = {"key": key, "first": first, "offsets": offsets, "totals": totals}
+        arguments: dict[str, Any] = self._sampler.arguments | given | {"session": own.session}
+        call = walk.bind(table=words, **arguments)
 
         def go_on(rolls: int) -> None:
+            nonlocal words, call
             check()
-            own.status = play_sessions(own.table.words, *arguments, rolls)
+            if words is not own.table.words:
+                words = own.table.words
+                call = walk.bind(table=words, **arguments)
+            own.session[w.S_ALLOWED] = rolls
+            own.status = call()
             if own.status == w.OVERFLOW:
                 raise MoneyOverflow
 
@@ -110,6 +115,7 @@ class TableEngine:
         if own.status == w.DONE and self.fills > self._audited:
             with self._lock:
                 self._check_purity()
+        return np.flatnonzero(totals[s.STOP] == 0)
 
     def _fill(self, own: _InProgress) -> None:
         """Fill the gap that a session met, or move the session to a new table."""

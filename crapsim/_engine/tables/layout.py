@@ -30,8 +30,7 @@ STAND_STILL = 5
 
 # After those: the session's limits, each byte's kind of roll, and each part's first state.
 PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
-FLOORS = 18  # of the hot loop's sums; read from here, they stay in a register
-KIND_OF_BYTE = FLOORS + 4
+KIND_OF_BYTE = LAST_STOP + 1
 FIRST_STATES = KIND_OF_BYTE + 256
 
 # A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.
@@ -52,7 +51,8 @@ TOTALS = s.TOTALS
 S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_FINISHED, S_PHASE = range(TOTALS, TOTALS + 6)
 # Over all sessions: the rolls of those that have finished, and the rolls outside the hot loop.
 S_PLAYED, S_CLOSE_LOOKS, S_NEXT_BYTE, S_END_BYTE, S_STREAM = range(S_PHASE + 1, S_PHASE + 6)
-S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH, S_DICE = range(S_STREAM + 4, S_STREAM + 8)
+S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH = range(S_STREAM + 4, S_STREAM + 7)
+S_ALLOWED, S_DICE = S_MISSING_CASH + 1, S_MISSING_CASH + 2  # the rolls until a pause; their bytes
 DICE_WORDS = 32
 S_STATES = S_DICE + DICE_WORDS
 S_NEXT_STATES = S_STATES + MAX_PARTS

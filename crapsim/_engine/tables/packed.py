@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
-from crapsim._engine.simd.intrinsics import publish
 from crapsim._engine.tables import layout as w
+from crapsim._engine.tables.walk_kernel import publish
 from crapsim._strategy import statistics as s
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.part import Move, PartChain, Roll, TrackedFields, tells_faces_apart
@@ -57,8 +57,8 @@ class PackedTable:
         ]
         self._kinds = list(FAIR.kinds(0, tells_faces_apart(tracked_fields)))
         self._width = len(self._kinds) + 1
-        self.words = np.zeros(2**11, np.int64)
-        self._view = self.words.data  # quicker than NumPy for single words
+        self._publish = publish().holding_the_gil
+        self._move_to(np.zeros(2**11, np.int64))
         self._used = 0
         self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
         self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
@@ -82,8 +82,6 @@ class PackedTable:
             *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
         )
         self._add(len(self.parts), self._width, limits.cash, *limits.ends())
-        # A drawdown ends at a new peak.
-        self._add(*_as_words(*(0 if i == w.DRAWDOWN else -(2**31) for i in range(8))))
         self._add(*by_byte, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):
             address = self._settled_address(index, part.start)
@@ -94,11 +92,14 @@ class PackedTable:
         """A rough figure for the memory in use."""
         return 16 * self._used + 200 * len(self._records) + sum(part.bytes for part in self.parts)
 
+    def _move_to(self, words: NDArray[np.int64]) -> None:
+        self.words, self._start = words, words.ctypes.data
+        self._view = words.data  # quicker than NumPy for single words
+
     def _reserve(self, count: int) -> int:
         address, self._used = self._used, self._used + count
         while self._used > len(self.words):
-            self.words = np.concatenate([self.words, np.zeros_like(self.words)])
-            self._view = self.words.data
+            self._move_to(np.concatenate([self.words, np.zeros_like(self.words)]))
         return address
 
     def _add(self, *values: int) -> int:
@@ -125,7 +126,7 @@ class PackedTable:
         record = self._records.get(money)
         if record is None:
             record = self._records[money] = self._add(*money)
-        publish(self.words, address, state << 32 | record)
+        self._publish(self._start + 8 * address, state << 32 | record)
 
     def fill(self, status: int, session_state: SessionState) -> int:
         """Work out what the kernel found missing, unless another thread has. Count the entries."""
@@ -174,7 +175,7 @@ class PackedTable:
         ready = self._ready_address(part, move.ready)
         effects = move.spent, _share(move.expected), move.events.leaving, *move.events.counts
         address = self._add(*move.bounds, 0, 0, 0, 0, ready, *effects)
-        publish(self.words, slot, address)
+        self._publish(self._start + 8 * slot, address)
         if move.holds_with_ample_cash:
             self._ample[settled] = move
             for shortcut, roll in self._waiting.pop(settled, ()):

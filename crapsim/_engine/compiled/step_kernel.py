@@ -1,0 +1,150 @@
+"""A strategy's own machine code. It advances a vector of sessions, a session to a lane."""
+
+from collections.abc import Mapping
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._compiler.codegen.cpu import CompiledKernel, CpuKernel, Target, aligned_zeros
+from crapsim._compiler.codegen.emit import Emitter, stored_bits
+from crapsim._compiler.codegen.values import Array, Register, Value
+from crapsim._compiler.expected import POINT
+from crapsim._compiler.ir.interpreter import advance
+from crapsim._compiler.ir.ops import Op
+from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, ROLL, STATUS, Program
+from crapsim._engine.compiled.totals import Outputs
+
+Numbers = NDArray[Any]
+
+_FEWEST_LANES = 8
+_WIDE_BITS = 32
+
+
+def _wide(name: str) -> str:
+    return f"wide {name}"
+
+
+def lanes_of(bits: int, target: Target) -> int:
+    return max(_FEWEST_LANES, target.vector_bits // bits)
+
+
+class MachineStep:
+    """The state has a row for each variable, and a wider one too for each of the program's sums.
+
+    `steps(state, rolls, count)` starts a new session in each lane whose own has ended, plays that
+    many rolls, and returns the lanes that have ended. A roll of zero leaves its lane as it is. With
+    two `rows` to a roll, the second is for when the point is on.
+
+    `finish(state, lane, totals, stride)` writes a session's totals, and says whether they hold.
+    """
+
+    def __init__(
+        self, program: Program, outputs: Outputs, bits: int, most: int, rows: int, target: Target
+    ) -> None:
+        self.program, self.outputs, self.bits = program, outputs, bits
+        self.lanes, self._roll_rows = lanes_of(bits, target), rows
+        self._most = min(most, 2 ** (_WIDE_BITS - 2)) - 2**bits
+        self._bits_of = {v.name: stored_bits(v, bits) for v in program.variables}
+        self._bits_of |= {_wide(name): _WIDE_BITS for name in sorted(program.sums)}
+        self._record = np.dtype([(x, f"i{b // 8}", self.lanes) for x, b in self._bits_of.items()])
+        self._write_steps(steps := CpuKernel(target))
+        self._write_finish(finish := CpuKernel(target))
+        self.steps, self.finish = CompiledKernel(steps), CompiledKernel(finish)
+
+    def new_state(self, vectors: int = 1) -> Numbers:
+        state = aligned_zeros(vectors, self._record)
+        state[STATUS] = FINISHED
+        return state
+
+    def _rows(self, k: CpuKernel) -> dict[str, Array]:
+        state, rows, at = k.array("state", 8), {}, 0
+        for name, bits in self._bits_of.items():
+            rows[name], at = state.after(at).view(bits), at + bits // 8 * self.lanes
+        return rows
+
+    def _seated(self) -> dict[str, Any]:
+        """The first step has a turn and no roll, so it is the same in every session."""
+        first = {variable.name: variable.initial for variable in self.program.variables}
+        after = advance(self.program, first | {ROLL: 0}, f"i{self.bits // 8}")
+        return {name: values.item() for name, values in after.items()}
+
+    def _empty_sums(self, stored: dict[str, Register], is_new: Value) -> None:
+        sizes = []
+        for name in sorted(self.program.sums):
+            own, wide = stored[name], stored[_wide(name)]
+            wide.set(total := is_new.choose(0, wide) + own.to(_WIDE_BITS, signed=True))
+            own.set(0)
+            sizes.append(abs(total))
+        if sizes:
+            too_large = reduce(Value.most, sizes) > self._most
+            stored[STATUS].set(too_large.choose(ABANDONED, stored[STATUS]))
+
+    def _write_steps(self, k: CpuKernel) -> None:
+        stored = {name: row.register(0, self.lanes) for name, row in self._rows(k).items()}
+        rolls, count, status = k.array("rolls", 8), k.number("count"), stored[STATUS]
+        emitter = Emitter(k, self.program, stored, has_masks=k.target.has_avx512)
+        emitter.begin(self._seated(), ended := status.ne(PLAYING))
+        self._empty_sums(stored, ended)
+        with k.count(0, count) as step:
+            at = step * (self._roll_rows * self.lanes)
+            roll = rolls.vector(at, self.lanes).to(self.bits)
+            if self._roll_rows > 1:
+                later = rolls.vector(at + self.lanes, self.lanes).to(self.bits)
+                roll = stored[POINT].eq(0).choose(roll, later)
+            emitter.step(roll, roll.ne(0) & status.eq(PLAYING))
+        k.leave(status.ne(PLAYING).as_bits())
+
+    def _write_finish(self, k: CpuKernel) -> None:
+        rows, lane = self._rows(k), k.number("lane")
+        totals, stride = k.array("totals"), k.number("stride")
+        ends = {v.name: self.program.instructions[v.next] for v in self.program.variables}
+
+        def read(name: str) -> Value:
+            if ends[name].op is Op.CONST and not ends[name].value:
+                return k.cast(0, 64)
+            own = [name, _wide(name)] if name in self.program.sums else [name]
+            return reduce(Value.__add__, (rows[x].vector(lane, 1).to(64, signed=True) for x in own))
+
+        found, fits = self.outputs.in_kernel(k, read)
+        for field, total in enumerate(found):
+            totals[field * stride] = total
+        k.leave(fits & read(STATUS).eq(FINISHED))
+
+    def _state_of(self, start: Mapping[str, Numbers], vectors: int) -> Numbers:
+        state = self.new_state(vectors)
+        for name, kind, *_ in self.program.variables if start else ():
+            values = np.resize(start[name], (vectors, self.lanes))
+            words = values.view(np.int64) if kind == "float" else values.astype(np.int64)
+            state[_wide(name) if name in self.program.sums else name] = (
+                -words if kind == "bool" else words
+            )
+        return state
+
+    def trace(self, start: Mapping[str, Numbers], rolls: Numbers) -> dict[str, Numbers]:
+        """Play rows of rolls. Return the variables at the start and after each row.
+
+        There is a column for each session. With nothing in `start`, they are new ones.
+        """
+        (steps, sessions), lanes = rolls.shape, self.lanes
+        state = self._state_of(start, vectors := -(-sessions // lanes))
+        raw = state.view(np.uint8).reshape(vectors, -1)
+        row = np.zeros((vectors, self._roll_rows, lanes), np.uint8)
+        calls = [self.steps.bind(state=raw[i], rolls=row[i], count=1) for i in range(vectors)]
+        history = np.tile(raw, (steps + 1, 1, 1))
+        for codes, after in zip(rolls, history[1:], strict=True):
+            row[:] = np.resize(codes, (vectors, 1, lanes))
+            for call in calls:
+                call()
+            after[:] = raw
+        states = history.view(self._record)
+        words = {x: states[x].reshape(steps + 1, -1)[:, :sessions] for x in self._bits_of}
+        words |= {name: words[name] + words[_wide(name)] for name in self.program.sums}
+        return {
+            name: words[name].view(float) if kind == "float" else words[name].astype(kind)
+            for name, kind, *_ in self.program.variables
+        }
+
+
+compile_step = lru_cache(maxsize=256)(MachineStep)

@@ -1,0 +1,155 @@
+"""What a tally adds up for each session. The CPU's kernels and the GPU's are written with it."""
+
+from typing import NamedTuple
+
+from crapsim._compiler.codegen.kernel import Kernel
+from crapsim._compiler.codegen.values import Value
+from crapsim._run.tally import SIZE_BITS
+from crapsim._strategy import statistics as s
+from crapsim._table.limits import Stop
+
+# A sum is four words, worth 2**96, 2**64, 2**32 and 1, so that none of them can overflow.
+SUM_WORDS = 4
+WINDOW = 2**16  # values from -WINDOW / 2 up are counted in bins, and the rest are listed
+SUMMED, COUNTED, BINNED, BY_SIZE = map(
+    s.rows_keeping, (s.Kept.MEAN, s.Kept.COUNT, s.Kept.VALUES, s.Kept.SIZES)
+)
+IS_MONEY = tuple(each.is_money for each in s.ALL_STATISTICS)  # which is binned in chips
+LOWEST, HIGHEST, OUTSIDE = range(3)  # of a histogram's places in its window
+EXTENT = 3
+
+Row = list[Value]  # a session's totals, or those of a session in each lane
+
+
+class Layout(NamedTuple):
+    """The names of some sums, in the order in which an array holds them."""
+
+    wide: tuple[str, ...]
+    counts: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return SUM_WORDS * len(self.wide) + len(self.counts)
+
+    def read(self, words: list[int]) -> dict[str, int]:
+        wide = {name: joined(words[SUM_WORDS * i :]) for i, name in enumerate(self.wide)}
+        return wide | dict(zip(self.counts, words[SUM_WORDS * len(wide) :], strict=True))
+
+
+OF_SESSIONS = Layout(
+    (
+        *(s.NAMES[row] + suffix for row in SUMMED for suffix in ("", "_squared")),
+        "expected_by_rolls",
+        "ruined_net",
+    ),
+    (
+        *(s.NAMES[row] + suffix for row in COUNTED for suffix in ("", "_sessions")),
+        *(f"stop_{stop}" for stop in Stop),
+        *s.EVENTS,
+    ),
+)
+OF_PAIRS = Layout(("net", "expected"), (*s.EVENTS, "net_differs", "expected_differs"))
+HISTOGRAMS = (
+    *(f"{s.NAMES[row]}_histogram" for row in BINNED),
+    *(f"{s.NAMES[row]}_sizes" for row in BY_SIZE),
+)
+
+
+def joined(words: list[int]) -> int:
+    return (words[0] << 96) + (words[1] << 64) + (words[2] << 32) + words[3]
+
+
+def _halves(x: Value) -> list[Value]:
+    """Split a number below 2**62 into two signed ones of 32 bits, which vectors can multiply."""
+    high = (x + 2**31 >> 32).to(32).to(64, signed=True)
+    return [x.to(32).to(64, signed=True), high]
+
+
+class Sums:
+    """The variables of a `Layout`."""
+
+    def __init__(self, kernel: Kernel, layout: Layout, lanes: int = 1) -> None:
+        self._layout = layout
+        self._words = [kernel.variable(0, 64, lanes) for _ in range(layout.size)]
+
+    def _add_wide(self, name: str, value: Value, place: int) -> None:
+        """Add a value that is worth 2**32 to the power of `place`."""
+        low = SUM_WORDS * (self._layout.wide.index(name) + 1) - 1 - place
+        self._words[low].add(value & 2**32 - 1)
+        self._words[low - 1].add(value.signed_shift(32))
+
+    def add(self, name: str, value: Value) -> None:
+        if name in self._layout.wide:
+            self._add_wide(name, value, 0)
+        else:
+            at = SUM_WORDS * len(self._layout.wide) + self._layout.counts.index(name)
+            self._words[at].add(value)
+
+    def add_product(self, name: str, left: Value, right: Value) -> None:
+        (a, b), (c, d) = _halves(left), _halves(right)
+        for place, product in enumerate((a * c, a * d + b * c, b * d)):
+            self._add_wide(name, product, place)
+
+    def totals(self) -> list[Value]:
+        return [word.reduced("add") for word in self._words]
+
+
+def _events(row: Row) -> dict[str, Value]:
+    found = row[s.NET] > 0, row[s.STOP].eq(Stop.RUIN), row[s.STOP].eq(Stop.GOAL)
+    return dict(zip(s.EVENTS, found, strict=True))
+
+
+def add_session(sums: Sums, row: Row) -> None:
+    """A row of zeros adds nothing."""
+    for field in SUMMED:
+        sums.add(s.NAMES[field], row[field])
+        sums.add_product(f"{s.NAMES[field]}_squared", row[field], row[field])
+    sums.add_product("expected_by_rolls", row[s.EXPECTED], row[s.ROLLS])
+    sums.add("ruined_net", row[s.STOP].eq(Stop.RUIN).choose(row[s.NET]))
+    for field in COUNTED:
+        sums.add(s.NAMES[field], row[field])
+        sums.add(f"{s.NAMES[field]}_sessions", row[field] > 0)
+    for stop in Stop:
+        sums.add(f"stop_{stop}", row[s.STOP].eq(stop))
+    for name, event in _events(row).items():
+        sums.add(name, event)
+
+
+def add_pair(sums: Sums, ours: Row, theirs: Row) -> None:
+    for name in OF_PAIRS.wide:
+        field = s.NAMES.index(name)
+        sums.add_product(name, ours[field], theirs[field])
+        sums.add(f"{name}_differs", ours[field].ne(theirs[field]))
+    for (name, event), other in zip(_events(ours).items(), _events(theirs).values(), strict=True):
+        sums.add(name, event & other)
+
+
+class Chips:
+    """Divides whole numbers of chips by multiplying, since vectors cannot divide."""
+
+    def __init__(self, chip: Value) -> None:
+        self._twos = chip.call("cttz", flag=True)
+        self._inverse = odd = chip >> self._twos
+        for _ in range(5):  # Newton's method doubles the bits that are right, from three
+            self._inverse *= 2 - odd * self._inverse
+
+    def of(self, cents: Value) -> Value:
+        return cents.signed_shift(self._twos) * self._inverse
+
+
+def _size_bin(value: Value) -> Value:
+    """Number a value by its sign and its leading bits, as `tally.size_bin` does."""
+    size = abs(value)
+    dropped = 63 - SIZE_BITS - (size | 1 << SIZE_BITS).call("ctlz", flag=True)
+    number = (dropped << SIZE_BITS) + (size >> dropped)
+    return (value < 0).choose(-number, number)
+
+
+def binned(row: Row, chips: Chips) -> list[Value]:
+    """Return what each of the `HISTOGRAMS` counts."""
+    values = [chips.of(row[field]) if IS_MONEY[field] else row[field] for field in BINNED]
+    return values + [_size_bin(row[field]) for field in BY_SIZE]
+
+
+def is_in_window(value: Value) -> Value:
+    return (value + (WINDOW // 2 - 1)).unsigned_below(WINDOW - 1)
