@@ -4,6 +4,7 @@ import pytest
 import crapsim
 from crapsim._api.verify import suite
 from crapsim._compiler.codegen.cpu import cpu_kernel
+from crapsim._engine.games import round_rules
 from crapsim._engine.games import rounds_kernel as rounds
 from crapsim._table.dice import streams
 
@@ -45,7 +46,9 @@ def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypat
 
     def with_a_wrong_rule(*options):
         with monkeypatch.context() as patch:
-            patch.setattr(rounds, "_END_11", rounds._END_7)  # an 11 now loses on the come-out
+            # An 11 now loses on the come-out.
+            patch.setattr(round_rules, "_END_11", round_rules._END_7)
+            patch.delitem(round_rules._KINDS, 11)
             return play_rounds(*options)
 
     monkeypatch.setattr("crapsim._engine.games.jobs.play_rounds", with_a_wrong_rule)

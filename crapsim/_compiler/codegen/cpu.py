@@ -100,6 +100,7 @@ def load(assembly: str, function: str, target: Target) -> Loaded:
     with llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()) as builder:
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()  # variables go from memory to registers
+        passes.add_aggressive_dce_pass()
         passes.add_loop_rotate_pass()
         passes.run(module, builder)
     engine = llvm.create_mcjit_compiler(module, machine)

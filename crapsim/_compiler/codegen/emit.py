@@ -94,13 +94,8 @@ class Emitter:
     def _boolean(self, condition: Value) -> str:
         if self._has_masks:
             return condition.name
-        # The fence emits nothing. Without it LLVM narrows masks to bits, and repacks them.
-        k, words = self._k, condition.to(self.bits, signed=True)
-        count = self.lanes * self.bits // 32
-        floats = type_of("float", count)
-        mask = k.put(f"bitcast {words.typed} to {floats}")
-        mask = k.intrinsic(f"arithmetic.fence.v{count}f32", floats, (floats, mask))
-        return k.put(f"bitcast {floats} {mask} to {words.type}")
+        # Without the fence, LLVM narrows masks to bits, and repacks them.
+        return condition.to(self.bits, signed=True).fenced().name
 
     def _of_floats(self, function: Op, args: list[str]) -> str:
         own, suffix = self.types["float"], f"v{self.lanes}" * (self.lanes > 1) + "f64"

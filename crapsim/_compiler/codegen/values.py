@@ -117,6 +117,13 @@ class Value:
         lanes = self.bits * self.lanes // bits
         return self._made(f"bitcast {self.typed} to {type_of(f'i{bits}', lanes)}", bits, lanes)
 
+    def fenced(self) -> Value:
+        """Hide from LLVM how a vector was made. This adds no machine instruction."""
+        k, count = self.kernel, self.bits * self.lanes // 32
+        floats = k.put(f"bitcast {self.typed} to {(kind := type_of('float', count))}")
+        floats = k.intrinsic(f"arithmetic.fence.v{count}f32", kind, (kind, floats))
+        return self._made(f"bitcast {kind} {floats} to {self.type}", self.bits, self.lanes)
+
     def as_bits(self) -> Value:
         """Turn a vector of conditions into a word, with a bit for each lane."""
         return self.view(self.lanes).to(64)

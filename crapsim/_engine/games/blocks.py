@@ -9,32 +9,64 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from crapsim._compiler.codegen.cpu import CpuKernel
-from crapsim._compiler.codegen.values import Array, Value, joined
+from crapsim._compiler.codegen.values import Array, Register, Value, joined
 from crapsim._engine.dice.generator import Generator
 from crapsim._table.dice.streams import BLOCK, GAMES_PER_LANE, LANES, LANES_PER_STREAM
 
-BURST = 250
+_NIBBLE = 15
+BURST = 16 * _NIBBLE
 KEPT_FIELDS = 3  # for each game: whether it was won, the bytes that it used, and the first of them
 _USED, _ENDED, _WON = 1, 2, 4
 
 
 class Played(NamedTuple):
-    """What a byte did in each lane."""
+    """What a byte did in each lane. Each field is a condition, or a byte that is 0 or 1."""
 
     used: Value
     ended: Value
     won: Value
-    counted: tuple[Value, ...]  # what the game's tally counts
+    # `ended`, and then what the tally counts. Here a byte has two events, in a nibble each.
+    counted: tuple[Value, ...]
 
 
 class Game(Protocol):
-    counts: int
-
     def begin_burst(self, generator: Generator) -> None: ...
     def draw(self, generator: Generator, step: Value) -> Value:
         """Return the next byte of each lane."""
 
-    def play(self, code: Value, may_begin: Value | None) -> Played: ...
+    def play(self, code: Value, playing: Value | None) -> Played:
+        """Lanes that are not `playing` are between games, and begin none."""
+
+
+def plus(count: Value, event: Value) -> Value:
+    """A masked addition is one instruction, where making a byte of a condition would be two."""
+    return event.choose(count + 1, count) if event.bits == 1 else count + event
+
+
+class _Counts:
+    """Each lane's count of some events, in bytes. Those in nibbles must be emptied in time."""
+
+    def __init__(self, k: CpuKernel, lanes: int) -> None:
+        self._bytes, self._nibbles = ([k.variable(0, 8, lanes) for _ in range(5)] for _ in range(2))
+        self._used = self._pairs = 0
+
+    def add(self, events: tuple[Value, ...]) -> None:
+        """Bytes come before conditions."""
+        self._pairs = sum(event.bits > 1 for event in events)
+        self._used = len(events) + self._pairs
+        own = self._nibbles[: self._pairs] + self._bytes[2 * self._pairs : self._used]
+        for count, event in zip(own, events, strict=True):
+            count.set(plus(count, event))
+
+    def empty_nibbles(self) -> None:
+        for i, pair in enumerate(self._nibbles[: self._pairs]):
+            self._bytes[2 * i].add(pair & _NIBBLE)
+            self._bytes[2 * i + 1].add(pair >> 4)
+            pair.set(0)
+
+    @property
+    def totals(self) -> list[Register]:
+        return self._bytes[: self._used]
 
 
 def added_up(counts: Value) -> Value:
@@ -97,19 +129,20 @@ def deal(
     owed = k.variable(0, 16, lanes)
 
     def burst(is_near_the_end: bool) -> None:
-        quota = owed.least(255).to(8)
-        left, sums = k.copy_of(quota), [k.variable(0, 8, lanes) for _ in range(game.counts)]
-        with k.count(0, BURST) as at:
-            code = game.draw(generator, at)
-            step = game.play(code, left.ne(0) if is_near_the_end else None)
-            left.set(step.ended.choose(left - 1, left))
-            for total, where in zip(sums, step.counted, strict=True):
-                total.set(where.choose(total + 1, total))
-            watch(at, step)
-            if rows:
-                rows.note(at, code, step)
-        owed.set(owed - (quota - left))
-        for index, total in enumerate(sums):
+        left, found = k.copy_of(owed.least(BURST).to(8)), _Counts(k, lanes)
+        with k.count(0, BURST, _NIBBLE) as first:
+            with k.count(0, _NIBBLE) as step:
+                code = game.draw(generator, at := first + step)
+                played = game.play(code, left.ne(0) if is_near_the_end else None)
+                left.add(-played.ended.to(8))
+                found.add(played.counted)
+                watch(at, played)
+                if rows:
+                    rows.note(at, code, played)
+            found.empty_nibbles()
+        ended, *totals = found.totals
+        owed.set(owed - ended)
+        for index, total in enumerate(totals):
             counts.add(index, added_up(total))
 
     with k.count(0, games, lanes * GAMES_PER_LANE) as start:

@@ -6,27 +6,20 @@ from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
 from crapsim._compiler.codegen.values import Array, Value, joined
 from crapsim._engine.dice.generator import Generator
 from crapsim._engine.dice.sampler import KernelSampler
-from crapsim._engine.games.blocks import BURST, Played, added_up, deal
+from crapsim._engine.games.blocks import BURST, Played, added_up, deal, plus
+from crapsim._engine.games.round_rules import RoundRules
 from crapsim._table.dice.model import COARSE_BITS, DRAW_BITS
 from crapsim._table.games import LAST_ROLL_COUNTED
 
-# Where each run of totals ends among the signed bytes: see `_pair_codes`.
-_END_4_10, _END_5_9, _END_6_8, _END_7, _END_11, _END_CRAPS = (
-    7 * ways - 128 for ways in (6, 14, 24, 30, 32, 36)
-)
 # The last of the first runs of 4, 10, 5, 9, 6, 8, 7 and 11, among the draws of unfair dice. In
 # steps of 27, the bytes meet each of those in turn, and sevens have room for two steps.
 _LAST_RUNS, _STEP, _SEVENS, _LAST_OF_CRAPS = (2, 5, 9, 13, 18, 23, 29, 31), 27, 29, 35
 
 
-class Rounds:
-    """It counts naturals, rounds that one roll decided, points made, and rolls."""
-
-    counts = 4
-
-    def __init__(self, k: CpuKernel, rows: int = 0) -> None:
-        self._k, self._rows, self._lanes = k, rows, k.target.vector_bits // 8
-        self.point = k.variable(0, 8, self._lanes)  # a tag for its number, or 0
+class Rounds(RoundRules):
+    def __init__(self, k: CpuKernel, rows: int) -> None:
+        super().__init__(k)
+        self._rows, self._lanes = rows, self.point.lanes
 
     def begin_burst(self, generator: Generator) -> None:
         if self._rows:
@@ -54,34 +47,20 @@ class Rounds:
                 code = (tops < ends[run]).choose(code - _STEP * (1 + (run == _SEVENS)), code)
             by_row.append(code.to(8).shuffle(place_of))
         sure = reduce(Value.least, (ends[_LAST_OF_CRAPS] for ends in self._coarse_ends))
-        codes = k.copy_of(self.point.eq(0).choose(*by_row) if self._rows > 1 else by_row[0])
+        codes = k.copy_of(self.is_off.choose(*by_row) if self._rows > 1 else by_row[0])
         with k.when((unsure := tops >= sure).any(), rarely=True):
             own, points, mended = (
                 k.scratch(self._lanes, 32),
                 k.scratch(self._lanes, 8),
                 k.scratch(self._lanes, 8),
             )
-            own[0], points[0], mended[0] = draws, self.point, codes
+            own[0], points[0], mended[0] = draws, ~self.is_off, codes
             lane_at = k.constants(sorted(lanes, key=place_of.__getitem__), 8)
             with k.each_bit(unsure.as_bits()) as place:
                 lane = lane_at[place]
-                mended[lane] = KernelSampler(k).byte(own[place], points[lane].ne(0))
+                mended[lane] = KernelSampler(k).byte(own[place], points[lane])
             codes.set(mended.vector(0, self._lanes))
         return codes.now()
-
-    def play(self, code: Value, may_begin: Value | None) -> Played:
-        point, box = self.point.now(), code < _END_6_8
-        tag = code | -2
-        for end in _END_4_10, _END_5_9:
-            tag = (code < end).choose(tag - 2, tag)
-        off, rolled = point.eq(0), code < _END_CRAPS
-        if may_begin is not None:
-            off, rolled = off & may_begin, rolled & may_begin
-        at_once = off & ~box & rolled
-        natural, made = at_once & (code < _END_11), box & point.eq(tag)
-        cleared = made | ~box & (code < _END_7) & point.ne(0)
-        self.point.set((off & box).choose(tag, cleared.choose(0, point)))
-        return Played(rolled, at_once | cleared, natural | made, (natural, at_once, made, rolled))
 
 
 @cpu_kernel
@@ -94,9 +73,9 @@ def play_rounds(k: CpuKernel, rows: int, keep: bool, by_roll: bool) -> None:
     length, endings = k.variable(0, 8, lanes), k.kept(BURST * lanes, 8)
 
     def note_endings(at: Value, step: Played) -> None:
-        rolls = step.used.choose(length + 1, length).least(LAST_ROLL_COUNTED)
-        endings[at * lanes] = step.ended.choose(rolls + rolls + step.won)
-        length.set(step.ended.choose(0, rolls))
+        rolls = plus(length, step.used).least(LAST_ROLL_COUNTED)
+        endings[at * lanes] = step.ended.ne(0).choose(plus(rolls + rolls, step.won))
+        length.set(step.ended.ne(0).choose(0, rolls))
 
     def count_endings(counts: Array) -> None:
         together = 6
@@ -106,7 +85,7 @@ def play_rounds(k: CpuKernel, rows: int, keep: bool, by_roll: bool) -> None:
             with k.count(0, endings.size, lanes) as at:
                 row = endings.vector(at, lanes)
                 for total, kind in zip(sums, kinds, strict=True):
-                    total.set(row.eq(kind).choose(total + 1, total))
+                    total.set(plus(total, row.eq(kind)))
             for i, total in enumerate(sums):
                 counts.add(first + (Rounds.counts + i), added_up(total))
 

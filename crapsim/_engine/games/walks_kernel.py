@@ -6,7 +6,8 @@ is free, and no walk's dice depend on another's length.
 
 from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW, LaneDice
-from crapsim._engine.games.rounds_kernel import Rounds
+from crapsim._engine.games.blocks import plus
+from crapsim._engine.games.round_rules import RoundRules
 
 PAUSED = 1
 _FAR = 127  # a burst cannot move a walk this far, so its moves fit in a signed byte
@@ -23,7 +24,7 @@ def play_walks(k: CpuKernel, rows: int) -> None:
         k.array("won", 8),
         k.array("lengths"),
     )
-    dice, rounds = LaneDice(k, lanes, rows, lambda walk: k.number("first") + walk), Rounds(k)
+    dice, rounds = LaneDice(k, lanes, rows, lambda walk: k.number("first") + walk), RoundRules(k)
     walk_in, balance, games = (k.kept(lanes) for _ in range(3))
     up, down, moves, played = (k.kept(lanes, 8) for _ in range(4))  # in the present burst
     codes, points = k.kept(STEPS_PER_DRAW * dice.step_bytes, 8), k.kept_variable(8, lanes)
@@ -42,19 +43,19 @@ def play_walks(k: CpuKernel, rows: int) -> None:
                 begun.add(1)
         k.leave_if(busy.eq(0), 0)
         rounds.point.set(points)
-        moved, count = k.variable(0, 8, lanes), k.variable(0, 8, lanes)
-        highest, lowest = up.vector(0, lanes), down.vector(0, lanes)
+        # The net is counted from the lowest signed byte, so that one comparison finds both ends.
+        count, origin = k.variable(0, 8, lanes), 127 - down.vector(0, lanes)
+        highest = origin + up.vector(0, lanes)
+        rounds.net.set(origin)
         with k.count(0, k.number("draws")):
             dice.draw(codes)
             with k.count(0, codes.size, dice.step_bytes) as at:
                 code = codes.vector(at, lanes)
                 if rows > 1:
-                    code = rounds.point.eq(0).choose(code, codes.vector(at + lanes, lanes))
-                step = rounds.play(code, moved.ne(highest) & moved.ne(lowest))
-                moved.set(step.won.choose(moved + 1, step.ended.choose(moved - 1, moved)))
-                count.set(step.ended.choose(count + 1, count))
+                    code = rounds.is_off.choose(code, codes.vector(at + lanes, lanes))
+                count.set(plus(count, rounds.play(code, rounds.net < highest).ended))
         points.set(rounds.point)
-        moves[0], played[0] = moved, count
+        moves[0], played[0] = rounds.net - origin, count
         with k.count(0, lanes, group) as at:
             games.add(at, played.vector(at, group))
             money = balance.vector(at, group) + moves.vector(at, group).to(64, signed=True)
