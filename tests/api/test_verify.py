@@ -48,7 +48,7 @@ def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypat
         with monkeypatch.context() as patch:
             # An 11 now loses on the come-out.
             patch.setattr(round_rules, "_END_11", round_rules._END_7)
-            patch.delitem(round_rules._KINDS, 11)
+            patch.setitem(round_rules._KINDS, 11, round_rules._CRAPS)
             return play_rounds(*options)
 
     monkeypatch.setattr("crapsim._engine.games.jobs.play_rounds", with_a_wrong_rule)
