@@ -1,8 +1,9 @@
 """Print the tables of docs/performance.md: ``python -m benchmarks [PART ...]``."""
 
 import argparse
+from functools import partial
 
-from benchmarks import faults, games, gpu, runs, sessions, side_bets, solvers
+from benchmarks import against, faults, games, gpu, runs, sessions, side_bets, solvers
 
 PARTS = {
     "games": games.speed,
@@ -20,6 +21,7 @@ PARTS = {
     "gpu": gpu.speed,
     "overheads": runs.overheads,
     "cluster": runs.cluster,
+    "against": against.everything,
 }
 
 if __name__ == "__main__":
@@ -27,7 +29,12 @@ if __name__ == "__main__":
     parser.add_argument(
         "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} or all (default: games)"
     )
-    chosen = parser.parse_args().parts or ["games"]
+    parser.add_argument("--commit", default=against.RELEASE, help="for the part `against`")
+    parser.add_argument("--turns", type=int, default=2, help="for the part `against`")
+    parser.add_argument("--only", choices=against.GROUPS, help="one table of the part `against`")
+    given = parser.parse_args()
+    chosen = given.parts or ["games"]
+    PARTS["against"] = partial(against.everything, given.commit, given.turns, given.only)
     if unknown := set(chosen) - {"all", *PARTS}:
         parser.error(f"there is no part named {unknown.pop()}")
     for name in PARTS if "all" in chosen else chosen:

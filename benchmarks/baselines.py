@@ -150,6 +150,12 @@ def trials_for(game: str, rounds: int) -> int:
     return rounds // int(crapsim.exact.walks(100).mean_games) if game == "walks" else rounds
 
 
+def bytes_per_game() -> dict[str, float]:
+    per_round = float(crapsim.exact.round_length().mean) * 256 / 252
+    per_game = 8 / 6 + float(crapsim.exact.three_dice().mean_rolls) * 256 / 216
+    return {"rounds": per_round, "walks": per_round, "three_dice": per_game}
+
+
 @cpu_kernel
 def _draw(k: CpuKernel) -> None:
     streams, out = k.target.vector_bits // 64, k.array("out")

@@ -5,14 +5,8 @@ from functools import partial
 import numpy as np
 
 import crapsim
-from benchmarks.baselines import GAMES, engines, random_bytes, trials_for
+from benchmarks.baselines import GAMES, bytes_per_game, engines, random_bytes, trials_for
 from benchmarks.measure import best_of, show
-
-
-def _bytes_per_game() -> dict[str, float]:
-    per_round = float(crapsim.exact.round_length().mean) * 256 / 252
-    per_game = 8 / 6 + float(crapsim.exact.three_dice().mean_rolls) * 256 / 216
-    return {"rounds": per_round, "walks": per_round, "three_dice": per_game}
 
 
 def _check(game: str, counted: int, n: int) -> None:
@@ -32,7 +26,7 @@ def speed() -> None:
             seconds, counted = times[name]
             _check(game, counted, n)
             rates.setdefault(name, {})[game] = (counted if game == "walks" else n) / seconds
-        ceiling = 10**10 / times["bytes"][0] / _bytes_per_game()[game]
+        ceiling = 10**10 / times["bytes"][0] / bytes_per_game()[game]
         rates.setdefault("random bytes alone", {})[game] = ceiling
     in_c = rates.get("C")
     rows = [

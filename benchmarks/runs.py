@@ -13,7 +13,7 @@ import numpy as np
 from distributed import Client, LocalCluster
 
 import crapsim
-from benchmarks.measure import ENVIRONMENT, best_of, in_new_process, python, show, timed
+from benchmarks.measure import ENVIRONMENT, best_of, in_new_process, show, timed
 from crapsim._engine.games.jobs import RoundsJob
 from crapsim._run import checkpoint
 from crapsim._run.workers import WorkerPool
@@ -36,13 +36,6 @@ def _interrupt_delay(arguments: str) -> float:
 
 
 def overheads() -> None:
-    starts = {
-        "numba": partial(python, "-c", "import numba"),
-        "crapsim": partial(python, "-m", "crapsim"),
-    }
-    (numba, _), (ours, _) = best_of(7, starts).values()
-    print(f"\nA warm `crapsim` takes {ours:.2f} s: {ours / numba:.1f}x as long as importing numba.")
-
     stopped = (
         "rounds -n 1e14",
         "walks --start 1e11 -n 1",

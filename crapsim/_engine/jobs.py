@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._engine.choice import forced_engine
-from crapsim._engine.old_goal import rules_agree
-from crapsim._engine.play import BATCH, SessionEngine
-from crapsim._engine.tallies import PairTally, Processor, SessionTally
+from crapsim._engine.tallies import BATCH, PairTally, Processor, SessionTally
 from crapsim._run import behaviour
 from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.tally import Tally
@@ -47,6 +45,8 @@ class SessionsJob(Job):
         self._start_engines()
 
     def _start_engines(self) -> None:
+        from crapsim._engine.play import SessionEngine  # the compiler is slow to import
+
         self.processor = Processor()
         self.engines: list[SessionEngine] = [SessionEngine(x, self.forced) for x in self.setups]
 
@@ -84,6 +84,8 @@ class SessionsJob(Job):
         return [function for setup in self.setups for function in setup.user_code()]
 
     def goal_rules_agree(self) -> bool:
+        from crapsim._engine.old_goal import rules_agree
+
         return all(map(rules_agree, self.engines))
 
     def notices(self) -> list[str]:

@@ -22,7 +22,7 @@ from crapsim._engine.compiled.step_kernel import lanes_of
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
 from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.tables.engine import TableEngine
-from crapsim._engine.tallies import SessionTally
+from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
@@ -32,8 +32,7 @@ from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 Words = NDArray[np.int64]
 
-BATCH = 2**16  # the most sessions whose totals are held at once
-_STREAMED = 2**18  # the most that machine code tallies at once
+_STREAMED = 2**18  # the most sessions that machine code tallies at once
 
 
 @cache

@@ -14,6 +14,8 @@ from crapsim._strategy import statistics as s
 
 Words = NDArray[np.int64]
 
+BATCH = MOST_OUTSIDE  # the most sessions whose totals are held at once
+
 
 class TallyArrays(NamedTuple):
     """What the kernels add to. See `TallyParameters`."""
@@ -54,7 +56,7 @@ class Processor:
     def add_sessions(self, arrays: TallyArrays, totals: Words) -> list[Words]:
         """Return each histogram's values that no bin holds."""
         n = totals.shape[1]
-        assert n <= MOST_OUTSIDE
+        assert n <= BATCH
         tally_kernel.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
         return arrays.take_outside()
 

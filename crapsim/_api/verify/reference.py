@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._compiler.ir.fit import DoesNotFit
-from crapsim._compiler.step import CAPACITIES, compile_session
-from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob, columns_of
@@ -78,6 +75,10 @@ def compiled_difference(
     setup: Setup, seed: int, sessions: int, bits: int = 32, roomy: bool = False
 ) -> tuple[str | None, int]:
     """Check a strategy's machine code. Also count the sessions that it did not abandon."""
+    from crapsim._compiler.ir.fit import DoesNotFit
+    from crapsim._compiler.step import CAPACITIES, compile_session
+    from crapsim._engine.compiled.engine import CompiledEngine
+
     compiled, key = compile_session(setup, CAPACITIES[roomy]), stream_key(seed, Purpose.SESSIONS)
     try:
         engine = CompiledEngine(compiled, bits, make_sampler(setup.dice, setup.house.points))

@@ -84,6 +84,9 @@ class Emitter:
                 if if_true == zero:
                     condition, if_true = self._negated(condition), if_false
                 return self._k.put(f"and {own} {condition}, {if_true}")
+            if kind != "float":  # x86 blends by the sign of each byte, and not of each word
+                holds, a, b = (self._words(x).view(8) for x in (condition, if_true, if_false))
+                return (holds < 0).choose(a, b).view(self.bits).name
             condition = (self._words(condition) < 0).name
         mask = type_of("i1", self.lanes)
         return self._k.put(f"select {mask} {condition}, {own} {if_true}, {own} {if_false}")

@@ -33,7 +33,7 @@ class _Fitter:
         self.total = min(self.limit // 2, most)
         # These leave room to add up amounts, and to multiply a stake by a pay.
         self.usual = self.total >> (1 if bits == 16 else 7)
-        self.stake = self.total >> (4 if bits == 16 else 7)
+        self.stake = self.total >> (3 if bits == 16 else 7)
         self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._unsigned: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._failures: list[Node] = []
@@ -162,4 +162,5 @@ def fit(
     )
     if any(step.type == "int" and step.domain.size > fitter.limit for step in fitted.instructions):
         raise DoesNotFit
-    return replace(fitted, sums=sums & {variable.name for variable in fitted.variables})
+    gaining = {v.name for v in fitted.variables if fitted.instructions[v.next].domain.size}
+    return replace(fitted, sums=sums & gaining)

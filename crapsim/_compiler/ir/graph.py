@@ -47,6 +47,17 @@ def _bounds(op: Op, a: Domain, b: Domain) -> Domain:
     return Domain.between(0 if min(a.low, b.low) >= 0 else -limit - 1, limit)
 
 
+def _has_offset(x: Node) -> bool:
+    return x.op is Op.ADD and x.args[1].is_constant
+
+
+def _is_a_pay(x: Node) -> bool:
+    """Say whether it is a stake times a fraction of at least one, and so zero only with that."""
+    if x.op is not Op.QUOTIENT or (product := x.args[0]).op is not Op.MUL:
+        return False
+    return product.args[1].is_constant and product.args[1].value >= x.args[1].value
+
+
 class Graph(Logic):
     def node(self, value: Operand) -> Node:
         if isinstance(value, Node):
@@ -183,6 +194,8 @@ class Graph(Logic):
             return self.true
         if a.domain.low >= b.domain.high or a.base is b.base:
             return self.false
+        if shorter := self._without_common_term(a, b):
+            return self.less(*shorter)
         if b.is_constant:  # constants go on the left, so that equal tests are one node
             return ~self.less(b.value - 1, a)
         if a.is_constant:
@@ -190,6 +203,13 @@ class Graph(Logic):
             if low == a.value or (values and sum(value <= a.value for value in values) == 1):
                 return b.ne(int(low))
         return self._make(Op.LESS, "bool", (a.base, b.base))
+
+    def _without_common_term(self, a: Node, b: Node) -> tuple[Node, Node] | None:
+        """A bet that grows by a unit is tested as `stake + cash - outlay < stake + unit`."""
+        if a.op is not Op.SUB or not all(map(_has_offset, (a.args[0], b))):
+            return None
+        (ours, more), (theirs, offset) = a.args[0].args, b.args
+        return (more - offset, a.args[1]) if ours is theirs else None
 
     def at_most(self, left: Operand, right: Operand) -> Node:
         a, b = self.node(left), self.node(right)
@@ -218,6 +238,8 @@ class Graph(Logic):
             if a.domain.values and len(a.domain.values) == 2 and b.value == a.domain.high:
                 return a.ne(int(a.domain.low))
             if a.op is Op.MUL and a.args[1].is_constant and not b.value:
+                return a.args[0].eq(0)
+            if not b.value and _is_a_pay(a):
                 return a.args[0].eq(0)
             if a.op is Op.SELECT:
                 condition, x, y = a.args

@@ -1,0 +1,169 @@
+"""The working tree against a commit. They take turns, each turn in a new process on one core."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.baselines import bytes_per_game, random_bytes
+from benchmarks.everyday import EVERYDAY
+from benchmarks.measure import ENVIRONMENT, best_of, show, timed
+from benchmarks.strategies import CROWDED, MOLLY
+from benchmarks.styles import STYLES
+
+RELEASE = "e0da8cf"  # 1.1.0
+ROOT = Path(__file__).parent.parent
+
+# The same work is done first at a small size, or on another strategy, to load the fixed kernels.
+_TIMING = """
+import time, warnings, crapsim
+from crapsim import *
+from benchmarks.everyday import EVERYDAY
+from benchmarks.styles import STYLES
+assert crapsim.__file__.startswith({root!r})
+warnings.simplefilter("ignore")
+{warm_up}
+began = time.perf_counter()
+count = {work}
+print(time.perf_counter() - began, count)
+"""
+_ONE_CORE, _NIGHT = "seed=1, workers=1", "bankroll=1000, shooters=10"
+_SET, _POINT_ONLY = "bias=dict(srr=6.5)", "bias=dict(srr=6.5, point_only=True)"
+
+
+class Case(NamedTuple):
+    work: str  # an expression that counts what was played
+    warm_up: str
+
+
+class Timing(NamedTuple):
+    seconds: float
+    count: int
+
+    @property
+    def millions_a_second(self) -> float:
+        return self.count / self.seconds / 1e6
+
+
+def _python(root: Path, *arguments: str, **more: str) -> str:
+    """The working directory comes first on the path, so it decides which crapsim is used."""
+    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT)} | more
+    command = [sys.executable, *arguments]
+    return subprocess.check_output(command, cwd=root, env=environment, text=True)
+
+
+def _in_turns(roots: list[Path], turns: int, case: Case) -> list[Timing]:
+    def turn(root: Path) -> Timing:
+        code = _TIMING.format(root=str(root), **case._asdict())
+        seconds, count = _python(root, "-c", code).split()
+        return Timing(float(seconds), int(count))
+
+    found = [[turn(root) for root in roots] for _ in range(turns)]
+    return [min(own) for own in zip(*found, strict=True)]
+
+
+def _table(title: str, cases: dict[str, Case], roots: list[Path], turns: int) -> list[list[Timing]]:
+    timings = [_in_turns(roots, turns, case) for case in cases.values()]
+    ratios = [theirs.seconds / ours.seconds for theirs, ours in timings]
+    rows = [
+        [
+            name + (" (the results differ)" if len({x.count for x in both}) > 1 else ""),
+            *(f"{each.millions_a_second:,.0f}" for each in both),
+            f"{ratio:.2f}",
+        ]
+        for name, both, ratio in zip(cases, timings, ratios, strict=True)
+    ]
+    show(title, ["Work", "The commit", "The working tree", "Ratio"], rows)
+    print(f"\nThe median is {statistics.median(ratios):.2f}, and the least {min(ratios):.2f}.")
+    return timings
+
+
+def _sessions(strategy: str, n: int, options: str) -> Case:
+    others = f"simulate_sessions({{}}, {_NIGHT}, {_ONE_CORE}, {{}})".format
+    dice = options[options.index("bias") :] if "bias" in options else ""
+    warm_up = others("'field 5', 10", dice), others("'field 5 fibonacci, come 5', 10**6", dice)
+    work = f"simulate_sessions({strategy}, {n}, {options}, {_ONE_CORE}).total_rolls"
+    return Case(work, "\n".join(warm_up))
+
+
+def _strategies(roots: list[Path], turns: int) -> None:
+    names = EVERYDAY | STYLES
+    cases = {x: _sessions(f"(EVERYDAY | STYLES)[{x!r}]", 10**7, _NIGHT) for x in names}
+    _table("Million rolls a second in 10^7 sessions, compilation included", cases, roots, turns)
+
+
+def _lists(roots: list[Path], turns: int) -> None:
+    lists = {
+        "pass 10": ("pass 10", "shooters=10"),
+        "pass 10, two shooters": ("pass 10", "shooters=2"),
+        "iron-cross, $300": ("iron-cross", "bankroll=300, shooters=10"),
+        "Molly": (MOLLY, "rolls=200"),
+        "three-point-molly, $300": ("three-point-molly", "bankroll=300, rolls=200"),
+        "Molly and 13 more bets": (CROWDED, "shooters=10"),
+        "Molly on set dice": (MOLLY, f"rolls=200, {_SET}"),
+        "Molly on set dice, point only": (MOLLY, f"rolls=200, {_POINT_ONLY}"),
+    }
+    cases = {
+        f"{name}, 10^{power} sessions": _sessions(repr(bets), 10**power, options)
+        for name, (bets, options) in lists.items()
+        for power in (5, 6, 7)
+    }
+    _table("Million rolls a second of lists of bets, set-up included", cases, roots, turns)
+
+
+def _games(roots: list[Path], turns: int) -> None:
+    def case(call: str, n: int, counted: str = "n") -> Case:
+        return Case(*(f"{call.format(size)}, {_ONE_CORE}).{counted}" for size in (n, 1)))
+
+    cases = {
+        "rounds": case("simulate_rounds({}", 2 * 10**9),
+        "walks": case("simulate_walks({}, start=100", 3 * 10**5, "total_games"),
+        "three_dice": case("simulate_three_dice({}", 10**9),
+        "rounds, set dice": case(f"simulate_rounds({{}}, {_SET}", 3 * 10**8),
+        "walks, p=0.49": case("simulate_walks({}, start=100, p=0.49", 10**5, "total_games"),
+        "three_dice, loaded": case("simulate_three_dice({}, bias=dict(faces=[1] * 5 + [2])", 10**8),
+    }
+    timings = dict(zip(cases, _table("Million games a second", cases, roots, turns), strict=True))
+    seconds, count = best_of(3, {"bytes": partial(random_bytes, 10**10)})["bytes"]
+    for game, size in bytes_per_game().items():
+        _, ours = timings[game]
+        share = ours.count / ours.seconds * size / (count / seconds)
+        print(f"{game}: {share:.0%} of the speed of the random bytes alone.")
+
+
+def _start_up(roots: list[Path], turns: int) -> None:
+    def cold_and_warm(root: Path, command: str) -> list[float]:
+        with tempfile.TemporaryDirectory() as cache:
+            run = partial(_python, root, "-m", "crapsim", *command.split(), NUMBA_CACHE_DIR=cache)
+            return [seconds for seconds, _ in (timed(run), timed(run))]
+
+    rows = []
+    for command in "", "sessions iron-cross --shooters 10", "solve pass-odds --shooters 3":
+        found = [[x for root in roots for x in cold_and_warm(root, command)] for _ in range(turns)]
+        best = (f"{min(own):.2f}" for own in zip(*found, strict=True))
+        rows.append([f"crapsim {command}".strip(), *best])
+    columns = [f"{x}, {y}" for x in ("Commit", "Working tree") for y in ("first run", "later")]
+    show("Seconds for a command, from an empty cache", ["Command", *columns], rows)
+
+
+GROUPS: dict[str, Callable[[list[Path], int], None]] = {
+    "games": _games,
+    "start-up": _start_up,
+    "lists": _lists,
+    "strategies": _strategies,
+}
+
+
+def everything(commit: str = RELEASE, turns: int = 2, only: str | None = None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "crapsim"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        roots = [Path(folder).resolve(), ROOT.resolve()]
+        for root in roots:
+            _python(root, "-m", "compileall", "-q", "crapsim")
+        for name in [only] if only else GROUPS:
+            GROUPS[name](roots, turns)
