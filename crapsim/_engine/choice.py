@@ -16,21 +16,23 @@ VARIABLE = "CRAPSIM_ENGINE"
 ENGINES = ("auto", "compiled", "tables", "reference")
 
 # What work costs, in microseconds on a typical machine. Only the ratios matter.
-_ENTRY = 25  # filling a table's entry, by a roll or a turn on the reference
+_ENTRY = 21  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
 _SHORTCUT, _SHORTCUT_PER_PART = 0.003, 0.001  # a roll in the tables' hot loop
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
-_BUILD, _BUILD_PER_INSTRUCTION = 80_000, 400  # compiling and checking
-_FEWEST_INSTRUCTIONS, _TYPICAL_INSTRUCTIONS = 120, 600
+_BUILD, _BUILD_PER_INSTRUCTION, _BUILD_PER_PAIR = 110_000, 400, 0.8  # compiling and checking
+_FEWEST_INSTRUCTIONS, _INSTRUCTIONS_PER_SPOT, _TYPICAL_INSTRUCTIONS = 120, 40, 500
 _TYPICAL_LANES = 8  # for calling a run slow, which must not depend on the machine
-# The chance that the first variant, which has the most lanes, leaves enough to need the next too.
-_RISK_OF_NARROW = 0.3
+# The first variant has the most lanes, and may leave enough to need the next too. On average,
+# that adds this share of a build.
+_RISK_OF_NARROW = 0.15
 _WORTH_TRYING = 0.35  # a variant is dropped if it abandons more than this share
 
 PATIENCE = 20_000  # the cost of filling tables after which the compiler is asked too
 # Tables may be filled until that has cost this share of what they could save.
-_FILLING_SHARE = 0.4
+_FILLING_SHARE = 0.55
+_FORECAST_SHARE = 0.4  # the growth of tables slows, so about this much of a forecast is filled
 # By this many entries, tables must have played a roll for each, or states seldom recur.
 _SETTLING = 2400
 _GUESSED = 4  # the weight, in sessions, of the first guess of a session's length
@@ -62,6 +64,12 @@ class Outline(NamedTuple):
     has_few_states: bool
 
 
+def list_of_bets(spots: int, progressions: int) -> Outline:
+    """Guess the outline of a list. Even with progressions, its states soon recur."""
+    more = _INSTRUCTIONS_PER_SPOT * (spots - 1 + progressions)
+    return Outline(_FEWEST_INSTRUCTIONS + more, has_few_states=True)
+
+
 class Trial(Protocol):
     """The first sessions of a run. Each call plays those that no machine code has finished."""
 
@@ -75,10 +83,14 @@ class Trial(Protocol):
 
     def outline(self) -> Outline | None: ...
 
+    def guess(self) -> Outline | None:
+        """Foretell the outline where that is easy, since it costs a third of a build."""
+
 
 class EnginePlan(NamedTuple):
     variants: tuple[int, ...]  # of machine code, in turn; the tables play what they leave
     is_slow: bool = False
+    uses_tables: bool = True  # for a few sessions, the reference is quicker
 
 
 def trial_size(sessions: int, rolls_each: int) -> int:
@@ -141,7 +153,7 @@ class _Tables:
 
 
 def _to_build(instructions: int) -> float:
-    return _BUILD + _BUILD_PER_INSTRUCTION * instructions
+    return _BUILD + (_BUILD_PER_INSTRUCTION + _BUILD_PER_PAIR * instructions) * instructions
 
 
 def _on_code(instructions: int, rolls: float, lanes: int) -> float:
@@ -152,11 +164,11 @@ class _Chooser:
     def __init__(
         self, trial: Trial, sessions: int, rolls_each: int, parts: int, lanes: Sequence[int]
     ) -> None:
-        self._lanes = lanes
+        self._lanes, self._guess = lanes, trial.guess()
         self._trial, self._sessions, self._size = trial, sessions, trial.left
         self._rolls_each, self._parts = rolls_each, parts
         self._tables = _Tables(sessions, rolls_each, parts)
-        self._code_was_tried = False
+        self._code_was_tried = self.leaves_few = False
 
     def _try_tables(self, tables: _Tables, enough: Callable[[], bool]) -> None:
         def give_up(counts: TableWork) -> bool:
@@ -172,7 +184,8 @@ class _Chooser:
 
     def _code_is_cheaper(self, outline: Outline) -> bool:
         tables = self._tables
-        return tables.to_fill() + tables.to_walk() > min(self._on_variants(outline.instructions))
+        to_play = _FORECAST_SHARE * tables.to_fill() + tables.to_walk()
+        return to_play > min(self._on_variants(outline.instructions))
 
     def _may_stake(self, instructions: int) -> bool:
         tables = self._tables
@@ -184,18 +197,17 @@ class _Chooser:
 
     def _tables_have_lost(self) -> bool:
         tables = self._tables
-        if tables.spent <= PATIENCE or (
-            tables.are_settling and self._may_stake(_TYPICAL_INSTRUCTIONS)
-        ):
+        likely = self._guess.instructions if self._guess else _TYPICAL_INSTRUCTIONS
+        if tables.spent <= PATIENCE or (tables.are_settling and self._may_stake(likely)):
             return False
-        if not (outline := self._trial.outline()):
+        if not (outline := self._guess or self._trial.outline()):
             return tables.spent > SLOW
         patient = outline.has_few_states and self._may_stake(outline.instructions)
         return not patient and self._code_is_cheaper(outline)
 
     def prefers_code(self) -> bool:
         self._try_tables(self._tables, self._tables_have_lost)
-        if not self._code_is_cheaper(Outline(_FEWEST_INSTRUCTIONS, False)):
+        if not self._code_is_cheaper(self._guess or Outline(_FEWEST_INSTRUCTIONS, False)):
             return False  # without a look at the program
         outline = self._trial.outline()
         return bool(outline and self._code_is_cheaper(outline))
@@ -208,6 +220,7 @@ class _Chooser:
         for variant in range(0 if all_of_them or narrow < wide else 1, len(self._lanes)):
             rolls = self._tables.rolls * (trial.left + _UNSEEN) / self._size
             if chosen and not all_of_them and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build:
+                self.leaves_few = True
                 break
             before = trial.left
             if chosen and not before:
@@ -240,8 +253,10 @@ def choose(
     `lanes` has those of each variant of machine code.
     """
     if forced in ("tables", "reference"):
-        return EnginePlan(())
+        return EnginePlan((), uses_tables=forced == "tables")
     choice = _Chooser(trial, sessions, rolls_each, parts, lanes)
     on_code = forced == "compiled" or choice.prefers_code()
     chosen = choice.variants(forced == "compiled") if on_code else ()
+    if choice.leaves_few:
+        return EnginePlan(chosen, uses_tables=False)
     return EnginePlan(chosen, bool(chosen or forced == "auto") and choice.is_slow())

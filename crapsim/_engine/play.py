@@ -26,18 +26,19 @@ from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.purity import StateMonitor
-from crapsim._table.bets import Spot
+from crapsim._table.bets import COME, Spot
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 Words = NDArray[np.int64]
 
-_STREAMED = 2**18  # the most sessions that machine code tallies at once
+_STREAMED = 2**20  # the most sessions that machine code tallies at once
 
 
 @cache
-def _counting() -> Words:
-    return np.arange(_STREAMED)
+def _counting(bits: int) -> Words:
+    return np.arange(2**bits)
 
 
 class Batch(NamedTuple):
@@ -89,9 +90,18 @@ class _FirstSessions:
             return None
         return choice.Outline(len(compiled.program.instructions), compiled.has_few_states)
 
+    def guess(self) -> choice.Outline | None:
+        setup = self._engine.setup
+        bets = [part for part in setup.strategy.parts if isinstance(part, Standing)]
+        if len(bets) < len(setup.strategy.parts):
+            return None
+        spots = sum(1 + len(setup.house.points) * (each.spot.kind in COME) for each in bets)
+        return choice.list_of_bets(spots, sum(bool(each.progression) for each in bets))
+
 
 class _Planned(NamedTuple):
     variants: list[Variant]
+    uses_tables: bool
     spot_check: spot.SpotCheck
     slowness: str | None
 
@@ -141,6 +151,7 @@ class SessionEngine:
                     raise ValueError(f"{obstacle}; or unset {choice.VARIABLE}")
                 self._run = _Planned(
                     [VARIANTS[each] for each in plan.variants],
+                    plan.uses_tables,
                     spot.SpotCheck(sessions, rolls),
                     self.variants.obstacle(check) if plan.is_slow else None,
                 )
@@ -169,7 +180,8 @@ class SessionEngine:
         key = stream_key(seed, Purpose.SESSIONS)
         run = self._planned(key, sessions or stop - start, check)
         for first in range(start, stop, _STREAMED):
-            batch = Batch(key, first, _counting()[: stop - first], check)
+            count = min(stop - first, _STREAMED)
+            batch = Batch(key, first, _counting((count - 1).bit_length())[:count], check)
             for variant in run.variants:
                 if len(batch.offsets) and (code := self.code(variant, check)):
                     left = code.add_to(tally, *batch)
@@ -184,7 +196,7 @@ class SessionEngine:
         self, run: _Planned, variants: list[Variant] | None, batch: Batch, totals: Words
     ) -> dict[int, int]:
         """Play on the variants in turn, and then on the tables. None leaves only the reference."""
-        if variants is None or self.forced == "reference":
+        if variants is None or not (variants or run.uses_tables):
             return self._fill_by_reference(batch, totals)
         rest = variants[1:] if variants else None
         engine = self.code(variants[0], batch.check) if variants else self.tables
