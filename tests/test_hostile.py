@@ -147,6 +147,8 @@ def test_the_kernels_with_bounds_checks(tmp_path):
         "-p",
         "no:cacheprovider",
         "tests/engine/test_kernels.py",
+        "-k",
+        "not generic and not avx512",  # which write to the same places as the others
     ]
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 

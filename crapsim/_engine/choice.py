@@ -21,7 +21,8 @@ _ENTRIES_PER_NEW_ROLL = 3
 _SHORTCUT, _SHORTCUT_PER_PART = 0.003, 0.001  # a roll in the tables' hot loop
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
-_BUILD, _BUILD_PER_INSTRUCTION, _BUILD_PER_PAIR = 110_000, 400, 0.8  # compiling and checking
+# Compiling and checking, which grow faster than the program does.
+_BUILD, _BUILD_PER_INSTRUCTION, _BUILD_PER_SQUARE = 110_000, 400, 0.8
 _FEWEST_INSTRUCTIONS, _INSTRUCTIONS_PER_SPOT, _TYPICAL_INSTRUCTIONS = 120, 40, 500
 _TYPICAL_LANES = 8  # for calling a run slow, which must not depend on the machine
 # The first variant has the most lanes, and may leave enough to need the next too. On average,
@@ -153,11 +154,11 @@ class _Tables:
 
 
 def _to_build(instructions: int) -> float:
-    return _BUILD + (_BUILD_PER_INSTRUCTION + _BUILD_PER_PAIR * instructions) * instructions
+    return _BUILD + (_BUILD_PER_INSTRUCTION + _BUILD_PER_SQUARE * instructions) * instructions
 
 
 def _on_code(instructions: int, rolls: float, lanes: int) -> float:
-    return _to_build(instructions) + rolls / lanes * (_STEP + _STEP_PER_INSTRUCTION * instructions)
+    return rolls / lanes * (_STEP + _STEP_PER_INSTRUCTION * instructions)
 
 
 class _Chooser:
@@ -179,8 +180,9 @@ class _Chooser:
 
     def _on_variants(self, instructions: int) -> list[float]:
         """Forecast the run's cost if it starts with the first variant, and with the second."""
-        narrow, wide = (_on_code(instructions, self._tables.rolls, x) for x in self._lanes[:2])
-        return [narrow + _RISK_OF_NARROW * _to_build(instructions), wide]
+        build, rolls = _to_build(instructions), self._tables.rolls
+        narrow, wide = (build + _on_code(instructions, rolls, x) for x in self._lanes[:2])
+        return [narrow + _RISK_OF_NARROW * build, wide]
 
     def _code_is_cheaper(self, outline: Outline) -> bool:
         tables = self._tables

@@ -254,6 +254,17 @@ print(sorted({"numba", "scipy", "matplotlib", "tqdm", "cloudpickle"} & set(sys.m
     assert python(code, stdin=subprocess.DEVNULL).endswith("[]\n")
 
 
+def test_simulations_do_not_wait_for_numba():
+    code = """
+import sys
+from crapsim._api.cli.main import main
+for arguments in "rounds", "three-dice", "walks --start 9", "sessions iron-cross --shooters 10":
+    main([*arguments.split(), "-n", "100"])
+print("numba" in sys.modules)
+"""
+    assert python(code).endswith("False\n")
+
+
 def test_a_closed_pipe_ends_quietly():
     with start_python("-m", "crapsim", "double", "100000", "--seed", "1") as process:
         process.stdout.readline()

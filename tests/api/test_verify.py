@@ -4,8 +4,7 @@ import pytest
 import crapsim
 from crapsim._api.verify import suite
 from crapsim._compiler.codegen.cpu import cpu_kernel
-from crapsim._engine.games import round_rules
-from crapsim._engine.games import rounds_kernel as rounds
+from crapsim._engine.games import jobs, round_rules
 from crapsim._table.dice import streams
 
 
@@ -42,16 +41,10 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
 
 
 def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
-    play_rounds = cpu_kernel(rounds.play_rounds.__wrapped__)  # compiled afresh, and for this test
-
-    def with_a_wrong_rule(*options):
-        with monkeypatch.context() as patch:
-            # An 11 now loses on the come-out.
-            patch.setattr(round_rules, "_END_11", round_rules._END_7)
-            patch.setitem(round_rules._KINDS, 11, round_rules._CRAPS)
-            return play_rounds(*options)
-
-    monkeypatch.setattr("crapsim._engine.games.jobs.play_rounds", with_a_wrong_rule)
+    monkeypatch.setattr(round_rules, "_END_11", round_rules._END_7)  # an 11 loses on the come-out
+    monkeypatch.setitem(round_rules._KINDS, 11, round_rules._CRAPS)
+    for name in "play_rounds", "play_walks":  # compiled afresh, for this test alone
+        monkeypatch.setattr(jobs, name, cpu_kernel(getattr(jobs, name).__wrapped__))
     ran = command("verify", "-n", 10_000, "--seed", 1)
     failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}
     assert ran.status == 1 and {"kernel = reference: rounds", "exact: rounds"} <= failed

@@ -33,7 +33,10 @@ from tests.random_functions import random_function, random_table
 @pytest.mark.parametrize("name", EVERYDAY | STYLES)
 def test_everyday_strategies_compile_and_equal_the_reference(name):
     setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
-    difference, played = compiled_difference(setup, 1, 20)
+    difference, played = compiled_difference(setup, 1, 20, 16)
+    if played < 15:  # its money does not fit
+        assert difference is None and name in ("field_after_misses", "loaded_table")
+        difference, played = compiled_difference(setup, 1, 20)
     assert difference is None and played >= 15
 
 
@@ -54,6 +57,8 @@ def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(
     function, source = random_function(pick, rows)
     setup = make_setup(function, **random_table(pick))
     difference, played = compiled_difference(setup, seed, 8, pick.choice([32, 64]))
+    if seed % 2:
+        assert compiled_difference(setup, seed, 8, 16)[0] is None, source
     assert difference is None and played, source
     assert played == 8 or played == sum(bool(is_legal(setup, seed, i)) for i in range(8)), source
 

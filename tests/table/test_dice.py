@@ -7,7 +7,7 @@ import pytest
 
 import crapsim
 from crapsim._table.dice import streams
-from tests.helpers import DATA, python
+from tests.helpers import DATA
 from tests.known_answers import known_answers
 
 PINNED = json.loads((DATA / "streams-1.json").read_text())
@@ -16,16 +16,6 @@ PINNED = json.loads((DATA / "streams-1.json").read_text())
 def test_seeds_give_the_pinned_answers():
     assert streams.STREAM_FORMAT == 1
     assert known_answers() == PINNED
-
-
-def test_a_generic_processor_gives_the_same_answers(tmp_path):
-    code = """
-import json, os, tests.known_answers as k
-os.environ["CRAPSIM_ENGINE"] = "compiled"
-print(json.dumps(k.known_answers()))
-"""
-    env = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    assert json.loads(python(code, env=env)) == PINNED
 
 
 @pytest.mark.parametrize(("dice", "copies"), [(1, 32), (2, 7), (3, 1)])

@@ -47,7 +47,7 @@ class _Fitter:
         return self.graph.assume(x, Domain(-size, size))
 
     def stored(self, x: Node, size: int) -> Node:
-        """Bound what a variable takes. Such a value always matters, so its sign is certain."""
+        """Bound what a variable takes. Values that are not negative are tested by their bits."""
         if x.type != "int" or x.is_constant or x.domain.low < 0 or size & size + 1:
             return self.bounded(x, size)
         if x.domain.high > size:
@@ -58,7 +58,7 @@ class _Fitter:
         """Return the condition that some check has failed."""
         g, failures = self.graph, list(self._failures)
         for size, nodes in self._unsigned.items():  # a processor joins three words at once
-            self._checked[size][reduce(partial(g.apply, Op.BIT_OR), nodes)] = None
+            failures.append((reduce(partial(g.apply, Op.BIT_OR), nodes) & ~size).ne(0))
         for size, nodes in self._checked.items():
             if highs := [x for x in nodes if x.domain.high > size]:
                 failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
@@ -122,7 +122,8 @@ def _pure_sums(program: Program) -> frozenset[str]:
         held.append(own)
     for variable in program.variables:
         read |= held[variable.next] ^ {variable.name}
-    return frozenset(v.name for v in program.variables if v.is_total and v.type == "int") - read
+    changing = (v for v in program.variables if program.instructions[v.next].args)
+    return frozenset(v.name for v in changing if v.is_total and v.type == "int") - read
 
 
 def fit(
@@ -162,5 +163,4 @@ def fit(
     )
     if any(step.type == "int" and step.domain.size > fitter.limit for step in fitted.instructions):
         raise DoesNotFit
-    gaining = {v.name for v in fitted.variables if fitted.instructions[v.next].domain.size}
-    return replace(fitted, sums=sums & gaining)
+    return replace(fitted, sums=sums & {variable.name for variable in fitted.variables})

@@ -3,8 +3,8 @@
 The reference is thousands of times slower than the code, so it is spent with care. First a few
 sessions are compared roll by roll: on fair dice, with long hands, and on losing and winning
 streaks. Then the code alone plays thousands of short branches from the places that have been
-compared, and the reference follows those that use some operation in a new way. Every count is
-fixed, and so are the dice.
+compared, and the reference follows those that use some operation in a new way. Last, the money of
+some places is moved to the edges of the code's words. Every count is fixed, and so are the dice.
 """
 
 from collections import Counter
@@ -18,6 +18,7 @@ from crapsim._base.errors import Disagreement
 from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.coverage import Feature, as_steps, features
 from crapsim._compiler.ir.interpreter import Array, evaluate
+from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, FINISHED, PLAYING, ROLL, STATUS
 from crapsim._compiler.step import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
@@ -33,6 +34,7 @@ _ROLLS_PER_ROUND = 150  # that the reference follows, at most
 _MOST_PARTS = 7  # of a strategy; with more, the reference is slower and follows fewer rolls
 _WITNESSES = 2  # how many steps with each feature (see `coverage.py`) are compared
 _AFTER = 3  # rolls that are compared after a witness, for a wrong stake or memory to show
+_EDGE_BRANCHES, _EDGES_FOLLOWED = 64, 6
 _MOST_VALUES = 6 * 2**20  # that the interpreter holds at once
 
 
@@ -54,6 +56,7 @@ class _Moment(NamedTuple):
     session: Session
     rolls: tuple[Faces, ...]
     variables: tuple[Any, ...]
+    change: str = ""  # that was made to it on the way
 
 
 @dataclass
@@ -111,32 +114,37 @@ class _Checker:
         if state[STATUS] == ABANDONED:
             return None
         session, rolls = place.session.copy(), (*place.rolls, roll) if roll else ()
+        reached = _Moment(session, rolls, variables, place.change)
         found = self._code.step.outputs.totals_of(state)
         try:
             session.step(throw_of(roll))
         except ValueError as error:
-            raise self._disagreement(rolls, "plays on", f"raises {error!r}") from None
+            raise self._disagreement(reached, "plays on", f"raises {error!r}") from None
         if session.is_over != (state[STATUS] == FINISHED):
-            raise self._disagreement(rolls, *("plays on", "stops")[:: 1 if session.is_over else -1])
+            raise self._disagreement(
+                reached, *("plays on", "stops")[:: 1 if session.is_over else -1]
+            )
         # Until the end, the code's expected net already leaves out the bets that are up.
         if not (self._setup.limits.run_out or session.is_over):
             found = found | {"expected": session.totals["expected"]}
         if found != session.totals:
-            raise self._disagreement(rolls, f"has {found}", f"has {session.totals}")
+            raise self._disagreement(reached, f"has {found}", f"has {session.totals}")
         if state[POINT] != session.point:
-            raise self._disagreement(rolls, f"has the point {state[POINT]}", f"has {session.point}")
+            raise self._disagreement(
+                reached, f"has the point {state[POINT]}", f"has {session.point}"
+            )
         up = state[ON_LAYOUT] * self._setup.house.chip
         if up != session.on_layout:
-            raise self._disagreement(rolls, f"has {up} cents up", f"has {session.on_layout}")
+            raise self._disagreement(reached, f"has {up} cents up", f"has {session.on_layout}")
         if not session.is_over:
-            self._places.append(_Moment(session, rolls, variables))
+            self._places.append(reached)
         return None if session.is_over else self._places[-1]
 
-    def _disagreement(self, rolls: tuple[Faces, ...], found: str, right: str) -> Disagreement:
-        dice = " ".join(f"{low}-{high}" for low, high in rolls)
+    def _disagreement(self, place: _Moment, found: str, right: str) -> Disagreement:
+        dice = " ".join(f"{low}-{high}" for low, high in place.rolls)
         return Disagreement(
-            f"{f'after the rolls {dice}' if dice else 'before the first roll'}, the machine code "
-            f"of {self._setup.strategy.text} {found}, and the reference {right}"
+            f"{f'after the rolls {dice}' if dice else 'before the first roll'}{place.change}, "
+            f"the machine code of {self._setup.strategy.text} {found}, and the reference {right}"
         )
 
     def _play(self, starts: list[_Moment], rolls: int, styles: list[_Style]) -> _Played:
@@ -204,6 +212,40 @@ class _Checker:
         for feature, steps in wanted:
             self._witnessed[feature] += (steps & done).bit_count()
 
+    def _moved(self, place: _Moment, net: int) -> _Moment:
+        """Change the net, and bring what was wagered close to the end of 16 bits."""
+        state, chip = dict(zip(self._names, place.variables, strict=True)), self._setup.house.chip
+        if (net - state[ON_LAYOUT]) * chip < -self._setup.limits.cash:
+            net = -net  # the bankroll is too small to lose that much
+        session, wagered = place.session.copy(), max(state["wagered"], 2**15 - 1)
+        state |= {"net": net, "peak": max(state["peak"], net), "wagered": wagered}
+        session.totals |= {"net": net * chip, "wagered": wagered * chip}
+        session.peak = state["peak"] * chip
+        change = f" (with the net set to {net * chip} cents after {len(place.rolls)} of them)"
+        return _Moment(session, place.rolls, tuple(state.values()), change)
+
+    def edges(self) -> None:
+        """Play on from the largest nets that the code takes. It must abandon larger ones."""
+        steps = self._program.instructions
+        bounds = [x.domain.size for x in steps if x.op is Op.VARIABLE and x.value == "net"]
+        if not (self._places and bounds and self._code.compiled.most > 2**16):
+            return
+        random, most = self._dice.random, int(*bounds)
+        nets = (most - random.integers(2 ** np.resize(range(8), _EDGE_BRANCHES))).tolist()
+        places = (self._places[i] for i in random.integers(len(self._places), size=len(nets)))
+        signs = random.choice([-1, 1], len(nets)).tolist()
+        starts = [
+            self._moved(x, sign * net) for x, sign, net in zip(places, signs, nets, strict=True)
+        ]
+        played = self._play(starts, _BRANCH_ROLLS, _OF_BRANCHES)
+        status, reached = played.trace[STATUS], played.trace["net"]
+        is_live = np.logical_and.accumulate(status[:-1] == PLAYING) & (status[1:] != ABANDONED)
+        sizes = (abs(reached[1:]) * is_live).max(axis=0)
+        if sizes.max() > most:
+            raise self._disagreement(starts[sizes.argmax()], "lets its net overflow", "does not")
+        for lane in np.argsort(-sizes, kind="stable")[:_EDGES_FOLLOWED].tolist():
+            self._follow(played, lane, _BRANCH_ROLLS)
+
 
 def check_code(setup: Setup, code: CompiledEngine, cancel: Callable[[], None]) -> None:
     """Raise `Disagreement` if the code is seen to differ from the reference."""
@@ -211,3 +253,4 @@ def check_code(setup: Setup, code: CompiledEngine, cancel: Callable[[], None]) -
     check.sessions()
     for _ in range(_ROUNDS):
         check.branches()
+    check.edges()

@@ -12,7 +12,6 @@ from crapsim._compiler.codegen.emit import Emitter, stored_bits
 from crapsim._compiler.codegen.values import Array, Register, Value
 from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.interpreter import advance
-from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, ROLL, STATUS, Program
 from crapsim._engine.compiled.totals import Outputs
 
@@ -99,11 +98,8 @@ class MachineStep:
     def _write_finish(self, k: CpuKernel) -> None:
         rows, lane = self._rows(k), k.number("lane")
         totals, stride = k.array("totals"), k.number("stride")
-        ends = {v.name: self.program.instructions[v.next] for v in self.program.variables}
 
         def read(name: str) -> Value:
-            if ends[name].op is Op.CONST and not ends[name].value:
-                return k.cast(0, 64)
             own = [name, _wide(name)] if name in self.program.sums else [name]
             return reduce(Value.__add__, (rows[x].vector(lane, 1).to(64, signed=True) for x in own))
 
