@@ -137,8 +137,11 @@ def _games(roots: list[Path], turns: int) -> None:
 
 def _start_up(roots: list[Path], turns: int) -> None:
     def cold_and_warm(root: Path, command: str) -> list[float]:
+        seed = [] if command.startswith("solve") else ["--seed", "1"]
         with tempfile.TemporaryDirectory() as cache:
-            run = partial(_python, root, "-m", "crapsim", *command.split(), NUMBA_CACHE_DIR=cache)
+            run = partial(
+                _python, root, "-m", "crapsim", *command.split(), *seed, NUMBA_CACHE_DIR=cache
+            )
             return [seconds for seconds, _ in (timed(run), timed(run))]
 
     rows = []

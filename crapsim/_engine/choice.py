@@ -19,11 +19,13 @@ ENGINES = ("auto", "compiled", "tables", "reference")
 _ENTRY = 21  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
 _SHORTCUT, _SHORTCUT_PER_PART = 0.003, 0.001  # a roll in the tables' hot loop
+_ENTRIES_IN_CACHE, _MOST_SLOWING = 50_000, 3  # so many entries double that, up to this factor
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
 # Compiling and checking, which grow faster than the program does.
 _BUILD, _BUILD_PER_INSTRUCTION, _BUILD_PER_SQUARE = 110_000, 400, 0.8
 _FEWEST_INSTRUCTIONS, _INSTRUCTIONS_PER_SPOT, _TYPICAL_INSTRUCTIONS = 120, 40, 500
+QUICKER_IN_256_BITS = 4 / 3  # processors have more units for such vectors
 _TYPICAL_LANES = 8  # for calling a run slow, which must not depend on the machine
 # The first variant has the most lanes, and may leave enough to need the next too. On average,
 # that adds this share of a build.
@@ -91,7 +93,6 @@ class Trial(Protocol):
 class EnginePlan(NamedTuple):
     variants: tuple[int, ...]  # of machine code, in turn; the tables play what they leave
     is_slow: bool = False
-    uses_tables: bool = True  # for a few sessions, the reference is quicker
 
 
 def trial_size(sessions: int, rolls_each: int) -> int:
@@ -125,7 +126,8 @@ class _Tables:
 
     @property
     def at_best(self) -> float:
-        return self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts)
+        slowing = min(1 + self.now.entries / _ENTRIES_IN_CACHE, _MOST_SLOWING)
+        return self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts) * slowing
 
     @property
     def are_settling(self) -> bool:
@@ -157,19 +159,19 @@ def _to_build(instructions: int) -> float:
     return _BUILD + (_BUILD_PER_INSTRUCTION + _BUILD_PER_SQUARE * instructions) * instructions
 
 
-def _on_code(instructions: int, rolls: float, lanes: int) -> float:
+def _on_code(instructions: int, rolls: float, lanes: float) -> float:
     return rolls / lanes * (_STEP + _STEP_PER_INSTRUCTION * instructions)
 
 
 class _Chooser:
     def __init__(
-        self, trial: Trial, sessions: int, rolls_each: int, parts: int, lanes: Sequence[int]
+        self, trial: Trial, sessions: int, rolls_each: int, parts: int, lanes: Sequence[float]
     ) -> None:
         self._lanes, self._guess = lanes, trial.guess()
         self._trial, self._sessions, self._size = trial, sessions, trial.left
         self._rolls_each, self._parts = rolls_each, parts
         self._tables = _Tables(sessions, rolls_each, parts)
-        self._code_was_tried = self.leaves_few = False
+        self._code_was_tried = False
 
     def _try_tables(self, tables: _Tables, enough: Callable[[], bool]) -> None:
         def give_up(counts: TableWork) -> bool:
@@ -221,8 +223,9 @@ class _Chooser:
         build, (narrow, wide) = _to_build(instructions), self._on_variants(instructions)
         for variant in range(0 if all_of_them or narrow < wide else 1, len(self._lanes)):
             rolls = self._tables.rolls * (trial.left + _UNSEEN) / self._size
-            if chosen and not all_of_them and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build:
-                self.leaves_few = True
+            # The first variant always has the second behind it, whatever a trial has seen.
+            are_few = variant > 1 and _ENTRIES_PER_NEW_ROLL * _ENTRY * rolls < build
+            if chosen and are_few and not all_of_them:
                 break
             before = trial.left
             if chosen and not before:
@@ -248,17 +251,15 @@ class _Chooser:
 
 
 def choose(
-    trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, lanes: Sequence[int]
+    trial: Trial, forced: str, sessions: int, rolls_each: int, parts: int, lanes: Sequence[float]
 ) -> EnginePlan:
     """Plan a run of so many sessions, which may have about `rolls_each` rolls.
 
-    `lanes` has those of each variant of machine code.
+    `lanes` has those of each variant of machine code, weighed by how quick its steps are.
     """
     if forced in ("tables", "reference"):
-        return EnginePlan((), uses_tables=forced == "tables")
+        return EnginePlan(())
     choice = _Chooser(trial, sessions, rolls_each, parts, lanes)
     on_code = forced == "compiled" or choice.prefers_code()
     chosen = choice.variants(forced == "compiled") if on_code else ()
-    if choice.leaves_few:
-        return EnginePlan(chosen, uses_tables=False)
     return EnginePlan(chosen, bool(chosen or forced == "auto") and choice.is_slow())

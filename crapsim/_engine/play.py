@@ -81,7 +81,9 @@ class _FirstSessions:
     def on_code(self, variant: int) -> bool:
         batch = self._batch
         if code := self._engine.code(VARIANTS[variant], batch.check):
-            self._batch = batch.only(code.play(*batch, _room(batch), choice.MOST_ROLLS))
+            left = code.play(*batch, totals := _room(batch), 2 * choice.MOST_ROLLS)
+            # A session that is too long for the trial is likely to outgrow the narrowest words.
+            self._batch = batch.only(left if variant else np.flatnonzero(totals[s.STOP] == 0))
         return code is not None
 
     def outline(self) -> choice.Outline | None:
@@ -101,7 +103,6 @@ class _FirstSessions:
 
 class _Planned(NamedTuple):
     variants: list[Variant]
-    uses_tables: bool
     spot_check: spot.SpotCheck
     slowness: str | None
 
@@ -144,14 +145,14 @@ class SessionEngine:
                 rolls, parts = self.setup.likely_rolls, len(self.setup.strategy.parts)
                 offsets = np.arange(choice.trial_size(sessions, rolls))
                 trial = _FirstSessions(self, Batch(key, 0, offsets, check))
-                lanes = [lanes_of(variant.bits, host()) for variant in VARIANTS]
+                speed = 1 if host().has_avx512 else choice.QUICKER_IN_256_BITS
+                lanes = [speed * lanes_of(variant.bits, host()) for variant in VARIANTS]
                 plan = choice.choose(trial, self.forced, sessions, rolls, parts, lanes)
                 if self.forced == "compiled" and not plan.variants:
                     obstacle = self.variants.obstacle(check)
                     raise ValueError(f"{obstacle}; or unset {choice.VARIABLE}")
                 self._run = _Planned(
                     [VARIANTS[each] for each in plan.variants],
-                    plan.uses_tables,
                     spot.SpotCheck(sessions, rolls),
                     self.variants.obstacle(check) if plan.is_slow else None,
                 )
@@ -196,7 +197,7 @@ class SessionEngine:
         self, run: _Planned, variants: list[Variant] | None, batch: Batch, totals: Words
     ) -> dict[int, int]:
         """Play on the variants in turn, and then on the tables. None leaves only the reference."""
-        if variants is None or not (variants or run.uses_tables):
+        if variants is None or self.forced == "reference":
             return self._fill_by_reference(batch, totals)
         rest = variants[1:] if variants else None
         engine = self.code(variants[0], batch.check) if variants else self.tables
@@ -221,10 +222,10 @@ class SessionEngine:
 
     def _check_sample(self, run: _Planned, code: CompiledEngine, batch: Batch) -> None:
         """Play a few sessions again for the spot check, after others so that lanes are reused."""
-        lanes = code.step.lanes
+        lanes, rolls = code.step.lanes, run.spot_check.worth_playing(spot.FOR_CODE)
         for places in run.spot_check.unchecked(code, spot.FOR_CODE, batch.first, batch.offsets):
             sample = batch.only(slice(max(0, places.start - 2 * lanes), places.start + lanes))
-            code.play(*sample, totals := _room(sample), 3 * lanes * spot.FOR_CODE.longest)
+            code.play(*sample, totals := _room(sample), 3 * lanes * rolls)
             self._spot_check(run, code, sample, totals)
 
     def _spot_check(

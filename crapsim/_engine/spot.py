@@ -37,6 +37,11 @@ class SpotCheck:
         stretches = max(allowance.stretches, (allowance.rolls + self._earned) // self._rolls_each)
         return -(-self._sessions // stretches)
 
+    def worth_playing(self, allowance: Allowance) -> int:
+        """Say how many rolls a session may be played for, in search of one to check."""
+        longest = allowance.longest + self._earned
+        return longest if self._rolls_each <= longest else allowance.longest
+
     def unchecked(
         self, engine: Hashable, allowance: Allowance, first: int, offsets: Words
     ) -> Iterator[slice]:

@@ -52,12 +52,8 @@ def _adding(k: CpuKernel, layout: t.Layout, array: Array, lanes: int) -> Iterato
 @cpu_kernel
 def add_sessions(k: CpuKernel) -> None:
     """Return the most values that some histogram has listed as outside its window."""
-    totals, n, stride, own = (
-        k.array("totals"),
-        k.number("n"),
-        k.number("stride"),
-        TallyParameters.of(k),
-    )
+    totals, n, stride = k.array("totals"), k.number("n"), k.number("stride")
+    own = TallyParameters.of(k)
     lanes, chips, rows = k.target.vector_bits // 64, t.Chips(own.chip), range(len(t.HISTOGRAMS))
     lowest, highest = ([k.variable(first, 32, lanes) for _ in rows] for first in (t.WINDOW, 0))
     values, places = k.scratch(len(rows) * lanes), k.scratch(len(rows) * lanes, 32)
@@ -92,11 +88,7 @@ def add_pairs(k: CpuKernel) -> None:
     totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
     lanes = k.target.vector_bits // 64
     with k.count(0, k.number("others")) as other:
-        theirs, array = (
-            earlier.after(other * s.TOTALS * n),
-            k.array("sums").after(other * t.OF_PAIRS.size),
-        )
+        both = totals, earlier.after(other * s.TOTALS * n)
+        array = k.array("sums").after(other * t.OF_PAIRS.size)
         with _adding(k, t.OF_PAIRS, array, lanes) as sums, k.count(0, n, lanes) as first:
-            t.add_pair(
-                sums, *(_row(k, x.after(first), n, n - first, lanes) for x in (totals, theirs))
-            )
+            t.add_pair(sums, *(_row(k, each.after(first), n, n - first, lanes) for each in both))

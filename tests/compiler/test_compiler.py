@@ -35,7 +35,7 @@ def test_everyday_strategies_compile_and_equal_the_reference(name):
     setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
     difference, played = compiled_difference(setup, 1, 20, 16)
     if played < 15:  # its money does not fit
-        assert difference is None and name in ("field_after_misses", "loaded_table")
+        assert difference is None and name == "loaded_table"
         difference, played = compiled_difference(setup, 1, 20)
     assert difference is None and played >= 15
 

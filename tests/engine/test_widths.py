@@ -104,6 +104,16 @@ def test_a_remembered_number_never_wraps(step):
     assert compiled_difference(make_setup(counts, rolls=rolls + 1), 1, 4, 16) == (None, 0)
 
 
+def test_a_large_constant_matters_only_where_it_is_used():
+    def doubles(p):
+        misses = p.memory["misses"] = min(16, p.memory.get("misses", 0) + 1) * (p.roll != 7)
+        if misses >= 3:
+            p.bet("field", 5 * 2 ** (misses - 3))
+
+    difference, played = compiled_difference(make_setup(doubles, rolls=20), 1, 40, 16)
+    assert difference is None and 10 < played < 40
+
+
 def test_sums_go_past_16_bits_in_a_long_session(processor):
     setup = make_setup("pass 50, dont-pass 50", rolls=1500)
     assert {"wagered", "expected 0"} <= code_for(setup, 16).step.program.sums
@@ -120,13 +130,21 @@ def test_a_total_that_is_read_is_not_kept_apart():
 def test_the_check_sees_a_missing_test_for_overflow(bits, monkeypatch):
     setup = make_setup("field 19", rolls=200)
     check_code(setup, code_for(setup, bits), lambda: None)
-    monkeypatch.setattr(fit._Fitter, "failure", lambda fitter: fitter.graph.false)
+    monkeypatch.setattr(fit._Fitter, "failure", lambda fitter, _: fitter.graph.false)
     with pytest.raises(crapsim.Disagreement, match="net set to .* lets its net overflow"):
         check_code(setup, code_for(setup, bits), lambda: None)
 
 
-@pytest.mark.parametrize(("stake", "widths"), [(5, {16}), (300, {16, 32}), (1500, {32})])
-def test_a_strategy_that_often_overflows_skips_16_bits(stake, widths, monkeypatch):
+@pytest.mark.parametrize(
+    ("bet", "rolls", "n", "widths"),
+    [
+        ("field 5", 100, 5000, {16}),
+        ("field 300", 100, 5000, {16, 32}),
+        ("field 1500", 100, 5000, {32}),
+        ("pass 1", 2 * 10**6, 3, {32}),  # which is too long for the trial
+    ],
+)
+def test_a_strategy_that_often_overflows_skips_16_bits(bet, rolls, n, widths, monkeypatch):
     used, add_to = set(), CompiledEngine.add_to
 
     def noting(code, *arguments):
@@ -135,6 +153,6 @@ def test_a_strategy_that_often_overflows_skips_16_bits(stake, widths, monkeypatc
 
     monkeypatch.setattr(CompiledEngine, "add_to", noting)
     monkeypatch.setattr(choice, "_BUILD", -(10**6))
-    job = SessionsJob([make_setup(f"field {stake}", rolls=100)])
-    assert np.sum(job.run(1, 0, 5000, keep=False).tally["net_histogram"].counts) == 5000
+    job = SessionsJob([make_setup(bet, rolls=rolls)])
+    assert np.sum(job.run(1, 0, n, keep=False).tally["net_histogram"].counts) == n
     assert used == widths

@@ -5,10 +5,11 @@ the session, so a wrapped number never reaches a result.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial, reduce
+from typing import NamedTuple
 
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
@@ -26,6 +27,26 @@ class DoesNotFit(Exception):
     """A constant of the program is too large for the word."""
 
 
+class _Arm(NamedTuple):
+    """An arm of a select, by its condition's place in the program."""
+
+    condition: int
+    holds: bool
+
+
+def _lone_arms(program: Program) -> dict[int, _Arm]:
+    """Find the instructions whose only use is as an arm of a select."""
+    uses = Counter(arg for step in program.instructions for arg in step.args)
+    uses.update(variable.next for variable in program.variables)
+    selects = (step.args for step in program.instructions if step.op is Op.SELECT)
+    return {
+        arm: _Arm(condition, holds)
+        for condition, *arms in selects
+        for arm, holds in zip(arms, (True, False), strict=True)
+        if uses[arm] == 1
+    }
+
+
 class _Fitter:
     def __init__(self, bits: int, most: int) -> None:
         self.graph = Graph()
@@ -37,13 +58,19 @@ class _Fitter:
         self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._unsigned: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._failures: list[Node] = []
+        self.arm: _Arm | None = None  # that the instruction in hand is, if it is nothing else
+        self._failures_in_arms: list[tuple[_Arm, Node]] = []
 
     def bounded(self, x: Node, size: int) -> Node:
         if x.type != "int" or x.domain.size <= size:
             return x
         if x.is_constant:
             raise DoesNotFit
-        self._checked[size][x] = None
+        if self.arm and x.domain.values:
+            # Where it is not used, a choice among constants is its last, which may be the largest.
+            self._failures_in_arms.append((self.arm, (x > size) | (x < -size)))
+        else:
+            self._checked[size][x] = None
         return self.graph.assume(x, Domain(-size, size))
 
     def stored(self, x: Node, size: int) -> Node:
@@ -54,15 +81,17 @@ class _Fitter:
             self._unsigned[size][x] = None
         return self.graph.assume(x, Domain(0, size))
 
-    def failure(self) -> Node:
+    def failure(self, nodes: list[Node]) -> Node:
         """Return the condition that some check has failed."""
         g, failures = self.graph, list(self._failures)
-        for size, nodes in self._unsigned.items():  # a processor joins three words at once
-            failures.append((reduce(partial(g.apply, Op.BIT_OR), nodes) & ~size).ne(0))
-        for size, nodes in self._checked.items():
-            if highs := [x for x in nodes if x.domain.high > size]:
+        for (condition, holds), failed in self._failures_in_arms:
+            failures.append(failed & (nodes[condition] if holds else ~nodes[condition]))
+        for size, own in self._unsigned.items():  # a processor joins three words at once
+            failures.append((reduce(partial(g.apply, Op.BIT_OR), own) & ~size).ne(0))
+        for size, own in self._checked.items():
+            if highs := [x for x in own if x.domain.high > size]:
                 failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
-            if lows := [x for x in nodes if x.domain.low < -size]:
+            if lows := [x for x in own if x.domain.low < -size]:
                 failures.append(reduce(lambda a, b: g.apply(Op.MIN, a, b), lows) < -size)
         return g.some(failures)
 
@@ -138,8 +167,9 @@ def fit(
         sizes[variable.name] = fitter.limit // STEPS_PER_SUM if variable.name in sums else size
         if variable.type == "int" and abs(variable.initial) > size:
             raise DoesNotFit
-    nodes: list[Node] = []
+    nodes, arms = list[Node](), _lone_arms(program)
     for step in program.instructions:
+        fitter.arm = arms.get(len(nodes))
         if step.op is Op.VARIABLE and step.value in sums:
             nodes.append(graph.node(0))
         elif step.op is Op.VARIABLE:
@@ -149,11 +179,12 @@ def fit(
             )
         else:
             nodes.append(fitter.rebuilt(step, [nodes[arg] for arg in step.args]))
+    fitter.arm = None
     updates = [
         Update(v.name, v.initial, v.domain, fitter.stored(nodes[v.next], sizes[v.name]), v.is_total)
         for v in program.variables
     ]
-    failure = fitter.failure()
+    failure = fitter.failure(nodes)
     fitted = Program.of(
         [
             u._replace(next=failure.choose(ABANDONED, u.next)) if u.name == STATUS else u

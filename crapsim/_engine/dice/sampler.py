@@ -76,16 +76,16 @@ class KernelSampler:
     """It declares the fields of a `Sampler` as parameters."""
 
     def __init__(self, kernel: Kernel) -> None:
-        self._k, self._guide, self.ends = kernel, kernel.array("guide", 16), kernel.array("ends")
+        self._k, self._guide, self._ends = kernel, kernel.array("guide", 16), kernel.array("ends")
         self._byte_of, self._points = kernel.array("byte_of", 8), kernel.number("points")
 
     def end_of_run(self, row: int, run: int) -> Value:
-        return self.ends[(row << _RUN_BITS) + run]
+        return self._ends[(row << _RUN_BITS) + run]
 
     def _searched(self, draw: Value, row: Operand) -> Value:
         at, draw = self._k.cast(row, 64) << _RUN_BITS, draw.to(64)
         for step in (1 << bit for bit in reversed(range(_RUN_BITS))):
-            at += (self.ends[at + (step - 1)] <= draw).to(64) * step
+            at += (self._ends[at + (step - 1)] <= draw).to(64) * step
         return self._byte_of[at]
 
     def byte(self, draw: Value, row: Operand) -> Value:

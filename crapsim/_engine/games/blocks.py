@@ -15,6 +15,7 @@ from crapsim._table.dice.streams import BLOCK, GAMES_PER_LANE, LANES, LANES_PER_
 
 _NIBBLE = 15
 BURST = 16 * _NIBBLE
+_MOST_COUNTS = 5
 KEPT_FIELDS = 3  # for each game: whether it was won, the bytes that it used, and the first of them
 _USED, _ENDED, _WON = 1, 2, 4
 
@@ -47,7 +48,8 @@ class _Counts:
     """Each lane's count of some events, in bytes. Those in nibbles must be emptied in time."""
 
     def __init__(self, k: CpuKernel, lanes: int) -> None:
-        self._bytes, self._nibbles = ([k.variable(0, 8, lanes) for _ in range(5)] for _ in range(2))
+        self._bytes = [k.variable(0, 8, lanes) for _ in range(_MOST_COUNTS)]
+        self._nibbles = [k.variable(0, 8, lanes) for _ in range(_MOST_COUNTS // 2)]
         self._used = self._pairs = 0
 
     def add(self, events: tuple[Value, ...]) -> None:
@@ -121,10 +123,8 @@ def deal(
 ) -> None:
     """Play `games` from the start of `block`, and add to `counts` what the game counts."""
     lanes, games, counts = k.target.vector_bits // 8, k.number("games"), k.array("counts")
-    generator, rows = (
-        Generator.new(k, lanes // LANES_PER_STREAM),
-        _KeptGames(k, lanes) if keep else None,
-    )
+    generator = Generator.new(k, lanes // LANES_PER_STREAM)
+    rows = _KeptGames(k, lanes) if keep else None
     places = k.vector([x // LANES * BLOCK + x % LANES for x in range(lanes)], 32)
     owed = k.variable(0, 16, lanes)
 

@@ -29,7 +29,7 @@ from crapsim._table.games import LAST_ROLL_COUNTED, Walk, play_walk
 Kept = NDArray[np.uint32] | None
 MAX_WALK_GAMES = 10**18
 _STEPS_PER_CHECK = 10**6  # about 15 ms
-_BURST_SCALE = 0.7
+_BURST_SCALE = 0.7  # draws in a burst, over the square root of the games in a walk
 
 _POINT_OF_BYTE = np.array([sum(p) * (sum(p) in POINTS) for p in PAIR_OF_BYTE], np.uint8)
 _NUMBER_OF_BYTE = np.array([sum(face) for face in FACE_OF_BYTE], np.uint8)

@@ -18,12 +18,8 @@ MOST_DRAWS = _FAR // STEPS_PER_DRAW
 def play_walks(k: CpuKernel, rows: int) -> None:
     """Go on with the walks from `first` on, for so many `bursts` of so many `draws` each."""
     lanes, group = k.target.vector_bits // 8, k.target.vector_bits // 64
-    start, goal, won, lengths = (
-        k.number("start"),
-        k.number("goal"),
-        k.array("won", 8),
-        k.array("lengths"),
-    )
+    start, goal = k.number("start"), k.number("goal")
+    won, lengths = k.array("won", 8), k.array("lengths")
     dice, rounds = LaneDice(k, lanes, rows, lambda walk: k.number("first") + walk), RoundRules(k)
     walk_in, balance, games = (k.kept(lanes) for _ in range(3))
     up, down, moves, played = (k.kept(lanes, 8) for _ in range(4))  # in the present burst
