@@ -250,7 +250,7 @@ def test_a_fitted_program_is_exact_in_its_words_or_abandons(bits):
 def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
     monkeypatch.setattr(MachineStep, "_write_finish", lambda *_: None)  # these are not sessions
     seen = set()
-    for _, fitted, inputs in fitted_programs(range(36), bits):
+    for _, fitted, inputs in fitted_programs(range(50), bits):
         start = {v.name: inputs.get(v.name, np.zeros(SESSIONS, int)) for v in fitted.variables}
         step = MachineStep(fitted, None, bits, 2**62, 1, cpu.host())
         found = {name: x[1] for name, x in step.trace(start, np.ones((1, SESSIONS))).items()}
@@ -259,6 +259,23 @@ def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
         assert_same(found, right, right, right[STATUS] != ABANDONED)
         seen |= {instruction.op for instruction in fitted.instructions}
     assert seen == set(Op)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64])
+def test_a_kernel_looks_up_tables_of_any_size(bits, processor):
+    kernel, pick, kind = cpu.CpuKernel(cpu.host()), np.random.default_rng(1), f"u{bits // 8}"
+    sizes = [x for x in (2, 8, 9, 16, 17, 32, 33, 64, 65, 129, 256, 576, 1100) if x <= 2**bits]
+    tables = [pick.integers(most, size=x, dtype=kind) for x in sizes for most in (200, 2**bits)]
+    words, lanes = kernel.array("words", bits), kernel.target.vector_bits // bits
+    places = np.array([pick.integers(len(table), size=4 * lanes) for table in tables], kind)
+    places[:, 0], places[:, 1] = [len(table) - 1 for table in tables], 2**bits - 1
+    for row, table in enumerate(tables):
+        with kernel.count(row * 4 * lanes, (row + 1) * 4 * lanes, lanes) as at:
+            words[at] = kernel.lookup(words.vector(at, lanes), table.tolist())
+    cpu.CompiledKernel(kernel)(words=(found := places.copy()))
+    for table, own, right in zip(tables, found, places, strict=True):
+        inside = right < len(table)
+        assert own[inside].tolist() == table[right[inside]].tolist() and set(own) <= set(table)
 
 
 def test_a_budget_bounds_each_pass_and_their_sum_and_can_be_cancelled():
