@@ -102,7 +102,7 @@ def everyday() -> None:
         rows.append(
             [name, f"{n:,}", f"{took:.1f}", f"{rolls / took / 1e6:.2g}", f"{megabytes:.0f}"]
         )
-    header = ["CompiledKernel", "Sessions", "Seconds", "Million rolls a second", "Peak MB"]
+    header = ["Function", "Sessions", "Seconds", "Million rolls a second", "Peak MB"]
     show("A function that is new to the process", header, rows)
 
 
