@@ -153,9 +153,6 @@ class Value:
         text = f"shufflevector {sources}, <{len(picks)} x i32> <{', '.join(picks)}>"
         return self._made(text, self.bits, len(picks))
 
-    def pieces(self, lanes: int) -> list[Value]:
-        return [self.shuffle(range(at, at + lanes)) for at in range(0, self.lanes, lanes)]
-
 
 Operand = Value | int
 

@@ -172,6 +172,11 @@ class WalksJob(Job):
                 f"is {MAX_WALK_GAMES:.0e}; raise the bet"
             )
 
+    @property
+    def in_bets(self) -> dict[str, int]:
+        """The start and the goal, as the kernels count them."""
+        return {"start": self.start // self.bet, "goal": self.goal // self.bet}
+
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
@@ -182,8 +187,7 @@ class WalksJob(Job):
         go_on = play_walks(sampler.rows).bind(
             key=stream_key(seed, Purpose.WALKS),
             first=start,
-            start=self.start // self.bet,
-            goal=self.goal // self.bet,
+            **self.in_bets,
             won=won,
             lengths=games,
             draws=draws,
