@@ -30,7 +30,7 @@ def _sources(module: ModuleType, found: dict[str, bytes]) -> dict[str, bytes]:
         return found
     found[module.__name__] = Path(str(module.__file__)).read_bytes()
     for name, value in list(vars(module).items()):
-        if isinstance(value, ModuleType):  # such as the constants in `layout`
+        if isinstance(value, ModuleType):  # a kernel may read its constants
             ours = value.__name__.startswith("crapsim.")
             found[f"{module.__name__}:{name}"] = _constants(value) if ours else b""
         elif type(value).__module__.startswith("numba.") or isinstance(value, type):

@@ -33,15 +33,18 @@ def columns_of(totals: Words) -> Columns:
 
 class SessionsJob(Job):
     kind = "sessions"
-    least = 8
     trial_bytes = 8 * len(STATISTICS)
     piece = 2**24
+    least_rolls = 20_000  # of a chunk
 
     def __init__(self, setups: list[Setup]) -> None:
         super().__init__(setups[0].settings())
         for setup in setups:
             setup.require_an_end()
         self.setups, self.batch, self.forced = setups, BATCH, forced_engine()
+        # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
+        longest = max(setup.likely_rolls for setup in setups)
+        self.least = max(8, min(4096, self.least_rolls // longest))
         self._start_engines()
 
     def _start_engines(self) -> None:
@@ -65,12 +68,12 @@ class SessionsJob(Job):
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
         tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
-        if not keep and self.processor.is_the_cpu:
+        if not keep:
             self.engines[0].add_to(tally, seed, start, stop, check, self.planned)
             return tally.result(), {}
         for first, totals in self._batches(start, stop):
             tally.add(totals, self.engines[0].play(seed, first, totals, check, self.planned))
-            kept += [columns_of(self.processor.fetch(totals))] if keep else []
+            kept.append(columns_of(self.processor.fetch(totals)))
         return tally.result(), joined_columns(kept)
 
     def headlines(self, tally: Tally) -> list[int]:
@@ -100,6 +103,7 @@ class CompareJob(SessionsJob):
     """Tallies are named `0/net` for a strategy and `0-1/net` for a pair."""
 
     kind = "compare"
+    least_rolls = 50_000
 
     def __init__(self, labels: list[str], setups: list[Setup]) -> None:
         super().__init__(setups)
@@ -107,10 +111,6 @@ class CompareJob(SessionsJob):
         self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
         self.trial_bytes *= count
         self.batch = min(BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
-        # Tallying a chunk costs the same for any number of sessions, so chunks must be long.
-        self.least = max(
-            self.least, min(4096, 50_000 // max(setup.likely_rolls for setup in setups))
-        )
         self.least_seconds = count * (0.01 + 0.0001 * partners(count))
 
     def play(

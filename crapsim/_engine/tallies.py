@@ -35,8 +35,6 @@ class TallyArrays(NamedTuple):
 class Processor:
     """Where sessions' totals are kept and added up: here, the CPU."""
 
-    is_the_cpu = True
-
     def __init__(self) -> None:
         self._local = threading.local()
 

@@ -18,6 +18,8 @@ from crapsim._compiler.codegen.values import Array, Operand, Register, Value
 
 Argument = NDArray[Any] | int | None
 
+DONE, PAUSED = 0, 1  # what a kernel returns. It pauses so that Ctrl-C is seen, and is called again
+
 _CACHE_LINE = 64
 _WORKSPACE = "workspace"
 # LLVM's own choice of instructions for this shows what a processor has, however it is named.

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.cpu import Argument, aligned_zeros, host
+from crapsim._compiler.codegen.cpu import PAUSED, Argument, aligned_zeros, host
 from crapsim._compiler.step import Compiled
-from crapsim._engine.compiled.lanes_kernel import BUFFERED, PAUSED, play_lanes
+from crapsim._engine.compiled.lanes_kernel import BUFFERED, play_lanes
 from crapsim._engine.compiled.step_kernel import compile_step
 from crapsim._engine.compiled.totals import Outputs
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW

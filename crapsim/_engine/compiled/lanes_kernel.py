@@ -4,7 +4,7 @@ It is the same for every strategy. With a tally, finished sessions gather in a s
 is added to it when it is full. Without one, each goes to its own column of `totals`.
 """
 
-from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
 from crapsim._compiler.ir.fit import STEPS_PER_SUM
 from crapsim._compiler.ir.program import FACE_SHIFT
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW, LaneDice
@@ -14,7 +14,6 @@ from crapsim._table.dice.streams import PAIR_OF_BYTE
 
 CODE_OF_BYTE = tuple(sum(pair) | min(pair, default=0) << FACE_SHIFT for pair in PAIR_OF_BYTE)
 BUFFERED = 264  # not a power of two, so that the rows do not compete for the cache
-PAUSED = 1
 
 assert STEPS_PER_DRAW <= STEPS_PER_SUM
 
@@ -54,7 +53,7 @@ def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
             outside = k.call(add_sessions, totals, buffered, stride, *tally)
             buffered.set(0)
             draws.set((outside > MOST_OUTSIDE - 2 * stride).choose(0, draws))
-        k.leave_if(busy.eq(0), 0)
+        k.leave_if(busy.eq(0), DONE)
         dice.draw(rolls)
         size = k.target.vector_bits // 8
         with k.count(0, rolls.size, size) as at:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import flag
-from crapsim._compiler.codegen.cpu import CompiledKernel
+from crapsim._compiler.codegen.cpu import PAUSED, CompiledKernel
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW
 from crapsim._engine.dice.sampler import Sampler, make_sampler, throw_sampler
 from crapsim._engine.games.blocks import KEPT_FIELDS
 from crapsim._engine.games.rounds_kernel import Rounds, play_rounds
 from crapsim._engine.games.three_dice_kernel import ThreeDice, play_three_dice
-from crapsim._engine.games.walks_kernel import MOST_DRAWS, PAUSED, play_walks
+from crapsim._engine.games.walks_kernel import MOST_DRAWS, play_walks
 from crapsim._exact.games import POINTS, check_walk, walk_dice, walks
 from crapsim._exact.lengths import round_length
 from crapsim._run.job import Columns, Job

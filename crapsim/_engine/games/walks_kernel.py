@@ -4,12 +4,11 @@ Every walk has a stream of its own, so a lane takes the next walk as soon as it
 is free, and no walk's dice depend on another's length.
 """
 
-from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW, LaneDice
 from crapsim._engine.games.blocks import plus
 from crapsim._engine.games.round_rules import RoundRules
 
-PAUSED = 1
 _FAR = 127  # a burst cannot move a walk this far, so its moves fit in a signed byte
 MOST_DRAWS = _FAR // STEPS_PER_DRAW
 
@@ -37,7 +36,7 @@ def play_walks(k: CpuKernel, rows: int) -> None:
                 up[lane], down[lane] = (goal - start).least(_FAR), -start.least(_FAR)
                 busy.set(busy | 1 << lane)
                 begun.add(1)
-        k.leave_if(busy.eq(0), 0)
+        k.leave_if(busy.eq(0), DONE)
         rounds.point.set(points)
         # The net is counted from the lowest signed byte, so that one comparison finds both ends.
         count, origin = k.variable(0, 8, lanes), 127 - down.vector(0, lanes)

@@ -12,7 +12,7 @@ from crapsim._base.errors import Disagreement
 from crapsim._engine.games.jobs import DealtJob, RoundsJob, WalksJob
 from crapsim._engine.gpu.dealt import counter
 from crapsim._engine.gpu.device import Device, first_device
-from crapsim._engine.gpu.sessions import DeviceEngine, on_the_cpu
+from crapsim._engine.gpu.sessions import BATCH, DeviceEngine, on_the_cpu
 from crapsim._engine.gpu.tally import DeviceProcessor
 from crapsim._engine.gpu.walks import play_walks
 from crapsim._engine.jobs import SessionsJob, partners
@@ -24,7 +24,7 @@ _MOST_KEPT = 2**22  # trials at once, with a row each
 # A desktop's driver stops a launch that runs for seconds. A launch has this many of the CPU's
 # pieces, which allow for slow dice. One thread's share is fixed, so rounds must not be too long.
 _PIECES_PER_LAUNCH, _MOST_ROLLS_PER_ROUND = 2**10, 100
-_BATCH, _PAIRED_SESSIONS = 2**22, 2**23  # 80 bytes each
+_PAIRED_SESSIONS = 2**23
 _CHUNK_SECONDS = 0.1
 _SAMPLE, _SAMPLED_ROLLS = 256, 10**6
 _CHECK_SECONDS, _REST = 2.0, 50  # between checks: at least this long, and this many times one
@@ -35,7 +35,7 @@ def _on_device(device: Device, job: SessionsJob) -> SessionsJob:
     moved = copy.copy(job)
     moved.processor = DeviceProcessor(device)
     moved.engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]
-    moved.batch = min(_BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
+    moved.batch = min(BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
     return moved
 
 

@@ -20,10 +20,12 @@ from crapsim._engine.gpu.device import Device, Launch, OnDevice
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
 from crapsim._engine.gpu.refill import TrialQueue, play_trials
 from crapsim._engine.play import Batch, SessionEngine
+from crapsim._engine.tallies import SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.setup import Setup
 from crapsim._table.dice.streams import Purpose, stream_key
 
+BATCH = 2**22  # sessions whose totals the device holds at once, at 80 bytes each
 FEW_ENOUGH_FOR_THE_CPU = 2000
 _VARIANTS = [each for each in VARIANTS if each.bits >= 32]  # a GPU gains nothing from 16 bits
 
@@ -150,6 +152,13 @@ class DeviceEngine(SessionEngine):
         launch = device.loaded(scatter_kernel)
         launch(min(left, device.threads), totals=totals, n=n, count=left, **sent)
         return {rest.item(column): expected for column, expected in large.items()}
+
+    def add_to(
+        self, tally: SessionTally, seed: int, start: int, stop: int, check: Check, sessions: int
+    ) -> None:
+        for first in range(start, stop, BATCH):
+            totals = tally.room(min(BATCH, stop - first))
+            tally.add(totals, self.play(seed, first, totals, check, sessions))
 
     def notice(self) -> str | None:
         if self._played and self.obstacle:

@@ -61,8 +61,6 @@ def pairs_kernel() -> GpuKernel:
 
 
 class DeviceProcessor(Processor):
-    is_the_cpu = False
-
     def __init__(self, device: Device) -> None:
         super().__init__()
         self._device = device
