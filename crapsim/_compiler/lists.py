@@ -1,20 +1,23 @@
 """Lists of bets in compiled code: their amounts in chips, and calculated where the text's are."""
 
+import math
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import cast
 
 from crapsim._base.money import to_dollars
 from crapsim._compiler.frontend.constants import each_constant
 from crapsim._compiler.frontend.seq import make_tuple
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
-from crapsim._compiler.frontend.values import NotCompilable, Text, Value, is_constant
+from crapsim._compiler.frontend.values import NotCompilable, Spelled, Text, Value, is_constant
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.rack import ChipRack
+from crapsim._strategy.betlist import read_list
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 from crapsim._table.bets import OwnNames, unit_of
@@ -23,47 +26,106 @@ from crapsim._table.turn import Odds
 # Dollars that stand in for calculated amounts while a list of bets is read. Each is a multiple
 # of every group's total, and no share of one equals a share of another.
 _PRIMES = (1009, 1013, 1019, 1021, 1031, 1033, 1039, 1049, 1051, 1061, 1063, 1069)
+_FEW = 12  # a number with more values is not tried with each
+
+Piece = str | Node | Spelled
 
 
 def _placeholders(text: Text) -> list[int]:
     """Leave out those that an amount in the text could be taken for a share of."""
     words = " ".join(piece for piece in text.pieces if isinstance(piece, str))
     written = [int(x[:30]) for x in re.findall("[0-9]+", f"{words} {words.replace(',', '')}")]
+    written += [value for piece in text.pieces for value in _few_values(piece)]
     return [1760 * prime for prime in _PRIMES if all(x % prime or not x for x in written)]
+
+
+def _few_values(piece: object) -> list[int]:
+    values = sorted(piece.domain.values or ()) if isinstance(piece, Node) else []
+    return values if len(values) <= _FEW else []
+
+
+def _is_a_word(pieces: Sequence[Piece], at: int) -> bool:
+    before, after = (str(pieces[i]) if 0 <= i < len(pieces) else "" for i in (at - 1, at + 1))
+    return before[-1:] in " $" and bool(re.match(r"[ ;+\n]|,[^0-9]|$", after))
+
+
+def _share_of(entry: Standing, placeholder: int) -> Fraction | None:
+    """Find the stake's part of an amount: all of it, or a share as in "$96 across"."""
+    share = Fraction(entry.stake, 100 * placeholder)
+    return share if share <= 1 and share.denominator <= 32 else None
+
+
+def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | None:
+    """Put in an amount as `ListReader.in_chips` does. None stands for an abandoned session."""
+    if entry.odds and entry.odds.cents == 100 * placeholder:
+        entry = replace(entry, odds=entry.odds._replace(cents=100 * dollars))
+    if not (share := _share_of(entry, placeholder)):
+        return entry
+    stake = 100 * dollars * share
+    return (
+        replace(entry, stake=int(stake)) if share == 1 or not stake % unit_of(entry.spot) else None
+    )
+
+
+def _reads_as_amount(pieces: Sequence[Piece], at: int, placeholder: int, own: OwnNames) -> bool:
+    """Try each of a number's few values, which might be read as a bet's number or a limit."""
+
+    def tried(i: int) -> Sequence[object]:
+        between = pieces[min(i, at) : max(i, at)]
+        is_apart = any(isinstance(x, str) and re.search("[,;+\n]", x) for x in between)
+        values = [pieces[i]] if isinstance(pieces[i], str) else _few_values(pieces[i])
+        return values[-1:] if is_apart else values
+
+    around = [tried(i) if i != at else [None] for i in range(len(pieces))]
+    if not 0 < math.prod(map(len, around)) <= _FEW:
+        return False
+
+    def read(words: Sequence[object], amount: int) -> list[Standing]:
+        return list(read_list("".join(str(amount if x is None else x) for x in words), own))
+
+    try:
+        return all(
+            read(words, x)
+            == [_with_amount(bet, placeholder, x) for bet in read(words, placeholder)]
+            for words in product(*around)
+            for x in _few_values(pieces[at])
+            if x > 0
+        )
+    except ValueError:
+        return False
 
 
 class ListReader:
     def __init__(self, context: TrustingInterpreter, setup: Setup) -> None:
-        self._context, self._chip = context, setup.house.chip
+        self._context, self._chip, self._own = context, setup.house.chip, setup.house.own_names
         self._rack = ChipRack(context, setup, 0)
         self._amounts: dict[int, Node] = {}  # by placeholder, in the text that is being read
 
     def each_text(self, text: Value, action: Callable[[Value], Value]) -> Value:
-        """Act on each text that a list can be, with a placeholder for an amount of many values."""
+        """Act on each text that a list can be, with a placeholder for each calculated amount."""
         if not isinstance(text, Text):
             return each_constant(self._context, text, action)
         parts, free = list(text.pieces), _placeholders(text)
-        for i, part in enumerate(parts):
-            if isinstance(part, Node) and not 0 < len(part.domain.values or ()) <= 12 and free:
-                before, after = (
-                    str(parts[j]) if 0 <= j < len(parts) else "" for j in (i - 1, i + 1)
-                )
-                if before[-1:] in " $" and re.match(r"[ ;+\n]|,[^0-9]|$", after):
-                    parts[i] = str(number := free.pop(0))
-                    self._amounts[number] = part
+        # Numbers of many values go first. They cannot be tried, so they must be amounts.
+        for i in sorted(range(len(parts)), key=lambda i: bool(_few_values(parts[i]))):
+            if not (isinstance(part := parts[i], Node) and free and _is_a_word(parts, i)):
+                continue
+            if not _few_values(part) or _reads_as_amount(parts, i, free[0], self._own):
+                parts[i] = str(number := free.pop(0))
+                self._amounts[number] = part
         try:
             return each_constant(self._context, Text(tuple(parts)), action)
         finally:
             self._amounts = {}
 
     def entries(
-        self, read_list: Callable[[str, OwnNames], Iterable[Standing]], text: str, own: OwnNames
+        self, read: Callable[[str, OwnNames], Iterable[Standing]], text: str, own: OwnNames
     ) -> Value:
         context = self._context
         try:
-            entries = read_list(text, own)
+            entries = read(text, own)
         except ValueError:
-            if self._amounts:
+            if not all(map(_few_values, self._amounts.values())):
                 raise NotCompilable(
                     "a bet's number or limit in a list is calculated", "use player.bet"
                 ) from None
@@ -90,10 +152,9 @@ class ListReader:
         context = self._context
         stake: Value = to_dollars(entry.stake)
         for placeholder, amount in self._amounts.items():
-            share = Fraction(entry.stake, 100 * placeholder)
-            if share == 1:
+            if (share := _share_of(entry, placeholder)) == 1:
                 stake = amount
-            elif share.denominator <= 32 and share < 1:  # a share of a total, as in "$96 across"
+            elif share:
                 unit = unit_of(entry.spot) // 100
                 total = int(unit / share)
                 context.abandon_if(context.truth(context.call(operator.mod, amount, total)))

@@ -87,6 +87,44 @@ def test_a_long_ladder_is_one_lookup(unit):
 
 
 @pytest.mark.parametrize(
+    ("text", "most"),
+    [
+        ("pass {0} odds 2x", 300),
+        ("pass 10 odds {0}", 300),
+        ("pass {0}, field {0}, place 5 {0}, place 9 {0}", 400),
+        ("${1} across except-point", 400),
+    ],
+)
+def test_a_list_is_compiled_once_for_all_values_of_an_amount(text, most):
+    def by_roll(p):
+        unit = (1, 2, 3, 5, 8, 13, 21)[(p.roll or 0) % 7]
+        p.keep(text.format(5 * unit, 32 * unit))
+
+    setup = make_setup(by_roll, rolls=40, bankroll=900)
+    assert compiled_difference(setup, 1, 12) == (None, 12)
+    assert len(compile_session(setup, 16).program.instructions) < most
+
+
+@pytest.mark.filterwarnings("ignore:.* was read as")
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("place {0} 30", (4, 6, 9)),
+        ("place {0} {0}", (4, 6, 9)),
+        ("place 6 {0}", (6, 8, 12)),
+        ("hard {0} 5, field {0}", (4, 6, 10)),
+        ("come 5 limit {0}", (1, 2, 3)),
+        ("{0} come", (2, 3, 5)),
+        ("${0} inside", (22, 44, 110)),
+        ("horn {0}", (4, 8, 12)),
+    ],
+)
+def test_a_number_in_a_list_means_what_each_of_its_values_would(text, values):
+    setup = make_setup(lambda p: p.keep(text.format(values[(p.roll or 0) % 3])), rolls=40)
+    assert compiled_difference(setup, 1, 12) == (None, 12)
+
+
+@pytest.mark.parametrize(
     ("strategy", "limits"),
     [("field 10000 martingale", {"rolls": 40}), ("field 5 labouchere", {"rolls": 300})],
 )
