@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import crapsim
+from crapsim._engine.jobs import SessionsJob
 from crapsim._run import behaviour, checkpoint, legacy
 from crapsim._strategy.setup import make_setup
 from tests.helpers import DATA, finish, start_python
@@ -89,6 +90,7 @@ def test_a_long_run_of_format_1_is_known_by_its_old_fingerprint(write, monkeypat
     code = make_setup(stored_function(write)).user_code()
     assert legacy.fingerprint(code) == checkpoint.read(stored).fingerprint
     monkeypatch.setattr(behaviour, "THOROUGH_ROLLS", -1)
+    monkeypatch.setattr(SessionsJob, "least_rolls", 0)  # or one chunk would play it all again
     options = {"rolls": 20, "bankroll": 100, "checkpoint": write(stored.read_bytes())}
     with pytest.raises(ValueError, match="too long to play again"):
         crapsim.simulate_sessions(stored_function(write, 18), 90, **options)

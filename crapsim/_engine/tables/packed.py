@@ -2,6 +2,8 @@
 
 import struct
 from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +13,13 @@ from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.walk_kernel import publish
 from crapsim._strategy import statistics as s
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.states.part import Move, PartChain, Roll, TrackedFields, tells_faces_apart
+from crapsim._strategy.states.part import PartChain, RollEffect, TrackedFields, tells_faces_apart
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.model import FAIR
 from crapsim._table.dice.streams import PAIR_OF_BYTE
 
 SessionState = NDArray[np.int64]
+Record = tuple[int, ...]
 
 # Up to this many states, most rolls of a state will come, and filling its whole row at
 # once saves trips to Python. Beyond it, most states are never seen again.
@@ -25,12 +28,44 @@ _ENTRIES_PER_MOVE = 3  # a move is as much work as this many rolls
 _TOO_MUCH = 2 * MAX_CENTS + 1
 
 
+class _AmpleMove(NamedTuple):
+    """What a shortcut needs to know of a move that holds when cash is ample."""
+
+    low_cash: int
+    spent: int
+    expected: int
+    closed: bool
+    limit: int  # on the part's share of each of the hot loop's sums
+
+
 def _as_words(*ints: int) -> tuple[int, ...]:
     return struct.unpack("4q", struct.pack("8i", *ints))
 
 
 def _share(expected: int) -> int:
     return expected if abs(expected) <= w.MAX_SHARE else w.TOO_LARGE
+
+
+# A table's many entries share a few records, so these two are cached.
+@lru_cache(maxsize=2**12)
+def _roll_record(roll: RollEffect, is_clock_part: bool) -> Record | None:
+    if max(roll.to_rack, *map(abs, roll.counts)) >= _TOO_MUCH:
+        return None
+    seven_out = roll.seven_out and is_clock_part
+    return roll.to_rack, seven_out, roll.net, 0, _share(roll.expected), *roll.counts
+
+
+@lru_cache(maxsize=2**12)
+def _shortcut_record(roll: RollEffect, move: _AmpleMove, is_clock_part: bool) -> Record | None:
+    # If the rack covers the sum of all parts' needs, it covers each in its turn.
+    need, outlay = move.low_cash - roll.to_rack, move.spent - roll.to_rack
+    clock = roll.to_rack - roll.net if move.closed else roll.seven_out and is_clock_part
+    ints = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, is_clock_part
+    expected = roll.expected + move.expected
+    counted = zip(w.PER_ROLL, roll.counts, strict=True)
+    has_room = all(row in (s.NET, s.WAGERED) for row, count in counted if count)
+    is_small = max(map(abs, ints)) <= move.limit and abs(expected) <= w.MAX_SHORTCUT_SHARE
+    return (*_as_words(*ints), expected) if has_room and is_small else None
 
 
 class PackedTable:
@@ -63,10 +98,11 @@ class PackedTable:
         self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
         self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
         self._state_at: dict[int, int] = {}
-        self._records: dict[tuple[int, ...], int] = {}
-        # By settled address: its move when cash is ample, or the rolls that wait for that.
-        self._ample: dict[int, Move] = {}
-        self._waiting: defaultdict[int, list[tuple[int, Roll]]] = defaultdict(list)
+        self._records: dict[Record, int] = {}
+        # By settled address: its ready address and move when cash is ample, or the rolls that
+        # wait for those.
+        self._ample: dict[int, tuple[int, _AmpleMove]] = {}
+        self._waiting: defaultdict[int, list[tuple[int, RollEffect]]] = defaultdict(list)
         self._write_header(setup)
 
     def _write_header(self, setup: Setup) -> None:
@@ -122,7 +158,7 @@ class PackedTable:
             self._state_at[address] = state
         return self._settled[part][state]
 
-    def _link(self, address: int, state: int, money: tuple[int, ...]) -> None:
+    def _link(self, address: int, state: int, money: Record) -> None:
         record = self._records.get(money)
         if record is None:
             record = self._records[money] = self._add(*money)
@@ -152,22 +188,17 @@ class PackedTable:
             range(len(self._kinds)) if len(chain.ready) < _WHOLE_ROWS else range(wanted, wanted + 1)
         )
         rolls = chain.rolls(self._state_at[ready], self._kinds[kinds.start : kinds.stop])
-        for kind, roll in zip(kinds, rolls, strict=True):
-            if max(roll.to_rack, *map(abs, roll.counts)) >= _TOO_MUCH:
+        for kind, (state, effect) in zip(kinds, rolls, strict=True):
+            if not (record := _roll_record(effect, part == self._clock_part)):
                 if kind == wanted:
                     raise MoneyOverflow
                 continue
-            settled = self._settled_address(part, roll.settled)
-            seven_out = roll.seven_out and part == self._clock_part
-            self._link(
-                ready + self._width + kind,
-                settled,
-                (roll.to_rack, seven_out, roll.net, 0, _share(roll.expected), *roll.counts),
-            )
+            settled = self._settled_address(part, state)
+            self._link(ready + self._width + kind, settled, record)
             if settled in self._ample:
-                self._add_shortcut(part, ready + kind, roll, self._ample[settled])
+                self._add_shortcut(part, ready + kind, effect, settled)
             else:
-                self._waiting[settled].append((ready + kind, roll))
+                self._waiting[settled].append((ready + kind, effect))
         return 1 + len(kinds)
 
     def _fill_move(self, part: int, settled: int, slot: int, cash: int, net: int) -> None:
@@ -177,23 +208,19 @@ class PackedTable:
         address = self._add(*move.bounds, 0, 0, 0, 0, ready, *effects)
         self._publish(self._start + 8 * slot, address)
         if move.holds_with_ample_cash:
-            self._ample[settled] = move
-            for shortcut, roll in self._waiting.pop(settled, ()):
-                self._add_shortcut(part, shortcut, roll, move)
+            closed, limit = (
+                self.parts[part].ready[move.ready].closed,
+                w.MAX_LIMIT // len(self.parts),
+            )
+            ample = _AmpleMove(move.bounds.low_cash, move.spent, move.expected, closed, limit)
+            self._ample[settled] = ready, ample
+            for shortcut, effect in self._waiting.pop(settled, ()):
+                self._add_shortcut(part, shortcut, effect, settled)
 
-    def _add_shortcut(self, part: int, address: int, roll: Roll, move: Move) -> None:
-        # If the rack covers the sum of all parts' needs, it covers each in its turn.
-        need, outlay = move.bounds.low_cash - roll.to_rack, move.spent - roll.to_rack
-        is_clock_part = part == self._clock_part
-        closed = self.parts[part].ready[move.ready].closed
-        clock = roll.to_rack - roll.net if closed else roll.seven_out and is_clock_part
-        record = roll.net, -roll.net, need, outlay, roll.wagered, clock, -roll.net, is_clock_part
-        expected = roll.expected + move.expected
-        small = max(map(abs, record)) * len(self.parts) <= w.MAX_LIMIT
-        counted = zip(w.PER_ROLL, roll.counts, strict=True)
-        has_room = all(row in (s.NET, s.WAGERED) for row, count in counted if count)
-        if small and has_room and abs(expected) <= w.MAX_SHORTCUT_SHARE:
-            self._link(address, self._ready[part][move.ready], (*_as_words(*record), expected))
+    def _add_shortcut(self, part: int, address: int, roll: RollEffect, settled: int) -> None:
+        ready, move = self._ample[settled]
+        if record := _shortcut_record(roll, move, part == self._clock_part):
+            self._link(address, ready, record)
 
     def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
         """Move a session in progress here from the table that this one replaces."""

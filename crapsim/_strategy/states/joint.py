@@ -156,7 +156,8 @@ class JointChain:
         ways: defaultdict[Outcome, int] = defaultdict(int)
         counts = self._parts[0].chances(self.ready[ready][0]).values()
         for count, rolls in zip(counts, zip(*rows, strict=True), strict=True):
-            states, nets, _, wagered, seven_outs, *_ = zip(*rolls, strict=True)
+            states, effects = zip(*rolls, strict=True)
+            nets, _, wagered, seven_outs, *_ = zip(*effects, strict=True)
             settled = self._number(states, self.settled, self._settled_ids)
             ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
         return ways

@@ -54,14 +54,18 @@ class SettledState(NamedTuple):
         return self.memory is CLOSED
 
 
-class Roll(NamedTuple):
-    settled: int
+class RollEffect(NamedTuple):
     net: int
     to_rack: int
     wagered: int
     seven_out: bool
     expected: int
     counts: tuple[int, ...]  # of the statistics in `PER_ROLL`
+
+
+class Roll(NamedTuple):
+    settled: int
+    effect: RollEffect
 
 
 class Response(NamedTuple):
@@ -211,9 +215,8 @@ class PartChain:
         returned = at_stake - self._house.value(result.layout) if result.decisions else 0
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
-        return Roll(
-            settled, net, net + returned, result.wagered, seven_out, totals["expected"], counts
-        )
+        effect = net, net + returned, result.wagered, seven_out, totals["expected"], counts
+        return Roll(settled, RollEffect(*effect))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
         state = self.settled[settled]
