@@ -54,12 +54,13 @@ def take_shortcuts(k: CpuKernel, table: Array, session: Array) -> None:
         with k.loop():
             k.break_if(at >= end)
             links = table.after(kind_of_roll(table, session, at))
-            after, share = k.copy_of(sums), k.copy_of(expected)
+            # The parts are added up apart from `sums`, so that the next roll need not wait.
+            step, share = k.variable(0, 32, _QUANTITIES), k.copy_of(expected)
 
             def follow(state: Value) -> Value:
                 # No barrier is needed, since all that is read next has an address from the link.
                 record = table.after(record_of(link := links.atomic_load(state, "monotonic")))
-                after.add(record.vector(0, _QUANTITIES // 2).view(32))
+                step.add(record.vector(0, _QUANTITIES // 2).view(32))
                 share.add(record[w.EXPECTED])
                 return state_of(link)
 
@@ -67,6 +68,7 @@ def take_shortcuts(k: CpuKernel, table: Array, session: Array) -> None:
             if has_more:
                 with k.count(held, parts) as part:
                     session[following + part] = follow(session[now + part])
+            after = sums + step
             k.break_if((after > limits).any())
             sums.set(after.most(floors))
             highest.set(highest.most(sums))
