@@ -24,20 +24,22 @@ _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
 # Compiling and checking, which grow faster than the program does.
 _BUILD, _BUILD_PER_INSTRUCTION, _BUILD_PER_SQUARE = 110_000, 400, 0.8
+_TRANSLATING = 0.5  # making the program, before that, as a share of it
 _FEWEST_INSTRUCTIONS, _INSTRUCTIONS_PER_SPOT, _TYPICAL_INSTRUCTIONS = 120, 40, 500
 QUICKER_IN_256_BITS = 4 / 3  # processors have more units for such vectors
 _TYPICAL_LANES = 8  # for calling a run slow, which must not depend on the machine
 # The first variant has the most lanes, and may leave enough to need the next too. On average,
 # that adds this share of a build.
-_RISK_OF_NARROW = 0.15
+_RISK_OF_NARROW = 0.2
 _WORTH_TRYING = 0.35  # a variant is dropped if it abandons more than this share
 
-PATIENCE = 20_000  # the cost of filling tables after which the compiler is asked too
+PATIENCE = 28_000  # the cost of filling tables after which the compiler is asked too
 # Tables may be filled until that has cost this share of what they could save.
-_FILLING_SHARE = 0.55
+_FILLING_SHARE = 0.4
+_FIRST_SHARE = 0.02  # and this share, before there is any sign that their states recur
 _FORECAST_SHARE = 0.4  # the growth of tables slows, so about this much of a forecast is filled
 # By this many entries, tables must have played a roll for each, or states seldom recur.
-_SETTLING = 2400
+_SETTLING = 4800
 _GUESSED = 4  # the weight, in sessions, of the first guess of a session's length
 _UNSEEN = 0.2  # abandoned sessions that a trial is taken to have missed
 _FEWEST_ROLLS = 8000  # needed to measure the cost of a roll on the tables
@@ -87,7 +89,7 @@ class Trial(Protocol):
     def outline(self) -> Outline | None: ...
 
     def guess(self) -> Outline | None:
-        """Foretell the outline where that is easy, since it costs a third of a build."""
+        """Foretell the outline where that is easy, since it takes a translation."""
 
 
 class EnginePlan(NamedTuple):
@@ -171,7 +173,11 @@ class _Chooser:
         self._trial, self._sessions, self._size = trial, sessions, trial.left
         self._rolls_each, self._parts = rolls_each, parts
         self._tables = _Tables(sessions, rolls_each, parts)
-        self._code_was_tried = False
+        self._code_was_tried = self._is_translated = False
+
+    def _outline(self) -> Outline | None:
+        self._is_translated = True
+        return self._trial.outline()
 
     def _try_tables(self, tables: _Tables, enough: Callable[[], bool]) -> None:
         def give_up(counts: TableWork) -> bool:
@@ -184,36 +190,37 @@ class _Chooser:
         """Forecast the run's cost if it starts with the first variant, and with the second."""
         build, rolls = _to_build(instructions), self._tables.rolls
         narrow, wide = (build + _on_code(instructions, rolls, x) for x in self._lanes[:2])
-        return [narrow + _RISK_OF_NARROW * build, wide]
+        to_translate = 0 if self._is_translated else _TRANSLATING * build
+        return [to_translate + narrow + _RISK_OF_NARROW * build, to_translate + wide]
 
     def _code_is_cheaper(self, outline: Outline) -> bool:
         tables = self._tables
         to_play = _FORECAST_SHARE * tables.to_fill() + tables.to_walk()
         return to_play > min(self._on_variants(outline.instructions))
 
-    def _may_stake(self, instructions: int) -> bool:
+    def _may_stake(self, instructions: int, is_promising: bool) -> bool:
         tables = self._tables
         is_known = tables.are_settling and tables.now.rolls > _FEWEST_ROLLS
         saving = min(self._on_variants(instructions)) - (
             tables.to_walk() if is_known else tables.at_best
         )
-        return tables.spent < _FILLING_SHARE * saving
+        return tables.spent < (_FILLING_SHARE if is_promising else _FIRST_SHARE) * saving
 
     def _tables_have_lost(self) -> bool:
         tables = self._tables
         likely = self._guess.instructions if self._guess else _TYPICAL_INSTRUCTIONS
-        if tables.spent <= PATIENCE or (tables.are_settling and self._may_stake(likely)):
+        if tables.spent <= PATIENCE or self._may_stake(likely, tables.are_settling):
             return False
-        if not (outline := self._guess or self._trial.outline()):
+        if not (outline := self._guess or self._outline()):
             return tables.spent > SLOW
-        patient = outline.has_few_states and self._may_stake(outline.instructions)
+        patient = self._may_stake(outline.instructions, outline.has_few_states)
         return not patient and self._code_is_cheaper(outline)
 
     def prefers_code(self) -> bool:
         self._try_tables(self._tables, self._tables_have_lost)
         if not self._code_is_cheaper(self._guess or Outline(_FEWEST_INSTRUCTIONS, False)):
             return False  # without a look at the program
-        outline = self._trial.outline()
+        outline = self._outline()
         return bool(outline and self._code_is_cheaper(outline))
 
     def variants(self, all_of_them: bool) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ import crapsim
 from benchmarks import faults
 from benchmarks.everyday import EVERYDAY
 from benchmarks.strategies import not_compiled
+from benchmarks.styles import STYLES
 from crapsim._api.verify.reference import compiled_difference, first_difference
 from crapsim._compiler.frontend import bytecode
 from crapsim._compiler.frontend.values import NotCompilable
@@ -107,6 +108,11 @@ def test_a_run_takes_one_path_whatever_the_clock_and_the_threads(
         paths.append(dict(played))
     assert paths[0] == paths[1] and len(paths[0]) >= engines
     assert ("tables" in paths[0] and len(paths[0]) == 1) == (strategy == MOLLY)
+
+
+def test_a_function_whose_states_soon_recur_is_not_translated_for_a_small_run(monkeypatch):
+    monkeypatch.setattr(variants, "compile_session", lambda *_: pytest.fail("it was translated"))
+    assert crapsim.simulate_sessions(STYLES["fills_the_gaps"], 20_000, **NIGHT).n == 20_000
 
 
 def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
