@@ -133,8 +133,13 @@ def planted(name: str, faults: int, seed: int, bits: int = 32) -> Iterator[Fault
 
 
 def caught() -> None:
-    faults = [fault for name in STRATEGIES for fault in planted(name, 90, seed=2)]
+    by_width = {
+        bits: [fault for name in STRATEGIES for fault in planted(name, 45, seed, bits)]
+        for bits, seed in ((16, 3), (32, 2))
+    }
+    faults = by_width[16] + by_width[32]
     groups = {f"a wrong {kind}": [x for x in faults if x.kind == kind] for kind in KINDS}
+    groups |= {f"any in {bits}-bit words": own for bits, own in by_width.items()}
     groups["any that changes under 1 session in 100"] = [x for x in faults if x.share < 0.01]
     rows = [
         [name, f"{len(each):,}", f"{np.mean([x.caught for x in each]):.1%}"]

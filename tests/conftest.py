@@ -31,6 +31,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the modules and tests last, so the collector need not look at them
+
+
 class Ran(NamedTuple):
     status: int
     out: str

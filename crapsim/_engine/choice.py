@@ -34,9 +34,9 @@ _RISK_OF_NARROW = 0.2
 _WORTH_TRYING = 0.35  # a variant is dropped if it abandons more than this share
 
 PATIENCE = 28_000  # the cost of filling tables after which the compiler is asked too
-# Tables may be filled until that has cost this share of what they could save.
-_FILLING_SHARE = 0.4
-_FIRST_SHARE = 0.02  # and this share, before there is any sign that their states recur
+# Tables may be filled until that has cost a share of what they could save: the first until there
+# is a sign that their states recur, and then the second.
+_FIRST_SHARE, _FILLING_SHARE = 0.02, 0.4
 _FORECAST_SHARE = 0.4  # the growth of tables slows, so about this much of a forecast is filled
 # By this many entries, tables must have played a roll for each, or states seldom recur.
 _SETTLING = 4800

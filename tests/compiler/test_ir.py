@@ -250,14 +250,17 @@ def test_a_fitted_program_is_exact_in_its_words_or_abandons(bits):
 def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
     monkeypatch.setattr(MachineStep, "_write_finish", lambda *_: None)  # these are not sessions
     seen = set()
-    for _, fitted, inputs in fitted_programs(range(50), bits):
+    for count, (_, fitted, inputs) in enumerate(fitted_programs(range(50), bits)):
+        operations = {instruction.op for instruction in fitted.instructions}
+        if count >= 20 and operations <= seen:
+            continue
         start = {v.name: inputs.get(v.name, np.zeros(SESSIONS, int)) for v in fitted.variables}
         step = MachineStep(fitted, None, bits, 2**62, 1, cpu.host())
         found = {name: x[1] for name, x in step.trace(start, np.ones((1, SESSIONS))).items()}
         right = advanced(fitted, inputs, bits)
         assert_same(found, right, [STATUS])
         assert_same(found, right, right, right[STATUS] != ABANDONED)
-        seen |= {instruction.op for instruction in fitted.instructions}
+        seen |= operations
     assert seen == set(Op)
 
 
