@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
+from crapsim._compiler.codegen.cpu import aligned_zeros
 from crapsim._engine.choice import TableWork
 from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.packed import PackedTable
+from crapsim._engine.tables.shortcuts_kernel import IN_REGISTERS, lanes_for
 from crapsim._engine.tables.walk_kernel import play_sessions
 from crapsim._strategy import statistics as s
 from crapsim._strategy.setup import Setup
@@ -36,11 +38,19 @@ _engines: "weakref.WeakSet[TableEngine]" = weakref.WeakSet()
 
 @dataclass(eq=False)
 class _InProgress:
-    """One thread's session in progress, and the table that its states belong to."""
+    """One thread's sessions in progress, and the table that their states belong to."""
 
-    session: NDArray[np.int64]
+    sessions: NDArray[np.int64]  # a row for each lane
+    progress: NDArray[np.int64]
     table: PackedTable
     status: int = w.PAUSED
+
+    def work(self, entries: int) -> TableWork:
+        count, lanes = self.progress.item, range(len(self.sessions))
+        read = self.sessions.item
+        unfinished = sum(read(i, s.ROLLS) for i in lanes if read(i, w.S_PHASE) > w.STARTING)
+        rolls = count(w.PLAYED) + unfinished
+        return TableWork(rolls, count(w.FINISHED), entries, count(w.CLOSE_LOOKS))
 
 
 class TableEngine:
@@ -73,10 +83,13 @@ class TableEngine:
         Return the columns of the sessions that were abandoned, whose stop is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
-        own = _InProgress(np.zeros(w.STATE_SIZE, np.int64), self._table)
-        walk, words = play_sessions(not self._sampler.rows), own.table.words
-        given = {"key": key, "first": first, "offsets": offsets, "totals": totals}
-        arguments: dict[str, Any] = self._sampler.arguments | given | {"session": own.session}
+        parts = min(len(self._table.parts), IN_REGISTERS + 1)
+        sessions = aligned_zeros(lanes_for(parts) * w.LANE_SIZE, np.int64).reshape(-1, w.LANE_SIZE)
+        own = _InProgress(sessions, np.zeros(w.PROGRESS_SIZE, np.int64), self._table)
+        walk, words = play_sessions(not self._sampler.rows, parts), own.table.words
+        arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
+        arguments |= {"totals": totals, "sessions": sessions, "progress": own.progress}
+        arguments |= self._sampler.arguments
         call = walk.bind(table=words, **arguments)
 
         def go_on(rolls: int) -> None:
@@ -85,7 +98,7 @@ class TableEngine:
             if words is not own.table.words:
                 words = own.table.words
                 call = walk.bind(table=words, **arguments)
-            own.session[w.S_ALLOWED] = rolls
+            own.progress[w.ALLOWED] = rolls
             own.status = call()
             if own.status == w.OVERFLOW:
                 raise MoneyOverflow
@@ -93,14 +106,7 @@ class TableEngine:
         entries = self._entries
 
         def give_up() -> bool:
-            if not is_enough:
-                return False
-            session = own.session.item
-            unfinished = session(s.ROLLS) * (session(w.S_PHASE) != w.STARTING)
-            rolls, looks = session(w.S_PLAYED) + unfinished, session(w.S_CLOSE_LOOKS)
-            return is_enough(
-                TableWork(rolls, session(w.S_FINISHED), self._entries - entries, looks)
-            )
+            return bool(is_enough and is_enough(own.work(self._entries - entries)))
 
         while not give_up() and own.status != w.DONE:
             go_on(_ROLLS_PER_CHECK)
@@ -118,11 +124,12 @@ class TableEngine:
         return np.flatnonzero(totals[s.STOP] == 0)
 
     def _fill(self, own: _InProgress) -> None:
-        """Fill the gap that a session met, or move the session to a new table."""
+        """Fill the gap that a session met, or move the sessions to a new table."""
         self.fills += 1
         if own.table is self._table:
             try:
-                self._entries += own.table.fill(own.status, own.session)
+                session = own.sessions[own.progress.item(w.LANE)]
+                self._entries += own.table.fill(own.status, own.progress, session)
             except RetraceNeeded as retrace:
                 self._table = self._new_table(retrace.applied(own.table.tracked_fields))
             else:
@@ -133,7 +140,8 @@ class TableEngine:
         # Waiting threads move too, or each might keep an old table in memory.
         for each in (own, *self._waiting.copy()):
             if each.table is not self._table:
-                self._table.take_over(each.table, each.session)
+                for session in each.sessions:
+                    self._table.take_over(each.table, session)
                 each.table, each.status = self._table, w.PAUSED
 
     def _is_over_budget(self) -> bool:

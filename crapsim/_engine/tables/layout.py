@@ -1,4 +1,4 @@
-"""How a packed table and a session in progress lie in their arrays of 64-bit words.
+"""How a packed table and sessions in progress lie in their arrays of 64-bit words.
 
 The table is one growing array, and a state is its address there. A zero word means
 "not worked out yet": the kernel then returns, and Python fills it in.
@@ -28,10 +28,12 @@ MAX_LIMIT = 2**29 - 1
 # Address 0 holds a record with more rolls than any limit allows; the next does nothing.
 STAND_STILL = 5
 
-# After those: the session's limits, each byte's kind of roll, and each part's first state.
+# After those: the session's limits, each byte's kind of roll, a ready state that no roll leaves,
+# and each part's first state.
 PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
 KIND_OF_BYTE = LAST_STOP + 1
-FIRST_STATES = KIND_OF_BYTE + 256
+IDLE_STATE, MOST_WIDTH = KIND_OF_BYTE + 256, 22
+FIRST_STATES = IDLE_STATE + MOST_WIDTH
 
 # A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.
 # The first row, WIDTH long, holds shortcuts for when cash is ample, and ends with one
@@ -46,18 +48,24 @@ LOW_CASH, HIGH_CASH, LOW_NET, HIGH_NET, SUBTREES = range(5)
 READY, SPENT, MOVE_EXPECTED, LEAVING, MOVE_SUMS = range(8, 13)
 SKIPPED = MOVE_SUMS + PER_TURN.index(s.SKIPPED)
 
-# A session in progress starts with its statistics.
+# A lane holds a session in progress, which starts with its statistics.
 TOTALS = s.TOTALS
-S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_FINISHED, S_PHASE = range(TOTALS, TOTALS + 6)
-# Over all sessions: the rolls of those that have finished, and the rolls outside the hot loop.
-S_PLAYED, S_CLOSE_LOOKS, S_NEXT_BYTE, S_END_BYTE, S_STREAM = range(S_PHASE + 1, S_PHASE + 6)
-S_MISSING_PART, S_MISSING_ADDRESS, S_MISSING_CASH = range(S_STREAM + 4, S_STREAM + 7)
-S_ALLOWED, S_DICE = S_MISSING_CASH + 1, S_MISSING_CASH + 2  # the rolls until a pause; their bytes
+S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_NEXT_BYTE, S_END_BYTE = range(TOTALS, TOTALS + 6)
+S_PHASE, S_COLUMN, S_STREAM = range(S_END_BYTE + 1, S_END_BYTE + 4)
+# What the hot loop keeps while another lane is seen to: a word, and then vectors of 4 words.
+S_SHARES = S_STREAM + 4
+S_SUMS, S_HIGHEST, S_LIMITS, S_DICE = range(24, 40, 4)
 DICE_WORDS = 32
 S_STATES = S_DICE + DICE_WORDS
 S_NEXT_STATES = S_STATES + MAX_PARTS
-STATE_SIZE = S_NEXT_STATES + MAX_PARTS
+LANE_SIZE = -(-(S_NEXT_STATES + MAX_PARTS) // 8) * 8
 MAX_ROLLS_AT_ONCE = 8 * DICE_WORDS
+assert S_SHARES < S_SUMS
 
-STARTING, BETTING, ROLLING = range(3)
+# The progress of all lanes: sessions, the rolls of those that have finished, the rolls outside
+# the hot loop, and the rolls until a pause. Then the lane that is being seen to, and its gap.
+BEGUN, FINISHED, PLAYED, CLOSE_LOOKS, ALLOWED = range(5)
+LANE, MISSING_PART, MISSING_ADDRESS, MISSING_CASH, PROGRESS_SIZE = range(5, 10)
+
+IDLE, STARTING, BETTING, ROLLING = range(4)
 DONE, PAUSED, NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(6)

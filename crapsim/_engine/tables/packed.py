@@ -118,7 +118,8 @@ class PackedTable:
             *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
         )
         self._add(len(self.parts), self._width, limits.cash, *limits.ends())
-        self._add(*by_byte, *[0] * len(self.parts))
+        idle = [w.IDLE_STATE << 32 | w.STAND_STILL] * w.MOST_WIDTH
+        self._add(*by_byte, *idle, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):
             address = self._settled_address(index, part.start)
             self._view[w.FIRST_STATES + index] = address
@@ -164,9 +165,9 @@ class PackedTable:
             record = self._records[money] = self._add(*money)
         self._publish(self._start + 8 * address, state << 32 | record)
 
-    def fill(self, status: int, session_state: SessionState) -> int:
+    def fill(self, status: int, progress: NDArray[np.int64], session_state: SessionState) -> int:
         """Work out what the kernel found missing, unless another thread has. Count the entries."""
-        part, address, cash = session_state[w.S_MISSING_PART : w.S_MISSING_CASH + 1].tolist()
+        part, address, cash = progress[w.MISSING_PART : w.MISSING_CASH + 1].tolist()
         if self._view[address]:
             return 0
         state = session_state.item(w.S_STATES + part)
@@ -224,9 +225,11 @@ class PackedTable:
 
     def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
         """Move a session in progress here from the table that this one replaces."""
+        if session_state[w.S_PHASE] <= w.STARTING:
+            return
         if self.tracked_fields != old.tracked_fields:  # its states lack what is tracked now
             session_state[w.S_PHASE] = w.STARTING
-        if session_state[w.S_PHASE] == w.STARTING:
+            session_state[w.S_END_BYTE] = 0  # so that it leaves the hot loop at once
             return
         for part, (before, after) in enumerate(zip(old.parts, self.parts, strict=True)):
             state = old._state_at[session_state.item(w.S_STATES + part)]

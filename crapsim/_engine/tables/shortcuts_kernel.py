@@ -1,4 +1,8 @@
-"""The hot loop of the tables. It plays rolls that no limit is near, with one vector sum each."""
+"""The hot loop of the tables. It plays rolls that no limit is near, with one vector sum each.
+
+Each roll must wait for the state that the last one led to. So several sessions take turns, each in
+a lane, and the processor works on all of them at once.
+"""
 
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import CpuKernel
@@ -7,7 +11,12 @@ from crapsim._engine.tables import layout as w
 from crapsim._strategy import statistics as s
 
 _QUANTITIES = w.ROLLS + 1
-_IN_REGISTERS = 2  # parts; the others take turns between two rows of the session
+IN_REGISTERS = 2  # parts; the others take turns between two rows of the session
+
+
+def lanes_for(parts: int) -> int:
+    """Many parts keep the processor busy in one lane."""
+    return {1: 3, 2: 2}.get(parts, 1)
 
 
 def state_of(link: Value) -> Value:
@@ -40,63 +49,90 @@ def _limits(k: CpuKernel, table: Array, session: Array) -> Value:
     return limits
 
 
-def take_shortcuts(k: CpuKernel, table: Array, session: Array) -> None:
-    """Play the bytes at hand until one needs a closer look."""
-    limits, parts = _limits(k, table, session), table[w.PARTS]
-    # A drawdown ends at a new peak.
-    floors = k.vector([0 if i == w.DRAWDOWN else -(2**31) for i in range(_QUANTITIES)], 32)
-    sums, highest = (k.variable(0, 32, _QUANTITIES) for _ in range(2))
-    at, end, expected = k.variable(session[w.S_NEXT_BYTE]), session[w.S_END_BYTE], k.variable()
-
-    def play(held: int, has_more: bool) -> None:
-        states = [k.variable(session[w.S_STATES + part]) for part in range(held)]
-        now, following = k.variable(w.S_STATES), k.variable(w.S_NEXT_STATES)
-        with k.loop():
-            k.break_if(at >= end)
-            links = table.after(kind_of_roll(table, session, at))
-            # The parts are added up apart from `sums`, so that the next roll need not wait.
-            step, share = k.variable(0, 32, _QUANTITIES), k.copy_of(expected)
-
-            def follow(state: Value) -> Value:
-                # No barrier is needed, since all that is read next has an address from the link.
-                record = table.after(record_of(link := links.atomic_load(state, "monotonic")))
-                step.add(record.vector(0, _QUANTITIES // 2).view(32))
-                share.add(record[w.EXPECTED])
-                return state_of(link)
-
-            reached = list(map(follow, states))
-            if has_more:
-                with k.count(held, parts) as part:
-                    session[following + part] = follow(session[now + part])
-            after = sums + step
-            k.break_if((after > limits).any())
-            sums.set(after.most(floors))
-            highest.set(highest.most(sums))
-            moves = (
-                *zip(states, reached, strict=True),
-                (now, following.now()),
-                (following, now.now()),
-            )
-            for variable, value in (*moves, (expected, share), (at, at + 1)):
-                variable.set(value)
-        for index, state in enumerate(states):
-            session[w.S_STATES + index] = state
-        if has_more:
-            with k.count(held, parts) as part:
-                session[w.S_STATES + part] = session[now + part]
-
-    for count in range(1, _IN_REGISTERS + 1):
-        with k.when(parts.eq(count)):
-            play(count, False)
-    with k.when(parts > _IN_REGISTERS):
-        play(_IN_REGISTERS, True)
-    with k.when(at.ne(session[w.S_NEXT_BYTE])):
-        session[w.S_NEXT_BYTE] = at
-        session.add(s.EXPECTED, expected)
-        _add_up(table, session, *(x.to(64, signed=True) for x in (sums, highest)))
+def _vector(session: Array, field: int) -> Value:
+    return session.vector(field, _QUANTITIES // 2).view(32)
 
 
-def _add_up(table: Array, session: Array, sums: Value, highest: Value) -> None:
+def set_limits(k: CpuKernel, table: Array, session: Array) -> None:
+    session[w.S_LIMITS] = _limits(k, table, session).view(64)
+
+
+class _Lane:
+    """What the hot loop holds of a session, in registers."""
+
+    def __init__(self, k: CpuKernel, table: Array, session: Array, parts: int) -> None:
+        self._k, self._table, self._session, self._has_more = (
+            k,
+            table,
+            session,
+            parts > IN_REGISTERS,
+        )
+        words = w.S_NEXT_BYTE, w.S_SHARES, *range(w.S_STATES, w.S_STATES + min(parts, IN_REGISTERS))
+        self._held = {field: k.variable(session[field]) for field in words}
+        self._at, self._shares, *self._states = self._held.values()
+        self._sums, self._highest = (
+            k.copy_of(_vector(session, x)) for x in (w.S_SUMS, w.S_HIGHEST)
+        )
+        self._limits, self._parts = _vector(session, w.S_LIMITS), table[w.PARTS]
+        self._now, self._following = k.variable(w.S_STATES), k.variable(w.S_NEXT_STATES)
+
+    def roll(self) -> None:
+        """Leave the loop, with nothing changed, at the last byte or if a closer look is needed."""
+        k, table, session = self._k, self._table, self._session
+        k.break_if(self._at >= session[w.S_END_BYTE])
+        links = table.after(kind_of_roll(table, session, self._at))
+        # The parts are added up apart from the sums, so that the next roll need not wait.
+        step, shares = k.variable(0, 32, _QUANTITIES), k.copy_of(self._shares)
+
+        def follow(state: Value) -> Value:
+            # No barrier is needed, since all that is read next has an address from the link.
+            record = table.after(record_of(link := links.atomic_load(state, "monotonic")))
+            step.add(_vector(record, 0))
+            shares.add(record[w.EXPECTED])
+            return state_of(link)
+
+        changes = [(state, follow(state)) for state in self._states]
+        if self._has_more:
+            with k.count(IN_REGISTERS, self._parts) as part:
+                session[self._following + part] = follow(session[self._now + part])
+            changes += [(self._now, self._following.now()), (self._following, self._now.now())]
+        k.break_if(((after := self._sums + step) > self._limits).any())
+        # A drawdown ends at a new peak.
+        floors = k.vector([0 if i == w.DRAWDOWN else -(2**31) for i in range(_QUANTITIES)], 32)
+        self._sums.set(after.most(floors))
+        self._highest.set(self._highest.most(self._sums))
+        for variable, value in (*changes, (self._shares, shares), (self._at, self._at + 1)):
+            variable.set(value)
+
+    def store(self) -> None:
+        session = self._session
+        for field, value in self._held.items():
+            session[field] = value
+        session[w.S_SUMS], session[w.S_HIGHEST] = self._sums.view(64), self._highest.view(64)
+        if self._has_more:
+            with self._k.count(IN_REGISTERS, self._parts) as part:
+                session[w.S_STATES + part] = session[self._now + part]
+
+
+def take_shortcuts(k: CpuKernel, table: Array, sessions: Array, parts: int) -> Value:
+    """Play until a lane has used its bytes or needs a closer look, and return that lane."""
+    starts = range(0, lanes_for(parts) * w.LANE_SIZE, w.LANE_SIZE)
+    lanes, stopped = [_Lane(k, table, sessions.after(at), parts) for at in starts], k.variable()
+    with k.loop():
+        for index, lane in enumerate(lanes):
+            stopped.set(index)
+            lane.roll()
+    for lane in lanes:
+        lane.store()
+    _add_up(k, table, sessions.after(stopped * w.LANE_SIZE))
+    return stopped
+
+
+def _add_up(k: CpuKernel, table: Array, session: Array) -> None:
+    sums, highest = (_vector(session, x).to(64, signed=True) for x in (w.S_SUMS, w.S_HIGHEST))
+    session.add(s.EXPECTED, session[w.S_SHARES])
+    session[w.S_SUMS] = session[w.S_HIGHEST] = k.cast(0, 64, _QUANTITIES // 2)
+    session[w.S_SHARES] = 0
     net, cash, peak = session[s.NET], session[w.S_CASH], session[w.S_PEAK]
     deepest = highest.lane(w.DRAWDOWN).most(peak - net + highest.lane(w.LOSS))
     session[s.DRAWDOWN] = session[s.DRAWDOWN].most(deepest)

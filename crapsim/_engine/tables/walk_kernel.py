@@ -11,8 +11,10 @@ from crapsim._engine.dice.generator import STATE_WORDS, Generator
 from crapsim._engine.dice.sampler import KernelSampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.shortcuts_kernel import (
+    IN_REGISTERS,
     kind_of_roll,
     record_of,
+    set_limits,
     state_of,
     take_shortcuts,
 )
@@ -30,9 +32,13 @@ def _plus(expected: Value, share: Value) -> Value:
 
 
 class _Walk:
-    def __init__(self, k: CpuKernel) -> None:
-        self._k, self.table, self.session = k, k.array("table"), k.array("session")
-        self._parts, self._buy_in = self.table[w.PARTS], self.table[w.BUY_IN]
+    """The session in the lane that is being seen to."""
+
+    def __init__(self, k: CpuKernel, parts: int) -> None:
+        self._k, self.table, self._progress = k, k.array("table"), k.array("progress")
+        self.session = k.array("sessions").after(self._progress[w.LANE] * w.LANE_SIZE)
+        self._parts = self.table[w.PARTS] if parts > IN_REGISTERS else parts
+        self._buy_in = self.table[w.BUY_IN]
         self._states, self._next_states = map(self.session.after, (w.S_STATES, w.S_NEXT_STATES))
 
     def _generator(self) -> Generator:
@@ -40,13 +46,21 @@ class _Walk:
 
     def start(self, index: Value) -> None:
         k, session = self._k, self.session
-        for field in (*range(w.S_FINISHED), w.S_NEXT_BYTE, w.S_END_BYTE):
+        for field in range(w.S_PHASE):
             session[field] = 0
         session[w.S_CASH], session[w.S_PHASE] = self._buy_in, w.BETTING
         with self._generator().in_registers(k) as generator:
             generator.open(k.array("key"), index)
         with k.count(0, self._parts) as part:
             self._states[part] = self.table[w.FIRST_STATES + part]
+
+    def idle(self) -> None:
+        """Let a lane that has no session left to play stand still in the hot loop."""
+        k, session = self._k, self.session
+        session[w.S_NEXT_BYTE], session[w.S_END_BYTE] = 8 * w.S_DICE, 8 * w.S_STATES
+        session[w.S_LIMITS] = k.cast(0, 64, w.S_DICE - w.S_LIMITS)
+        with k.count(0, self._parts) as part:
+            self._states[part] = w.IDLE_STATE
 
     def draw_dice(self, fair: bool) -> Value:
         """Draw about as many bytes as the session is likely to need, and count them."""
@@ -74,7 +88,7 @@ class _Walk:
         return 8 * words
 
     def _leave_for(self, what: int, part: Value, address: Value) -> None:
-        self.session[w.S_MISSING_PART], self.session[w.S_MISSING_ADDRESS] = part, address
+        self._progress[w.MISSING_PART], self._progress[w.MISSING_ADDRESS] = part, address
         self._k.leave(what)
 
     def _link(self, part: Value, offset: Operand, what: int) -> Value:
@@ -103,8 +117,9 @@ class _Walk:
                 session.add(row, record[w.ROLL_SUMS + i])
         session[w.S_PEAK] = peak = session[w.S_PEAK].most(net)
         session[s.DRAWDOWN] = session[s.DRAWDOWN].most(peak - net)
-        for field in s.ROLLS, w.S_CLOSE_LOOKS, w.S_NEXT_BYTE:
+        for field in s.ROLLS, w.S_NEXT_BYTE:
             session.add(field, 1)
+        self._progress.add(w.CLOSE_LOOKS, 1)
         session[w.S_PHASE] = w.BETTING
 
     def _move(self, part: Value, cash: Value, net: Value) -> Value:
@@ -114,7 +129,7 @@ class _Walk:
         with k.loop():
             address = self.table.atomic_load(slot, "acquire")
             with k.when(address.eq(0), rarely=True):
-                self.session[w.S_MISSING_CASH] = cash
+                self._progress[w.MISSING_CASH] = cash
                 self._leave_for(w.NEEDS_MOVE, part, slot)
             move = self.table.after(address)
             low_cash, high_cash = move[w.LOW_CASH], move[w.HIGH_CASH]
@@ -183,39 +198,54 @@ class _Walk:
         session[s.STOP] = reason
 
 
-@cpu_kernel
-def play_sessions(k: CpuKernel, fair: bool) -> None:
-    """Go on with the sessions `first + offsets`, for about as many rolls as the session allows.
-
-    A session whose expected net is too large for a word is left with a stop of zero.
-    """
-    walk, offsets, totals = _Walk(k), k.array("offsets"), k.array("totals")
-    table, session = walk.table, walk.session
-    phase, finished = session.register(w.S_PHASE), session.register(w.S_FINISHED)
-    next_byte, end_byte = session.register(w.S_NEXT_BYTE), session.register(w.S_END_BYTE)
+def _see_to_lane(k: CpuKernel, fair: bool, parts: int) -> None:
+    """Make the lane ready for the hot loop, with a new session if its own has ended."""
+    walk, offsets, totals = _Walk(k, parts), k.array("offsets"), k.array("totals")
+    table, session, progress = walk.table, walk.session, k.array("progress")
+    phase, column = session.register(w.S_PHASE), session.register(w.S_COLUMN)
     with k.loop():
-        with k.when(phase.eq(w.STARTING)):
-            k.leave_if(finished.eq(offsets.size), w.DONE)
-            walk.start(k.number("first") + offsets[finished])
+        with k.when(phase.eq(w.IDLE)):
+            k.leave_if(progress[w.FINISHED].eq(offsets.size), w.DONE)
+            with k.when(none_left := progress[w.BEGUN].eq(offsets.size), rarely=True):
+                walk.idle()
+            k.break_if(none_left)
+            column.set(progress[w.BEGUN])
+            progress.add(w.BEGUN, 1)
+        with k.when(phase <= w.STARTING):
+            walk.start(k.number("first") + offsets[column])
         with k.when(phase.eq(w.BETTING) & (abs(session[s.EXPECTED]) <= s.MAX_EXPECTED)):
             walk.bet()
         k.leave_if(session[s.WAGERED] > _MAX_WAGERED, w.OVERFLOW)
         too_large = abs(session[s.EXPECTED]) > s.MAX_EXPECTED
         nothing_up = session[w.S_CASH].eq(table[w.BUY_IN] + session[s.NET])
-        with k.when(is_over := too_large | session[s.STOP].ne(0) & nothing_up):
-            session[s.STOP], column = too_large.choose(0, session[s.STOP]), finished.now()
-            for field in range(s.TOTALS):
-                totals[field * offsets.size + column] = session[field]
-            finished.add(1)
-            session.add(w.S_PLAYED, session[s.ROLLS])
-            phase.set(w.STARTING)
-        with k.when(~is_over):
-            with k.when(next_byte.eq(end_byte)):
-                k.leave_if(session[w.S_ALLOWED] <= 0, w.PAUSED)
-                session.add(w.S_ALLOWED, -walk.draw_dice(fair))
-            take_shortcuts(k, table, session)
-            with k.when(next_byte < end_byte):
-                walk.roll()
+        with k.when(goes_on := ~(too_large | session[s.STOP].ne(0) & nothing_up)):
+            with k.when(session[w.S_NEXT_BYTE].eq(session[w.S_END_BYTE])):
+                k.leave_if(progress[w.ALLOWED] <= 0, w.PAUSED)
+                progress.add(w.ALLOWED, -walk.draw_dice(fair))
+            set_limits(k, table, session)
+        k.break_if(goes_on)
+        session[s.STOP] = too_large.choose(0, session[s.STOP])
+        for field in range(s.TOTALS):
+            totals[field * offsets.size + column] = session[field]
+        progress.add(w.FINISHED, 1)
+        progress.add(w.PLAYED, session[s.ROLLS])
+        phase.set(w.IDLE)
+
+
+@cpu_kernel
+def play_sessions(k: CpuKernel, fair: bool, parts: int) -> None:
+    """Go on with the sessions `first + offsets`, for about as many rolls as are allowed.
+
+    One kernel serves all numbers of `parts` above `IN_REGISTERS`. A session whose expected net is
+    too large for a word is left with a stop of zero.
+    """
+    table, sessions, progress = map(k.array, ("table", "sessions", "progress"))
+    with k.loop():
+        _see_to_lane(k, fair, parts)
+        progress[w.LANE] = take_shortcuts(k, table, sessions, parts)
+        walk = _Walk(k, parts)
+        with k.when(walk.session[w.S_NEXT_BYTE] < walk.session[w.S_END_BYTE]):
+            walk.roll()
 
 
 @cpu_kernel
