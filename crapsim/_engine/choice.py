@@ -18,8 +18,8 @@ ENGINES = ("auto", "compiled", "tables", "reference")
 # What work costs, in microseconds on a typical machine. Only the ratios matter.
 _ENTRY = 21  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
-_SHORTCUT, _SHORTCUT_PER_PART = 0.003, 0.001  # a roll in the tables' hot loop
-_ENTRIES_IN_CACHE, _MOST_SLOWING = 50_000, 3  # so many entries double that, up to this factor
+_SHORTCUT, _SHORTCUT_PER_PART = 0.0022, 0.0012  # a roll in the tables' hot loop
+_ENTRIES_IN_CACHE, _MOST_SLOWING = 150_000, 3  # so many entries double that, up to this factor
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
 # Compiling and checking, which grow faster than the program does.
@@ -37,7 +37,7 @@ PATIENCE = 28_000  # the cost of filling tables after which the compiler is aske
 # Tables may be filled until that has cost a share of what they could save: the first until there
 # is a sign that their states recur, and then the second.
 _FIRST_SHARE, _FILLING_SHARE = 0.02, 0.4
-_FORECAST_SHARE = 0.4  # the growth of tables slows, so about this much of a forecast is filled
+_FORECAST_SHARE = 0.34  # the growth of tables slows, so about this much of a forecast is filled
 # By this many entries, tables must have played a roll for each, or states seldom recur.
 _SETTLING = 4800
 _GUESSED = 4  # the weight, in sessions, of the first guess of a session's length

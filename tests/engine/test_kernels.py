@@ -109,6 +109,21 @@ def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch
     assert job.engines[0].tables.fills > 2 * tables._FILLS_PER_WEIGHING
 
 
+@pytest.mark.parametrize("others", ["", "come 5", "come 5, hard 6 1"])
+@pytest.mark.parametrize("sessions", [1, 2, 4, 11])
+def test_every_lane_starts_again_when_a_table_must_track_more(others, sessions, monkeypatch):
+    def reads_the_dice_late(p):
+        p.keep("pass 5")
+        if p.point == 10 and p.shooters > 2 and p.dice == (4, 6):
+            p.bet("field", 5)
+
+    monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
+    strategy = [reads_the_dice_late, *filter(None, others.split(", "))]
+    job = SessionsJob([make_setup(strategy, rolls=300)])
+    assert first_difference(job, 1, 0, sessions) is None
+    assert "dice" in job.engines[0].tables._table.tracked_fields[0]
+
+
 def test_threads_move_to_a_new_table_together(monkeypatch):
     options = {"bankroll": 500, "rolls": 100, "seed": 1}
     expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)

@@ -130,6 +130,8 @@ class TableEngine:
             try:
                 session = own.sessions[own.progress.item(w.LANE)]
                 self._entries += own.table.fill(own.status, own.progress, session)
+                # The forecast counts the close looks that would stay, and a gap's do not.
+                own.progress[w.CLOSE_LOOKS] -= own.status == w.NEEDS_MOVE
             except RetraceNeeded as retrace:
                 self._table = self._new_table(retrace.applied(own.table.tracked_fields))
             else:

@@ -57,7 +57,7 @@ def set_limits(k: CpuKernel, table: Array, session: Array) -> None:
     session[w.S_LIMITS] = _limits(k, table, session).view(64)
 
 
-class _Lane:
+class _HeldSession:
     """What the hot loop holds of a session, in registers."""
 
     def __init__(self, k: CpuKernel, table: Array, session: Array, parts: int) -> None:
@@ -117,7 +117,10 @@ class _Lane:
 def take_shortcuts(k: CpuKernel, table: Array, sessions: Array, parts: int) -> Value:
     """Play until a lane has used its bytes or needs a closer look, and return that lane."""
     starts = range(0, lanes_for(parts) * w.LANE_SIZE, w.LANE_SIZE)
-    lanes, stopped = [_Lane(k, table, sessions.after(at), parts) for at in starts], k.variable()
+    lanes, stopped = (
+        [_HeldSession(k, table, sessions.after(at), parts) for at in starts],
+        k.variable(),
+    )
     with k.loop():
         for index, lane in enumerate(lanes):
             stopped.set(index)
