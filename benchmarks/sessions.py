@@ -1,8 +1,9 @@
 """Sessions against crapssim, on several threads, and in sweeps."""
 
+import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 from crapssim import Table
@@ -129,22 +130,31 @@ def _share_with_the_gil(strategy: object) -> float:
     return 1 - sum(inside) / seconds
 
 
+class _Threaded(NamedTuple):
+    rate: float
+    cores: float
+
+
+def _on_threads(strategy: object, n: int, shooters: int, count: int) -> _Threaded:
+    """Other work on the machine changes the rate far more than it does the busy cores."""
+    began, n = time.process_time(), n * max(1, count // 2)
+    seconds, rate = timed(partial(_rate, strategy, n, shooters=shooters, workers=count))
+    return _Threaded(rate, (time.process_time() - began) / seconds)
+
+
 def threads() -> None:
     counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= usable_cores()]
     rows = []
     strategies = {"pass 10": "pass 10", "Molly": MOLLY, "press_a_unit": EVERYDAY["press_a_unit"]}
     for name, strategy in strategies.items():
         for shooters, n in (2, 10**8), (10, 3 * 10**7):
-            turns = [
-                [_rate(strategy, n * max(1, k // 2), shooters=shooters, workers=k) for k in counts]
-                for _ in range(3)
-            ]
-            rates = list(map(max, zip(*turns, strict=True)))
+            turns = [[_on_threads(strategy, n, shooters, k) for k in counts] for _ in range(3)]
+            best = list(map(max, zip(*turns, strict=True)))
+            cells = (f"{rate / best[0].rate:.2f} ({cores:.2f})" for rate, cores in best)
             held = f"{_share_with_the_gil(strategy):.1%}" if shooters == 2 else ""
-            rows.append(
-                [f"{name}, {shooters} shooters", *(f"{x / rates[0]:.2f}" for x in rates), held]
-            )
-    show("Speed as a multiple of one thread", ["Work", *map(str, counts), "GIL held"], rows)
+            rows.append([f"{name}, {shooters} shooters", *cells, held])
+    title = "Speed as a multiple of one thread, and in brackets the cores that were kept busy"
+    show(title, ["Work", *map(str, counts), "GIL held"], rows)
 
 
 def sweeps() -> None:

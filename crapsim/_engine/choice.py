@@ -18,7 +18,8 @@ ENGINES = ("auto", "compiled", "tables", "reference")
 # What work costs, in microseconds on a typical machine. Only the ratios matter.
 _ENTRY = 21  # filling a table's entry, by a roll or a turn on the reference
 _ENTRIES_PER_NEW_ROLL = 3
-_SHORTCUT, _SHORTCUT_PER_PART = 0.0022, 0.0012  # a roll in the tables' hot loop
+_SHORTCUT, _SHORTCUT_PER_PART = 0.0016, 0.0009  # a roll in the tables' hot loop
+_SESSION, _SESSION_PER_PART = 0.06, 0.035  # its start and end there, beyond machine code's
 _ENTRIES_IN_CACHE, _MOST_SLOWING = 150_000, 3  # so many entries double that, up to this factor
 _CLOSE_LOOK, _CLOSE_LOOK_PER_PART = 0.02, 0.012  # a roll outside it
 _STEP, _STEP_PER_INSTRUCTION = 0.02, 0.00022  # a step of machine code, which is a roll a lane
@@ -34,9 +35,8 @@ _RISK_OF_NARROW = 0.2
 _WORTH_TRYING = 0.35  # a variant is dropped if it abandons more than this share
 
 PATIENCE = 28_000  # the cost of filling tables after which the compiler is asked too
-# Tables may be filled until that has cost a share of what they could save: the first until there
-# is a sign that their states recur, and then the second.
-_FIRST_SHARE, _FILLING_SHARE = 0.02, 0.4
+# Tables may be filled until that has cost this share of what they could save.
+_FILLING_SHARE = 0.4
 _FORECAST_SHARE = 0.34  # the growth of tables slows, so about this much of a forecast is filled
 # By this many entries, tables must have played a roll for each, or states seldom recur.
 _SETTLING = 4800
@@ -129,7 +129,8 @@ class _Tables:
     @property
     def at_best(self) -> float:
         slowing = min(1 + self.now.entries / _ENTRIES_IN_CACHE, _MOST_SLOWING)
-        return self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts) * slowing
+        to_roll = self.rolls * (_SHORTCUT + _SHORTCUT_PER_PART * self._parts) * slowing
+        return to_roll + self._sessions * (_SESSION + _SESSION_PER_PART * self._parts)
 
     @property
     def are_settling(self) -> bool:
@@ -198,22 +199,23 @@ class _Chooser:
         to_play = _FORECAST_SHARE * tables.to_fill() + tables.to_walk()
         return to_play > min(self._on_variants(outline.instructions))
 
-    def _may_stake(self, instructions: int, is_promising: bool) -> bool:
+    def _may_stake(self, instructions: int) -> bool:
         tables = self._tables
         is_known = tables.are_settling and tables.now.rolls > _FEWEST_ROLLS
         saving = min(self._on_variants(instructions)) - (
             tables.to_walk() if is_known else tables.at_best
         )
-        return tables.spent < (_FILLING_SHARE if is_promising else _FIRST_SHARE) * saving
+        return tables.spent < _FILLING_SHARE * saving
 
     def _tables_have_lost(self) -> bool:
         tables = self._tables
         likely = self._guess.instructions if self._guess else _TYPICAL_INSTRUCTIONS
-        if tables.spent <= PATIENCE or self._may_stake(likely, tables.are_settling):
+        if tables.spent <= PATIENCE or (tables.are_settling and self._may_stake(likely)):
             return False
         if not (outline := self._guess or self._outline()):
             return tables.spent > SLOW
-        patient = self._may_stake(outline.instructions, outline.has_few_states)
+        is_promising = outline.has_few_states or tables.are_settling
+        patient = is_promising and self._may_stake(outline.instructions)
         return not patient and self._code_is_cheaper(outline)
 
     def prefers_code(self) -> bool:
