@@ -105,6 +105,13 @@ def test_a_list_is_compiled_once_for_all_values_of_an_amount(text, most):
     assert len(compile_session(setup, 16).program.instructions) < most
 
 
+@pytest.mark.parametrize("illegal", [0, -5])
+def test_an_illegal_amount_among_few_abandons_its_session(illegal):
+    setup = make_setup(lambda p: p.keep(f"field {illegal if p.roll == 6 else 5}"), rolls=6)
+    difference, played = compiled_difference(setup, 1, 30)
+    assert difference is None and played == sum(bool(is_legal(setup, 1, i)) for i in range(30)) < 30
+
+
 @pytest.mark.filterwarnings("ignore:.* was read as")
 @pytest.mark.parametrize(
     ("text", "values"),
@@ -117,6 +124,7 @@ def test_a_list_is_compiled_once_for_all_values_of_an_amount(text, most):
         ("{0} come", (2, 3, 5)),
         ("${0} inside", (22, 44, 110)),
         ("horn {0}", (4, 8, 12)),
+        ("pass 10 odds {0}", (0, 10, 25)),
     ],
 )
 def test_a_number_in_a_list_means_what_each_of_its_values_would(text, values):
