@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
-from crapsim._compiler.codegen.cpu import aligned_zeros
+from crapsim._compiler.codegen.cpu import DONE, PAUSED, aligned_zeros
 from crapsim._engine.choice import TableWork
 from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tables import layout as w
@@ -43,7 +43,7 @@ class _InProgress:
     sessions: NDArray[np.int64]  # a row for each lane
     progress: NDArray[np.int64]
     table: PackedTable
-    status: int = w.PAUSED
+    status: int = PAUSED
 
     def work(self, entries: int) -> TableWork:
         count, lanes = self.progress.item, range(len(self.sessions))
@@ -108,17 +108,17 @@ class TableEngine:
         def give_up() -> bool:
             return bool(is_enough and is_enough(own.work(self._entries - entries)))
 
-        while not give_up() and own.status != w.DONE:
+        while not give_up() and own.status != DONE:
             go_on(_ROLLS_PER_CHECK)
-            if own.status > w.PAUSED:
+            if own.status > PAUSED:
                 self._waiting.add(own)
                 with self._lock, collector_paused():
                     self._waiting.remove(own)
                     last = self.fills + _FILLS_IN_A_ROW
-                    while own.status > w.PAUSED and self.fills < last and not give_up():
+                    while own.status > PAUSED and self.fills < last and not give_up():
                         self._fill(own)
                         go_on(_ROLLS_ALONE)
-        if own.status == w.DONE and self.fills > self._audited:
+        if own.status == DONE and self.fills > self._audited:
             with self._lock:
                 self._check_purity()
         return np.flatnonzero(totals[s.STOP] == 0)
@@ -144,7 +144,7 @@ class TableEngine:
             if each.table is not self._table:
                 for session in each.sessions:
                     self._table.take_over(each.table, session)
-                each.table, each.status = self._table, w.PAUSED
+                each.table, each.status = self._table, PAUSED
 
     def _is_over_budget(self) -> bool:
         """Each table may take the whole budget. The others' tables make room for it."""

@@ -4,8 +4,15 @@ The table is one growing array, and a state is its address there. A zero word me
 "not worked out yet": the kernel then returns, and Python fills it in.
 """
 
+from crapsim._compiler.codegen.cpu import PAUSED
 from crapsim._strategy import statistics as s
 from crapsim._strategy.compose import MAX_PARTS
+from crapsim._table.dice.model import FAIR
+
+
+def _on_a_cache_line(word: int) -> int:
+    return word + -word % 8
+
 
 # A record holds TOO_LARGE in place of a share of the expected net above MAX_SHARE, and a shortcut
 # has none above MAX_SHORTCUT_SHARE.
@@ -32,7 +39,7 @@ STAND_STILL = 5
 # and each part's first state.
 PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
 KIND_OF_BYTE = LAST_STOP + 1
-IDLE_STATE, MOST_WIDTH = KIND_OF_BYTE + 256, 22
+IDLE_STATE, MOST_WIDTH = KIND_OF_BYTE + 256, len(FAIR.kinds(0, by_faces=True)) + 1
 FIRST_STATES = IDLE_STATE + MOST_WIDTH
 
 # A ready state is two rows of links, by kind of roll; a link is `state << 32 | record`.
@@ -54,13 +61,13 @@ S_CASH, S_PEAK, S_SEVEN_OUTS, S_DICE_POINT, S_NEXT_BYTE, S_END_BYTE = range(TOTA
 S_PHASE, S_COLUMN, S_STREAM = range(S_END_BYTE + 1, S_END_BYTE + 4)
 # What the hot loop keeps while another lane is seen to: a word, and then vectors of 4 words.
 S_SHARES = S_STREAM + 4
-S_SUMS, S_HIGHEST, S_LIMITS, S_DICE = range(24, 40, 4)
+S_SUMS = _on_a_cache_line(S_SHARES + 1)
+S_HIGHEST, S_LIMITS, S_DICE = range(S_SUMS + 4, S_SUMS + 16, 4)
 DICE_WORDS = 32
 S_STATES = S_DICE + DICE_WORDS
 S_NEXT_STATES = S_STATES + MAX_PARTS
-LANE_SIZE = -(-(S_NEXT_STATES + MAX_PARTS) // 8) * 8
+LANE_SIZE = _on_a_cache_line(S_NEXT_STATES + MAX_PARTS)
 MAX_ROLLS_AT_ONCE = 8 * DICE_WORDS
-assert S_SHARES < S_SUMS
 
 # The progress of all lanes: sessions, the rolls of those that have finished, the rolls outside
 # the hot loop, and the rolls until a pause. Then the lane that is being seen to, and its gap.
@@ -68,4 +75,4 @@ BEGUN, FINISHED, PLAYED, CLOSE_LOOKS, ALLOWED = range(5)
 LANE, MISSING_PART, MISSING_ADDRESS, MISSING_CASH, PROGRESS_SIZE = range(5, 10)
 
 IDLE, STARTING, BETTING, ROLLING = range(4)
-DONE, PAUSED, NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(6)
+NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(PAUSED + 1, PAUSED + 5)

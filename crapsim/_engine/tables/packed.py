@@ -209,10 +209,8 @@ class PackedTable:
         address = self._add(*move.bounds, 0, 0, 0, 0, ready, *effects)
         self._publish(self._start + 8 * slot, address)
         if move.holds_with_ample_cash:
-            closed, limit = (
-                self.parts[part].ready[move.ready].closed,
-                w.MAX_LIMIT // len(self.parts),
-            )
+            closed = self.parts[part].ready[move.ready].closed
+            limit = w.MAX_LIMIT // len(self.parts)
             ample = _AmpleMove(move.bounds.low_cash, move.spent, move.expected, closed, limit)
             self._ample[settled] = ready, ample
             for shortcut, effect in self._waiting.pop(settled, ()):

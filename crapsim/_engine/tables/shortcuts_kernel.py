@@ -61,18 +61,13 @@ class _HeldSession:
     """What the hot loop holds of a session, in registers."""
 
     def __init__(self, k: CpuKernel, table: Array, session: Array, parts: int) -> None:
-        self._k, self._table, self._session, self._has_more = (
-            k,
-            table,
-            session,
-            parts > IN_REGISTERS,
-        )
+        self._k, self._table, self._session = k, table, session
+        self._has_more = parts > IN_REGISTERS
         words = w.S_NEXT_BYTE, w.S_SHARES, *range(w.S_STATES, w.S_STATES + min(parts, IN_REGISTERS))
         self._held = {field: k.variable(session[field]) for field in words}
         self._at, self._shares, *self._states = self._held.values()
-        self._sums, self._highest = (
-            k.copy_of(_vector(session, x)) for x in (w.S_SUMS, w.S_HIGHEST)
-        )
+        self._sums = k.copy_of(_vector(session, w.S_SUMS))
+        self._highest = k.copy_of(_vector(session, w.S_HIGHEST))
         self._limits, self._parts = _vector(session, w.S_LIMITS), table[w.PARTS]
         self._now, self._following = k.variable(w.S_STATES), k.variable(w.S_NEXT_STATES)
 
@@ -117,10 +112,8 @@ class _HeldSession:
 def take_shortcuts(k: CpuKernel, table: Array, sessions: Array, parts: int) -> Value:
     """Play until a lane has used its bytes or needs a closer look, and return that lane."""
     starts = range(0, lanes_for(parts) * w.LANE_SIZE, w.LANE_SIZE)
-    lanes, stopped = (
-        [_HeldSession(k, table, sessions.after(at), parts) for at in starts],
-        k.variable(),
-    )
+    lanes = [_HeldSession(k, table, sessions.after(at), parts) for at in starts]
+    stopped = k.variable()
     with k.loop():
         for index, lane in enumerate(lanes):
             stopped.set(index)

@@ -5,7 +5,7 @@ whatever the table does not hold yet. A step that returns has changed nothing.
 """
 
 from crapsim._base.money import MAX_CENTS
-from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
 from crapsim._compiler.codegen.values import Operand, Value
 from crapsim._engine.dice.generator import STATE_WORDS, Generator
 from crapsim._engine.dice.sampler import KernelSampler
@@ -205,7 +205,7 @@ def _see_to_lane(k: CpuKernel, fair: bool, parts: int) -> None:
     phase, column = session.register(w.S_PHASE), session.register(w.S_COLUMN)
     with k.loop():
         with k.when(phase.eq(w.IDLE)):
-            k.leave_if(progress[w.FINISHED].eq(offsets.size), w.DONE)
+            k.leave_if(progress[w.FINISHED].eq(offsets.size), DONE)
             with k.when(none_left := progress[w.BEGUN].eq(offsets.size), rarely=True):
                 walk.idle()
             k.break_if(none_left)
@@ -220,7 +220,7 @@ def _see_to_lane(k: CpuKernel, fair: bool, parts: int) -> None:
         nothing_up = session[w.S_CASH].eq(table[w.BUY_IN] + session[s.NET])
         with k.when(goes_on := ~(too_large | session[s.STOP].ne(0) & nothing_up)):
             with k.when(session[w.S_NEXT_BYTE].eq(session[w.S_END_BYTE])):
-                k.leave_if(progress[w.ALLOWED] <= 0, w.PAUSED)
+                k.leave_if(progress[w.ALLOWED] <= 0, PAUSED)
                 progress.add(w.ALLOWED, -walk.draw_dice(fair))
             set_limits(k, table, session)
         k.break_if(goes_on)
