@@ -17,9 +17,9 @@ from crapsim._compiler.frontend.values import NotCompilable, Spelled, Text, Valu
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.rack import ChipRack
-from crapsim._strategy.betlist import read_list
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
+from crapsim._strategy.talk.grammar import read_list
 from crapsim._table.bets import OwnNames, unit_of
 from crapsim._table.turn import Odds
 

@@ -16,9 +16,10 @@ from crapsim._compiler.lists import ListReader
 from crapsim._compiler.rack import ChipRack
 from crapsim._compiler.variables import Variables
 from crapsim._strategy import counters
-from crapsim._strategy.betlist import read_list, read_odds
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.talk.grammar import read_list
+from crapsim._strategy.talk.suffixes import read_odds
 from crapsim._table.bets import COME, Spot, Wager, layout_of
 from crapsim._table.dice.model import next_point
 from crapsim._table.pays import odds_pay

@@ -7,18 +7,18 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from crapsim._base.checks import flag, shown, unknown
+from crapsim._base.checks import flag, shown
 from crapsim._base.files import as_path
 from crapsim._base.money import Dollars, plain, to_cents
 from crapsim._base.userfiles import load_from_file
-from crapsim._strategy.ambiguous import other_reading
-from crapsim._strategy.betlist import read_entry, read_list, split_entries
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable
-from crapsim._strategy.groups import GROUPS, TOTALS
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import KINDS, OwnNames, Spot, keys_of, read_spot, words_of
+from crapsim._strategy.talk.ambiguous import other_reading
+from crapsim._strategy.talk.grammar import ListEntry, read_entries, read_list
+from crapsim._strategy.talk.suffixes import with_suffix
+from crapsim._table.bets import OwnNames, Spot, keys_of
 from crapsim._table.side_bet import KNOWN_NAMES
 
 MAX_PARTS = 100
@@ -100,7 +100,7 @@ class Bet(Joined):
             "point-on" if flag("point_on", point_on) else None,
             progression,
         ]
-        bets = read_entry(" ".join(filter(None, words)), tuple(KNOWN_NAMES))
+        bets = read_list(" ".join(filter(None, words)), tuple(KNOWN_NAMES))
         if stake is None and len(bets) == 1 and (remark := other_reading(name, bets[0], ())):
             warnings.warn(remark, UserWarning, stacklevel=2)
         super().__init__(*map(_Unambiguous, bets))
@@ -135,41 +135,23 @@ def _join(strategies: list[Strategy]) -> Strategy:
     )
 
 
-def _from_entry(entry: str, unit: int, own: OwnNames) -> Strategy:
-    words = words_of(entry)
-    for name, rest in (("-".join(words), []), ("-".join(words[:-1]), words[-1:])):
-        if name in CATALOGUE and (not rest or rest[0][0].isdigit()) and _is_name(words, name):
-            own_unit = to_cents("the unit", rest[0]) if rest else unit
-            play = CATALOGUE[name].scaled(own_unit)
-            parts = read_list(play) if isinstance(play, str) else (Function(play, name, False),)
-            return Strategy(f"{name} {plain(own_unit)}" if rest else name, parts, not rest)
-    if (
-        len(words) > 1
-        and words[0][0].isdigit()
-        and not words[1].startswith(("pass", "dont", "put", "place", *TOTALS))
-    ):
-        for name in {"-".join(words[1:]), "-".join(["three", *words[1:]])} & CATALOGUE.keys():
-            raise ValueError(f"in {shown(entry)}: write the name and then its unit: '{name} 10'")
-    if len(words) == 1 and words[0] not in (
-        *KINDS,
-        *GROUPS,
-        *TOTALS,
-        *(x for name in own for x in keys_of(name)),
-    ):
-        raise unknown(
-            "strategy", entry, [*CATALOGUE, *KINDS, *own], "`crapsim strategies` lists them"
-        )
-    bets = read_entry(entry, own)
+def _listed(bets: tuple[Standing, ...]) -> Strategy:
     return Strategy(", ".join(map(str, bets)), bets)
 
 
-def _is_name(words: list[str], name: str) -> bool:
-    """Tell `place 6 8`, an $8 bet on the 6, from the catalogue's `place-6-8`."""
-    try:
-        read_spot(words)
-    except ValueError:
-        return True
-    return words[0] == name or not words[1][0].isdigit()
+def _from_entry(entry: ListEntry, unit: int) -> Strategy:
+    if not (name := entry.name):
+        return _listed(entry.bets)
+    play = CATALOGUE[name].scaled(entry.unit or unit)
+    bets = read_list(play) if isinstance(play, str) else ()
+    if odds := entry.suffixes.get("odds"):
+        if not any(bet.odds for bet in bets):
+            raise ValueError(f"the odds of {name} cannot be changed; write its bets out")
+        if not entry.unit:
+            raise ValueError(f"with other odds, {name} needs its stake, as in '{name} $10'")
+        return _listed(tuple(with_suffix(bet, odds) if bet.odds else bet for bet in bets))
+    parts = bets if isinstance(play, str) else (Function(play, name, False),)
+    return Strategy(f"{name} {plain(entry.unit)}" if entry.unit else name, parts, not entry.unit)
 
 
 def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> Strategy:
@@ -185,15 +167,13 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
         return _join(
             [_from_term(item, unit, own, in_file[2] if len(found) == 1 else "") for item in found]
         )
-    entries = split_entries(term)
-    each = [_from_entry(entry, unit, own) for entry in entries]
-    joined = _join(each)
+    entries = read_entries(term, own, tuple(CATALOGUE))
+    joined = _join([_from_entry(entry, unit) for entry in entries])
     bets = [part for part in joined.parts if isinstance(part, Standing)]
     remarks = (
-        other_reading(entry, read.parts[0], bets)
-        for entry, read in zip(entries, each, strict=True)
-        if not isinstance(term, _Unambiguous) and read.text.split()[0] not in CATALOGUE
-        if len(read.parts) == 1 and isinstance(read.parts[0], Standing)
+        other_reading(entry.text, entry.bets[0], bets)
+        for entry in entries
+        if not isinstance(term, _Unambiguous) and len(entry.bets) == 1
     )
     return joined._replace(remarks=tuple(filter(None, remarks)))
 
@@ -201,7 +181,7 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
 def _require_free(name: str, own: OwnNames) -> None:
     """Refuse a side bet's name that a list would read as something else."""
     try:
-        is_free = _from_entry(f"{name} 10", 0, own).parts == (Standing(Spot(name), 1000),)
+        is_free = read_list(f"{name} 10", own) == (Standing(Spot(name), 1000),)
     except ValueError:
         is_free = False
     if not is_free or not keys_of(name).isdisjoint(CATALOGUE):

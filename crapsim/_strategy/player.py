@@ -7,7 +7,8 @@ from typing import Any
 from crapsim._base.checks import shown
 from crapsim._base.money import Dollars, to_dollars
 from crapsim._strategy import counters
-from crapsim._strategy.betlist import read_list, read_odds
+from crapsim._strategy.talk.grammar import read_list
+from crapsim._strategy.talk.suffixes import read_odds
 from crapsim._table.bets import LINE, TAKES_ODDS, Mode, Spot, spot_named
 from crapsim._table.endings import LOST, WON, Throw
 from crapsim._table.rules import Rules

@@ -55,7 +55,7 @@ NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
     **{kind: bet.numbers for kind, bet in BUILT_IN.items() if bet.numbers},
 }
 
-_ALIASES = {
+ALIASES = {
     "pass-line": "pass",
     "hardway": "hard",
     "place-to-lose": "place-lose",
@@ -155,7 +155,7 @@ def keys_of(name: str) -> set[str]:
 
 def read_spot(words: list[str], own: OwnNames = ()) -> tuple[Spot, list[str]]:
     """Take a bet's name from the front of some words, with its number if it has one."""
-    names = _ALIASES | {key: name for name in own for key in keys_of(name)}
+    names = ALIASES | {key: name for name in own for key in keys_of(name)}
     for length in range(8, 0, -1):
         kind = "-".join(words[:length])
         kind = names.get(kind, kind)

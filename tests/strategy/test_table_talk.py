@@ -6,6 +6,7 @@ import pytest
 import crapsim
 from crapsim import exact
 from crapsim._api.verify.reference import compiled_difference
+from crapsim._strategy.compose import as_strategy
 from crapsim._strategy.setup import make_setup
 from tests.helpers import DATA, faces, ledger
 
@@ -42,6 +43,39 @@ def test_what_players_say(said, meant):
     assert crapsim.replay(said, seed=1, rolls=30) == crapsim.replay(meant, seed=1, rolls=30)
 
 
+def lines_of(name):
+    rows = (DATA / name).read_text(encoding="utf-8").splitlines()
+    return [row.split(" => ") for row in rows if not row.startswith("#")]
+
+
+def test_lines_as_players_post_them():
+    def read(text):
+        try:
+            return make_setup(text).strategy.text
+        except ValueError:
+            return "refused"
+
+    lines = lines_of("posted.txt")
+    assert [[said, read(said)] for said, _ in lines] == lines
+    assert sum(meant != "refused" for _, meant in lines[:30]) >= 25
+
+
+def test_texts_keep_the_meaning_that_they_had():
+    lines = lines_of("understood-1.1.0.txt")
+    assert [[said, as_strategy(said, None, ()).text] for said, _ in lines] == lines
+
+
+@pytest.mark.parametrize("bets", ["${} iron cross", "${} across", "three way craps for {}"])
+def test_a_calculated_total_is_shared_out_as_a_written_one(bets):
+    totals = {"i": 22, "a": 26, "w": 3}[bets.split()[1][0]]
+
+    def rising(player):
+        if player.new_shooter:
+            player.keep(bets.format(totals * (1 + player.shooters % 3)))
+
+    assert compiled_difference(make_setup(rising, shooters=4), 1, 10) == (None, 10)
+
+
 def test_edges_of_the_new_bets_and_rules():
     assert exact.edge("repeater 2 1").edge == Fraction(9, 49)
     assert exact.edge("buy 4 30", rules={"commission_rounding": "down"}).edge == Fraction(1, 31)
@@ -59,9 +93,24 @@ def test_edges_of_the_new_bets_and_rules():
         ("banana 5", "lists the bets$"),
         ("pass 10 banana", "'banana'$"),
         ("pass 10 field 5", "separated by commas$"),
-        ("pass 10, 2x odds", "no comma"),
+        ("2x odds, pass 10", "must follow its bet"),
         ("$10 pass with odds", "say how much"),
-        ("$15 three point molly", "'three-point-molly 10'"),
+        ("3 point molly with 2x odds", "needs its stake"),
+        ("hammerlock 10 with 2x odds", "cannot be changed"),
+        ("2 come bets", "stake is missing"),
+        ("$34 inside", r"'\$44 inside except-point'"),
+        ("$10 three way craps", r"\$9 and \$12"),
+        ("$5 on the 6 and 8 hardways", "unknown word 'hardways'"),
+        ("$5 on 4, 6, 8, 10 hardways", "unknown word 'hardways'"),
+        # These could mean two things.
+        ("6 12", r"'\$12 on the 6' or '\$6 on the 12'"),
+        ("$702 across", r"'\$864 across except-point' or '\$832 across except-point'"),
+        ("$10 iron cross", r"\$22 and \$44.*'iron-cross 10'"),
+        ("$10 each across", "the total, or the stake on each"),
+        ("$10 pass and $10 come with 2x odds", r"'\$10 come' alone, or for '\$10 pass' too"),
+        ("$10 pass, $10 come, 2x odds", r"'\$10 come' alone, or for '\$10 pass' too"),
+        ("$10 pass, $12 6 and 8, press", "alone, or for"),
+        ("buy the 4 for $25 and the 10 for $50", "'place 10' or 'buy 10'"),
         ("feild 5", "did you mean 'field'"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Reading a list of bets as players say it. `grammar.py` states the grammar."""

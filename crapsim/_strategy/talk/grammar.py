@@ -1,0 +1,345 @@
+"""Reading a list of standing bets.
+
+    list    = entry, {break, entry}
+    break   = "," | "+" | ";" | a new line | "and" | "with"
+    entry   = (name | bets), {[break], suffix}
+    name    = [stake], a name of the catalogue, [stake]
+    bets    = [count], [stake], [kind], [stake], [numbers], [stake]
+    numbers = number, {["and" | "/" | ","], number}
+
+An entry has one stake, and numbers with no kind are placed. What a figure is follows from its place
+and its dollar sign, and never from its size. Compiled code relies on that, since it reads a list
+with stand-ins for the amounts that are calculated.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+
+from crapsim._base.checks import shown, unknown
+from crapsim._base.money import money, plain, to_cents
+from crapsim._strategy.standing import Standing
+from crapsim._strategy.talk.groups import (
+    EACH,
+    HORN_HIGH,
+    IRON_CROSS,
+    SHARED,
+    bet_names,
+    horn_high,
+    least_total,
+    shared_out,
+)
+from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_suffix
+from crapsim._strategy.talk.words import AND, SEPARATOR, WITH, Cursor, Word
+from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot, read_spot
+
+_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FIGURES = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
+# "two" and "three" are bets of their own.
+_NUMBER = re.compile(r"\d+([-/]\d+)*|four|five|six|eight|nine|ten", re.ASCII)
+_CAN_FOLLOW_A_STAKE = re.compile(r"(\d\d?|[a-z]+)([-/]\d\d?)*", re.ASCII)
+_GOES_WITHOUT_SAYING = ("every-roll", "each-roll", "flat")
+
+
+@dataclass
+class ListEntry:
+    """Some bets, or a name of the catalogue. A name keeps its suffix for when it is spelt out."""
+
+    bets: tuple[Standing, ...] = ()
+    name: str | None = None
+    unit: int | None = None
+    text: str = ""
+    suffixes: dict[str, Suffix] = field(default_factory=dict)  # by the field that each sets
+    follows_and: bool = False  # it is joined to the entry before it by a word
+    stake_is_first: bool = False
+
+
+class _Parser:
+    def __init__(self, text: str, own: OwnNames, catalogue: tuple[str, ...]) -> None:
+        self._words, self._own, self._bets = Cursor(text), own, bet_names(own)
+        self._catalogue = {
+            phrase: name for name in catalogue for phrase in (name, name.replace("three", "3"))
+        }
+        self._entries: list[ListEntry] = []
+
+    def entries(self) -> list[ListEntry]:
+        words = self._words
+        while True:
+            joins = self._take_break()
+            if not words.next.text and not words.sees(self._take_kind):
+                return self._entries
+            start = words.at
+            try:
+                self._entry(start, bool(joins) and SEPARATOR not in joins)
+            except ValueError as error:
+                entry = words.text_from(start, to_a_break=True)
+                if self._catalogue and len(entry.split()) == 1 and "unknown bet" in str(error):
+                    names = [*self._catalogue, *KINDS, *self._own]
+                    hint = "`crapsim strategies` lists them"
+                    raise unknown("strategy", entry, names, hint) from None
+                raise ValueError(f"in {shown(entry)}: {error}") from None
+
+    def _take_break(self) -> list[str]:
+        joins = []
+        while self._words.next.text in (SEPARATOR, *AND, *WITH):
+            if self._words.sees(self._take_kind):  # a user's bet may have any name
+                break
+            joins.append(self._words.pop().text)
+        return joins
+
+    def _entry(self, start: int, follows_and: bool) -> None:
+        words = self._words
+        entry = self._name() or self._some_bets(follows_and)
+        entry.follows_and, entry.text = follows_and, words.text_from(start)
+        self._entries.append(entry)
+        while True:
+            words.take(_GOES_WITHOUT_SAYING)
+            before, joins = words.at, self._take_break()
+            is_name = bool(joins) and words.sees(self._name)
+            if is_name or not (suffix := take_suffix(words)):
+                words.at = before
+                break
+            self._add(suffix, is_apart=not set(joins) <= set(WITH))
+        entry.text = words.text_from(start, to_a_break=words.at_a_break)
+        if not (joins or words.at_a_break or (entry.stake_is_first and words.next.is_money)):
+            raise self._left_over(entry, words.next)
+
+    def _left_over(self, entry: ListEntry, word: Word) -> ValueError:
+        if word.text.isdigit() and entry.bets and (spot := entry.bets[0].spot).number:
+            return ValueError(
+                f"there is a number too many; for several bets write '{spot.kind} 6 and 8 12'"
+            )
+        may_be_a_bet = any(kind.startswith(word.text) for kind in KINDS)
+        return unknown("word", word.text, FIELD_OF, "bets are separated by commas" * may_be_a_bet)
+
+    def _add(self, suffix: Suffix, is_apart: bool) -> None:
+        """Apply a suffix to the last entry, unless it could be meant for an earlier one too."""
+        *earlier, entry = self._entries
+        if (sets := FIELD_OF[suffix.name]) in entry.suffixes:
+            raise ValueError(f"{suffix.name!r} repeats or contradicts an earlier word")
+        if entry.name and suffix.name != "odds":
+            raise ValueError(f"{entry.name} takes no {suffix.name!r}; write its bets out")
+        entry.suffixes[sets] = suffix
+        entry.bets = tuple(with_suffix(bet, suffix) for bet in entry.bets)
+        kinds = TAKES_ODDS if suffix.name == "odds" else [bet.spot.kind for bet in entry.bets]
+        later = entry
+        for other in reversed(earlier):
+            if not (is_apart or later.follows_and):
+                break
+            is_alike = any(bet.spot.kind in kinds for bet in other.bets)
+            if sets not in other.suffixes and (is_alike or (is_apart and suffix.name != "odds")):
+                said = " ".join(suffix).strip()
+                raise ValueError(
+                    f"{said!r} could be for {entry.text!r} alone, or for {other.text!r} too; put "
+                    f"commas between the bets, and {said!r} straight after each bet that it is for"
+                )
+            later = other
+
+    def _take_kind(self) -> str | None:
+        return self._bets.get(self._words.take(self._bets) or "")
+
+    def _name(self) -> ListEntry | None:
+        words, start = self._words, self._words.at
+        stake = words.pop() if words.next.is_money and words.next.is_amount else None
+        begins, kind = words.at, self._take_kind()
+        number, words.at = words.next.text.isdigit(), begins
+        name = self._catalogue.get(words.take(self._catalogue) or "")
+        is_plain = not (stake or (words.next.is_money and words.passes("for")))
+        # A name such as "across" or "pass odds" is also a bet's, and "place 6 8" is always a bet.
+        if kind and kind != "three" and ((number and kind in NUMBERS) or not is_plain):
+            name = None
+        if name and not stake and words.next.is_amount and not words.sees(self._suffix):
+            stake = words.pop()
+        ends = words.at_a_break or words.next.text in (*AND, *WITH) or words.sees(self._suffix)
+        if name and (words.at_a_break or (ends and kind in (None, "three", IRON_CROSS))):
+            return ListEntry(name=name, unit=stake and to_cents("the unit", stake.text))
+        words.at = start
+        return None
+
+    def _suffix(self) -> Suffix | None:
+        return take_suffix(self._words)
+
+    def _is_a_stake(self) -> bool:
+        """Say whether an amount comes next, and is not that of odds."""
+        return self._words.next.is_amount and not self._words.sees(self._suffix)
+
+    def _take_count(self) -> str | None:
+        """Take the 2 of "2 come bets for $10", where the stake is another amount."""
+        words, start = self._words, self._words.at
+        count = words.pop()
+        after, figure = words.at, _FIGURES.get(count.text, count.text)
+        has_stake = words.next.is_money and bool(words.pop())
+        is_come = not words.sees(self._suffix) and self._take_kind() in COME
+        is_count = (figure.isdigit() and not count.is_money and is_come) and (
+            has_stake or words.passes("bets") or (words.next.is_money and self._is_a_stake())
+        )
+        words.at = after if is_count else start
+        return figure if is_count else None
+
+    def _take_first_stake(self) -> Word | None:
+        words, start = self._words, self._words.at
+        if words.next.is_amount and not words.sees(self._take_kind):
+            amount = words.pop()
+            is_on = words.passes("on") and _NUMBER.fullmatch(words.next.text)
+            if amount.is_money or is_on or (not self._suffix_or_number() and words.next.text):
+                return amount
+        words.at = start
+        return None
+
+    def _suffix_or_number(self) -> bool:
+        """Say whether what comes next could follow a bet's number."""
+        word = self._words.next
+        if self._suffix_or_join():
+            return True
+        if self._words.sees(self._take_kind):
+            return False
+        return word.is_amount or word.text == SEPARATOR or bool(_NUMBER.fullmatch(word.text))
+
+    def _begins_an_entry(self, in_a_series: bool) -> bool:
+        """In "$5 on the 6 and 8 hardways", the 8 is no stake."""
+        if self._take_count() or self._name():
+            return True
+        return bool(self._take_first_stake()) and (self._words.passes("on") or not in_a_series)
+
+    def _repeats(self, kind: str, has_stake: bool) -> bool:
+        """Say whether the next bet is of this kind and shares the stake: "hard 6 and hard 8"."""
+        is_alike = self._take_kind() == kind and _NUMBER.fullmatch(self._words.pop().text)
+        return bool(is_alike) and not (has_stake and self._is_a_stake())
+
+    def _numbers(self, kind: str, has_stake: bool) -> list[str]:
+        """Take numbers up to the last that has a join before it, or all if the stake is clear."""
+        words = self._words
+        numbers, ends, joined, has_gap = [words.pop().text], [words.at], 1, False
+        joins: list[str] = []
+        while True:
+            last_joins, joins = joins, self._take_break()
+            if (
+                joins == ["and"]
+                and not has_gap
+                and words.sees(lambda: self._repeats(kind, has_stake))
+            ):
+                self._take_kind()
+            is_number = _NUMBER.fullmatch(words.next.text) and not words.next.is_money
+            if not is_number or set(joins) & set(WITH) or (has_gap and SEPARATOR in joins):
+                break
+            in_a_series = not has_gap and (SEPARATOR not in joins or SEPARATOR in last_joins)
+            if words.sees(partial(self._begins_an_entry, in_a_series) if joins else self._suffix):
+                break
+            numbers.append(words.pop().text)
+            ends.append(words.at)
+            joined, has_gap = len(numbers) if joins else joined, has_gap or not joins
+        words.at = ends[-1]
+        count = (
+            len(numbers) if has_stake or (words.next.is_money and self._is_a_stake()) else joined
+        )
+        words.at = ends[count - 1]
+        return numbers[:count]
+
+    def _spots(self, kind: str, has_stake: bool) -> tuple[Spot, ...]:
+        if kind in EACH:
+            return EACH[kind]
+        if kind not in NUMBERS or self._words.at_a_break:
+            return (Spot(kind),)
+        numbers = [_FIGURES.get(each, each) for each in self._numbers(kind, has_stake)]
+        numbers = re.split("/" if kind == "hop" else "[-/]", "/".join(numbers))
+        spots = tuple(read_spot([kind, number])[0] for number in numbers)
+        if len(set(spots)) < len(spots):
+            raise ValueError("a number is named twice")
+        return spots
+
+    def _kind_of_bare_numbers(self, follows_and: bool) -> str:
+        words = self._words
+        if not _NUMBER.fullmatch(words.next.text):
+            if words.sees(self._suffix) and words.next.text != "come":
+                raise ValueError("this must follow its bet, as in 'pass 10 odds 2x'")
+            hint = "`crapsim edge` lists the bets"
+            raise unknown("bet", words.next.text, (*KINDS, *self._own), hint)
+        before = self._entries[-1].bets[-1:] if self._entries and follows_and else ()
+        for kind in {bet.spot.kind for bet in before if bet.spot.number} - {"place"}:
+            number = words.next.text
+            raise ValueError(f"this could be 'place {number}' or '{kind} {number}'; say which")
+        return "place"
+
+    def _take_stake_before_numbers(self) -> Word | None:
+        """Take the $10 of "place $10 on the 4", or of "place $44 inside"."""
+        words, start = self._words, self._words.at
+        if words.next.is_money and words.next.is_amount:
+            amount = words.pop()
+            is_next = not words.next.is_money and _CAN_FOLLOW_A_STAKE.fullmatch(words.next.text)
+            if words.passes("on") or (is_next and not self._suffix_or_join()):
+                return amount
+        words.at = start
+        return None
+
+    def _suffix_or_join(self) -> bool:
+        return self._words.next.text in (*AND, *WITH) or self._words.sees(self._suffix)
+
+    def _some_bets(self, follows_and: bool) -> ListEntry:
+        words, start = self._words, self._words.at
+        count, first = self._take_count(), self._take_first_stake()
+        kind, stake = self._take_kind(), first
+        if is_bare := kind is None:
+            kind = self._kind_of_bare_numbers(follows_and or not first)
+        if kind in (*NUMBERS, HORN_HIGH):
+            stake = stake or self._take_stake_before_numbers()
+        if kind == HORN_HIGH:
+            kind = horn_high(words.pop().text)
+        if kind == "place" and words.sees(lambda: self._take_kind() in SHARED):
+            kind = self._take_kind()
+        assert kind
+        if kind in SHARED:
+            bets = self._shared(kind, stake, start)
+        else:
+            spots = self._spots(kind, bool(stake))
+            if is_bare and not (stake or spots[1:] or words.next.is_money) and self._is_a_stake():
+                number, other = spots[0].number, words.next.text
+                raise ValueError(
+                    f"this could be '${other} on the {number}' or '${number} on the {other}'"
+                )
+            stake = stake or self._take_last_stake(spots[0], start)
+            bets = tuple(Standing(spot, to_cents("the stake", stake.text)) for spot in spots)
+        entry = ListEntry(bets, stake_is_first=bool(first))
+        if count:
+            entry.suffixes["limit"] = limit = Suffix("limit", count)
+            entry.bets = tuple(with_suffix(bet, limit) for bet in bets)
+        return entry
+
+    def _take_last_stake(self, spot: Spot, start: int) -> Word:
+        words, named = self._words, " ".join(self._words.said(start))
+        word = words.pop() if not words.at_a_break else words.next
+        if word.is_amount or word.text.startswith("-"):
+            return word
+        if word.text not in ("odds", SEPARATOR, *AND, *WITH) and words.next.is_amount:
+            raise ValueError(f"the stake must come straight after the bet, not {shown(word.text)}")
+        number = "" if spot.number or spot.kind not in NUMBERS else " 6"
+        number = " 2-3" if number and spot.kind == "hop" else number
+        raise ValueError(f"the stake is missing; write a bet like '{named}{number} $30'")
+
+    def _shared(self, name: str, stake: Word | None, start: int) -> tuple[Standing, ...]:
+        words, has_equal_parts = self._words, SHARED[name][0].spot.kind not in ("place", "field")
+        if not stake and words.next.is_amount and (has_equal_parts or words.passes("for")):
+            stake = words.pop()
+        if not stake:
+            example = f"{money(3 * least_total(name))} {name.replace('-', ' ')}"
+            raise ValueError(f"put the total first, as in '{example}'")
+        total = to_cents("the stake", stake.text)
+        if "each" in words.said(start):
+            if has_equal_parts:
+                return tuple(Standing(bet.spot, total) for bet in SHARED[name])
+            if name == IRON_CROSS or total % least_total(name):
+                raise ValueError(
+                    f"{money(total)} could be the total, or the stake on each bet; leave out "
+                    f"'each', or name the numbers, as in 'place 5 and 9 {plain(total)}'"
+                )
+        return shared_out(total, name)
+
+
+def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> list[ListEntry]:
+    if not (entries := _Parser(text, own, catalogue).entries()):
+        raise ValueError(f'strategy must name a bet, as in "pass 10", not {shown(text)}')
+    return entries
+
+
+@lru_cache(maxsize=4096)
+def read_list(text: str, own: OwnNames = ()) -> tuple[Standing, ...]:
+    return tuple(bet for entry in read_entries(text, own) for bet in entry.bets)

@@ -1,0 +1,138 @@
+"""The words after a bet, which say how it is played: its odds, a progression, when it works."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from crapsim._base.checks import shown
+from crapsim._base.money import to_cents
+from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression, steps
+from crapsim._strategy.standing import Standing
+from crapsim._strategy.talk.words import WITH, Cursor
+from crapsim._table.bets import COME, ON_A_NUMBER, TAKES_ODDS, Mode, Spot
+from crapsim._table.turn import Odds
+
+_MULTIPLE = re.compile(r"\d{1,6}(\.\d{1,4})?", re.ASCII)
+_SPOKEN_ODDS = {"full": "max", "maximum": "max", "single": "1x", "double": "2x", "triple": "3x"}
+_BEFORE_ODDS = ("take", "taking", "lay", "laying", "backed-by", "backed-with")
+_AFTER_ODDS = ("odds", "odds-behind", "behind")
+_NO_ODDS = ("no-odds", "without-odds", "w/o-odds")
+
+# The field of `Standing` that each suffix sets.
+FIELD_OF = {
+    "odds": "odds",
+    "limit": "limit",
+    "working": "mode",
+    "off": "mode",
+    "point-on": "point_on",
+    "come-out": "come_out",
+    "except-point": "except_point",
+} | dict.fromkeys(("on-win", "on-loss", *PROGRESSIONS), "progression")
+_SPOKEN = {
+    "limit": "up-to",
+    "working": "always-working",
+    "point-on": "when-point-is-on while-point-is-on after-point-is-set once-point-is-set",
+    "come-out": "comeout every-come-out",
+    "except-point": "but-point unless-its-point unless-it-is-point",
+    "press": "pressed press-unit press-one-unit",
+}
+_PHRASES = {x: name for name, said in _SPOKEN.items() for x in said.split()} | {
+    name: name for name in FIELD_OF
+}
+
+
+class Suffix(NamedTuple):
+    name: str
+    value: str = ""
+
+
+def _take_odds(words: Cursor) -> Suffix | None:
+    start = words.at
+    if words.take(_NO_ODDS):
+        return Suffix("odds", "0")
+    words.take(_BEFORE_ODDS)
+    if words.take(("odds",)):
+        words.take(WITH)
+        return Suffix("odds", "" if words.at_a_break else words.pop().text)
+    size = words.pop()
+    if size.is_amount or size.text in (*_SPOKEN_ODDS, "max"):
+        times = "x" * bool(words.take(("x", "times")))
+        if words.take(_AFTER_ODDS):
+            return Suffix("odds", size.text + times)
+    words.at = start
+    return None
+
+
+def take_suffix(words: Cursor) -> Suffix | None:
+    start = words.at
+    name = _PHRASES.get(words.take(_PHRASES) or "", "odds")
+    if name == "odds":
+        words.at = start
+        return _take_odds(words)
+    has_value = name in ("limit", "on-win", "on-loss") and not words.at_a_break
+    return Suffix(name, words.pop().text if has_value else "")
+
+
+def read_odds(word: str) -> Odds:
+    word = _SPOKEN_ODDS.get(word, word)
+    if word == "max":
+        return Odds()
+    if re.fullmatch("3x?[-/]4x?[-/]5x?|3x4x5x", word):
+        return Odds(three_four_five=True)
+    if not word.endswith("x") and word[:1].isdigit():
+        return Odds(cents=to_cents("odds", word, zero=True))
+    if not _MULTIPLE.fullmatch(word.removesuffix("x")):
+        raise ValueError(f"odds must be max, a multiple such as 2x, or dollars, not {shown(word)}")
+    times = Fraction(word[:-1])
+    return Odds(times=int(times) if times.denominator == 1 else times)
+
+
+def _read_steps(trigger: str, word: str) -> Progression:
+    multiples = word.split("-")
+    if len(multiples) > MAX_STEPS or not all(
+        _MULTIPLE.fullmatch(m) and float(m) for m in multiples
+    ):
+        raise ValueError(
+            f"{trigger} must be followed by up to {MAX_STEPS:,} positive multiples, "
+            f"such as 1-2-4, not {shown(word)}"
+        )
+    return steps(f"{trigger} {word}", tuple(map(Fraction, multiples)), on_win=trigger == "on-win")
+
+
+def with_suffix(bet: Standing, suffix: Suffix) -> Standing:
+    change: dict[str, Any] = {FIELD_OF[suffix.name]: _meaning(bet.spot.kind, *suffix)}
+    bet = replace(bet, **change)
+    if bet.point_on and bet.come_out:
+        raise ValueError("'point-on' and 'come-out' contradict each other")
+    return bet
+
+
+def _meaning(kind: str, word: str, value: str) -> object:
+    if word == "odds":
+        if kind not in TAKES_ODDS:
+            raise ValueError(f"odds go behind {', '.join(TAKES_ODDS)}, not {kind}")
+        if not value:
+            raise ValueError("odds must say how much, as in 'odds 2x' or 'odds max'")
+        return read_odds(value)
+    if word == "limit":
+        if kind not in COME:
+            raise ValueError(f"limit is for come and dont-come, not {kind}")
+        if not re.fullmatch("[1-9][0-9]?", value):
+            raise ValueError(f"limit must be a whole number from 1 to 99, not {shown(value)}")
+        return int(value)
+    if word in ("working", "off"):
+        if Spot(kind).is_side:
+            raise ValueError(f"{kind} always works; leave out {word!r}")
+        return Mode.WORKING if word == "working" else Mode.OFF_ON_COME_OUT
+    if word == "point-on":
+        return True
+    if word == "come-out":
+        if kind in (*COME, "put"):
+            raise ValueError(f"{kind} goes up only while a point is on; leave out 'come-out'")
+        return True
+    if word == "except-point":
+        if kind not in (*ON_A_NUMBER, "hard"):
+            raise ValueError(f"except-point is for {', '.join(ON_A_NUMBER)} and hard, not {kind}")
+        return True
+    return PROGRESSIONS.get(word) or _read_steps(word, value)
