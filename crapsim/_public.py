@@ -6,6 +6,7 @@ from crapsim._api.games import simulate_rounds, simulate_three_dice, simulate_wa
 from crapsim._api.load import load
 from crapsim._api.logs.read import read_dice
 from crapsim._api.sessions import compare, replay, simulate_sessions
+from crapsim._api.trips import simulate_trips
 from crapsim._api.verify.suite import verify
 from crapsim._base.errors import ClusterError, Disagreement, TooLarge
 from crapsim._base.money import MoneyOverflow
@@ -21,6 +22,7 @@ from crapsim._results.ledger import Ledger
 from crapsim._results.recorded import RecordedRounds
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
+from crapsim._results.trips import TripsResult
 from crapsim._results.verification import Verification
 from crapsim._strategy.compose import Bet
 from crapsim._strategy.player import Player
@@ -55,6 +57,7 @@ __all__ = [
     "ThreeDiceChances",
     "ThreeDiceResult",
     "TooLarge",
+    "TripsResult",
     "Verification",
     "WalkChances",
     "WalksResult",
@@ -69,6 +72,7 @@ __all__ = [
     "simulate_rounds",
     "simulate_sessions",
     "simulate_three_dice",
+    "simulate_trips",
     "simulate_walks",
     "verify",
 ]

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from crapsim._api.survey import surveyed
-from crapsim._api.warn import doubts_in, warn
+from crapsim._api.warn import doubts_in, warn, with_doubts
 from crapsim._base.checks import between
 from crapsim._base.money import Dollars
 from crapsim._exact.edge import every_bet, long_run
 from crapsim._results.edge import Edge, Edges
-from crapsim._results.solution import Solution
+from crapsim._results.solution import TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, lone_setup, named
 from crapsim._table.dice.bias import BiasLike
 from crapsim._table.house import House
 from crapsim._table.rules import RulesLike, as_rules
 
-TOLERANCE = 1e-9
-
 
 def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
     setup.require_an_end()
     from crapsim._exact.sessions import solve
 
-    return Solution(solve(setup, tolerance), setup.settings())
+    return Solution(solve(setup, tolerance), replace(setup, by_bet=False).settings(), tolerance)
 
 
 def sessions(
@@ -67,10 +67,10 @@ def sessions(
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
-    warn(doubts_in([surveyed(setup)]))
+    doubts = warn(doubts_in([surveyed(setup)]))
     solution = solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
     warn([solution._no_bet(setup.strategy.text)])
-    return solution
+    return with_doubts(solution, doubts)
 
 
 def edge(

@@ -6,9 +6,10 @@ from crapsim._base.files import PathLike, as_path
 from crapsim._results.comparison import Comparison
 from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.sessions import SessionsResult
+from crapsim._results.trips import TripsResult
 from crapsim._run import checkpoint
 
-Loaded = RoundsResult | WalksResult | ThreeDiceResult | SessionsResult | Comparison
+Loaded = RoundsResult | WalksResult | ThreeDiceResult | SessionsResult | Comparison | TripsResult
 
 _RESULTS: dict[str, type[Loaded]] = {
     "rounds": RoundsResult,
@@ -16,6 +17,7 @@ _RESULTS: dict[str, type[Loaded]] = {
     "three-dice": ThreeDiceResult,
     "sessions": SessionsResult,
     "compare": Comparison,
+    "trips": TripsResult,
 }
 
 

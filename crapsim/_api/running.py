@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from crapsim._api.warn import with_doubts
 from crapsim._run import runner
 from crapsim._run.job import Columns, Job, Record
 from crapsim._run.options import Options
@@ -10,10 +11,16 @@ from crapsim._run.runner import Result
 from crapsim._run.workers import is_gpu
 
 
-def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
+def run(
+    job: Job,
+    options: Options,
+    wrap: Callable[[Record, Columns | None], Result],
+    doubts: tuple[str, ...] = (),
+) -> Result:
+    """`doubts` are warnings that have been given, for the result's report."""
     if is_gpu(options.workers):
         from crapsim._engine.gpu.job import on_gpu
 
         job, threads = on_gpu(job, options.keep)
         options = replace(options, workers=threads)
-    return runner.run(job, options, wrap)
+    return runner.run(job, options, lambda *found: with_doubts(wrap(*found), doubts))

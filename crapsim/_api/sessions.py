@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,16 +11,18 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of
 from crapsim._api.running import run
-from crapsim._api.survey import Survey, surveyed
+from crapsim._api.survey import Survey, surveys_for
 from crapsim._api.warn import doubts_in, warn
 from crapsim._base.checks import flag, one_of, shown, unknown, whole
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
 from crapsim._engine.jobs import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._results.comparison import Comparison
+from crapsim._results.functions import OfTheNet
 from crapsim._results.ledger import Ledger
 from crapsim._results.measures import NEEDS, RANKINGS
 from crapsim._results.sessions import SessionsResult
+from crapsim._run.job import Record
 from crapsim._run.options import check_options
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import (
@@ -38,12 +41,7 @@ from crapsim._table.rules import RulesLike, as_rules, with_changes
 
 Contender = StrategyLike | Mapping[str, Any]
 
-
-def _surveys(job: SessionsJob) -> list[Survey]:
-    """Survey each strategy, and tell the job of the side bets that were seen."""
-    surveys = list(map(surveyed, job.setups))
-    job.side_pays = tuple(survey.side_pays for survey in surveys)
-    return surveys
+_NAMING = ("strategy", "label")
 
 
 def simulate_sessions(
@@ -62,6 +60,7 @@ def simulate_sessions(
     rules: RulesLike = None,
     bias: BiasLike = None,
     exact: bool = False,
+    by_bet: bool = False,
     seed: Seed = None,
     workers: Any = None,
     progress: bool = False,
@@ -98,6 +97,8 @@ def simulate_sessions(
         Dice that are not fair.
     exact : bool
         Solve the session as well, and put the exact values beside the estimates.
+    by_bet : bool
+        Keep an account of each bet, as the result's `by_bet`.
     n, seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`. `precision` is about the chance of ending ahead.
 
@@ -114,12 +115,12 @@ def simulate_sessions(
     0.7164 +/- 0.0045
     """
     settings = named(locals())
-    setup = lone_setup(strategy, **settings)
+    setup = lone_setup(strategy, by_bet=by_bet, **settings)
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    warn(doubts_in(_surveys(job)))
+    doubts = warn(doubts_in(surveys_for(job)))
     solution = solution_of(setup) if flag("exact", exact) else None
-    result = run(job, options, partial(SessionsResult, setup=setup, exact=solution))
+    result = run(job, options, partial(SessionsResult, setup=setup, exact=solution), doubts)
     warn([result._no_bet(setup.strategy.text)])
     return result
 
@@ -127,22 +128,28 @@ def simulate_sessions(
 def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
     if not isinstance(contender, Mapping):
         return make_setup(contender, **shared)
-    for key in contender.keys() - {"strategy", *SETTINGS}:
-        raise unknown("setting", key, ("strategy", *SETTINGS))
+    for key in contender.keys() - {*_NAMING, *SETTINGS}:
+        raise unknown("setting", key, (*_NAMING, *SETTINGS))
     if "strategy" not in contender:
         raise ValueError(f"a dict in strategies needs the key 'strategy': {shown(contender)}")
     length = {"rolls": None, "hours": None} if contender.keys() & {"rolls", "hours"} else {}
-    own = shared | length | dict(contender)
+    own = shared | length | {key: value for key, value in contender.items() if key != "label"}
     if isinstance(contender.get("rules"), Mapping):
         own["rules"] = with_changes(shared["rules"], contender["rules"])
     return make_setup(**own) if contender.get("unit") is None else lone_setup(**own)
 
 
 def _label(contender: Contender, setup: Setup) -> str:
-    changes = contender.items() if isinstance(contender, Mapping) else ()
-    return ", ".join(
-        [setup.strategy.text, *(f"{key}={value}" for key, value in changes if key != "strategy")]
-    )
+    given = contender if isinstance(contender, Mapping) else {}
+    changes = (f"{key}={value}" for key, value in given.items() if key not in _NAMING)
+    return str(given.get("label", ", ".join([setup.strategy.text, *changes])))
+
+
+def _try_out(function: OfTheNet, keep: bool, record: Record) -> None:
+    """Let a fault in a measure stop the run as soon as it shows."""
+    for result in Comparison(record).strategies:
+        if not (keep and result.distribution().bin_width):
+            result.mean_of(function)
 
 
 def compare(
@@ -160,8 +167,9 @@ def compare(
     unit: Dollars | None = None,
     rules: RulesLike = None,
     bias: BiasLike = None,
-    rank_by: str = "mean_net",
+    rank_by: str | OfTheNet = "mean_net",
     exact: bool = False,
+    by_bet: bool = False,
     seed: Seed = None,
     workers: Any = None,
     progress: bool = False,
@@ -178,10 +186,14 @@ def compare(
     strategies : list, or dict by label
         Each is a strategy, or a dict with the key ``"strategy"`` and the settings in
         which it differs, such as ``"unit"``, ``"bankroll"`` or ``"rules"``. A dict of
-        rules there adds to the shared rules.
-    rank_by : {"mean_net", "ahead", "ruined", "reached_goal", "median"}
-        Ranking by the mean uses `expected_net`, which has the luck taken out.
-    n, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias, exact
+        rules there adds to the shared rules. In a list, its ``"label"`` names it.
+    rank_by : {"mean_net", "ahead", "ruined", "reached_goal", "median", "rolls"} or function
+        Ranking by the mean uses `expected_net`, which has the luck taken out. With ``"rolls"``,
+        the longest sessions are best. A function is one that `SessionsResult.mean_of` takes,
+        and its highest mean is best.
+    n, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias
+        As in `simulate_sessions`.
+    exact, by_bet
         As in `simulate_sessions`.
     seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`. `precision` is about every chance of ending ahead.
@@ -193,13 +205,14 @@ def compare(
     """
     if isinstance(strategies, str | bytes) or not isinstance(strategies, Iterable):
         raise TypeError(f"strategies must be a list, or a dict by label, not {shown(strategies)}")
-    one_of("rank_by", rank_by, tuple(RANKINGS))
+    if not callable(rank_by):
+        one_of("rank_by", rank_by, tuple(RANKINGS))
     contenders = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     whole("the number of strategies", len(contenders), 1, MAX_STRATEGIES)
-    shared = named(locals()) | {"rules": as_rules(rules), "bias": as_bias(bias)}
+    shared = named(locals()) | {"rules": as_rules(rules), "bias": as_bias(bias), "by_bet": by_bet}
     setups = [_contender(contender, shared) for contender in contenders]
     check_unit_is_used(setups)
-    needed = NEEDS.get(rank_by)
+    needed = None if callable(rank_by) else NEEDS.get(rank_by)
     if needed and not any(getattr(setup.limits, needed) for setup in setups):
         raise ValueError(f"rank_by={rank_by!r} needs a {needed}")
     labels = list(
@@ -207,9 +220,15 @@ def compare(
     )
     job = CompareJob(labels, setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    warn(doubts_in(_surveys(job)))
+    if callable(rank_by):
+        options = replace(options, watch=partial(_try_out, rank_by, options.keep))
+    doubts = warn(doubts_in(surveys_for(job)))
     solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
-    result = run(job, options, partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by))
+    for solution in solutions or ():
+        if callable(rank_by):
+            solution.mean_of(rank_by)  # so that a fault in it shows before the run
+    wrap = partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by)
+    result = run(job, options, wrap, doubts)
     warn(result._no_bets())
     return result
 
@@ -231,6 +250,7 @@ def replay(
     unit: Dollars | None = None,
     rules: RulesLike = None,
     bias: BiasLike = None,
+    memory: bool = False,
 ) -> Ledger:
     """Play one session on the scalar reference, roll by roll.
 
@@ -241,6 +261,8 @@ def replay(
         before the session does, live bets count at face value.
     seed, session
         Without `dice`: play session number `session`, from 0, of a run with this seed.
+    memory : bool
+        Show what the strategy's function changes in `player.memory` after each roll.
     strategy, bankroll, rolls, hours, pace, shooters, goal, stop_loss, run_out, unit, rules, bias
         As in `simulate_sessions`.
 
@@ -256,17 +278,18 @@ def replay(
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
     survey = Survey(setup)  # of the ledger's own rolls: a function that prints is called no more
+    shows: dict[str, Any] = {"watch": survey.take, "memory": memory}
     if dice is None:
         setup.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
         drawn = session_rolls(seed, session, setup)
-        ledger = Ledger(setup, drawn, seed=seed, session=session, watch=survey.take)
+        ledger = Ledger(setup, drawn, seed=seed, session=session, **shows)
     elif seed is not None or session:
         raise ValueError("give either dice, or seed and session; not both")
     elif bias is not None:
         raise ValueError("dice gives the rolls, so it cannot go with bias")
     else:
         recorded = as_dice(dice)
-        ledger = Ledger(setup, each_roll(recorded), recorded=len(recorded), watch=survey.take)
+        ledger = Ledger(setup, each_roll(recorded), recorded=len(recorded), **shows)
     warn(doubts_in([survey]))
     return ledger

@@ -3,6 +3,7 @@
 import contextlib
 from itertools import islice
 
+from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.function import Function
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
@@ -71,3 +72,10 @@ def surveyed(setup: Setup) -> Survey:
             rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch)["rolls"]
     monitor.check_all()
     return survey
+
+
+def surveys_for(job: SessionsJob) -> list[Survey]:
+    """Survey each strategy, and tell the job of the side bets that were seen."""
+    surveys = list(map(surveyed, job.setups))
+    job.side_pays = tuple(survey.side_pays for survey in surveys)
+    return surveys

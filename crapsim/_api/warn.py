@@ -9,6 +9,8 @@ from typing import Any, TypeGuard
 
 from crapsim._api.survey import Survey, as_made
 from crapsim._base.usercode import is_installed, reachable, source_file
+from crapsim._results.pages.page import Shareable
+from crapsim._run.runner import Result
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
 from crapsim._table.bets import Spot
@@ -118,9 +120,16 @@ def _faces_out_of_order(survey: Survey) -> Iterator[str]:
                 )
 
 
-def warn(doubts: Iterable[str | None]) -> None:
-    for doubt in dict.fromkeys(filter(None, doubts)):
+def warn(doubts: Iterable[str | None]) -> tuple[str, ...]:
+    for doubt in (given := tuple(dict.fromkeys(filter(None, doubts)))):
         warnings.warn(doubt, UserWarning, stacklevel=3)
+    return given
+
+
+def with_doubts(result: Result, doubts: tuple[str, ...]) -> Result:
+    if doubts and isinstance(result, Shareable):
+        result._set(_warnings=doubts)
+    return result
 
 
 def doubts_in(surveys: list[Survey]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 Its weights are too large for a word. So a session adds up the amount that each weight multiplies,
 and the products are taken when it is over. `_table/expected.py` has the weights and the method.
+For an account by bet, each row's amounts are kept apart, and its other columns are added up too.
 """
 
 from collections import defaultdict
@@ -17,6 +18,7 @@ from crapsim._compiler.ir.domain import ANY
 from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.layout import Slot, slots_of
 from crapsim._compiler.variables import Variables
+from crapsim._strategy.account import EXPECTED, IN_CENTS, AccountCell, cell_of, post_roll
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import COME, LINE, TAKES_ODDS, Spot
 from crapsim._table.endings import Ending
@@ -26,18 +28,20 @@ from crapsim._table.settle import net_of, odds_net, odds_number, works
 POINT = "point"  # the name of the variable that holds the point
 
 _POINTS = 13
+_ALL_BETS = AccountCell("", EXPECTED)
 
 
 class Term(NamedTuple):
-    """A share of the expected net: one variable, times a weight that `picker` may choose."""
+    """A share of a cell: one variable, times a weight that `picker` may choose."""
 
     amount: str
     weights: tuple[int, ...]
-    picker: str | None = None
+    picker: str | None
+    cell: AccountCell
 
 
 class ExpectedAmounts(Model):
-    """Stands in for an `Expectation`. Its methods return 0, and `terms` has the result.
+    """Stands in for an `Expectation` and a `Bookkeeper`. `terms` has the result.
 
     They only note what they were asked, since no pass but the last needs the answer.
     """
@@ -46,7 +50,9 @@ class ExpectedAmounts(Model):
         self._context, self._graph, self._variables = context, context.graph, variables
         self._house, self._limits = setup.house.in_chips(), setup.limits
         self._expectation, self._points = setup.expectation, (0, *setup.house.points)
-        self._amounts: defaultdict[int, Node] = defaultdict(lambda: self._graph.node(0))
+        self._by_bet, self._chip = setup.by_bet, setup.house.chip
+        # By cell and weight.
+        self._amounts = defaultdict[tuple[AccountCell, int], Node](lambda: self._graph.node(0))
         self._unplayed: list[Term] = []
         self._asked: list[tuple[Node, Callable[[], None]]] = []  # each with its guard
 
@@ -61,19 +67,34 @@ class ExpectedAmounts(Model):
         for guard, answer in self._asked:
             self._context.when(guard, answer)
         terms = self._unplayed.copy()
-        for i, (weight, amount) in enumerate(self._amounts.items()):
+        for i, ((cell, weight), amount) in enumerate(self._amounts.items()):
             if amount is not self._graph.node(0):
                 total = self._variables.declare(name := f"expected {i}", ANY, is_total=True)
                 self._variables.write(name, total + amount)
-                terms.append(Term(name, (weight,)))
+                terms.append(Term(name, (weight,), None, cell))
         return tuple(terms)
 
-    def _add(self, point: Node, weights: dict[int, int], amount: Operand) -> None:
+    def _cell(self, spot: Spot, odds: bool = False) -> AccountCell:
+        return cell_of(spot, EXPECTED, odds) if self._by_bet else _ALL_BETS
+
+    def roll(self, point: Node, layout: Value, decisions: Value) -> None:
+        def add(cell: AccountCell, amount: Value) -> None:
+            weight = self._chip if cell.column in IN_CENTS else 1
+            self._amounts[cell, weight] += self._context.guard.choose(self._context.node(amount))
+
+        self._context.follow(post_roll, Native(add), self._house, layout, decisions)
+
+    def change(self, *_: Value) -> None:
+        """`of_change` and `of_closing` have posted it."""
+
+    def _add(
+        self, cell: AccountCell, point: Node, weights: dict[int, int], amount: Operand
+    ) -> None:
         """Add an amount, with a weight for each point that can be on."""
         for weight in filter(None, dict.fromkeys(weights.values())):
             at = [number for number in weights if weights[number] == weight]
             mask = self._graph.is_in(point, at) if len(at) < len(weights) else self._graph.true
-            self._amounts[weight] += mask.choose(amount)
+            self._amounts[cell, weight] += mask.choose(amount)
 
     def _net(self, spot: Spot, stake: Node, ending: Ending) -> Node:
         return self._context.node(self._context.follow(net_of, self._house, spot, stake, ending))
@@ -90,7 +111,9 @@ class ExpectedAmounts(Model):
             weights = {each: self._expectation.next_roll(spot, each) for each in self._points}
             for ending in weights[0]:
                 net = self._context.node(working).choose(self._net(spot, slot.stake, ending))
-                self._add(point, {each: x[ending] for each, x in weights.items()}, net)
+                self._add(
+                    self._cell(spot), point, {each: x[ending] for each, x in weights.items()}, net
+                )
 
     def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:
         house, spot = self._house, slot.spot
@@ -107,7 +130,7 @@ class ExpectedAmounts(Model):
                 for result, weight in chances:
                     weights[odds_net(*bet, slot.odds, result)][each] += weight  # type: ignore[arg-type, index]
         for amount, by_point in weights.items():
-            self._add(point, by_point, working.choose(amount))
+            self._add(self._cell(spot, odds=True), point, by_point, working.choose(amount))
 
     def _worth(self, spot: Spot, point: int) -> int:
         """Return what a chip on a line, come or put bet is expected to make."""
@@ -122,14 +145,15 @@ class ExpectedAmounts(Model):
             if not spot.is_side:  # some can change only with the point off, or on
                 points = {"pass": (0,), "come": house.points, "put": house.points}
                 worths = {x: self._worth(spot, x) for x in points.get(spot.kind, self._points)}
-                self._add(point, worths, where.choose(new.stake - old.stake))
+                self._add(self._cell(spot), point, worths, where.choose(new.stake - old.stake))
                 continue
             # A side bet can change only before its first roll.
             at = self._points if house.side_table(spot).opens == "any" else (0,)
             weights = {each: self._expectation.to_the_end(spot, each) for each in at}
             for ending in weights[0]:
                 change = self._net(spot, new.stake, ending) - self._net(spot, old.stake, ending)
-                self._add(point, {x: weights[x][ending] for x in at}, where.choose(change))
+                by_point = {x: weights[x][ending] for x in at}
+                self._add(self._cell(spot), point, by_point, where.choose(change))
 
     def of_closing(self, point: Node, before: Value, after: Value) -> None:
         if self._limits.run_out:
@@ -141,7 +165,7 @@ class ExpectedAmounts(Model):
                 self._leave_side_bet(point, slot)
             elif slot.spot.is_played_out and (slot.spot.number or slot.spot.kind not in COME):
                 worths = (x in self._points and self._worth(slot.spot, x) for x in range(_POINTS))
-                self._leave(slot.stake, tuple(-worth for worth in worths), POINT)
+                self._leave(slot.spot, slot.stake, tuple(-worth for worth in worths), POINT)
 
     def _leave_side_bet(self, point: Node, slot: Slot) -> None:
         table, chances = (
@@ -152,13 +176,12 @@ class ExpectedAmounts(Model):
         for i, ending in enumerate(table.endings):
             weights = np.zeros((table.size, _POINTS), np.int64)
             weights[:, self._points] = -np.rint(chances[:, :, i] * SCALE)
-            self._leave(
-                self._net(slot.spot, slot.stake, ending), tuple(weights.ravel().tolist()), picker
-            )
+            net = self._net(slot.spot, slot.stake, ending)
+            self._leave(slot.spot, net, tuple(weights.ravel().tolist()), picker)
 
-    def _leave(self, amount: Node, weights: tuple[int, ...], picker: str) -> None:
+    def _leave(self, spot: Spot, amount: Node, weights: tuple[int, ...], picker: str) -> None:
         name = self._output(f"left {len(self._unplayed)}", amount)
-        self._unplayed.append(Term(name, weights, picker))
+        self._unplayed.append(Term(name, weights, picker, self._cell(spot)))
 
     def _output(self, name: str, value: Node) -> str:
         self._variables.declare(name, ANY)

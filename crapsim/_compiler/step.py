@@ -115,6 +115,7 @@ def _step(
             context, (CompiledPart(context, variables, replacements, x) for x in parts)
         ),
         expectation=expected,
+        books=expected if setup.by_bet else None,
         watch=None,
         caps=None,
         totals=make_dict(context, dict, [*totals.items(), ("expected", 0)]),

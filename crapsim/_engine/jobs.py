@@ -67,12 +67,13 @@ class SessionsJob(Job):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        tally, kept = SessionTally(self.processor, self.setups[0].house.chip), []
+        tally, kept = SessionTally(self.processor, self.setups[0]), []
         if not keep:
             self.engines[0].add_to(tally, seed, start, stop, check, self.planned)
             return tally.result(), {}
         for first, totals in self._batches(start, stop):
-            tally.add(totals, self.engines[0].play(seed, first, totals, check, self.planned))
+            large = self.engines[0].play(seed, first, totals, check, self.planned, tally.account)
+            tally.add(totals, large)
             kept.append(columns_of(self.processor.fetch(totals)))
         return tally.result(), joined_columns(kept)
 
@@ -117,12 +118,12 @@ class CompareJob(SessionsJob):
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
         count, kept = len(self.setups), []
-        tallies = [SessionTally(self.processor, setup.house.chip) for setup in self.setups]
+        tallies = [SessionTally(self.processor, setup) for setup in self.setups]
         pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))
         for first, totals in self._batches(start, stop):
             kept.append(columns := Columns())
             for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
-                large = engine.play(seed, first, totals, check, self.planned)
+                large = engine.play(seed, first, totals, check, self.planned, tally.account)
                 tally.add(totals, large)
                 pairs.add(index, totals, large)
                 if keep:

@@ -24,6 +24,7 @@ from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.tables.engine import TableEngine
 from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import Account
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
@@ -159,7 +160,13 @@ class SessionEngine:
             return self._run
 
     def play(
-        self, seed: int, first: int, totals: Words, check: Check, sessions: int = 0
+        self,
+        seed: int,
+        first: int,
+        totals: Words,
+        check: Check,
+        sessions: int = 0,
+        account: Account | None = None,
     ) -> dict[int, int]:
         """Fill a column of `totals` for each session from `first` on, in a run of `sessions`.
 
@@ -167,12 +174,14 @@ class SessionEngine:
         """
         key = stream_key(seed, Purpose.SESSIONS)
         return self.play_some(
-            Batch(key, first, np.arange(totals.shape[1]), check), totals, sessions
+            Batch(key, first, np.arange(totals.shape[1]), check), totals, sessions, account
         )
 
-    def play_some(self, batch: Batch, totals: Words, sessions: int) -> dict[int, int]:
+    def play_some(
+        self, batch: Batch, totals: Words, sessions: int, account: Account | None
+    ) -> dict[int, int]:
         run = self._planned(batch.key, sessions or len(batch.offsets), batch.check)
-        return self._fill(run, run.variants, batch, totals)
+        return self._fill(run, run.variants, batch, totals, account)
 
     def add_to(
         self, tally: SessionTally, seed: int, start: int, stop: int, check: Check, sessions: int
@@ -191,30 +200,37 @@ class SessionEngine:
             for at in range(0, len(batch.offsets), BATCH):
                 some = batch.only(slice(at, at + BATCH))
                 totals = tally.room(len(some.offsets))
-                tally.add(totals, self._fill(run, [], some, totals))
+                tally.add(totals, self._fill(run, [], some, totals, tally.account))
 
     def _fill(
-        self, run: _Planned, variants: list[Variant] | None, batch: Batch, totals: Words
+        self,
+        run: _Planned,
+        variants: list[Variant] | None,
+        batch: Batch,
+        totals: Words,
+        account: Account | None,
     ) -> dict[int, int]:
         """Play on the variants in turn, and then on the tables. None leaves only the reference."""
         if variants is None or self.forced == "reference":
-            return self._fill_by_reference(batch, totals)
+            return self._fill_by_reference(batch, totals, account)
         rest = variants[1:] if variants else None
         engine = self.code(variants[0], batch.check) if variants else self.tables
         if not engine:
-            return self._fill(run, rest, batch, totals)
-        left = engine.play(*batch, totals)
+            return self._fill(run, rest, batch, totals, account)
+        left = engine.play(*batch, totals, account=account)
         self._spot_check(run, engine, batch, totals)
         if not len(left):
             return {}
-        large = self._fill(run, rest, batch.only(left), own := _room(batch.only(left)))
+        large = self._fill(run, rest, batch.only(left), own := _room(batch.only(left)), account)
         totals[:, left] = own
         return {left.item(column): expected for column, expected in large.items()}
 
-    def _fill_by_reference(self, batch: Batch, totals: Words) -> dict[int, int]:
+    def _fill_by_reference(
+        self, batch: Batch, totals: Words, account: Account | None
+    ) -> dict[int, int]:
         large = {}
         for column in range(len(batch.offsets)):
-            found = self._reference(batch, column)
+            found = self._reference(batch, column, account)
             if abs(found["expected"]) > s.MAX_EXPECTED:
                 large[column], found["expected"] = found["expected"], 0
             totals[:, column] = list(found.values())
@@ -243,9 +259,9 @@ class SessionEngine:
                     f"the engine and {right} in the reference"
                 )
 
-    def _reference(self, batch: Batch, column: int) -> s.Totals:
+    def _reference(self, batch: Batch, column: int, account: Account | None = None) -> s.Totals:
         dice = self.setup.rolls(Stream(batch.key, batch.session(column)))
-        return play_session(self.setup, dice, lambda line: batch.check())
+        return play_session(self.setup, dice, lambda line: batch.check(), account=account)
 
     def notice(self) -> str | None:
         """Say why the run is slow, if it is."""

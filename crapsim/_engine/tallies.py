@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._base.errors import Disagreement
 from crapsim._engine import sums as t
-from crapsim._engine import tally_kernel
+from crapsim._engine import tally_kernel, trips_kernel
 from crapsim._engine.tally_kernel import MOST_OUTSIDE
-from crapsim._run.tally import Histogram, Tally, size_bin
+from crapsim._run.tally import Histogram, NamedSums, Tally, size_bin
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import EXPECTED, WAGERED, Account
+from crapsim._strategy.setup import Setup
 
 Words = NDArray[np.int64]
 
@@ -51,6 +54,9 @@ class Processor:
     def fetch(self, array: Words) -> Words:
         return array
 
+    def send(self, array: Words) -> Words:
+        return array
+
     def add_sessions(self, arrays: TallyArrays, totals: Words) -> list[Words]:
         """Return each histogram's values that no bin holds."""
         n = totals.shape[1]
@@ -58,20 +64,38 @@ class Processor:
         tally_kernel.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
         return arrays.take_outside()
 
+    def add_trips(self, sessions: Words, trips: Words, made: Words, spare: int) -> Words:
+        """Add up the visits of each trip. Return the counts of `trips_kernel.RARE_EVENTS`."""
+        n, rare = trips.shape[1], self.send(np.zeros(trips_kernel.RARE_EVENTS, np.int64))
+        arrays = {"sessions": sessions, "trips": trips, "made": made, "rare": rare}
+        self._run_trips(n=n, visits=sessions.shape[1] // n, spare=spare, **arrays)
+        return self.fetch(rare)
+
+    def _run_trips(self, **arguments: Any) -> None:
+        trips_kernel.add_trips()(**arguments)
+
     def add_pairs(self, sums: Words, earlier: Words, totals: Words) -> None:
         sizes = {"n": totals.shape[1], "others": len(earlier)}
         tally_kernel.add_pairs()(totals=totals, earlier=earlier, sums=sums, **sizes)
 
 
+def _checked_sums(account: Account, tally: Tally) -> NamedSums:
+    for column in WAGERED, EXPECTED:
+        if (total := account.total(column)) != tally[column]:
+            raise Disagreement(f"{column} is {total} by bet, and {tally[column]} in all")
+    return NamedSums(("/".join(cell), amount) for cell, amount in account.postings)
+
+
 class SessionTally:
-    def __init__(self, processor: Processor, chip: int) -> None:
+    def __init__(self, processor: Processor, setup: Setup) -> None:
+        self.account = Account() if setup.by_bet else None  # which the engines post to
         self._processor, rows = processor, len(t.HISTOGRAMS)
         self._arrays = TallyArrays(
             np.zeros(t.OF_SESSIONS.size, np.int64),
             np.zeros((rows, t.WINDOW), np.int32),
             np.array([[t.WINDOW, 0, 0]] * rows, np.int64),
             np.empty((rows, MOST_OUTSIDE), np.int64),
-            chip,
+            setup.house.chip,
         )
         self._outside: dict[int, Histogram] = {}
         self._large: list[int] = []
@@ -109,6 +133,8 @@ class SessionTally:
         tally["expected"] += sum(self._large)
         tally["expected_squared"] += sum(value**2 for value in self._large)
         tally["expected_by_rolls"] += self._large_cross
+        if self.account:
+            tally["by_bet"] = _checked_sums(self.account, tally)
         return tally | {name: self._histogram(row) for row, name in enumerate(t.HISTOGRAMS)}
 
     def _histogram(self, row: int) -> Histogram:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from crapsim._base.money import Dollars, money, to_cents, to_dollars
 from crapsim._results.describe import dollars, paragraph, rules_in_words
 from crapsim._results.numbers import chance
+from crapsim._results.pages.calls import call_of
+from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.best import draw_policy
-from crapsim._results.report import Answer, Block, Table
+from crapsim._results.report import Block, Table
 from crapsim._strategy.policy import ByWealth, Pick
 from crapsim._table.bets import LINE
 from crapsim._table.dice.bias import bias_in_words
@@ -63,7 +65,7 @@ def _odds_in_words(advice: Advice) -> str:
     return ", ".join(f"{money(round(100 * x))} on {'/'.join(each)}" for x, each in points.items())
 
 
-class BestPlay(Answer):
+class BestPlay(Shareable):
     """The highest chance of reaching a goal with one bet at a time, and how to get it.
 
     Attributes
@@ -148,6 +150,16 @@ class BestPlay(Answer):
         """Draw the chance and the stake against wealth, and return the Axes."""
         rows = [(x.wealth, x.chance, x.stake, x.bet) for x in self._advice]
         return draw_policy(ax, rows, self._start, self._settings["goal"], self._heading())
+
+    def _question(self) -> str:
+        start, goal = (dollars(self._settings[key]) for key in ("bankroll", "goal"))
+        return f"What is the best way to turn {start} into {goal}?"
+
+    def _picture_kinds(self) -> list[str]:
+        return ["best"]
+
+    def _call(self) -> str:
+        return call_of("exact.best", self._settings)
 
     def _heading(self) -> str:
         settings = self._settings

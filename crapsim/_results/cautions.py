@@ -14,7 +14,9 @@ from crapsim._results.tails import ENOUGH, HEAVY, LONG, RARE
 Settings = dict[str, Any]
 
 
-def about_the_means(means: list[tuple[Estimate | None, Estimate]], pace: float | None) -> str:
+def about_the_means(
+    means: list[tuple[Estimate | None, Estimate]], pace: float | None, noun: str = "session"
+) -> str:
     """`means` has the expected net and the mean net of each strategy."""
     if not means[0][0]:
         return "The expected net is unknown: the release that began this run did not record it."
@@ -23,7 +25,7 @@ def about_the_means(means: list[tuple[Estimate | None, Estimate]], pace: float |
         for expected, mean in means
     )
     return paragraph(
-        "The mean net is the average of what these sessions won or lost. The expected net is the "
+        f"The mean net is the average of what these {noun}s won or lost. The expected net is the "
         "same figure with the luck taken out"
         + ", so it is the better guide to what the bets cost" * is_sharper
         + (f". An hour is {pace:g} rolls." if pace else ".")
@@ -47,9 +49,9 @@ def unreliable(shown: Iterable[tuple[Estimate, Settings]], solved: bool) -> list
     ]
 
 
-def about_few_sessions(n: int) -> list[str]:
+def about_few_sessions(n: int, noun: str = "session") -> list[str]:
     text = (
-        f"With fewer than {ENOUGH} sessions, even the intervals of the means are rough. "
+        f"With fewer than {ENOUGH} {noun}s, even the intervals of the means are rough. "
         f"A {UNKNOWN} stands for what so few cannot show."
     )
     return [paragraph(text)] if n < ENOUGH else []

@@ -10,12 +10,15 @@ from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars
 from crapsim._results.estimate import Estimate
+from crapsim._results.functions import OfTheNet, name_of
 from crapsim._results.means import expected_difference, net_difference
-from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, measure
+from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, measure
 from crapsim._results.numbers import (
     figure,
 )
-from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_ranges, draw_rates
+from crapsim._results.pages.calls import Code, Settings, arguments_of, written_call
+from crapsim._results.pages.page import Shareable
+from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
 from crapsim._results.plots.sessions import draw_survival
 from crapsim._results.ranking import Ranking
 from crapsim._results.report import Block
@@ -31,7 +34,13 @@ if TYPE_CHECKING:
 
 PLOTS = ("ranking", "survival")
 
+_MEAN_OF = "mean of "
 _OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)
+
+
+def _shared(each: list[Settings]) -> Settings:
+    first, *rest = each
+    return {k: v for k, v in first.items() if k != "strategy" and all(x.get(k) == v for x in rest)}
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class Difference:
     expected_net: Estimate | None = None
 
 
-class Comparison(Simulated):
+class Comparison(Simulated, Shareable):
     """Strategies that played the same dice.
 
     Attributes
@@ -68,12 +77,14 @@ class Comparison(Simulated):
         Positions, from the best by `rank_by` to the worst. Ranking by the mean uses
         `expected_net`, which estimates the same thing more sharply.
     rank_by : str
+        For a function, ``"mean of"`` and its name.
     """
 
     _noun = "session"
     _reported = ("rank_by",)
     strategies: tuple[SessionsResult, ...]
     rank_by: str
+    _function_means: tuple[Estimate, ...] = ()  # if it is ranked by a function
 
     def __init__(
         self,
@@ -81,7 +92,7 @@ class Comparison(Simulated):
         columns: Columns | None = None,
         setups: list[Setup] | None = None,
         exact: list[Solution] | None = None,
-        rank_by: str = "mean_net",
+        rank_by: str | OfTheNet = "mean_net",
     ) -> None:
         super().__init__(record, columns)
         tallies: defaultdict[str, Tally] = defaultdict(dict)  # of each strategy and each pair
@@ -104,6 +115,9 @@ class Comparison(Simulated):
                     exact[index] if exact else None,
                 )
             )
+        if callable(rank_by):  # which is not kept, since it may not pickle
+            self._set(_function_means=tuple(each.mean_of(rank_by) for each in strategies))
+            rank_by = f"{_MEAN_OF}{name_of(rank_by)}"
         self._set(strategies=tuple(strategies), rank_by=rank_by)
 
     @property
@@ -113,15 +127,25 @@ class Comparison(Simulated):
         return "expected_net" if by_expected else self.rank_by
 
     @property
+    def _lead_measure(self) -> Measure:
+        return MEASURES.get(self._lead) or Measure(self.rank_by, "", is_paired=False)
+
+    def _measured(self, index: int, name: str) -> Estimate:
+        return (
+            measure(self.strategies[index], name)
+            if name in MEASURES
+            else self._function_means[index]
+        )
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self._settings["labels"])
 
     @property
     def ranking(self) -> tuple[int, ...]:
-        values = [measure(result, self._lead).value for result in self.strategies]
-        return tuple(
-            sorted(range(len(values)), key=values.__getitem__, reverse=RANKINGS[self.rank_by][2])
-        )
+        values = [self._measured(index, self._lead).value for index in range(len(self.strategies))]
+        reverse = self._lead_measure.more_is_better
+        return tuple(sorted(range(len(values)), key=values.__getitem__, reverse=reverse))
 
     @property
     def differences(self) -> tuple[Difference, ...]:
@@ -156,18 +180,22 @@ class Comparison(Simulated):
             "label": [self.labels[i] for i in ranking],
             "position": list(ranking),
         }
-        for name in (*RANKINGS, *["expected_net"] * bool(self.strategies[0].expected_net)):
-            measured = [measure(self.strategies[i], name) for i in ranking]
+        names = [name for name in RANKINGS if name != "rolls"]
+        names += ["expected_net"] * bool(self.strategies[0].expected_net)
+        for name in dict.fromkeys([*names, self.rank_by]):
+            measured = [self._measured(index, name) for index in ranking]
             columns[name] = [each.value for each in measured]
             for part in ("low", "high", *["exact"] * bool(self.strategies[0].exact)):
                 columns[f"{name}_{part}"] = [getattr(each, part) for each in measured]
-            if name.endswith("_net"):
+            if name.endswith("_net") or name not in MEASURES:
                 columns[f"{name}_reliable"] = [each.reliable for each in measured]
         return columns
 
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison as plain data: what ``--json`` prints."""
+        means = [each.to_dict() for each in self._function_means]
         return super().to_dict() | {
+            **({"mean_of": means} if means else {}),
             "labels": list(self.labels),
             "ranking": list(self.ranking),
             "strategies": [result.to_dict() for result in self.strategies],
@@ -190,21 +218,23 @@ class Comparison(Simulated):
             return draw_survival(
                 ax, [(label, *r.distribution("rolls")[:2]) for label, r in ranked], self._heading()
             )
-        name, unit, _ = MEASURES[self._lead]
+        name, unit = self._lead_measure.heading, self._lead_measure.unit
         entries = []
         title = self._heading() + f"; the best {MOST_ROWS} are drawn" * (len(ranked) > MOST_ROWS)
-        for label, result in ranked[:MOST_ROWS]:
-            point = measure(result, self._lead)
+        for index, (label, result) in zip(self.ranking, ranked[:MOST_ROWS], strict=False):
+            point = self._measured(index, self._lead)
             note = f"{name} {figure(point, unit)}" + ", unreliable" * (not point.reliable)
             note += ", made no bet" * bool(result._no_bet())
             note += "".join(
-                f"\n{MEASURES[event][0]} {figure(measure(result, event), '%', 1)}"
+                f"\n{MEASURES[event].heading} {figure(measure(result, event), '%', 1)}"
                 for event in self._events()
                 if unit == "$"
             )
             spread = [result.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
             entries.append(Ranked(label, point.value, point.low, point.high, spread, note))
-        return (draw_ranges if unit == "$" else draw_rates)(ax, entries, name, title)
+        if unit == "$":
+            return draw_ranges(ax, entries, name, title)
+        return draw_bars(ax, entries, name, title, is_rate=unit == "%")
 
     def _events(self) -> list[str]:
         """Name the chances that some strategy's limits make possible."""
@@ -222,12 +252,39 @@ class Comparison(Simulated):
     def _blocks(self) -> list[Block]:
         return Ranking(self).blocks()
 
+    def _question(self) -> str:
+        return "Which way of betting is best?"
+
+    def _picture_kinds(self) -> list[str]:
+        return list(PLOTS)
+
+    def _settings_shown(self) -> Settings:
+        shared = _shared(self._settings["strategies"])
+        listed = zip(self.labels, self.strategies, strict=True)
+        return shared | {
+            f"{place}. {label}:": {k: v for k, v in result._settings.items() if k not in shared}
+            for place, (label, result) in enumerate(listed, 1)
+        }
+
+    def _call(self) -> str:
+        shared = _shared(each := list(map(arguments_of, self._settings["strategies"])))
+        strategies = [
+            {"label": label} | {k: v for k, v in own.items() if k not in shared}
+            for label, own in zip(self.labels, each, strict=True)
+        ]
+        by = Code(self.rank_by.removeprefix(_MEAN_OF)) if self._function_means else self.rank_by
+        more = {"rank_by": None if self.rank_by == "mean_net" else by, "seed": self.seed}
+        more |= {"exact": bool(self.strategies[0].exact)}
+        return written_call(
+            "compare", {"strategies": strategies} | shared | arguments_of(more), self.n
+        )
+
     def _no_bets(self) -> list[str]:
         named = zip(self.strategies, self.labels, strict=True)
         return [reason for result, label in named if (reason := result._no_bet(label))]
 
     def _gap(self, a: int, b: int) -> Estimate:
-        if self.rank_by == "median":  # no paired interval fits in fixed memory, so be cautious
-            return estimate.unpaired(*(self.strategies[each].quantile(0.5) for each in (a, b)))
+        if not self._lead_measure.is_paired:  # so be cautious
+            return estimate.unpaired(*(self._measured(each, self._lead) for each in (a, b)))
         gap: Estimate = getattr(self._difference(a, b), self._lead)
         return gap

@@ -29,6 +29,14 @@ STOPS = {
 _BARS, _BAR_WIDTH, _LINE_WIDTH = 12, 40, 92
 
 
+class Paragraph(str):
+    """Text that is wrapped for a terminal, and that a page may wrap anew."""
+
+
+class TextPicture(str):
+    """A picture that is drawn with characters."""
+
+
 def dollars(amount: float) -> str:
     return money(to_cents("amount", amount))
 
@@ -60,9 +68,14 @@ def rules_in_words(rules: dict[str, Any]) -> list[str]:
 
 def conditions(settings: dict[str, Any]) -> list[str]:
     """List a session's bankroll, limits and unusual rules."""
-    bankroll = settings["bankroll"]
+    bankroll, visits = settings["bankroll"], settings.get("visits")
     return [
         f"{dollars(bankroll) if bankroll else 'unlimited'} bankroll",
+        *(
+            [f"{counted(visits, 'visit')} with {dollars(settings['buy_in'])} each"]
+            if visits
+            else []
+        ),
         *[f"{hours:g} hour{'s' * (hours != 1)}" for hours in [settings.get("hours")] if hours],
         *(counted(settings[key], key[:-1]) for key in ("rolls", "shooters") if settings[key]),
         *(
@@ -80,8 +93,13 @@ def heading(settings: dict[str, Any]) -> str:
     return f"{strategy_name(settings)}\n{', '.join(conditions(settings))}"
 
 
+def question_of(settings: dict[str, Any]) -> str:
+    bankroll = settings["bankroll"]
+    return f"What does this way of betting {f'do to {dollars(bankroll)}' if bankroll else 'cost'}?"
+
+
 def paragraph(text: str) -> str:
-    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
+    return Paragraph(textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False))
 
 
 def left_when_ruined(amount: float | None) -> list[str]:
@@ -90,7 +108,7 @@ def left_when_ruined(amount: float | None) -> list[str]:
     return [f"The ruined had {number(amount, '$')} left on average, too little for their next bet."]
 
 
-def text_histogram(nets: NDArray[Any], weights: NDArray[Any]) -> str:
+def text_histogram(nets: NDArray[Any], weights: NDArray[Any], noun: str = "session") -> str:
     edges, shares, below, above = rebin(nets, weights, _BARS, tail=0.005)
     starts = np.maximum(edges[:-1], nets[0])  # a bin may start below what can be lost
     places = 0 if np.all(starts == np.round(starts)) and edges[-1] % 1 == 0 else 2
@@ -106,4 +124,4 @@ def text_histogram(nets: NDArray[Any], weights: NDArray[Any]) -> str:
     for label, share in bars:
         percent = "<0.1%" if 0 < share < 5e-4 else f"{share:.1%}"
         lines.append(f"{label:>{width}} {percent:>6} {'#' * round(_BAR_WIDTH * share / tallest)}")
-    return "\n".join(["Net of a session", *map(str.rstrip, lines)])
+    return TextPicture("\n".join([f"Net of a {noun}", *map(str.rstrip, lines)]))

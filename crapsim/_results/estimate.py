@@ -215,7 +215,8 @@ def unpaired(a: Estimate, b: Estimate) -> Estimate:
         (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
         return a_low - b_high, a_high - b_low
 
-    return Estimate(a.value - b.value, a.stderr + b.stderr, None, bounds)
+    doubt = doubt_of(a) or doubt_of(b) or None
+    return Estimate(a.value - b.value, a.stderr + b.stderr, None, bounds, _doubt=doubt)
 
 
 def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:
@@ -225,20 +226,33 @@ def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:
 
 
 def _rank_bounds(
-    values: NDArray[Any], reached: NDArray[Any], slack: float, q: float, level: float
+    values: NDArray[Any],
+    reached: NDArray[Any],
+    slack: float,
+    q: float,
+    level: float,
+    below: float = 0,
 ) -> Bounds:
     n = int(reached[-1])
     reach = normal_z(level) * math.sqrt(n * q * (1 - q))
     low, high = math.floor(n * q - reach), math.ceil(n * q + reach) + 1
-    return _ranked(values, reached, low), _ranked(values, reached, high) + slack
+    return _ranked(values, reached, low) - below, _ranked(values, reached, high) + slack
 
 
 def quantile(
-    values: NDArray[Any], counts: NDArray[Any], slack: float, q: float, exact: Exact
+    values: NDArray[Any],
+    counts: NDArray[Any],
+    slack: float,
+    q: float | Fraction,
+    exact: Exact,
+    below: float = 0,
 ) -> Estimate:
-    """Estimate a quantile from order statistics. A value may be `slack` above its bin's."""
+    """Estimate a quantile from order statistics.
+
+    A value may be `slack` above its bin's, or so much `below` it.
+    """
     reached = np.cumsum(counts)
-    bounds = partial(_rank_bounds, values, reached, slack, q)
+    bounds = partial(_rank_bounds, values, reached, slack, float(q), below=below)
     low, high = bounds(0.95)
     value = _ranked(values, reached, max(1, math.ceil(Fraction(str(q)) * int(reached[-1]))))
     stderr = (high - low) / (2 * normal_z(0.95))

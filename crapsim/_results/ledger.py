@@ -3,13 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from crapsim._base.checks import flag
 from crapsim._base.errors import Disagreement
 from crapsim._base.money import Dollars, money, to_dollars
 from crapsim._results.describe import STOPS, heading
+from crapsim._results.memory_log import MemoryLog
 from crapsim._results.numbers import counted
 from crapsim._results.report import Answer, Block, Table
 from crapsim._strategy.function import Function
@@ -18,6 +20,7 @@ from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import ROLLS, SHORTFALLS, STATISTICS, TOTALS
 from crapsim._table.dice.streams import Faces
 from crapsim._table.limits import NEVER, Stop
+from crapsim._table.turn import Turn
 
 MAX_LINES = 2_000_000
 # After so many lines, find out whether the session will be too long to print.
@@ -63,6 +66,7 @@ class Ledger(Answer):
     session: int | None
     _lines: list[Line]
     _summary: dict[str, Any]
+    _memory: MemoryLog | None = None
 
     def __init__(
         self,
@@ -73,6 +77,7 @@ class Ledger(Answer):
         session: int | None = None,
         recorded: int = 0,
         watch: Watcher | None = None,
+        memory: bool = False,
     ) -> None:
         lines: list[Line] = []
 
@@ -84,7 +89,14 @@ class Ledger(Answer):
                 )
             lines.append(line)
 
-        totals = play_session(setup, dice, write, watch)
+        def see(turns: list[Turn]) -> None:
+            if watch:
+                watch(turns)
+            if log:
+                log.take(len(lines), turns)
+
+        log = MemoryLog(setup.strategy) if flag("memory", memory) else None
+        totals = play_session(setup, dice, write, see if log else watch)
         summary = {
             each.name: to_dollars(totals[each.name]) if each.is_money else totals[each.name]
             for each in STATISTICS
@@ -95,18 +107,33 @@ class Ledger(Answer):
             net=to_dollars(totals["net"]), total_rolls=totals["rolls"], seed=seed, session=session
         )
         self._set(stop=str(Stop(totals["stop"])) if totals["stop"] else None)
-        self._set(_settings=setup.settings(), _lines=lines, _summary=summary)
+        self._set(_settings=setup.settings(), _lines=lines, _summary=summary, _memory=log)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the ledger as plain data: what ``--json`` prints."""
         names = ("seed", "session", "settings", "net", "total_rolls", "stop")
         about = {name: getattr(self, name) for name in names}
+        rolls = list(map(_line_data, self._lines))
+        if log := self._memory:
+            about["first_memory"] = log.as_data(0)
+            rolls = [roll | {"memory": log.as_data(count)} for count, roll in enumerate(rolls, 1)]
         return {
             "kind": "replay",
             **about,
             **self._summary,
-            "rolls": list(map(_line_data, self._lines)),
+            "rolls": rolls,
         }
+
+    def table(self) -> dict[str, list[Any]]:
+        """Return a row for each roll, as columns that `pandas.DataFrame` takes.
+
+        They are `roll`, `die1`, `die2`, `total`, `point` (0 if it is off), `up` (the dollars
+        on the layout), `cash`, `net`, `run_out`, and as text `bets` and `decisions`. With
+        ``memory=True``, each key of the memory has a column too, with its value after that roll.
+        """
+        rows = [_row(count, line) for count, line in enumerate(self._lines, 1)]
+        columns = {name: [row[place] for row in rows] for place, name in enumerate(_Row._fields)}
+        return columns | (self._memory.columns(len(rows)) if self._memory else {})
 
     def _blocks(self) -> list[Block]:
         rows = [
@@ -118,10 +145,12 @@ class Ledger(Answer):
                 money(line.net, signed=True),
                 ", ".join(map(str, line.bets)),
                 ", ".join(map(str, line.decisions)),
+                *([self._memory.in_words(count)] if self._memory else []),
             )
             for count, line in enumerate(self._lines, 1)
         ]
         header = ("roll", "dice", "point", "cash", "net", "bets up", "wins and losses")
+        changes = ("memory after the roll",) * bool(self._memory)
         net = money(self._lines[-1].net if self._lines else 0, signed=True)
         ending = f"the player {STOPS[self.stop]}" if self.stop else "the dice ended"
         if self.stop == str(Stop.RUIN) and (left := self._settings["bankroll"] + self.net):
@@ -140,7 +169,33 @@ class Ledger(Answer):
         if self._summary["unused_rolls"]:
             notes.append(f"{counted(self._summary['unused_rolls'], 'recorded roll')} went unused.")
         source = "" if self.seed is None else f"\nsession {self.session} of seed {self.seed}"
-        return [heading(self._settings) + source, Table(header, rows, "<>>>><<"), "\n".join(notes)]
+        if self._memory and (first := self._memory.in_words(0)):
+            source += f"\nmemory before the first roll: {first}"
+        table = Table(header + changes, rows, "<>>>><<" + "<" * len(changes))
+        return [heading(self._settings) + source, table, "\n".join(notes)]
+
+
+class _Row(NamedTuple):
+    roll: int
+    die1: int | None
+    die2: int | None
+    total: int
+    point: int
+    up: Dollars
+    cash: Dollars
+    net: Dollars
+    run_out: bool
+    bets: str
+    decisions: str
+
+
+def _row(count: int, line: Line) -> _Row:
+    die1, die2 = line.roll if line.roll[1:] else (None, None)
+    cents = sum(wager.stake + wager.odds for wager in line.bets), line.cash, line.net
+    up, cash, net = map(to_dollars, cents)
+    bets, decisions = (", ".join(map(str, each)) for each in (line.bets, line.decisions))
+    total, point = sum(line.roll), line.point
+    return _Row(count, die1, die2, total, point, up, cash, net, line.running_out, bets, decisions)
 
 
 def _line_data(line: Line) -> dict[str, Any]:

@@ -3,6 +3,10 @@
 import math
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from crapsim._base.money import to_cents
 from crapsim._results import estimate, tails
@@ -46,19 +50,26 @@ class Means:
         wagered = Binned.by_size(self.tally["wagered_sizes"])
         return tails.far_above_median(wagered, 100 * most) >= _NEAR_THE_MAXIMUM
 
-    def _doubt(self, name: str) -> str:
-        if self._saw_the_largest_stakes:
+    @cached_property
+    def _doubt_of_stakes(self) -> str:
+        if self._saw_the_largest_stakes or not self._stakes_are_heavy:
             return ""
-        if self._stakes_are_heavy:
-            rolls = Binned.by_value(self.tally["rolls_histogram"], 1)
-            return LONG if tails.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
+        rolls = Binned.by_value(self.tally["rolls_histogram"], 1)
+        return LONG if tails.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
+
+    def _rests_on_few(self, name: str) -> bool:
         if f"{name}_histogram" in self.tally:
             values = Binned.by_value(self.tally[f"{name}_histogram"], self.chip)
         elif f"{name}_sizes" in self.tally:
             values = Binned.by_size(self.tally[f"{name}_sizes"])
         else:
+            return False
+        return tails.rests_on_few(values, *self._sums(name))
+
+    def _doubt(self, name: str) -> str:
+        if self._saw_the_largest_stakes:
             return ""
-        return RARE * tails.rests_on_few(values, *self._sums(name))
+        return self._doubt_of_stakes or RARE * self._rests_on_few(name)
 
     def of(self, statistic: Statistic) -> Estimate | None:
         """Estimate the mean of a statistic that is never negative, if it was recorded."""
@@ -75,14 +86,37 @@ class Means:
         return within(net, -bankroll) if bankroll and net.value >= -bankroll else net
 
     @cached_property
+    def _missed_a_jackpot(self) -> bool:
+        """One that no session has hit shows only in the expected net."""
+        if not (other := self.expected):
+            return False
+        mean = estimate.mean(*self._sums("net"), per=100)
+        reach = math.hypot(*(each.stderr * self._widening for each in (mean, other)))
+        return abs(mean.value - other.value) > _TOO_FAR_APART * reach
+
+    @cached_property
     def net(self) -> Estimate:
-        mean, doubt = estimate.mean(*self._sums("net"), self._truth, 100), self._doubt("net")
-        if not doubt and (other := self.expected):
-            # A jackpot that no session has hit shows only in the expected net.
-            gap = abs(mean.value - other.value)
-            reach = math.hypot(*(each.stderr * self._widening for each in (mean, other)))
-            doubt = RARE * (gap > _TOO_FAR_APART * reach)
-        return judged(self._above_ruin(mean), doubt)
+        mean = self._above_ruin(estimate.mean(*self._sums("net"), self._truth, 100))
+        return judged(mean, self._doubt("net") or RARE * self._missed_a_jackpot)
+
+    def of_values(
+        self, values: NDArray[Any], counts: NDArray[Any], truth: float | None
+    ) -> Estimate:
+        """Estimate the mean of a function of the net, from its value at each net."""
+        if values.dtype == bool:
+            return estimate.rate(int(counts[values].sum()), self.n, truth)
+        # Scaled and centred, no square can overflow or cancel out.
+        scale, n = float(np.abs(values.astype(float)).max()) or 1.0, self.n
+        centre = math.fsum(counts * (values / scale)) / n
+        apart = values / scale - centre if np.ptp(values) else np.zeros(len(values))
+        squares = math.fsum(counts * apart**2)
+        stderr = math.sqrt(squares / (n * (n - 1))) * scale if n > 1 else math.nan
+        is_rare = tails.rests_on_few(Binned(apart, apart, counts), 0, squares, n)
+        # What is excused in the net is excused here.
+        is_rare &= not (self._saw_the_largest_stakes and self._rests_on_few("net"))
+        is_unseen = not squares and len(values) > 1
+        doubt = self._doubt_of_stakes or RARE * (is_rare or is_unseen or self._missed_a_jackpot)
+        return judged(estimate.normal(centre * scale, stderr, n, truth), doubt)
 
     @property
     def _widening(self) -> float:

@@ -1,21 +1,33 @@
 """What a comparison shows of each strategy, and can rank by."""
 
+from typing import NamedTuple
+
 from crapsim._results.estimate import Estimate
 from crapsim._results.sessions import SessionsResult
 
-# What strategies can be ranked by: a heading, a unit, and whether more is better.
+
+class Measure(NamedTuple):
+    heading: str
+    unit: str
+    more_is_better: bool = True
+    is_paired: bool = True  # whether differences are taken session by session
+
+
 RANKINGS = {
-    "mean_net": ("mean net", "$", True),
-    "ahead": ("ahead", "%", True),
-    "ruined": ("ruined", "%", False),
-    "reached_goal": ("reached goal", "%", True),
-    "median": ("median net", "$", True),
+    "mean_net": Measure("mean net", "$"),
+    "ahead": Measure("ahead", "%"),
+    "ruined": Measure("ruined", "%", more_is_better=False),
+    "reached_goal": Measure("reached goal", "%"),
+    "median": Measure("median net", "$", is_paired=False),
+    "rolls": Measure("mean rolls", "", is_paired=False),
 }
-MEASURES = {"expected_net": ("expected net", "$", True), **RANKINGS}
+MEASURES = {"expected_net": Measure("expected net", "$"), **RANKINGS}
 # The setting without which an event cannot happen.
 NEEDS = {"ruined": "bankroll", "reached_goal": "goal"}
 
 
 def measure(result: SessionsResult, name: str) -> Estimate:
-    measured: Estimate = result.quantile(0.5) if name == "median" else getattr(result, name)
+    if name == "median":
+        return result.quantile(0.5)
+    measured: Estimate = getattr(result, "mean_rolls" if name == "rolls" else name)
     return measured

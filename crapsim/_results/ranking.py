@@ -9,7 +9,7 @@ from crapsim._results import cautions
 from crapsim._results.cautions import Settings
 from crapsim._results.describe import paragraph, strategy_name
 from crapsim._results.estimate import Estimate, doubt_of
-from crapsim._results.measures import MEASURES, measure
+from crapsim._results.measures import MEASURES, Measure, measure
 from crapsim._results.numbers import (
     UNRELIABLE,
     counted,
@@ -44,6 +44,9 @@ class Compared(Protocol):
     def ranking(self) -> tuple[int, ...]: ...
     @property
     def _lead(self) -> str: ...
+    @property
+    def _lead_measure(self) -> Measure: ...
+    def _measured(self, index: int, name: str) -> Estimate: ...
     def _events(self) -> list[str]: ...
     def _gap(self, a: int, b: int) -> Estimate: ...
     def _heading(self) -> str: ...
@@ -55,7 +58,7 @@ class Ranking:
         self._of, self._order, self._lead = comparison, comparison.ranking, comparison._lead
         self._results, self._labels = comparison.strategies, comparison.labels
         self._settings: list[Settings] = comparison._settings["strategies"]
-        self._name, self._unit, _ = MEASURES[self._lead]
+        self._name, self._unit = comparison._lead_measure.heading, comparison._lead_measure.unit
         measures = ["expected_net"] * bool(self._results[0].expected_net)
         measures += ["mean_net", "median", *comparison._events()]
         self._others = [other for other in measures if other != self._lead]
@@ -64,8 +67,8 @@ class Ranking:
         of, results, settings = self._of, self._results, self._settings
         gaps = {(i, j): of._gap(self._order[i - 1], self._order[j - 1]) for i, j in self._pairs()}
         shown = [
-            (measure(result, name), own)
-            for result, own in zip(results, settings, strict=True)
+            (of._measured(index, name), own)
+            for index, own in enumerate(settings)
             for name in (self._lead, *self._others)
         ]
         # A difference can rest on rare sessions though neither of its strategies does.
@@ -82,6 +85,7 @@ class Ranking:
             *dict.fromkeys(text for solution in solutions for text in solution._about_the_cut()),
             *self._about_the_first_row(),
             *self._about_ruin(),
+            *self._by_bet(),
             *cautions.about_an_old_goal(settings, of._record.walk_away_goal),
         ]
 
@@ -92,8 +96,8 @@ class Ranking:
             if len(label) > _LONGEST_LABEL:
                 in_full.append(f"{rank}. {label}")
                 label = shortened(self._labels[index], _LONGEST_LABEL)
-            lead = measure(result, self._lead)
-            rest = [(measure(result, other), MEASURES[other][1]) for other in self._others]
+            lead = self._of._measured(index, self._lead)
+            rest = [(measure(result, other), MEASURES[other].unit) for other in self._others]
             places = places_for(lead, unit)
             cells = [f"{UNRELIABLE} " * (not x.reliable) + figure(x, its) for x, its in rest]
             rows.append(
@@ -103,8 +107,18 @@ class Ranking:
                 cut = result.exact.error_bound
                 cells = [exact_figure(x, its, 2, cut) for x, its in rest]
                 rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
-        header = ["", self._name, "95% interval", *(MEASURES[other][0] for other in self._others)]
+        header = [
+            "",
+            self._name,
+            "95% interval",
+            *(MEASURES[other].heading for other in self._others),
+        ]
         return [Table(header, rows), *["\n".join(["In full:", *in_full])] * bool(in_full)]
+
+    def _by_bet(self) -> Iterable[Block]:
+        for rank, index in enumerate(self._order, 1):
+            title = f"{rank}. {shortened(self._labels[index], _LONGEST_LABEL)}"
+            yield from self._results[index]._by_bet_blocks(title)[:1]
 
     def _shown_label(self, index: int) -> str:
         """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""
@@ -136,7 +150,7 @@ class Ranking:
 
     def _about_the_first_row(self) -> list[str]:
         """Among strategies that are nearly equal, luck decides which comes first."""
-        leads = {index: measure(self._results[index], self._lead) for index in self._order}
+        leads = {index: self._of._measured(index, self._lead) for index in self._order}
         first = leads[best := self._order[0]]
         close = [
             index

@@ -3,32 +3,29 @@
 import math
 import pickle
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._base.checks import between, one_of
-from crapsim._base.money import to_dollars
+from crapsim._base.checks import one_of
 from crapsim._results import cautions, estimate
-from crapsim._results.base import Simulated, read_only
 from crapsim._results.describe import (
     QUANTILES,
     STOPS,
     heading,
     left_when_ruined,
     paragraph,
+    question_of,
     text_histogram,
 )
 from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
-from crapsim._results.means import Means
-from crapsim._results.numbers import chance, counted, figure, interval, number
+from crapsim._results.money import Counts, MoneyResult, counts_as_data
+from crapsim._results.numbers import chance, figure, interval, number
+from crapsim._results.pages.calls import call_of
 from crapsim._results.plots.sessions import (
-    NetMarks,
-    draw_net,
     draw_outlay,
     draw_paths,
     draw_survival,
@@ -41,27 +38,18 @@ from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic
 from crapsim._strategy.trials import session_rolls
-from crapsim._table.limits import DEFAULT_PACE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _AVERAGED = [each for each in STATISTICS if each.label and each.name != "net"]
 _SPREAD = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}
-PLOTS = ("net", "paths", "survival", "outlay")
+PLOTS = ("net", "paths", "survival", "outlay", "by-bet")
 
 _PATHS, _PATH_ROLLS = 300, 1000
 
 
-class Counts(NamedTuple):
-    """How many sessions had each value, or one in the bin that starts at it."""
-
-    values: NDArray[Any]
-    counts: NDArray[np.int64]
-    bin_width: float | None  # None while every value is exact
-
-
-class SessionsResult(Simulated):
+class SessionsResult(MoneyResult):
     """Casino sessions. Amounts are dollars.
 
     Attributes
@@ -86,6 +74,9 @@ class SessionsResult(Simulated):
     stop_reasons : dict of Estimate
     skipped, reduced, clipped : int
         How many bets were so changed, over all sessions.
+    by_bet : list of dict, or None
+        If the run had ``by_bet=True``: for each `bet`, the means of `wagered`, `expected_net` and
+        the times that it was `decided`, and `average_up`, the dollars on it at an average roll.
     exact : Solution or None
         The exact answer, if the run had ``exact=True``.
     """
@@ -126,68 +117,15 @@ class SessionsResult(Simulated):
                 setup = dumps(setup, setup.user_code())
             except TypeError:
                 setup = b""
-        return {k: v for k, v in vars(self).items() if k != "_means"} | {"_setup": setup}
-
-    @cached_property
-    def _means(self) -> Means:
-        return Means(self._record, getattr(self.exact, "mean_net", None))
-
-    def _no_bet(self, name: str | None = None) -> str | None:
-        """Say why no session made a bet, if none did."""
-        if self._count("outlay"):
-            return None
-        return cautions.why_no_bet(
-            name, bool(self._count("ruined")), bool(self._count("stop_left"))
-        )
+        return super().__getstate__() | {"_setup": setup}
 
     @property
-    def _left_when_ruined(self) -> float | None:
-        ruined, tally = self._count("ruined"), self._record.tally
-        if not ruined or "ruined_net" not in tally:
-            return None
-        return float(self._settings["bankroll"] + tally["ruined_net"] / ruined / 100)
-
-    def _rate(self, name: str) -> Estimate:
-        return estimate.rate(self._count(name), self.n, getattr(self.exact, name, None))
-
-    @property
-    def mean_net(self) -> Estimate:
-        return self._means.net
-
-    @property
-    def expected_net(self) -> Estimate | None:
-        return self._means.expected
-
-    @property
-    def cost_per_hour(self) -> Estimate | None:
-        return self._means.cost_per_hour(getattr(self.exact, "mean_rolls", None))
-
-    @property
-    def std_net(self) -> float:
-        return estimate.deviation(self._count("net"), self._count("net_squared"), self.n) / 100
-
-    @property
-    def ahead(self) -> Estimate:
-        return self._rate("ahead")
-
-    @property
-    def ruined(self) -> Estimate:
-        return self._rate("ruined")
+    def _truth(self) -> Solution | None:
+        return self.exact
 
     @property
     def reached_goal(self) -> Estimate:
         return self._rate("reached_goal")
-
-    @property
-    def total_rolls(self) -> int:
-        return self._count("rolls")
-
-    @property
-    def mean_rolls(self) -> Estimate:
-        sums = self.total_rolls, self._count("rolls_squared"), self.n
-        most = None if self._settings["run_out"] else self._settings["rolls"]
-        mean = estimate.mean(*sums, getattr(self.exact, "mean_rolls", None))
-        return estimate.within(mean, 0, most or math.inf)
 
     @property
     def _spread(self) -> dict[str, Statistic]:
@@ -223,17 +161,13 @@ class SessionsResult(Simulated):
             None up to 32,768 distinct values. Beyond that, `values` are the lower
             edges of bins this wide.
         """
+        return self._counts(of)
+
+    def _counts(self, of: str) -> Counts:
         one_of("of", of, tuple(_SPREAD))
         if of not in self._spread:
             raise ValueError(f"{of} was not recorded by the release that began this run")
-        histogram = self._record.tally[f"{of}_histogram"]
-        counts, width = read_only(histogram.counts), 1 << histogram.shift
-        if not _SPREAD[of].is_money:
-            return Counts(histogram.bins * width, counts, width if histogram.shift else None)
-        width *= self._means.chip
-        return Counts(
-            histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
-        )
+        return super()._counts(of)
 
     def quantile(self, q: float, of: str = "net") -> Estimate:
         """Estimate the value at or below which a share `q` of sessions fall.
@@ -241,10 +175,7 @@ class SessionsResult(Simulated):
         ``quantile(0.95, "outlay")`` of a run with an unlimited bankroll is the
         bankroll that covers 95% of sessions.
         """
-        q = between("q", q, 0, 1)
-        values, counts, width = self.distribution(of)
-        truth = self.exact.quantile(q) if self.exact and of == "net" else None
-        return estimate.quantile(values, counts, width or 0, q, truth)
+        return self._quantile(q, of)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""
@@ -258,10 +189,7 @@ class SessionsResult(Simulated):
             "quantiles": {
                 of: {str(q): self.quantile(q, of).to_dict() for q in QUANTILES} for of in spreads
             },
-            "distributions": {
-                of: {"values": values.tolist(), "counts": counts.tolist(), "bin_width": width}
-                for of, (values, counts, width) in spreads.items()
-            },
+            "distributions": {of: counts_as_data(counts) for of, counts in spreads.items()},
         }
 
     def _playable(self) -> Setup:
@@ -282,28 +210,31 @@ class SessionsResult(Simulated):
             setup = replace(setup, limits=replace(setup.limits, walk_away_goal=False))
         return setup
 
-    def replay(self, index: int) -> Ledger:
-        """Play session `index`, counted from 0, on the reference. It prints as a ledger."""
+    def replay(self, index: int, *, memory: bool = False) -> Ledger:
+        """Play session `index`, counted from 0, on the reference. It prints as a ledger.
+
+        `memory` is as in `crapsim.replay`.
+        """
         seed, index = self._stream_seed(), self._trial(index)
         setup = self._playable()
-        return Ledger(setup, session_rolls(seed, index, setup), seed=seed, session=index)
+        return Ledger(
+            setup, session_rolls(seed, index, setup), seed=seed, session=index, memory=memory
+        )
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "net") -> "Axes":
         """Draw the sessions, and return the Axes.
 
         Parameters
         ----------
-        kind : {"net", "paths", "survival", "outlay"}
+        kind : {"net", "paths", "survival", "outlay", "by-bet"}
             The distribution of net, under the exact one if the run had ``exact=True``;
             a fan of the first 300 bankroll paths; the share still playing; or the share of
             sessions that each bankroll would have covered, which only a run with no bankroll
-            can show. With one, it is the spread of the outlay.
+            can show. With one, it is the spread of the outlay. The last is the expected loss on
+            each bet, if the run had ``by_bet=True``.
         """
         one_of("kind", kind, PLOTS)
-        title = f"{heading(self._settings)}\n{self._origin()}" + ", with no bet made" * bool(
-            self._no_bet()
-        )
-        bankroll = self._settings["bankroll"]
+        title, bankroll = self._title(), self._settings["bankroll"]
         ruined = figure(self.ruined, "%", 1) if bankroll else None
         if kind == "survival":
             return draw_survival(ax, [("", *self.distribution("rolls")[:2])], title)
@@ -311,17 +242,7 @@ class SessionsResult(Simulated):
             return draw_outlay(ax, *self.distribution("outlay"), bankroll, ruined, title)
         if kind == "paths":
             return draw_paths(ax, self._paths(), bankroll, title)
-        truth = (self.exact.net, self.exact.probability) if self.exact else None
-        mean = number(self.mean_net.value, "$") + ", unreliable" * (not self.mean_net.reliable)
-        left = self._left_when_ruined
-        marks = NetMarks(
-            self.mean_net.value,
-            mean,
-            figure(self.ahead, "%", 1),
-            ruined,
-            None if left is None else left - bankroll,
-        )
-        return draw_net(ax, self.distribution()[:2], truth, marks, title)
+        return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
 
     def _paths(self) -> NDArray[np.float64]:
         """Return the first sessions' net after each roll; one that has ended stays level."""
@@ -337,15 +258,7 @@ class SessionsResult(Simulated):
         return paths / 100
 
     def _blocks(self) -> list[Block]:
-        settings = self._settings
-        pace = (settings.get("pace") or DEFAULT_PACE) if self.cost_per_hour else None
-        money = [
-            ("Expected net", self.expected_net),
-            ("Mean net", self.mean_net),
-            ("Cost per hour", self.cost_per_hour),
-        ]
-        rows = [(label, each, "$") for label, each in money if each]
-        rows += [("Ahead", self.ahead, "%")]
+        settings, rows = self._settings, [*self._money_rows(), ("Ahead", self.ahead, "%")]
         rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
         rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
         rows += [
@@ -357,33 +270,28 @@ class SessionsResult(Simulated):
             f"{heading(settings)}\n{self._origin()}",
             *([paragraph(no_bet)] if (no_bet := self._no_bet()) else []),
             estimates(rows, self.exact.error_bound if self.exact else 0),
-            cautions.about_the_means([(self.expected_net, self.mean_net)], pace),
-            *cautions.unreliable(((each, settings) for _, each, _ in rows), bool(self.exact)),
-            *cautions.about_few_sessions(self.n),
-            *(self.exact._about_the_cut() if self.exact else []),
+            *self._cautions(rows),
+            *self._by_bet_blocks(),
             self._quantile_table(),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
             *cautions.about_an_old_goal([settings], self._record.walk_away_goal),
         ]
 
-    def _places(self) -> int:
-        return 2 if self._means.chip % 100 else 0
-
     def _quantile_table(self) -> Table:
-        rows = []
-        for of, each in self._spread.items():
-            unit, places = ("$", self._places()) if each.is_money else ("", 0)
-            quantiles = [self.quantile(q, of) for q in QUANTILES]
-            rows.append([each.label, *(number(q.value, unit, places) for q in quantiles)])
-            if of == "net":
-                margins = (max(q.high - q.value, q.value - q.low) for q in quantiles)
-                rows.append(
-                    ["  give or take", *(number(margin, unit, places) for margin in margins)]
-                )
-            if of == "net" and self.exact:
-                rows.append(["  exact", *(number(q.exact, unit, places) for q in quantiles)])
+        rows = [row for of, x in self._spread.items() for row in self._quantile_rows(of, x.label)]
         return Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], rows)
+
+    def _question(self) -> str:
+        return question_of(self._settings)
+
+    def _picture_kinds(self) -> list[str]:
+        has_outlay = not self._settings["bankroll"] and "outlay" in self._spread
+        return ["net", *["by-bet"] * bool(self.by_bet), "survival", *["outlay"] * has_outlay]
+
+    def _call(self) -> str:
+        more = {"exact": bool(self.exact), "seed": self.seed}
+        return call_of("simulate_sessions", self._settings | more, self.n)
 
     def _notes(self) -> list[str]:
         shares = self.stop_reasons.items()
@@ -398,10 +306,7 @@ class SessionsResult(Simulated):
         if self._settings["bankroll"] is None and cover.value and cover.high < math.inf:
             enough, bounds = number(cover.value, "$", places), interval(cover, "$", places)
             notes.append(f"A bankroll of {enough} ({bounds}) covers 95% of sessions.")
-        for name in SHORTFALLS:
-            if count := self._count(name):
-                share = chance(self._rate(f"{name}_sessions").value)
-                notes.append(f"Bets were {name} {counted(count, 'time')}, in {share} of sessions.")
+        notes += self._shortfalls()
         for of, each in self._spread.items():
             if width := self.distribution(of).bin_width:
                 notes.append(f"{each.label} is counted in bins of {'$' * each.is_money}{width:,}.")

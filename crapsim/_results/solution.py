@@ -16,11 +16,15 @@ from crapsim._results.describe import (
     heading,
     left_when_ruined,
     paragraph,
+    question_of,
     text_histogram,
 )
+from crapsim._results.functions import OfTheNet, values_of
 from crapsim._results.numbers import chance, number
+from crapsim._results.pages.calls import call_of
+from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.sessions import NetMarks, draw_net
-from crapsim._results.report import Answer, Block, Table
+from crapsim._results.report import Block, Table
 from crapsim._table.limits import Stop
 
 if TYPE_CHECKING:
@@ -28,10 +32,18 @@ if TYPE_CHECKING:
 
     from crapsim._exact.sparse import Solved
 
+TOLERANCE = 1e-9
+
 _SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"}
 
 
-class Solution(Answer):
+def lowest_reaching(values: NDArray[np.int64], chances: NDArray[np.float64], q: float) -> int:
+    """Return the lowest value at or below which lies a share `q` of the chances."""
+    reached = np.cumsum(chances)
+    return int(values[np.searchsorted(reached, q * reached[-1] * (1 - 1e-12))])
+
+
+class Solution(Shareable):
     """The exact distribution of a session. Amounts are dollars.
 
     Attributes
@@ -56,6 +68,7 @@ class Solution(Answer):
     error_bound: float
     _solved: "Solved"
     _walk_away_goal = False  # in pickles of releases up to 1.1.0
+    _tolerance = TOLERANCE  # likewise
 
     _reported = (
         "mean_net",
@@ -67,11 +80,11 @@ class Solution(Answer):
         "error_bound",
     )
 
-    def __init__(self, solved: "Solved", settings: dict[str, Any]) -> None:
+    def __init__(self, solved: "Solved", settings: dict[str, Any], tolerance: float) -> None:
         self._set(
             _solved=solved, _settings=settings, mean_rolls=solved.mean_rolls, error_bound=solved.cut
         )
-        self._set(_walk_away_goal=True)
+        self._set(_walk_away_goal=True, _tolerance=tolerance)
         net, shares = self.net, self.probability
         mean = float(np.average(net, weights=shares))
         self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=shares)))
@@ -94,9 +107,16 @@ class Solution(Answer):
 
     def quantile(self, q: float) -> Dollars:
         """Return the lowest net at or below which a share `q` of sessions end."""
-        reached = np.cumsum(self.probability)
-        wanted = between("q", q, 0, 1) * reached[-1] * (1 - 1e-12)
-        return to_dollars(int(self._solved.nets[np.searchsorted(reached, wanted)]))
+        return to_dollars(
+            lowest_reaching(self._solved.nets, self.probability, between("q", q, 0, 1))
+        )
+
+    def mean_of(self, function: OfTheNet) -> float:
+        """Return the mean of any measure of the net. See `SessionsResult.mean_of`.
+
+        Like `mean_net`, it leaves out the very rare outcomes that were cut off.
+        """
+        return float(np.average(values_of(function, self.net), weights=self.probability))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the solution as plain data: what ``--json`` prints."""
@@ -132,6 +152,16 @@ class Solution(Answer):
             None if left is None else left - bankroll,
         )
         return draw_net(ax, None, (self.net, self.probability), marks, title)
+
+    def _question(self) -> str:
+        return question_of(self._settings)
+
+    def _picture_kinds(self) -> list[str]:
+        return ["net"]
+
+    def _call(self) -> str:
+        more = {"tolerance": None if self._tolerance == TOLERANCE else self._tolerance}
+        return call_of("exact.sessions", self._settings | more)
 
     def _about_the_cut(self) -> list[str]:
         """Warn where an outcome as large as any that was kept could be worth half a cent."""

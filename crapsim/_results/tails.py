@@ -57,7 +57,7 @@ def far_above_median(sizes: Binned, distance: float) -> int:
     return int(sizes.counts[sizes.lows >= median + distance].sum())
 
 
-def rests_on_few(values: Binned, total: int, squares: int, n: int) -> bool:
+def rests_on_few(values: Binned, total: int, squares: float, n: int) -> bool:
     """Say whether nearly all of a sample's variance comes from a few rare sessions.
 
     Their effective number is (sum of d^2)^2 / (sum of d^4), for distances d from the mean.

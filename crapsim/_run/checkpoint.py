@@ -13,7 +13,7 @@ from crapsim._base.files import read_text, replacing
 from crapsim._base.intervals import wilson
 from crapsim._run.behaviour import change_since, goal_change
 from crapsim._run.job import Job, Record
-from crapsim._run.tally import Histogram
+from crapsim._run.tally import Histogram, from_data
 
 FORMAT = 3
 SAVE_SECONDS = 2.0
@@ -58,9 +58,7 @@ def read(path: Path) -> Record:
         if _checksum(data["run"]) != data["sha256"]:
             raise damaged
         record = Record(**data["run"])
-        tally = {
-            k: v if isinstance(v, int) else Histogram.from_data(v) for k, v in record.tally.items()
-        }
+        tally = {name: from_data(value) for name, value in record.tally.items()}
         marks = tuple((int(n), str(digest)) for n, digest in record.marks)
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         raise damaged from None

@@ -1,12 +1,13 @@
 """The options that every simulation shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from crapsim._base.checks import between, flag, whole
 from crapsim._base.files import PathLike, as_path
-from crapsim._run.job import Job
+from crapsim._run.job import Job, Record
 from crapsim._run.plan import MIN_PRECISION
 from crapsim._run.workers import check_workers
 from crapsim._table.dice.seeds import Seed, resolve_seed
@@ -21,6 +22,7 @@ class Options:
     keep: bool
     precision: float | None
     checkpoint: Path | None
+    watch: Callable[[Record], None] | None = None  # sees the run grow, and may raise to stop it
 
 
 def check_options(

@@ -141,6 +141,8 @@ class _Run:
         self.record = replace(self.record, n=stop, tally=tally, marks=marks)
         for notice in chunk.notices:
             self._warn(notice)
+        if self._options.watch:
+            self._options.watch(self.record)
 
     def _warn(self, notice: str) -> None:
         if notice not in self._notices:

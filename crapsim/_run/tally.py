@@ -69,7 +69,23 @@ def _fitted(bins: Integers, counts: Integers, shift: int) -> Histogram:
         bins, shift = bins >> 1, shift + 1
 
 
-Tally = dict[str, Any]  # each value an int or a Histogram
+class NamedSums(dict[str, int]):
+    """Sums whose names show only in play. One that is missing is zero."""
+
+    def __add__(self, other: "NamedSums") -> "NamedSums":
+        sums = ((name, self.get(name, 0) + other.get(name, 0)) for name in sorted({*self, *other}))
+        return NamedSums((name, total) for name, total in sums if total)
+
+
+Tally = dict[str, Any]  # each value an int, a `Histogram` or `NamedSums`
+
+
+def from_data(value: Any) -> int | Histogram | NamedSums:
+    if isinstance(value, int):
+        return value
+    if "bins" in value:
+        return Histogram.from_data(value)
+    return NamedSums((name, int(total)) for name, total in value.items())
 
 
 def merge(left: Tally, right: Tally) -> Tally:

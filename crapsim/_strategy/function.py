@@ -50,7 +50,7 @@ class Function:
                     f"it returned {shown(returned)}; make bets by calling player.bet or "
                     "player.keep, and return nothing"
                 )
-            memory = freeze(player.memory, "player.memory")
+            turn.memory = memory = freeze(player.memory, "player.memory")
         except MoneyOverflow:
             raise
         except (Exception, SystemExit) as error:

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._strategy.account import Account, Bookkeeper
 from crapsim._strategy.compose import Part
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import HIGHEST, NAMES, PER_ROLL, PER_TURN, Position, Totals
@@ -43,6 +44,7 @@ class Session:
         self.house, self.limits, self.ends = setup.house, setup.limits, setup.limits.ends()
         self.parts, self.expectation = parts or setup.strategy.parts, setup.expectation
         self.watch = watch
+        self.books = Bookkeeper(self.house, self.expectation) if setup.by_bet else None
         self.caps: dict[str, int] | None = None  # see `Turn`
         self.totals: Totals = dict.fromkeys(NAMES, 0)
         self.point = self.seven_outs = self.peak = self.on_layout = 0
@@ -61,6 +63,8 @@ class Session:
             self.layouts[index] = settled.layout
             self.last[index] = last_roll(point, throw, settled.decisions)
             totals["expected"] += self.expectation.of_roll(point, layout)
+            if self.books is not None:
+                self.books.roll(point, layout, settled.decisions)
             for name, count in PER_ROLL:
                 totals[name] += count(settled)
         totals["rolls"] += 1 if throw.total else 0
@@ -123,6 +127,8 @@ class Session:
             before, after = turn.at_first, turn.layout
             self.totals["expected"] += self.expectation.of_change(self.point, before, after)
             self.layouts[index] = after
+            if self.books is not None:
+                self.books.change(self.point, before, after)
             for name, count in PER_TURN:
                 self.totals[name] += count(turn)
 
@@ -131,6 +137,8 @@ class Session:
         for index, before in enumerate(self.layouts):
             self.layouts[index] = after = left_up(self.limits, before, at_goal)
             self.totals["expected"] += self.expectation.of_closing(self.point, before, after)
+            if self.books is not None:
+                self.books.change(self.point, before, after)
 
     @property
     def is_over(self) -> bool:
@@ -140,6 +148,7 @@ class Session:
         twin = object.__new__(Session)
         changing = ("totals", "layouts", "memories", "last")
         vars(twin).update(vars(self), **{name: vars(self)[name].copy() for name in changing})
+        twin.books = self.books and self.books.copy()
         return twin
 
 
@@ -148,10 +157,12 @@ def play_session(
     dice: Iterator[Faces],
     write: Callable[[Line], None] | None = None,
     watch: Watcher | None = None,
+    account: Account | None = None,
 ) -> Totals:
     """Play until the session or the dice end, passing each roll's line to `write`.
 
-    `watch` sees every part's turn, with notes on what it asked.
+    `watch` sees every part's turn, with notes on what it asked. The session is posted to `account`,
+    if its setup is by bet.
     """
     session = Session(setup, watch=watch)
     totals, roll = session.totals, next(dice, None)
@@ -165,4 +176,6 @@ def play_session(
             write(Line(roll, point, bets, decisions, cash, totals["net"], totals["stop"] > 0))
         roll = next(dice, None)
         session.bet_or_stop(roll is not None)
+    if account and session.books:
+        account.post(session.books.take())
     return totals

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from crapsim._base.checks import flag
 from crapsim._base.money import to_cents, to_dollars
 from crapsim._strategy.catalogue import DEFAULT_UNIT
 from crapsim._strategy.compose import Strategy, as_strategy
@@ -33,6 +34,7 @@ class Setup:
     house: House
     limits: Limits
     bias: Bias | None = None
+    by_bet: bool = False  # whether sessions keep an account by bet
 
     @property
     def dice(self) -> Dice:
@@ -66,6 +68,7 @@ class Setup:
             **self.limits.settings(),
             "rules": self.house.settings(),
             **bias_setting(self.bias),
+            **({"by_bet": True} if self.by_bet else {}),
         }
 
     def require_an_end(self) -> None:
@@ -94,12 +97,13 @@ def make_setup(
     unit: object = None,
     rules: RulesLike = None,
     bias: BiasLike = None,
+    by_bet: object = False,
     **limits: object,
 ) -> Setup:
     cents, bias = None if unit is None else to_cents("unit", unit), as_bias(bias)
     house = house_for(rules, two_dice(bias))
     parts = as_strategy(strategy, cents, house.own_names)
-    setup = Setup(parts, cents, house, check_limits(**limits), bias)
+    setup = Setup(parts, cents, house, check_limits(**limits), bias, flag("by_bet", by_bet))
     for part in setup.strategy.parts:
         if isinstance(part, Standing):
             part.check(house)

@@ -59,6 +59,7 @@ class Turn:
         self.caps: dict[str, int] | None = None  # how far a state table follows each counter
         # What the strategy did and asked, if warnings need it.
         self.notes: set[tuple[str, Spot]] | None = None
+        self.memory: Any = ()  # a function's, frozen, once it has had this turn
 
     @property
     def layout(self) -> Layout:

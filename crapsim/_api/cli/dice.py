@@ -11,7 +11,7 @@ from crapsim._api.cli.output import check_files, deliver, tell
 from crapsim._api.logs.read import Log, read_log
 from crapsim._base.checks import shown
 from crapsim._results.fairness import Fairness
-from crapsim._table.dice.arrays import weights_of
+from crapsim._table.dice.arrays import as_dice, weights_of
 from crapsim._table.dice.bias import Bias
 
 
@@ -36,7 +36,21 @@ def check_log_flags(args: Namespace) -> None:
         raise ValueError("--dice gives the rolls, so it cannot go with --bias")
 
 
+def _typed_rolls(text: str) -> NDArray[np.uint8]:
+    rolls = [roll.split("-") for roll in text.replace(",", " ").split()]
+    if {len(roll) for roll in rolls} not in ({1}, {2}) or not all(map(all, rolls)):
+        raise ValueError(
+            f"--dice must be all totals, as in 6,8,5, or all faces, as in 3-3,4-4, "
+            f"not {shown(text)}"
+        )
+    return as_dice([[*map(int, roll)] if roll[1:] else int(*roll) for roll in rolls])
+
+
 def recorded_rolls(args: Namespace) -> NDArray[np.uint8]:
+    if re.fullmatch(r"[-,\s]*\d[-\d,\s]*", args.dice, re.ASCII) and not os.path.exists(args.dice):
+        if args.layout or args.column or args.skip_invalid:
+            raise ValueError("--layout, --column and --skip-invalid are for a file of rolls")
+        return _typed_rolls(args.dice)
     log = _log(args, args.dice)
     rolls = log.in_order()
     tell(log)

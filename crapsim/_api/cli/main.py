@@ -37,6 +37,7 @@ _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
     "play": prompts.play,
     "double": prompts.double,
     "sessions": table.sessions,
+    "trips": table.trips,
     "compare": table.compare,
     "replay": table.replay,
     "solve": table.solve,

@@ -4,7 +4,10 @@ import contextlib
 import csv
 import errno
 import json
+import numbers
 import os
+import re
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -15,6 +18,8 @@ from typing import Any
 import numpy as np
 
 from crapsim._base.files import as_path, check_writable, replacing
+from crapsim._results.ledger import Ledger
+from crapsim._results.pages.page import check_report_path
 from crapsim._results.plots.style import new_figure
 
 _CSV_ROWS = 50_000
@@ -51,7 +56,7 @@ def tell_seed(seed: object) -> None:
 
 
 def _files(args: Namespace) -> dict[str, Path]:
-    names = ("csv", "plot", "checkpoint", "dice", "rules")
+    names = ("csv", "plot", "report", "checkpoint", "dice", "rules")
     return {
         name: as_path(name, value)
         for name in names
@@ -70,6 +75,8 @@ def check_files(args: Namespace) -> None:
         if str(files[name]) == "-":
             raise ValueError(f"--{name} needs a file's name; standard output has the result")
         check_writable(files[name], f"--{name} file")
+    if "report" in files:
+        check_report_path("--report", files["report"])
     if "plot" in files:
         formats = new_figure().canvas.get_supported_filetypes().keys() - {"pgf", "raw", "rgba"}
         if files["plot"].suffix[1:].lower() not in formats:
@@ -78,6 +85,29 @@ def check_files(args: Namespace) -> None:
             )
     elif getattr(args, "plot_kind", None):
         raise ValueError("--plot-kind needs --plot FILE")
+
+
+def _as_cell(value: object) -> object:
+    """Keep a spreadsheet from running a user's text as a formula."""
+    if value is None or isinstance(value, numbers.Number):
+        return int(value) if isinstance(value, bool) else value
+    return f"'{value}" if re.match(r"\s*[-=+@]|[\t\r]", str(value)) else str(value)
+
+
+def _write_ledger(ledger: Ledger, path: Path) -> None:
+    columns = ledger.table()
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
+        rows = (columns, *zip(*columns.values(), strict=True))
+        csv.writer(file).writerows(map(_as_cell, row) for row in rows)
+
+
+def _repeating(args: Namespace, result: Any) -> str:
+    """Write the command that gives this result again."""
+    words = ["crapsim", *args.typed]
+    if "seed" in args:  # of two flags with one name, the last counts
+        words += ["--seed", str(result.seed)] * (args.seed is None)
+        words += ["-n", str(result.n)] * result.partial
+    return shlex.join(words)
 
 
 def _write_csv(result: Any, path: Path) -> None:
@@ -104,7 +134,8 @@ def _write_plot(result: Any, kind: str | None, suffix: str, path: Path) -> None:
 def deliver(result: Any, args: Namespace, story: str = "") -> None:
     """Print a result, then write its files. No failure of one costs another."""
     files, failures = _files(args), []
-    writers: dict[str, Callable[[Path], None]] = {"csv": partial(_write_csv, result)}
+    write_rows = _write_ledger if isinstance(result, Ledger) else _write_csv
+    writers: dict[str, Callable[[Path], None]] = {"csv": partial(write_rows, result)}
     if "plot" in files:
         writers["plot"] = partial(
             _write_plot, result, getattr(args, "plot_kind", None), files["plot"].suffix
@@ -121,5 +152,10 @@ def deliver(result: Any, args: Namespace, story: str = "") -> None:
                     writers[name](scratch)
             except OSError as error:
                 failures.append(f"cannot write --{name} file {files[name]}: {error.strerror}")
+        if "report" in files:
+            try:
+                result._write_report(files["report"], _repeating(args, result))
+            except ValueError as error:
+                failures.append(str(error))
     if failures:
         raise ValueError("; ".join(failures))

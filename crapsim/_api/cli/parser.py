@@ -6,15 +6,16 @@ from decimal import Decimal
 from typing import NoReturn
 
 import crapsim
-from crapsim._api.exact import TOLERANCE
 from crapsim._api.logs.layout import LAYOUTS
 from crapsim._base.checks import shown, unknown
-from crapsim._results import comparison, games, sessions
+from crapsim._results import comparison, games, sessions, trips
 from crapsim._results.measures import RANKINGS
+from crapsim._results.solution import TOLERANCE
 
 _COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"
 
+RANK_BY = tuple(name.replace("_", "-") for name in RANKINGS)
 COMMANDS = {  # what each does, and an example
     "rounds": ("play many rounds of craps (the default command)", "-n 1e8 --by-roll --seed 1"),
     "play": ("play one game at a time", "--seed 1"),
@@ -24,6 +25,10 @@ COMMANDS = {  # what each does, and an example
     "sessions": (
         "play many casino sessions of a strategy",
         "'$96 across press' --bankroll 1000 --hours 2",
+    ),
+    "trips": (
+        "play many trips, each of several visits to the table",
+        "'pass 15 odds 2x' --bankroll 1000 --buy-in 300 --visits 5 --hours 2",
     ),
     "compare": (
         "play several strategies on the same dice",
@@ -73,7 +78,9 @@ def _add_json(command: argparse.ArgumentParser) -> None:
 
 
 def _add_dice(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--dice", metavar="FILE", help="play recorded rolls")
+    command.add_argument(
+        "--dice", metavar="ROLLS", help="play these rolls: a file, or such as 6,8,5 or 3-3,4-4"
+    )
 
 
 def _add_log(command: argparse.ArgumentParser) -> None:
@@ -139,9 +146,15 @@ def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> N
         )
 
 
-def _add_session(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("the session").add_argument
-    add("--bankroll", metavar="$", help="starting money (default: unlimited)")
+def _add_session(command: argparse.ArgumentParser, in_trips: bool) -> None:
+    add = command.add_argument_group("the trip" if in_trips else "the session").add_argument
+    if in_trips:
+        add("--bankroll", required=True, metavar="$", help="the money that is brought")
+        add("--buy-in", required=True, metavar="$", help="the money that each visit starts with")
+        add("--visits", required=True, type=_whole, metavar="K", help="the visits to the table")
+        add = command.add_argument_group("each visit").add_argument
+    else:
+        add("--bankroll", metavar="$", help="starting money (default: unlimited)")
     add("--rolls", type=_whole, metavar="K", help="stop after this many rolls")
     add("--hours", type=float, metavar="H", help="stop after this many hours")
     add("--shooters", type=_whole, metavar="K", help="stop after this many shooters")
@@ -196,22 +209,35 @@ def build() -> argparse.ArgumentParser:
 
     for name, nargs in (
         ("sessions", None),
+        ("trips", None),
         ("compare", "+"),
         ("replay", None),
         ("solve", None),
         ("edge", "?"),
     ):
-        c[name].add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=_STRATEGY)
-        (_add_table if name == "edge" else _add_session)(c[name])
-    for name, plots in ("sessions", sessions.PLOTS), ("compare", comparison.PLOTS):
-        _add_run(c[name], plots=plots)
+        about = _STRATEGY + "; LABEL=STRATEGY names it" * (name == "compare")
+        c[name].add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=about)
+        if name == "edge":
+            _add_table(c[name])
+        else:
+            _add_session(c[name], in_trips=name == "trips")
+    for name, kinds in ("sessions", sessions), ("trips", trips), ("compare", comparison):
+        _add_run(c[name], plots=kinds.PLOTS)
+        c[name].add_argument("--by-bet", action="store_true", help="show what each bet costs")
         c[name].add_argument(
             "--exact", action="store_true", help="put exact values beside the estimates"
         )
-    rankings = [name.replace("_", "-") for name in RANKINGS]
     c["compare"].add_argument(
-        "--rank-by", choices=rankings, default=rankings[0], help="default: mean-net"
+        "--rank-by",
+        default=RANK_BY[0],
+        metavar="WHAT",
+        help=f"{', '.join(RANK_BY)}, or file.py:name of a function of the net (default: mean-net)",
     )
+    add = c["replay"].add_argument
+    add("--memory", action="store_true", help="show a function's changes to player.memory")
+    add("--csv", metavar="FILE", help="write one row a roll")
+    for name in ("sessions", "trips", "compare", "solve", "best"):
+        c[name].add_argument("--report", metavar="FILE", help="write a page to share (.html, .md)")
     c["replay"].add_argument(
         "--session", type=_whole, metavar="I", help="which session of the seed, from 0"
     )
@@ -255,4 +281,4 @@ def parse(arguments: list[str]) -> argparse.Namespace:
                 f"the command comes before its flags, as in: crapsim {name} {first} ..."
             )
         arguments = ["rounds", *arguments]
-    return build().parse_args(arguments)
+    return build().parse_args(arguments, argparse.Namespace(typed=arguments))

@@ -1,15 +1,18 @@
 """The commands about strategies."""
 
 import json
+import os
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import crapsim
 from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import check_files, deliver, tell_seed
+from crapsim._api.cli.parser import RANK_BY
 from crapsim._api.cli.simulate import simulate
-from crapsim._base.checks import shown
+from crapsim._base.checks import one_of, shown
 from crapsim._base.files import as_path
 from crapsim._base.userfiles import load_from_file
 from crapsim._results.report import Table, as_text
@@ -20,12 +23,16 @@ from crapsim._table.rules import Rules, as_rules, rule_keys, with_changes
 from crapsim._table.side_bet import SideBet
 
 
-def _side_bet(text: str) -> SideBet:
-    """A bare rule is named after its variable, and may go up at any time."""
+def _from_file(text: str, flag: str, what: str) -> tuple[str, Any]:
     file, _, name = text.strip().rpartition(":")
     if not file.lower().endswith(".py") or not name.isidentifier():
-        raise ValueError(f"--side-bet must be FILE.py:NAME, as in bets.py:mine, not {shown(text)}")
-    found: Any = load_from_file(as_path("--side-bet", file), name, "side bet")
+        raise ValueError(f"{flag} must be FILE.py:NAME, as in bets.py:mine, not {shown(text)}")
+    return name, load_from_file(as_path(flag, file), name, what)
+
+
+def _side_bet(text: str) -> SideBet:
+    """A bare rule is named after its variable, and may go up at any time."""
+    name, found = _from_file(text, "--side-bet", "side bet")
     return found if isinstance(found, SideBet) else SideBet(name, found)
 
 
@@ -49,28 +56,57 @@ def _settings(args: Namespace) -> dict[str, Any]:
     }
 
 
+def _play(args: Namespace, play: Callable[..., Any], strategy: object, **more: object) -> None:
+    if args.plot_kind == "by-bet" and not args.by_bet:
+        raise ValueError("--plot-kind by-bet needs --by-bet")
+    options = {"exact": args.exact, "by_bet": args.by_bet} | _settings(args)
+    simulate(args, partial(play, strategy, **options, **more))
+
+
 def sessions(args: Namespace) -> None:
-    simulate(
-        args, partial(crapsim.simulate_sessions, args.strategy, exact=args.exact, **_settings(args))
+    _play(args, crapsim.simulate_sessions, args.strategy)
+
+
+def trips(args: Namespace) -> None:
+    _play(args, crapsim.simulate_trips, args.strategy, buy_in=args.buy_in, visits=args.visits)
+
+
+def _labelled(text: str) -> str | dict[str, str]:
+    """No list of bets has an equals sign, but a label may, and so may the name of a file."""
+    starts = [0, *(at + 1 for at, sign in enumerate(text) if sign == "=")]
+    files = (
+        at
+        for at in starts
+        if os.path.isfile(os.path.expanduser(text[at:].strip().rpartition(":")[0]))
     )
+    if not (start := next(files, starts[-1])):
+        return text
+    if not (label := text[: start - 1].strip()):
+        raise ValueError(f"in {shown(text)}: put a label before the =, or leave it out")
+    return {"label": label, "strategy": text[start:]}
 
 
 def compare(args: Namespace) -> None:
-    rank_by = args.rank_by.replace("-", "_")
-    simulate(
-        args,
-        partial(
-            crapsim.compare, args.strategy, exact=args.exact, rank_by=rank_by, **_settings(args)
-        ),
-    )
+    if ".py" in args.rank_by.lower():
+        _, rank_by = _from_file(args.rank_by, "--rank-by", "function")
+    else:
+        one_of("--rank-by", args.rank_by, RANK_BY)
+        rank_by = args.rank_by.replace("-", "_")
+    _play(args, crapsim.compare, list(map(_labelled, args.strategy)), rank_by=rank_by)
 
 
 def replay(args: Namespace) -> None:
     if args.session is not None and args.seed is None:
         raise ValueError("--session needs the --seed of its run")
+    check_files(args)
     dice = None if args.dice is None else recorded_rolls(args)
     ledger = crapsim.replay(
-        args.strategy, dice=dice, seed=args.seed, session=args.session or 0, **_settings(args)
+        args.strategy,
+        dice=dice,
+        seed=args.seed,
+        session=args.session or 0,
+        memory=args.memory,
+        **_settings(args),
     )
     if dice is None and args.seed is None:
         tell_seed(ledger.seed)

@@ -22,6 +22,7 @@ from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, FINISHED, PLAYING, ROLL, STATUS
 from crapsim._compiler.step import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._strategy.account import EXPECTED
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._table.dice.model import next_point
@@ -125,10 +126,17 @@ class _Checker:
                 reached, *("plays on", "stops")[:: 1 if session.is_over else -1]
             )
         # Until the end, the code's expected net already leaves out the bets that are up.
-        if not (self._setup.limits.run_out or session.is_over):
+        if is_early := not (self._setup.limits.run_out or session.is_over):
             found = found | {"expected": session.totals["expected"]}
         if found != session.totals:
             raise self._disagreement(reached, f"has {found}", f"has {session.totals}")
+        if session.books:
+            own, right = (
+                [(cell, x) for cell, x in each.postings if not is_early or cell.column != EXPECTED]
+                for each in (self._code.step.outputs.account_of(state), session.books.account)
+            )
+            if own != right:
+                raise self._disagreement(reached, f"has {own}", f"has {right}")
         if state[POINT] != session.point:
             raise self._disagreement(
                 reached, f"has the point {state[POINT]}", f"has {session.point}"

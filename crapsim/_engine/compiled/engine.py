@@ -15,6 +15,7 @@ from crapsim._engine.dice.lanes import STEPS_PER_DRAW
 from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tallies import SessionTally, TallyArrays
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import Account
 from crapsim._table.dice.streams import Key
 
 Words = NDArray[np.int64]
@@ -36,11 +37,13 @@ class CompiledEngine:
         totals: Words,
         check: Callable[[], None],
         rolls: float,
+        account: Account | None,
         **more: Argument,
     ) -> Words:
         step, abandoned = self.step, np.empty(1 + len(offsets), np.int64)
         abandoned[0], rolls_per_draw = 0, STEPS_PER_DRAW * step.lanes
         draws = int(min(self._draws, 1 + rolls / rolls_per_draw))
+        sums = np.zeros(step.outputs.account_size, np.int64)
         go_on = play_lanes(step.lanes, self._sampler.rows).bind(
             state=step.new_state().view(np.uint8),
             steps=step.steps.address,
@@ -50,11 +53,14 @@ class CompiledEngine:
             totals=totals,
             stride=totals.shape[1],
             draws=draws,
+            account=sums,
             **self._sampler.arguments | more,
         )
         while rolls > 0 and go_on() == PAUSED:
             check()
             rolls -= draws * rolls_per_draw
+        if account:
+            step.outputs.post(account, sums)
         return np.sort(abandoned[1 : 1 + abandoned[0]])
 
     def play(
@@ -65,13 +71,14 @@ class CompiledEngine:
         check: Callable[[], None],
         totals: Words,
         rolls: float = math.inf,
+        account: Account | None = None,
     ) -> Words:
         """Fill a column for each of the sessions `first + offsets`, or stop after so many rolls.
 
         Return the columns of the sessions that were abandoned, whose stop is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
-        return self._play(offsets, totals, check, rolls, key=key, first=first, **_NO_TALLY)
+        return self._play(offsets, totals, check, rolls, account, key=key, first=first, **_NO_TALLY)
 
     def add_to(
         self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Callable[[], None]
@@ -83,6 +90,7 @@ class CompiledEngine:
             check()
 
         buffer = aligned_zeros(s.TOTALS * BUFFERED, np.int64).reshape(s.TOTALS, -1)
-        left = self._play(offsets, buffer, pause, math.inf, key=key, first=first, **tally.arguments)
+        more = dict(tally.arguments, key=key, first=first)
+        left = self._play(offsets, buffer, pause, math.inf, tally.account, **more)
         tally.take_outside()
         return left

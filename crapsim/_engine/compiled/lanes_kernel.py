@@ -37,7 +37,8 @@ def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
         with k.each_bit(~running & 2**lanes - 1) as lane:
             with k.when((busy >> lane & 1).ne(0)):
                 column = has_tally.choose(buffered, session := session_in[lane])
-                is_played = k.call(k.number("finish"), state, lane, totals.after(column), stride)
+                written = totals.after(column), stride, k.array("account")
+                is_played = k.call(k.number("finish"), state, lane, *written)
                 buffered.add(is_played & has_tally)
                 with k.when(is_played.eq(0), rarely=True):
                     totals[s.STOP * stride + column] = 0

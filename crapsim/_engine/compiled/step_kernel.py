@@ -36,7 +36,8 @@ class MachineStep:
     many rolls, and returns the lanes that have ended. A roll of zero leaves its lane as it is. With
     two `rows` to a roll, the second is for when the point is on.
 
-    `finish(state, lane, totals, stride)` writes a session's totals, and says whether they hold.
+    `finish(state, lane, totals, stride, account)` writes a session's totals, and says whether they
+    hold. If they do, it adds the session to the sums of an account by bet.
     """
 
     def __init__(
@@ -97,16 +98,19 @@ class MachineStep:
 
     def _write_finish(self, k: CpuKernel) -> None:
         rows, lane = self._rows(k), k.number("lane")
-        totals, stride = k.array("totals"), k.number("stride")
+        totals, stride, account = k.array("totals"), k.number("stride"), k.array("account")
 
         def read(name: str) -> Value:
             own = [name, _wide(name)] if name in self.program.sums else [name]
             return reduce(Value.__add__, (rows[x].vector(lane, 1).to(64, signed=True) for x in own))
 
-        found, fits = self.outputs.in_kernel(k, read)
-        for field, total in enumerate(found):
+        found = self.outputs.in_kernel(k, read)
+        for field, total in enumerate(found.totals):
             totals[field * stride] = total
-        k.leave(fits & read(STATUS).eq(FINISHED))
+        k.leave_if(~(found.fits & read(STATUS).eq(FINISHED)), 0)
+        for index, word in enumerate(found.account):
+            account.add(index, word)
+        k.leave(1)
 
     def _state_of(self, start: Mapping[str, Numbers], vectors: int) -> Numbers:
         state = self.new_state(vectors)

@@ -22,11 +22,13 @@ from crapsim._engine.gpu.refill import TrialQueue, play_trials
 from crapsim._engine.play import Batch, SessionEngine
 from crapsim._engine.tallies import SessionTally
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
 from crapsim._table.dice.streams import Purpose, stream_key
 
 BATCH = 2**22  # sessions whose totals the device holds at once, at 80 bytes each
 FEW_ENOUGH_FOR_THE_CPU = 2000
+_ACCOUNTS = 2**12  # copies of an account's sums, so that few threads contend for each
 _VARIANTS = [each for each in VARIANTS if each.bits >= 32]  # a GPU gains nothing from 16 bits
 
 
@@ -70,10 +72,14 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> GpuKernel:
             finished = k.variable(state[STATUS].eq(FINISHED), 1)
             with k.when(finished):
                 outputs = Outputs(compiled.chip, compiled.terms)
-                found, fits = outputs.in_kernel(k, lambda name: state[name].to(64, signed=True))
-                for field, total in enumerate(found):
+                found = outputs.in_kernel(k, lambda name: state[name].to(64, signed=True))
+                for field, total in enumerate(found.totals):
                     totals[field * n + column] = total
-                finished.set(fits)
+                finished.set(found.fits)
+                with k.when(finished):
+                    sums = k.array("account").after((k.thread & _ACCOUNTS - 1) * len(found.account))
+                    for index, amount in enumerate(found.account):
+                        sums.atomic("add", index, amount)
             with k.when(finished.eq(0)):  # the list starts with its length
                 abandoned[abandoned.atomic("add", 0, 1) + 1] = column
             sessions.end()
@@ -125,19 +131,29 @@ class DeviceEngine(SessionEngine):
         return None if any(map(self._launch, _VARIANTS)) else self.variants.obstacle(lambda: None)
 
     def play(
-        self, seed: int, first: int, totals: OnDevice, check: Check, sessions: int = 0
+        self,
+        seed: int,
+        first: int,
+        totals: OnDevice,
+        check: Check,
+        sessions: int = 0,
+        account: Account | None = None,
     ) -> dict[int, int]:
         device, key, n = self._device, stream_key(seed, Purpose.SESSIONS), totals.shape[1]
         sampler = make_sampler(self.setup.dice, self.setup.house.points)
         common = dice_arguments(device, key, sampler) | {"totals": totals, "n": n, "first": first}
         columns, left = device.zeros(0), n
-        launches = (self._launch(each, check) for each in (() if self.obstacle else _VARIANTS))
-        for launch in filter(None, launches):
-            abandoned, some = (
-                device.zeros(left + 1),
-                {"columns": columns, "only_some": len(columns)},
-            )
-            play_trials(device, launch, left, check, abandoned=abandoned, **some, **common)
+        for variant in () if self.obstacle else _VARIANTS:
+            if not (launch := self._launch(variant, check)) or not (
+                code := self.code(variant, check)
+            ):
+                continue
+            outputs, abandoned = code.step.outputs, device.zeros(left + 1)
+            sums = device.zeros(_ACCOUNTS * outputs.account_size)
+            own = {"columns": columns, "only_some": len(columns), "account": sums}
+            play_trials(device, launch, left, check, abandoned=abandoned, **own, **common)
+            if account and len(sums):
+                outputs.post(account, device.fetch(sums).reshape(_ACCOUNTS, -1).sum(axis=0))
             left = int(device.fetch(abandoned[:1])[0])
             columns = abandoned[1 : left + 1]
             if left <= FEW_ENOUGH_FOR_THE_CPU:
@@ -147,7 +163,9 @@ class DeviceEngine(SessionEngine):
             return {}
         rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
         played = np.empty((s.TOTALS, left), np.int64)
-        large = self.play_some(Batch(key, first, rest, check), played, sessions * left // n)
+        large = self.play_some(
+            Batch(key, first, rest, check), played, sessions * left // n, account
+        )
         sent = {"played": device.send(played), "columns": device.send(rest)}
         launch = device.loaded(scatter_kernel)
         launch(min(left, device.threads), totals=totals, n=n, count=left, **sent)
@@ -158,7 +176,7 @@ class DeviceEngine(SessionEngine):
     ) -> None:
         for first in range(start, stop, BATCH):
             totals = tally.room(min(BATCH, stop - first))
-            tally.add(totals, self.play(seed, first, totals, check, sessions))
+            tally.add(totals, self.play(seed, first, totals, check, sessions, tally.account))
 
     def notice(self) -> str | None:
         if self._played and self.obstacle:

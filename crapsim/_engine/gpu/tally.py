@@ -1,5 +1,7 @@
 """Adds up sessions on the device. It fills the same sums as `_engine/tally_kernel.py`."""
 
+from typing import Any
+
 import numpy as np
 
 from crapsim._compiler.codegen.values import Array
@@ -7,6 +9,7 @@ from crapsim._engine import sums as t
 from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device, OnDevice
 from crapsim._engine.tallies import Processor, TallyArrays, Words
+from crapsim._engine.trips_kernel import add_visits
 from crapsim._strategy import statistics as s
 
 _SESSIONS_PER_THREAD = 32  # so that few threads contend for the sums at the end
@@ -60,6 +63,13 @@ def pairs_kernel() -> GpuKernel:
     return k
 
 
+def trips_kernel() -> GpuKernel:
+    k = GpuKernel()
+    with k.count(k.thread, k.number("n"), k.threads) as trip:
+        add_visits(k, trip)
+    return k
+
+
 class DeviceProcessor(Processor):
     def __init__(self, device: Device) -> None:
         super().__init__()
@@ -70,6 +80,12 @@ class DeviceProcessor(Processor):
 
     def fetch(self, array: OnDevice) -> Words:
         return self._device.fetch(array)
+
+    def send(self, array: Words) -> OnDevice:
+        return self._device.send(array)
+
+    def _run_trips(self, **arguments: Any) -> None:
+        self._device.loaded(trips_kernel)(min(self._device.threads, arguments["n"]), **arguments)
 
     def _threads(self, sessions: int) -> int:
         return min(self._device.threads, -(-sessions // _SESSIONS_PER_THREAD))

@@ -16,9 +16,11 @@ from crapsim._engine.choice import TableWork
 from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.packed import PackedTable
+from crapsim._engine.tables.postings import Uses
 from crapsim._engine.tables.shortcuts_kernel import IN_REGISTERS, lanes_for
 from crapsim._engine.tables.walk_kernel import play_sessions
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.part import RetraceNeeded, TrackedFields
 from crapsim._strategy.states.purity import StateMonitor
@@ -77,27 +79,53 @@ class TableEngine:
         check: Callable[[], None],
         totals: NDArray[np.int64],
         is_enough: Callable[[TableWork], bool] | None = None,
+        account: Account | None = None,
     ) -> NDArray[np.int64]:
         """Fill a column for each of the sessions `first + offsets`, or until the work is enough.
 
         Return the columns of the sessions that were abandoned, whose stop is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
+        posted = self._walk(key, first, offsets, check, totals, is_enough)
+        is_played = totals[s.STOP] != 0
+        if account and posted and is_played.all():
+            account.post(posted.postings)
+        elif account and is_played.any():  # what was counted includes parts of sessions
+            again = np.zeros((s.TOTALS, is_played.sum()), np.int64)
+            left = self.play(key, first, offsets[is_played], check, again, account=account)
+            totals[s.STOP, np.flatnonzero(is_played)[left]] = 0
+        return np.flatnonzero(totals[s.STOP] == 0)
+
+    def _walk(
+        self,
+        key: Key,
+        first: int,
+        offsets: NDArray[np.int64],
+        check: Callable[[], None],
+        totals: NDArray[np.int64],
+        is_enough: Callable[[TableWork], bool] | None,
+    ) -> Account | None:
+        """Return the account of all that was played, unless sessions had to start again."""
         parts = min(len(self._table.parts), IN_REGISTERS + 1)
         sessions = aligned_zeros(lanes_for(parts) * w.LANE_SIZE, np.int64).reshape(-1, w.LANE_SIZE)
         own = _InProgress(sessions, np.zeros(w.PROGRESS_SIZE, np.int64), self._table)
-        walk, words = play_sessions(not self._sampler.rows, parts), own.table.words
+        by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
+        walk, words = play_sessions(not self._sampler.rows, parts, by_bet), own.table.words
         arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
         arguments |= {"totals": totals, "sessions": sessions, "progress": own.progress}
         arguments |= self._sampler.arguments
-        call = walk.bind(table=words, **arguments)
+        posted, uses = Account(), Uses(own.table.postings, len(words) * by_bet)
+        call = walk.bind(table=words, uses=uses.counts, **arguments)
 
         def go_on(rolls: int) -> None:
-            nonlocal words, call
+            nonlocal words, uses, call
             check()
             if words is not own.table.words:
-                words = own.table.words
-                call = walk.bind(table=words, **arguments)
+                uses.post(posted)
+                table = own.table
+                words = table.words
+                uses = Uses(table.postings, len(words) * by_bet)
+                call = walk.bind(table=words, uses=uses.counts, **arguments)
             own.progress[w.ALLOWED] = rolls
             own.status = call()
             if own.status == w.OVERFLOW:
@@ -121,7 +149,8 @@ class TableEngine:
         if own.status == DONE and self.fills > self._audited:
             with self._lock:
                 self._check_purity()
-        return np.flatnonzero(totals[s.STOP] == 0)
+        uses.post(posted)
+        return posted if own.table.tracked_fields == tracked_fields else None
 
     def _fill(self, own: _InProgress) -> None:
         """Fill the gap that a session met, or move the sessions to a new table."""

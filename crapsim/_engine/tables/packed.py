@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
 from crapsim._engine.tables import layout as w
+from crapsim._engine.tables.postings import RecordPostings
 from crapsim._engine.tables.walk_kernel import publish
 from crapsim._strategy import statistics as s
+from crapsim._strategy.account import Postings
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.part import PartChain, RollEffect, TrackedFields, tells_faces_apart
 from crapsim._strategy.states.purity import StateMonitor
@@ -36,6 +38,7 @@ class _AmpleMove(NamedTuple):
     expected: int
     closed: bool
     limit: int  # on the part's share of each of the hot loop's sums
+    postings: Postings
 
 
 def _as_words(*ints: int) -> tuple[int, ...]:
@@ -98,7 +101,8 @@ class PackedTable:
         self._ready: list[dict[int, int]] = [{} for _ in tracked_fields]  # addresses, by state
         self._settled: list[dict[int, int]] = [{} for _ in tracked_fields]
         self._state_at: dict[int, int] = {}
-        self._records: dict[Record, int] = {}
+        self._records: dict[tuple[Record, Postings], int] = {}
+        self.postings = RecordPostings()
         # By settled address: its ready address and move when cash is ample, or the rolls that
         # wait for those.
         self._ample: dict[int, tuple[int, _AmpleMove]] = {}
@@ -127,7 +131,12 @@ class PackedTable:
     @property
     def bytes(self) -> int:
         """A rough figure for the memory in use."""
-        return 16 * self._used + 200 * len(self._records) + sum(part.bytes for part in self.parts)
+        return (
+            16 * self._used
+            + 200 * len(self._records)
+            + sum(x.bytes for x in self.parts)
+            + self.postings.bytes
+        )
 
     def _move_to(self, words: NDArray[np.int64]) -> None:
         self.words, self._start = words, words.ctypes.data
@@ -159,10 +168,11 @@ class PackedTable:
             self._state_at[address] = state
         return self._settled[part][state]
 
-    def _link(self, address: int, state: int, money: Record) -> None:
-        record = self._records.get(money)
+    def _link(self, address: int, state: int, money: Record, postings: Postings) -> None:
+        record = self._records.get((money, postings))
         if record is None:
-            record = self._records[money] = self._add(*money)
+            record = self._records[money, postings] = self._add(*money)
+            self.postings.note(record, postings)
         self._publish(self._start + 8 * address, state << 32 | record)
 
     def fill(self, status: int, progress: NDArray[np.int64], session_state: SessionState) -> int:
@@ -177,10 +187,9 @@ class PackedTable:
             self._fill_move(part, state, address, cash, session_state.item(s.NET))
         else:
             at_goal = address - state == w.CLOSING_AT_GOAL
-            closed, taken_down, expected = self.parts[part].close(self._state_at[state], at_goal)
-            self._link(
-                address, self._ready_address(part, closed), (taken_down, 0, 0, 0, _share(expected))
-            )
+            closing = self.parts[part].close(self._state_at[state], at_goal)
+            record = closing.taken_down, 0, 0, 0, _share(closing.expected)
+            self._link(address, self._ready_address(part, closing.ready), record, closing.postings)
         return _ENTRIES_PER_MOVE
 
     def _fill_rolls(self, part: int, ready: int, wanted: int) -> int:
@@ -195,7 +204,7 @@ class PackedTable:
                     raise MoneyOverflow
                 continue
             settled = self._settled_address(part, state)
-            self._link(ready + self._width + kind, settled, record)
+            self._link(ready + self._width + kind, settled, record, effect.postings)
             if settled in self._ample:
                 self._add_shortcut(part, ready + kind, effect, settled)
             else:
@@ -207,11 +216,14 @@ class PackedTable:
         ready = self._ready_address(part, move.ready)
         effects = move.spent, _share(move.expected), move.events.leaving, *move.events.counts
         address = self._add(*move.bounds, 0, 0, 0, 0, ready, *effects)
+        self.postings.note(address, move.postings)
         self._publish(self._start + 8 * slot, address)
         if move.holds_with_ample_cash:
             closed = self.parts[part].ready[move.ready].closed
             limit = w.MAX_LIMIT // len(self.parts)
-            ample = _AmpleMove(move.bounds.low_cash, move.spent, move.expected, closed, limit)
+            ample = _AmpleMove(
+                move.bounds.low_cash, move.spent, move.expected, closed, limit, move.postings
+            )
             self._ample[settled] = ready, ample
             for shortcut, effect in self._waiting.pop(settled, ()):
                 self._add_shortcut(part, shortcut, effect, settled)
@@ -219,7 +231,7 @@ class PackedTable:
     def _add_shortcut(self, part: int, address: int, roll: RollEffect, settled: int) -> None:
         ready, move = self._ample[settled]
         if record := _shortcut_record(roll, move, part == self._clock_part):
-            self._link(address, ready, record)
+            self._link(address, ready, record, roll.postings + move.postings)
 
     def take_over(self, old: "PackedTable", session_state: SessionState) -> None:
         """Move a session in progress here from the table that this one replaces."""

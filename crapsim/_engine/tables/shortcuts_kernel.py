@@ -6,9 +6,10 @@ a lane, and the processor works on all of them at once.
 
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import CpuKernel
-from crapsim._compiler.codegen.values import Array, Value
+from crapsim._compiler.codegen.values import Array, Operand, Value
 from crapsim._engine.tables import layout as w
 from crapsim._strategy import statistics as s
+from crapsim._strategy.compose import MAX_PARTS
 
 _QUANTITIES = w.ROLLS + 1
 IN_REGISTERS = 2  # parts; the others take turns between two rows of the session
@@ -60,8 +61,11 @@ def set_limits(k: CpuKernel, table: Array, session: Array) -> None:
 class _HeldSession:
     """What the hot loop holds of a session, in registers."""
 
-    def __init__(self, k: CpuKernel, table: Array, session: Array, parts: int) -> None:
-        self._k, self._table, self._session = k, table, session
+    def __init__(
+        self, k: CpuKernel, table: Array, session: Array, parts: int, uses: Array | None
+    ) -> None:
+        self._k, self._table, self._session, self._uses = k, table, session, uses
+        self._records = k.scratch(MAX_PARTS)  # of this roll, if their uses are counted
         self._has_more = parts > IN_REGISTERS
         words = w.S_NEXT_BYTE, w.S_SHARES, *range(w.S_STATES, w.S_STATES + min(parts, IN_REGISTERS))
         self._held = {field: k.variable(session[field]) for field in words}
@@ -79,19 +83,27 @@ class _HeldSession:
         # The parts are added up apart from the sums, so that the next roll need not wait.
         step, shares = k.variable(0, 32, _QUANTITIES), k.copy_of(self._shares)
 
-        def follow(state: Value) -> Value:
+        def follow(part: Operand, state: Value) -> Value:
             # No barrier is needed, since all that is read next has an address from the link.
             record = table.after(record_of(link := links.atomic_load(state, "monotonic")))
+            if self._uses:
+                self._records[part] = record_of(link)
             step.add(_vector(record, 0))
             shares.add(record[w.EXPECTED])
             return state_of(link)
 
-        changes = [(state, follow(state)) for state in self._states]
+        changes = [(state, follow(part, state)) for part, state in enumerate(self._states)]
         if self._has_more:
             with k.count(IN_REGISTERS, self._parts) as part:
-                session[self._following + part] = follow(session[self._now + part])
+                session[self._following + part] = follow(part, session[self._now + part])
             changes += [(self._now, self._following.now()), (self._following, self._now.now())]
         k.break_if(((after := self._sums + step) > self._limits).any())
+        if self._uses:
+            for held in range(len(self._states)):
+                self._uses.add(self._records[held], 1)
+            if self._has_more:
+                with k.count(IN_REGISTERS, self._parts) as part:
+                    self._uses.add(self._records[part], 1)
         # A drawdown ends at a new peak.
         floors = k.vector([0 if i == w.DRAWDOWN else -(2**31) for i in range(_QUANTITIES)], 32)
         self._sums.set(after.most(floors))
@@ -109,10 +121,12 @@ class _HeldSession:
                 session[w.S_STATES + part] = session[self._now + part]
 
 
-def take_shortcuts(k: CpuKernel, table: Array, sessions: Array, parts: int) -> Value:
+def take_shortcuts(
+    k: CpuKernel, table: Array, sessions: Array, parts: int, uses: Array | None
+) -> Value:
     """Play until a lane has used its bytes or needs a closer look, and return that lane."""
     starts = range(0, lanes_for(parts) * w.LANE_SIZE, w.LANE_SIZE)
-    lanes = [_HeldSession(k, table, sessions.after(at), parts) for at in starts]
+    lanes = [_HeldSession(k, table, sessions.after(at), parts, uses) for at in starts]
     stopped = k.variable()
     with k.loop():
         for index, lane in enumerate(lanes):

@@ -6,7 +6,7 @@ whatever the table does not hold yet. A step that returns has changed nothing.
 
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
-from crapsim._compiler.codegen.values import Operand, Value
+from crapsim._compiler.codegen.values import Array, Operand, Value
 from crapsim._engine.dice.generator import STATE_WORDS, Generator
 from crapsim._engine.dice.sampler import KernelSampler
 from crapsim._engine.tables import layout as w
@@ -34,12 +34,19 @@ def _plus(expected: Value, share: Value) -> Value:
 class _Walk:
     """The session in the lane that is being seen to."""
 
-    def __init__(self, k: CpuKernel, parts: int) -> None:
+    def __init__(self, k: CpuKernel, parts: int, uses: Array | None) -> None:
+        self._uses = uses
         self._k, self.table, self._progress = k, k.array("table"), k.array("progress")
         self.session = k.array("sessions").after(self._progress[w.LANE] * w.LANE_SIZE)
         self._parts = self.table[w.PARTS] if parts > IN_REGISTERS else parts
         self._buy_in = self.table[w.BUY_IN]
         self._states, self._next_states = map(self.session.after, (w.S_STATES, w.S_NEXT_STATES))
+
+    def _record(self, address: Value) -> Array:
+        """Return a record or a move that now takes effect."""
+        if self._uses:
+            self._uses.add(address, 1)
+        return self.table.after(address)
 
     def _generator(self) -> Generator:
         return Generator([self.session.register(w.S_STREAM + i) for i in range(STATE_WORDS)])
@@ -109,7 +116,7 @@ class _Walk:
         k.leave_if(abs(net) > MAX_CENTS, w.OVERFLOW)
         with k.count(0, self._parts) as part:
             link = self._next_states[part]
-            self._states[part], record = state_of(link), table.after(record_of(link))
+            self._states[part], record = state_of(link), self._record(record_of(link))
             session.add(w.S_CASH, record[w.CASH])
             session.add(w.S_SEVEN_OUTS, record[w.SEVEN_OUT])
             session[s.EXPECTED] = _plus(session[s.EXPECTED], record[w.EXPECTED])
@@ -177,7 +184,7 @@ class _Walk:
     def _keep_moves(self, cash: Value) -> None:
         session = self.session
         with self._k.count(0, self._parts) as part:
-            move = self.table.after(self._next_states[part])
+            move = self._record(self._next_states[part])
             self._states[part] = move[w.READY]
             session[s.EXPECTED] = _plus(session[s.EXPECTED], move[w.MOVE_EXPECTED])
             for i, row in enumerate(w.PER_TURN):
@@ -192,15 +199,15 @@ class _Walk:
             self._next_states[part] = self._link(part, closing, w.NEEDS_CLOSE)
         with k.count(0, self._parts) as part:
             link = self._next_states[part]
-            self._states[part], record = state_of(link), self.table.after(record_of(link))
+            self._states[part], record = state_of(link), self._record(record_of(link))
             session.add(w.S_CASH, record[w.CASH])
             session[s.EXPECTED] = _plus(session[s.EXPECTED], record[w.EXPECTED])
         session[s.STOP] = reason
 
 
-def _see_to_lane(k: CpuKernel, fair: bool, parts: int) -> None:
+def _see_to_lane(k: CpuKernel, fair: bool, parts: int, uses: Array | None) -> None:
     """Make the lane ready for the hot loop, with a new session if its own has ended."""
-    walk, offsets, totals = _Walk(k, parts), k.array("offsets"), k.array("totals")
+    walk, offsets, totals = _Walk(k, parts, uses), k.array("offsets"), k.array("totals")
     table, session, progress = walk.table, walk.session, k.array("progress")
     phase, column = session.register(w.S_PHASE), session.register(w.S_COLUMN)
     with k.loop():
@@ -233,17 +240,19 @@ def _see_to_lane(k: CpuKernel, fair: bool, parts: int) -> None:
 
 
 @cpu_kernel
-def play_sessions(k: CpuKernel, fair: bool, parts: int) -> None:
+def play_sessions(k: CpuKernel, fair: bool, parts: int, by_bet: bool) -> None:
     """Go on with the sessions `first + offsets`, for about as many rolls as are allowed.
 
     One kernel serves all numbers of `parts` above `IN_REGISTERS`. A session whose expected net is
-    too large for a word is left with a stop of zero.
+    too large for a word is left with a stop of zero. For an account `by_bet`, `uses` counts how
+    often the record at each address has taken effect.
     """
     table, sessions, progress = map(k.array, ("table", "sessions", "progress"))
+    uses = k.array("uses") if by_bet else None
     with k.loop():
-        _see_to_lane(k, fair, parts)
-        progress[w.LANE] = take_shortcuts(k, table, sessions, parts)
-        walk = _Walk(k, parts)
+        _see_to_lane(k, fair, parts, uses)
+        progress[w.LANE] = take_shortcuts(k, table, sessions, parts, uses)
+        walk = _Walk(k, parts, uses)
         with k.when(walk.session[w.S_NEXT_BYTE] < walk.session[w.S_END_BYTE]):
             walk.roll()
 

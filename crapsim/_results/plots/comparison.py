@@ -73,9 +73,13 @@ def draw_ranges(ax: "Axes | None", entries: list[Ranked], name: str, title: str)
     return ax
 
 
-def draw_rates(ax: "Axes | None", entries: list[Ranked], name: str, title: str) -> "Axes":
-    ax = prepared(ax, title, f"Share of sessions: {name}", "Strategy, the best at the top")
+def draw_bars(
+    ax: "Axes | None", entries: list[Ranked], name: str, title: str, is_rate: bool
+) -> "Axes":
+    x = f"Share of sessions: {name}" if is_rate else name.capitalize()
+    ax = prepared(ax, title, x, "Strategy, the best at the top")
     ax.barh(range(len(entries)), [entry.value for entry in entries], 0.45, color=SKY)
-    percent_ticks(ax.xaxis)
+    if is_rate:
+        percent_ticks(ax.xaxis)
     _rows(ax, entries, name)
     return ax

@@ -74,6 +74,7 @@ def draw_net(
     exact: Weighted | None,
     marks: NetMarks,
     title: str,
+    noun: str = "session",
 ) -> "Axes":
     main = simulated or exact
     assert main
@@ -83,10 +84,10 @@ def draw_net(
     unit = first or edges[1] - edges[0]
     width, scale = f"${unit:,.2f}".removesuffix(".00"), unit / (edges[1] - edges[0])
     beyond = (
-        f" ({below + above:.2%} of sessions lie beyond the edges)" if below + above >= 5e-5 else ""
+        f" ({below + above:.2%} of {noun}s lie beyond the edges)" if below + above >= 5e-5 else ""
     )
     ax = prepared(
-        ax, title, f"Net at the end of a session{beyond}", f"Share of sessions, in bins of {width}"
+        ax, title, f"Net at the end of a {noun}{beyond}", f"Share of {noun}s, in bins of {width}"
     )
     vars(ax)[_BIN_WIDTH], shares = unit, scale * shares
     drawn = edges - lattice(*main) / 200  # so that a bar is centred on its values

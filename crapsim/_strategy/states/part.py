@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._strategy.account import Postings
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import Audit, StateMonitor
@@ -61,6 +62,7 @@ class RollEffect(NamedTuple):
     seven_out: bool
     expected: int
     counts: tuple[int, ...]  # of the statistics in `PER_ROLL`
+    postings: Postings = ()
 
 
 class Roll(NamedTuple):
@@ -77,6 +79,7 @@ class Response(NamedTuple):
     bounds: Bounds
     events: "Events"
     expected: int
+    postings: Postings
 
 
 class Events(NamedTuple):
@@ -91,6 +94,7 @@ class Move(NamedTuple):
     bounds: Bounds
     events: Events
     expected: int = 0
+    postings: Postings = ()
 
     @property
     def holds_with_ample_cash(self) -> bool:
@@ -101,6 +105,7 @@ class Closing(NamedTuple):
     ready: int
     taken_down: int
     expected: int
+    postings: Postings
 
 
 class RetraceNeeded(Exception):
@@ -153,7 +158,7 @@ class PartChain:
         self._house, self._limits = setup.house, setup.limits
         self._session = session = Session(setup, setup.strategy.parts[index : index + 1])
         if not with_expected:
-            session.expectation = _NOTHING_EXPECTED
+            session.expectation, session.books = _NOTHING_EXPECTED, None
         self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
         self._tracked = [field in tracked for field in LastRoll._fields]
         # Sorted, so that a counter's highest cap wins.
@@ -195,6 +200,10 @@ class PartChain:
         session.totals, session.seven_outs = _ZEROS.copy(), 0
         return session
 
+    def _postings(self) -> Postings:
+        books = self._session.books
+        return books.take() if books else ()
+
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
         """Settle some rolls, each total only once unless faces matter."""
         state = self.ready[ready]
@@ -216,7 +225,7 @@ class PartChain:
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
         effect = net, net + returned, result.wagered, seven_out, totals["expected"], counts
-        return Roll(settled, RollEffect(*effect))
+        return Roll(settled, RollEffect(*effect, self._postings()))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
         state = self.settled[settled]
@@ -236,7 +245,9 @@ class PartChain:
         if abs(answer.spent) > MAX_CENTS:
             raise MoneyOverflow
         ready = self.ready_id(ReadyState(state.point, answer.layout, answer.memory))
-        return Move(ready, answer.spent, answer.bounds, answer.events, answer.expected)
+        return Move(
+            ready, answer.spent, answer.bounds, answer.events, answer.expected, answer.postings
+        )
 
     def _ask(self, state: SettledState, cash: int, net: int) -> Response:
         session, outlay = self._session_at(state), self._limits.cash - cash
@@ -248,7 +259,9 @@ class PartChain:
         totals, layout, memory = session.totals, session.layouts[0], session.memories[0]
         events = Events(turn.skipped, turn.leaving, tuple([totals[name] for name, _ in PER_TURN]))
         spent = turn.outlay - outlay
-        return Response(layout, memory, spent, turn.rack.bounds, events, totals["expected"])
+        return Response(
+            layout, memory, spent, turn.rack.bounds, events, totals["expected"], self._postings()
+        )
 
     def close(self, settled: int, at_goal: bool) -> Closing:
         session = self._session_at(self.settled[settled])
@@ -257,6 +270,7 @@ class PartChain:
             self.ready_id(ReadyState(session.point, session.layouts[0], CLOSED)),
             self.on_layout(settled) - session.value_of_bets(),
             session.totals["expected"],
+            self._postings(),
         )
 
     def in_contracts(self, settled: int) -> int:

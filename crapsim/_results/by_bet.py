@@ -1,0 +1,62 @@
+"""The account by bet, as a result shows it."""
+
+from typing import NamedTuple
+
+from crapsim._results.describe import paragraph
+from crapsim._results.means import Means
+from crapsim._results.numbers import UNRELIABLE, number
+from crapsim._results.report import Block, Table
+from crapsim._strategy.account import DECIDED, EXPECTED, ODDS, UP, WAGERED
+
+
+class BetRow(NamedTuple):
+    bet: str
+    wagered: float
+    expected_net: float
+    decided: float
+    average_up: float
+
+
+def bet_rows(means: Means) -> list[BetRow]:
+    """List the dearest bet first, and odds after their bet."""
+    sums, n = means.tally["by_bet"], means.n
+
+    def row(bet: str) -> BetRow:
+        wagered, expected, decided, up = (
+            sums.get(f"{bet}/{column}", 0) for column in (WAGERED, EXPECTED, DECIDED, UP)
+        )
+        expected, up = float(expected * means.expected_unit / n), up / max(means.tally["rolls"], 1)
+        return BetRow(bet, wagered / (100 * n), expected, decided / n, up / 100)
+
+    rows = {bet: row(bet) for bet, _, _ in (name.rpartition("/") for name in sums)}
+    flats = {bet: rows.get(bet.removesuffix(ODDS), own) for bet, own in rows.items()}
+    return sorted(rows.values(), key=lambda x: (flats[x.bet].expected_net, flats[x.bet].bet, x.bet))
+
+
+def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -> list[Block]:
+    if not (rows := bet_rows(means)) or not means.tally["rolls"]:
+        return []
+    assert means.expected
+    total = BetRow("All bets", *map(sum, zip(*(row[1:] for row in rows), strict=True)))
+    hours = means.tally["rolls"] / means.n / pace
+    mark = f"{UNRELIABLE} " * (not means.expected.reliable)
+    cells = [
+        (
+            row.bet,
+            number(row.average_up, "$"),
+            number(row.decided),
+            number(row.wagered, "$"),
+            mark + number(row.expected_net, "$"),
+            number(-row.expected_net / row.wagered, "%") if row.wagered else "",
+            number(-row.expected_net / hours, "$"),
+        )
+        for row in (*rows, total)
+    ]
+    header = title, "average up", "decisions", "wagered", "expected net", "edge", "cost per hour"
+    cost = -total.expected_net / hours
+    text = (
+        f"Decisions, wagered and expected net are means for a {noun}. On an average roll, "
+        f"{number(total.average_up, '$')} is up, and the expected {'gain' if cost < 0 else 'loss'} "
+        f"is {mark}{number(abs(cost), '$')} an hour. Casinos work out comps from such figures."
+    )
+    return [Table(header, cells), paragraph(text)]

@@ -1,0 +1,252 @@
+"""What sessions and trips both report: the net, its means, and the account by bet."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._base.checks import between
+from crapsim._base.money import Dollars, to_dollars
+from crapsim._results import cautions, estimate
+from crapsim._results.base import Simulated, read_only
+from crapsim._results.by_bet import bet_rows, by_bet_blocks
+from crapsim._results.describe import QUANTILES, heading
+from crapsim._results.estimate import Estimate
+from crapsim._results.functions import OfTheNet, values_of
+from crapsim._results.means import Means
+from crapsim._results.numbers import chance, counted, figure, number
+from crapsim._results.pages.page import Shareable
+from crapsim._results.plots.by_bet import draw_by_bet
+from crapsim._results.plots.sessions import NetMarks, draw_net
+from crapsim._results.report import Block
+from crapsim._strategy.statistics import SHORTFALLS, STATISTICS
+from crapsim._table.limits import DEFAULT_PACE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Row = tuple[str, Estimate, str]  # a label, an estimate and its unit
+
+_IS_MONEY = {each.name: each.is_money for each in STATISTICS}
+
+
+class Counts(NamedTuple):
+    """How many sessions had each value, or one in the bin that starts at it."""
+
+    values: NDArray[Any]
+    counts: NDArray[np.int64]
+    bin_width: float | None  # None while every value is exact
+
+
+def counts_as_data(counts: Counts) -> dict[str, Any]:
+    return counts._asdict() | {"values": counts.values.tolist(), "counts": counts.counts.tolist()}
+
+
+class Truth(Protocol):
+    """The exact answer to a run's question."""
+
+    @property
+    def net(self) -> NDArray[np.float64]: ...
+    @property
+    def probability(self) -> NDArray[np.float64]: ...
+    def quantile(self, q: float) -> Dollars | None: ...
+    def mean_of(self, function: OfTheNet) -> float | None: ...
+    def _about_the_cut(self) -> list[str]: ...
+
+
+class MoneyResult(Simulated, Shareable):
+    @property
+    @abstractmethod
+    def _truth(self) -> Truth | None: ...
+
+    @cached_property
+    def _means(self) -> Means:
+        return Means(self._record, getattr(self._truth, "mean_net", None))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_means"}
+
+    def _no_bet(self, name: str | None = None) -> str | None:
+        """Say why no session made a bet, if none did."""
+        if self._count("outlay"):
+            return None
+        return cautions.why_no_bet(
+            name, bool(self._count("ruined")), bool(self._count("stop_left"))
+        )
+
+    @property
+    def _left_when_ruined(self) -> float | None:
+        ruined, tally = self._count("ruined"), self._record.tally
+        if not ruined or "ruined_net" not in tally:
+            return None
+        return float(self._settings["bankroll"] + tally["ruined_net"] / ruined / 100)
+
+    def _rate(self, name: str) -> Estimate:
+        return estimate.rate(self._count(name), self.n, getattr(self._truth, name, None))
+
+    @property
+    def mean_net(self) -> Estimate:
+        return self._means.net
+
+    @property
+    def expected_net(self) -> Estimate | None:
+        return self._means.expected
+
+    @property
+    def cost_per_hour(self) -> Estimate | None:
+        return self._means.cost_per_hour(getattr(self._truth, "mean_rolls", None))
+
+    @property
+    def std_net(self) -> float:
+        return estimate.deviation(self._count("net"), self._count("net_squared"), self.n) / 100
+
+    @property
+    def ahead(self) -> Estimate:
+        return self._rate("ahead")
+
+    @property
+    def ruined(self) -> Estimate:
+        return self._rate("ruined")
+
+    @property
+    def total_rolls(self) -> int:
+        return self._count("rolls")
+
+    @property
+    def mean_rolls(self) -> Estimate:
+        sums, settings = (self.total_rolls, self._count("rolls_squared"), self.n), self._settings
+        most = None if settings["run_out"] else settings["rolls"]
+        mean = estimate.mean(*sums, getattr(self._truth, "mean_rolls", None))
+        return estimate.within(mean, 0, (most or math.inf) * settings.get("visits", 1))
+
+    @property
+    def by_bet(self) -> list[dict[str, Any]] | None:
+        if "by_bet" not in self._record.tally:
+            return None
+        return [row._asdict() for row in bet_rows(self._means)]
+
+    def mean_of(self, function: OfTheNet) -> Estimate:
+        """Estimate the mean of any measure of the net.
+
+        Parameters
+        ----------
+        function : function
+            It takes a NumPy array of nets in dollars, and returns a finite number for each.
+            If it returns true or false, the estimate is a rate.
+
+        Raises
+        ------
+        ValueError
+            If the run had over 32,768 different nets, and did not have ``keep=True``.
+
+        Examples
+        --------
+        >>> import crapsim
+        >>> night = crapsim.simulate_sessions("pass 100", 10**5, shooters=3, seed=1)
+        >>> print(night.mean_of(lambda net: np.where(net < 0, 0.8 * net, net)))  # a loss rebate
+        0
+        """
+        nets, counts, width = self._counts("net")
+        if width and self._columns is None:
+            raise ValueError(
+                f"this run counted its nets in bins of ${width:,}, since they had so many "
+                "different values; to measure a function of the net, run it with keep=True"
+            )
+        if width and self._columns is not None:
+            nets, counts = np.unique(self._columns["net"], return_counts=True)
+        values = values_of(function, nets)
+        truth = self._truth.mean_of(function) if self._truth else None
+        return self._means.of_values(values, counts, truth)
+
+    def _counts(self, of: str) -> Counts:
+        histogram = self._record.tally[f"{of}_histogram"]
+        counts, width = read_only(histogram.counts), 1 << histogram.shift
+        if not _IS_MONEY[of]:
+            return Counts(histogram.bins * width, counts, width if histogram.shift else None)
+        width *= self._means.chip
+        return Counts(
+            histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
+        )
+
+    def _quantile(self, q: float, of: str) -> Estimate:
+        q, (values, counts, width) = between("q", q, 0, 1), self._counts(of)
+        truth = self._truth.quantile(q) if self._truth and of == "net" else None
+        return estimate.quantile(values, counts, width or 0, q, truth)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data: what ``--json`` prints."""
+        return super().to_dict() | ({} if self.by_bet is None else {"by_bet": self.by_bet})
+
+    def _title(self) -> str:
+        no_bet = ", with no bet made" * bool(self._no_bet())
+        return f"{heading(self._settings)}\n{self._origin()}{no_bet}"
+
+    def _plot_net(self, ax: "Axes | None") -> "Axes":
+        truth, bankroll, left = self._truth, self._settings["bankroll"], self._left_when_ruined
+        marks = NetMarks(
+            self.mean_net.value,
+            number(self.mean_net.value, "$") + ", unreliable" * (not self.mean_net.reliable),
+            figure(self.ahead, "%", 1),
+            figure(self.ruined, "%", 1) if bankroll else None,
+            None if left is None else left - bankroll,
+        )
+        exact = (truth.net, truth.probability) if truth else None
+        return draw_net(ax, self._counts("net")[:2], exact, marks, self._title(), self._noun)
+
+    def _plot_by_bet(self, ax: "Axes | None") -> "Axes":
+        if self.by_bet is None:
+            raise ValueError("the picture by bet needs a run with by_bet=True (--by-bet)")
+        doubt = "; the figures are unreliable" * (not getattr(self.expected_net, "reliable", True))
+        return draw_by_bet(ax, bet_rows(self._means), self._noun, self._title() + doubt)
+
+    @property
+    def _pace(self) -> float:
+        return self._settings.get("pace") or DEFAULT_PACE
+
+    def _money_rows(self) -> list[Row]:
+        money = [
+            ("Expected net", self.expected_net),
+            ("Mean net", self.mean_net),
+            ("Cost per hour", self.cost_per_hour),
+        ]
+        return [(label, each, "$") for label, each in money if each]
+
+    def _cautions(self, rows: list[Row]) -> list[str]:
+        means = self.expected_net, self.mean_net
+        pace = self._pace if self.cost_per_hour else None
+        return [
+            cautions.about_the_means([means], pace, self._noun),
+            *cautions.unreliable(
+                ((each, self._settings) for _, each, _ in rows), bool(self._truth)
+            ),
+            *cautions.about_few_sessions(self.n, self._noun),
+            *(self._truth._about_the_cut() if self._truth else []),
+        ]
+
+    def _by_bet_blocks(self, title: str = "By bet") -> list[Block]:
+        return by_bet_blocks(self._means, self._noun, self._pace, title) if self.by_bet else []
+
+    def _places(self) -> int:
+        return 2 if self._means.chip % 100 else 0
+
+    def _quantile_rows(self, of: str, label: str) -> list[Sequence[str]]:
+        unit, places = ("$", self._places()) if _IS_MONEY[of] else ("", 0)
+        quantiles = [self._quantile(q, of) for q in QUANTILES]
+        rows: dict[str, list[Any]] = {label: [q.value for q in quantiles]}
+        if of == "net":
+            rows["  give or take"] = [max(q.high - q.value, q.value - q.low) for q in quantiles]
+        if of == "net" and self._truth:
+            rows["  exact"] = [q.exact for q in quantiles]
+        return [[name, *(number(x, unit, places) for x in row)] for name, row in rows.items()]
+
+    def _shortfalls(self) -> list[str]:
+        return [
+            f"Bets were {name} {counted(count, 'time')}, "
+            f"in {chance(self._rate(f'{name}_sessions').value)} of {self._noun}s."
+            for name in SHORTFALLS
+            if (count := self._count(name))
+        ]

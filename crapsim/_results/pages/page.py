@@ -1,0 +1,143 @@
+"""A result as a page: its question, settings, tables, warnings and pictures."""
+
+import base64
+import io
+import re
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from crapsim._base.files import PathLike, as_path, check_writable, replacing
+from crapsim._results.describe import Paragraph, TextPicture
+from crapsim._results.plots.style import new_figure
+from crapsim._results.report import Answer, Table
+from crapsim._version import VERSION
+
+_TEMPLATES = {".html": "html", ".htm": "html", ".md": "md"}
+_CAPTIONS = {
+    "net": "How the money ends up",
+    "by-bet": "Where the money goes",
+    "survival": "How long the players last",
+    "outlay": "What each bankroll would have covered",
+    "risk": "The risk of ruin for each bankroll",
+    "ranking": "The strategies, ranked",
+    "best": "The chance and the best stake at each wealth",
+}
+
+
+class Picture(NamedTuple):
+    caption: str
+    source: str
+
+
+def check_report_path(name: str, value: object) -> Path:
+    path = as_path(name, value)
+    if path.suffix.lower() not in _TEMPLATES:
+        raise ValueError(f"{name} must end in .html or .md, and {path} does not")
+    check_writable(path, "report")
+    return path
+
+
+def _as_markdown_text(text: object) -> str:
+    """Escape what Markdown or its extensions could read as markup, on one line."""
+    escaped = re.sub(r"([\\`*_\[\]<>|&#$~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"^(\d+(?=[.)]\s)|(?=[-+=](?!\\?\$|\d)))", r"\1\\", escaped)
+
+
+def _rendered(kind: str, **values: Any) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("crapsim._results", "pages"),
+        autoescape=kind == "html",
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["text"] = _as_markdown_text
+    for name, kind_of in {"table": Table, "paragraph": Paragraph, "picture": TextPicture}.items():
+        environment.tests[name] = kind_of.__instancecheck__
+    return environment.get_template(f"report.{kind}.jinja").render(values)
+
+
+def _flattened(settings: Any, name: str = "") -> list[tuple[str, str]]:
+    if isinstance(settings, list) and settings and isinstance(settings[0], dict):
+        settings = dict(enumerate(settings, 1))
+    if isinstance(settings, dict):
+        return [row for k, v in settings.items() for row in _flattened(v, f"{name} {k}".strip())]
+    shown = ", ".join(map(str, settings)) if isinstance(settings, list) else str(settings)
+    return [] if settings is None else [(name, shown)]
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        with replacing(path, last_chance=True) as scratch:
+            scratch.write_bytes(content)
+    except OSError as error:
+        raise ValueError(f"cannot write report {path}: {error.strerror}") from error
+
+
+class Shareable(Answer):
+    _warnings: tuple[str, ...] = ()  # those given about the strategy when it was run
+
+    @abstractmethod
+    def _question(self) -> str: ...
+
+    @abstractmethod
+    def _call(self) -> str:
+        """Write the call that gives this result again."""
+
+    @abstractmethod
+    def _picture_kinds(self) -> list[str]: ...
+
+    def _settings_shown(self) -> dict[str, Any]:
+        return self._settings
+
+    def report(self, path: PathLike) -> None:
+        """Write a page with the question, settings, tables, warnings and pictures.
+
+        Parameters
+        ----------
+        path : str or path
+            An ``.html`` file needs no other file. An ``.md`` file has its pictures beside it,
+            named after it. Without matplotlib there are no pictures.
+        """
+        self._write_report(check_report_path("path", path), None)
+
+    def _drawn(self) -> dict[str, bytes] | None:
+        drawn, kinds = {}, self._picture_kinds()
+        for kind in kinds:
+            try:
+                figure, file = new_figure(), io.BytesIO()
+            except ImportError:
+                return None
+            self.plot(figure.add_subplot(), **({"kind": kind} if kinds[1:] else {}))  # type: ignore[attr-defined]
+            figure.savefig(file, format="png", dpi=130)
+            drawn[kind] = file.getvalue()
+        return drawn
+
+    def _write_report(self, path: Path, command: str | None) -> None:
+        kind, pictures, drawn = _TEMPLATES[path.suffix.lower()], [], self._drawn()
+        for name, png in (drawn or {}).items():
+            if kind == "html":
+                source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+            else:
+                _write(beside := path.with_name(f"{path.stem}-{name}.png"), png)
+                source = quote(beside.name, errors="replace")
+            pictures.append(Picture(_CAPTIONS[name], source))
+        heading, *blocks = self._blocks()
+        page = _rendered(
+            kind,
+            question=self._question(),
+            heading=heading,
+            warnings=self._warnings,
+            blocks=[x for x in blocks if not (drawn and isinstance(x, TextPicture))],
+            pictures=pictures,
+            settings=_flattened(self._settings_shown()),
+            command=command,
+            call=self._call(),
+            version=VERSION,
+        )
+        _write(path, page.encode(errors="replace"))
