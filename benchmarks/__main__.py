@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from benchmarks import against, faults, games, gpu, runs, sessions, side_bets, solvers
+from benchmarks import against, faults, games, gpu, questions, runs, sessions, side_bets, solvers
 
 PARTS = {
     "games": games.speed,
@@ -11,6 +11,7 @@ PARTS = {
     "sessions": sessions.speed,
     "everyday": sessions.everyday,
     "side-bets": side_bets.speed,
+    "questions": questions.speed,
     "threads": sessions.threads,
     "sweeps": sessions.sweeps,
     "faults": faults.caught,
@@ -30,11 +31,12 @@ if __name__ == "__main__":
         "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} or all (default: games)"
     )
     parser.add_argument("--commit", default=against.RELEASE, help="for the part `against`")
-    parser.add_argument("--turns", type=int, default=2, help="for the part `against`")
+    parser.add_argument("--turns", type=int, default=2, help="for `against` and `threads`")
     parser.add_argument("--only", choices=against.GROUPS, help="one table of the part `against`")
     given = parser.parse_args()
     chosen = given.parts or ["games"]
     PARTS["against"] = partial(against.everything, given.commit, given.turns, given.only)
+    PARTS["threads"] = partial(sessions.threads, given.turns)
     if unknown := set(chosen) - {"all", *PARTS}:
         parser.error(f"there is no part named {unknown.pop()}")
     for name in PARTS if "all" in chosen else chosen:

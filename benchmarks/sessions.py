@@ -142,13 +142,15 @@ def _on_threads(strategy: object, n: int, shooters: int, count: int) -> _Threade
     return _Threaded(rate, (time.process_time() - began) / seconds)
 
 
-def threads() -> None:
+def threads(repeats: int = 2) -> None:
     counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= usable_cores()]
     rows = []
     strategies = {"pass 10": "pass 10", "Molly": MOLLY, "press_a_unit": EVERYDAY["press_a_unit"]}
     for name, strategy in strategies.items():
         for shooters, n in (2, 10**8), (10, 3 * 10**7):
-            turns = [[_on_threads(strategy, n, shooters, k) for k in counts] for _ in range(3)]
+            turns = [
+                [_on_threads(strategy, n, shooters, k) for k in counts] for _ in range(repeats)
+            ]
             best = list(map(max, zip(*turns, strict=True)))
             cells = (f"{rate / best[0].rate:.2f} ({cores:.2f})" for rate, cores in best)
             held = f"{_share_with_the_gil(strategy):.1%}" if shooters == 2 else ""

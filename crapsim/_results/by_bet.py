@@ -43,19 +43,19 @@ def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -
     cells = [
         (
             row.bet,
-            number(row.average_up, "$"),
-            number(row.decided),
-            number(row.wagered, "$"),
             mark + number(row.expected_net, "$"),
-            number(-row.expected_net / row.wagered, "%") if row.wagered else "",
             number(-row.expected_net / hours, "$"),
+            number(row.average_up, "$"),
+            number(row.wagered, "$"),
+            number(-row.expected_net / row.wagered, "%") if row.wagered else "",
+            number(row.decided),
         )
         for row in (*rows, total)
     ]
-    header = title, "average up", "decisions", "wagered", "expected net", "edge", "cost per hour"
+    header = title, "expected net", "cost per hour", "average up", "wagered", "edge", "decisions"
     cost = -total.expected_net / hours
     text = (
-        f"Decisions, wagered and expected net are means for a {noun}. On an average roll, "
+        f"Expected net, wagered and decisions are means for a {noun}. On an average roll, "
         f"{number(total.average_up, '$')} is up, and the expected {'gain' if cost < 0 else 'loss'} "
         f"is {mark}{number(abs(cost), '$')} an hour. Casinos work out comps from such figures."
     )

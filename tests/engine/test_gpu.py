@@ -107,6 +107,17 @@ def test_a_comparison(gpu):
     assert_same(crapsim.compare, ["pass 10", "iron-cross", "pass 10"], 3000, **NIGHT, goal=1050)
 
 
+@pytest.mark.parametrize(
+    ("bet", "buy_in"), [("iron-cross", 90), ("field 50000 martingale", 10**12)]
+)
+def test_trips_and_the_account_by_bet(gpu, bet, buy_in, monkeypatch):
+    monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
+    options = {"bankroll": buy_in, "buy_in": buy_in, "visits": 3, "rolls": 40, "by_bet": True}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert_same(crapsim.simulate_trips, bet, 300, **options, keep=True)
+
+
 def test_a_goal(gpu):
     strategy = "pass 50 odds 1x, come 50, dont-come 10"
     assert_same(crapsim.simulate_sessions, strategy, 2000, bankroll=300, goal=350, keep=True)
