@@ -3,39 +3,57 @@
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import crapsim
 
 folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
-table = {"bankroll": 300, "rules": {"table_min": 15}}
+rules = {"table_min": 15}
+table = {"bankroll": 300, "rules": rules}
+ideas = {
+    "Across and press": "$96 across, press",
+    "Three Point Molly": "$15 3 point molly",
+    "Pass with odds": "$15 pass line + max odds",
+}
 
-result = crapsim.compare(
-    {
-        "Across and press": "$96 across press",
-        "Three Point Molly": "three-point-molly 15",
-        "Pass with odds": "pass 15 odds max",
-    },
-    1_000_000,
-    **table,
+result = crapsim.compare(ideas, 1_000_000, **table, hours=2, seed=1)
+print(result)
+
+across = crapsim.simulate_sessions(
+    ideas["Across and press"], 100_000, **table, hours=2, by_bet=True, seed=1
+)
+up = sum(row["average_up"] for row in across.by_bet)
+print(f"Across and press has ${up:.0f} up, and costs ${across.cost_per_hour:.0f} an hour.")
+
+for label, night in zip(result.labels, result.strategies, strict=True):
+    with_rebate = night.mean_of(lambda net: np.where(net < 0, 0.8 * net, net))
+    print(f"{label}, with a rebate: {with_rebate}")
+
+trips = crapsim.simulate_trips(
+    ideas["Pass with odds"],
+    100_000,
+    bankroll=900,
+    buy_in=300,
+    visits=5,
     hours=2,
+    rules=rules,
     seed=1,
 )
-print(result, end="\n\n")
+print(f"With $900: {trips.ruined:.0%} are ruined, and {trips.ahead:.0%} go home ahead.")
+print(f"For a risk of 10%, bring ${trips.bankroll_needed(0.1):,.0f}.")
+trips.report(folder / "example.html")
 
 best = crapsim.exact.best(goal=600, **table)
-across = result.strategies[0]
-doubling = {}
-for label, night in zip(result.labels, result.strategies, strict=True):
-    strategy = night.settings["strategy"]
-    doubling[label] = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1)
-    share = doubling[label].reached_goal
-    print(f"{label}: ${night.cost_per_hour:.2f} an hour; takes home $600 {share:.0%} of the time")
-print(f"Best play takes home $600 {best.chance:.2%} of the time: {best.advice(300)}")
+for label, strategy in ideas.items():
+    share = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1).reached_goal
+    print(f"{label} takes home $600 {share:.0%} of the time.")
+print(f"Best play does so {best.chance:.2%} of the time: {best.advice(300)}")
 
 pictures = {
     "ranking": result.plot(),
     "survival": result.plot(kind="survival"),
-    "paths": across.plot(kind="paths"),
-    "goal": doubling["Three Point Molly"].plot(),
+    "by-bet": across.plot(kind="by-bet"),
+    "risk": trips.plot(),
     "best": best.plot(),
 }
 for name, ax in pictures.items():

@@ -52,10 +52,8 @@ def test_docstring_examples():
 
 def test_the_worked_example(tmp_path):
     script, page = ROOT / "docs" / "example.py", ROOT / "docs" / "example.md"
-    assert (
-        finish(start_python(script, tmp_path, env={"MPLBACKEND": "Agg"}))
-        == dict(blocks(page))["text"]
-    )
+    printed = finish(start_python(script, tmp_path, env={"MPLBACKEND": "Agg"}))
+    assert printed == "".join(text for language, text in blocks(page) if language == "text")
     pictures = [{file.name for file in folder.glob("*.png")} for folder in (tmp_path, page.parent)]
     assert pictures[0] == pictures[1]
 

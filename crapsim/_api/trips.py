@@ -90,7 +90,7 @@ def simulate_trips(
     ...     "pass 25", 10**5, bankroll=600, buy_in=200, visits=5, hours=1, seed=1
     ... )
     >>> print(trips.ruined, trips.bankroll_needed(0.01).value)
-    0
+    0.09055 +/- 0.00091 825.0
     """
     bankroll = bankroll.value if isinstance(bankroll, Estimate) else bankroll
     settings = named(locals())

@@ -148,7 +148,7 @@ class MoneyResult(Simulated, Shareable):
         >>> import crapsim
         >>> night = crapsim.simulate_sessions("pass 100", 10**5, shooters=3, seed=1)
         >>> print(night.mean_of(lambda net: np.where(net < 0, 0.8 * net, net)))  # a loss rebate
-        0
+        10.31 +/- 0.8
         """
         nets, counts, width = self._counts("net")
         if width and self._columns is None:

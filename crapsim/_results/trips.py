@@ -15,7 +15,7 @@ from crapsim._results.functions import OfTheNet, values_of
 from crapsim._results.money import Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import counted, figure, interval, number
 from crapsim._results.pages.calls import call_of
-from crapsim._results.plots.trips import draw_risk
+from crapsim._results.plots.trips import RiskMark, draw_risk
 from crapsim._results.report import Block, Table, estimates
 from crapsim._results.solution import Solution, lowest_reaching
 from crapsim._run.job import Columns, Record
@@ -155,16 +155,14 @@ class TripsResult(MoneyResult):
         if kind != "risk":
             return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
         solved, bankroll = self._exact and self._exact._solved, self._settings["bankroll"]
-        label = f"with {dollars(bankroll)}: {figure(self.ruined, '%', 1)}"
-        marks = {self.bankroll_needed(risk).value: risk for risk in self._seen(_MARKED_RISKS)}
-        return draw_risk(
-            ax,
-            self._needs()[:2],
-            (solved.needs / 100, solved.need_chances) if solved else None,
-            (bankroll, self.ruined.value, label),
-            {risk: needed for needed, risk in marks.items()},
-            self._title(),
-        )
+        marks = [
+            RiskMark(bankroll, f"{dollars(bankroll)} has a risk of {figure(self.ruined, '%', 1)}")
+        ]
+        for risk in self._seen(_MARKED_RISKS):
+            needed = self.bankroll_needed(risk).value
+            marks.append(RiskMark(needed, f"{dollars(needed)} keeps it to {risk:.0%}"))
+        exact = (solved.needs / 100, solved.need_chances) if solved else None
+        return draw_risk(ax, self._needs()[:2], exact, marks, self._title())
 
     def _seen(self, risks: tuple[float, ...]) -> list[float]:
         return [risk for risk in risks if risk * self.n >= _ENOUGH_RUINED]

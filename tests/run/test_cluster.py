@@ -51,6 +51,14 @@ def test_a_cluster_gives_the_local_answer(client, tmp_path, command):
     assert ran.json == crapsim.simulate_rounds(precision=0.01, seed=1).to_dict()
 
 
+def test_trips_with_their_account_run_on_a_cluster(client):
+    trip = {"bankroll": 90, "buy_in": 50, "visits": 3, "rolls": 9, "by_bet": True, "seed": 1}
+    remote, local = (
+        crapsim.simulate_trips("field 9", 9000, **trip, workers=x) for x in (client, 1)
+    )
+    assert remote == local
+
+
 def test_a_file_and_its_helpers_reach_the_workers_which_tabulate_once(client, write, tmp_path):
     write("def stake():\n    return 5\n", "helper_beside.py")
     log = tmp_path / "log"

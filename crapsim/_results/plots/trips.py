@@ -1,11 +1,13 @@
 """The risk of ruin on a trip, against the bankroll that is brought."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from crapsim._results.plots.sessions import Weighted
 from crapsim._results.plots.style import (
+    GREEN,
+    ORANGE,
     VERMILION,
     dollar_ticks,
     literal,
@@ -25,37 +27,33 @@ def _risks(needed: Weighted) -> Weighted:
     return needs, 1 - np.cumsum(weights) / weights.sum()
 
 
+class RiskMark(NamedTuple):
+    bankroll: float
+    label: str
+
+
 def draw_risk(
     ax: "Axes | None",
     simulated: Weighted,
     exact: Weighted | None,
-    brought: tuple[float, float, str],
-    marks: dict[float, float],
+    marks: list[RiskMark],
     title: str,
 ) -> "Axes":
-    """`brought` is the bankroll, its risk and a label. `marks` has the bankroll for some risks."""
+    """The first mark is the bankroll of the run."""
     ax = prepared(ax, title, "Bankroll brought", "Share of trips that run out of money")
     (needs, risks), colour = _risks(simulated), run_colour(ax)
-    bankroll, risk, label = brought
-    end = 1.03 * max(needs[np.argmax(risks <= 1e-4)], min(bankroll, 2 * needs[-1]))
-    (line,) = ax.step([*needs, end], [*risks, 0], where="post", color=colour, lw=2.5)
+    end = 1.03 * max(needs[np.argmax(risks <= 1e-4)], *(mark.bankroll for mark in marks))
+    end = max(end, ax.get_xlim()[1]) if len(run_titles(ax)) > 1 else end
+    (line,) = ax.step(
+        [*needs, max(end, needs[-1])], [*risks, 0], where="post", color=colour, lw=2.5
+    )
     if exact:
         ax.step(*_risks(exact), where="post", color="black", lw=0.8, label="exact")
-    if len(run_titles(ax)) == 1:
-        ax.plot(bankroll, risk, "D", color=VERMILION, label=literal(label), clip_on=bankroll > end)
-        for place, (share, need) in enumerate(reversed(marks.items())):
-            text = literal(f"${need:,.2f}".removesuffix(".00") + f" for a risk of {share:.0%}")
-            ax.plot(need, risks[np.searchsorted(needs, need)], "o", color=colour)
-            ax.annotate(
-                text,
-                (need, risks[np.searchsorted(needs, need)]),
-                (0.98, 0.3 + 0.12 * place),
-                textcoords="axes fraction",
-                ha="right",
-                color=colour,
-                arrowprops={"arrowstyle": "-", "color": colour, "lw": 0.6, "relpos": (0, 0)},
-            )
-    ax.set_xlim(min(0.97 * needs[0], ax.get_xlim()[0]), max(end, ax.dataLim.x1 * (exact is None)))
+    styles = zip("Dos", (VERMILION, ORANGE, GREEN), strict=True)
+    for mark, (shape, own) in zip(marks, styles, strict=False) if len(run_titles(ax)) == 1 else ():
+        risk = np.append(1, risks)[np.searchsorted(needs, mark.bankroll, "right")]
+        ax.plot(mark.bankroll, risk, shape, color=own, label=literal(mark.label), clip_on=False)
+    ax.set_xlim(0.97 * ax.dataLim.x0, end)
     ax.set_ylim(0, max(0.02, 1.08 * ax.dataLim.y1))
     ax.grid(alpha=0.25)
     dollar_ticks(ax.xaxis)
