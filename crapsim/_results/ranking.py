@@ -29,6 +29,10 @@ _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the
 _LONGEST_LABEL, _LONGEST_IN_A_VERDICT = 40, 60
 _CLEAR_LEAD = 4  # standard errors
 _MUCH_LEFT = 0.1  # of the bankroll
+_UNPAIRED = (
+    "These differences are not taken session by session, so their intervals are wider than the "
+    "shared dice would allow."
+)
 
 
 class Compared(Protocol):
@@ -78,6 +82,7 @@ class Ranking:
             of._heading(),
             *self._table(),
             *([self._verdicts(gaps)] if gaps else []),
+            *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit),
             *map(paragraph, of._no_bets()),
             cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
             *cautions.unreliable(shown, bool(solutions)),

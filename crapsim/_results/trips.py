@@ -18,6 +18,7 @@ from crapsim._results.pages.calls import call_of
 from crapsim._results.plots.trips import RiskMark, draw_risk
 from crapsim._results.report import Block, Table, estimates
 from crapsim._results.solution import Solution, lowest_reaching
+from crapsim._results.tails import RARE
 from crapsim._run.job import Columns, Record
 from crapsim._table.limits import OPEN_ENDED_ROLLS
 
@@ -124,13 +125,16 @@ class TripsResult(MoneyResult):
         """Estimate the least bankroll with which at most a share `risk` of trips is ruined.
 
         It does not depend on the bankroll of the run. Past 32,768 different amounts, it is
-        rounded up a little.
+        rounded up a little. It is unreliable if the run is too short to show so small a risk.
         """
         risk, settings = between("risk", risk, 0, 1), self._settings
         needs, counts, width = self._needs()
         truth = self._exact.bankroll_needed(risk) if self._exact else None
         needed = estimate.quantile(needs, counts, 0, 1 - Fraction(str(risk)), truth, width or 0)
-        return estimate.within(needed, settings["buy_in"], settings["buy_in"] * settings["visits"])
+        most = settings["buy_in"] * settings["visits"]
+        if needed.high == math.inf and needed.value < most:  # too few trips need more than this
+            needed = estimate.judged(needed, RARE)
+        return estimate.within(needed, settings["buy_in"], most)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""

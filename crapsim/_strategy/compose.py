@@ -15,7 +15,7 @@ from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.talk.ambiguous import other_reading
+from crapsim._strategy.talk.ambiguous import other_readings
 from crapsim._strategy.talk.grammar import ListEntry, read_entries, read_list
 from crapsim._strategy.talk.suffixes import with_suffix
 from crapsim._table.bets import OwnNames, Spot, keys_of
@@ -101,7 +101,8 @@ class Bet(Joined):
             progression,
         ]
         bets = read_list(" ".join(filter(None, words)), tuple(KNOWN_NAMES))
-        if stake is None and len(bets) == 1 and (remark := other_reading(name, bets[0], ())):
+        remarks = other_readings(ListEntry(bets, text=name), ()) if stake is None else ()
+        for remark in filter(None, remarks):
             warnings.warn(remark, UserWarning, stacklevel=2)
         super().__init__(*map(_Unambiguous, bets))
 
@@ -170,11 +171,8 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
     entries = read_entries(term, own, tuple(CATALOGUE))
     joined = _join([_from_entry(entry, unit) for entry in entries])
     bets = [part for part in joined.parts if isinstance(part, Standing)]
-    remarks = (
-        other_reading(entry.text, entry.bets[0], bets)
-        for entry in entries
-        if not isinstance(term, _Unambiguous) and len(entry.bets) == 1
-    )
+    spoken = () if isinstance(term, _Unambiguous) else entries
+    remarks = (remark for entry in spoken for remark in other_readings(entry, bets))
     return joined._replace(remarks=tuple(filter(None, remarks)))
 
 

@@ -16,6 +16,7 @@ from crapsim._table.bets import (
     NEEDS_FACES,
     NUMBERS,
     ON_A_NUMBER,
+    SINGLES,
     TAKES_ODDS,
     Layout,
     Spot,
@@ -166,7 +167,11 @@ class House:
             raise ValueError(f"{spot} needs a number, as in {str(example)!r}")
         if not self.offers(spot):
             needed = "false" if self.rules.crapless else "true"
-            raise ValueError(f"this table has no {spot} bet; it needs the rule crapless={needed}")
+            props = (kind for kind, totals in SINGLES.items() if totals == (spot.number,))
+            raise ValueError(
+                f"this table has no {spot} bet; it needs the rule crapless={needed}"
+                + "".join(f", and the one-roll bet is {kind!r}" for kind in props)
+            )
         if not self.can_seven_out and spot.kind in ("put", *BUILT_IN):
             raise ValueError(f"these dice never seven out, so a {spot} bet might never be decided")
 

@@ -46,8 +46,8 @@ def played(monkeypatch):
     record = collections.defaultdict(set)
 
     def note(cls, method, skipped):
-        def noting(engine, *arguments):
-            left = play(engine, *arguments)
+        def noting(engine, *arguments, **account):
+            left = play(engine, *arguments, **account)
             _, first, offsets, _, *more = arguments[skipped:]
             if len(more) < 2:  # a trial and a spot check have a limit too
                 is_code = hasattr(engine, "step")
@@ -199,8 +199,8 @@ def test_the_check_catches_99_in_100_planted_faults():
 def test_the_spot_check_sees_each_engine_all_through_the_run(engine, is_faulty, monkeypatch):
     play = engine.play
 
-    def wrong(self, key, first, offsets, check, totals, *rest):
-        left = play(self, key, first, offsets, check, totals, *rest)
+    def wrong(self, key, first, offsets, check, totals, *rest, **account):
+        left = play(self, key, first, offsets, check, totals, *rest, **account)
         totals[NET] += 100 * is_faulty(self, first + offsets)
         return left
 

@@ -59,6 +59,8 @@ def test_the_bankroll_needed_is_the_least_that_does():
         )
 
     needed = play(100).bankroll_needed(0.1)
+    longer = crapsim.simulate_trips("pass 25", 200, **TRIP | {"visits": 20}, rolls=9, seed=1)
+    assert needed.reliable and not longer.bankroll_needed(1e-4).reliable
     assert play(needed).ruined <= 0.1 < play(needed - 0.01).ruined
 
 

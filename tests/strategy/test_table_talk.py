@@ -43,6 +43,21 @@ def test_what_players_say(said, meant):
     assert crapsim.replay(said, seed=1, rolls=30) == crapsim.replay(meant, seed=1, rolls=30)
 
 
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("Iron cross $66", r"\$66 on each bet; for \$66 in all, write '\$66 iron-cross'"),
+        ("$100 each outside", "a total"),
+        ("$5 hard 6 working on the come out", "goes up only on a come-out"),
+        ("$10 pass with 345x odds", "3-4-5x odds"),
+        ("$10 pass + $10 come with 2x odds each", "that bet alone"),
+    ],
+)
+def test_a_released_reading_that_may_surprise_is_kept_with_a_warning(text, remark):
+    with pytest.warns(UserWarning, match=remark):
+        crapsim.replay(text, seed=1, rolls=1)
+
+
 def lines_of(name):
     rows = (DATA / name).read_text(encoding="utf-8").splitlines()
     return [row.split(" => ") for row in rows if not row.startswith("#")]
@@ -97,12 +112,18 @@ def test_edges_of_the_new_bets_and_rules():
         ("$10 pass with odds", "say how much"),
         ("3 point molly with 2x odds", "needs its stake"),
         ("hammerlock 10 with 2x odds", "cannot be changed"),
+        ("$10 come up to $30", "counts come bets"),
+        ("3 point molly 2x", "say what 2x is"),
+        ("$1 on the 12", "one-roll bet is 'twelve'"),
         ("2 come bets", "stake is missing"),
         ("$34 inside", r"'\$44 inside except-point'"),
         ("$10 three way craps", r"\$9 and \$12"),
         ("$5 on the 6 and 8 hardways", "unknown word 'hardways'"),
         ("$5 on 4, 6, 8, 10 hardways", "unknown word 'hardways'"),
         # These could mean two things.
+        ("$10 place 4-10", "those two numbers, or all from 4 to 10"),
+        ("$10 pass, $10 come with 2x odds on each", "alone, or for"),
+        ("$10 pass and two $10 come bets, both with 2x odds", "alone, or for"),
         ("6 12", r"'\$12 on the 6' or '\$6 on the 12'"),
         ("$702 across", r"'\$864 across except-point' or '\$832 across except-point'"),
         ("$10 iron cross", r"\$22 and \$44.*'iron-cross 10'"),

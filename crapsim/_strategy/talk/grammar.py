@@ -30,11 +30,9 @@ from crapsim._strategy.talk.groups import (
     shared_out,
 )
 from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_suffix
-from crapsim._strategy.talk.words import AND, SEPARATOR, WITH, Cursor, Word
+from crapsim._strategy.talk.words import AND, FIGURES, SEPARATOR, WITH, Word, WordCursor
 from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot, read_spot
 
-_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_FIGURES = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
 # "two" and "three" are bets of their own.
 _NUMBER = re.compile(r"\d+([-/]\d+)*|four|five|six|eight|nine|ten", re.ASCII)
 _CAN_FOLLOW_A_STAKE = re.compile(r"(\d\d?|[a-z]+)([-/]\d\d?)*", re.ASCII)
@@ -53,10 +51,18 @@ class ListEntry:
     follows_and: bool = False  # it is joined to the entry before it by a word
     stake_is_first: bool = False
 
+    def add(self, suffix: Suffix) -> None:
+        if FIELD_OF[suffix.name] in self.suffixes:
+            raise ValueError(f"{suffix.name!r} repeats or contradicts an earlier word")
+        if self.name and suffix.name != "odds":
+            raise ValueError(f"{self.name} takes no {suffix.name!r}; write its bets out")
+        self.suffixes[FIELD_OF[suffix.name]] = suffix
+        self.bets = tuple(with_suffix(bet, suffix) for bet in self.bets)
 
-class _Parser:
+
+class _ListParser:
     def __init__(self, text: str, own: OwnNames, catalogue: tuple[str, ...]) -> None:
-        self._words, self._own, self._bets = Cursor(text), own, bet_names(own)
+        self._words, self._own, self._bets = WordCursor(text), own, bet_names(own)
         self._catalogue = {
             phrase: name for name in catalogue for phrase in (name, name.replace("three", "3"))
         }
@@ -96,10 +102,16 @@ class _Parser:
             words.take(_GOES_WITHOUT_SAYING)
             before, joins = words.at, self._take_break()
             is_name = bool(joins) and words.sees(self._name)
+            is_for_all = bool(joins and not is_name and words.take(("all-with",)))
             if is_name or not (suffix := take_suffix(words)):
                 words.at = before
                 break
-            self._add(suffix, is_apart=not set(joins) <= set(WITH))
+            said = words.said(before)
+            if suffix.name == "odds" and (is_for_all or "both" in said):
+                self._share_odds(suffix, is_for_all)
+            on_each = said[-2:] == ["on", "each"] and suffix.name != "point-on"
+            may_be_shared = is_for_all or "both" in said or on_each
+            self._add(suffix, may_be_shared or not set(joins) <= set(WITH))
         entry.text = words.text_from(start, to_a_break=words.at_a_break)
         if not (joins or words.at_a_break or (entry.stake_is_first and words.next.is_money)):
             raise self._left_over(entry, words.next)
@@ -112,15 +124,23 @@ class _Parser:
         may_be_a_bet = any(kind.startswith(word.text) for kind in KINDS)
         return unknown("word", word.text, FIELD_OF, "bets are separated by commas" * may_be_a_bet)
 
+    def _share_odds(self, odds: Suffix, is_for_all: bool) -> None:
+        """Give odds "on both", or "all with" odds, to the earlier entries that they are for."""
+        *earlier, entry = self._entries
+        others = [
+            other
+            for other in earlier
+            if "odds" not in other.suffixes and any(x.spot.kind in TAKES_ODDS for x in other.bets)
+        ]
+        are_two = len(others) == len(entry.bets) == 1 and "limit" not in entry.suffixes
+        for other in others if is_for_all or are_two else ():
+            other.add(odds)
+
     def _add(self, suffix: Suffix, is_apart: bool) -> None:
         """Apply a suffix to the last entry, unless it could be meant for an earlier one too."""
         *earlier, entry = self._entries
-        if (sets := FIELD_OF[suffix.name]) in entry.suffixes:
-            raise ValueError(f"{suffix.name!r} repeats or contradicts an earlier word")
-        if entry.name and suffix.name != "odds":
-            raise ValueError(f"{entry.name} takes no {suffix.name!r}; write its bets out")
-        entry.suffixes[sets] = suffix
-        entry.bets = tuple(with_suffix(bet, suffix) for bet in entry.bets)
+        entry.add(suffix)
+        sets = FIELD_OF[suffix.name]
         kinds = TAKES_ODDS if suffix.name == "odds" else [bet.spot.kind for bet in entry.bets]
         later = entry
         for other in reversed(earlier):
@@ -148,6 +168,8 @@ class _Parser:
         # A name such as "across" or "pass odds" is also a bet's, and "place 6 8" is always a bet.
         if kind and kind != "three" and ((number and kind in NUMBERS) or not is_plain):
             name = None
+        if name and re.fullmatch(r"\d+x", words.next.text) and not words.sees(self._suffix):
+            raise ValueError(f"say what {words.next.text} is, as in '{name} $10 with 2x odds'")
         if name and not stake and words.next.is_amount and not words.sees(self._suffix):
             stake = words.pop()
         ends = words.at_a_break or words.next.text in (*AND, *WITH) or words.sees(self._suffix)
@@ -167,7 +189,7 @@ class _Parser:
         """Take the 2 of "2 come bets for $10", where the stake is another amount."""
         words, start = self._words, self._words.at
         count = words.pop()
-        after, figure = words.at, _FIGURES.get(count.text, count.text)
+        after, figure = words.at, FIGURES.get(count.text, count.text)
         has_stake = words.next.is_money and bool(words.pop())
         is_come = not words.sees(self._suffix) and self._take_kind() in COME
         is_count = (figure.isdigit() and not count.is_money and is_come) and (
@@ -240,7 +262,13 @@ class _Parser:
             return EACH[kind]
         if kind not in NUMBERS or self._words.at_a_break:
             return (Spot(kind),)
-        numbers = [_FIGURES.get(each, each) for each in self._numbers(kind, has_stake)]
+        numbers = [FIGURES.get(each, each) for each in self._numbers(kind, has_stake)]
+        for span in set(numbers) & {"4-10", "5-9"}:
+            low, high = span.split("-")
+            raise ValueError(
+                f"{span} could be those two numbers, or all from {low} to {high}; "
+                f"write '{low} and {high}', or name them all"
+            )
         numbers = re.split("/" if kind == "hop" else "[-/]", "/".join(numbers))
         spots = tuple(read_spot([kind, number])[0] for number in numbers)
         if len(set(spots)) < len(spots):
@@ -300,8 +328,7 @@ class _Parser:
             bets = tuple(Standing(spot, to_cents("the stake", stake.text)) for spot in spots)
         entry = ListEntry(bets, stake_is_first=bool(first))
         if count:
-            entry.suffixes["limit"] = limit = Suffix("limit", count)
-            entry.bets = tuple(with_suffix(bet, limit) for bet in bets)
+            entry.add(Suffix("limit", count))
         return entry
 
     def _take_last_stake(self, spot: Spot, start: int) -> Word:
@@ -335,7 +362,7 @@ class _Parser:
 
 
 def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> list[ListEntry]:
-    if not (entries := _Parser(text, own, catalogue).entries()):
+    if not (entries := _ListParser(text, own, catalogue).entries()):
         raise ValueError(f'strategy must name a bet, as in "pass 10", not {shown(text)}')
     return entries
 

@@ -9,7 +9,7 @@ from crapsim._base.checks import shown
 from crapsim._base.money import to_cents
 from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression, steps
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.talk.words import WITH, Cursor
+from crapsim._strategy.talk.words import WITH, WordCursor
 from crapsim._table.bets import COME, ON_A_NUMBER, TAKES_ODDS, Mode, Spot
 from crapsim._table.turn import Odds
 
@@ -33,7 +33,7 @@ _SPOKEN = {
     "limit": "up-to",
     "working": "always-working",
     "point-on": "when-point-is-on while-point-is-on after-point-is-set once-point-is-set",
-    "come-out": "comeout every-come-out",
+    "come-out": "every-come-out",
     "except-point": "but-point unless-its-point unless-it-is-point",
     "press": "pressed press-unit press-one-unit",
 }
@@ -47,7 +47,7 @@ class Suffix(NamedTuple):
     value: str = ""
 
 
-def _take_odds(words: Cursor) -> Suffix | None:
+def _take_odds(words: WordCursor) -> Suffix | None:
     start = words.at
     if words.take(_NO_ODDS):
         return Suffix("odds", "0")
@@ -64,12 +64,14 @@ def _take_odds(words: Cursor) -> Suffix | None:
     return None
 
 
-def take_suffix(words: Cursor) -> Suffix | None:
+def take_suffix(words: WordCursor) -> Suffix | None:
     start = words.at
     name = _PHRASES.get(words.take(_PHRASES) or "", "odds")
     if name == "odds":
         words.at = start
         return _take_odds(words)
+    if name == "limit" and words.next.is_money and "up" in words.said(start):
+        raise ValueError("'up to' counts come bets, and not dollars")
     has_value = name in ("limit", "on-win", "on-loss") and not words.at_a_break
     return Suffix(name, words.pop().text if has_value else "")
 

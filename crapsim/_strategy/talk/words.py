@@ -13,10 +13,12 @@ AND = ("and", "&", "/", "plus")
 WITH = ("with", "w/")
 # These are passed over, unless they are part of a phrase such as "point on".
 _SMALL = frozenset(
-    "the a an for on each of at in bet bets both apiece dollar dollars bucks @ : ( ) -".split()  # noqa: SIM905
+    "the a an for on each of at in bet bets both dollar dollars bucks @ : ( ) -".split()  # noqa: SIM905
 )
 _BEFORE_MONEY, _AFTER_MONEY = ("for", "at", "@"), ("dollar", "dollars", "bucks")
 _LONGEST_PHRASE = 9
+_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+FIGURES = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
 
 _TOKEN = re.compile(
     r"""(?P<separator> [,;+\n] | [.!](?!\S) )
@@ -46,17 +48,19 @@ def _cut(text: str) -> list[Word]:
         (SEPARATOR if x["separator"] else "".join(words_of(x[0].replace(",", ""))), x)
         for x in _TOKEN.finditer(text)
     ]
-    found = [(word, match) for word, match in found if word]
+    found = [("each" if word in ("ea", "apiece") else word, match) for word, match in found if word]
     around = ["", *(word for word, _ in found), ""]
     return [
         Word(
-            word, "$" in match[0] or before in _BEFORE_MONEY or after in _AFTER_MONEY, *match.span()
+            FIGURES.get(word, word) if after in _AFTER_MONEY else word,
+            "$" in match[0] or before in _BEFORE_MONEY or after in _AFTER_MONEY,
+            *match.span(),
         )
         for before, (word, match), after in zip(around, found, around[2:], strict=False)
     ]
 
 
-class Cursor:
+class WordCursor:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_LENGTH:
             raise ValueError(
