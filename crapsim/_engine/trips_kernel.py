@@ -22,21 +22,29 @@ def add_visits(k: Kernel, trip: Value) -> None:
     """
     sessions, trips, rare = map(k.array, ("sessions", "trips", "rare"))
     n, visits, spare = map(k.number, ("n", "visits", "spare"))
-    sums = {row: k.variable() for row in _ADDED}
+    first, cut_off = trip * visits, k.variable()
     behind, net, made, money, expected = (k.variable() for _ in range(5))
-    with k.count(trip * visits, (trip + 1) * visits) as column:
-        own = {row: sessions[row * n * visits + column] for row in (*_ADDED, s.STOP)}
+
+    def of_visit(row: int, visit: Value) -> Value:
+        return sessions[row * n * visits + first + visit]
+
+    with k.count(0, visits) as visit:
         behind.set(behind.most(-net))
-        made.add(starts := behind <= spare)
-        net.add(own[s.NET])
+        made.add(behind <= spare)
+        net.add(of_visit(s.NET, visit))
+        money.set(money.most(abs(net)))
+    # Only the visits that were made count from here. The largest sums show an overflow.
+    sums = {row: k.variable() for row in _ADDED}
+    with k.count(0, made) as visit:
         for row, total in sums.items():
-            total.add(starts.choose(own[row]))
-        money.set(money.most(abs(net)).most(sums[s.OUTLAY].most(sums[s.WAGERED]) >> 8))
+            total.add(of_visit(row, visit))
+        money.set(money.most(sums[s.OUTLAY].most(sums[s.WAGERED]) >> 8))
         expected.set(expected.most(abs(sums[s.EXPECTED])))
-        with k.when(starts & own[s.STOP].eq(Stop.TOO_LONG), rarely=True):
-            rare.atomic("add", CUT_OFF, 1)
-    with k.when((money > MAX_CENTS) | (expected > s.MAX_EXPECTED), rarely=True):
-        rare.atomic("add", (money > MAX_CENTS).choose(OVERFLOWS, TOO_LARGE), 1)
+        cut_off.add(of_visit(s.STOP, visit).eq(Stop.TOO_LONG))
+    events = {OVERFLOWS: money > MAX_CENTS, TOO_LARGE: expected > s.MAX_EXPECTED, CUT_OFF: cut_off}
+    for event, count in events.items():
+        with k.when(count.ne(0), rarely=True):
+            rare.atomic("add", event, count)
     stop = (made < visits).choose(Stop.RUIN)
     for row, found in (*sums.items(), (s.DRAWDOWN, behind), (s.STOP, stop)):
         trips[row * n + trip] = found
