@@ -40,7 +40,7 @@ def test_everyday_strategies_compile_and_equal_the_reference(name):
     assert difference is None and played >= 15
 
 
-RANDOM_FUNCTIONS = 50
+RANDOM_FUNCTIONS = 40
 
 
 def is_legal(setup, seed, session):

@@ -74,6 +74,15 @@ def test_machine_code_tallies_sessions_as_the_tables_do(processor, monkeypatch):
     assert results[0] == results[1] and results[0].quantile(0) < -WINDOW / 2
 
 
+def test_trips_and_the_account_by_bet(monkeypatch):
+    trip = {"bankroll": 70, "buy_in": 40, "visits": 3, "rolls": 12, "by_bet": True, "seed": 1}
+    results = []
+    for engine in "tables", "compiled":
+        monkeypatch.setenv("CRAPSIM_ENGINE", engine)
+        results.append(crapsim.simulate_trips("pass 5, field 5, place 6 6", 333, **trip))
+    assert results[0] == results[1]
+
+
 def test_best_play():
     assert 0.48 < crapsim.exact.best(20, 40, bets=["pass", "lay 4"]).chance < 0.5
 
