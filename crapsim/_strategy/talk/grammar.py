@@ -33,6 +33,8 @@ from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_
 from crapsim._strategy.talk.words import AND, FIGURES, SEPARATOR, WITH, Word, WordCursor
 from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot, read_spot
 
+MAX_ENTRIES = 500
+
 # "two" and "three" are bets of their own.
 _NUMBER = re.compile(r"\d+([-/]\d+)*|four|five|six|eight|nine|ten", re.ASCII)
 _CAN_FOLLOW_A_STAKE = re.compile(r"(\d\d?|[a-z]+)([-/]\d\d?)*", re.ASCII)
@@ -74,6 +76,8 @@ class _ListParser:
             joins = self._take_break()
             if not words.next.text and not words.sees(self._take_kind):
                 return self._entries
+            if len(self._entries) == MAX_ENTRIES:
+                raise ValueError(f"a list of bets may have {MAX_ENTRIES} entries")
             start = words.at
             try:
                 self._entry(start, bool(joins) and SEPARATOR not in joins)
