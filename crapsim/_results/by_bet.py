@@ -44,7 +44,7 @@ def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -
         (
             row.bet,
             mark + number(row.expected_net, "$"),
-            number(-row.expected_net / hours, "$"),
+            mark + number(-row.expected_net / hours, "$"),
             number(row.average_up, "$"),
             number(row.wagered, "$"),
             number(-row.expected_net / row.wagered, "%") if row.wagered else "",
