@@ -220,13 +220,12 @@ def compare(
     )
     job = CompareJob(labels, setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    if callable(rank_by):
-        options = replace(options, watch=partial(_try_out, rank_by, options.keep))
     doubts = warn(doubts_in(surveys_for(job)))
     solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
-    for solution in solutions or ():
-        if callable(rank_by):
-            solution.mean_of(rank_by)  # so that a fault in it shows before the run
+    if callable(rank_by):  # a fault in it must show before the run, or early in it
+        for solution in solutions or ():
+            solution.mean_of(rank_by)
+        options = replace(options, watch=partial(_try_out, rank_by, options.keep))
     wrap = partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by)
     result = run(job, options, wrap, doubts)
     warn(result._no_bets())

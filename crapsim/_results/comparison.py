@@ -16,7 +16,7 @@ from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, measur
 from crapsim._results.numbers import (
     figure,
 )
-from crapsim._results.pages.calls import Code, Settings, arguments_of, written_call
+from crapsim._results.pages.calls import Code, arguments_of, written_call
 from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
 from crapsim._results.plots.sessions import draw_survival
@@ -24,7 +24,7 @@ from crapsim._results.ranking import Ranking
 from crapsim._results.report import Block
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
-from crapsim._run.job import Columns, Record
+from crapsim._run.job import Columns, Record, Settings
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import EVENTS

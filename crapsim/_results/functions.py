@@ -53,3 +53,9 @@ def values_of(function: OfTheNet, nets: NDArray[np.float64]) -> NDArray[Any]:
                 "depends on the others in the array; use keep=True and result.trials for that"
             )
     return values
+
+
+def exact_mean_of(
+    function: OfTheNet, nets: NDArray[np.float64], chances: NDArray[np.float64]
+) -> float:
+    return float(np.average(values_of(function, nets), weights=chances))

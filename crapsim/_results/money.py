@@ -22,7 +22,7 @@ from crapsim._results.numbers import chance, counted, figure, number
 from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.by_bet import draw_by_bet
 from crapsim._results.plots.sessions import NetMarks, draw_net
-from crapsim._results.report import Block
+from crapsim._results.report import Block, Table
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS
 from crapsim._table.limits import DEFAULT_PACE
 
@@ -232,6 +232,10 @@ class MoneyResult(Simulated, Shareable):
 
     def _places(self) -> int:
         return 2 if self._means.chip % 100 else 0
+
+    def _quantile_table(self, labels: dict[str, str]) -> Table:
+        rows = [row for of, label in labels.items() for row in self._quantile_rows(of, label)]
+        return Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], rows)
 
     def _quantile_rows(self, of: str, label: str) -> list[Sequence[str]]:
         unit, places = ("$", self._places()) if _IS_MONEY[of] else ("", 0)

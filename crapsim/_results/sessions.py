@@ -30,7 +30,7 @@ from crapsim._results.plots.sessions import (
     draw_paths,
     draw_survival,
 )
-from crapsim._results.report import Block, Table, estimates
+from crapsim._results.report import Block, estimates
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record
 from crapsim._run.shipping import dumps
@@ -272,15 +272,11 @@ class SessionsResult(MoneyResult):
             estimates(rows, self.exact.error_bound if self.exact else 0),
             *self._cautions(rows),
             *self._by_bet_blocks(),
-            self._quantile_table(),
+            self._quantile_table({of: each.label for of, each in self._spread.items()}),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
             *cautions.about_an_old_goal([settings], self._record.walk_away_goal),
         ]
-
-    def _quantile_table(self) -> Table:
-        rows = [row for of, x in self._spread.items() for row in self._quantile_rows(of, x.label)]
-        return Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], rows)
 
     def _question(self) -> str:
         return question_of(self._settings)

@@ -19,7 +19,7 @@ from crapsim._results.describe import (
     question_of,
     text_histogram,
 )
-from crapsim._results.functions import OfTheNet, values_of
+from crapsim._results.functions import OfTheNet, exact_mean_of
 from crapsim._results.numbers import chance, number
 from crapsim._results.pages.calls import call_of
 from crapsim._results.pages.page import Shareable
@@ -116,7 +116,7 @@ class Solution(Shareable):
 
         Like `mean_net`, it leaves out the very rare outcomes that were cut off.
         """
-        return float(np.average(values_of(function, self.net), weights=self.probability))
+        return exact_mean_of(function, self.net, self.probability)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the solution as plain data: what ``--json`` prints."""

@@ -11,7 +11,7 @@ from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import estimate
 from crapsim._results.describe import QUANTILES, dollars, heading, paragraph, text_histogram
 from crapsim._results.estimate import Estimate, finite
-from crapsim._results.functions import OfTheNet, values_of
+from crapsim._results.functions import OfTheNet, exact_mean_of
 from crapsim._results.money import Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import counted, figure, interval, number
 from crapsim._results.pages.calls import call_of
@@ -39,10 +39,8 @@ class TripSolution:
 
     def __init__(self, solved: "SolvedTrip", visit: Solution) -> None:
         self._solved, self._visit, self.error_bound = solved, visit, solved.cut
-        self.ruined, self.ahead = (
-            solved.ruined,
-            min(1.0, float(solved.chances[solved.nets > 0].sum())),
-        )
+        self.ruined = solved.ruined
+        self.ahead = min(1.0, float(solved.chances[solved.nets > 0].sum()))
         # Whether a visit starts does not depend on how it will end, so means multiply.
         self.mean_net = solved.mean_visits * visit.mean_net
         self.mean_rolls = solved.mean_visits * visit.mean_rolls
@@ -55,7 +53,7 @@ class TripSolution:
     def mean_of(self, function: OfTheNet) -> float | None:
         if self._solved.exact_below < math.inf:
             return None
-        return float(np.average(values_of(function, self.net), weights=self.probability))
+        return exact_mean_of(function, self.net, self.probability)
 
     def bankroll_needed(self, risk: float) -> Dollars | None:
         solved = self._solved
@@ -189,9 +187,7 @@ class TripsResult(MoneyResult):
             *self._cautions(rows),
             *self._bankroll_table(),
             *self._by_bet_blocks(),
-            Table(
-                ["Quantile", *(f"{q:.0%}" for q in QUANTILES)], self._quantile_rows("net", "Net")
-            ),
+            self._quantile_table({"net": "Net"}),
             text_histogram(*self.distribution()[:2], "trip"),
             *["\n".join(notes)] * bool(notes),
         ]

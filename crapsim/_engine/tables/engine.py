@@ -87,13 +87,13 @@ class TableEngine:
         """
         assert totals.shape == (s.TOTALS, len(offsets))
         posted = self._walk(key, first, offsets, check, totals, is_enough)
-        is_played = totals[s.STOP] != 0
-        if account and posted and is_played.all():
+        if account and posted and totals[s.STOP].all():
             account.post(posted.postings)
-        elif account and is_played.any():  # what was counted includes parts of sessions
-            again = np.zeros((s.TOTALS, is_played.sum()), np.int64)
-            left = self.play(key, first, offsets[is_played], check, again, account=account)
-            totals[s.STOP, np.flatnonzero(is_played)[left]] = 0
+        elif account and len(played := np.flatnonzero(totals[s.STOP])):
+            # What was counted includes parts of sessions, so the whole ones are played again.
+            again = np.zeros((s.TOTALS, len(played)), np.int64)
+            left = self.play(key, first, offsets[played], check, again, account=account)
+            totals[s.STOP, played[left]] = 0
         return np.flatnonzero(totals[s.STOP] == 0)
 
     def _walk(
@@ -122,9 +122,8 @@ class TableEngine:
             check()
             if words is not own.table.words:
                 uses.post(posted)
-                table = own.table
-                words = table.words
-                uses = Uses(table.postings, len(words) * by_bet)
+                words = own.table.words
+                uses = Uses(own.table.postings, len(words) * by_bet)
                 call = walk.bind(table=words, uses=uses.counts, **arguments)
             own.progress[w.ALLOWED] = rolls
             own.status = call()

@@ -2,11 +2,9 @@
 
 import re
 from itertools import groupby
-from typing import Any
 
+from crapsim._run.job import Settings
 from crapsim._strategy.catalogue import CATALOGUE
-
-Settings = dict[str, Any]
 
 _LINE_WIDTH = 88
 

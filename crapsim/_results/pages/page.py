@@ -63,8 +63,6 @@ def _rendered(kind: str, **values: Any) -> str:
 
 
 def _flattened(settings: Any, name: str = "") -> list[tuple[str, str]]:
-    if isinstance(settings, list) and settings and isinstance(settings[0], dict):
-        settings = dict(enumerate(settings, 1))
     if isinstance(settings, dict):
         return [row for k, v in settings.items() for row in _flattened(v, f"{name} {k}".strip())]
     shown = ", ".join(map(str, settings)) if isinstance(settings, list) else str(settings)
