@@ -29,6 +29,7 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 from crapsim._compiler.ir.domain import MAX_VALUES, Domain
+from crapsim._compiler.ir.node import Node
 from crapsim._compiler.variables import Variables
 from crapsim._table.memory import key_order, remembered
 
@@ -120,7 +121,7 @@ class Shape:
         every_tag = Domain.between(0, len(self._kinds) - 1)
         variables.write(
             f"{name}.kind",
-            context.node(merge_cases(tags)),
+            _where_used(context, variables, context.node(merge_cases(tags))),
             group=self._group,
             initial=initial,
             widest=every_tag,
@@ -153,7 +154,8 @@ class Shape:
     ) -> None:
         group, example = f"{self._group}.{tag}", alike[0].value
         if class_of(example) in NUMBERS:
-            variables.write(name, context.node(merge_cases(alike)), group=group, initial=initial)
+            number = _where_used(context, variables, context.node(merge_cases(alike)))
+            variables.write(name, number, group=group, initial=initial)
         elif isinstance(example, Dict):
             for key in self._keys(context, tag, alike):
                 entries = [Case(c, expect(Dict, x).entries.get(key, MISSING)) for c, x in alike]
@@ -169,7 +171,7 @@ class Shape:
             length = context.graph.assume(length, Domain(0, most))
             variables.write(
                 f"{name}.length",
-                length,
+                _where_used(context, variables, length),
                 group=group,
                 initial=initial,
                 widest=Domain.between(0, context.capacity),
@@ -182,6 +184,12 @@ class Shape:
                 with context.assuming(length > i):
                     child = self._child(variables, tag, None if uniform else i)
                     child.save(context, variables, f"{name}[{i}]", item, initial)
+
+
+def _where_used(context: Context, variables: Variables, number: Node) -> Node:
+    if not variables.clears_unused or number.is_constant:
+        return number
+    return context.guard.choose(number, context.graph.false if number.type == "bool" else 0)
 
 
 def _kind(value: Value) -> Hashable:

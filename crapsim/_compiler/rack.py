@@ -22,9 +22,11 @@ def most_chips(setup: Setup) -> int:
 
 
 class ChipRack(Service):
-    def __init__(self, context: Context, setup: Setup, net: Chips) -> None:
+    """A stake of more than `most` chips abandons the session."""
+
+    def __init__(self, context: Context, setup: Setup, net: Chips, most: int | None = None) -> None:
         self._context, self._graph, self._net = context, context.graph, context.graph.node(net)
-        self._chip, self._most = setup.house.chip, most_chips(setup)
+        self._chip, self._most = setup.house.chip, most
         self._is_endless = setup.limits.bankroll is None
         self._cash, self._odd_cents = divmod(setup.limits.cash, self._chip)
 
@@ -56,7 +58,8 @@ class ChipRack(Service):
         return plain(self._net)
 
     def check_size(self, stake: Chips, outlay: Chips) -> None:
-        self._context.abandon_if(self._graph.node(stake) > self._most)
+        if self._most is not None:
+            self._context.abandon_if(self._graph.node(stake) > self._most)
 
     def cash_in_dollars(self, outlay: Chips) -> Value:
         return self._amount(self.left(outlay), self._odd_cents)
@@ -82,7 +85,7 @@ class ChipRack(Service):
 
     def stake_of(self, amount: Value) -> Value:
         chips, whole = self._chips_of(amount)
-        self._context.abandon_if(~whole)  # the house refuses it
+        self._context.abandon_if(~whole, numeric=True)  # the house refuses it
         return plain(chips)
 
     def odds_of(self, amount: Value) -> Value:
@@ -112,7 +115,7 @@ class ChipRack(Service):
                 return of_cents(graph.not_negative(value) * 100)
             scaled = context.guard.choose(value * 100.0, 0.0)
             cents = graph.call(Op.RINT, scaled)
-            context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE))
+            context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE), numeric=True)
             whole = graph.call(Op.FLOOR, cents / chip)
             return make_tuple(
                 context, (graph.not_negative(graph.to_int(whole)), (whole * chip).eq(cents))

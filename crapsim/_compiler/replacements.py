@@ -30,9 +30,11 @@ from crapsim._table.turn import Turn, odds_size
 
 
 class Replacements:
-    def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
+    def __init__(
+        self, context: TrustingInterpreter, setup: Setup, variables: Variables, most: int | None
+    ) -> None:
         self._context, self._graph = context, context.graph
-        self._setup, self._variables = setup, variables
+        self._setup, self._variables, self._most = setup, variables, most
         self.lists = ListReader(context, setup)
         self.part = ""  # whose turn it is
         self.found: dict[Spot, int] = {}  # new spots that it bets on, each with its mode
@@ -49,7 +51,7 @@ class Replacements:
             Turn.room_for: self._room_for,
             counters.read: self._counter,
             Session.ask: self._ask,
-            Rack: lambda _, limits, outlay, net: ChipRack(context, self._setup, net),
+            Rack: lambda _, limits, outlay, net: ChipRack(context, self._setup, net, self._most),
             read_list: self.lists.entries,
             read_odds: self.lists.odds,
             odds_pay: context.tabulated,

@@ -23,9 +23,13 @@ def _domain(node: Node) -> Domain:
 
 
 class Variables:
-    """Variables that share a `group`, such as the items of a list, share one domain."""
+    """Variables that share a `group`, such as the items of a list, share one domain.
 
-    def __init__(self) -> None:
+    With `clears_unused`, a variable that holds nothing is 0, so that equal states look equal.
+    """
+
+    def __init__(self, clears_unused: bool = False) -> None:
+        self.clears_unused = clears_unused
         self.domains: dict[str, Domain] = {}
         self.widened: set[str] = set()
         self._growths: Counter[str] = Counter()

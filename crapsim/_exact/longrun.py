@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,27 +24,40 @@ class Steps(NamedTuple):
     denominator: int
 
 
+class Averages(NamedTuple):
+    """A strategy's long run, in cents."""
+
+    means: list[list[Any]]  # for each of its chains, each reward's mean per roll
+    deviations: list[float | None]  # of the net, for each of `UNITS`
+    error_bound: float = 0.0  # on the net per roll, and on what is wagered
+
+
 class MultipleRecurrentClasses(ValueError):
     """The chain has several closed classes: early dice decide where it ends up."""
 
 
-def recurrent_part(steps: Steps) -> Steps:
-    """Drop the states that play leaves for good, and number the rest from the most entered."""
+def recurrent_states(source: NDArray[np.int64], target: NDArray[np.int64]) -> NDArray[np.int64]:
+    """List the states that play comes back to for ever, with the most entered first."""
     from scipy.sparse import coo_array, csgraph
 
-    source, target = steps.source, steps.target
     size = int(source.max()) + 1
     graph = coo_array((np.ones(len(source)), (source, target)), shape=(size, size)).tocsr()
     _, group = csgraph.connected_components(graph, connection="strong")
     closed = np.setdiff1d(group, group[source[group[source] != group[target]]])
     if len(closed) > 1:
         raise MultipleRecurrentClasses
-    kept = group[source] == closed[0]
     states = np.flatnonzero(group == closed[0])
-    hub = np.bincount(target[kept]).argmax()
-    number = np.zeros(size, np.int64)
-    number[states[states != hub]] = np.arange(1, len(states))
-    source, target = number[source[kept]], number[target[kept]]
+    hub = np.bincount(target[group[source] == closed[0]]).argmax()
+    return np.append(hub, states[states != hub])
+
+
+def recurrent_part(steps: Steps) -> Steps:
+    """Drop the states that play leaves for good, and number the rest afresh."""
+    states = recurrent_states(steps.source, steps.target)
+    number = np.full(steps.source.max() + 1, -1)
+    number[states] = np.arange(len(states))
+    kept = number[steps.source] >= 0
+    source, target = number[steps.source[kept]], number[steps.target[kept]]
     return Steps(source, target, steps.ways[kept], steps.rewards[kept], steps.denominator)
 
 

@@ -27,9 +27,13 @@ class AccountCell(NamedTuple):
 Postings = tuple[tuple[AccountCell, int], ...]
 
 
+def row_of(spot: Spot) -> str:
+    return spot.kind if spot.kind in COME else str(spot)
+
+
 @lru_cache(maxsize=4096)
 def cell_of(spot: Spot, column: str, odds: bool = False) -> AccountCell:
-    return AccountCell((spot.kind if spot.kind in COME else str(spot)) + ODDS * odds, column)
+    return AccountCell(row_of(spot) + ODDS * odds, column)
 
 
 def post_roll(

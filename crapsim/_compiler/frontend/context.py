@@ -50,6 +50,7 @@ class Context(ABC):
         self.node = cast("Callable[[Value], Node]", graph.node)  # of a value that is a number
         self.guard = graph.true
         self.abandoned = graph.false
+        self.abandons: dict[Node, bool] = {}  # each condition of it, and whether it is `numeric`
         self.raised: list[Case] = []  # exceptions on their way to an `except`
         self.catching = False
         self.where = ""  # the user's line
@@ -74,8 +75,10 @@ class Context(ABC):
     def can_hold(self, condition: Node) -> bool:
         return (self.guard & condition) is not self.graph.false
 
-    def abandon_if(self, condition: Node) -> None:
-        self.abandoned |= self.guard & condition
+    def abandon_if(self, condition: Node, numeric: bool = False) -> None:
+        """A `numeric` condition is an amount that is no whole chip, or a float that is huge."""
+        self.abandoned |= (where := self.guard & condition)
+        self.abandons[where] = numeric and self.abandons.get(where, True)
 
     def abandon(self) -> NoReturn:
         """Leave the sessions that come this way to the reference, which raises the right error."""

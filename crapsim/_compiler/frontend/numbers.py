@@ -118,7 +118,7 @@ def _finite(x: Node) -> Node:
 
 
 def abandon_unless_finite(context: Context, x: Node) -> None:
-    context.abandon_if(~_finite(x))
+    context.abandon_if(~_finite(x), numeric=True)
 
 
 def not_a_number(context: Context, value: Value) -> Node:
@@ -159,7 +159,7 @@ def _float_divmod(context: Context, a: Node, b: Node) -> tuple[Node, Node]:
     """The quotient can round up to a whole number. The exact remainder shows when it has."""
     graph = context.graph
     rough = graph.call(Op.FLOOR, a / b)
-    context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE) | ~_finite(b))
+    context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE) | ~_finite(b), numeric=True)
     rest = graph.call(Op.FMA, -rough, b, a)
     floor = (b > 0).choose(rest < 0, rest > 0).choose(rough - 1.0, rough)
     size = graph.call(Op.FABS, graph.call(Op.FMA, -floor, b, a))
@@ -280,7 +280,7 @@ def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
         if ndigits >= 0
         else graph.call(Op.FMA, -scaled, scale, x)
     )
-    context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE))
+    context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE), numeric=True)
     floor = graph.call(Op.FLOOR, scaled)
     false_tie = (scaled - floor).eq(0.5) & error.ne(0.0)
     away = (error > 0.0).choose(graph.call(Op.CEIL, scaled), floor)

@@ -129,6 +129,8 @@ class Graph(Logic):
             return self.node(0)
         if op is Op.SUB and a.op is Op.ADD and b in a.args:
             return a.args[a.args[0] is b]
+        if op is Op.SUB and b.base.op is Op.SUB and b.base.args[0] is a:  # as in `x - x % 6`
+            return self.assume(b.base.args[1], _bounds(op, a.domain, b.domain))
         for x, y in ((a, b), (b, a)) if op is Op.ADD else ():
             if (
                 y.op is Op.SUB

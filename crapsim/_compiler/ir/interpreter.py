@@ -18,6 +18,10 @@ from crapsim._compiler.ir.program import Instruction, Program
 
 Array = NDArray[Any]
 
+DTYPES: dict[str, np.dtype[Any]] = {x: np.dtype(x) for x in ("bool", "float")} | {
+    "int": np.dtype("i8")
+}
+
 
 def _one_by_one(function: Callable[..., float]) -> Callable[..., Array]:
     """Apply one of Python's functions. Where it has no answer, the result is not finite."""
@@ -78,7 +82,7 @@ _MEANINGS: dict[Op, Callable[..., Array]] = {
 }
 
 
-def _result(step: Instruction, args: list[Array], dtype: np.dtype[Any]) -> Array:
+def result_of(step: Instruction, args: list[Array], dtype: np.dtype[Any]) -> Array:
     if step.op is Op.CONST:
         return np.array([step.value], dtype)
     if step.op is Op.LOOKUP:
@@ -94,14 +98,14 @@ def evaluate(
     program: Program, inputs: Mapping[str, ArrayLike], whole: DTypeLike = np.int64
 ) -> list[Array]:
     """Return every instruction's values. Those that are the same for all have one element."""
-    dtypes = {"bool": np.dtype(bool), "int": np.dtype(whole), "float": np.dtype(float)}
+    dtypes = DTYPES | {"int": np.dtype(whole)}
     values: list[Array] = []
     with np.errstate(all="ignore"):
         for step in program.instructions:
             if step.op is Op.VARIABLE:
                 values.append(np.atleast_1d(np.asarray(inputs[step.value], dtypes[step.type])))
             else:
-                values.append(_result(step, [values[i] for i in step.args], dtypes[step.type]))
+                values.append(result_of(step, [values[i] for i in step.args], dtypes[step.type]))
     return values
 
 

@@ -20,7 +20,7 @@ from crapsim._compiler.ir.coverage import Feature, as_steps, features
 from crapsim._compiler.ir.interpreter import Array, evaluate
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, FINISHED, PLAYING, ROLL, STATUS
-from crapsim._compiler.step import ON_LAYOUT
+from crapsim._compiler.passes import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._strategy.account import EXPECTED
 from crapsim._strategy.session import Session

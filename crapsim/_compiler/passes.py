@@ -1,0 +1,130 @@
+"""Follows a step of a session again and again, until its variables and their values are known."""
+
+import gc
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from crapsim._base.collector import collector_paused
+from crapsim._compiler.expected import POINT
+from crapsim._compiler.frontend.dicts import make_dict
+from crapsim._compiler.frontend.seq import make_list, make_tuple
+from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
+from crapsim._compiler.frontend.values import Dict, List, Value, expect
+from crapsim._compiler.ir.budget import Budget, OverBudget
+from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
+from crapsim._compiler.ir.graph import Graph
+from crapsim._compiler.ir.program import FACE_SHIFT, ROLL
+from crapsim._compiler.layout import load_layout, save_layout
+from crapsim._compiler.memory import Shape
+from crapsim._compiler.parts import CompiledPart, Findings, place_of, too_large
+from crapsim._compiler.replacements import Replacements
+from crapsim._compiler.variables import Variables
+from crapsim._strategy.session import Session
+from crapsim._strategy.setup import Setup
+from crapsim._strategy.statistics import STATISTICS
+from crapsim._table.endings import Throw
+from crapsim._table.limits import Stop
+
+Product = TypeVar("Product")
+
+ON_LAYOUT = "on_layout"  # a variable that only the check reads
+
+_MAX_PASSES = 60
+# The other statistics start at 0 and never fall.
+_OWN_DOMAINS = {"net": ANY, "stop": Domain.between(0, max(Stop))}
+_COUNTS = ("seven_outs", "peak", ON_LAYOUT)
+
+
+class Pass(NamedTuple):
+    setup: Setup
+    context: TrustingInterpreter
+    variables: Variables
+    parts: list[Findings]
+
+    def throw(self) -> Value:
+        """With no roll the faces are wrong, but no bet is up then."""
+        graph, faces = self.context.graph, Domain.between(1, 6)
+        code = graph.variable(ROLL, "int", Domain(0, 7 << FACE_SHIFT))
+        total = graph.assume(code & (1 << FACE_SHIFT) - 1, Domain.of([0, *range(2, 13)]))
+        low = graph.assume(code // (1 << FACE_SHIFT), faces)
+        return make_tuple(self.context, (total, low, graph.assume(total - low, faces)), Throw)
+
+    def load_session(self, most: int | None, expectation: Value, books: Value) -> Object:
+        """Make a session of the variables. It is abandoned at a stake of over `most` chips."""
+        setup, context, variables, parts = self
+        house, replacements = setup.house.in_chips(), Replacements(context, setup, variables, most)
+        context.replacements = replacements.table()
+        totals = {
+            name: variables.declare(
+                name, _OWN_DOMAINS.get(name, NOT_NEGATIVE), name not in _OWN_DOMAINS
+            )
+            for name in (each.name for each in STATISTICS)
+        }
+        numbers = {
+            POINT: variables.declare(POINT, Domain.of([0, *house.points])),
+            **{name: variables.declare(name, NOT_NEGATIVE, True) for name in _COUNTS},
+        }
+        return Object(
+            Session,
+            context.graph.true,
+            house=house,
+            limits=setup.limits,
+            ends=setup.limits.ends(setup.house.chip),
+            parts=make_tuple(
+                context, (CompiledPart(context, variables, replacements, x) for x in parts)
+            ),
+            expectation=expectation,
+            books=books,
+            watch=None,
+            caps=None,
+            totals=make_dict(context, dict, [*totals.items(), ("expected", 0)]),
+            layouts=make_list(
+                context, tuple(load_layout(variables, house, x.name, x.spots) for x in parts)
+            ),
+            memories=make_list(context, (None,) * len(parts)),
+            last=make_list(context, (None,) * len(parts)),
+            **numbers,
+        )
+
+    def save_session(self, session: Object) -> None:
+        node, variables = self.context.node, self.variables
+        for name in (each.name for each in STATISTICS):
+            variables.write(name, node(expect(Dict, session["totals"]).entries[name]))
+        for name in (POINT, *_COUNTS):
+            variables.write(name, node(session[name]))
+        layouts = expect(List, session["layouts"]).contents.items
+        for part, layout in zip(self.parts, layouts, strict=True):
+            save_layout(variables, part.name, layout)
+
+
+@collector_paused()
+def in_passes(
+    setup: Setup,
+    step: Callable[[Pass], Callable[[], Product]],
+    variables: Variables,
+    capacity: int,
+    check: Callable[[], None] = lambda: None,
+) -> Product:
+    """`step` returns a function that makes the product, which only the last pass needs."""
+    budget = Budget(check)
+    parts = [Findings(x, f"part{i}", Shape(f"part{i}")) for i, x in enumerate(setup.strategy.parts)]
+
+    def one_pass() -> Product | None:
+        budget.begin_pass()
+        context = TrustingInterpreter(Graph(budget), capacity)
+        variables.begin(context.graph)
+        gc.collect(0)  # the last pass's nodes, which refer to each other
+        finish = step(Pass(setup, context, variables, parts))
+        return None if variables.learn() else finish()
+
+    try:
+        product = next(filter(None, (one_pass() for _ in range(_MAX_PASSES))), None)
+        if product and variables.widened and variables.found != variables.domains:
+            # A widened domain may be too wide. The values that the last pass found are safe too.
+            variables.domains |= variables.found
+            product = one_pass() or product
+    except (OverBudget, RecursionError):
+        product = None
+    if product is None:
+        raise too_large(place_of(setup))
+    return product

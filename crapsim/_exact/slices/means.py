@@ -1,0 +1,145 @@
+"""A strategy's means, as the sum of those of its slices."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crapsim._compiler.bet_step import compile_bet_step
+from crapsim._compiler.frontend.values import NotCompilable
+from crapsim._compiler.ir.fit import DoesNotFit
+from crapsim._compiler.ir.interpreter import Array
+from crapsim._exact import longrun
+from crapsim._exact.slices import causes
+from crapsim._exact.slices.chain import Flows, SliceChain, TooLong, as_steps
+from crapsim._exact.slices.check import agree_with_reference
+from crapsim._exact.slices.split import Slice, split
+from crapsim._exact.slices.states import Listing, Moves
+from crapsim._exact.slices.tail import Ends, Unbounded
+from crapsim._exact.slices.variance import deviations
+from crapsim._strategy.setup import Setup
+
+# A slice is listed so far, and then further if its bound is not yet tight.
+STATES = (1500, 8000, 60_000)
+MAX_STATES_IN_ALL = 500_000
+
+_MAX_WORK = 300_000  # operations on small arrays, for one slice: about a second
+_TIGHT, _LOOSE = 1e-8, 1e-5  # bounds, as shares of what is wagered: sought, and accepted
+_ROUNDING = 1e-12  # likewise
+
+Solver = Callable[[SliceChain, Flows], Array]
+
+
+class NoSlices(Exception):
+    """Why slices give no answer. If it `is_final`, the whole chain would be too large as well."""
+
+    def __init__(self, cause: str, is_final: bool = False, reads_money: bool = False) -> None:
+        super().__init__(cause)
+        self.is_final, self.reads_money = is_final, reads_money
+
+
+class _SliceMeans(NamedTuple):
+    chain: SliceChain
+    visits: Array
+    net: Ends
+    wagered: Ends
+
+    @property
+    def error(self) -> float:
+        """Bound the error of either mean, if it is taken halfway between its ends."""
+        if not self.chain.tail:
+            return 0.0
+        widest = max(np.ptp(self.net), np.ptp(self.wagered))
+        return float(widest / 2 + _ROUNDING * self.wagered.high)
+
+
+def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: str) -> _SliceMeans:
+    listing, found = Listing(of, moves), None
+    for most in STATES:
+        listing.extend(most * moves.halves, _MAX_WORK)
+        if listing.leaves:
+            raise NoSlices("it calls player.leave()", is_final=True, reads_money=True)
+        if not listing.abandons:
+            try:
+                chain = SliceChain(listing)
+                found = _SliceMeans(chain, *chain.money(partial(solve, chain)))
+            except Unbounded:
+                pass
+        if found and found.error <= _TIGHT * found.wagered.low:
+            return found
+        if listing.is_done or listing.work >= _MAX_WORK:
+            break
+    if found and found.error <= _LOOSE * found.wagered.low:
+        return found
+    if listing.abandons and not len(listing.frontier):
+        raise NoSlices(obstacle)
+    is_final = len(listing.states) >= STATES[-1] or not causes.may_stop_growing(listing)
+    raise NoSlices(causes.why_so_many(setup, listing), is_final)
+
+
+def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
+    try:
+        step = compile_bet_step(setup, may_stop)
+    except NotCompilable as problem:
+        raise NoSlices(f"its bets cannot be taken one by one ({problem})") from None
+    slices = split(step)
+    for read in filter(None, (causes.money_read(each.needs) for each in slices)):
+        raise NoSlices(f"{read} ties its bets together", reads_money=True)
+    moves = Moves.of(setup.dice, any(each.reads_faces for each in slices), may_stop)
+    obstacle = step.obstacle or "it can raise an error, or its numbers are huge"
+    means = list[_SliceMeans]()
+    for each in slices:
+        try:
+            means.append(_means_of(setup, each, moves, solve, obstacle))
+        except DoesNotFit:
+            raise NoSlices("its numbers are huge") from None
+        if sum(found.chain.size for found in means) > MAX_STATES_IN_ALL:
+            raise NoSlices(f"its bets have more than {MAX_STATES_IN_ALL:,} states in all")
+    if not means:
+        raise NoSlices("it makes no bet")
+    if not agree_with_reference(setup, [found.chain for found in means]):
+        raise NoSlices("its compiled code failed its check, which is a fault in crapsim")
+    return means
+
+
+def _per_roll(found: _SliceMeans) -> list[Any]:
+    chain = found.chain
+    steps = None if chain.tail else as_steps(chain.moves, chain.listed, chain.point_on)
+    if fractions := steps and longrun.fraction_means(steps):
+        return list(fractions)
+    weight = found.visits[chain.source] * chain.chance
+    units = weight @ (1 - chain.point_on[chain.target]), weight @ chain.sevens_out
+    return [*np.mean([found.net, found.wagered], axis=1).tolist(), 1.0, *map(float, units)]
+
+
+def per_roll(setup: Setup) -> longrun.Averages:
+    solved, chip = _solved(setup, SliceChain.per_roll, may_stop=False), setup.house.chip
+    scales = [Fraction(chip)] * 2 + [Fraction(1)] * len(longrun.UNITS)
+    spreads = deviations([found.chain for found in solved])
+    return longrun.Averages(
+        [[x * scale for x, scale in zip(_per_roll(each), scales, strict=True)] for each in solved],
+        [spread and spread * chip for spread in spreads],
+        sum(found.error for found in solved) * chip,
+    )
+
+
+class MeanNet(NamedTuple):
+    """A session's, in dollars."""
+
+    value: float
+    error_bound: float
+
+
+def per_session(setup: Setup) -> MeanNet:
+    """The session must have no bankroll, goal or stop-loss."""
+    try:
+        solved = _solved(setup, lambda x, flows: x.per_session(setup.limits, flows), may_stop=True)
+    except TooLong:
+        raise NoSlices("it has too many rolls or shooters") from None
+    dollars = setup.house.chip / 100
+    return MeanNet(
+        float(sum(np.mean(found.net) for found in solved)) * dollars,
+        sum(found.error for found in solved) * dollars,
+    )

@@ -1,0 +1,202 @@
+"""Numbers the states of a slice, and lists them breadth first with the interpreter.
+
+A state is a row of floats: the variables, and two flags. States that agree in all that matters
+share a number, and the first one found stands for them all.
+"""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from crapsim._compiler.bet_step import STOPS
+from crapsim._compiler.expected import POINT
+from crapsim._compiler.ir.fit import fit
+from crapsim._compiler.ir.interpreter import Array, advance
+from crapsim._compiler.ir.needs import NOTHING
+from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, ROLL, STATUS
+from crapsim._exact.slices.split import ABANDONS, LEAVES, NET, NUMERIC, RESULTS, WAGERED, Slice
+from crapsim._table.dice.model import Dice
+from crapsim._table.dice.streams import Faces
+
+# The flags: the player has stopped, and a bit for each variable that is at least its value.
+STOPPED, AT_LEAST = -2, -1
+
+_MOST_CHIPS = 2**52  # so that floats hold them exactly
+_MOST_VALUES = 2**22  # that the interpreter holds at once
+_LANES_PER_UNIT = 600  # an operation on so many states takes twice as long as on one
+
+
+class Moves(NamedTuple):
+    """What can follow a state: each roll and, in a session, each roll and then a stop."""
+
+    faces: list[Faces]
+    ways: Array  # of each roll over `denominator`, with the point off and on
+    denominator: int
+    halves: int  # 2 if the player may stop
+
+    @staticmethod
+    def of(dice: Dice, by_faces: bool, may_stop: bool) -> "Moves":
+        faces = list(dice.kinds(0, by_faces))
+        ways = [[dice.ways(on, by_faces).get(x, 0) for x in faces] for on in (False, True)]
+        return Moves(faces, np.array(ways, object), dice.denominator, 1 + may_stop)
+
+    @property
+    def totals(self) -> Array:
+        return np.tile(np.sum(self.faces, axis=1), self.halves)
+
+    @property
+    def codes(self) -> Array:
+        lows = np.tile(np.min(self.faces, axis=1), self.halves)
+        return np.asarray(self.totals | lows << FACE_SHIFT)
+
+    @property
+    def stops(self) -> Array:
+        return np.repeat(range(self.halves), len(self.faces))
+
+    @property
+    def chances(self) -> Array:
+        return np.tile((self.ways / self.denominator).astype(float), self.halves)
+
+
+class Numbering:
+    """Gives each state a number, in the order in which they are found."""
+
+    def __init__(self, of: Slice, moves: Moves) -> None:
+        variables = [x for x in of.program.variables if x.name not in RESULTS]
+        self.names = [x.name for x in variables]
+        self.first = np.array([[*(x.initial for x in variables), 0, 0]], float)
+        needs = [of.needs.get(name, NOTHING) for name in self.names]
+        self.caps = np.array([max(need.cap, -_MOST_CHIPS) for need in needs], float)
+        self._periods = np.array([need.period for need in needs], float)
+        slots = {slot for bet in of.bets for slot in bet.slots}
+        layout = {POINT} | {x + end for x in slots for end in ("", " odds", " mode", " marks")}
+        self._stakes = np.flatnonzero([name in slots for name in self.names])
+        self._forgotten = np.flatnonzero([name not in layout for name in self.names])
+        self.point = self.names.index(POINT)
+        self._possible, self._codes, self._stops = moves.chances > 0, moves.codes, moves.stops
+        self._numbers: dict[bytes, int] = {}
+        self._rows = np.empty((64, self.first.shape[1]))
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @property
+    def rows(self) -> Array:
+        return self._rows[: len(self)]
+
+    def copy(self) -> "Numbering":
+        twin = copy.copy(self)
+        twin._numbers, twin._rows = self._numbers.copy(), self._rows.copy()
+        return twin
+
+    def lanes(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+        """Pair some states with the moves that can follow them.
+
+        Returns each pair's state and move, and its two inputs.
+        """
+        is_over = (rows[:, STOPPED] > 0) & ~rows[:, self._stakes].any(axis=1)
+        is_over &= rows[:, AT_LEAST] == 0
+        possible = self._possible[(rows[:, self.point] > 0).astype(int)] & ~is_over[:, None]
+        state, move = np.nonzero(possible)
+        return state, move, self._codes[move], np.maximum(self._stops[move], rows[state, STOPPED])
+
+    def forgotten(self, stopped: Array) -> Array:
+        """Mark the variables that no longer count: after the stop, all but the slice's own bets."""
+        mask = np.zeros((len(stopped), self.first.shape[1]), bool)
+        mask[np.ix_(stopped > 0, self._forgotten)] = True
+        return mask
+
+    def what_matters(self, rows: Array) -> Array:
+        values, keys = rows[:, :STOPPED], rows.copy()
+        with np.errstate(invalid="ignore"):
+            lumped = self.caps + (values - self.caps) % self._periods
+        keys[:, :STOPPED] = np.where(values >= self.caps, lumped, values)
+        return keys
+
+    @staticmethod
+    def _hashable(keys: Array) -> list[bytes]:
+        return list(np.ascontiguousarray(keys).view(f"V{8 * keys.shape[1]}").ravel().tolist())
+
+    def has(self, keys: Array) -> Array:
+        return np.array([key in self._numbers for key in self._hashable(keys)], bool)
+
+    def numbers(self, rows: Array, keys: Array) -> Array:
+        known, before = self._numbers, len(self)
+        numbers = np.array([known.setdefault(x, len(known)) for x in self._hashable(keys)], int)
+        if len(self) > len(self._rows):
+            self._rows = np.resize(self._rows, (2 * len(self), rows.shape[1]))
+        new = np.flatnonzero(numbers >= before)[::-1]  # so that the first is written last
+        self._rows[numbers[new]] = rows[new]
+        return numbers
+
+
+class Listed(NamedTuple):
+    """Moves from states that are known exactly, with their money in chips."""
+
+    source: Array
+    move: Array
+    target: Array
+    net: Array
+    wagered: Array
+
+
+class Listing:
+    """States that have been found but not followed are the `frontier`."""
+
+    def __init__(self, of: Slice, moves: Moves) -> None:
+        self.of, self.moves, self.states = of, moves, Numbering(of, moves)
+        self._program = fit(of.program, [*self.states.names, *RESULTS], 64, _MOST_CHIPS)
+        self._batch = max(1, _MOST_VALUES // (len(self._program.instructions) * len(moves.codes)))
+        self._pieces: list[Listed] = []
+        self._too_large: list[int] = []  # states whose numbers would overflow
+        self._next = self.work = 0
+        self.leaves = self.abandons = False
+        after, rows = self._step(self.states.first, np.zeros(1), np.zeros(1))
+        self._note(after, np.ones(1, bool))
+        self.abandons |= bool(after[STATUS].item() == ABANDONED)
+        self.states.numbers(rows, self.states.what_matters(rows))
+
+    @property
+    def frontier(self) -> Array:
+        return np.array([*self._too_large, *range(self._next, len(self.states))], int)
+
+    @property
+    def is_done(self) -> bool:
+        return self._next == len(self.states)
+
+    @property
+    def listed(self) -> Listed:
+        return Listed._make(map(np.concatenate, zip(*self._pieces, strict=True)))
+
+    def _step(self, rows: Array, codes: Array, stops: Array) -> tuple[dict[str, Array], Array]:
+        names = self.states.names
+        inputs = dict(zip(names, rows.T, strict=False)) | {ROLL: codes, STOPS: stops}
+        after = advance(self._program, inputs)
+        following = np.stack([*(after[name] for name in names), stops, 0 * stops], axis=1)
+        self.work += len(self._program.instructions) * (1 + len(rows) // _LANES_PER_UNIT)
+        return after, np.where(self.states.forgotten(stops), self.states.first, following)
+
+    def _note(self, after: dict[str, Array], counts: Array) -> Array:
+        abandons = counts & (after[ABANDONS] | after[NUMERIC])
+        self.abandons |= bool(abandons.any())
+        self.leaves |= bool((counts & ~abandons & after[LEAVES]).any())
+        return np.asarray(abandons)
+
+    def extend(self, most_states: int, most_work: int) -> None:
+        states = self.states
+        while not self._pieces or (
+            self._next < len(states) < most_states and self.work < most_work and not self.leaves
+        ):
+            first, rows = self._next, states.rows[self._next : self._next + self._batch]
+            self._next += len(rows)
+            state, move, codes, stops = states.lanes(rows)
+            after, following = self._step(rows[state], codes, stops)
+            overflows = np.zeros(len(rows), bool)
+            overflows[state[after[STATUS] == ABANDONED]] = True
+            self._too_large += (first + np.flatnonzero(overflows)).tolist()
+            kept = ~overflows[state]
+            kept &= ~self._note(after, kept & (rows[state, STOPPED] == 0))
+            target = states.numbers(following[kept], states.what_matters(following[kept]))
+            money = after[NET][kept], after[WAGERED][kept]
+            self._pieces.append(Listed(first + state[kept], move[kept], target, *money))
