@@ -10,8 +10,8 @@ from crapsim._api.trips import simulate_trips
 from crapsim._api.verify.suite import verify
 from crapsim._base.errors import ClusterError, Disagreement, TooLarge
 from crapsim._base.money import MoneyOverflow
+from crapsim._exact.distribution import Distribution
 from crapsim._exact.games import RoundChances, ThreeDiceChances, WalkChances
-from crapsim._exact.lengths import Distribution
 from crapsim._results.best import Advice, BestPlay
 from crapsim._results.comparison import Comparison, Difference
 from crapsim._results.edge import Edge, Edges

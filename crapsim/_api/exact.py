@@ -7,8 +7,10 @@ from dataclasses import replace
 from crapsim._api.survey import surveyed
 from crapsim._api.warn import doubts_in, warn, with_doubts
 from crapsim._base.checks import between
+from crapsim._base.errors import TooLarge
 from crapsim._base.money import Dollars
-from crapsim._exact.edge import every_bet, long_run
+from crapsim._exact.edge import Unsolved, every_bet, long_run
+from crapsim._exact.longrun import MeanNet
 from crapsim._results.edge import Edge, Edges
 from crapsim._results.solution import TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
@@ -18,11 +20,42 @@ from crapsim._table.house import House
 from crapsim._table.rules import RulesLike, as_rules
 
 
+def _mean_net(setup: Setup) -> MeanNet | str:
+    """Solve a session's mean by slices. Text says why not, or is empty if that is plain."""
+    if setup.limits.bankroll or setup.limits.stop_loss:
+        return ""
+    from crapsim._exact.slices.means import NoSlices, per_session
+
+    try:
+        return per_session(replace(setup, by_bet=False))
+    except NoSlices as obstacle:
+        return str(obstacle)
+
+
 def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
     setup.require_an_end()
     from crapsim._exact.sessions import solve
 
-    return Solution(solve(setup, tolerance), replace(setup, by_bet=False).settings(), tolerance)
+    solved, settings = solve(setup, tolerance), replace(setup, by_bet=False).settings()
+    solution = Solution(solved, settings, tolerance)
+    mean = _mean_net(setup) if solution._about_the_cut() else None
+    return Solution(solved, settings, tolerance, mean) if isinstance(mean, MeanNet) else solution
+
+
+def solution_or_mean(setup: Setup) -> Solution | MeanNet:
+    try:
+        return solution_of(setup)
+    except TooLarge as error:
+        refusal = str(error)
+    if isinstance(mean := _mean_net(setup), MeanNet):
+        return mean
+    raise TooLarge(refusal + f". Nor can its mean alone be solved: {mean}" * bool(mean))
+
+
+def _edge_of(setup: Setup) -> Edge:
+    if isinstance(answer := long_run(setup), Unsolved):
+        raise answer.error()
+    return Edge(answer, setup.settings())
 
 
 def sessions(
@@ -86,21 +119,29 @@ def edge(
     Parameters
     ----------
     strategy, unit, rules, pace, bias
-        As in `simulate_sessions`. The strategy must have finitely many states, and
-        neither leave nor read its money.
+        As in `simulate_sessions`. Bets may be pressed without limit, so long as each
+        depends on little but itself.
 
     Returns
     -------
     Edge
 
+    Raises
+    ------
+    TooLarge
+        If the strategy leaves or reads its money, if its bets are tied together, or if its
+        stakes grow too fast. The message names the cause.
+
     Examples
     --------
     >>> edge("place 6 12").edge
     Fraction(1, 66)
+    >>> round(edge("place 6 12 full-press").loss_per_shooter, 4)
+    9.8572
     """
     setup = lone_setup(strategy, unit=unit, rules=rules, pace=pace, bias=bias)
     warn(doubts_in([surveyed(setup)]))
-    return Edge(long_run(setup), setup.settings())
+    return _edge_of(setup)
 
 
 def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike = None) -> Edges:
@@ -117,4 +158,4 @@ def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike 
     """
     house = House(as_rules(rules))
     setups = (lone_setup(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house))
-    return Edges([Edge(long_run(setup), setup.settings()) for setup in setups])
+    return Edges(list(map(_edge_of, setups)))

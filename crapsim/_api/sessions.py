@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from crapsim._api.exact import solution_of
+from crapsim._api.exact import solution_or_mean
 from crapsim._api.running import run
 from crapsim._api.survey import Survey, surveys_for
 from crapsim._api.warn import doubts_in, warn
@@ -22,6 +22,7 @@ from crapsim._results.functions import OfTheNet
 from crapsim._results.ledger import Ledger
 from crapsim._results.measures import NEEDS, RANKINGS
 from crapsim._results.sessions import SessionsResult
+from crapsim._results.solution import Solution
 from crapsim._run.job import Record
 from crapsim._run.options import check_options
 from crapsim._strategy.compose import StrategyLike
@@ -96,7 +97,8 @@ def simulate_sessions(
     bias : Bias, optional
         Dice that are not fair.
     exact : bool
-        Solve the session as well, and put the exact values beside the estimates.
+        Solve the session as well, and put the exact values beside the estimates. If it is too
+        large, but has no bankroll or stop-loss, its mean alone may still be solved.
     by_bet : bool
         Keep an account of each bet, as the result's `by_bet`.
     n, seed, workers, progress, keep, precision, checkpoint
@@ -106,7 +108,7 @@ def simulate_sessions(
     -------
     SessionsResult
         `trials` has `net`, `rolls`, `wagered`, `drawdown`, `outlay`, `stop`,
-        `skipped`, `reduced` and `clipped`.
+        `skipped`, `reduced`, `clipped` and `expected_net`.
 
     Examples
     --------
@@ -119,7 +121,7 @@ def simulate_sessions(
     job = SessionsJob([setup])
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
-    solution = solution_of(setup) if flag("exact", exact) else None
+    solution = solution_or_mean(setup) if flag("exact", exact) else None
     result = run(job, options, partial(SessionsResult, setup=setup, exact=solution), doubts)
     warn([result._no_bet(setup.strategy.text)])
     return result
@@ -221,9 +223,9 @@ def compare(
     job = CompareJob(labels, setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
-    solutions = list(map(solution_of, setups)) if flag("exact", exact) else None
+    solutions = list(map(solution_or_mean, setups)) if flag("exact", exact) else None
     if callable(rank_by):  # a fault in it must show before the run, or early in it
-        for solution in solutions or ():
+        for solution in (x for x in solutions or () if isinstance(x, Solution)):
             solution.mean_of(rank_by)
         options = replace(options, watch=partial(_try_out, rank_by, options.keep))
     wrap = partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by)

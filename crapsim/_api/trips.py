@@ -82,7 +82,8 @@ def simulate_trips(
     Returns
     -------
     TripsResult
-        `trials` has `net`, `visits`, `ruined`, `bankroll_needed`, `rolls` and `wagered`.
+        `trials` has `net`, `visits`, `ruined`, `bankroll_needed`, `rolls`, `wagered` and
+        `expected_net`.
 
     Examples
     --------

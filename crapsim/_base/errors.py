@@ -14,6 +14,14 @@ class TooLarge(ValueError):
     """A problem is past the size that can be solved exactly."""
 
 
+class ReadsMoney(TooLarge):
+    """A strategy reads its money or leaves, so it has no single long-run edge."""
+
+
+class NeedsBankroll(ValueError):
+    """A function has asked for its cash or its wealth, and the bankroll is unlimited."""
+
+
 class ClusterError(OSError, CancelledError):
     """A cluster could not finish a run.
 

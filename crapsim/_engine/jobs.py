@@ -12,7 +12,8 @@ from crapsim._run import behaviour
 from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.statistics import STATISTICS
+from crapsim._strategy.statistics import EXPECTED, STATISTICS, TOTALS
+from crapsim._table.expected import SCALE
 from crapsim._table.limits import Stop
 
 MAX_STRATEGIES = 1000
@@ -24,16 +25,24 @@ _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
 Words = NDArray[np.int64]
 
 
-def columns_of(totals: Words) -> Columns:
+def expected_nets(totals: Words, large: dict[int, int], chip: int) -> NDArray[np.float64]:
+    """Return each column's in dollars. `large` has those that `totals` could not hold."""
+    nets: NDArray[np.float64] = totals[EXPECTED].astype(float)
+    nets[list(large)] = list(map(float, large.values()))
+    return nets * chip / (100 * SCALE)
+
+
+def columns_of(totals: Words, large: dict[int, int], chip: int) -> Columns:
     """Turn sessions' totals into the arrays that users keep."""
     rows = zip(STATISTICS, totals, strict=False)
     columns = {each.name: row / 100 if each.is_money else row.copy() for each, row in rows}
-    return columns | {"stop": _STOP_NAMES[columns["stop"]]}
+    stops = _STOP_NAMES[columns["stop"]]
+    return columns | {"stop": stops, "expected_net": expected_nets(totals, large, chip)}
 
 
 class SessionsJob(Job):
     kind = "sessions"
-    trial_bytes = 8 * len(STATISTICS)
+    trial_bytes = 8 * TOTALS
     piece = 2**24
     least_rolls = 20_000  # of a chunk
 
@@ -74,7 +83,7 @@ class SessionsJob(Job):
         for first, totals in self._batches(start, stop):
             large = self.engines[0].play(seed, first, totals, check, self.planned, tally.account)
             tally.add(totals, large)
-            kept.append(columns_of(self.processor.fetch(totals)))
+            kept.append(columns_of(self.processor.fetch(totals), large, self.setups[0].house.chip))
         return tally.result(), joined_columns(kept)
 
     def headlines(self, tally: Tally) -> list[int]:
@@ -127,7 +136,8 @@ class CompareJob(SessionsJob):
                 tally.add(totals, large)
                 pairs.add(index, totals, large)
                 if keep:
-                    own_columns = columns_of(self.processor.fetch(totals))
+                    chip = engine.setup.house.chip
+                    own_columns = columns_of(self.processor.fetch(totals), large, chip)
                     columns |= {f"{name}_{index}": x for name, x in own_columns.items()}
         own = {
             f"{i}/{name}": x for i, each in enumerate(tallies) for name, x in each.result().items()

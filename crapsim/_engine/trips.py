@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from crapsim._base.money import MoneyOverflow
-from crapsim._engine.jobs import SessionsJob, Words
+from crapsim._engine.jobs import SessionsJob, Words, expected_nets
 from crapsim._engine.tallies import SessionTally
 from crapsim._engine.trips_kernel import CUT_OFF, OVERFLOWS, TOO_LARGE
 from crapsim._run.job import Columns, joined_columns
@@ -23,7 +23,7 @@ class TripsJob(SessionsJob):
     """The tally is that of sessions, with a trip in place of each. See `add_visits`."""
 
     kind = "trips"
-    trial_bytes = 48
+    trial_bytes = 56
 
     def __init__(self, trip: Trip) -> None:
         super().__init__([trip.visit])
@@ -53,7 +53,7 @@ class TripsJob(SessionsJob):
             if tally.account:
                 self._take_off_unmade(tally.account, seed, first, made[:n], check)
             if keep:
-                kept.append(self._columns(processor.fetch(trips), processor.fetch(made[:n])))
+                kept.append(self._columns(processor.fetch(trips), processor.fetch(made[:n]), large))
         return tally.result() | {"visits_cut_off": cut_off}, joined_columns(kept)
 
     def _with_large(
@@ -80,7 +80,7 @@ class TripsJob(SessionsJob):
             self.engines[0].play_some(batch, totals, self.planned * visits, own)
             account.post(own.postings, -1)
 
-    def _columns(self, trips: Words, made: Words) -> Columns:
+    def _columns(self, trips: Words, made: Words, large: dict[int, int]) -> Columns:
         return {
             "net": trips[s.NET] / 100,
             "visits": made.copy(),
@@ -88,6 +88,7 @@ class TripsJob(SessionsJob):
             "bankroll_needed": (trips[s.DRAWDOWN] + self._trip.buy_in) / 100,
             "rolls": trips[s.ROLLS].copy(),
             "wagered": trips[s.WAGERED] / 100,
+            "expected_net": expected_nets(trips, large, self.setups[0].house.chip),
         }
 
     def headlines(self, tally: Tally) -> list[int]:

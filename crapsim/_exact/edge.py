@@ -1,32 +1,38 @@
 """A strategy's long-run cost, with ample cash."""
 
+import contextlib
 import math
+from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from crapsim._base.collector import collector_paused
-from crapsim._base.errors import TooLarge
-from crapsim._base.money import MAX_CENTS, MoneyOverflow, plain
-from crapsim._exact import longrun
+from crapsim._base.errors import NeedsBankroll, ReadsMoney, TooLarge
+from crapsim._base.money import plain
 from crapsim._exact.fractions import readable
-from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Steps
-from crapsim._strategy.setup import Setup
+from crapsim._exact.longrun import (
+    NET,
+    ROUNDS,
+    SHOOTERS,
+    WAGERED,
+    Averages,
+    MultipleRecurrentClasses,
+)
+from crapsim._exact.parts import by_parts
+from crapsim._strategy.setup import Setup, house_for
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.states.joint import MAX_PART_STEPS, JointChain, SolvedPart, with_parts
 from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
 from crapsim._table.house import House
-from crapsim._table.limits import Limits
 from crapsim._table.pays import odds_pay
+from crapsim._table.rules import with_changes
 from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 Number = Fraction | float
 
+_QUICK_STEPS = 10_000  # of the reference: about as long as compiling takes
+
 
 class LongRun(NamedTuple):
-    """In dollars. The standard deviations are None if the parts are too large to pair."""
+    """In dollars. A standard deviation is None where it cannot be found."""
 
     edge: Number
     loss_per_roll: Number
@@ -36,81 +42,81 @@ class LongRun(NamedTuple):
     std_per_roll: float | None
     std_per_round: float | None
     std_per_shooter: float | None
+    error_bound: float
 
 
-def _steps(parts: list[SolvedPart]) -> Steps:
-    chain = JointChain(parts, Limits())
-    ready_after: dict[int, int] = {}
+class Unsolved(NamedTuple):
+    """Why a strategy's edge cannot be solved."""
 
-    def move(settled: int) -> int:
-        if settled not in ready_after:
-            low, high, ready, stop = chain.stretch(settled, 0)
-            if stop or low > -MAX_CENTS or high < MAX_CENTS:
-                raise ValueError(
-                    "a strategy that leaves or reads its money has no long-run edge; "
-                    "solve or simulate its sessions instead"
-                )
-            ready_after[settled] = ready
-        return ready_after[settled]
+    cause: str
+    reads_money: bool = False
+    cure: str = ""
 
-    move(chain.start)
-    rows, chances = [], []
-    for ready, _ in enumerate(chain.ready):  # the list grows as states are found
-        for (settled, net, wagered, seven_out), ways in chain.outcomes(ready).items():
-            if max(abs(net), wagered) > MAX_CENTS:
-                raise MoneyOverflow
-            chances.append(ways)
-            rows.append(
-                (ready, move(settled), net, wagered, 1, not chain.point(settled), seven_out)
+    def error(self) -> TooLarge:
+        if self.reads_money:
+            return ReadsMoney(
+                f"a strategy that reads its money or leaves has no single edge, and {self.cause}. "
+                "Simulate its sessions instead"
             )
-    table = np.array(rows, np.int64)
-    steps = Steps(
-        table[:, 0], table[:, 1], np.array(chances, object), table[:, 2:], chain.denominator
-    )
-    return longrun.recurrent_part(steps)
+        return TooLarge(
+            f"the edge of this strategy cannot be solved: {self.cause}. "
+            f"{f'It can be with {self.cure}. Or simulate' if self.cure else 'Simulate'} its "
+            "sessions instead"
+        )
 
 
-@collector_paused()
-def _solve(parts: list[SolvedPart]) -> LongRun:
-    """Means add up over parts, and variances over pairs of them, so no larger product is built."""
-    chains = [_steps([part]) for part in parts]
-    floats = [longrun.float_moments(steps) for steps in chains]
-    means: list[Any] = [
-        longrun.fraction_means(steps) or rough.tolist()
-        for steps, (rough, _) in zip(chains, floats, strict=True)
-    ]
-    loss, wagered = (sum(mean[reward] for mean in means) / 100 for reward in (NET, WAGERED))
-    loss = 0 - loss
+def _maximum_that_helps(setup: Setup) -> str:
+    """Try a table maximum, so as to advise one only if it works."""
+    from crapsim._exact.slices.means import can_solve
+
+    stakes = [part.stake for part in setup.strategy.parts if isinstance(part, Standing)]
+    most = 500 * math.ceil(10 * max([setup.house.minimum, *stakes, 1]) / 50_000)
+    with contextlib.suppress(ValueError):
+        house = house_for(with_changes(setup.house.rules, {"table_max": most}), setup.dice)
+        if can_solve(replace(setup, house=house)):
+            return f"a table maximum, such as the rule table_max={most}"
+    return ""
+
+
+def _averages(setup: Setup) -> Averages | Unsolved:
+    """Small strategies need no compiling. Slices solve the large ones, if they compile."""
+    quick = None
+    with contextlib.suppress(TooLarge):
+        if (quick := by_parts(setup, _QUICK_STEPS)).deviations[0] is not None:
+            return quick
+    from crapsim._exact.slices.means import NoSlices, per_roll
+
+    try:
+        sliced = per_roll(setup)
+    except NoSlices as problem:
+        obstacle = problem
+    else:
+        return quick._replace(deviations=sliced.deviations) if quick else sliced
+    reads_money = obstacle.reads_money
+    try:
+        if quick or not obstacle.is_final:
+            return by_parts(setup)
+    except ReadsMoney as problem:
+        return Unsolved(str(obstacle if reads_money else problem), reads_money=True)
+    except TooLarge:
+        pass
+    may_help = obstacle.has_no_bound and not setup.house.maximum
+    return Unsolved(str(obstacle), reads_money, _maximum_that_helps(setup) if may_help else "")
+
+
+def _in_dollars(averages: Averages) -> LongRun:
+    means, deviations, error_bound = averages
+    net, wagered = (sum(mean[reward] for mean in means) / 100 for reward in (NET, WAGERED))
     if not wagered:
         raise ValueError("in the long run this strategy bets nothing, so it has no edge")
-    variance = (2 - len(parts)) * sum(variances for _, variances in floats)
-    spreads: list[Any]
-    try:
-        for pair in combinations(parts, 2):
-            variance += longrun.float_moments(_steps(list(pair)))[1]
-        spreads = [math.sqrt(max(value, 0)) / 100 for value in np.asarray(variance)]
-    except (TooLarge, longrun.MultipleRecurrentClasses):
-        spreads = [None] * len(longrun.UNITS)
-    per_round, per_shooter = (loss / means[0][unit] for unit in (ROUNDS, SHOOTERS))
+    loss, (units, *_) = 0 - net, means
+    per_round, per_shooter = (loss / units[unit] for unit in (ROUNDS, SHOOTERS))
     costs = map(readable, (loss / wagered, loss, per_round, per_shooter, wagered))
-    return LongRun._make([*costs, *spreads])
+    spreads = (spread and spread / 100 for spread in deviations)
+    return LongRun._make([*costs, *spreads, error_bound / 100 / units[SHOOTERS]])
 
 
-def _refusal(setup: Setup) -> str:
-    tables = setup.house.own_tables.values()
-    if large := [table for table in tables if table.array.size > MAX_PART_STEPS // 10]:
-        return (
-            "the edge of this strategy cannot be solved: {}. Simulate its sessions instead. Side "
-            f"bet {large[0].name} has {large[0].size:,} memories, which may be the cause"
-        )
-    return (
-        "the edge of this strategy cannot be solved: {}. Simulate its sessions instead"
-        + ". A table_max rule bounds most progressions" * (not setup.house.maximum)
-        + ". A function's memory must take few values" * bool(setup.user_code())
-    )
-
-
-def long_run(setup: Setup) -> LongRun:
+def long_run(setup: Setup) -> LongRun | Unsolved:
     if not setup.house.can_seven_out:
         raise ValueError(
             "these dice never seven out, so there is no cost per shooter; "
@@ -118,14 +124,23 @@ def long_run(setup: Setup) -> LongRun:
         )
     listed = (part.spot.kind for part in setup.strategy.parts if isinstance(part, Standing))
     for name in set(listed).intersection(setup.house.cut_side_bets):
-        raise TooLarge(f"the edge of side bet {name} cannot be solved: {TOO_MANY_MEMORIES}")
+        return Unsolved(f"for side bet {name}, {TOO_MANY_MEMORIES}")
     try:
-        return with_parts(setup, _solve, _refusal(setup))
-    except longrun.MultipleRecurrentClasses:
-        raise ValueError(
-            "this strategy has no single edge, because early dice decide how it bets for ever "
-            "after; solve or simulate its sessions instead"
-        ) from None
+        averages = _averages(setup)
+    except MultipleRecurrentClasses:
+        return Unsolved("early dice decide how it bets for ever after, so it has no single edge")
+    except ValueError as error:
+        if not isinstance(error.__cause__, NeedsBankroll):
+            raise
+        return Unsolved(f"it reads {str(error.__cause__).split()[0]}", reads_money=True)
+    return averages if isinstance(averages, Unsolved) else _in_dollars(averages)
+
+
+def rolls_in(setup: Setup) -> tuple[float, float]:
+    """Return the mean rolls of a round and of a shooter, at this table and with these dice."""
+    off, on = setup.dice.totals(0), setup.dice.totals(1)
+    waits = sum(off[x] / (on[x] + on[7]) for x in setup.house.points if off[x])
+    return float(1 + waits), float((1 + waits) / (waits * on[7]))
 
 
 def every_bet(house: House) -> list[str]:

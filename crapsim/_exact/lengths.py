@@ -2,80 +2,65 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from bisect import bisect_left
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import islice
 
-from crapsim._base.checks import flag, whole
-from crapsim._exact.fractions import Readable, readable
+from crapsim._base.checks import flag, one_of
+from crapsim._exact.distribution import Distribution, Unreduced
 from crapsim._exact.games import POINTS, round_chances
 from crapsim._table.dice.bias import BiasLike, two_dice
 from crapsim._table.dice.model import FAIR, Dice
 
-MAX_COUNT = 10_000
 
+def _lasting(whole_hand: bool, dice: Dice, won: bool | None = None) -> Iterator[Unreduced]:
+    """Weigh the sequences of dice after which roll 0, 1, 2 and so on is still to come.
 
-@dataclass(frozen=True)
-class Distribution(Readable):
-    """The exact distribution of a count. Every chance is a fraction, however small.
-
-    Attributes
-    ----------
-    mean, variance : Fraction
-    median : int
+    With `won`, only the rounds that end so are counted.
     """
-
-    mean: Fraction
-    variance: Fraction
-    _tail: Callable[[int], Fraction] = field(repr=False, compare=False)
-
-    def at_least(self, k: int) -> Fraction:
-        """Return the chance of `k` or more, for `k` up to 10,000."""
-        return readable(self._tail(whole("k", k, 0, MAX_COUNT)))
-
-    def exactly(self, k: int) -> Fraction:
-        """Return the chance of exactly `k`, for `k` up to 10,000."""
-        return readable(self.at_least(k) - self._tail(int(k) + 1))
-
-    @property
-    def median(self) -> int:
-        """The least count that half or more do not exceed."""
-        above = 1
-        while 2 * self._tail(above + 1) > 1:
-            if (above := 2 * above) > MAX_COUNT:
-                raise ValueError(f"the median is above {above // 2:,}, too large to work out")
-        return bisect_left(range(above + 1), True, key=lambda k: 2 * self._tail(k + 1) <= 1)
-
-
-def _lasts(whole_hand: bool, rolls: int, dice: Dice = FAIR) -> Fraction:
-    """Weigh the sequences of dice after which roll number `rolls` is still to come."""
     every = dice.denominator
     off, on = ({t: int(p * every) for t, p in dice.totals(point).items()} for point in (0, 1))
-    no_point = every - sum(off[point] for point in POINTS)
-    coming_out, waiting = 1, dict.fromkeys(POINTS, 0)
-    thrown = max(rolls - 1, 0)
-    for _ in range(thrown):
+    no_point, whole = every - sum(off[point] for point in POINTS), _chance_of(dice, won)
+    shares = {point: _share(dice, point, won) / whole for point in POINTS if off[point]}
+    common = math.lcm(*(share.denominator for share in shares.values()))
+    weights = {point: int(share * common) for point, share in shares.items()}
+    coming_out, waiting, sequences = 1, dict.fromkeys(POINTS, 0), 1
+    yield from [Unreduced(1, 1)] * 2
+    while True:
         again = coming_out * no_point + sum(waiting[point] * on[point] for point in POINTS)
         waiting = {p: coming_out * off[p] + waiting[p] * (every - on[p] - on[7]) for p in POINTS}
-        coming_out = again if whole_hand else 0
-    return Fraction(coming_out + sum(waiting.values()), every**thrown)
+        coming_out, sequences = again if whole_hand else 0, sequences * every
+        going_on = coming_out * common + sum(waiting[p] * weights[p] for p in weights)
+        yield Unreduced(going_on, sequences * common)
 
 
-def _round_moments(dice: Dice, sevens_out: bool | None) -> tuple[Fraction, Fraction]:
-    """Sum length and its square over all rounds, or over those that do or do not seven out."""
-    off, on = dice.totals(0), dice.totals(1)
-    first = second = Fraction(0)
-    if not sevens_out:
-        first = second = 1 - sum((off[point] for point in POINTS), Fraction())
+def _lasts(whole_hand: bool, rolls: int, dice: Dice = FAIR, won: bool | None = None) -> Fraction:
+    return Fraction(*next(islice(_lasting(whole_hand, dice, won), rolls, None)))
+
+
+def _chance_of(dice: Dice, won: bool | None) -> Fraction:
+    win = round_chances(dice).win
+    return Fraction(1) if won is None else win if won else 1 - win
+
+
+def _share(dice: Dice, point: int, won: bool | None) -> Fraction:
+    on = dice.totals(1)
+    return Fraction(1) if won is None else on[point if won else 7] / (on[point] + on[7])
+
+
+def _round_moments(dice: Dice, won: bool | None) -> tuple[Fraction, Fraction]:
+    """Sum length and its square over all rounds, or over those that are won or lost."""
+    off, on, chances = dice.totals(0), dice.totals(1), round_chances(dice)
+    at_once = {True: chances.first_roll_win, False: chances.first_roll_loss}
+    first = second = sum(at_once.values(), Fraction()) if won is None else at_once[won]
     for point in filter(off.get, POINTS):
-        decides = on[point] + on[7]
-        share = {None: decides, True: on[7], False: on[point]}[sevens_out] / decides
+        decides, weight = on[point] + on[7], off[point] * _share(dice, point, won)
         mean = 1 + 1 / decides
-        first += off[point] * share * mean
-        second += off[point] * share * ((1 - decides) / decides**2 + mean**2)
+        first += weight * mean
+        second += weight * ((1 - decides) / decides**2 + mean**2)
     return first, second
 
 
@@ -91,16 +76,34 @@ def round_endings(dice: Dice, last: int) -> list[tuple[Fraction, Fraction]]:
     return [*endings, (chances.win - wins, 1 - chances.win - losses)]
 
 
-def round_length(*, bias: BiasLike = None) -> Distribution:
+def _length(
+    mean: Fraction, square: Fraction, whole_hand: bool, dice: Dice, won: bool | None = None
+) -> Distribution:
+    tail = partial(_lasts, whole_hand, dice=dice, won=won)
+    return Distribution(mean, square - mean**2, tail, partial(_lasting, whole_hand, dice, won))
+
+
+def round_length(*, bias: BiasLike = None, given: str | None = None) -> Distribution:
     """Return the distribution of the number of rolls in a round.
 
     Parameters
     ----------
     bias : Bias, optional
+    given : {"won", "lost"}, optional
+        Count only the rounds that the pass line wins, or loses.
+
+    Examples
+    --------
+    >>> round(float(round_length(given="won").mean), 3)
+    2.938
     """
-    dice = two_dice(bias)
-    mean, square = _round_moments(dice, None)
-    return Distribution(mean, square - mean**2, partial(_lasts, False, dice=dice))
+    if given is not None:
+        one_of("given", given, ("won", "lost"))
+    dice, won = two_dice(bias), None if given is None else given == "won"
+    if not (chance := _chance_of(dice, won)):
+        raise ValueError(f"on these dice a round is never {given}")
+    mean, square = _round_moments(dice, won)
+    return _length(mean / chance, square / chance, False, dice, won)
 
 
 def _ending_hands(bias: BiasLike) -> Dice:
@@ -126,8 +129,8 @@ def hand_length(*, bias: BiasLike = None) -> Distribution:
     one_round, one_square = _round_moments(dice, None)
     mean = one_round / ends
     # A hand is a round and then, unless that sevens out, a whole new hand.
-    square = (one_square + 2 * _round_moments(dice, False)[0] * mean) / ends
-    return Distribution(mean, square - mean**2, partial(_lasts, True, dice=dice))
+    going_on = _round_moments(dice, True)[0] + round_chances(dice).first_roll_loss
+    return _length(mean, (one_square + 2 * going_on * mean) / ends, True, dice)
 
 
 @lru_cache(maxsize=4096)

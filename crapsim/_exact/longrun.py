@@ -32,6 +32,13 @@ class Averages(NamedTuple):
     error_bound: float = 0.0  # on the net per roll, and on what is wagered
 
 
+class MeanNet(NamedTuple):
+    """A session's, in dollars."""
+
+    value: float
+    error_bound: float
+
+
 class MultipleRecurrentClasses(ValueError):
     """The chain has several closed classes: early dice decide where it ends up."""
 

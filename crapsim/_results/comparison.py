@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from crapsim._base.checks import one_of
+from crapsim._base.checks import one_of, shown
 from crapsim._engine.jobs import partners
+from crapsim._exact.longrun import MeanNet
 from crapsim._results import estimate
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars
@@ -64,7 +65,7 @@ class Difference:
 
 
 class Comparison(Simulated, Shareable):
-    """Strategies that played the same dice.
+    """Strategies that played the same dice. ``comparison["label"]`` is that entry's result.
 
     Attributes
     ----------
@@ -91,7 +92,7 @@ class Comparison(Simulated, Shareable):
         record: Record,
         columns: Columns | None = None,
         setups: list[Setup] | None = None,
-        exact: list[Solution] | None = None,
+        exact: list[Solution | MeanNet] | None = None,
         rank_by: str | OfTheNet = "mean_net",
     ) -> None:
         super().__init__(record, columns)
@@ -119,6 +120,24 @@ class Comparison(Simulated, Shareable):
             self._set(_function_means=tuple(each.mean_of(rank_by) for each in strategies))
             rank_by = f"{_MEAN_OF}{name_of(rank_by)}"
         self._set(strategies=tuple(strategies), rank_by=rank_by)
+
+    def __getitem__(self, label: object) -> SessionsResult:
+        labelled = zip(self.labels, self.strategies, strict=True)
+        found = [result for own, result in labelled if own == str(label)]
+        if len(found) > 1:
+            raise KeyError(f"{len(found)} entries are labelled {label!r}; use .strategies")
+        if not found:
+            raise KeyError(f"no entry is labelled {label!r}; the labels are {shown(self.labels)}")
+        return found[0]
+
+    def __contains__(self, label: object) -> bool:
+        return str(label) in self.labels
+
+    __iter__ = None  # or Python would try the labels 0, 1, 2 and so on
+
+    @property
+    def _has_exact(self) -> bool:
+        return self.strategies[0].mean_net.exact is not None
 
     @property
     def _lead(self) -> str:
@@ -155,12 +174,12 @@ class Comparison(Simulated, Shareable):
 
     def _difference(self, a: int, b: int) -> Difference:
         one, other, tally = self.strategies[a], self.strategies[b], self._record.tally
-        first, second = one.exact, other.exact
         keys = {name: f"{min(a, b)}-{max(a, b)}/{name}" for name in _OF_A_PAIR}
         pair = {name: tally[key] for name, key in keys.items() if key in tally}
 
         def truth(name: str) -> float | None:
-            return getattr(first, name) - getattr(second, name) if first and second else None
+            first, second = getattr(one, name).exact, getattr(other, name).exact
+            return None if first is None or second is None else first - second
 
         rates = {
             event: estimate.paired_rates(
@@ -185,7 +204,7 @@ class Comparison(Simulated, Shareable):
         for name in dict.fromkeys([*names, self.rank_by]):
             measured = [self._measured(index, name) for index in ranking]
             columns[name] = [each.value for each in measured]
-            for part in ("low", "high", *["exact"] * bool(self.strategies[0].exact)):
+            for part in ("low", "high", *["exact"] * self._has_exact):
                 columns[f"{name}_{part}"] = [getattr(each, part) for each in measured]
             if name.endswith("_net") or name not in MEASURES:
                 columns[f"{name}_reliable"] = [each.reliable for each in measured]
@@ -274,7 +293,7 @@ class Comparison(Simulated, Shareable):
         ]
         by = Code(self.rank_by.removeprefix(_MEAN_OF)) if self._function_means else self.rank_by
         more = {"rank_by": None if self.rank_by == "mean_net" else by, "seed": self.seed}
-        more |= {"exact": bool(self.strategies[0].exact)}
+        more |= {"exact": self._has_exact}
         return written_call(
             "compare", {"strategies": strategies} | shared | arguments_of(more), self.n
         )

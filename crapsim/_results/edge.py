@@ -8,7 +8,7 @@ from crapsim._exact.edge import LongRun
 from crapsim._exact.fractions import readable
 from crapsim._results.describe import rules_in_words, strategy_name
 from crapsim._results.estimate import finite
-from crapsim._results.numbers import number, short_fraction
+from crapsim._results.numbers import bound_in_dollars, number, short_fraction
 from crapsim._results.report import Answer, Block, Report, Table
 from crapsim._table.dice.bias import bias_in_words
 from crapsim._table.limits import DEFAULT_PACE
@@ -20,8 +20,33 @@ def _table_in_words(settings: dict[str, Any]) -> list[str]:
     return [*rules_in_words(settings["rules"]), *bias_in_words(settings)]
 
 
-class Edge(Answer):
-    """A strategy's long-run cost. Means are fractions for small chains, else floats.
+class CostOfAStrategy(Answer):
+    """What a solved edge and an estimated one have in common."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._set(_settings={key: settings[key] for key in _SETTINGS if key in settings})
+
+    @property
+    def _pace(self) -> float:
+        return self._settings.get("pace") or DEFAULT_PACE
+
+    def _about(self, exact: bool) -> dict[str, Any]:
+        strategy = self._settings["strategy"]
+        return {"kind": "edge", "strategy": strategy, "settings": self.settings, "exact": exact}
+
+    def _heading(self) -> str:
+        return ", ".join([strategy_name(self._settings), *_table_in_words(self._settings)])
+
+    def _labels(self) -> dict[str, str]:
+        return {
+            "edge": "per dollar decided (the edge)",
+            **{f"loss_per_{unit}": f"per {unit}" for unit in ("roll", "round", "shooter")},
+            "loss_per_hour": f"per hour of {self._pace:g} rolls",
+        }
+
+
+class Edge(CostOfAStrategy):
+    """A strategy's long-run cost. Means are fractions if each bet has few states, else floats.
 
     Attributes
     ----------
@@ -33,7 +58,11 @@ class Edge(Answer):
         At the given `pace`, or else at 100 rolls an hour.
     std_per_roll, std_per_round, std_per_shooter : float or None
         The net of N such units has a standard deviation near this times the root of N.
-        None if two parts of the strategy have too many states together.
+        None if it is too large to find. If stakes grow so fast that a roll's variance is
+        infinite, the first is infinity and the others are None.
+    error_bound : float
+        The most dollars by which the loss per shooter, round or roll may be off, for the
+        stakes that were too large and rare to list. It is 0 if every state was listed.
     settings : dict
     """
 
@@ -45,60 +74,53 @@ class Edge(Answer):
     std_per_roll: float | None
     std_per_round: float | None
     std_per_shooter: float | None
+    error_bound = 0.0  # in pickles of releases up to 1.1.0
 
     def __init__(self, answer: LongRun, settings: dict[str, Any]) -> None:
-        self._set(
-            **answer._asdict(),
-            _settings={key: settings[key] for key in _SETTINGS if key in settings},
-        )
+        super().__init__(settings)
+        self._set(**answer._asdict())
 
     @property
     def loss_per_hour(self) -> Fraction | float:
         return readable(self.loss_per_roll * Fraction(str(self._pace)))
 
-    @property
-    def _pace(self) -> float:
-        return self._settings.get("pace") or DEFAULT_PACE
-
     def to_dict(self) -> dict[str, Any]:
         """Return the edge as plain data: what ``--json`` prints."""
         edge = self.edge
         return {
-            "kind": "edge",
-            "strategy": self._settings["strategy"],
-            "settings": self.settings,
+            **self._about(exact=True),
             "edge_fraction": f"{edge.numerator}/{edge.denominator}"
             if isinstance(edge, Fraction)
             else None,
             **{name: finite(getattr(self, name)) for name in (*LongRun._fields, "loss_per_hour")},
         }
 
-    def _blocks(self) -> list[Block]:
-        rows = [
-            (
-                "per dollar decided (the edge)",
-                number(self.edge, "%", 4),
-                short_fraction(self.edge),
-                "",
-            )
-        ]
-        for unit in ("roll", "round", "shooter"):
-            loss, spread = getattr(self, f"loss_per_{unit}"), getattr(self, f"std_per_{unit}")
-            rows.append(
-                (f"per {unit}", number(loss, "$", 4), short_fraction(loss), number(spread, "$", 4))
-            )
-        hourly = number(self.loss_per_hour, "$", 4), short_fraction(self.loss_per_hour)
-        spread = self.std_per_roll and self.std_per_roll * math.sqrt(self._pace)
-        rows.append((f"per hour of {self._pace:g} rolls", *hourly, number(spread, "$", 4)))
-        notes = f"Dollars decided per roll: {number(self.wagered_per_roll, '$', 4)}"
+    def _notes(self) -> list[str]:
+        notes = [f"Dollars decided per roll: {number(self.wagered_per_roll, '$', 4)}"]
         if self.edge < 0:
-            notes += "\nA loss below zero is a gain: the player has the edge."
+            notes.append("A loss below zero is a gain: the player has the edge.")
+        if self.error_bound:
+            notes.append(
+                f"The rarest stakes were cut off, which moves the loss per shooter by at most "
+                f"{bound_in_dollars(self.error_bound)}."
+            )
         if self.std_per_roll is None:
-            notes += "\nThe bets have too many states together to solve the standard deviation."
+            notes.append("The variance is too large to find, so there is no standard deviation.")
+        if self.std_per_roll == math.inf:
+            notes.append("The stakes can grow so fast that the variance of a roll is infinite.")
+        return notes
+
+    def _blocks(self) -> list[Block]:
+        hourly, rows = self.std_per_roll and self.std_per_roll * math.sqrt(self._pace), []
+        spreads = self.std_per_roll, self.std_per_round, self.std_per_shooter, hourly
+        cells = ["", *("infinite" if x == math.inf else number(x, "$", 4) for x in spreads)]
+        for (name, label), spread in zip(self._labels().items(), cells, strict=True):
+            loss, unit = getattr(self, name), "%" if name == "edge" else "$"
+            rows.append((label, number(loss, unit, 4), short_fraction(loss), spread))
         return [
-            ", ".join([strategy_name(self._settings), *_table_in_words(self._settings)]),
+            self._heading(),
             Table(("", "expected loss", "fraction", "standard deviation"), rows),
-            notes,
+            "\n".join(self._notes()),
         ]
 
 

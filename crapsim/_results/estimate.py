@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from crapsim._base.checks import between
 from crapsim._base.intervals import normal_z, wilson
@@ -38,8 +38,32 @@ def _on_values(operation: Callable[[Any, Any], Any]) -> tuple[_Method, _Method]:
     return forward, reflected
 
 
+class StandsForItsValue:
+    """In arithmetic, in comparisons and in NumPy's functions."""
+
+    value: Any
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.value, dtype or float)
+
+    def __neg__(self) -> Any:
+        return -self.value
+
+    def __abs__(self) -> Any:
+        return abs(self.value)
+
+    __add__, __radd__ = _on_values(operator.add)
+    __sub__, __rsub__ = _on_values(operator.sub)
+    __mul__, __rmul__ = _on_values(operator.mul)
+    __truediv__, __rtruediv__ = _on_values(operator.truediv)
+    __floordiv__, __rfloordiv__ = _on_values(operator.floordiv)
+    __pow__, __rpow__ = _on_values(operator.pow)
+    __lt__, __gt__ = _on_values(operator.lt)
+    __le__, __ge__ = _on_values(operator.le)
+
+
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(StandsForItsValue):
     """A simulated number and how well it is known.
 
     Attributes
@@ -58,8 +82,8 @@ class Estimate:
 
     Notes
     -----
-    In arithmetic and comparisons an estimate stands for its `value`, and the answer is a
-    plain number.
+    In arithmetic, comparisons and NumPy's functions an estimate stands for its `value`, and
+    the answer is a plain number.
     """
 
     value: float
@@ -120,21 +144,6 @@ class Estimate:
 
     def __round__(self, digits: int | None = None) -> float:
         return round(self.value, digits)
-
-    def __neg__(self) -> float:
-        return -self.value
-
-    def __abs__(self) -> float:
-        return abs(self.value)
-
-    __add__, __radd__ = _on_values(operator.add)
-    __sub__, __rsub__ = _on_values(operator.sub)
-    __mul__, __rmul__ = _on_values(operator.mul)
-    __truediv__, __rtruediv__ = _on_values(operator.truediv)
-    __floordiv__, __rfloordiv__ = _on_values(operator.floordiv)
-    __pow__, __rpow__ = _on_values(operator.pow)
-    __lt__, __gt__ = _on_values(operator.lt)
-    __le__, __ge__ = _on_values(operator.le)
 
 
 def within(estimate: Estimate, low: float = -math.inf, high: float = math.inf) -> Estimate:

@@ -163,6 +163,11 @@ class Means:
         doubt = self._doubt("expected")
         return judged(mean, "" if doubt == RARE and self._departs_rarely else doubt)
 
+    @property
+    def doubt(self) -> str:
+        """Say why the expected net is unreliable, if it is."""
+        return doubt_of(self.expected) if self.expected else ""
+
     def cost_per_hour(self, mean_rolls: float | None) -> Estimate | None:
         """Estimate a ratio of two means, with its error by the delta method."""
         (rolls, rolls_squared, n), pace = self._sums("rolls"), self._settings.get("pace")
@@ -176,7 +181,7 @@ class Means:
         stderr = stderr * pace * n / rolls
         truth = -self._truth * pace / mean_rolls if mean_rolls and self._truth is not None else None
         cost = estimate.normal(float(-ratio * self.expected_unit * pace), stderr, n, truth)
-        return judged(cost, doubt_of(self.expected))
+        return judged(cost, self.doubt)
 
 
 def _paired_doubt(own: list[Estimate], differing: int, n: int) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crapsim._base.checks import between
 from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import cautions, estimate
+from crapsim._results.arrays import Estimates, for_each, is_array
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.by_bet import bet_rows, by_bet_blocks
 from crapsim._results.describe import QUANTILES, heading
@@ -65,7 +66,14 @@ class MoneyResult(Simulated, Shareable):
 
     @cached_property
     def _means(self) -> Means:
-        return Means(self._record, getattr(self._truth, "mean_net", None))
+        return Means(self._record, self._exact_mean)
+
+    @property
+    def _exact_mean(self) -> float | None:
+        return getattr(self._truth, "mean_net", None)
+
+    def _about_the_cut(self) -> list[str]:
+        return self._truth._about_the_cut() if self._truth else []
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_means"}
@@ -172,7 +180,9 @@ class MoneyResult(Simulated, Shareable):
             histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
         )
 
-    def _quantile(self, q: float, of: str) -> Estimate:
+    def _quantile(self, q: Any, of: str) -> Any:
+        if is_array(q):
+            return Estimates(for_each(lambda share: self._quantile(share, of), q))
         q, (values, counts, width) = between("q", q, 0, 1), self._counts(of)
         truth = self._truth.quantile(q) if self._truth and of == "net" else None
         return estimate.quantile(values, counts, width or 0, q, truth)
@@ -221,10 +231,10 @@ class MoneyResult(Simulated, Shareable):
         return [
             cautions.about_the_means([means], pace, self._noun),
             *cautions.unreliable(
-                ((each, self._settings) for _, each, _ in rows), bool(self._truth)
+                ((each, self._settings) for _, each, _ in rows), self._exact_mean is not None
             ),
             *cautions.about_few_sessions(self.n, self._noun),
-            *(self._truth._about_the_cut() if self._truth else []),
+            *self._about_the_cut(),
         ]
 
     def _by_bet_blocks(self, title: str = "By bet") -> list[Block]:

@@ -1,7 +1,7 @@
 """Numbers as a summary writes them. No chance is written as 0% or 100% unless it is that."""
 
 import math
-from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_UP, Context
 from fractions import Fraction
 
 from crapsim._results.estimate import Estimate, decimals
@@ -18,6 +18,11 @@ def number(value: float | Fraction | None, unit: str = "", places: int = 2) -> s
     digits = f"{abs(float(value)) * (100 if unit == '%' else 1):,.{places}f}"
     sign = "-" if value < 0 and digits.strip("0.") else ""
     return f"{sign}${digits}" if unit == "$" else f"{sign}{digits}{unit}"
+
+
+def bound_in_dollars(bound: float) -> str:
+    """Round up to one digit."""
+    return f"${Context(1, ROUND_UP).create_decimal(bound):f}"
 
 
 def _one_in(chance: Fraction, rounding: str) -> str:

@@ -77,7 +77,6 @@ class Ranking:
         ]
         # A difference can rest on rare sessions though neither of its strategies does.
         shown += [(gap, settings[0]) for gap in gaps.values() if doubt_of(gap) == RARE]
-        solutions = [result.exact for result in results if result.exact]
         return [
             of._heading(),
             *self._table(),
@@ -85,9 +84,9 @@ class Ranking:
             *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit),
             *map(paragraph, of._no_bets()),
             cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
-            *cautions.unreliable(shown, bool(solutions)),
+            *cautions.unreliable(shown, results[0].mean_net.exact is not None),
             *cautions.about_few_sessions(of._record.n),
-            *dict.fromkeys(text for solution in solutions for text in solution._about_the_cut()),
+            *dict.fromkeys(text for result in results for text in result._about_the_cut()),
             *self._about_the_first_row(),
             *self._about_ruin(),
             *self._by_bet(),
@@ -108,8 +107,8 @@ class Ranking:
             rows.append(
                 [f"{rank}. {label}", figure(lead, unit, places), interval(lead, unit), *cells]
             )
-            if result.exact:
-                cut = result.exact.error_bound
+            if result.mean_net.exact is not None:
+                cut = result.exact.error_bound if result.exact else 0
                 cells = [exact_figure(x, its, 2, cut) for x, its in rest]
                 rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
         header = [

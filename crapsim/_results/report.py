@@ -97,7 +97,9 @@ class Answer(Report):
         return copy.deepcopy(self._settings)
 
 
-def estimates(rows: list[tuple[str, Estimate, str]], cut: float = 0.0) -> Table:
+def estimates(
+    rows: list[tuple[str, Estimate, str]], cut: float = 0.0, are_chances: bool = True
+) -> Table:
     """Tabulate (label, estimate, unit), with the exact values if any is known.
 
     An exact chance may be too low by as much as `cut`.
@@ -108,9 +110,12 @@ def estimates(rows: list[tuple[str, Estimate, str]], cut: float = 0.0) -> Table:
     for label, estimate, unit in rows:
         places = places_for(estimate, unit)
         error = number(estimate.stderr, unit, places)
-        if unit == "%" and estimate.stderr == 0:
+        if unit == "%" and estimate.stderr == 0 and are_chances:
             error = "every time" if estimate.value else "never seen"
-        cells = [label, figure(estimate, unit, places), error, interval(estimate, unit)]
+        value = (
+            figure(estimate, unit, places) if are_chances else number(estimate.value, unit, places)
+        )
+        cells = [label, value, error, interval(estimate, unit)]
         if estimate.exact is not None:
             exact = short_fraction(estimate.exact), exact_figure(estimate, unit, places, cut)
             cells += [" = ".join(filter(None, exact)), number(estimate.z) + " s.e."]

@@ -4,13 +4,15 @@ import math
 import pickle
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import one_of
+from crapsim._exact.longrun import MeanNet
 from crapsim._results import cautions, estimate
+from crapsim._results.arrays import Estimates, Shares
 from crapsim._results.describe import (
     QUANTILES,
     STOPS,
@@ -23,7 +25,7 @@ from crapsim._results.describe import (
 from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
 from crapsim._results.money import Counts, MoneyResult, counts_as_data
-from crapsim._results.numbers import chance, figure, interval, number
+from crapsim._results.numbers import bound_in_dollars, chance, figure, interval, number
 from crapsim._results.pages.calls import call_of
 from crapsim._results.plots.sessions import (
     draw_outlay,
@@ -78,7 +80,8 @@ class SessionsResult(MoneyResult):
         If the run had ``by_bet=True``: for each `bet`, the means of `wagered`, `expected_net` and
         the times that it was `decided`, and `average_up`, the dollars on it at an average roll.
     exact : Solution or None
-        The exact answer, if the run had ``exact=True``.
+        The exact answer, if the run had ``exact=True``. It is None if the mean alone could be
+        solved; that is then `mean_net.exact`.
     """
 
     _noun = "session"
@@ -98,16 +101,19 @@ class SessionsResult(MoneyResult):
     mean_drawdown: Estimate
     mean_outlay: Estimate
     _setup: Setup | bytes | None
+    _mean_alone: MeanNet | None = None
 
     def __init__(
         self,
         record: Record,
         columns: Columns | None = None,
         setup: Setup | None = None,
-        exact: Solution | None = None,
+        exact: Solution | MeanNet | None = None,
     ) -> None:
         super().__init__(record, columns)
-        self._set(_setup=setup, exact=exact)
+        self._set(_setup=setup, exact=exact if isinstance(exact, Solution) else None)
+        if isinstance(exact, MeanNet):
+            self._set(_mean_alone=exact)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep a strategy's code as bytes, so that the figures load even where it cannot."""
@@ -122,6 +128,18 @@ class SessionsResult(MoneyResult):
     @property
     def _truth(self) -> Solution | None:
         return self.exact
+
+    @property
+    def _exact_mean(self) -> float | None:
+        return self._mean_alone.value if self._mean_alone else super()._exact_mean
+
+    def _about_the_cut(self) -> list[str]:
+        if not self._mean_alone:
+            return super()._about_the_cut()
+        bound = self._mean_alone.error_bound
+        within = f", to within {bound_in_dollars(bound)}" if bound else ""
+        text = f"The bets have too many states to solve in full. The mean alone is exact{within}."
+        return [paragraph(text)]
 
     @property
     def reached_goal(self) -> Estimate:
@@ -169,11 +187,16 @@ class SessionsResult(MoneyResult):
             raise ValueError(f"{of} was not recorded by the release that began this run")
         return super()._counts(of)
 
-    def quantile(self, q: float, of: str = "net") -> Estimate:
+    @overload
+    def quantile(self, q: float, of: str = "net") -> Estimate: ...
+    @overload
+    def quantile(self, q: Shares, of: str = "net") -> Estimates: ...
+    def quantile(self, q: float | Shares, of: str = "net") -> Any:
         """Estimate the value at or below which a share `q` of sessions fall.
 
         ``quantile(0.95, "outlay")`` of a run with an unlimited bankroll is the
-        bankroll that covers 95% of sessions.
+        bankroll that covers 95% of sessions. An array of shares gives an array of estimates,
+        whose `value`, `stderr`, `low` and `high` are NumPy arrays.
         """
         return self._quantile(q, of)
 
@@ -286,7 +309,7 @@ class SessionsResult(MoneyResult):
         return ["net", *["by-bet"] * bool(self.by_bet), "survival", *["outlay"] * has_outlay]
 
     def _call(self) -> str:
-        more = {"exact": bool(self.exact), "seed": self.seed}
+        more = {"exact": self._exact_mean is not None, "seed": self.seed}
         return call_of("simulate_sessions", self._settings | more, self.n)
 
     def _notes(self) -> list[str]:

@@ -1,13 +1,15 @@
 """The exact answer to the question that sessions sample."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import between
 from crapsim._base.money import Dollars, to_dollars
+from crapsim._exact.longrun import MeanNet
+from crapsim._results.arrays import Shares, for_each, is_array
 from crapsim._results.base import read_only
 from crapsim._results.cautions import about_an_old_goal, why_no_bet
 from crapsim._results.describe import (
@@ -69,6 +71,7 @@ class Solution(Shareable):
     _solved: "Solved"
     _walk_away_goal = False  # in pickles of releases up to 1.1.0
     _tolerance = TOLERANCE  # likewise
+    _mean_is_whole = False
 
     _reported = (
         "mean_net",
@@ -80,7 +83,14 @@ class Solution(Shareable):
         "error_bound",
     )
 
-    def __init__(self, solved: "Solved", settings: dict[str, Any], tolerance: float) -> None:
+    def __init__(
+        self,
+        solved: "Solved",
+        settings: dict[str, Any],
+        tolerance: float,
+        whole_mean: MeanNet | None = None,
+    ) -> None:
+        """`whole_mean` counts the outcomes that were cut off as well."""
         self._set(
             _solved=solved, _settings=settings, mean_rolls=solved.mean_rolls, error_bound=solved.cut
         )
@@ -88,6 +98,8 @@ class Solution(Shareable):
         net, shares = self.net, self.probability
         mean = float(np.average(net, weights=shares))
         self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=shares)))
+        if whole_mean:
+            self._set(mean_net=whole_mean.value, _mean_is_whole=True)
         self._set(ahead=min(1.0, float(shares[net > 0].sum())))
         self._set(
             ruined=self.stop_reasons[str(Stop.RUIN)], reached_goal=self.stop_reasons[str(Stop.GOAL)]
@@ -105,8 +117,17 @@ class Solution(Shareable):
     def stop_reasons(self) -> dict[str, float]:
         return {str(stop): min(1.0, p) for stop, p in self._solved.stops.items()}
 
-    def quantile(self, q: float) -> Dollars:
-        """Return the lowest net at or below which a share `q` of sessions end."""
+    @overload
+    def quantile(self, q: float) -> Dollars: ...
+    @overload
+    def quantile(self, q: Shares) -> NDArray[np.float64]: ...
+    def quantile(self, q: float | Shares) -> Dollars | NDArray[np.float64]:
+        """Return the lowest net at or below which a share `q` of sessions end.
+
+        An array of shares gives an array of nets.
+        """
+        if is_array(q):
+            return for_each(self.quantile, q).astype(float)
         return to_dollars(
             lowest_reaching(self._solved.nets, self.probability, between("q", q, 0, 1))
         )
@@ -114,7 +135,7 @@ class Solution(Shareable):
     def mean_of(self, function: OfTheNet) -> float:
         """Return the mean of any measure of the net. See `SessionsResult.mean_of`.
 
-        Like `mean_net`, it leaves out the very rare outcomes that were cut off.
+        It leaves out the very rare outcomes that were cut off.
         """
         return exact_mean_of(function, self.net, self.probability)
 
@@ -165,9 +186,10 @@ class Solution(Shareable):
 
     def _about_the_cut(self) -> list[str]:
         """Warn where an outcome as large as any that was kept could be worth half a cent."""
-        text = (
-            "The solver left out some very rare outcomes, which may be large. Its chances hold, "
-            "but its mean net may be well off."
+        text = "The solver left out some very rare outcomes, which may be large. Its chances " + (
+            "and its mean net hold, but its standard deviation may be well off."
+            if self._mean_is_whole
+            else "hold, but its mean net may be well off."
         )
         return [paragraph(text)] if self.error_bound * abs(self.net).max() > 0.005 else []
 

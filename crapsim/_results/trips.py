@@ -2,13 +2,14 @@
 
 import math
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from crapsim._base.checks import between, one_of
 from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import estimate
+from crapsim._results.arrays import Estimates, Shares
 from crapsim._results.describe import QUANTILES, dollars, heading, paragraph, text_histogram
 from crapsim._results.estimate import Estimate, finite
 from crapsim._results.functions import OfTheNet, exact_mean_of
@@ -109,8 +110,12 @@ class TripsResult(MoneyResult):
         """Count trips by their net, as `SessionsResult.distribution` does sessions."""
         return self._counts("net")
 
-    def quantile(self, q: float) -> Estimate:
-        """Estimate the net at or below which a share `q` of trips end."""
+    @overload
+    def quantile(self, q: float) -> Estimate: ...
+    @overload
+    def quantile(self, q: Shares) -> Estimates: ...
+    def quantile(self, q: float | Shares) -> Any:
+        """Estimate the net at or below which a share `q` of trips end. It takes arrays too."""
         return self._quantile(q, "net")
 
     def _needs(self) -> Counts:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from crapsim._base.checks import shown
+from crapsim._base.errors import NeedsBankroll
 from crapsim._base.money import Dollars, to_dollars
 from crapsim._strategy import counters
 from crapsim._strategy.talk.grammar import read_list
@@ -146,7 +147,7 @@ class Player:
 
     def _require_a_bankroll(self, what: str) -> None:
         if self._turn.limits.bankroll is None:
-            raise ValueError(
+            raise NeedsBankroll(
                 f"player.{what} has no value when the bankroll is unlimited; "
                 "give a session a bankroll, or use player.net"
             )

@@ -58,7 +58,7 @@ STATISTICS = (
     Statistic("reduced", Kept.COUNT, per_turn=lambda turn: turn.reduced),
     Statistic("clipped", Kept.COUNT, per_turn=lambda turn: turn.clipped),
 )
-# The expected net is in chips, times `expected.SCALE`. Results do not list it session by session.
+# The expected net is in chips, times `expected.SCALE`.
 ALL_STATISTICS = (*STATISTICS, Statistic("expected", Kept.MEAN | Kept.SIZES))
 
 Totals = dict[str, int]  # one session's statistics, with money in cents

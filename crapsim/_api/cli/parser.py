@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NoReturn
 
 import crapsim
+from crapsim._api.edge import SESSIONS
 from crapsim._api.logs.layout import LAYOUTS
 from crapsim._base.checks import shown, unknown
 from crapsim._results import comparison, games, sessions, trips
@@ -36,7 +37,7 @@ COMMANDS = {  # what each does, and an example
     ),
     "replay": ("print one session, roll by roll", "'pass 10 odds 2x' --rolls 10 --seed 1"),
     "solve": ("solve a session exactly", "'pass 10' --bankroll 100 --rolls 50"),
-    "edge": ("solve the house edge of a strategy, or of every bet", "'place 6 12' --bias srr=6.5"),
+    "edge": ("find the house edge of a strategy, or of every bet", "'place 6 12' --bias srr=6.5"),
     "best": ("find the best way to reach a goal", "--bankroll 300 --goal 600 --rule table_min=15"),
     "fairness": ("test whether recorded rolls look fair", "rolls.csv --plot rolls.png"),
     "strategies": ("list the catalogue and the progressions", "--json"),
@@ -227,6 +228,9 @@ def build() -> argparse.ArgumentParser:
         c[name].add_argument(
             "--exact", action="store_true", help="put exact values beside the estimates"
         )
+    add = c["edge"].add_argument_group("where the edge must be estimated").add_argument
+    add("-n", type=_whole, help=f"number of sessions (default: {SESSIONS:,} at most)")
+    add("--seed", type=_whole, default=1, help="their seed (default: 1)")
     c["compare"].add_argument(
         "--rank-by",
         default=RANK_BY[0],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +13,7 @@ from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import check_files, deliver, tell_seed
 from crapsim._api.cli.parser import RANK_BY
 from crapsim._api.cli.simulate import simulate
+from crapsim._api.edge import edge_or_estimate
 from crapsim._base.checks import one_of, shown
 from crapsim._base.files import as_path
 from crapsim._base.userfiles import load_from_file
@@ -19,6 +21,7 @@ from crapsim._results.report import Table, as_text
 from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.progressions import PROGRESSIONS
+from crapsim._strategy.setup import lone_setup
 from crapsim._table.rules import Rules, as_rules, rule_keys, with_changes
 from crapsim._table.side_bet import SideBet
 
@@ -126,7 +129,8 @@ def solve(args: Namespace) -> None:
 def edge(args: Namespace) -> None:
     table: dict[str, Any] = {"rules": _rules(args), "pace": args.pace, "bias": bias_of(args)}
     if args.strategy is not None:
-        deliver(crapsim.exact.edge(args.strategy, unit=args.unit, **table), args)
+        setup = lone_setup(args.strategy, unit=args.unit, **table)
+        deliver(edge_or_estimate(setup, args.n, args.seed, sys.stderr.isatty()), args)
     elif args.unit is not None:
         raise ValueError("--unit scales a catalogue name, and none is given")
     else:

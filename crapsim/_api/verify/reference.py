@@ -27,7 +27,7 @@ def round_row(game: Round) -> Row:
 def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Iterator[Row]:
     """Yield what the kernel should keep of each trial from `start` on.
 
-    Kernels only add up sessions' expected nets, so those go into `expected`.
+    Sessions' expected nets go into `expected` too, with all their digits.
     """
     if isinstance(job, RoundsJob):
         yield from map(round_row, trials.rounds(seed, start, job.dice))
@@ -43,8 +43,12 @@ def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Ite
     elif isinstance(job, SessionsJob):
         for index in count(start):
             totals = play_session(job.setups[0], trials.session_rolls(seed, index, job.setups[0]))
-            expected.append(totals.pop("expected"))
-            kept = columns_of(np.array([[*totals.values()]]).T)
+            expected.append(totals["expected"])
+            kept = columns_of(
+                np.array([[*(totals | {"expected": 0}).values()]]).T,
+                {0: expected[-1]},
+                job.setups[0].house.chip,
+            )
             yield tuple(column.item() for column in kept.values())
 
 

@@ -13,6 +13,8 @@ from crapsim._strategy.counters import HAND_START
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 
+NO_BOUND = "has no bound"
+
 _FEW = 3  # values of a variable
 
 
@@ -60,7 +62,7 @@ def why_so_many(setup: Setup, listing: Listing) -> str:
     blamed = (others or stakes)[0]
     domains = {variable.name: variable.domain for variable in listing.of.program.variables}
     is_open = any(domains[states.names[i]].size == np.inf for i in columns[blamed])
-    return f"{blamed} " + ("has no bound" if is_open else "takes too many values")
+    return f"{blamed} " + (NO_BOUND if is_open else "takes too many values")
 
 
 def may_stop_growing(listing: Listing) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from crapsim._compiler.ir.interpreter import Array
 from crapsim._exact.longrun import MultipleRecurrentClasses, Steps, recurrent_part, recurrent_states
 from crapsim._exact.slices.states import STOPPED, Listed, Listing, Moves
-from crapsim._exact.slices.tail import Ends, Unbounded, tail_of
+from crapsim._exact.slices.tail import LowHigh, Unbounded, tail_of
 from crapsim._table.limits import Limits
 
 MAX_SESSION_WORK = 2 * 10**9  # multiplications, for one slice
@@ -168,7 +168,7 @@ class SliceChain:
                 np.where(unknowns, forms * unknowns, 0).sum(axis=1) * self.chance[self.in_tail]
             )
 
-    def money(self, solve: Callable[[Flows], Array]) -> tuple[Array, Ends, Ends]:
+    def money(self, solve: Callable[[Flows], Array]) -> tuple[Array, LowHigh, LowHigh]:
         """Return the visits to each state, and bounds on the net and on what is wagered."""
         listed, tail = self.listed, self.tail
         if tail:
@@ -185,12 +185,12 @@ class SliceChain:
         for name in ("net", "wagered"):
             low = high = weight[: len(listed.source)] @ getattr(listed, name)
             if tail:
-                forms = Ends(*(x / self.moves.halves for x in getattr(tail, name)))
+                forms = LowHigh(*(x / self.moves.halves for x in getattr(tail, name)))
                 if not np.isfinite(forms).all():
                     raise Unbounded
                 low += self.in_the_tail(forms.low, np.where(forms.low > 0, least, most)).sum()
                 high += self.in_the_tail(forms.high, np.where(forms.high > 0, most, least)).sum()
-            totals.append(Ends(low, high))
+            totals.append(LowHigh(low, high))
         return visits, *totals  # type: ignore[return-value]
 
 

@@ -12,12 +12,13 @@ from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.fit import DoesNotFit
 from crapsim._compiler.ir.interpreter import Array
 from crapsim._exact import longrun
+from crapsim._exact.longrun import MeanNet
 from crapsim._exact.slices import causes
 from crapsim._exact.slices.chain import Flows, SliceChain, TooLong, as_steps
 from crapsim._exact.slices.check import agree_with_reference
 from crapsim._exact.slices.split import Slice, split
 from crapsim._exact.slices.states import Listing, Moves
-from crapsim._exact.slices.tail import Ends, Unbounded
+from crapsim._exact.slices.tail import LowHigh, Unbounded
 from crapsim._exact.slices.variance import deviations
 from crapsim._strategy.setup import Setup
 
@@ -38,13 +39,14 @@ class NoSlices(Exception):
     def __init__(self, cause: str, is_final: bool = False, reads_money: bool = False) -> None:
         super().__init__(cause)
         self.is_final, self.reads_money = is_final, reads_money
+        self.has_no_bound = cause.endswith(causes.NO_BOUND)
 
 
 class _SliceMeans(NamedTuple):
     chain: SliceChain
     visits: Array
-    net: Ends
-    wagered: Ends
+    net: LowHigh
+    wagered: LowHigh
 
     @property
     def error(self) -> float:
@@ -86,7 +88,7 @@ def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
         raise NoSlices(f"its bets cannot be taken one by one ({problem})") from None
     slices = split(step)
     for read in filter(None, (causes.money_read(each.needs) for each in slices)):
-        raise NoSlices(f"{read} ties its bets together", reads_money=True)
+        raise NoSlices(f"its bets depend on {read}", reads_money=True)
     moves = Moves.of(setup.dice, any(each.reads_faces for each in slices), may_stop)
     obstacle = step.obstacle or "it can raise an error, or its numbers are huge"
     means = list[_SliceMeans]()
@@ -102,6 +104,13 @@ def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
     if not agree_with_reference(setup, [found.chain for found in means]):
         raise NoSlices("its compiled code failed its check, which is a fault in crapsim")
     return means
+
+
+def can_solve(setup: Setup) -> bool:
+    try:
+        return bool(_solved(setup, SliceChain.per_roll, may_stop=False))
+    except NoSlices:
+        return False
 
 
 def _per_roll(found: _SliceMeans) -> list[Any]:
@@ -123,13 +132,6 @@ def per_roll(setup: Setup) -> longrun.Averages:
         [spread and spread * chip for spread in spreads],
         sum(found.error for found in solved) * chip,
     )
-
-
-class MeanNet(NamedTuple):
-    """A session's, in dollars."""
-
-    value: float
-    error_bound: float
 
 
 def per_session(setup: Setup) -> MeanNet:

@@ -21,7 +21,7 @@ _MOST_VALUES = 2**21
 _LANES_PER_UNIT = 300
 
 
-class Ends(NamedTuple):
+class LowHigh(NamedTuple):
     low: Array
     high: Array
 
@@ -33,9 +33,9 @@ class Tail(NamedTuple):
     source: Array
     move: Array
     target: Array
-    net: Ends
-    wagered: Ends
-    growth: Ends
+    net: LowHigh
+    wagered: LowHigh
+    growth: LowHigh
 
 
 class Unbounded(Exception):
@@ -47,8 +47,8 @@ class _AlsoGrows(Exception):
         self.variables = variables
 
 
-def _ends(forms: Forms) -> Ends:
-    return Ends(forms.low, forms.high)
+def _ends(forms: Forms) -> LowHigh:
+    return LowHigh(forms.low, forms.high)
 
 
 def _floors(listing: Listing) -> Array:
@@ -71,7 +71,7 @@ def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, For
 
 def _following(
     states: Numbering, after: dict[str, Forms], stops: Array, floors: Array, growing: list[int]
-) -> tuple[Array, Ends]:
+) -> tuple[Array, LowHigh]:
     """Number the states after some moves, and bound each one's excesses."""
     forgotten = states.forgotten(stops)
     low, high, known = (np.stack(x, axis=1) for x in zip(*map(after.get, states.names)))  # noqa: B905
@@ -97,7 +97,7 @@ def _following(
         matrices[:, 1:][~is_open[:, growing]] = 0
         return matrices
 
-    return states.numbers(rows, keys), Ends(growth(low), growth(high))
+    return states.numbers(rows, keys), LowHigh(growth(low), growth(high))
 
 
 def _follow(listing: Listing, growing: list[int]) -> Tail:
@@ -124,7 +124,7 @@ def _follow(listing: Listing, growing: list[int]) -> Tail:
         pieces.append((numbers[state], move, target, *money, *growth))
         waiting = np.append(waiting, np.arange(before, len(states)))
     source, move, target, *forms = map(np.concatenate, zip(*pieces, strict=True))
-    return Tail(states.rows, source, move, target, *map(Ends, forms[::2], forms[1::2]))
+    return Tail(states.rows, source, move, target, *map(LowHigh, forms[::2], forms[1::2]))
 
 
 def tail_of(listing: Listing) -> Tail | None:

@@ -19,7 +19,7 @@ _MAX_VALUES = 3 * 10**7
 _NEGLIGIBLE = 1e-12  # of the rolls, and of the squared net
 
 
-class _Rows(NamedTuple):
+class _MoveTable(NamedTuple):
     """A chain with a row for each state, and a column for each roll. -1 is no target."""
 
     target: Array
@@ -57,7 +57,7 @@ def _is_infinite(chain: SliceChain) -> bool:
     return False
 
 
-def _without_rare_states(chain: SliceChain) -> _Rows:
+def _without_rare_states(chain: SliceChain) -> _MoveTable:
     listed, tail, (visits, _) = chain.listed, chain.tail, chain.solved(chain.per_roll)
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
     squares = np.bincount(listed.source, weight * listed.net.astype(float) ** 2, chain.size)
@@ -72,10 +72,10 @@ def _without_rare_states(chain: SliceChain) -> _Rows:
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = np.where(is_rare[chain.target], -1, chain.target)
     net[listed.source, listed.move] = listed.net
-    return _Rows(target, net, chain.point_on)
+    return _MoveTable(target, net, chain.point_on)
 
 
-def _together(moves: Moves, a: _Rows, b: _Rows) -> _Pair:
+def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> _Pair:
     """List the pairs of states that the same rolls lead to. A roll to a rare state is skipped."""
     width, possible = len(b.target), moves.chances > 0
     if len(a.target) * width > _MAX_VALUES:

@@ -37,18 +37,18 @@ class SolvedPart(PartChain):
         setup: Setup,
         index: int,
         tracked_fields: list[TrackedFields],
-        steps: list[int],
+        steps_left: list[int],
         monitor: StateMonitor,
     ) -> None:
         super().__init__(setup, index, tracked_fields[index], monitor)
         self.dice, self.any_by_faces = setup.dice, tells_faces_apart(tracked_fields)
-        self._steps = steps  # one count for all the parts
+        self._steps_left = steps_left  # one count for all the parts
         self._rows: dict[int, list[Roll]] = {}
         self._moves: defaultdict[int, list[Move]] = defaultdict(list)
 
     def _count(self, steps: int) -> None:
-        self._steps[0] += steps
-        if self._steps[0] > MAX_PART_STEPS:
+        self._steps_left[0] -= steps
+        if self._steps_left[0] < 0:
             raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
 
     def chances(self, ready: int) -> dict[Faces, int]:
@@ -82,7 +82,12 @@ class SolvedPart(PartChain):
         return move
 
 
-def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusal: str) -> Answer:
+def with_parts(
+    setup: Setup,
+    solve: Callable[[list[SolvedPart]], Answer],
+    refusal: str = "{}",
+    most_steps: int | None = None,
+) -> Answer:
     """Call `solve`, again whenever a part turns out to read more of the last roll.
 
     `refusal` is the message for a problem that is too large, with `{}` for the reason.
@@ -90,7 +95,7 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
     monitor = StateMonitor(setup.strategy.parts)
     tracked_fields: list[TrackedFields] = [frozenset()] * len(setup.strategy.parts)
     while True:
-        steps = [0]
+        steps = [most_steps or MAX_PART_STEPS]
         parts = [
             SolvedPart(setup, index, tracked_fields, steps, monitor)
             for index in range(len(tracked_fields))
@@ -101,7 +106,7 @@ def with_parts(setup: Setup, solve: Callable[[list[SolvedPart]], Answer], refusa
             tracked_fields = retrace.applied(tracked_fields)
             continue
         except TooLarge as error:
-            raise TooLarge(refusal.format(error)) from None
+            raise type(error)(refusal.format(error)) from None
         except MoneyOverflow:
             raise TooLarge(refusal.format("its stakes grow without bound")) from None
         for part in parts:

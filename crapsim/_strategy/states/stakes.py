@@ -43,7 +43,7 @@ def stakes_of(entry: str, unit: float | None, rules: Rules) -> Stakes | None:
             lines: list[Line] = []
             play_session(setup, iter([FOR_TOTAL[point]] * 2), lines.append)
             amounts += [setup.house.value(lines[-1].bets)] if lines else []
-        return Stakes(min(amounts), max(amounts), with_parts(setup, _most, ""))
+        return Stakes(min(amounts), max(amounts), with_parts(setup, _most))
     except TooLarge:
         return Stakes(min(amounts), max(amounts), None)
     except ValueError:  # a user's function may have a catalogue's name, at a table that bars it
