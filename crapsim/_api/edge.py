@@ -7,7 +7,7 @@ from typing import Any
 from crapsim._api.running import run
 from crapsim._api.survey import surveyed, surveys_for
 from crapsim._api.warn import doubts_in, warn
-from crapsim._base.money import MoneyOverflow
+from crapsim._base.money import is_overflow
 from crapsim._engine.jobs import SessionsJob
 from crapsim._exact.edge import Unsolved, long_run, rolls_in
 from crapsim._results.edge import Edge
@@ -45,8 +45,9 @@ def _estimated(
     if not why.reads_money:
         try:  # the first shooters are taken off, since a strategy may take time to get going
             return estimate(played(job_for(2 * _SHOOTERS)), played(job_for(_SHOOTERS)))
-        except MoneyOverflow:
-            pass
+        except ValueError as error:
+            if not is_overflow(error):
+                raise
     return estimate(played(job_for(_SHOOTERS, _BANKROLL)))
 
 

@@ -25,6 +25,15 @@ class MoneyOverflow(ValueError, OverflowError):
         )
 
 
+class HugeAmount(ValueError):
+    """One amount is past that limit."""
+
+
+def is_overflow(error: ValueError) -> bool:
+    """Say whether a session's money, or a stake that its function asked for, passed the limit."""
+    return isinstance(error, MoneyOverflow) or isinstance(error.__cause__, HugeAmount)
+
+
 def to_cents(name: str, value: object, *, zero: bool = False) -> int:
     """Read a positive amount of dollars, given as a number or as text such as `$1,000`."""
     if type(value) is int and 0 < value <= MAX_CENTS // 100:
@@ -47,8 +56,10 @@ def to_cents(name: str, value: object, *, zero: bool = False) -> int:
         if abs(exact - round(exact)) < 1e-6 + abs(exact) * 1e-15:  # 0.1 + 0.2 is 30 cents
             exact = Fraction(round(exact))
     else:
-        raise ValueError(problem)
-    if exact.denominator != 1 or not (0 if zero else 1) <= exact <= MAX_CENTS:
+        raise (HugeAmount if float(value) > 0 else ValueError)(problem)
+    if exact > MAX_CENTS:
+        raise HugeAmount(problem)
+    if exact.denominator != 1 or exact < (0 if zero else 1):
         raise ValueError(problem)
     return int(exact)
 

@@ -72,6 +72,9 @@ def save_layout(variables: Variables, part: str, layout: Value) -> None:
         name = f"{part} {slot.spot}"
         variables.write(name, graph.not_negative(slot.stake))
         variables.write(f"{name} odds", graph.not_negative(slot.odds))
-        variables.write(f"{name} mode", slot.mode, widest=Domain.between(0, max(Mode)))
+        mode = slot.mode
+        if variables.clears_unused:
+            mode = slot.stake.ne(0).choose(mode, variables.first(f"{name} mode"))
+        variables.write(f"{name} mode", mode, widest=Domain.between(0, max(Mode)))
         if slot.marks is not graph.node(0):
             variables.write(f"{name} marks", slot.marks)

@@ -76,7 +76,10 @@ class ChipRack(Service):
         if chip % 100 == extra_cents % 100 == 0:
             return plain(graph.node(chips * (chip // 100) + extra_cents // 100))
         cents = graph.node(chips * chip + extra_cents)
-        return merge((cents % 100).eq(0), plain(cents // 100), cents / 100)
+        amount = merge((cents % 100).eq(0), plain(cents // 100), cents / 100)
+        if isinstance(amount, Choice):
+            self._context.cents_of[amount] = cents
+        return amount
 
     def _amount(self, chips: Operand, extra_cents: int = 0) -> Value:
         amounts = cases_of(self.dollars(chips, extra_cents), self._graph.true)

@@ -25,7 +25,7 @@ def _domain(node: Node) -> Domain:
 class Variables:
     """Variables that share a `group`, such as the items of a list, share one domain.
 
-    With `clears_unused`, a variable that holds nothing is 0, so that equal states look equal.
+    With `clears_unused`, a variable that holds nothing is reset, so that equal states look equal.
     """
 
     def __init__(self, clears_unused: bool = False) -> None:
@@ -57,6 +57,9 @@ class Variables:
         if kind == "bool" and domain.low == domain.high:
             return self.graph.node(bool(domain.low))
         return self._keep(name, self.graph.variable(name, kind, domain))
+
+    def first(self, name: str) -> Node:
+        return self._initial[name]
 
     def _keep(self, name: str, node: Node) -> Node:
         self._next.setdefault(name, node)

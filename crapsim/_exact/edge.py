@@ -10,6 +10,7 @@ from crapsim._base.errors import NeedsBankroll, ReadsMoney, TooLarge
 from crapsim._base.money import plain
 from crapsim._exact.fractions import readable
 from crapsim._exact.longrun import (
+    MAX_FRACTION_STATES,
     NET,
     ROUNDS,
     SHOOTERS,
@@ -28,7 +29,8 @@ from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 Number = Fraction | float
 
-_QUICK_STEPS = 10_000  # of the reference: about as long as compiling takes
+# Steps of the reference: as many as compiling would take, and enough for any chain of fractions.
+_QUICK_STEPS, _FRACTION_STEPS = 6000, 65 * MAX_FRACTION_STATES
 
 
 class LongRun(NamedTuple):
@@ -78,11 +80,22 @@ def _maximum_that_helps(setup: Setup) -> str:
     return ""
 
 
+def _with_fractions(setup: Setup, sliced: Averages) -> Averages:
+    """A function may have fewer states than its code shows, and then its parts give fractions."""
+    has_floats = any(isinstance(mean[NET], float) for mean in sliced.means)
+    is_list = all(isinstance(part, Standing) for part in setup.strategy.parts)
+    if has_floats and not (is_list or sliced.stakes_grow):
+        with contextlib.suppress(TooLarge):
+            whole = by_parts(setup, _FRACTION_STEPS)
+            return whole if whole.has_deviations else whole._replace(deviations=sliced.deviations)
+    return sliced
+
+
 def _averages(setup: Setup) -> Averages | Unsolved:
     """Small strategies need no compiling. Slices solve the large ones, if they compile."""
     quick = None
     with contextlib.suppress(TooLarge):
-        if (quick := by_parts(setup, _QUICK_STEPS)).deviations[0] is not None:
+        if (quick := by_parts(setup, _QUICK_STEPS)).has_deviations:
             return quick
     from crapsim._exact.slices.means import NoSlices, per_roll
 
@@ -91,7 +104,11 @@ def _averages(setup: Setup) -> Averages | Unsolved:
     except NoSlices as problem:
         obstacle = problem
     else:
-        return quick._replace(deviations=sliced.deviations) if quick else sliced
+        return (
+            quick._replace(deviations=sliced.deviations)
+            if quick
+            else _with_fractions(setup, sliced)
+        )
     reads_money = obstacle.reads_money
     try:
         if quick or not obstacle.is_final:
@@ -105,7 +122,7 @@ def _averages(setup: Setup) -> Averages | Unsolved:
 
 
 def _in_dollars(averages: Averages) -> LongRun:
-    means, deviations, error_bound = averages
+    means, deviations, error_bound = averages.means, averages.deviations, averages.error_bound
     net, wagered = (sum(mean[reward] for mean in means) / 100 for reward in (NET, WAGERED))
     if not wagered:
         raise ValueError("in the long run this strategy bets nothing, so it has no edge")

@@ -30,6 +30,11 @@ class Averages(NamedTuple):
     means: list[list[Any]]  # for each of its chains, each reward's mean per roll
     deviations: list[float | None]  # of the net, for each of `UNITS`
     error_bound: float = 0.0  # on the net per roll, and on what is wagered
+    stakes_grow: bool = False  # beyond the states that were listed
+
+    @property
+    def has_deviations(self) -> bool:
+        return None not in self.deviations
 
 
 class MeanNet(NamedTuple):

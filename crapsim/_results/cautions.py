@@ -9,7 +9,7 @@ from typing import Any
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import Estimate, doubt_of
 from crapsim._results.numbers import UNKNOWN, UNRELIABLE
-from crapsim._results.tails import ENOUGH, HEAVY, LONG, RARE
+from crapsim._results.tails import DRIFTS, ENOUGH, HEAVY, LONG, RARE
 
 Settings = dict[str, Any]
 
@@ -37,10 +37,12 @@ def unreliable(shown: Iterable[tuple[Estimate, Settings]], solved: bool) -> list
     doubts = [(doubt, settings) for each, settings in shown if (doubt := doubt_of(each))]
     if not doubts:
         return []
-    reason = min((doubt for doubt, _ in doubts), key=(HEAVY, LONG, RARE).index)
+    reason = min((doubt for doubt, _ in doubts), key=(HEAVY, DRIFTS, LONG, RARE).index)
     # A bankroll is no cure, since a press is paid for by its wins.
     uncapped = any(doubt == HEAVY and not x["rules"].get("table_max") for doubt, x in doubts)
     remedy = "Set a table maximum (the rule table_max)" if uncapped else "Play many more sessions"
+    if reason == DRIFTS:
+        remedy = "Simulate sessions of the length that you would play"
     return [
         paragraph(
             f"{UNRELIABLE} Unreliable, and the truth may lie well outside the interval: {reason}. "

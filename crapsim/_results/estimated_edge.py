@@ -14,6 +14,10 @@ from crapsim._results.estimate import Estimate, finite
 from crapsim._results.numbers import counted
 from crapsim._results.report import Block, estimates
 from crapsim._results.sessions import SessionsResult
+from crapsim._results.tails import DRIFTS
+from crapsim._run.job import Columns
+
+_DRIFT = 0.1  # as a share of what is wagered on a roll
 
 
 def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: str) -> Estimate:
@@ -22,6 +26,12 @@ def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: 
     spread = float(np.std(above - ratio * below, ddof=1)) if n > 1 else math.nan
     stderr = math.hypot(spread / math.sqrt(n), least_error) / float(below.mean())
     return estimate.judged(estimate.normal(ratio, stderr, n), doubt)
+
+
+def _drifts(wagered: NDArray[Any], rolls: NDArray[Any], first: Columns) -> bool:
+    """Say whether the later shooters are bet on much more, or less, than the first ones."""
+    late, early = _ratio(wagered, rolls, 0, ""), _ratio(first["wagered"], first["rolls"], 0, "")
+    return abs(late.value - early.value) > _DRIFT * late.value + 4 * (late.stderr + early.stderr)
 
 
 class EstimatedEdge(CostOfAStrategy):
@@ -51,14 +61,19 @@ class EstimatedEdge(CostOfAStrategy):
                 f"{why.error()}, with other limits: no bet was decided in {self._over(played)}"
             )
         least, doubt = played._means.padding + played._means.least_error, played._means.doubt
-        per_round, per_shooter = rolls_in
+        (per_round, per_shooter), doubt_of_wagered = (
+            rolls_in,
+            estimate.doubt_of(played.mean_wagered),
+        )
+        if first and _drifts(wagered, rolls, first):
+            doubt, doubt_of_wagered = doubt or DRIFTS, doubt_of_wagered or DRIFTS
         found = {
             "edge": _ratio(-net, wagered, least, doubt),
             "loss_per_roll": _ratio(-net, rolls, least, doubt),
             "loss_per_round": _ratio(-net, rolls / per_round, least, doubt),
             "loss_per_shooter": _ratio(-net, rolls / per_shooter, least, doubt),
             "loss_per_hour": _ratio(-net, rolls / self._pace, least, doubt),
-            "wagered_per_roll": _ratio(wagered, rolls, 0, estimate.doubt_of(played.mean_wagered)),
+            "wagered_per_roll": _ratio(wagered, rolls, 0, doubt_of_wagered),
         }
         self._set(_estimates=found, _why=why, _played=played)
         self._set(_skipped=start.settings["shooters"] if start else 0)

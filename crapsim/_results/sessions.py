@@ -138,7 +138,7 @@ class SessionsResult(MoneyResult):
             return super()._about_the_cut()
         bound = self._mean_alone.error_bound
         within = f", to within {bound_in_dollars(bound)}" if bound else ""
-        text = f"The bets have too many states to solve in full. The mean alone is exact{within}."
+        text = f"With too many states to solve in full, the mean alone is exact{within}."
         return [paragraph(text)]
 
     @property

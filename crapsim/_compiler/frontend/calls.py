@@ -1,6 +1,7 @@
 """Calls: a function of the user's is followed into, and any other must be in `modelled.py`."""
 
 import inspect
+import operator
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from types import (
@@ -38,6 +39,8 @@ _STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
 
 Keywords = dict[str, Value]
+
+_TESTS = (bool, *(getattr(operator, x) for x in ("not_", "eq", "ne", "lt", "le", "gt", "ge")))
 
 
 @lru_cache(maxsize=4096)
@@ -109,6 +112,10 @@ class Interpreter(Context):
             return method(*args, **keywords)
         if type(function) is MethodType:
             return self.call(function.__func__, function.__self__, *args, **keywords)
+        if self._tests_dollars(function, args) and not keywords:
+            # One test of the cents is quicker than a test of each case, and the solver can read it.
+            cents, *limits = self.cents_of[expect(Choice, args[0])], *args[1:]
+            return self.call(function, cents, *(100 * expect(int, x) for x in limits))
         kind = kind_of(function)
         if kind in Kind.FUNCTION | Kind.CLASS and (key := key_of(function)) in BY_FUNCTION:
             width = _WIDTHS[key]
@@ -118,6 +125,12 @@ class Interpreter(Context):
         if is_followed(function):
             return self._run(closure_of(function), args, keywords)
         return self._call_other(function, args, keywords)
+
+    def _tests_dollars(self, function: Value, args: tuple[Value, ...]) -> bool:
+        if not (args and type(args[0]) is Choice and args[0] in self.cents_of):
+            return False
+        is_small = all(type(limit) is int and abs(limit) < 2**31 for limit in args[1:])
+        return is_small and any(function is test for test in _TESTS)
 
     def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
         if type(function) is BuiltinFunctionType or type(function) is MethodWrapperType:

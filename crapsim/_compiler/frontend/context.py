@@ -59,6 +59,7 @@ class Context(ABC):
         self.writes: list[Symbolic] = []
         self.reads: list[Value] = []  # what was read from a `Model`, and may change later
         self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
+        self.cents_of: dict[Choice, Node] = {}  # dollars that are an int or a float, as it falls
         self.surveys: dict[int, object] = {}  # of large constants, by id
 
     @abstractmethod

@@ -126,11 +126,12 @@ def _per_roll(found: _SliceMeans) -> list[Any]:
 def per_roll(setup: Setup) -> longrun.Averages:
     solved, chip = _solved(setup, SliceChain.per_roll, may_stop=False), setup.house.chip
     scales = [Fraction(chip)] * 2 + [Fraction(1)] * len(longrun.UNITS)
-    spreads = deviations([found.chain for found in solved])
+    spreads = deviations([x.chain for x in solved], [x.visits for x in solved])
     return longrun.Averages(
         [[x * scale for x, scale in zip(_per_roll(each), scales, strict=True)] for each in solved],
         [spread and spread * chip for spread in spreads],
         sum(found.error for found in solved) * chip,
+        any(x.chain.tail and x.chain.tail.wagered.high[:, 1:].any() for x in solved),
     )
 
 

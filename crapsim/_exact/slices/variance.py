@@ -57,8 +57,8 @@ def _is_infinite(chain: SliceChain) -> bool:
     return False
 
 
-def _without_rare_states(chain: SliceChain) -> _MoveTable:
-    listed, tail, (visits, _) = chain.listed, chain.tail, chain.solved(chain.per_roll)
+def _without_rare_states(chain: SliceChain, visits: Array) -> _MoveTable:
+    listed, tail = chain.listed, chain.tail
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
     squares = np.bincount(listed.source, weight * listed.net.astype(float) ** 2, chain.size)
     share = visits + squares / (squares.sum() or 1)
@@ -99,9 +99,9 @@ def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> _Pair:
     return _Pair(Listed(source, move, target, net, 0 * net), a.point_on[pairs // width])
 
 
-def _variances(chains: list[SliceChain]) -> Array:
+def _variances(chains: list[SliceChain], visits: list[Array]) -> Array:
     moves = chains[0].moves
-    tables = sorted(map(_without_rare_states, chains), key=lambda rows: -len(rows.target))
+    tables = sorted(map(_without_rare_states, chains, visits), key=lambda rows: -len(rows.target))
     groups = [(1, a, b) for a, b in combinations(tables, 2)]
     groups += [(2 - len(tables), x, x._replace(net=0 * x.net, target=0 * x.target)) for x in tables]
     listings, count = [], 0
@@ -115,12 +115,12 @@ def _variances(chains: list[SliceChain]) -> Array:
     return variances
 
 
-def deviations(chains: list[SliceChain]) -> list[float | None]:
+def deviations(chains: list[SliceChain], visits: list[Array]) -> list[float | None]:
     """Return the standard deviation in chips for each of `longrun.UNITS`, or None if unknown."""
     if any(map(_is_infinite, chains)):
         # A round or a hand may yet end with little at stake, as that of a full press does.
         return [math.inf, None, None]
     try:
-        return [math.sqrt(max(value, 0)) for value in _variances(chains)]
+        return [math.sqrt(max(value, 0)) for value in _variances(chains, visits)]
     except (TooLarge, Unbounded, longrun.MultipleRecurrentClasses):
         return [None] * len(longrun.UNITS)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from crapsim._base.errors import TooLarge
-from crapsim._base.money import MoneyOverflow
+from crapsim._base.money import is_overflow
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.part import (
     Move,
@@ -107,7 +107,9 @@ def with_parts(
             continue
         except TooLarge as error:
             raise type(error)(refusal.format(error)) from None
-        except MoneyOverflow:
+        except ValueError as error:
+            if not is_overflow(error):
+                raise
             raise TooLarge(refusal.format("its stakes grow without bound")) from None
         for part in parts:
             part.check_purity()
