@@ -16,6 +16,7 @@ PARTS = {
     "sweeps": sessions.sweeps,
     "faults": faults.caught,
     "solver": solvers.solver,
+    "slices": solvers.slices,
     "best": solvers.best_play,
     "accuracy": solvers.accuracy,
     "unfair": solvers.unfair_accuracy,

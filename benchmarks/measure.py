@@ -32,13 +32,14 @@ def python(*arguments: str) -> str:
     ).stdout
 
 
-def in_new_process(expression: str) -> tuple[float, float, float]:
+def in_new_process(expression: str, first: str = "") -> tuple[float, float, float]:
     """Return an expression's number, its seconds, and the peak memory in MB (Linux only)."""
     code = f"""
 import re, time, crapsim
 from benchmarks import everyday, strategies
 crapsim.simulate_sessions("pass 10", 1, rolls=1)
 began = time.perf_counter()
+{first}
 value = {expression}
 seconds = time.perf_counter() - began
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())

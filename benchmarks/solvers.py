@@ -3,10 +3,42 @@
 from functools import partial
 
 import crapsim
+from benchmarks.everyday import EVERYDAY
 from benchmarks.measure import best_of, in_new_process, show
 from benchmarks.strategies import MOLLY
 from crapsim import Bias
 from crapsim._strategy.catalogue import CATALOGUE
+
+_EDGE = """
+try:
+    found = crapsim.exact.edge({strategy}, rules={rules})
+except crapsim.TooLarge:
+    found = None
+"""
+
+
+def slices() -> None:
+    rows = []
+    cases = [("$96 across press", None), ("loaded_table", 500), *((x, None) for x in EVERYDAY)]
+    for name, most in cases:
+        strategy, rules = EVERYDAY.get(name, name), {"table_max": most}
+        code = _EDGE.format(strategy=f"everyday.EVERYDAY.get({name!r}, {name!r})", rules=rules)
+        loss, seconds, megabytes = in_new_process(
+            "float(found and found.loss_per_shooter or 0)", code
+        )
+        row = [
+            f"`{name}`" + f", `table_max={most}`" * bool(most),
+            f"{seconds:.1f}",
+            f"{megabytes:.0f}",
+        ]
+        if not loss:
+            rows.append([*row, "refused", ""])
+            continue
+        run = crapsim.simulate_sessions(strategy, 10**6, shooters=10, rules=rules, seed=1)
+        z = (run.expected_net + 10 * loss) / run.expected_net.stderr
+        rows.append([*row, f"${loss:.6f}", f"{z:+.1f}" + " (!)" * (not run.expected_net.reliable)])
+    header = ["Strategy", "Seconds", "Peak MB", "Loss per shooter", "Standard errors"]
+    show("The exact edge, against the expected net of 10^6 sessions of ten shooters", header, rows)
 
 
 def best_play() -> None:

@@ -8,7 +8,6 @@ import crapsim
 from crapsim import exact
 from crapsim._api import exact as api
 from crapsim._strategy.catalogue import CATALOGUE
-from crapsim._strategy.states import joint
 from tests.helpers import DATA, MOLLY, Z
 
 EDGES = list(csv.DictReader((DATA / "edges.csv").read_text().splitlines()))
@@ -78,15 +77,12 @@ def picks_a_side(p):
 @pytest.mark.parametrize(
     ("strategy", "hint"),
     [
-        ("pass 10 martingale", "table_max"),
-        ("pass 10 dalembert", "table_max"),
         (lambda p: p.keep("pass 10") if p.net < 50 else None, "reads its money"),
         (lambda p: None, "bets nothing"),
         (picks_a_side, "no single edge"),
     ],
 )
-def test_strategies_without_an_edge(strategy, hint, monkeypatch):
-    monkeypatch.setattr(joint, "MAX_PART_STEPS", 10_000)
+def test_strategies_without_an_edge(strategy, hint):
     with pytest.raises(ValueError, match=hint):
         exact.edge(strategy)
 

@@ -100,7 +100,7 @@ class TrustingInterpreter(Interpreter):
             and value.cls.__module__.startswith("crapsim.")
         ):
             return self.graph.true
-        if type(value) is Choice:
+        if type(value) is Choice and value not in self.cents_of:
             return self.node(self.each(value, lambda each: plain(self.truth(each))))
         return super().truth(value)
 
