@@ -19,7 +19,8 @@ from crapsim._table.dice.seeds import resolve_seed
 
 SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000
 
-_SHOOTERS, _BANKROLL = 10, 100_000
+_SKIPPED, _SHOOTERS = 5, 10
+_BANKROLL = 100_000  # cents
 
 
 def _estimated(
@@ -44,7 +45,9 @@ def _estimated(
     estimate = partial(EstimatedEdge, setup.settings(), why, rolls_in(setup))
     if not why.reads_money:
         try:  # the first shooters are taken off, since a strategy may take time to get going
-            return estimate(played(job_for(2 * _SHOOTERS)), played(job_for(_SHOOTERS)))
+            return estimate(
+                *(played(job_for(_SKIPPED + x)) for x in (_SHOOTERS, 0, _SHOOTERS // 2))
+            )
         except ValueError as error:
             if not is_overflow(error):
                 raise

@@ -12,7 +12,7 @@ from crapsim._base.money import Dollars
 from crapsim._exact.edge import Unsolved, every_bet, long_run
 from crapsim._exact.longrun import MeanNet
 from crapsim._results.edge import Edge, Edges
-from crapsim._results.solution import TOLERANCE, Solution
+from crapsim._results.solution import HALF_A_CENT, TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, lone_setup, named
 from crapsim._table.dice.bias import BiasLike
@@ -39,7 +39,9 @@ def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
     solved, settings = solve(setup, tolerance), replace(setup, by_bet=False).settings()
     solution = Solution(solved, settings, tolerance)
     mean = _mean_net(setup) if solution._about_the_cut() else None
-    return Solution(solved, settings, tolerance, mean) if isinstance(mean, MeanNet) else solution
+    if isinstance(mean, MeanNet) and mean.error_bound < HALF_A_CENT:
+        return Solution(solved, settings, tolerance, mean)
+    return solution
 
 
 def solution_or_mean(setup: Setup) -> Solution | MeanNet:

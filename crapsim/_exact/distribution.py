@@ -26,12 +26,18 @@ class Unreduced(NamedTuple):
     denominator: int
 
 
-class _Chances(NamedTuple):
-    """Of each count from 0 up."""
+def _pmf(this: Unreduced | Fraction, rest: Unreduced | Fraction) -> float:
+    """These three are given the chances of a count or more, and of more than it."""
+    own = this.numerator * rest.denominator - rest.numerator * this.denominator
+    return own / (this.denominator * rest.denominator)
 
-    pmf: NDArray[np.float64]
-    cdf: NDArray[np.float64]
-    sf: NDArray[np.float64]
+
+def _cdf(_: object, rest: Unreduced | Fraction) -> float:
+    return (rest.denominator - rest.numerator) / rest.denominator
+
+
+def _sf(_: object, rest: Unreduced | Fraction) -> float:
+    return rest.numerator / rest.denominator
 
 
 def _numbers(name: str, values: ArrayLike) -> NDArray[np.float64]:
@@ -81,43 +87,39 @@ class Distribution(Readable):
                 raise ValueError(f"the median is above {above // 2:,}, too large to work out")
         return bisect_left(range(above + 1), True, key=lambda k: 2 * self._tail(k + 1) <= 1)
 
-    def _chances(self, last: float = math.inf, share: float = math.inf) -> _Chances:
-        """Work out the counts up to `last`, or until they hold a share, or what is left is 0.0."""
-        tails: Iterator[Unreduced | Fraction] = (
-            self._tails() if self._tails else map(self._tail, count())
-        )
-        rows = []
+    def _chances(self, of: Callable[..., float], last: float, share: float = 1) -> list[float]:
+        """List the counts' chances up to `last`, or to a `cdf` of `share`, or while they change."""
+        tails: Iterator[Unreduced | Fraction]
+        tails = self._tails() if self._tails else map(self._tail, count())
+        chances = []
         for k, (this, rest) in enumerate(pairwise(tails)):
             if k > MAX_COUNT:
                 raise ValueError(f"that needs counts above {MAX_COUNT:,}, too large to work out")
-            own = this.numerator * rest.denominator - rest.numerator * this.denominator
-            cdf = (rest.denominator - rest.numerator) / rest.denominator
-            sf = rest.numerator / rest.denominator
-            rows.append((own / (this.denominator * rest.denominator), cdf, sf))
-            if k >= last or cdf >= share or not sf:
+            chances.append(of(this, rest))
+            if k >= last or (chances[-1] >= share if of is _cdf else not _sf(this, rest)):
                 break
-        return _Chances(*np.transpose(rows))
+        return chances
 
-    def _at(self, name: str, k: ArrayLike, below: float, above: float) -> Any:
+    def _at(self, of: Callable[..., float], k: ArrayLike, below: float, above: float) -> Any:
         counts = _numbers("k", k)
-        chances = getattr(self._chances(counts[np.isfinite(counts)].max(initial=0)), name)
+        chances = self._chances(of, counts[np.isfinite(counts)].max(initial=0))
         places = np.floor(np.nan_to_num(counts).clip(-1, len(chances))).astype(int)
         found = np.array([below, *chances, above])[places + 1]
-        if name == "pmf":
+        if of is _pmf:
             found = found * (counts == np.floor(counts))
         return np.where(np.isnan(counts), math.nan, found)[()]
 
     def pmf(self, k: ArrayLike) -> Any:
         """Return the chance of exactly `k`."""
-        return self._at("pmf", k, 0, 0)
+        return self._at(_pmf, k, 0, 0)
 
     def cdf(self, k: ArrayLike) -> Any:
         """Return the chance of `k` or fewer."""
-        return self._at("cdf", k, 0, 1)
+        return self._at(_cdf, k, 0, 1)
 
     def sf(self, k: ArrayLike) -> Any:
         """Return the chance of more than `k`."""
-        return self._at("sf", k, 1, 0)
+        return self._at(_sf, k, 1, 0)
 
     def ppf(self, q: ArrayLike) -> Any:
         """Return the least count whose `cdf` is at least `q`.
@@ -126,7 +128,9 @@ class Distribution(Readable):
         """
         shares = _numbers("q", q)
         inside = (shares > 0) & (shares < 1)
-        found = np.searchsorted(self._chances(share=shares[inside].max(initial=0)).cdf, shares)
+        found = np.searchsorted(
+            self._chances(_cdf, math.inf, shares[inside].max(initial=0)), shares
+        )
         least = next(k for k in count() if self._tail(k + 1) < 1)
         most = next((k for k in range(_FEW) if not self._tail(k + 1)), math.inf)
         return np.select([inside, shares == 0, shares == 1], [found, least - 1, most], math.nan)[()]

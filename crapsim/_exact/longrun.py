@@ -1,5 +1,6 @@
 """Long-run averages and variances of a finite Markov chain with rewards."""
 
+import contextlib
 from collections import defaultdict
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ UNITS = (ROLLS, ROUNDS, SHOOTERS)
 
 MAX_FRACTION_STATES = 1000
 _MAX_FRACTION_STEPS = 60_000
+# Sums run from one visit of a state to its next. They lose digits if another is this much commoner.
+TOO_RARE = 1e5
+_DISCOUNT = 1 - 1e-12
 
 
 class Steps(NamedTuple):
@@ -63,6 +67,16 @@ def recurrent_states(source: NDArray[np.int64], target: NDArray[np.int64]) -> ND
     return np.append(hub, states[states != hub])
 
 
+def commonest(source: NDArray[np.int64], target: NDArray[np.int64], chance: NDArray[Any]) -> int:
+    """Find the state that play is in most often. The chain must have one closed class."""
+    from scipy.sparse import coo_array, eye_array, linalg
+
+    size = int(source.max()) + 1
+    matrix = coo_array((chance * _DISCOUNT, (source, target)), shape=(size, size))
+    solver = linalg.splu((eye_array(size) - matrix).tocsc())
+    return int(solver.solve(np.ones(size), trans="T").argmax())
+
+
 def recurrent_part(steps: Steps) -> Steps:
     """Drop the states that play leaves for good, and number the rest afresh."""
     states = recurrent_states(steps.source, steps.target)
@@ -110,7 +124,9 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
     return [rows[0][~index] / rows[0][~ROLLS] for index in range(steps.rewards.shape[1])]
 
 
-def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def float_moments(
+    steps: Steps, may_renumber: bool = True
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return each reward's mean per step, and the variance of net per each of `UNITS`.
 
     The variance is the long-run one: that of the net over N units, divided by N.
@@ -121,8 +137,16 @@ def float_moments(steps: Steps) -> tuple[NDArray[np.float64], NDArray[np.float64
     chance = (steps.ways / steps.denominator).astype(float)
     size = int(source.max()) + 1
     matrix = coo_array((chance, (source, target)), shape=(size, size)).tocsr()
-    solver = linalg.splu((eye_array(size - 1) - matrix[1:, 1:]).tocsc())
-    visits = np.append(1, solver.solve(matrix[[0], 1:].toarray().ravel(), trans="T"))
+    visits = np.full(size, np.inf)
+    with contextlib.suppress(RuntimeError):  # singular, as far as floats can tell
+        solver = linalg.splu((eye_array(size - 1) - matrix[1:, 1:]).tocsc())
+        visits = np.append(1, solver.solve(matrix[[0], 1:].toarray().ravel(), trans="T"))
+    if not np.abs(visits).max() < TOO_RARE:
+        if not may_renumber:
+            raise MultipleRecurrentClasses  # or so nearly that floats cannot tell
+        number, first = np.arange(size), commonest(source, target, chance)
+        number[[0, first]] = first, 0
+        return float_moments(steps._replace(source=number[source], target=number[target]), False)
     weight = visits[source] / visits.sum() * chance
     means = weight @ rewards
     variances = []

@@ -1,7 +1,7 @@
 """A strategy's edge from simulated sessions, where it cannot be solved."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,26 @@ from crapsim._results.numbers import counted
 from crapsim._results.report import Block, estimates
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.tails import DRIFTS
-from crapsim._run.job import Columns
 
-_DRIFT = 0.1  # as a share of what is wagered on a roll
+_CLEAR = 4  # standard errors
+
+
+class _Stretch(NamedTuple):
+    """Some shooters of each session."""
+
+    loss: NDArray[Any]
+    wagered: NDArray[Any]
+    rolls: NDArray[Any]
+
+    @staticmethod
+    def of(played: SessionsResult, after: SessionsResult | None = None) -> "_Stretch":
+        """`after` is the same sessions, cut short."""
+        whole, first = played._columns or {}, after and after._columns
+        net, wagered, rolls = (
+            whole[name] - (first[name] if first else 0)
+            for name in ("expected_net", "wagered", "rolls")
+        )
+        return _Stretch(-net, wagered, rolls)
 
 
 def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: str) -> Estimate:
@@ -28,14 +45,16 @@ def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: 
     return estimate.judged(estimate.normal(ratio, stderr, n), doubt)
 
 
-def _drifts(wagered: NDArray[Any], rolls: NDArray[Any], first: Columns) -> bool:
-    """Say whether the later shooters are bet on much more, or less, than the first ones."""
-    late, early = _ratio(wagered, rolls, 0, ""), _ratio(first["wagered"], first["rolls"], 0, "")
-    return abs(late.value - early.value) > _DRIFT * late.value + 4 * (late.stderr + early.stderr)
+def _drifts(early: _Stretch, late: _Stretch, least_error: float) -> bool:
+    before, after = (_ratio(x.loss, x.rolls, least_error, "") for x in (early, late))
+    return abs(after.value - before.value) > _CLEAR * math.hypot(before.stderr, after.stderr)
 
 
 class EstimatedEdge(CostOfAStrategy):
-    """`start` has the first shooters of the same sessions, if those are not to count."""
+    """`start` has the first shooters of the same sessions, if those are not to count.
+
+    `half` then has those and half of the rest, to show whether the cost has settled.
+    """
 
     _estimates: dict[str, Estimate]
     _why: Unsolved
@@ -49,13 +68,10 @@ class EstimatedEdge(CostOfAStrategy):
         rolls_in: tuple[float, float],
         played: SessionsResult,
         start: SessionsResult | None = None,
+        half: SessionsResult | None = None,
     ) -> None:
         super().__init__(settings)
-        whole, first = played._columns or {}, start and start._columns
-        net, wagered, rolls = (
-            whole[name] - (first[name] if first else 0)
-            for name in ("expected_net", "wagered", "rolls")
-        )
+        loss, wagered, rolls = _Stretch.of(played, start)
         if wagered.sum() <= 0:
             raise ValueError(
                 f"{why.error()}, with other limits: no bet was decided in {self._over(played)}"
@@ -65,14 +81,14 @@ class EstimatedEdge(CostOfAStrategy):
             rolls_in,
             estimate.doubt_of(played.mean_wagered),
         )
-        if first and _drifts(wagered, rolls, first):
+        if half and _drifts(_Stretch.of(half, start), _Stretch.of(played, half), least):
             doubt, doubt_of_wagered = doubt or DRIFTS, doubt_of_wagered or DRIFTS
         found = {
-            "edge": _ratio(-net, wagered, least, doubt),
-            "loss_per_roll": _ratio(-net, rolls, least, doubt),
-            "loss_per_round": _ratio(-net, rolls / per_round, least, doubt),
-            "loss_per_shooter": _ratio(-net, rolls / per_shooter, least, doubt),
-            "loss_per_hour": _ratio(-net, rolls / self._pace, least, doubt),
+            "edge": _ratio(loss, wagered, least, doubt),
+            "loss_per_roll": _ratio(loss, rolls, least, doubt),
+            "loss_per_round": _ratio(loss, rolls / per_round, least, doubt),
+            "loss_per_shooter": _ratio(loss, rolls / per_shooter, least, doubt),
+            "loss_per_hour": _ratio(loss, rolls / self._pace, least, doubt),
             "wagered_per_roll": _ratio(wagered, rolls, 0, doubt_of_wagered),
         }
         self._set(_estimates=found, _why=why, _played=played)

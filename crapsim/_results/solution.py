@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from crapsim._exact.sparse import Solved
 
 TOLERANCE = 1e-9
+HALF_A_CENT = 0.005
 
 _SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"}
 
@@ -191,7 +192,7 @@ class Solution(Shareable):
             if self._mean_is_whole
             else "hold, but its mean net may be well off."
         )
-        return [paragraph(text)] if self.error_bound * abs(self.net).max() > 0.005 else []
+        return [paragraph(text)] if self.error_bound * abs(self.net).max() > HALF_A_CENT else []
 
     def _blocks(self) -> list[Block]:
         settings, cut = self._settings, self.error_bound

@@ -10,7 +10,7 @@ from crapsim._run.tally import Histogram, sizes_of
 
 HEAVY = "a few sessions stake far more than the rest, and larger stakes have yet to be seen"
 LONG = "a few sessions last far longer than the rest, and this run has seen too few of them"
-DRIFTS = "its stakes were still changing from the first shooters to the later ones"
+DRIFTS = "its cost was still changing from one shooter to the next"
 RARE = "it depends on rare outcomes, of which this run has seen too few"
 ENOUGH = 30  # sessions that must share in the spread, for the spread to be known
 RARE_SHARE = 12  # an outcome is rare if it comes in fewer than one session in this many

@@ -90,7 +90,7 @@ def pressing(step):
     ],
 )
 def test_the_truth_is_inside_the_bound_of_a_short_listing(step, monkeypatch):
-    monkeypatch.setattr(means, "STATES", (40,))
+    monkeypatch.setattr(means, "STATES", (40, 40))
     monkeypatch.setattr(means, "_LOOSE", math.inf)
     truth = cost_of_a_pressed_six(6, step)
     found = edge._in_dollars(means.per_roll(make_setup(pressing(step))))
@@ -130,7 +130,7 @@ def test_a_short_listing_bounds_what_a_longer_one_finds(seed, limits):
     setup = make_setup(bet, **limits, rules=pressing_table(dice)["rules"])
     fine = means.per_session(setup)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(means, "STATES", (30,))
+        patch.setattr(means, "STATES", (30, 30))
         patch.setattr(means, "_LOOSE", math.inf)
         rough = means.per_session(setup)
     assert abs(rough.value - fine.value) <= rough.error_bound + fine.error_bound + 1e-12, bet
@@ -176,6 +176,29 @@ def test_few_states_keep_their_fractions():
     assert isinstance(exact.edge(guarded).loss_per_shooter, Fraction)
     found = exact.edge("place 6 12 press", rules={"table_max": 180})
     assert (found.edge, found.error_bound) == (Fraction(1, 66), 0)
+
+
+def after_a_streak(p):
+    """Only very rare states lead from one common way of betting to the other."""
+    sevens = p.memory["sevens"] = (p.memory.get("sevens", 0) + 1) % 18 if p.roll == 7 else 0
+    high = p.memory["high"] = p.memory.get("high", False) != (sevens == 17)
+    p.bet("field", 100 if high else 5)
+
+
+@pytest.mark.parametrize(
+    "strategy", ["hard 8 5 dalembert", "place 5 5 dalembert, field 5", [after_a_streak, "big 6 5"]]
+)
+def test_rare_states_that_the_variance_needs_are_kept(strategy):
+    setup = make_setup(strategy, rules={"table_max": 200})
+    whole = by_parts(setup, 10**5).deviations
+    assert means.per_roll(setup).deviations == pytest.approx(whole) and whole[0] > 100
+
+
+def test_a_chain_whose_first_states_are_next_to_never_seen():
+    found = exact.edge("any-seven 1 dalembert", rules={"table_max": 300})
+    # The stake falls a dollar below the maximum five times less often than it rises.
+    assert found.wagered_per_roll == pytest.approx(300 - 1 / 4, rel=1e-12)
+    assert found.std_per_roll == pytest.approx(299.75 * (21 / 6 - 1 / 36) ** 0.5, rel=1e-3)
 
 
 def test_slices_that_differ_from_the_reference_are_not_used(monkeypatch):
@@ -233,7 +256,7 @@ def test_the_command_estimates_what_it_cannot_solve(command, write):
     [
         ("bold-play", "estimates, from 3,000 sessions of ten shooters with $1,000"),
         ("pass 10 martingale", "(!) Unreliable"),
-        ("pass 10 dalembert", "its stakes were still changing"),
+        ("pass 10 dalembert", "its cost was still changing"),
     ],
 )
 def test_an_estimate_says_what_it_is(strategy, words, command, monkeypatch):

@@ -60,8 +60,7 @@ def why_so_many(setup: Setup, listing: Listing) -> str:
     if len(stakes) > 1:
         return f"{stakes[0]} and {stakes[1]} are tied together, and have too many states"
     blamed = (others or stakes)[0]
-    domains = {variable.name: variable.domain for variable in listing.of.program.variables}
-    is_open = any(domains[states.names[i]].size == np.inf for i in columns[blamed])
+    is_open = np.isinf(states.caps[columns[blamed]]).any()
     return f"{blamed} " + (NO_BOUND if is_open else "takes too many values")
 
 

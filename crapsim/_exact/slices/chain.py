@@ -5,6 +5,7 @@ visits. A move adds to them linearly, so one sparse system has them all. Solved 
 forms and again with the upper ones, it bounds the money from both sides.
 """
 
+import contextlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,7 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crapsim._compiler.ir.interpreter import Array
-from crapsim._exact.longrun import MultipleRecurrentClasses, Steps, recurrent_part, recurrent_states
+from crapsim._exact.longrun import (
+    TOO_RARE,
+    MultipleRecurrentClasses,
+    Steps,
+    commonest,
+    recurrent_part,
+    recurrent_states,
+)
 from crapsim._exact.slices.states import STOPPED, Listed, Listing, Moves
 from crapsim._exact.slices.tail import LowHigh, Unbounded, tail_of
 from crapsim._table.limits import Limits
@@ -87,11 +95,20 @@ class SliceChain:
                 raise Unbounded from None
             raise
 
+    def _per_cycle(self, flows: Flows, first: int) -> Array:
+        """Count what happens from one visit of a state to its next."""
+        kept = np.isin(flows.state, self.recurrent)[flows.source] & (flows.target != first)
+        return _summed(flows.matrix(kept))((np.arange(len(flows.state)) == first) * 1.0)
+
     def per_roll(self, flows: Flows) -> Array:
-        """Solve the long run: count what happens between two visits to one state."""
-        hub, is_kept = self.recurrent[0], np.isin(flows.state, self.recurrent)
-        kept = is_kept[flows.source] & (flows.target != hub)
-        visits = _summed(flows.matrix(kept))((np.arange(len(flows.state)) == hub) * 1.0)
+        """Solve the long run."""
+        visits = np.full(self.size, np.inf)
+        with contextlib.suppress(Unbounded):
+            visits = self._per_cycle(flows, self.recurrent[0])
+        if not visits[: self.size].max() < TOO_RARE:
+            kept = np.isin(self.source, self.recurrent)
+            first = commonest(self.source[kept], self.target[kept], self.chance[kept])
+            visits = self._per_cycle(flows, first)
         return np.asarray(visits / visits[: self.size].sum())
 
     def per_session(self, limits: Limits, flows: Flows) -> Array:
@@ -102,7 +119,9 @@ class SliceChain:
         if rolls and shooters and 2 * shooters > rolls:  # a hand has two rolls at least
             shooters = None
         layers = shooters or 1
-        if (rolls or 4) * layers * (len(flows.source) + _WORK_PER_STEP) > MAX_SESSION_WORK:
+        if (rolls or 4) * layers * len(flows.source) + (
+            rolls or layers
+        ) * _WORK_PER_STEP > MAX_SESSION_WORK:
             raise TooLong
         out &= bool(shooters)
         same, following = (flows.matrix(playing & ~stops & x) for x in (~out, out))

@@ -59,11 +59,13 @@ class _SliceMeans(NamedTuple):
 
 def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: str) -> _SliceMeans:
     listing, found = Listing(of, moves), None
-    for most in STATES:
+    for attempt, most in enumerate(STATES):
         listing.extend(most * moves.halves, _MAX_WORK)
         if listing.leaves:
             raise NoSlices("it calls player.leave()", is_final=True, reads_money=True)
-        if not listing.abandons:
+        # A finite slice is worth listing further, to leave nothing out.
+        is_early = not attempt and not listing.is_done and listing.work < _MAX_WORK
+        if not (listing.abandons or (is_early and np.isfinite(listing.states.caps).all())):
             try:
                 chain = SliceChain(listing)
                 found = _SliceMeans(chain, *chain.money(partial(solve, chain)))

@@ -1,5 +1,6 @@
 """The long-run variance of the net, from the slices two at a time."""
 
+import contextlib
 import math
 from itertools import combinations
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from crapsim._strategy.states.joint import MAX_JOINT_STATES
 _MAX_PAIRED_STATES = 600_000  # over all pairs
 _MAX_VALUES = 3 * 10**7
 _NEGLIGIBLE = 1e-12  # of the rolls, and of the squared net
+_SAME = 1e-8
 
 
 class _MoveTable(NamedTuple):
@@ -57,22 +59,49 @@ def _is_infinite(chain: SliceChain) -> bool:
     return False
 
 
-def _without_rare_states(chain: SliceChain, visits: Array) -> _MoveTable:
+def _squares(chain: SliceChain, visits: Array) -> Array:
+    """Return each listed state's part of the squared net, if the tail's is negligible."""
     listed, tail = chain.listed, chain.tail
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
     squares = np.bincount(listed.source, weight * listed.net.astype(float) ** 2, chain.size)
-    share = visits + squares / (squares.sum() or 1)
-    order = np.argsort(share, kind="stable")
-    is_rare = np.isin(range(chain.size), order[np.cumsum(share[order]) < _NEGLIGIBLE])
-    is_rare &= np.isin(range(chain.size), chain.recurrent[1:]) & (np.arange(chain.size) > 0)
     if tail:
         beyond = _squares_in_tail(chain, tail.growth.high, np.abs(tail.net).max(axis=0))
         if beyond > _NEGLIGIBLE * squares.sum():
             raise TooLarge
+    return squares
+
+
+def _table_of(chain: SliceChain) -> _MoveTable:
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
-    target[chain.source, chain.move] = np.where(is_rare[chain.target], -1, chain.target)
-    net[listed.source, listed.move] = listed.net
+    target[chain.source, chain.move] = chain.target
+    net[chain.listed.source, chain.listed.move] = chain.listed.net
     return _MoveTable(target, net, chain.point_on)
+
+
+def _variances_of(moves: Moves, pair: _Pair) -> Array:
+    return longrun.float_moments(as_steps(moves, *pair))[1]
+
+
+def _alone(chain: SliceChain, table: _MoveTable) -> Array:
+    source, move = chain.source, chain.move
+    target, net = table.target[source, move], table.net[source, move]
+    listed = Listed(
+        source, move, np.where(target < 0, source, target), net * (target >= 0), 0 * net
+    )
+    return _variances_of(chain.moves, _Pair(listed, table.point_on))
+
+
+def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> _MoveTable:
+    """Keep them where play starts among them, or where the variance needs them."""
+    table, order = _table_of(chain), np.argsort(shares, kind="stable")
+    rare = np.intersect1d(order[np.cumsum(shares[order]) < _NEGLIGIBLE], chain.recurrent)
+    if not len(rare) or 0 in rare:
+        return table
+    cut = table._replace(target=np.where(np.isin(table.target, rare), -1, table.target))
+    with contextlib.suppress(longrun.MultipleRecurrentClasses), np.errstate(all="ignore"):
+        if np.allclose(_alone(chain, cut), variances, rtol=_SAME, atol=0):
+            return cut
+    return table
 
 
 def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> _Pair:
@@ -100,19 +129,17 @@ def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> _Pair:
 
 
 def _variances(chains: list[SliceChain], visits: list[Array]) -> Array:
-    moves = chains[0].moves
-    tables = sorted(map(_without_rare_states, chains, visits), key=lambda rows: -len(rows.target))
-    groups = [(1, a, b) for a, b in combinations(tables, 2)]
-    groups += [(2 - len(tables), x, x._replace(net=0 * x.net, target=0 * x.target)) for x in tables]
-    listings, count = [], 0
-    for times, a, b in groups:  # listing is quick, so find any that is too large before solving
-        listings.append((times, pair := _together(moves, a, b)))
-        if (count := count + len(pair.point_on)) > _MAX_PAIRED_STATES:
+    moves, squares = chains[0].moves, list(map(_squares, chains, visits))
+    own = [_alone(chain, _table_of(chain)) for chain in chains]
+    shares = (each + x / (x.sum() or 1) for each, x in zip(visits, squares, strict=True))
+    tables = map(_without_rare_states, chains, shares, own) if chains[1:] else ()
+    pairs, count = list[_Pair](), 0
+    # Listing is quick, so find any pair that is too large before solving one.
+    for a, b in combinations(sorted(tables, key=lambda table: -len(table.target)), 2):
+        pairs.append(_together(moves, a, b))
+        if (count := count + len(pairs[-1].point_on)) > _MAX_PAIRED_STATES:
             raise TooLarge
-    variances = np.zeros(len(longrun.UNITS))
-    for times, pair in listings:
-        variances += times * longrun.float_moments(as_steps(moves, *pair))[1]
-    return variances
+    return np.asarray((2 - len(own)) * sum(own) + sum(_variances_of(moves, x) for x in pairs))
 
 
 def deviations(chains: list[SliceChain], visits: list[Array]) -> list[float | None]:
