@@ -42,7 +42,8 @@ def cost_of_a_pressed_six(first, pressed):
     return total / 10**20 / 66
 
 
-def test_across_with_a_unit_pressed():
+def test_across_with_a_unit_pressed(monkeypatch):
+    monkeypatch.undo()  # as users have it
     found = exact.edge("$96 across press")
     assert round(found.loss_per_shooter, 6) == 7.222222
     assert abs(found.loss_per_shooter - 65 / 9) <= found.error_bound < 1e-8
@@ -90,7 +91,7 @@ def pressing(step):
     ],
 )
 def test_the_truth_is_inside_the_bound_of_a_short_listing(step, monkeypatch):
-    monkeypatch.setattr(means, "STATES", (40, 40))
+    monkeypatch.setattr(means, "STATES", (40,))
     monkeypatch.setattr(means, "_LOOSE", math.inf)
     truth = cost_of_a_pressed_six(6, step)
     found = edge._in_dollars(means.per_roll(make_setup(pressing(step))))
@@ -130,7 +131,7 @@ def test_a_short_listing_bounds_what_a_longer_one_finds(seed, limits):
     setup = make_setup(bet, **limits, rules=pressing_table(dice)["rules"])
     fine = means.per_session(setup)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(means, "STATES", (30, 30))
+        patch.setattr(means, "STATES", (30,))
         patch.setattr(means, "_LOOSE", math.inf)
         rough = means.per_session(setup)
     assert abs(rough.value - fine.value) <= rough.error_bound + fine.error_bound + 1e-12, bet
@@ -186,7 +187,13 @@ def after_a_streak(p):
 
 
 @pytest.mark.parametrize(
-    "strategy", ["hard 8 5 dalembert", "place 5 5 dalembert, field 5", [after_a_streak, "big 6 5"]]
+    "strategy",
+    [
+        "hard 8 5 dalembert",
+        "place 5 5 dalembert, field 5",
+        [after_a_streak, "big 6 5"],
+        "fire 5 paroli",
+    ],
 )
 def test_rare_states_that_the_variance_needs_are_kept(strategy):
     setup = make_setup(strategy, rules={"table_max": 200})

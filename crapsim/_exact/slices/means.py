@@ -19,7 +19,7 @@ from crapsim._exact.slices.check import agree_with_reference
 from crapsim._exact.slices.split import Slice, split
 from crapsim._exact.slices.states import Listing, Moves
 from crapsim._exact.slices.tail import LowHigh, Unbounded
-from crapsim._exact.slices.variance import deviations
+from crapsim._exact.slices.variance import can_neglect_tail, deviations
 from crapsim._strategy.setup import Setup
 
 # A slice is listed so far, and then further if its bound is not yet tight.
@@ -59,19 +59,18 @@ class _SliceMeans(NamedTuple):
 
 def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: str) -> _SliceMeans:
     listing, found = Listing(of, moves), None
-    for attempt, most in enumerate(STATES):
+    for most in STATES:
         listing.extend(most * moves.halves, _MAX_WORK)
         if listing.leaves:
             raise NoSlices("it calls player.leave()", is_final=True, reads_money=True)
-        # A finite slice is worth listing further, to leave nothing out.
-        is_early = not attempt and not listing.is_done and listing.work < _MAX_WORK
-        if not (listing.abandons or (is_early and np.isfinite(listing.states.caps).all())):
+        if not listing.abandons:
             try:
                 chain = SliceChain(listing)
                 found = _SliceMeans(chain, *chain.money(partial(solve, chain)))
             except Unbounded:
                 pass
-        if found and found.error <= _TIGHT * found.wagered.low:
+        is_tight = found and found.error <= _TIGHT * found.wagered.low
+        if found and is_tight and (moves.halves > 1 or can_neglect_tail(found.chain, found.visits)):
             return found
         if listing.is_done or listing.work >= _MAX_WORK:
             break

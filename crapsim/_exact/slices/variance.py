@@ -71,6 +71,15 @@ def _squares(chain: SliceChain, visits: Array) -> Array:
     return squares
 
 
+def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
+    """Say whether listing more states would add nothing to what is known of the variance."""
+    try:
+        _squares(chain, visits)
+    except (TooLarge, Unbounded):
+        return _is_infinite(chain)
+    return True
+
+
 def _table_of(chain: SliceChain) -> _MoveTable:
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = chain.target
@@ -98,6 +107,7 @@ def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> 
     if not len(rare) or 0 in rare:
         return table
     cut = table._replace(target=np.where(np.isin(table.target, rare), -1, table.target))
+    cut.target[rare] = 0  # nothing leads to them now, and they must not form a class of their own
     with contextlib.suppress(longrun.MultipleRecurrentClasses), np.errstate(all="ignore"):
         if np.allclose(_alone(chain, cut), variances, rtol=_SAME, atol=0):
             return cut
