@@ -7,6 +7,8 @@ from typing import Any
 from crapsim._api.running import run
 from crapsim._api.survey import surveyed, surveys_for
 from crapsim._api.warn import doubts_in, warn
+from crapsim._base.checks import whole
+from crapsim._base.errors import NeedsBankroll
 from crapsim._base.money import is_overflow
 from crapsim._engine.jobs import SessionsJob
 from crapsim._exact.edge import Unsolved, long_run, rolls_in
@@ -49,7 +51,7 @@ def _estimated(
                 *(played(job_for(_SKIPPED + x)) for x in (_SHOOTERS, 0, _SHOOTERS // 2))
             )
         except ValueError as error:
-            if not is_overflow(error):
+            if not (is_overflow(error) or isinstance(error.__cause__, NeedsBankroll)):
                 raise
     return estimate(played(job_for(_SHOOTERS, _BANKROLL)))
 
@@ -57,7 +59,7 @@ def _estimated(
 def edge_or_estimate(
     setup: Setup, n: int | None, seed: Any, progress: bool
 ) -> Edge | EstimatedEdge:
-    seed = resolve_seed(seed)
+    n, seed = None if n is None else whole("n", n, 1, SessionsJob.max_trials), resolve_seed(seed)
     warn(doubts_in([surveyed(setup)]))
     if isinstance(answer := long_run(setup), Unsolved):
         return _estimated(setup, answer, n, seed, progress)

@@ -12,6 +12,7 @@ from crapsim._base.money import Dollars
 from crapsim._exact.edge import Unsolved, every_bet, long_run
 from crapsim._exact.longrun import MeanNet
 from crapsim._results.edge import Edge, Edges
+from crapsim._results.numbers import number
 from crapsim._results.solution import HALF_A_CENT, TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, lone_setup, named
@@ -103,7 +104,13 @@ def sessions(
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
     doubts = warn(doubts_in([surveyed(setup)]))
-    solution = solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
+    try:
+        solution = solution_of(setup, between("tolerance", tolerance, 1e-14, 0.01))
+    except TooLarge as error:
+        if not isinstance(mean := _mean_net(setup), MeanNet):
+            raise
+        alone = f"Its mean net alone can be solved, and is {number(mean.value, '$')}"
+        raise TooLarge(f"{error}. {alone}") from None
     warn([solution._no_bet(setup.strategy.text)])
     return with_doubts(solution, doubts)
 

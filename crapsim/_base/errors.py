@@ -2,6 +2,8 @@
 
 from concurrent.futures import CancelledError
 
+LEAVES_THE_TABLE = "it calls player.leave()"
+
 
 class Disagreement(RuntimeError):
     """A fast engine and the plain-Python reference gave different results.

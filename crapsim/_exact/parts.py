@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crapsim._base.collector import collector_paused
-from crapsim._base.errors import ReadsMoney, TooLarge
+from crapsim._base.errors import LEAVES_THE_TABLE, ReadsMoney, TooLarge
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
 from crapsim._exact import longrun
 from crapsim._exact.longrun import Averages, Steps
@@ -25,7 +25,7 @@ def _steps(parts: list[SolvedPart], most: float) -> Steps:
         if settled not in ready_after:
             low, high, ready, stop = chain.stretch(settled, 0)
             if stop or low > -MAX_CENTS or high < MAX_CENTS:
-                raise ReadsMoney("it calls player.leave()" if stop else "it reads its net")
+                raise ReadsMoney(LEAVES_THE_TABLE if stop else "it reads its net")
             ready_after[settled] = ready
         return ready_after[settled]
 

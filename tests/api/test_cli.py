@@ -224,7 +224,7 @@ def test_strategies_lists_the_catalogue_and_progressions(command):
         ("replay iron-cross --rolls 5 --session 3", "--seed"),
         ("sessions pass 10 --rolls 5", "in quotes"),
         ("compare inside across --rolls 5 --rank-by reached-goal", "needs a goal"),
-        ("edge martingale -n 0", "n must be"),
+        ("edge iron-cross -n 0", "n must be"),
     ],
 )
 def test_bad_input_gets_one_message(command, arguments, hint, tmp_path, monkeypatch):

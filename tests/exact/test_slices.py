@@ -65,6 +65,8 @@ def test_a_full_press_has_a_mean_and_no_variance():
     assert "is infinite" in str(found) and found.to_dict()["std_per_roll"] is None
     run = crapsim.simulate_sessions("place 6 12 full-press", 100, shooters=10, exact=True, seed=1)
     assert round(run.mean_net.exact, 3) == round(run.expected_net.exact, 3) == -98.572
+    with pytest.raises(TooLarge, match=r"mean net alone can be solved, and is -\$98.57"):
+        exact.sessions("place 6 12 full-press", shooters=10)
     assert run.exact is None and run.ahead.exact is None
     assert "mean alone is exact, to within $0.0000" in " ".join(str(run).split())
 
@@ -229,6 +231,7 @@ def history(p):
         ("pass 10 martingale", '"pass 10 martingale" has no bound', True),
         (lambda p: p.bet("field", 5 + p.rolls), r"player\.rolls has no bound", True),
         (lambda p: p.bet("field", 5) and p.rolls > 3 and p.leave(), r"player\.leave", False),
+        (lambda p: p.bet("field", 5 + p.rolls) and p.shooters > 9 and p.leave(), "leave", False),
         (lambda p: p.bet("place 6", 6 * 2 ** p.hits("place 6")), "line .* a power", False),
         (history, r"text in player\.memory\['log'\]", False),
     ],

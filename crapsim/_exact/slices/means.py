@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crapsim._base.errors import LEAVES_THE_TABLE
 from crapsim._compiler.bet_step import compile_bet_step
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.fit import DoesNotFit
@@ -62,7 +63,7 @@ def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: st
     for most in STATES:
         listing.extend(most * moves.halves, _MAX_WORK)
         if listing.leaves:
-            raise NoSlices("it calls player.leave()", is_final=True, reads_money=True)
+            raise NoSlices(LEAVES_THE_TABLE, is_final=True, reads_money=True)
         if not listing.abandons:
             try:
                 chain = SliceChain(listing)
@@ -96,6 +97,10 @@ def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
     for each in slices:
         try:
             means.append(_means_of(setup, each, moves, solve, obstacle))
+        except NoSlices as problem:
+            if step.leaves is step.leaves.graph.false:
+                raise
+            raise NoSlices(LEAVES_THE_TABLE, problem.is_final, reads_money=True) from None
         except DoesNotFit:
             raise NoSlices("its numbers are huge") from None
         if sum(found.chain.size for found in means) > MAX_STATES_IN_ALL:
