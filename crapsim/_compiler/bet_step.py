@@ -25,8 +25,6 @@ STOPS = "stops"  # an input: 1 if the player has stopped, or stops after this ro
 class BetMoney(NamedTuple):
     """What a roll does to one bet of one part, in chips. Come bets count as one."""
 
-    part: int
-    name: str
     slots: tuple[str, ...]  # the variables of its stakes; their names start those of the rest
     net: Node
     wagered: Node
@@ -72,7 +70,7 @@ def _step(may_stop: bool, one: Pass) -> Callable[[], BetStep]:
     def money(part: int, name: str) -> BetMoney:
         own = one.parts[part]
         slots = tuple(f"{own.name} {spot}" for spot in own.spots if row_of(spot) == name)
-        return BetMoney(part, name, slots, nets[part, name], wagers[part, name])
+        return BetMoney(slots, nets[part, name], wagers[part, name])
 
     return lambda: BetStep(
         one.variables.updates(),

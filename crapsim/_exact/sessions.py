@@ -125,11 +125,7 @@ class _Forecast:
 
 
 def _solve(joint: JointChain, setup: Setup, step: int, tolerance: float) -> Solved:
-    limits = setup.limits
-    # A seven-out takes two rolls at least, so a roll limit may make counting them needless.
-    counted = (
-        limits.shooters if limits.shooters and 2 * limits.shooters <= limits.last_roll[0] else 0
-    )
+    counted = setup.limits.counted_shooters
     layers = counted + 1
     chain = GriddedChain(joint, step, counts_shooters=counted > 0)
     workspace, forecast = (

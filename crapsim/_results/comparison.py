@@ -178,6 +178,8 @@ class Comparison(Simulated, Shareable):
         pair = {name: tally[key] for name, key in keys.items() if key in tally}
 
         def truth(name: str) -> float | None:
+            if not self._has_exact:  # spares two estimates for each of thousands of pairs
+                return None
             first, second = getattr(one, name).exact, getattr(other, name).exact
             return None if first is None or second is None else first - second
 

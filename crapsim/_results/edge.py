@@ -11,7 +11,6 @@ from crapsim._results.estimate import finite
 from crapsim._results.numbers import bound_in_dollars, number, short_fraction
 from crapsim._results.report import Answer, Block, Report, Table
 from crapsim._table.dice.bias import bias_in_words
-from crapsim._table.limits import DEFAULT_PACE
 
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")
 
@@ -25,10 +24,6 @@ class CostOfAStrategy(Answer):
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._set(_settings={key: settings[key] for key in _SETTINGS if key in settings})
-
-    @property
-    def _pace(self) -> float:
-        return self._settings.get("pace") or DEFAULT_PACE
 
     def _about(self, exact: bool) -> dict[str, Any]:
         strategy = self._settings["strategy"]

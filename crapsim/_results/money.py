@@ -25,7 +25,6 @@ from crapsim._results.plots.by_bet import draw_by_bet
 from crapsim._results.plots.sessions import NetMarks, draw_net
 from crapsim._results.report import Block, Table
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS
-from crapsim._table.limits import DEFAULT_PACE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -212,10 +211,6 @@ class MoneyResult(Simulated, Shareable):
             raise ValueError("the picture by bet needs a run with by_bet=True (--by-bet)")
         doubt = "; the figures are unreliable" * (not getattr(self.expected_net, "reliable", True))
         return draw_by_bet(ax, bet_rows(self._means), self._noun, self._title() + doubt)
-
-    @property
-    def _pace(self) -> float:
-        return self._settings.get("pace") or DEFAULT_PACE
 
     def _money_rows(self) -> list[Row]:
         money = [

@@ -15,6 +15,7 @@ from crapsim._results.numbers import (
     places_for,
     short_fraction,
 )
+from crapsim._table.limits import DEFAULT_PACE
 
 
 class Table(NamedTuple):
@@ -95,6 +96,10 @@ class Answer(Report):
     @property
     def settings(self) -> dict[str, Any]:
         return copy.deepcopy(self._settings)
+
+    @property
+    def _pace(self) -> float:
+        return self._settings.get("pace") or DEFAULT_PACE
 
 
 def estimates(

@@ -70,6 +70,12 @@ class Limits:
             return self.rolls, Stop.ROLLS
         return NEVER if self.shooters else OPEN_ENDED_ROLLS, Stop.TOO_LONG
 
+    @property
+    def counted_shooters(self) -> int:
+        """The limit on shooters, or 0 if the rolls end first. A hand has two rolls at least."""
+        rolls, _ = self.last_roll
+        return self.shooters if self.shooters and 2 * self.shooters <= rolls else 0
+
     def ends(self, unit: int = 1) -> Ends:
         """Return the levels at which to stop, with money counted in units of so many cents."""
         winning_net = -((self.cash - self.goal) // unit) if self.goal else NEVER

@@ -20,6 +20,10 @@ ROLL = "roll"
 FACE_SHIFT = 4
 
 
+def roll_code(faces: tuple[int, ...]) -> int:
+    return sum(faces) | min(faces, default=0) << FACE_SHIFT
+
+
 class Instruction(NamedTuple):
     op: Op
     type: Type

@@ -19,7 +19,7 @@ from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.coverage import Feature, as_steps, features
 from crapsim._compiler.ir.interpreter import Array, evaluate
 from crapsim._compiler.ir.ops import Op
-from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, FINISHED, PLAYING, ROLL, STATUS
+from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, ROLL, STATUS, roll_code
 from crapsim._compiler.passes import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._strategy.account import EXPECTED
@@ -78,7 +78,7 @@ class _TestDice:
         rows = [setup.dice.kinds(point, by_faces=True) for point in (0, 1)]
         self.pairs, self._chances = list(rows[0]), np.array([[*x.values()] for x in rows], float)
         self._totals = np.sum(self.pairs, axis=1)
-        self.codes = self._totals | np.min(self.pairs, axis=1) << FACE_SHIFT
+        self.codes = np.array(list(map(roll_code, self.pairs)))
         self._next_points = np.array(
             [[next_point(setup.house.points, p, x) for x in self._totals] for p in range(13)]
         )

@@ -6,13 +6,13 @@ is added to it when it is full. Without one, each goes to its own column of `tot
 
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
 from crapsim._compiler.ir.fit import STEPS_PER_SUM
-from crapsim._compiler.ir.program import FACE_SHIFT
+from crapsim._compiler.ir.program import roll_code
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW, LaneDice
 from crapsim._engine.tally_kernel import MOST_OUTSIDE, TallyParameters
 from crapsim._strategy import statistics as s
 from crapsim._table.dice.streams import PAIR_OF_BYTE
 
-CODE_OF_BYTE = tuple(sum(pair) | min(pair, default=0) << FACE_SHIFT for pair in PAIR_OF_BYTE)
+CODE_OF_BYTE = tuple(map(roll_code, PAIR_OF_BYTE))
 BUFFERED = 264  # not a power of two, so that the rows do not compete for the cache
 
 assert STEPS_PER_DRAW <= STEPS_PER_SUM

@@ -80,7 +80,7 @@ class SliceChain:
         self.size, self._stopped = len(rows), rows[:, STOPPED] > 0
         self.point_on = (rows[:, listing.states.point] > 0).astype(int)
         self.chance = self.moves.chances[self.point_on[self.source], self.move]
-        self.sevens_out = (self.point_on[self.source] > 0) & (self.moves.totals[self.move] == 7)
+        self.sevens_out = self.moves.sevens_out(self.point_on[self.source], self.move)
         self.in_tail = np.arange(len(self.listed.source), len(self.source))
 
     def is_listed(self, state: int) -> bool:
@@ -115,13 +115,10 @@ class SliceChain:
         """Solve a session that ends after so many shooters or rolls, and is then rolled out."""
         stops, plays = self.moves.stops[self.move[flows.move]] > 0, ~self._stopped[flows.state]
         playing, out = plays[flows.source], self.sevens_out[flows.move]
-        rolls, shooters = limits.rolls, limits.shooters
-        if rolls and shooters and 2 * shooters > rolls:  # a hand has two rolls at least
-            shooters = None
+        rolls, shooters = limits.rolls, limits.counted_shooters
         layers = shooters or 1
-        if (rolls or 4) * layers * len(flows.source) + (
-            rolls or layers
-        ) * _WORK_PER_STEP > MAX_SESSION_WORK:
+        work = (rolls or 4) * layers * len(flows.source) + (rolls or layers) * _WORK_PER_STEP
+        if work > MAX_SESSION_WORK:
             raise TooLong
         out &= bool(shooters)
         same, following = (flows.matrix(playing & ~stops & x) for x in (~out, out))
@@ -145,11 +142,13 @@ class SliceChain:
             stopped = last @ hand
         return np.asarray(visits + _summed(flows.matrix(~playing & stops))(stopped))
 
+    @property
+    def _of_states(self) -> Flows:
+        moves, states = np.arange(len(self.source)), np.arange(self.size)
+        return Flows(self.source, self.target, self.chance, moves, states)
+
     def solved(
-        self,
-        solve: Callable[[Flows], Array],
-        growth: Array | None = None,
-        wanted: Array | None = None,
+        self, solve: Callable[[Flows], Array], growth: Array, wanted: Array
     ) -> tuple[Array, Array]:
         """Return the visits to each state, and for each move of the tail the unknowns at its start.
 
@@ -157,10 +156,7 @@ class SliceChain:
         """
         from scipy.sparse import coo_array, csgraph
 
-        moves = np.arange(len(self.source))
-        flows = Flows(self.source, self.target, self.chance, moves, np.arange(self.size))
-        if growth is None or wanted is None:
-            return (visits := solve(flows)), visits[self.source[self.in_tail], None]
+        flows = self._of_states
         states, width = np.unique(self.source[self.in_tail]), growth.shape[1] - 1
         places = np.tile(flows.state[:, None], 1 + width)
         places[states, 1:] = self.size + np.arange(len(states) * width).reshape(len(states), width)
@@ -197,7 +193,7 @@ class SliceChain:
                 for growth, side in zip(tail.growth, (-1, 1), strict=True)
             )
         else:
-            visits, _ = self.solved(solve)
+            visits = solve(self._of_states)
         # A session's moves come twice, with a stop and without.
         weight = visits[self.source] * self.chance / self.moves.halves
         totals = []
@@ -216,7 +212,7 @@ class SliceChain:
 def as_steps(moves: Moves, listed: Listed, point_on: Array) -> Steps:
     """Put a chain that has no tail in the form that `longrun.py` takes. Money stays in chips."""
     source, move, target, net, wagered = listed
-    sevens_out = point_on[source] & (moves.totals[move] == 7)
+    sevens_out = moves.sevens_out(point_on[source], move)
     rewards = np.column_stack([net, wagered, np.ones_like(net), 1 - point_on[target], sevens_out])
     steps = Steps(source, target, moves.ways[point_on[source], move], rewards, moves.denominator)
     return recurrent_part(steps)

@@ -14,7 +14,7 @@ from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.fit import fit
 from crapsim._compiler.ir.interpreter import Array, advance
 from crapsim._compiler.ir.needs import NOTHING
-from crapsim._compiler.ir.program import ABANDONED, FACE_SHIFT, ROLL, STATUS
+from crapsim._compiler.ir.program import ABANDONED, ROLL, STATUS, roll_code
 from crapsim._exact.slices.split import ABANDONS, LEAVES, NET, NUMERIC, RESULTS, WAGERED, Slice
 from crapsim._table.dice.model import Dice
 from crapsim._table.dice.streams import Faces
@@ -47,8 +47,7 @@ class Moves(NamedTuple):
 
     @property
     def codes(self) -> Array:
-        lows = np.tile(np.min(self.faces, axis=1), self.halves)
-        return np.asarray(self.totals | lows << FACE_SHIFT)
+        return np.tile(list(map(roll_code, self.faces)), self.halves)
 
     @property
     def stops(self) -> Array:
@@ -57,6 +56,9 @@ class Moves(NamedTuple):
     @property
     def chances(self) -> Array:
         return np.tile((self.ways / self.denominator).astype(float), self.halves)
+
+    def sevens_out(self, point_on: Array, move: Array) -> Array:
+        return np.asarray((point_on > 0) & (self.totals[move] == 7))
 
 
 class Numbering:
