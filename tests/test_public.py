@@ -105,9 +105,10 @@ def test_no_two_classes_share_a_name():
     assert [name for name, count in names.items() if count > 1] == []
 
 
-def test_every_name_of_release_1_0_0_is_still_there():
+@pytest.mark.parametrize("release", ["1.0.0", "1.2.0"])
+def test_every_released_name_is_still_there(release):
     now = json.loads((DATA / "public.json").read_text())
-    for what, names in json.loads((DATA / "public-1.0.0.json").read_text()).items():
+    for what, names in json.loads((DATA / f"public-{release}.json").read_text()).items():
         assert [name for name in now[what] if name in names] == names, what
 
 

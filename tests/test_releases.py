@@ -10,7 +10,7 @@ from tests.helpers import DATA
 
 STORED = {
     f"{release} {name}": entry
-    for release in ("1.0.0", "1.1.0")
+    for release in ("1.0.0", "1.1.0", "1.2.0")
     for name, entry in pickle.loads(
         lzma.decompress((DATA / f"every-result-{release}.pickle.xz").read_bytes())
     ).items()

@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 import signal
 import sys
+from functools import partial
 
 import pytest
 
@@ -41,6 +42,23 @@ def test_checkpoints_of_format_1_open_and_extend(kind, write):
     path = write(stored.read_bytes())
     assert_released_figures(RUNS[kind](50, checkpoint=path), RUNS[kind](50, seed=1))
     assert_released_figures(RUNS[kind](70, checkpoint=path), RUNS[kind](70, seed=1))
+
+
+TRIPS = {"bankroll": 300, "buy_in": 90, "visits": 3, "rolls": 15, "by_bet": True}
+RUNS_OF_FORMAT_3 = RUNS | {
+    "trips": partial(crapsim.simulate_trips, "pass 10 odds 2x", **TRIPS),
+    "by-roll": partial(crapsim.simulate_rounds, by_roll=True, bias={"srr": 7, "point_only": True}),
+}
+
+
+@pytest.mark.parametrize("kind", RUNS_OF_FORMAT_3)
+def test_checkpoints_of_format_3_open_and_extend(kind, write):
+    simulate, path = (
+        RUNS_OF_FORMAT_3[kind],
+        write((DATA / f"checkpoint-3-{kind}.json").read_bytes()),
+    )
+    assert crapsim.load(path) == simulate(20, seed=1)
+    assert simulate(50, checkpoint=path) == simulate(50, seed=1)
 
 
 def test_a_statistic_that_a_checkpoint_lacks_is_reported_as_not_recorded(tmp_path):
