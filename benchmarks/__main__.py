@@ -7,7 +7,8 @@ from benchmarks import against, faults, games, gpu, questions, runs, sessions, s
 
 PARTS = {
     "games": games.speed,
-    "variants": games.variants,
+    "options": games.options,
+    "arrays": games.arrays,
     "sessions": sessions.speed,
     "everyday": sessions.everyday,
     "side-bets": side_bets.speed,

@@ -9,13 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.baselines import bytes_per_game, random_bytes
 from benchmarks.everyday import EVERYDAY
-from benchmarks.measure import ENVIRONMENT, best_of, show, timed
+from benchmarks.measure import ENVIRONMENT, show, timed
 from benchmarks.strategies import CROWDED, MOLLY
 from benchmarks.styles import STYLES
 
-RELEASE = "e0da8cf"  # 1.1.0
+RELEASE = "1063bda"  # 1.2.0
 ROOT = Path(__file__).parent.parent
 
 # The same work is done first at a small size, or on another strategy, to load the fixed kernels.
@@ -122,18 +121,23 @@ def _games(roots: list[Path], turns: int) -> None:
 
     cases = {
         "rounds": case("simulate_rounds({}", 2 * 10**9),
-        "walks": case("simulate_walks({}, start=100", 3 * 10**5, "total_games"),
-        "three_dice": case("simulate_three_dice({}", 10**9),
+        "walks from $100": case("simulate_walks({}, start=100", 3 * 10**5, "total_games"),
+        "walks from $10": case("simulate_walks({}, start=10", 10**7, "total_games"),
+        "three dice": case("simulate_three_dice({}", 10**9),
         "rounds, set dice": case(f"simulate_rounds({{}}, {_SET}", 3 * 10**8),
+        "rounds, point only": case(f"simulate_rounds({{}}, {_POINT_ONLY}", 3 * 10**8),
+        "walks, set dice": case(f"simulate_walks({{}}, start=100, {_SET}", 20_000, "total_games"),
         "walks, p=0.49": case("simulate_walks({}, start=100, p=0.49", 10**5, "total_games"),
-        "three_dice, loaded": case("simulate_three_dice({}, bias=dict(faces=[1] * 5 + [2])", 10**8),
+        "three dice, loaded": case("simulate_three_dice({}, bias=dict(faces=[1] * 5 + [2])", 10**8),
+        "rounds, by_roll": case("simulate_rounds({}, by_roll=True", 3 * 10**8),
+        "rounds, keep": case("simulate_rounds({}, keep=True", 2 * 10**7),
+        "three dice, keep": case("simulate_three_dice({}, keep=True", 2 * 10**7),
+        "resolve_rounds, in rolls": Case(
+            "resolve_rounds(dice).rolls.sum()",
+            "resolve_rounds(dice := roll(10**7, seed=1, dtype='int64'))",
+        ),
     }
-    timings = dict(zip(cases, _table("Million games a second", cases, roots, turns), strict=True))
-    seconds, count = best_of(3, {"bytes": partial(random_bytes, 10**10)})["bytes"]
-    for game, size in bytes_per_game().items():
-        _, ours = timings[game]
-        share = ours.count / ours.seconds * size / (count / seconds)
-        print(f"{game}: {share:.0%} of the speed of the random bytes alone.")
+    _table("Million games a second", cases, roots, turns)
 
 
 def _start_up(roots: list[Path], turns: int) -> None:
@@ -152,6 +156,10 @@ def _start_up(roots: list[Path], turns: int) -> None:
         rows.append([f"crapsim {command}".strip(), *best])
     columns = [f"{x}, {y}" for x in ("Commit", "Working tree") for y in ("first run", "later")]
     show("Seconds for a command, from an empty cache", ["Command", *columns], rows)
+    empty = partial(_python, ROOT, "-c", "import numba; numba.njit(lambda: 1)()")
+    print(
+        f"\nLoading numba and compiling nothing takes {min(timed(empty)[0] for _ in range(turns)):.2f}."
+    )
 
 
 GROUPS: dict[str, Callable[[list[Path], int], None]] = {

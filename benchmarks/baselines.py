@@ -16,8 +16,7 @@ import numba
 import numpy as np
 
 import crapsim
-from crapsim._compiler.codegen.cpu import CpuKernel, aligned_zeros, cpu_kernel
-from crapsim._engine.dice.generator import Generator
+from crapsim._games import bulk
 from crapsim._table.dice.streams import Purpose, stream_key
 
 GAMES = ("rounds", "walks", "three_dice")
@@ -156,16 +155,14 @@ def bytes_per_game() -> dict[str, float]:
     return {"rounds": per_round, "walks": per_round, "three_dice": per_game}
 
 
-@cpu_kernel
-def _draw(k: CpuKernel) -> None:
-    streams, out = k.target.vector_bits // 64, k.array("out")
-    generator = Generator.new(k, streams)
-    generator.open(k.array("key"), k.vector(range(streams), 64))
-    with k.count(0, k.number("words"), out.size), k.count(0, out.size, streams) as at:
-        out[at] = generator.word()
+@numba.njit
+def _draw(tables: np.ndarray, key: np.ndarray, passes: int) -> None:
+    bulk.open_streams(tables[0], key, 0)
+    for _ in range(passes):
+        bulk.fill(tables[0], bulk.ROWS)
 
 
 def random_bytes(n: int) -> int:
-    """Generate bytes as the kernels do, into a buffer that stays in the cache."""
-    _draw()(key=stream_key(1, Purpose.ROUNDS), words=n // 8, out=aligned_zeros(1024, np.uint64))
+    """Generate bytes as the kernels do, into an array that stays in the cache."""
+    _draw(bulk.dealt_tables(True), stream_key(1, Purpose.ROUNDS), n // (bulk.ROWS * bulk.COLUMNS))
     return n

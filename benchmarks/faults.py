@@ -18,9 +18,9 @@ from crapsim._compiler.ir.program import Instruction, Program
 from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.dice.sampler import make_sampler
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import STOP, TOTALS
+from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Purpose, stream_key
 
 STRATEGIES = EVERYDAY | STYLES

@@ -1,4 +1,4 @@
-"""The three small games against the baselines."""
+"""The three games against the baselines."""
 
 from functools import partial
 
@@ -50,20 +50,60 @@ def speed() -> None:
     print(f"\nTwo threads give {', '.join(gains)}.")
 
 
-def variants() -> None:
+def options() -> None:
     rounds, n = partial(crapsim.simulate_rounds, seed=1, workers=1), 5 * 10**7
     (in_c, _), size = engines()["C"], 15 * 10**6
-    options = {
+    cases = {
         "by_roll=True": {"by_roll": True},
+        "keep=True": {"keep": True, "n": n // 5},
         "srr=6.5": {"bias": {"srr": 6.5}},
         "faces=1,1,1,1,1,2": {"bias": {"faces": [1, 1, 1, 1, 1, 2]}},
         "srr=7, point only": {"bias": {"srr": 7, "point_only": True}},
     }
-    works = {name: partial(rounds, n, **each) for name, each in options.items()}
-    times = best_of(20, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
-    rates = {name: (n if name in options else size) / took for name, (took, _) in times.items()}
+    works = {name: partial(rounds, **{"n": n} | each) for name, each in cases.items()}
+    times = best_of(10, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
+    rates = {name: getattr(result, "n", size) / took for name, (took, result) in times.items()}
     rows = [
         [name, f"{rate / 1e6:,.0f}", f"{rate / rates['C, fair dice']:.1f}x" if in_c else ""]
         for name, rate in rates.items()
     ]
     show("Rounds with options, on one core", ["Option", "Million a second", "Times C"], rows)
+
+
+def arrays() -> None:
+    """Time the work on arrays of dice, and the variants, which are played on such arrays."""
+    n, one_core = 10**7, {"seed": 1, "workers": 1}
+    pairs, triples = crapsim.roll(n, seed=1), crapsim.roll(n, dice=3, seed=1)
+    works = {
+        "`roll`, two dice": partial(crapsim.roll, n, seed=1),
+        "NumPy's `Generator.integers`, two dice": lambda: np.random.default_rng(1).integers(
+            1, 7, (n, 2)
+        ),
+        "`resolve_rounds`": partial(crapsim.resolve_rounds, pairs),
+        "`resolve_walks`, from $10": partial(crapsim.resolve_walks, pairs, start=10),
+        "`resolve_three_dice`": partial(crapsim.resolve_three_dice, triples, 4),
+        "`kernels.rounds`, on totals": partial(crapsim.kernels.rounds, pairs.sum(axis=1)),
+    }
+    rows = [[name, f"{n / took / 1e6:,.0f}"] for name, (took, _) in best_of(7, works).items()]
+    show("Arrays of 10^7 int64 rolls", ["Call", "Million rolls a second"], rows)
+
+    def played(simulate, n: int, **rules) -> int:
+        return rules.get("dice", 2) * simulate(n, **rules, **one_core).total_rolls
+
+    rounds, games = crapsim.simulate_rounds, crapsim.simulate_three_dice
+    works = {
+        ", ".join(f"{name}={value}" for name, value in rules.items()): partial(
+            played, simulate, n, **rules
+        )
+        for simulate, n, rules in (
+            (rounds, 10**7, {"naturals": [7], "craps": []}),
+            (games, 10**7, {"dice": 1, "tries": 4, "matches": 1}),
+            (games, 10**6, {"dice": 2, "tries": 24}),
+            (games, 5 * 10**6, {"dice": 12, "tries": 1}),
+            (games, 10**4, {"dice": 100, "sides": 100, "tries": 1000, "matches": 5}),
+        )
+    }
+    rows = [
+        [f"`{x}`", f"{dice / took / 1e6:,.0f}"] for x, (took, dice) in best_of(5, works).items()
+    ]
+    show("Variants, on one core", ["Rules", "Million dice a second"], rows)

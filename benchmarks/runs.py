@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import crapsim
 from benchmarks.measure import ENVIRONMENT, best_of, in_new_process, show, timed
-from crapsim._engine.games.jobs import RoundsJob
+from crapsim._games.jobs import RoundsJob
 from crapsim._run import checkpoint
 from crapsim._run.workers import WorkerPool
 

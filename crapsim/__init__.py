@@ -1,27 +1,14 @@
 """Monte Carlo for craps, with the exact answer beside the estimate."""
 
-import importlib as _importlib
 import sys as _sys
-import typing as _typing
+
+import lazy_loader as _lazy_loader
 
 from crapsim import _moved, _version
 
 __version__ = _version.VERSION
 _sys.meta_path.append(_moved.MovedModules())
 
-if _typing.TYPE_CHECKING:
-    from crapsim._public import *  # noqa: F403
-else:
-    # The names load on first use, so that the command can catch Ctrl-C while NumPy loads.
-    def __getattr__(name):
-        if not name.startswith("_") or name == "__all__":
-            public = _importlib.import_module("crapsim._public")
-            names = public.__all__
-            globals().update({each: getattr(public, each) for each in names}, __all__=names)
-        if name not in globals():
-            raise AttributeError(f"module 'crapsim' has no attribute {name!r}")
-        return globals()[name]
-
-    def __dir__():
-        __getattr__("__all__")
-        return list(globals())
+# Each name in `__init__.pyi` loads on first use. So the three games never wait for the casino,
+# the casino never waits for numba, and the command can catch Ctrl-C while NumPy loads.
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)

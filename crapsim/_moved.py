@@ -1,4 +1,4 @@
-"""Where the modules are now that pickles of releases 1.0.0 and 1.1.0 name."""
+"""Where the modules are now that pickles of earlier releases name."""
 
 import importlib
 from collections.abc import Sequence
@@ -15,8 +15,11 @@ _NOW = {
     "crapsim._intervals": "crapsim._base.intervals",
     "crapsim._money": "crapsim._base.money",
     "crapsim._reference": None,
-    "crapsim._reference.games": "crapsim._table.games",
+    "crapsim._reference.games": "crapsim.reference",
     "crapsim._reference.session": "crapsim._strategy.session",
+    "crapsim._results.games": "crapsim._games.results",
+    "crapsim._results.recorded": "crapsim._games.arrays",
+    "crapsim._table.games": "crapsim.reference",
 }
 
 

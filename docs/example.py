@@ -3,24 +3,24 @@
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import crapsim
 
 folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
 rules = {"table_min": 15}
-table = {"bankroll": 300, "rules": rules}
 ideas = {
     "Across and press": "$96 across, press",
     "Three Point Molly": "$15 3 point molly",
     "Pass with odds": "$15 pass line + max odds",
 }
 
-result = crapsim.compare(ideas, 1_000_000, **table, hours=2, seed=1)
+result = crapsim.compare(ideas, 1_000_000, bankroll=300, rules=rules, hours=2, seed=1)
 print(result)
 
 across = crapsim.simulate_sessions(
-    ideas["Across and press"], 100_000, **table, hours=2, by_bet=True, seed=1
+    ideas["Across and press"], 100_000, bankroll=300, rules=rules, hours=2, by_bet=True, seed=1
 )
 up = sum(row["average_up"] for row in across.by_bet)
 print(f"Across and press has ${up:.0f} up, and costs ${across.cost_per_hour:.0f} an hour.")
@@ -43,10 +43,12 @@ print(f"With $900: {trips.ruined:.0%} are ruined, and {trips.ahead:.0%} go home 
 print(f"For a risk of 10%, bring ${trips.bankroll_needed(0.1):,.0f}.")
 trips.report(folder / "example.html")
 
-best = crapsim.exact.best(goal=600, **table)
+best = crapsim.exact.best(300, goal=600, rules=rules)
 for label, strategy in ideas.items():
-    share = crapsim.simulate_sessions(strategy, 200_000, **table, goal=600, seed=1).reached_goal
-    print(f"{label} takes home $600 {share:.0%} of the time.")
+    night = crapsim.simulate_sessions(
+        strategy, 200_000, bankroll=300, goal=600, rules=rules, seed=1
+    )
+    print(f"{label} takes home $600 {night.reached_goal:.0%} of the time.")
 print(f"Best play does so {best.chance:.2%} of the time: {best.advice(300)}")
 
 pictures = {
@@ -57,4 +59,4 @@ pictures = {
     "best": best.plot(),
 }
 for name, ax in pictures.items():
-    ax.figure.savefig(folder / f"example-{name}.png", dpi=100)
+    plt.figure(ax.figure).savefig(folder / f"example-{name}.png", dpi=100)

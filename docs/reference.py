@@ -7,6 +7,7 @@ from pathlib import Path
 import crapsim
 
 MADE_BY_USERS = ("Bet", "Bias", "Rules")
+MODULES = {"exact": "Exact answers", "kernels": "Kernels", "reference": "The scalar reference"}
 
 
 def signature(function, name):
@@ -50,13 +51,16 @@ def entry(name, value):
 
 
 def page():
-    public = {name: getattr(crapsim, name) for name in crapsim.__all__ if name != "exact"}
-    public |= {f"exact.{name}": getattr(crapsim.exact, name) for name in crapsim.exact.__all__}
-    titles = ("Functions", "Exact answers", "Strategies, rules and dice", "Results", "Errors")
+    public = {name: getattr(crapsim, name) for name in crapsim.__all__ if name not in MODULES}
+    for name in MODULES:
+        module = getattr(crapsim, name)
+        public |= {f"{name}.{each}": getattr(module, each) for each in module.__all__}
+    titles = ("Functions", *MODULES.values(), "Strategies, rules and dice", "Results", "Errors")
     groups = {title: [] for title in titles}
     for name, value in public.items():
+        value = getattr(value, "py_func", value)  # the Python function behind a numba kernel
         if inspect.isfunction(value):
-            title = "Exact answers" if "." in name else "Functions"
+            title = MODULES.get(name.split(".")[0], "Functions")
         elif name in (*MADE_BY_USERS, "Player"):
             title = "Strategies, rules and dice"
         else:

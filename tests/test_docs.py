@@ -6,6 +6,7 @@ import pkgutil
 import re
 import runpy
 import shlex
+import textwrap
 
 import pytest
 
@@ -42,6 +43,31 @@ def test_a_page(page, command, write, tmp_path, monkeypatch):
         linked = page.parent / target if target else page
         assert linked.exists()
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower()
+
+
+def test_the_course_quotes_the_kernel_as_it_is():
+    (quoted,) = (code for kind, code in blocks(ROOT / "docs" / "course.md") if kind == "text")
+    assert textwrap.indent(quoted, "    ") in (ROOT / "crapsim" / "kernels.py").read_text()
+
+
+def as_program(page):
+    parts = []
+    for language, code in blocks(page):
+        if language == "pycon":
+            parts += [each.source for each in doctest.DocTestParser().get_examples(code)]
+        elif language == "python":
+            parts.append(code)
+    return "".join(parts)
+
+
+def test_the_examples_pass_mypy_as_a_users_code(tmp_path):
+    for page in PAGES:
+        (tmp_path / f"page_{page.stem.replace('-', '_')}.py").write_text(as_program(page), "utf-8")
+    programs = [*tmp_path.glob("*.py"), ROOT / "docs" / "example.py"]
+    options = "--config-file= --check-untyped-defs --follow-imports=silent --cache-dir".split()
+    arguments = *options, ROOT / ".mypy_cache" / "examples", *programs
+    env = {"MYPYPATH": str(ROOT)}
+    assert "Success" in finish(start_python("-m", "mypy", *arguments, env=env, cwd=tmp_path))
 
 
 def test_docstring_examples():

@@ -56,10 +56,12 @@ def test_an_install_with_no_writable_cache(tmp_path):
     shutil.copytree(
         ROOT / "crapsim", tmp_path / "crapsim", ignore=shutil.ignore_patterns("__pycache__")
     )
-    blocked = tmp_path / "crapsim" / "_exact" / "__pycache__"
-    blocked.touch()
+    for folder in "_exact", "_games", ".":
+        (blocked := tmp_path / "crapsim" / folder / "__pycache__").touch()
     env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    code = f"{WINS}; assert crapsim.__file__.startswith({str(tmp_path)!r})"
+    rounds = "crapsim.simulate_rounds(9, seed=1).wins + crapsim.resolve_rounds([7]).wins"
+    code = f"{WINS}; assert {rounds} == {eval(rounds)}\n"
+    code += f"assert crapsim.__file__.startswith({str(tmp_path)!r})"
     assert python(code, env=env | {"PYTHONPATH": str(tmp_path)}, cwd=tmp_path) == expected_wins()
     assert not list(tmp_path.rglob("*.nbc"))
 
@@ -78,6 +80,19 @@ def test_without_numbas_jit_the_solvers_take_the_slow_road():
     code = "import crapsim; print(crapsim.exact.sessions('pass 5', rolls=3).mean_net)"
     found = float(python(code, env={"NUMBA_DISABLE_JIT": "1"}))
     assert found == pytest.approx(crapsim.exact.sessions("pass 5", rolls=3).mean_net, abs=1e-12)
+
+
+def test_without_numbas_jit_the_games_take_the_slow_road():
+    results = """(
+        crapsim.simulate_rounds(99, by_roll=True, seed=1),
+        crapsim.simulate_walks(9, start=3, seed=1),
+        crapsim.simulate_three_dice(99, seed=1),
+        crapsim.roll(99, bias={"srr": 7, "point_only": True}, seed=1).tolist(),
+        crapsim.resolve_walks(crapsim.roll(999, seed=1), start=3),
+        crapsim.resolve_three_dice(crapsim.roll(99, dice=3, seed=1), 4),
+    )"""
+    printed = python(f"import crapsim; print({results})", env={"NUMBA_DISABLE_JIT": "1"})
+    assert printed == f"{eval(results)}\n"
 
 
 def test_ctrl_c_during_the_first_imports():
@@ -147,6 +162,7 @@ def test_the_kernels_with_bounds_checks(tmp_path):
         "-p",
         "no:cacheprovider",
         "tests/engine/test_kernels.py",
+        "tests/games/test_kernels.py",
         "-k",
         "not generic and not avx512",  # which write to the same places as the others
     ]

@@ -49,6 +49,9 @@ def public_names():
     }
     functions |= {f"exact.{name}": getattr(crapsim.exact, name) for name in crapsim.exact.__all__}
     functions["Rules"] = crapsim.Rules().__init__
+    for module in "kernels", "reference":
+        names = getattr(crapsim, module).__all__
+        functions |= {f"{module}.{x}": getattr(getattr(crapsim, module), x) for x in names}
     (commands,) = (
         a.choices for a in parser.build()._actions if isinstance(a, argparse._SubParsersAction)
     )
@@ -90,7 +93,7 @@ def test_imports_run_one_way():
     page = (ROOT / "docs" / "architecture.md").read_text()
     layers = re.findall(r"^\| `(_\w+)` \|", page, re.MULTILINE)
     packages = [file.parent.name for file in (ROOT / "crapsim").glob("*/__init__.py")]
-    assert sorted(layers) == sorted(packages) and len(layers) <= 9
+    assert sorted(layers) == sorted(packages) and len(layers) <= 10
     for module in SOURCES:
         if (layer := module.split(".")[1]) in layers:
             used = {name.split(".")[1] for name in imported_by(module)}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from crapsim._base.files import PathLike, as_path
+from crapsim._games.results import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.comparison import Comparison
-from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.trips import TripsResult
 from crapsim._run import checkpoint

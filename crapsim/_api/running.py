@@ -1,9 +1,10 @@
-"""Hands a job to the runner, on a GPU if the caller asks for one."""
+"""Hands sessions to the runner, on a GPU if the caller asks for one."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from crapsim._api.warn import with_doubts
+from crapsim._engine.jobs import SessionsJob
 from crapsim._run import runner
 from crapsim._run.job import Columns, Job, Record
 from crapsim._run.options import Options
@@ -12,15 +13,16 @@ from crapsim._run.workers import is_gpu
 
 
 def run(
-    job: Job,
+    job: SessionsJob,
     options: Options,
     wrap: Callable[[Record, Columns | None], Result],
     doubts: tuple[str, ...] = (),
 ) -> Result:
     """`doubts` are warnings that have been given, for the result's report."""
+    moved: Job = job
     if is_gpu(options.workers):
         from crapsim._engine.gpu.job import on_gpu
 
-        job, threads = on_gpu(job, options.keep)
+        moved, threads = on_gpu(job)
         options = replace(options, workers=threads)
-    return runner.run(job, options, lambda *found: with_doubts(wrap(*found), doubts))
+    return runner.run(moved, options, lambda *found: with_doubts(wrap(*found), doubts))

@@ -34,7 +34,6 @@ from crapsim._strategy.setup import (
     make_setup,
     named,
 )
-from crapsim._strategy.trials import session_rolls
 from crapsim._table.dice.arrays import as_dice, each_roll
 from crapsim._table.dice.bias import BiasLike, as_bias
 from crapsim._table.dice.seeds import Seed, resolve_seed
@@ -283,7 +282,7 @@ def replay(
     if dice is None:
         setup.require_an_end()
         session, seed = whole("session", session, 0, SessionsJob.max_trials), resolve_seed(seed)
-        drawn = session_rolls(seed, session, setup)
+        drawn = setup.session_rolls(seed, session)
         ledger = Ledger(setup, drawn, seed=seed, session=session, **shows)
     elif seed is not None or session:
         raise ValueError("give either dice, or seed and session; not both")

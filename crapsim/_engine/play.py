@@ -20,7 +20,6 @@ from crapsim._engine import choice, spot
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.compiled.step_kernel import lanes_of
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
-from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.tables.engine import TableEngine
 from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
@@ -30,6 +29,7 @@ from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import COME, Spot
+from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 Words = NDArray[np.int64]

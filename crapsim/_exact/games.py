@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any, Generic, TypeVar, overload
 
-from crapsim._base.checks import whole
+import numpy as np
+from numpy.typing import NDArray
+
 from crapsim._exact.fractions import Readable
+from crapsim._table.dice.arrays import as_numbers
 from crapsim._table.dice.bias import BiasLike, as_fraction, one_die, two_dice
-from crapsim._table.dice.model import FAIR_DIE, WAYS, Chances, Dice, several, winning_with
-from crapsim._table.dice.streams import TRIPLES
-from crapsim._table.games import CRAPS, NATURALS, TRIES
+from crapsim._table.dice.model import FAIR_DIE, Chances, Dice, winning_with
+from crapsim._table.game_rules import (
+    CRAPS,
+    DICE,
+    MATCHES,
+    NATURALS,
+    SIDES,
+    TRIES,
+    USUAL_ROUND,
+    RoundRules,
+    ThreeDiceRules,
+    check_round,
+    check_three_dice,
+    check_walk,
+)
 
-POINTS = tuple(total for total in sorted(WAYS) if total not in NATURALS + CRAPS)
-MAX_WALK = 10**12
 # Beyond this many bets from zero to the goal, a fraction has thousands of digits.
 _MAX_FRACTION_WALK = 1000
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -43,11 +59,11 @@ class RoundChances(Readable):
 
 
 @dataclass(frozen=True)
-class WalkChances(Readable):
+class WalkChances(Readable, Generic[Value]):
     """A walk's chance to `win` (reach its goal), and its `mean_games`."""
 
-    win: Fraction | float
-    mean_games: Fraction | float
+    win: Value
+    mean_games: Value
 
 
 @dataclass(frozen=True)
@@ -59,28 +75,30 @@ class ThreeDiceChances(Readable):
     variance_rolls: Fraction
 
 
-def rounds(*, bias: BiasLike = None) -> RoundChances:
+def rounds(
+    *, naturals: Iterable[int] = NATURALS, craps: Iterable[int] = CRAPS, bias: BiasLike = None
+) -> RoundChances:
     """Return the exact chances of a round of craps.
 
     Parameters
     ----------
-    bias : Bias, optional
-        Dice that are not fair.
+    naturals, craps, bias
+        As in `simulate_rounds`.
 
     Examples
     --------
-    >>> rounds().win
-    Fraction(244, 495)
+    >>> rounds().win, rounds(naturals=[7], craps=[]).win
+    (Fraction(244, 495), Fraction(6557, 13860))
     """
-    return round_chances(two_dice(bias))
+    return round_chances(two_dice(bias), check_round(naturals, craps, bias))
 
 
-def round_chances(dice: Dice) -> RoundChances:
+def round_chances(dice: Dice, rules: RoundRules = USUAL_ROUND) -> RoundChances:
     off, on = dice.totals(0), dice.totals(1)
-    by_point = {p: on[p] / (on[p] + on[7]) if on[p] else Fraction() for p in POINTS}
-    natural = sum((off[total] for total in NATURALS), Fraction())
-    craps = sum((off[total] for total in CRAPS), Fraction())
-    made = sum((off[point] * by_point[point] for point in POINTS), Fraction())
+    by_point = {p: on[p] / (on[p] + on[7]) if on[p] else Fraction() for p in rules.points}
+    natural = sum((off[total] for total in rules.naturals), Fraction())
+    craps = sum((off[total] for total in rules.craps), Fraction())
+    made = sum((off[point] * by_point[point] for point in rules.points), Fraction())
     return RoundChances(natural + made, natural, craps, made, 1 - natural - craps - made, by_point)
 
 
@@ -92,16 +110,7 @@ def walk_dice(p: object, bias: BiasLike) -> Dice:
     return winning_with(as_fraction("p", p, high=1))
 
 
-def check_walk(start: object, goal: object, bet: object) -> tuple[int, int, int]:
-    stake = whole("bet", bet, 1, MAX_WALK)
-    first = whole("start", start, 1, MAX_WALK)
-    last = 2 * first if goal is None else whole("goal", goal, first + 1, 2 * MAX_WALK)
-    for name, value in (("start", first), ("goal", last)):
-        if value % stake:
-            raise ValueError(f"{name} must be a multiple of the bet ({stake}), not {value}")
-    return first, last, stake
-
-
+@overload
 def walks(
     start: int,
     *,
@@ -109,27 +118,68 @@ def walks(
     bet: int = 1,
     p: float | Fraction | str | None = None,
     bias: BiasLike = None,
-) -> WalkChances:
+) -> WalkChances[Fraction | float]: ...
+
+
+@overload
+def walks(
+    start: Sequence[int] | NDArray[Any],
+    *,
+    goal: int | None = None,
+    bet: int = 1,
+    p: float | Fraction | str | None = None,
+    bias: BiasLike = None,
+) -> WalkChances[NDArray[np.float64]]: ...
+
+
+def walks(
+    start: int | Sequence[int] | NDArray[Any],
+    *,
+    goal: int | None = None,
+    bet: int = 1,
+    p: float | Fraction | str | None = None,
+    bias: BiasLike = None,
+) -> WalkChances[Any]:
     """Return the exact chance and mean length of a bankroll walk.
 
     Parameters
     ----------
-    start, goal, bet, p, bias
+    start : int or array_like
+        Dollars, from 0 to the goal.
+    goal, bet, p, bias
         As in `simulate_walks`.
 
     Returns
     -------
     WalkChances
-        Fractions if the goal is at most 1,000 bets, and floats beyond that.
+        Fractions if the goal is at most 1,000 bets, and floats beyond that. An array of
+        starts gives arrays of floats.
 
     Examples
     --------
     >>> walks(3, goal=10, p=0.5)
     WalkChances(win=Fraction(3, 10), mean_games=Fraction(21, 1))
+    >>> walks(range(5), goal=4, p=0.5).win
+    array([0.  , 0.25, 0.5 , 0.75, 1.  ])
     """
-    start, goal, bet = check_walk(start, goal, bet)
-    start, goal = start // bet, goal // bet
     win = round_chances(walk_dice(p, bias)).win
+    if not isinstance(start, Iterable) or isinstance(start, str):
+        first, last, stake = check_walk(start, goal, bet, may_be_over=True)
+        return _one_walk(first // stake, last // stake, win)
+    starts = as_numbers(
+        start, "start must be a number of dollars, or an array of them", lambda _: True
+    )
+    _, last, stake = check_walk(starts.max(initial=0).item(), goal, bet, may_be_over=True)
+    for wrong in starts[(starts < 0) | (starts.astype(float) % stake != 0)][:1].tolist():
+        check_walk(wrong, goal, bet, may_be_over=True)
+    in_bets = starts.astype(float) / stake
+    return _many_walks(in_bets, 2 * in_bets if goal is None else last / stake, win)
+
+
+def _one_walk(start: int, goal: int, win: Fraction) -> WalkChances[Any]:
+    """Solve the gambler's ruin, with money counted in bets."""
+    if start in (0, goal):
+        return WalkChances(Fraction(start > 0), Fraction())
     if 2 * win == 1:
         return WalkChances(Fraction(start, goal), Fraction(start * (goal - start)))
     if win in (0, 1):
@@ -146,24 +196,64 @@ def walks(
     return WalkChances(float(near), float(games))
 
 
-def three_dice(*, bias: BiasLike = None) -> ThreeDiceChances:
+def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[Any]:
+    """Solve it in floats, to about ten digits. The formulas are arranged so that little cancels."""
+    likelier, rest, drift = max(win, 1 - win), goal - start, float(1 - 2 * win)
+    # The log of the odds against a win, kept finite and away from 0 so that limits come out right.
+    size = math.log1p((2 * likelier - 1) / (1 - likelier)) if likelier < 1 else 1000
+    log_odds = math.copysign(max(size, 1e-100), drift)
+
+    def gains_first(has: Any, needs: Any, against: float) -> Any:
+        """Return the chance to win what one `needs` before losing what one `has`."""
+        share = np.expm1(-has * abs(against)) / np.expm1(-np.maximum(goal, 1) * abs(against))
+        return abs(share) * np.exp(-needs * max(against, 0))
+
+    wins, losses = gains_first(start, rest, log_odds), gains_first(rest, start, -log_odds)
+    nearly_fair = start * rest * (1 + (start - rest) * log_odds / 6)
+    games = (start * losses - rest * wins) / (drift or 1)
+    return WalkChances(wins, np.where(goal * size < 1e-5, nearly_fair, abs(games)))
+
+
+def three_dice(
+    *,
+    dice: int = DICE,
+    sides: int = SIDES,
+    tries: int = TRIES,
+    matches: int = MATCHES,
+    bias: BiasLike = None,
+) -> ThreeDiceChances:
     """Return the exact chance and length of the three-dice game.
 
     Parameters
     ----------
-    bias : Bias, optional
-        The weights of the `faces` of the three dice. The number is always drawn fairly.
+    dice, sides, tries, matches, bias
+        As in `simulate_three_dice`.
+
+    Examples
+    --------
+    >>> three_dice(dice=1, tries=4, matches=1).win
+    Fraction(671, 1296)
     """
-    return _three_dice(one_die(bias))
+    return three_dice_chances(one_die(bias), check_three_dice(dice, sides, tries, matches, bias))
 
 
 @lru_cache(maxsize=16)
-def _three_dice(die: Chances) -> ThreeDiceChances:
-    win = mean = square = Fraction()
-    rolls = dict(zip(TRIPLES, several(die, 3), strict=True))
-    for number, drawn in enumerate(FAIR_DIE, 1):
-        miss = sum((p for roll, p in rolls.items() if roll.count(number) < 2), Fraction())
-        win += drawn * (1 - miss**TRIES)
-        mean += drawn * sum(miss**earlier for earlier in range(TRIES))
-        square += drawn * sum((2 * earlier + 1) * miss**earlier for earlier in range(TRIES))
-    return ThreeDiceChances(win, mean, square - mean**2)
+def three_dice_chances(die: Chances, rules: ThreeDiceRules) -> ThreeDiceChances:
+    if die == FAIR_DIE:
+        return ThreeDiceChances(*_with_one_number(Fraction(1, rules.sides), rules))
+    each = [_with_one_number(face, rules) for face in die]
+    win, mean, variance = (sum(values, Fraction()) / len(die) for values in zip(*each, strict=True))
+    between_numbers = sum(((its - mean) ** 2 for _, its, _ in each), Fraction()) / len(die)
+    return ThreeDiceChances(win, mean, variance + between_numbers)
+
+
+def _with_one_number(face: Fraction, rules: ThreeDiceRules) -> tuple[Fraction, Fraction, Fraction]:
+    """Return the chance to win and the mean and variance of the rolls, given a face's chance."""
+    dice, _, tries, matches = rules
+    too_few = (math.comb(dice, k) * face**k * (1 - face) ** (dice - k) for k in range(matches))
+    if (miss := sum(too_few, Fraction())) == 1:
+        return Fraction(), Fraction(tries), Fraction()
+    # The rolls are geometric, and cut off at `tries`.
+    lose, hit = miss**tries, 1 - miss
+    shift = (2 * tries - 1) * hit / 2
+    return 1 - lose, (1 - lose) / hit, (miss + shift**2 - (lose + shift) ** 2) / hit**2

@@ -11,9 +11,10 @@ from itertools import islice
 
 from crapsim._base.checks import flag, one_of
 from crapsim._exact.distribution import Distribution, Unreduced
-from crapsim._exact.games import POINTS, round_chances
+from crapsim._exact.games import round_chances
 from crapsim._table.dice.bias import BiasLike, two_dice
-from crapsim._table.dice.model import FAIR, Dice
+from crapsim._table.dice.model import BOX_NUMBERS, FAIR, Dice
+from crapsim._table.game_rules import LAST_ROLL_COUNTED, USUAL_ROUND, RoundRules
 
 
 def _lasting(whole_hand: bool, dice: Dice, won: bool | None = None) -> Iterator[Unreduced]:
@@ -23,15 +24,17 @@ def _lasting(whole_hand: bool, dice: Dice, won: bool | None = None) -> Iterator[
     """
     every = dice.denominator
     off, on = ({t: int(p * every) for t, p in dice.totals(point).items()} for point in (0, 1))
-    no_point, whole = every - sum(off[point] for point in POINTS), _chance_of(dice, won)
-    shares = {point: _share(dice, point, won) / whole for point in POINTS if off[point]}
+    no_point, whole = every - sum(off[point] for point in BOX_NUMBERS), _chance_of(dice, won)
+    shares = {point: _share(dice, point, won) / whole for point in BOX_NUMBERS if off[point]}
     common = math.lcm(*(share.denominator for share in shares.values()))
     weights = {point: int(share * common) for point, share in shares.items()}
-    coming_out, waiting, sequences = 1, dict.fromkeys(POINTS, 0), 1
+    coming_out, waiting, sequences = 1, dict.fromkeys(BOX_NUMBERS, 0), 1
     yield from [Unreduced(1, 1)] * 2
     while True:
-        again = coming_out * no_point + sum(waiting[point] * on[point] for point in POINTS)
-        waiting = {p: coming_out * off[p] + waiting[p] * (every - on[p] - on[7]) for p in POINTS}
+        again = coming_out * no_point + sum(waiting[point] * on[point] for point in BOX_NUMBERS)
+        waiting = {
+            p: coming_out * off[p] + waiting[p] * (every - on[p] - on[7]) for p in BOX_NUMBERS
+        }
         coming_out, sequences = again if whole_hand else 0, sequences * every
         going_on = coming_out * common + sum(waiting[p] * weights[p] for p in weights)
         yield Unreduced(going_on, sequences * common)
@@ -51,12 +54,14 @@ def _share(dice: Dice, point: int, won: bool | None) -> Fraction:
     return Fraction(1) if won is None else on[point if won else 7] / (on[point] + on[7])
 
 
-def _round_moments(dice: Dice, won: bool | None) -> tuple[Fraction, Fraction]:
+def round_moments(
+    dice: Dice, won: bool | None, rules: RoundRules = USUAL_ROUND
+) -> tuple[Fraction, Fraction]:
     """Sum length and its square over all rounds, or over those that are won or lost."""
-    off, on, chances = dice.totals(0), dice.totals(1), round_chances(dice)
+    off, on, chances = dice.totals(0), dice.totals(1), round_chances(dice, rules)
     at_once = {True: chances.first_roll_win, False: chances.first_roll_loss}
     first = second = sum(at_once.values(), Fraction()) if won is None else at_once[won]
-    for point in filter(off.get, POINTS):
+    for point in filter(off.get, rules.points):
         decides, weight = on[point] + on[7], off[point] * _share(dice, point, won)
         mean = 1 + 1 / decides
         first += weight * mean
@@ -64,13 +69,13 @@ def _round_moments(dice: Dice, won: bool | None) -> tuple[Fraction, Fraction]:
     return first, second
 
 
-def round_endings(dice: Dice, last: int) -> list[tuple[Fraction, Fraction]]:
-    """Return the chances of a win and of a loss on each roll, and on `last` or later."""
-    off, on, chances = dice.totals(0), dice.totals(1), round_chances(dice)
+def round_endings(dice: Dice, rules: RoundRules) -> list[tuple[Fraction, Fraction]]:
+    """Return the chances of a win and of a loss on each roll, and on the last counted or later."""
+    off, on, chances = dice.totals(0), dice.totals(1), round_chances(dice, rules)
     endings = [(chances.first_roll_win, chances.first_roll_loss)]
-    for waits in range(last - 2):
-        reach = {point: off[point] * (1 - on[point] - on[7]) ** waits for point in POINTS}
-        made = sum((reach[point] * on[point] for point in POINTS), Fraction())
+    for waits in range(LAST_ROLL_COUNTED - 2):
+        reach = {point: off[point] * (1 - on[point] - on[7]) ** waits for point in rules.points}
+        made = sum((reach[point] * on[point] for point in reach), Fraction())
         endings.append((made, sum(reach.values()) * on[7]))
     wins, losses = map(sum, zip(*endings, strict=True))
     return [*endings, (chances.win - wins, 1 - chances.win - losses)]
@@ -102,7 +107,7 @@ def round_length(*, bias: BiasLike = None, given: str | None = None) -> Distribu
     dice, won = two_dice(bias), None if given is None else given == "won"
     if not (chance := _chance_of(dice, won)):
         raise ValueError(f"on these dice a round is never {given}")
-    mean, square = _round_moments(dice, won)
+    mean, square = round_moments(dice, won)
     return _length(mean / chance, square / chance, False, dice, won)
 
 
@@ -126,10 +131,10 @@ def hand_length(*, bias: BiasLike = None) -> Distribution:
     """
     dice = _ending_hands(bias)
     ends = round_chances(dice).point_loss
-    one_round, one_square = _round_moments(dice, None)
+    one_round, one_square = round_moments(dice, None)
     mean = one_round / ends
     # A hand is a round and then, unless that sevens out, a whole new hand.
-    going_on = _round_moments(dice, True)[0] + round_chances(dice).first_roll_loss
+    going_on = round_moments(dice, True)[0] + round_chances(dice).first_roll_loss
     return _length(mean, (one_square + 2 * going_on * mean) / ends, True, dice)
 
 
@@ -138,7 +143,9 @@ def _adds_points(made: frozenset[int], more: int, dice: Dice = FAIR) -> Fraction
     if more <= 0:
         return Fraction(1)
     chances, off = round_chances(dice), dice.totals(0)
-    fresh = {point: off[point] * chances.by_point[point] for point in POINTS if point not in made}
+    fresh = {
+        point: off[point] * chances.by_point[point] for point in BOX_NUMBERS if point not in made
+    }
     onward = sum(p * _adds_points(made | {point}, more - 1, dice) for point, p in fresh.items())
     return onward / (chances.point_loss + sum(fresh.values()))
 
@@ -155,7 +162,7 @@ def points_made(*, different: bool = False, bias: BiasLike = None) -> Distributi
     dice = _ending_hands(bias)
     if flag("different", different):
         tail = partial(_adds_points, frozenset(), dice=dice)
-        counts = range(1, len(POINTS) + 1)
+        counts = range(1, len(BOX_NUMBERS) + 1)
         mean = sum(map(tail, counts), Fraction())
         return Distribution(mean, sum((2 * k - 1) * tail(k) for k in counts) - mean**2, tail)
     chances = round_chances(dice)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import whole
-from crapsim._results.estimate import Estimate
+from crapsim._results.estimate import Estimate, MaybeNone
 from crapsim._results.numbers import counted
 from crapsim._results.report import Answer
 from crapsim._run.job import Columns, Record
@@ -74,7 +74,7 @@ class Simulated(Answer):
         return self._record.partial
 
     @property
-    def trials(self) -> Trials | None:
+    def trials(self) -> Trials | MaybeNone:
         if self._columns is None:
             return None
         return Trials({name: read_only(column) for name, column in self._columns.items()})

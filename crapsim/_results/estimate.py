@@ -15,6 +15,8 @@ from crapsim._base.checks import between
 from crapsim._base.intervals import normal_z, wilson
 
 Exact = Fraction | float | None
+# None, for a figure that a caller knows to be there or not. Unlike None, it needs no cast.
+MaybeNone = Any
 Bounds = tuple[float, float]
 _Method = Callable[[Any, Any], Any]
 
@@ -88,7 +90,7 @@ class Estimate(StandsForItsValue):
 
     value: float
     stderr: float
-    exact: Exact
+    exact: Fraction | float | MaybeNone
     _bounds: Callable[[float], Bounds] = field(repr=False)
     _exact_stderr: float = field(default=0.0, repr=False)  # for a sample with no spread
     _doubt: str | None = field(default=None, repr=False)  # empty if judged, and found sound
@@ -112,7 +114,7 @@ class Estimate(StandsForItsValue):
         return self.interval()[1]
 
     @property
-    def z(self) -> float | None:
+    def z(self) -> float | MaybeNone:
         if self.exact is None:
             return None
         gap, scale = self.value - float(self.exact), self.stderr or self._exact_stderr
@@ -183,7 +185,7 @@ def _symmetric(centre: float, stderr: float, trials: int | None, level: float) -
 def rate(hits: int, n: int, exact: Exact = None) -> Estimate:
     if not n:
         return Estimate(math.nan, math.nan, exact, partial(_symmetric, 0, math.nan, None))
-    spread = math.sqrt(max(0.0, float((exact or 0) * (1 - (exact or 0)))) / n)
+    spread = math.sqrt(max(0.0, float(exact or 0) * float(1 - (exact or 0))) / n)
     return Estimate(
         hits / n, math.sqrt(hits * (n - hits) / n**3), exact, partial(wilson, hits, n), spread
     )
@@ -196,6 +198,8 @@ def deviation(total: int, squares: int, n: int) -> float:
 
 def mean(total: int, squares: int, n: int, exact: Exact = None, per: int = 1) -> Estimate:
     """Estimate a mean; `per` is 100 to turn cents into dollars."""
+    if not n:
+        return normal(math.nan, math.nan, n, exact)
     return normal(total / (n * per), deviation(total, squares, n) / math.sqrt(n) / per, n, exact)
 
 

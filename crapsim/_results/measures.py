@@ -21,6 +21,7 @@ RANKINGS = {
     "median": Measure("median net", "$", is_paired=False),
     "rolls": Measure("mean rolls", "", is_paired=False),
 }
+RANK_BY = tuple(name.replace("_", "-") for name in RANKINGS)  # as a flag spells them
 MEASURES = {"expected_net": Measure("expected net", "$"), **RANKINGS}
 # The setting without which an event cannot happen.
 NEEDS = {"ruined": "bankroll", "reached_goal": "goal"}

@@ -16,7 +16,7 @@ from crapsim._results.arrays import Estimates, for_each, is_array
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.by_bet import bet_rows, by_bet_blocks
 from crapsim._results.describe import QUANTILES, heading
-from crapsim._results.estimate import Estimate
+from crapsim._results.estimate import Estimate, MaybeNone
 from crapsim._results.functions import OfTheNet, values_of
 from crapsim._results.means import Means
 from crapsim._results.numbers import chance, counted, figure, number
@@ -100,11 +100,11 @@ class MoneyResult(Simulated, Shareable):
         return self._means.net
 
     @property
-    def expected_net(self) -> Estimate | None:
+    def expected_net(self) -> Estimate | MaybeNone:
         return self._means.expected
 
     @property
-    def cost_per_hour(self) -> Estimate | None:
+    def cost_per_hour(self) -> Estimate | MaybeNone:
         return self._means.cost_per_hour(getattr(self._truth, "mean_rolls", None))
 
     @property
@@ -131,7 +131,7 @@ class MoneyResult(Simulated, Shareable):
         return estimate.within(mean, 0, (most or math.inf) * settings.get("visits", 1))
 
     @property
-    def by_bet(self) -> list[dict[str, Any]] | None:
+    def by_bet(self) -> list[dict[str, Any]] | MaybeNone:
         if "by_bet" not in self._record.tally:
             return None
         return [row._asdict() for row in bet_rows(self._means)]

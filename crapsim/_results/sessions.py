@@ -39,7 +39,6 @@ from crapsim._run.shipping import dumps
 from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic
-from crapsim._strategy.trials import session_rolls
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -241,7 +240,7 @@ class SessionsResult(MoneyResult):
         seed, index = self._stream_seed(), self._trial(index)
         setup = self._playable()
         return Ledger(
-            setup, session_rolls(seed, index, setup), seed=seed, session=index, memory=memory
+            setup, setup.session_rolls(seed, index), seed=seed, session=index, memory=memory
         )
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "net") -> "Axes":
@@ -275,7 +274,7 @@ class SessionsResult(MoneyResult):
         for session, path in enumerate(paths):
             lines: list[Line] = []
             totals = play_session(
-                setup, islice(session_rolls(seed, session, setup), rolls), lines.append
+                setup, islice(setup.session_rolls(seed, session), rolls), lines.append
             )
             path[1:] = [line.net for line in lines] + [totals["net"]] * (rolls - len(lines))
         return paths / 100

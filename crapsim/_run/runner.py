@@ -132,7 +132,8 @@ class _Run:
         for piece in chunk.columns:
             for name, values in piece.items():
                 if name not in self._columns:
-                    self._columns[name] = np.empty(self._plan.most, values.dtype)
+                    kind = np.int64 if values.dtype.kind in "iu" else values.dtype
+                    self._columns[name] = np.empty(self._plan.most, kind)
                 self._columns[name][row : row + len(values)] = values
             row += len(values)
         tally = merge(self.record.tally, chunk.tally)

@@ -110,7 +110,7 @@ def sizes_of(bins: Integers) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def _largest(values: Integers) -> int:
-    return max(int(values.max()), -int(values.min()))
+    return max(int(values.max(initial=0)), -int(values.min(initial=0)))
 
 
 def exact_sum(values: Integers) -> int:

@@ -13,7 +13,7 @@ from crapsim._strategy.standing import Standing
 from crapsim._table.bets import Spot
 from crapsim._table.dice.bias import Bias, BiasLike, as_bias, bias_setting, two_dice
 from crapsim._table.dice.model import Dice
-from crapsim._table.dice.streams import Faces, Stream
+from crapsim._table.dice.streams import Faces, Purpose, Stream, stream_key
 from crapsim._table.expected import Expectation, expectation
 from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
@@ -47,6 +47,9 @@ class Setup:
     def rolls(self, stream: Stream) -> Iterator[Faces]:
         """Return the rolls of the session that reads a stream."""
         return self.dice.from_stream(stream, self.house.points)
+
+    def session_rolls(self, seed: int, index: int) -> Iterator[Faces]:
+        return self.rolls(Stream(stream_key(seed, Purpose.SESSIONS), index))
 
     @property
     def likely_rolls(self) -> int:

@@ -254,15 +254,27 @@ print(sorted({"numba", "scipy", "matplotlib", "tqdm", "cloudpickle"} & set(sys.m
     assert python(code, stdin=subprocess.DEVNULL).endswith("[]\n")
 
 
-def test_simulations_do_not_wait_for_numba():
+def test_the_casino_does_not_wait_for_numba():
     code = """
 import sys
 from crapsim._api.cli.main import main
-for arguments in "rounds", "three-dice", "walks --start 9", "sessions iron-cross --shooters 10":
-    main([*arguments.split(), "-n", "100"])
+for arguments in "sessions iron-cross", "compare pass-odds iron-cross --bias srr=7":
+    assert not main([*arguments.split(), "--shooters", "10", "-n", "100"])
 print("numba" in sys.modules)
 """
     assert python(code).endswith("False\n")
+
+
+def test_the_three_games_load_nothing_of_the_casinos_compiler():
+    code = """
+import sys, crapsim
+from crapsim._api.cli.main import main
+for arguments in "rounds", "three-dice", "walks --start 9 --bias srr=7", "rounds --dice 7,4,4":
+    assert not main(arguments.split())
+crapsim.resolve_rounds(crapsim.roll(9, bias=crapsim.Bias(srr=7))).win_rate, crapsim.exact.rounds()
+print([name in sys.modules for name in ("numba", "crapsim._compiler")])
+"""
+    assert python(code).endswith("[True, False]\n")
 
 
 def test_a_closed_pipe_ends_quietly():

@@ -3,8 +3,7 @@ import pytest
 
 import crapsim
 from crapsim._api.verify import suite
-from crapsim._compiler.codegen.cpu import cpu_kernel
-from crapsim._engine.games import jobs, round_rules
+from crapsim._games import bulk
 from crapsim._table.dice import streams
 
 
@@ -41,12 +40,21 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
 
 
 def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
-    monkeypatch.setattr(round_rules, "_END_11", round_rules._END_7)  # an 11 loses on the come-out
-    monkeypatch.setitem(round_rules._KINDS, 11, round_rules._CRAPS)
-    for name in "play_rounds", "play_walks":  # compiled afresh, for this test alone
-        monkeypatch.setattr(jobs, name, cpu_kernel(getattr(jobs, name).__wrapped__))
+    def eleven_loses(tables, key, stream, games, totals, *others):
+        while play_dealt(tables, key, stream, games, totals, *others):
+            pass
+        totals[2:4] += np.array([-1, 1]) * (totals[2] // 4)
+
+    def one_try_too_many(dice, numbers, tries, matches):
+        return three_dice(dice, numbers, tries + 1, matches)
+
+    play_dealt, three_dice = bulk.play_dealt, crapsim.kernels.three_dice
+    monkeypatch.setattr(bulk, "play_dealt", eleven_loses)
+    monkeypatch.setattr(crapsim.kernels, "three_dice", one_try_too_many)
     ran = command("verify", "-n", 10_000, "--seed", 1)
     failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}
     assert ran.status == 1 and {"kernel = reference: rounds", "exact: rounds"} <= failed
+    assert "kernel = reference: three dice of given rolls" in failed
+    assert "kernel = reference: seven ten-sided dice" in failed
     ran = command("rounds", "--show", 100, "--seed", 1)
     assert ran.status == 1 and "disagree" in ran.err

@@ -84,7 +84,7 @@ def test_every_engine_gives_the_same_result_and_plays_alone(played, monkeypatch)
     assert all(each.to_dict() == results[0].to_dict() for each in results)
 
 
-@pytest.mark.parametrize("arguments", [["rounds"], ["sessions", "pass 10", "--rolls", 5]])
+@pytest.mark.parametrize("arguments", [["edge"], ["sessions", "pass 10", "--rolls", 5]])
 def test_an_unknown_engine_is_bad_input(arguments, command, monkeypatch):
     monkeypatch.setenv("CRAPSIM_ENGINE", "fast")
     ran = command(*arguments)

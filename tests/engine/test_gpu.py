@@ -14,9 +14,10 @@ from benchmarks.everyday import EVERYDAY
 from benchmarks.styles import STYLES
 from crapsim import Bias
 from crapsim._api.verify import suite
-from crapsim._engine.games.jobs import RoundsJob
-from crapsim._engine.gpu import automaton, device, refill, sessions
-from crapsim._engine.gpu.job import GpuJob
+from crapsim._engine.gpu import device, refill, sessions
+from crapsim._games.gpu import automaton
+from crapsim._games.gpu.job import game_on_gpu
+from crapsim._games.jobs import RoundsJob
 from crapsim._table.dice.streams import BLOCK
 from tests.engine import emulated_cupy
 from tests.run.test_long_runs import RUNS, interrupt_after
@@ -130,8 +131,14 @@ def test_rare_large_values_do_not_bring_whole_rows_to_the_host(gpu):
     assert max(emulated_cupy.FETCHED, default=0) < 10**4
 
 
+def test_a_variant_says_that_it_plays_on_the_cpu(gpu):
+    with pytest.warns(RuntimeWarning, match="usual rules.*runs on the CPU"):
+        result = crapsim.simulate_three_dice(99, tries=4, seed=1, workers="gpu")
+    assert result == crapsim.simulate_three_dice(99, tries=4, seed=1)
+
+
 def test_a_launch_of_rounds_allows_for_slow_dice(gpu):
-    fair, unfair = (GpuJob(device.first_device(), RoundsJob(x), False) for x in (None, SET))
+    fair, unfair = (game_on_gpu(RoundsJob(x), False)[0] for x in (None, SET))
     assert unfair.piece < fair.piece / 4
     long_rounds = [[1] * 6] * 5 + [[1] * 5 + [10**4]]
     with pytest.warns(RuntimeWarning, match="rolls on average.*runs on the CPU"):
@@ -202,7 +209,7 @@ def test_verify_holds_the_device_to_the_cpu(gpu, monkeypatch, command):
 
 def test_without_cupy_the_error_says_what_to_install(monkeypatch, command):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    monkeypatch.setattr("crapsim._engine.gpu.job.first_device", device.Device)
+    monkeypatch.setattr("crapsim._games.gpu.job.first_device", device.Device)
     ran = command("--workers", "gpu")
     assert ran.status == 2 and "pip install cupy-cuda12x" in ran.err
 

@@ -5,15 +5,11 @@ import pytest
 
 import crapsim
 from crapsim._api.verify.reference import compiled_difference, first_difference
-from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.sums import WINDOW
 from crapsim._engine.tables import engine as tables
 from crapsim._engine.tables import packed
 from crapsim._strategy.setup import make_setup
-from crapsim._table.dice.arrays import each_roll
-from crapsim._table.dice.streams import BLOCK, LANES
-from crapsim._table.games import play_round
 from tests.helpers import MOLLY
 
 SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
@@ -21,41 +17,6 @@ SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
 
 def sessions_differ(strategy, n, **options):
     return first_difference(SessionsJob([make_setup(strategy, **options)]), 1, 0, n)
-
-
-@pytest.mark.parametrize(
-    "job", [RoundsJob(), ThreeDiceJob(), RoundsJob(SET, by_roll=True), ThreeDiceJob(LOADED)]
-)
-@pytest.mark.parametrize(
-    ("start", "stop"), [(0, 1), (0, 9000), (33, 97), (9 * BLOCK + 5, 9 * BLOCK + 700)]
-)
-def test_dealt_games(job, start, stop, processor):
-    assert first_difference(job, 1, start, stop) is None
-
-
-def test_rounds_at_the_end_of_a_block_and_beyond(processor):
-    result = crapsim.simulate_rounds(2 * BLOCK + LANES, seed=2, keep=True)
-    counted = crapsim.simulate_rounds(2 * BLOCK + LANES, seed=2)
-    assert (counted.wins, counted.total_rolls) == (
-        result.trials.won.sum(),
-        result.trials.rolls.sum(),
-    )
-    for index in (BLOCK - LANES, BLOCK - 1, BLOCK, 2 * BLOCK - 1, 2 * BLOCK + LANES - 1):
-        game, kept = result.replay(index), [column[index] for column in result.trials.values()]
-        assert kept == [game.won, len(game.rolls), game.point or 0]
-
-
-@pytest.mark.parametrize(
-    ("start", "goal", "bet", "n"),
-    [(1, 2, 1, 200), (30, 50, 5, 200), (140, 400, 1, 3), (3, 300, 1, 70)],
-)
-def test_walks(start, goal, bet, n, processor):
-    assert first_difference(WalksJob(start, goal, bet), 1, 5, 5 + n) is None
-
-
-@pytest.mark.parametrize("dice", [{"bias": SET}, {"bias": LOADED}, {"p": 0.48}, {"p": 1}])
-def test_walks_on_other_dice(dice, processor):
-    assert first_difference(WalksJob(9, 200, 1, **dice), 1, 5, 75) is None
 
 
 @pytest.mark.parametrize("bias", [None, SET, LOADED])
@@ -85,16 +46,6 @@ def test_trips_and_the_account_by_bet(monkeypatch):
 
 def test_best_play():
     assert 0.48 < crapsim.exact.best(20, 40, bets=["pass", "lay 4"]).chance < 0.5
-
-
-def test_a_callers_rolls():
-    dice = crapsim.roll(5000, seed=1)
-    played, rolls = crapsim.resolve_rounds(dice), each_roll(dice)
-    games = [play_round(rolls) for _ in played.won]
-    assert played.won.tolist() == [game.won for game in games]
-    assert played.rolls.tolist() == [len(game.rolls) for game in games]
-    with pytest.raises(StopIteration):
-        play_round(rolls)
 
 
 def test_many_parts_over_many_draws_of_dice():

@@ -14,10 +14,9 @@ from crapsim._compiler.step import compile_session
 from crapsim._engine import choice
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.dice.sampler import make_sampler
-from crapsim._engine.games.rounds_kernel import play_rounds
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
+from crapsim._table.dice.sampler import make_sampler
 from tests.engine.test_properties import sessions
 from tests.helpers import MOLLY, PROCESSORS, use_processor
 from tests.known_answers import known_answers
@@ -59,12 +58,11 @@ def test_the_generic_code_compiles_for_arm(monkeypatch):
     modules, load = [], cpu.load
     monkeypatch.setattr(cpu, "load", lambda text, *rest: modules.append(text) or load(text, *rest))
     code_for(make_setup("pass 17 odds 2x, fire 1", rolls=9), 16)
-    cpu.cpu_kernel(play_rounds.__wrapped__)(0, False, False)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     arm = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
-    step, _, rounds = (arm.emit_assembly(llvm.parse_assembly(text)) for text in modules)
-    assert ".8h" in step and ".16b" in rounds
+    step, *_ = [arm.emit_assembly(llvm.parse_assembly(text)) for text in modules]
+    assert ".8h" in step
 
 
 def test_seeds_give_the_pinned_answers_in_machine_code(processor, always_compiled):

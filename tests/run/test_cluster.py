@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import crapsim
-from crapsim._engine.games.jobs import RoundsJob
+from crapsim._games.jobs import RoundsJob
 from crapsim._run import runner, shipping, workers
 from crapsim._table.dice import streams
 from tests.helpers import start_python

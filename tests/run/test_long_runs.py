@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import crapsim
-from crapsim._engine.games.jobs import RoundsJob
+from crapsim._games.jobs import RoundsJob
 from crapsim._run import checkpoint, runner
 from crapsim._run.workers import WorkerPool
 from tests.helpers import DATA, python, start_python

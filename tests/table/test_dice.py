@@ -28,10 +28,10 @@ def test_every_outcome_has_equally_many_bytes(dice, copies):
 @pytest.mark.parametrize("dice", [1, 2, 3])
 def test_bulk_rolls_are_the_stream_in_order(dice):
     rolls = crapsim.roll(70_000, dice=dice, seed=5)
-    assert rolls.dtype == np.uint8 and rolls.shape == (70_000, dice)
+    assert rolls.dtype == np.int64 and rolls.shape == (70_000, dice)
     stream = streams.Stream(streams.stream_key(5, streams.Purpose.ROLL), 0)
     assert list(map(tuple, rolls.tolist())) == list(
-        islice(streams.throws(iter(stream), dice), 70_000)
+        islice(streams.throws(iter(stream), streams.FACES_OF_BYTE[dice]), 70_000)
     )
     assert np.array_equal(crapsim.roll(33, dice=dice, seed=5), rolls[:33])
 

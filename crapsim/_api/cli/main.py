@@ -11,11 +11,10 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NoReturn
 
 import crapsim
-from crapsim._api.cli import dice, games, prompts, table
+from crapsim._api.cli import dice, games, prompts
 from crapsim._api.cli.output import StandardOutput, deliver, tell, tell_seed
 from crapsim._api.cli.parser import parse
 from crapsim._base.errors import Disagreement
-from crapsim._engine.choice import forced_engine
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -36,17 +35,18 @@ _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
     "three-dice": games.three_dice,
     "play": prompts.play,
     "double": prompts.double,
-    "sessions": table.sessions,
-    "trips": table.trips,
-    "compare": table.compare,
-    "replay": table.replay,
-    "solve": table.solve,
-    "edge": table.edge,
-    "best": table.best,
     "fairness": dice.fairness,
-    "strategies": table.strategies,
     "verify": _verify,
 }
+
+
+def _at_the_table(args: Namespace) -> None:
+    """Run a command about strategies. Their code is imported only now, as the others need none."""
+    from crapsim._api.cli import table
+    from crapsim._engine.choice import forced_engine
+
+    forced_engine()
+    getattr(table, args.command)(args)
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
@@ -59,8 +59,7 @@ def main(arguments: list[str]) -> int:
         with warnings.catch_warnings(), contextlib.redirect_stdout(StandardOutput()):
             warnings.showwarning = _show_warning
             dice.check_log_flags(args)
-            forced_engine()
-            status = _HANDLERS[args.command](args) or 0
+            status = _HANDLERS.get(args.command, _at_the_table)(args) or 0
             sys.stdout.flush()
     except KeyboardInterrupt:
         tell("interrupted")

@@ -6,17 +6,15 @@ from decimal import Decimal
 from typing import NoReturn
 
 import crapsim
-from crapsim._api.edge import SESSIONS
 from crapsim._api.logs.layout import LAYOUTS
 from crapsim._base.checks import shown, unknown
-from crapsim._results import comparison, games, sessions, trips
-from crapsim._results.measures import RANKINGS
-from crapsim._results.solution import TOLERANCE
+from crapsim._games.results import ROUNDS_PLOTS, WALKS_PLOTS
+from crapsim._table import game_rules
 
 _COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"
 
-RANK_BY = tuple(name.replace("_", "-") for name in RANKINGS)
+_GAMES = ("rounds", "play", "double", "walks", "three-dice")
 COMMANDS = {  # what each does, and an example
     "rounds": ("play many rounds of craps (the default command)", "-n 1e8 --by-roll --seed 1"),
     "play": ("play one game at a time", "--seed 1"),
@@ -64,6 +62,14 @@ def _whole(text: str) -> int:
 
 def _dollars(text: str) -> int:
     return _whole(text.strip().removeprefix("$"))
+
+
+def _totals(text: str) -> list[int]:
+    if text.strip().lower() == "none":
+        return []
+    if not re.fullmatch(r"\s*\d{1,9}([,\s]+\d{1,9})*[,\s]*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"must be totals such as 7,11, or none, not {shown(text)}")
+    return [int(total) for total in text.replace(",", " ").split()]
 
 
 def _workers(text: str) -> int | str:
@@ -165,29 +171,13 @@ def _add_session(command: argparse.ArgumentParser, in_trips: bool) -> None:
     _add_table(command)
 
 
-def build() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="crapsim",
-        description=crapsim.__doc__,
-        epilog=f"example: crapsim sessions {COMMANDS['sessions'][1]}",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="version", version=f"crapsim {crapsim.__version__}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    c = {
-        name: subparsers.add_parser(
-            name,
-            help=about,
-            description=about,
-            epilog=f"example:\n  crapsim {name} {example}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        for name, (about, example) in COMMANDS.items()
-    }
-
-    for name, n, show in ("rounds", 100_000, 10), ("three-dice", 1000, 0):
-        _add_run(c[name], n, games.ROUNDS_PLOTS * (name == "rounds"))
+def _add_game_commands(c: dict[str, _Parser]) -> None:
+    for name, n, plots, show in (
+        ("rounds", 100_000, ROUNDS_PLOTS, 10),
+        ("walks", 100_000, WALKS_PLOTS, 0),
+        ("three-dice", 1000, (), 0),
+    ):
+        _add_run(c[name], n, plots)
         about = f"narrate the first K (default: {show})"
         c[name].add_argument("--show", type=_whole, default=show, metavar="K", help=about)
     c["rounds"].add_argument(
@@ -196,17 +186,40 @@ def build() -> argparse.ArgumentParser:
     c["double"].add_argument(
         "amount", nargs="?", metavar="AMOUNT", help="whole dollars; asked for if omitted"
     )
-    for name in ("play", "double", "replay", "verify"):
+    for name in ("play", "double"):
         _add_seed(c[name])
-    for name in ("rounds", "play", "double", "replay"):
+    for name in ("rounds", "play", "double"):
         _add_dice(c[name])
 
-    add = c["walks"].add_argument
+    add = c["rounds"].add_argument_group("other rules").add_argument
+    for flag, totals, verb in (
+        ("--naturals", game_rules.NATURALS, "win"),
+        ("--craps", game_rules.CRAPS, "lose"),
+    ):
+        about = f"totals that {verb} on roll 1, or none (default: {','.join(map(str, totals))})"
+        add(flag, type=_totals, default=totals, metavar="TOTALS", help=about)
+    add = c["three-dice"].add_argument_group("other rules").add_argument
+    for flag, default, about in (
+        ("--dice-count", game_rules.DICE, "dice in a roll"),
+        ("--sides", game_rules.SIDES, "sides of each die"),
+        ("--tries", game_rules.TRIES, "most rolls in a game"),
+        ("--matches", game_rules.MATCHES, "dice of one roll that must show the number"),
+    ):
+        add(flag, type=_whole, default=default, metavar="K", help=f"{about} (default: {default})")
+    add = c["walks"].add_argument_group("the walk").add_argument
     add("--start", type=_dollars, required=True, metavar="$", help="starting money")
     add("--goal", type=_dollars, metavar="$", help="stop here (default: twice the start)")
     add("--bet", type=_dollars, default=1, metavar="$", help="the bet on each round (default: 1)")
     add("--p", metavar="P", help="win each game with this chance, such as 0.48 or 18/38")
-    _add_run(c["walks"], plots=games.WALKS_PLOTS)
+    for name in _GAMES:
+        _add_bias(c[name])
+
+
+def _add_other_commands(c: dict[str, _Parser]) -> None:
+    from crapsim._api.edge import SESSIONS
+    from crapsim._results import comparison, sessions, trips
+    from crapsim._results.measures import RANK_BY
+    from crapsim._results.solution import TOLERANCE
 
     for name, nargs in (
         ("sessions", None),
@@ -222,6 +235,9 @@ def build() -> argparse.ArgumentParser:
             _add_table(c[name])
         else:
             _add_session(c[name], in_trips=name == "trips")
+    for name in ("replay", "verify"):
+        _add_seed(c[name])
+    _add_dice(c["replay"])
     for name, kinds in ("sessions", sessions), ("trips", trips), ("compare", comparison):
         _add_run(c[name], plots=kinds.PLOTS)
         c[name].add_argument("--by-bet", action="store_true", help="show what each bet costs")
@@ -261,7 +277,7 @@ def build() -> argparse.ArgumentParser:
     _add_log(c["fairness"])
     for name in ("solve", "best", "fairness"):
         _add_plot(c[name])
-    for name in c.keys() - {"fairness", "strategies", "verify"}:
+    for name in c.keys() - {"fairness", "strategies", "verify", *_GAMES}:
         _add_bias(c[name])
     c["verify"].add_argument(
         "-n", type=_whole, default=100_000, help="sessions of each strategy (default: 100,000)"
@@ -270,6 +286,32 @@ def build() -> argparse.ArgumentParser:
         _add_workers(c[name])
     for name in ("replay", "solve", "edge", "best", "fairness", "strategies", "verify"):
         _add_json(c[name])
+
+
+def build(games_only: bool = False) -> argparse.ArgumentParser:
+    """With `games_only`, the other commands get no flags, and their code is not imported."""
+    parser = _Parser(
+        prog="crapsim",
+        description=crapsim.__doc__,
+        epilog=f"example: crapsim sessions {COMMANDS['sessions'][1]}",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"crapsim {crapsim.__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
+    c = {
+        name: subparsers.add_parser(
+            name,
+            help=about,
+            description=about,
+            epilog=f"example:\n  crapsim {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for name, (about, example) in COMMANDS.items()
+    }
+    _add_game_commands(c)
+    if not games_only:
+        _add_other_commands(c)
     return parser
 
 
@@ -285,4 +327,5 @@ def parse(arguments: list[str]) -> argparse.Namespace:
                 f"the command comes before its flags, as in: crapsim {name} {first} ..."
             )
         arguments = ["rounds", *arguments]
-    return build().parse_args(arguments, argparse.Namespace(typed=arguments))
+    games_only = arguments[0] in _GAMES or arguments[0] not in COMMANDS
+    return build(games_only).parse_args(arguments, argparse.Namespace(typed=arguments))

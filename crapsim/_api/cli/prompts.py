@@ -10,13 +10,13 @@ from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import tell, tell_seed
 from crapsim._base.checks import shown
 from crapsim._base.money import to_cents
-from crapsim._exact.games import MAX_WALK
-from crapsim._strategy import trials
+from crapsim._games import seeded
 from crapsim._table.dice.arrays import each_roll
 from crapsim._table.dice.bias import two_dice
 from crapsim._table.dice.seeds import resolve_seed
 from crapsim._table.dice.streams import Faces
-from crapsim._table.games import Round, game_lines, play_round, walk_ending, walk_steps
+from crapsim._table.game_rules import MAX_WALK
+from crapsim.reference import Round, game_lines, play_round, walk_ending, walk_steps
 
 Outcomes = Counter[tuple[bool, bool]]  # by (won, on the first roll)
 
@@ -79,7 +79,7 @@ def _statistics(outcomes: Outcomes) -> str:
 def play(args: Namespace) -> None:
     rolls = _recorded(args, prompts=True)
     dice = two_dice(bias_of(args))
-    games = _recorded_games(rolls) if rolls else trials.rounds(_seed(args), 0, dice)
+    games = _recorded_games(rolls) if rolls else seeded.rounds(_seed(args), 0, dice)
     outcomes: Outcomes = Counter()
     try:
         print("Welcome to the craps table!")
@@ -126,7 +126,7 @@ def double(args: Namespace) -> None:
     if args.seed is not None:
         resolve_seed(args.seed)  # refuse a bad one before asking anything
     start = balance = _ask_amount() if args.amount is None else _whole_dollars(args.amount)
-    rolls = rolls or trials.walk_rolls(_seed(args), 0, dice)
+    rolls = rolls or seeded.walk_rolls(_seed(args), 0, dice)
     for number, (won, balance) in enumerate(walk_steps(rolls, start, 2 * start, 1), 1):
         print(game_lines(number, won, balance))
     if 0 < balance < 2 * start:

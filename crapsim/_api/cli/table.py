@@ -11,12 +11,12 @@ from typing import Any
 import crapsim
 from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import check_files, deliver, tell_seed
-from crapsim._api.cli.parser import RANK_BY
 from crapsim._api.cli.simulate import simulate
 from crapsim._api.edge import edge_or_estimate
 from crapsim._base.checks import one_of, shown
 from crapsim._base.files import as_path
 from crapsim._base.userfiles import load_from_file
+from crapsim._results.measures import RANK_BY
 from crapsim._results.report import Table, as_text
 from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE

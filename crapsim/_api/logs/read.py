@@ -173,7 +173,7 @@ def read_dice(
     layout: str | None = None,
     column: str | None = None,
     skip_invalid: bool = False,
-) -> NDArray[np.uint8]:
+) -> NDArray[np.int64]:
     """Read recorded rolls from a text, CSV or JSON file.
 
     Parameters
@@ -191,7 +191,7 @@ def read_dice(
 
     Returns
     -------
-    ndarray of uint8
+    ndarray of int64
         Faces with shape (n, 2), or totals with shape (n,).
 
     Raises
@@ -207,4 +207,4 @@ def read_dice(
     """
     log = read_log(path, layout, column, skip_invalid)
     log.warn()
-    return log.in_order()
+    return log.in_order().astype(np.int64)

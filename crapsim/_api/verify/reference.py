@@ -6,22 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._engine.dice.sampler import make_sampler
-from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob, columns_of
-from crapsim._run.job import Job
-from crapsim._strategy import trials
+from crapsim._games.jobs import GameJob
+from crapsim._run.job import Job, joined_columns
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import STOP, TOTALS, totals_of
+from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Purpose, Stream, stream_key
-from crapsim._table.games import Round
 
 Row = tuple[Any, ...]
-
-
-def round_row(game: Round) -> Row:
-    return game.won, len(game.rolls), game.point or 0
 
 
 def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Iterator[Row]:
@@ -29,20 +23,11 @@ def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Ite
 
     Sessions' expected nets go into `expected` too, with all their digits.
     """
-    if isinstance(job, RoundsJob):
-        yield from map(round_row, trials.rounds(seed, start, job.dice))
-    elif isinstance(job, ThreeDiceJob):
-        yield from (
-            (game.won, len(game.rolls), game.number)
-            for game in trials.three_dice_games(seed, start, job.die)
-        )
-    elif isinstance(job, WalksJob):
-        for index in count(start):
-            walk = job.replay(seed, index)
-            yield walk.won, walk.games
+    if isinstance(job, GameJob):
+        yield from map(job.row, job.on_the_reference(seed, start))
     elif isinstance(job, SessionsJob):
         for index in count(start):
-            totals = play_session(job.setups[0], trials.session_rolls(seed, index, job.setups[0]))
+            totals = play_session(job.setups[0], job.setups[0].session_rolls(seed, index))
             expected.append(totals["expected"])
             kept = columns_of(
                 np.array([[*(totals | {"expected": 0}).values()]]).T,
@@ -54,10 +39,8 @@ def _reference_rows(job: Job, seed: int, start: int, expected: list[int]) -> Ite
 
 def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
     kept = job.run(seed, start, stop, keep=True)
-    columns = [
-        np.concatenate([piece[name] for piece in kept.columns]).tolist() for name in kept.columns[0]
-    ]
-    kernel_rows: Iterable[Row] = zip(*columns, strict=True)
+    columns = joined_columns(kept.columns)
+    kernel_rows: Iterable[Row] = zip(*(x.tolist() for x in columns.values()), strict=True)
     reference_rows = _reference_rows(job, seed, start, expected := list[int]())
     for index, kernel, reference in zip(count(start), kernel_rows, reference_rows):
         if kernel != reference:
@@ -66,13 +49,20 @@ def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
     if moments != (sum(expected), sum(each**2 for each in expected)):
         return "the kernel's expected nets are not the reference's"
     counted = job.run(seed, start, stop, keep=False).tally
-    summed = dict(zip(kept.columns[0], columns, strict=True))
-    sums = {"wins": "won", "rolls": "rolls", "games": "games"}
-    if counted != kept.tally or any(
-        counted[k] != sum(summed[v]) for k, v in sums.items() if k in counted
-    ):
+    sums = job.tally_of(columns) if isinstance(job, GameJob) else {"rolls": columns["rolls"].sum()}
+    if counted != kept.tally or any(counted[name] != total for name, total in sums.items()):
         return "the kernel's counts are not the sums of its trials"
     return None
+
+
+def given_rolls_difference(played: Any) -> str | None:
+    """Check the result of `resolve_rounds`, `resolve_walks` or `resolve_three_dice`."""
+    kernel_rows = zip(*(column.tolist() for column in played.values()), strict=True)
+    reference_rows = map(played.summary._job.row, played.summary._games(0))
+    for index, kernel, reference in zip(count(), kernel_rows, reference_rows):
+        if kernel != reference:
+            return f"game {index} is {kernel} in the kernel and {reference} in the reference"
+    return None if played.n else "the kernel finished no game"
 
 
 def compiled_difference(

@@ -8,17 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._api.games import simulate_rounds, simulate_three_dice, simulate_walks
 from crapsim._api.sessions import simulate_sessions
 from crapsim._api.verify.dice import dice_p_values
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify.reference import (
+    compiled_difference,
+    first_difference,
+    given_rolls_difference,
+)
 from crapsim._base.checks import flag, whole
 from crapsim._base.errors import Disagreement
-from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._engine.jobs import SessionsJob
+from crapsim._games.arrays import resolve_rounds, resolve_three_dice, resolve_walks, roll
+from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._games.simulate import simulate_rounds, simulate_three_dice, simulate_walks
 from crapsim._results.estimate import Estimate
 from crapsim._results.verification import Check, Verification
-from crapsim._run.job import Chunk, Job
+from crapsim._run.job import Chunk
 from crapsim._run.progress import Progress
 from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE
@@ -26,6 +31,7 @@ from crapsim._strategy.setup import make_setup
 from crapsim._table.dice.bias import Bias
 from crapsim._table.dice.seeds import Seed, resolve_seed
 from crapsim._table.dice.streams import BLOCK
+from crapsim._table.game_rules import RoundRules, ThreeDiceRules
 
 FALSE_ALARM_RATE = 1e-5
 
@@ -36,8 +42,10 @@ BIASES = {
     "loaded dice": Bias(faces=[1, 1.5, 1, 0.25, 1, 2]),
     "set dice": Bias(srr=7.3, point_only=True),
 }
+_CRAPLESS, _MANY_DICE = RoundRules((7,), ()), ThreeDiceRules(dice=7, sides=10, tries=9, matches=3)
 _ON_UNFAIR_DICE = "pass 10 odds 2x, come 5 limit 1, hard 6 2"
 
+Case = tuple[str, GameJob[Any] | SessionsJob, int, int]
 Tested = tuple[str, list[float]]  # a name, and the p-values of its tests
 
 
@@ -56,9 +64,9 @@ def _mean_p(estimate: Estimate) -> float:
     return 0.0 if z is None or math.isnan(z) else math.erfc(abs(z) / math.sqrt(2))
 
 
-def _cases() -> list[tuple[str, Job, int, int]]:
+def _cases() -> list[Case]:
     """List a name, a job, its first trial, and as many trials as the reference plays quickly."""
-    cases: list[tuple[str, Job, int, int]] = [
+    cases: list[Case] = [
         ("rounds", RoundsJob(), 0, 20_000),
         ("rounds, far into a run", RoundsJob(), 10**6 * BLOCK + 1001, 2000),
         ("three dice", ThreeDiceJob(), 0, 10_000),
@@ -83,12 +91,14 @@ def _cases() -> list[tuple[str, Job, int, int]]:
 
 def _against_cpu(seed: int) -> Iterator[Check]:
     from crapsim._engine.gpu.job import on_gpu
+    from crapsim._games.gpu.job import game_on_gpu
 
     for name, job, start, trials in _cases():
         stop, same = start + 40 * trials, True
         for keep in (False, True):
             try:
-                found = on_gpu(job, keep)[0].run(seed, start, stop, keep)
+                moved, _ = on_gpu(job) if isinstance(job, SessionsJob) else game_on_gpu(job, keep)
+                found = moved.run(seed, start, stop, keep)
                 same &= _outcome(found) == _outcome(job.run(seed, start, stop, keep))
             except Disagreement:
                 same = False
@@ -105,11 +115,24 @@ def _outcome(chunk: Chunk) -> object:
 
 
 def _against_reference(seed: int) -> Iterator[Check]:
-    for name, job, start, trials in _cases():
+    variants: list[Case] = [
+        ("crapless rounds", RoundsJob(rules=_CRAPLESS), 0, 3000),
+        ("seven ten-sided dice", ThreeDiceJob(rules=_MANY_DICE), 0, 500),
+    ]
+    for name, job, start, trials in variants + _cases():
         difference = first_difference(job, seed, start, start + trials)
         yield Check(
             f"kernel = reference: {name}", not difference, difference or f"{trials:,} trials agree"
         )
+    pairs, numbers = roll(10_000, seed=seed), roll(2000, dice=1, seed=seed + 1).ravel()
+    for name, games in (
+        ("rounds", resolve_rounds(pairs)),
+        ("walks", resolve_walks(pairs, start=6, goal=16, bet=2)),
+        ("three dice", resolve_three_dice(roll(10_000, dice=3, seed=seed), numbers)),
+    ):
+        difference = given_rolls_difference(games)
+        detail = difference or f"{games.n:,} games agree"
+        yield Check(f"kernel = reference: {name} of given rolls", not difference, detail)
     unfair = {f"sessions, {name}": (_ON_UNFAIR_DICE, bias) for name, bias in BIASES.items()}
     for name, (strategy, bias) in ({name: (name, None) for name in CATALOGUE} | unfair).items():
         setup = make_setup(strategy, bankroll=150, shooters=4, bias=bias)
@@ -134,6 +157,18 @@ def _against_chance(seed: int, n: int, workers: Any) -> Iterator[Tested]:
     )
     games = simulate_three_dice(1000 * n, seed=seed, workers=workers)
     yield "exact: three dice", [_rate_p(games.win_rate, games.n), _mean_p(games.mean_rolls)]
+    threads = None if is_gpu(workers) else workers  # variants play on the CPU
+    for name, variant in (
+        (
+            "crapless rounds",
+            simulate_rounds(10 * n, **_CRAPLESS._asdict(), seed=seed, workers=threads),
+        ),
+        (
+            "seven ten-sided dice",
+            simulate_three_dice(n, **_MANY_DICE._asdict(), seed=seed, workers=threads),
+        ),
+    ):
+        yield f"exact: {name}", [_rate_p(variant.win_rate, variant.n), _mean_p(variant.mean_rolls)]
     walks = simulate_walks(10 * n, start=10, seed=seed, workers=workers)
     yield "exact: walks", [_rate_p(walks.win_rate, walks.n), _mean_p(walks.mean_games)]
     sessions: dict[str, tuple[str, Bias | None]] = {name: (name, None) for name in CATALOGUE}

@@ -12,10 +12,10 @@ from crapsim._engine.compiled.lanes_kernel import BUFFERED, play_lanes
 from crapsim._engine.compiled.step_kernel import compile_step
 from crapsim._engine.compiled.totals import Outputs
 from crapsim._engine.dice.lanes import STEPS_PER_DRAW
-from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tallies import SessionTally, TallyArrays
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
+from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import Key
 
 Words = NDArray[np.int64]

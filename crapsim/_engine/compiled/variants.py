@@ -13,9 +13,9 @@ from crapsim._compiler.parts import place_of
 from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.dice.sampler import Sampler
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.dice.sampler import Sampler
 from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 Check = Callable[[], None]

@@ -4,10 +4,11 @@ from typing import Any
 
 from crapsim._compiler.codegen.values import Value
 from crapsim._engine.dice.generator import Generator
-from crapsim._engine.dice.sampler import KernelSampler, Sampler
+from crapsim._engine.dice.sampler import KernelSampler
 from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device
 from crapsim._table.dice.model import DRAW_BITS
+from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import Key
 
 

@@ -2,28 +2,20 @@
 
 import copy
 import warnings
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
 from time import monotonic
 
 import numpy as np
 
 from crapsim._base.errors import Disagreement
-from crapsim._engine.games.jobs import DealtJob, RoundsJob, WalksJob
-from crapsim._engine.gpu.dealt import counter
 from crapsim._engine.gpu.device import Device, first_device
 from crapsim._engine.gpu.sessions import BATCH, DeviceEngine, on_the_cpu
 from crapsim._engine.gpu.tally import DeviceProcessor
-from crapsim._engine.gpu.walks import play_walks
 from crapsim._engine.jobs import SessionsJob, partners
 from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.machine import usable_cores
 from crapsim._run.tally import Tally, merge
 
-_MOST_KEPT = 2**22  # trials at once, with a row each
-# A desktop's driver stops a launch that runs for seconds. A launch has this many of the CPU's
-# pieces, which allow for slow dice. One thread's share is fixed, so rounds must not be too long.
-_PIECES_PER_LAUNCH, _MOST_ROLLS_PER_ROUND = 2**10, 100
 _PAIRED_SESSIONS = 2**23
 _CHUNK_SECONDS = 0.1
 _SAMPLE, _SAMPLED_ROLLS = 256, 10**6
@@ -31,34 +23,16 @@ _CHECK_SECONDS, _REST = 2.0, 50  # between checks: at least this long, and this 
 Play = Callable[[int, int, int, bool, Callable[[], None]], tuple[Tally, Columns]]
 
 
-def _on_device(device: Device, job: SessionsJob) -> SessionsJob:
-    moved = copy.copy(job)
-    moved.processor = DeviceProcessor(device)
-    moved.engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]
-    moved.batch = min(BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
-    return moved
-
-
 class GpuJob(Job):
-    def __init__(self, device: Device, job: Job, keep: bool) -> None:
+    """`play` does the job's work on the device, so many trials (`piece`) at a time."""
+
+    def __init__(self, device: Device, job: Job, play: Play, piece: int) -> None:
         super().__init__(job.settings)
-        self._device, self._on_cpu, self.moved = device, job, job
+        self._device, self._on_cpu, self.moved, self._play = device, job, job, play
         self.kind, self.trial_bytes, self.max_trials = job.kind, job.trial_bytes, job.max_trials
-        self.grain, self.least, self._sample = job.grain, job.least, job.least
-        self.least_seconds, self.piece = max(job.least_seconds, _CHUNK_SECONDS), _MOST_KEPT
+        self.grain, self.least, self.piece = job.grain, job.least, piece
+        self.least_seconds = max(job.least_seconds, _CHUNK_SECONDS)
         self._check_due, self.side_pays = 0.0, job.side_pays
-        self._play: Play
-        if isinstance(job, DealtJob):
-            self._play = partial(job.play, count=counter(device, job))
-            self.piece = _MOST_KEPT if keep else _PIECES_PER_LAUNCH * job.piece
-        elif isinstance(job, WalksJob):
-            self._play = partial(play_walks, device, job)
-        else:
-            assert isinstance(job, SessionsJob)
-            self.moved = _on_device(device, job)
-            self._play, self.piece = self.moved.play, job.piece
-            longest = max(setup.likely_rolls for setup in job.setups)
-            self.least = self._sample = max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
@@ -66,7 +40,7 @@ class GpuJob(Job):
         self._device.use()
         if (began := monotonic()) < self._check_due:
             return self._play(seed, start, stop, keep, check)
-        middle = min(stop, start + self._sample)
+        middle = min(stop, start + self.least)
         tally, columns = self._play(seed, start, middle, keep, check)
         right, right_columns = self._on_cpu.play(seed, start, middle, keep, check)
         wrong = [name for name in right if tally.get(name) != right[name]]
@@ -101,16 +75,23 @@ class GpuJob(Job):
         return self.moved.notices()
 
 
-def on_gpu(job: Job, keep: bool) -> tuple[Job, int]:
+def back_on_the_cpu(job: Job, reasons: Iterable[object]) -> tuple[Job, int]:
+    for reason in dict.fromkeys(reasons):
+        warnings.warn(on_the_cpu(str(reason)), RuntimeWarning, stacklevel=5)
+    return job, usable_cores()
+
+
+def on_gpu(job: SessionsJob) -> tuple[Job, int]:
     """Return the job to run, and how many threads to run it on."""
     (device := first_device()).use()
-    moved = GpuJob(device, job, keep)
-    engines: list[DeviceEngine] = getattr(moved.moved, "engines", [])
-    obstacles = [engine.obstacle for engine in engines]
-    if isinstance(job, RoundsJob) and job.mean_rolls > _MOST_ROLLS_PER_ROUND:
-        obstacles = [f"a round with these dice takes {job.mean_rolls:,.0f} rolls on average"]
-    if obstacles and all(obstacles):
-        for reason in dict.fromkeys(obstacles):
-            warnings.warn(on_the_cpu(str(reason)), RuntimeWarning, stacklevel=4)
-        return job, usable_cores()
-    return moved, 1
+    moved = copy.copy(job)
+    moved.processor = DeviceProcessor(device)
+    engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]
+    if all(obstacles := [engine.obstacle for engine in engines]):
+        return back_on_the_cpu(job, obstacles)
+    moved.engines = list(engines)
+    moved.batch = min(BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
+    checked = GpuJob(device, job, moved.play, job.piece)
+    longest = max(setup.likely_rolls for setup in job.setups)
+    checked.moved, checked.least = moved, max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
+    return checked, 1

@@ -14,7 +14,6 @@ from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled.lanes_kernel import CODE_OF_BYTE
 from crapsim._engine.compiled.totals import Outputs
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant
-from crapsim._engine.dice.sampler import make_sampler
 from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device, Launch, OnDevice
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
@@ -24,6 +23,7 @@ from crapsim._engine.tallies import SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
+from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Purpose, stream_key
 
 BATCH = 2**22  # sessions whose totals the device holds at once, at 80 bytes each

@@ -13,7 +13,6 @@ from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, aligned_zeros
 from crapsim._engine.choice import TableWork
-from crapsim._engine.dice.sampler import Sampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.packed import PackedTable
 from crapsim._engine.tables.postings import Uses
@@ -24,6 +23,7 @@ from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.part import RetraceNeeded, TrackedFields
 from crapsim._strategy.states.purity import StateMonitor
+from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import Key
 
 TABLE_BYTES = 250 * 10**6

@@ -1,7 +1,8 @@
 """Rolls that a caller holds in an array."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,32 +11,58 @@ from crapsim._base.checks import shown, whole
 from crapsim._table.dice.model import WAYS
 from crapsim._table.dice.streams import Faces
 
+_PIECE = 2**14  # rolls that are checked and copied while they are in the cache
 
-def as_dice(dice: ArrayLike) -> NDArray[np.uint8]:
-    """Check a caller's rolls: faces with shape (n, 2), or totals with shape (n,)."""
-    allowed = "dice must be faces with shape (n, 2) or totals with shape (n,)"
+
+def as_numbers(values: ArrayLike, allowed: str, has_shape: Callable[[Any], bool]) -> NDArray[Any]:
+    """Return an array of numbers whose shape passes a test. `allowed` begins each message."""
     try:
-        rolls = np.asarray(dice)
+        array = np.asarray(values)
     except ValueError:
         raise ValueError(f"{allowed}, not rows of different lengths") from None
-    if rolls.dtype.kind not in "iuf":
-        raise TypeError(f"{allowed}, not {shown(dice)}")
-    if rolls.ndim == 0 or rolls.shape[1:] not in ((), (2,)):
-        raise ValueError(f"{allowed}, not shape {rolls.shape}")
-    what, low, high = ("faces", 1, 6) if rolls.ndim == 2 else ("totals", 2, 12)
-    valid = (rolls >= low) & (rolls <= high)
-    if rolls.dtype.kind == "f":
-        valid &= rolls == np.floor(rolls)
-    if not valid.all():
-        row = int(np.argwhere(~valid)[0, 0])
-        raise ValueError(
-            f"dice[{row}] is {rolls[row].tolist()}; {what} are whole numbers from {low} to {high}"
-        )
-    return rolls.astype(np.uint8, copy=False)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{allowed}, not {shown(values)}")
+    if not has_shape(array.shape):
+        raise ValueError(f"{allowed}, not shape {array.shape}")
+    if np.ma.is_masked(values):
+        raise ValueError(f"{allowed}, with none of them masked")
+    return array
+
+
+def as_bytes(name: str, array: NDArray[Any], what: str, low: int, high: int) -> NDArray[np.uint8]:
+    """Copy whole numbers from `low` to `high`, or name the first row that has any other."""
+    found = np.empty(array.shape, np.uint8)
+    for start in range(0, len(array), _PIECE):
+        piece = array[start : start + _PIECE]
+        if piece.dtype.kind == "f" or not low <= piece.min() <= piece.max() <= high:
+            valid = (piece >= low) & (piece <= high) & (piece == np.floor(piece))
+            for row in np.argwhere(~valid)[:1, 0]:
+                raise ValueError(
+                    f"{name}[{start + row}] is {shown(piece[row].tolist())}; {what} are whole "
+                    f"numbers from {low} to {high}"
+                )
+        found[start : start + _PIECE] = piece
+    return found
+
+
+def as_dice(dice: ArrayLike) -> NDArray[np.uint8]:
+    """Check and copy a caller's rolls: faces with shape (n, 2), or totals with shape (n,)."""
+    allowed = "dice must be faces with shape (n, 2) or totals with shape (n,)"
+    rolls = as_numbers(dice, allowed, lambda shape: len(shape) == 1 or shape[1:] == (2,))
+    return as_bytes("dice", rolls, *(("faces", 1, 6) if rolls.ndim == 2 else ("totals", 2, 12)))
+
+
+def totals_of(dice: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    if dice.ndim == 1:
+        return dice
+    pairs = np.ascontiguousarray(dice).view(np.uint16)[
+        :, 0
+    ]  # NumPy is several times slower on columns of bytes
+    return (pairs + (pairs >> 8)).astype(np.uint8)
 
 
 def each_roll(dice: NDArray[np.uint8]) -> Iterator[Faces]:
-    """Yield checked rolls as the reference takes them: two faces, or a lone total."""
+    """Yield checked rolls as the reference takes them: their faces, or a lone total."""
     for start in range(0, len(dice), 4096):
         piece = dice[start : start + 4096]
         yield from map(tuple, piece.reshape(len(piece), -1).tolist())

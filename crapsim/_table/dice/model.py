@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
-from crapsim._table.dice.streams import PAIRS, Faces, Stream, throws
+from crapsim._table.dice.streams import PAIR_OF_BYTE, PAIRS, Faces, Stream, throws
 
 Chances = tuple[Fraction, ...]  # in the order of `PAIRS`
 
@@ -161,7 +161,9 @@ class Dice:
 
     def from_stream(self, stream: Stream, points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
         """Return the rolls of a walk or a session."""
-        return throws(iter(stream), 2) if self.fair else self.rolls(draws(stream), points)
+        return (
+            throws(iter(stream), PAIR_OF_BYTE) if self.fair else self.rolls(draws(stream), points)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {"point_on": self.point_on, "come_out": self.come_out}

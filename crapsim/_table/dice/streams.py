@@ -7,10 +7,12 @@ draws from NumPy's, and the two are tested against each other.
 
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cache
 from itertools import product
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 STREAM_FORMAT = 1
 
@@ -78,6 +80,12 @@ FACE_OF_BYTE: tuple[Faces, ...] = tuple(
 FACES_OF_BYTE = {1: FACE_OF_BYTE, 2: PAIR_OF_BYTE, 3: TRIPLE_OF_BYTE}
 
 
+@cache
+def face_of_byte(sides: int) -> tuple[Faces, ...]:
+    """Map bytes to the faces of one die of a variant, whose dice take a byte each."""
+    return tuple((byte % sides + 1,) if byte < 256 - 256 % sides else () for byte in range(256))
+
+
 def stream_key(seed: int, purpose: Purpose) -> Key:
     """Hash a seed into the three words from which all its streams start."""
     sequence = np.random.SeedSequence(seed, spawn_key=(STREAM_FORMAT, int(purpose)))
@@ -129,21 +137,27 @@ def locate(trial: int) -> tuple[int, int, int]:
     return block, lane, earlier
 
 
-def throws(source: Iterator[int], dice: int) -> Iterator[Faces]:
-    """Turn bytes into rolls of one, two or three dice."""
-    return filter(None, map(FACES_OF_BYTE[dice].__getitem__, source))
+def throws(source: Iterator[int], table: tuple[Faces, ...]) -> Iterator[Faces]:
+    """Turn bytes into rolls, by one of the tables above."""
+    return filter(None, map(table.__getitem__, source))
 
 
-def bulk(stream: Stream, n: int, dice: int) -> NDArray[np.uint8]:
+def as_array(table: tuple[Faces, ...], dtype: DTypeLike = np.uint8) -> NDArray[Any]:
+    """Return a table of rolls by byte as an array, with zeros for a byte that is no roll."""
+    return np.array([faces or (0,) * len(max(table)) for faces in table], dtype)
+
+
+def bulk(
+    stream: Stream, n: int, table: tuple[Faces, ...], dtype: DTypeLike = np.uint8
+) -> NDArray[Any]:
     """Return the stream's first `n` rolls, as `throws` would give them."""
-    table = FACES_OF_BYTE[dice]
-    is_roll = np.array([bool(faces) for faces in table])
-    faces = np.array([faces or (0,) * dice for faces in table], np.uint8)
-    rolls = np.empty((n, dice), np.uint8)
+    is_roll, faces = np.array([bool(faces) for faces in table]), as_array(table, dtype)
+    rolls = np.empty((n, faces.shape[1]), dtype)
     done = 0
     while done < n:
         raw = stream.take(min(8192, (n - done) // 4 + 1))
-        raw = raw[is_roll.take(raw)][: n - done]
-        rolls[done : done + len(raw)] = faces.take(raw, axis=0)
+        raw = raw.compress(is_roll.take(raw))[: n - done]
+        # No byte is out of range, and NumPy's check of that would copy the rolls.
+        faces.take(raw, axis=0, out=rolls[done : done + len(raw)], mode="clip")
         done += len(raw)
     return rolls

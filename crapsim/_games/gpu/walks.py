@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crapsim._engine.dice.sampler import make_sampler
-from crapsim._engine.games.jobs import WalksJob
-from crapsim._engine.gpu import automaton as a
-from crapsim._engine.gpu.automaton import Event
 from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
 from crapsim._engine.gpu.refill import TrialQueue, play_trials
 from crapsim._engine.gpu.tally import add_atomically
 from crapsim._engine.sums import Layout, Sums
+from crapsim._games.gpu import automaton as a
+from crapsim._games.gpu.automaton import Event
+from crapsim._games.jobs import WalksJob
 from crapsim._run.job import Columns
 from crapsim._run.tally import Tally
+from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Purpose, stream_key
 
 _SUMS = Layout(("games", "games_squared"), ("wins",))

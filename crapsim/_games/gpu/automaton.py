@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crapsim._compiler.codegen.values import Array, Value
 from crapsim._table.dice.streams import FACES_OF_BYTE, Faces
-from crapsim._table.games import play_round, play_three_dice
+from crapsim.reference import play_round, play_three_dice
 
 # An entry has a count of each event in its low bits, and the next state above them. Adding
 # entries adds their counts, which fit for this many steps.

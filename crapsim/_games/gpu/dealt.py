@@ -1,20 +1,20 @@
 """Rounds and three-dice games. A thread plays the eight lanes that share a stream."""
 
-from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from crapsim._compiler.codegen.values import Value
-from crapsim._engine.games.jobs import DealtJob, Kept, RoundsJob, round_tally
-from crapsim._engine.gpu import automaton as a
-from crapsim._engine.gpu.automaton import Event
 from crapsim._engine.gpu.builder import GpuKernel
 from crapsim._engine.gpu.device import Device
 from crapsim._engine.gpu.dice import KernelDice, dice_arguments
+from crapsim._games.gpu import automaton as a
+from crapsim._games.gpu.automaton import Event
+from crapsim._games.jobs import Check, DealtJob, Kept, PlayBlocks, RoundsJob, round_tally
 from crapsim._run.tally import Tally
 from crapsim._table.dice.streams import BLOCK, LANES, LANES_PER_STREAM, Key
-from crapsim._table.games import LAST_ROLL_COUNTED
+from crapsim._table.game_rules import LAST_ROLL_COUNTED
 
 _STREAMS = LANES // LANES_PER_STREAM  # in a block
 _ENDINGS = 2 * LAST_ROLL_COUNTED
@@ -80,26 +80,22 @@ def dealt_kernel(kind: str, fair: bool, keep: bool, by_roll: bool) -> GpuKernel:
     return k
 
 
-def counter(device: Device, job: DealtJob) -> Callable[..., Tally]:
-    """Return what does the work of the job's `count` on the device."""
-    by_roll, sampler = isinstance(job, RoundsJob) and job.by_roll, job.sampler
+def block_player(device: Device, job: DealtJob[Any]) -> PlayBlocks:
+    by_roll, sampler = job.by_roll, job.sampler
 
-    def count(key: Key, block: int, games: int, kept: Kept) -> Tally:
-        launch = device.loaded(
-            dealt_kernel, job.kind, not sampler.guide.size, kept is not None, by_roll
-        )
+    def play(key: Key, block: int, games: int, keep: bool, check: Check) -> tuple[Tally, Kept]:
+        launch = device.loaded(dealt_kernel, job.kind, not sampler.guide.size, keep, by_roll)
         counts = device.zeros(len(Event) + _ENDINGS * by_roll)
-        rows, table = (
-            device.zeros(0 if kept is None else kept.size, np.uint32),
-            device.send(a.automaton(job.kind)),
-        )
+        rows, table = device.zeros(3 * games * keep, np.uint32), device.send(a.automaton(job.kind))
         arguments = dice_arguments(device, key, sampler) | {"block": block, "games": games}
         launch(-(-games // BLOCK) * _STREAMS, table=table, counts=counts, kept=rows, **arguments)
         ended, used, wins, naturals, craps, *endings = device.fetch(counts).tolist()
-        if kept is not None:
-            kept[:] = device.fetch(rows).reshape(kept.shape)
+        kept: Kept = ()
+        if keep:
+            won, *others = device.fetch(rows).reshape(-1, 3).T
+            kept = won > 0, *others
         if isinstance(job, RoundsJob):
-            return round_tally(naturals, craps, wins - naturals, used, endings)
-        return {"wins": wins, "rolls": used - ended}  # a game's first byte draws its number
+            return round_tally(naturals, craps, wins - naturals, used, endings), kept
+        return {"wins": wins, "rolls": used - ended}, kept  # a game's first byte draws its number
 
-    return count
+    return play

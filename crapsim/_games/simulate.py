@@ -1,22 +1,50 @@
-"""Simulating the three small games."""
+"""Simulating the three games from a seed."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from crapsim._api.running import run
 from crapsim._base.files import PathLike
-from crapsim._engine.games.jobs import RoundsJob, ThreeDiceJob, WalksJob
-from crapsim._results.games import RoundsResult, ThreeDiceResult, WalksResult
-from crapsim._run.options import check_options
+from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._games.results import RoundsResult, ThreeDiceResult, WalksResult
+from crapsim._run import runner
+from crapsim._run.job import Columns, Record
+from crapsim._run.options import Options, check_options
+from crapsim._run.runner import Result
+from crapsim._run.workers import is_gpu
 from crapsim._table.dice.bias import BiasLike
 from crapsim._table.dice.seeds import Seed
+from crapsim._table.game_rules import (
+    CRAPS,
+    DICE,
+    MATCHES,
+    NATURALS,
+    SIDES,
+    TRIES,
+    check_round,
+    check_three_dice,
+)
+
+
+def _run(
+    job: GameJob[Any], options: Options, wrap: Callable[[Record, Columns | None], Result]
+) -> Result:
+    if not is_gpu(options.workers):
+        return runner.run(job, options, wrap)
+    from crapsim._games.gpu.job import game_on_gpu
+
+    moved, threads = game_on_gpu(job, options.keep)
+    return runner.run(moved, replace(options, workers=threads), wrap)
 
 
 def simulate_rounds(
     n: int | None = None,
     *,
+    naturals: Iterable[int] = NATURALS,
+    craps: Iterable[int] = CRAPS,
     by_roll: bool = False,
     bias: BiasLike = None,
     seed: Seed = None,
@@ -32,6 +60,9 @@ def simulate_rounds(
     ----------
     n : int
         The number of trials, up to 10**15. With `precision` it is an optional cap.
+    naturals, craps : list of int
+        The totals that win and lose on the first roll. Any other total is a point, so 7 must
+        be in one of them. Other totals than the usual ones cannot go with `bias`.
     by_roll : bool
         Also count the wins and losses by the roll on which they came.
     bias : Bias, optional
@@ -64,8 +95,8 @@ def simulate_rounds(
     >>> simulate_rounds(10**6, seed=1).win_rate.exact
     Fraction(244, 495)
     """
-    job = RoundsJob(bias, by_roll)
-    return run(
+    job = RoundsJob(bias, by_roll, check_round(naturals, craps, bias))
+    return _run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
         RoundsResult,
@@ -103,9 +134,14 @@ def simulate_walks(
     -------
     WalksResult
         `trials` has `won` and `games`.
+
+    Examples
+    --------
+    >>> simulate_walks(10**4, start=3, goal=10, p=0.5, seed=1).win_rate.exact
+    Fraction(3, 10)
     """
     job = WalksJob(start, goal, bet, p, bias)
-    return run(
+    return _run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
         WalksResult,
@@ -115,6 +151,10 @@ def simulate_walks(
 def simulate_three_dice(
     n: int | None = None,
     *,
+    dice: int = DICE,
+    sides: int = SIDES,
+    tries: int = TRIES,
+    matches: int = MATCHES,
     bias: BiasLike = None,
     seed: Seed = None,
     workers: Any = None,
@@ -127,8 +167,15 @@ def simulate_three_dice(
 
     Parameters
     ----------
+    dice, sides : int
+        The dice in a roll, and the sides of each, up to 100. The number is drawn from the sides.
+    tries : int
+        The most rolls in a game, up to 1,000.
+    matches : int
+        How many dice of one roll must show the number, at least.
     bias : Bias, optional
-        The weights of the `faces` of the three dice. The number is always drawn fairly.
+        The weights of the `faces` of the three dice, in the usual game only. The number is
+        always drawn fairly.
     n, seed, workers, progress, keep, precision, checkpoint
         As in `simulate_rounds`.
 
@@ -136,9 +183,14 @@ def simulate_three_dice(
     -------
     ThreeDiceResult
         `trials` has `won`, `rolls` and `number`.
+
+    Examples
+    --------
+    >>> simulate_three_dice(10**5, dice=1, tries=4, matches=1, seed=1).win_rate.exact
+    Fraction(671, 1296)
     """
-    job = ThreeDiceJob(bias)
-    return run(
+    job = ThreeDiceJob(bias, check_three_dice(dice, sides, tries, matches, bias))
+    return _run(
         job,
         check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
         ThreeDiceResult,

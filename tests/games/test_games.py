@@ -183,6 +183,6 @@ def test_a_replay_narrates_in_a_notebook():
 
 
 def test_rolls_of_another_type():
-    dice = crapsim.roll(10**5, seed=1, dtype=int)
-    assert np.array_equal(dice, crapsim.roll(10**5, seed=1)) and crapsim.roll(1).dtype == np.uint8
+    dice = crapsim.roll(10**5, seed=1, dtype="int8")
+    assert np.array_equal(dice, crapsim.roll(10**5, seed=1)) and dice.dtype == np.int8
     assert abs(dice[:, 0] - dice[:, 1]).mean() == pytest.approx(35 / 18, abs=Z * 1.44 / 316)

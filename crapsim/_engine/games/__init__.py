@@ -1,1 +1,0 @@
-"""Rounds, walks and three-dice games."""

@@ -1,0 +1,519 @@
+"""The kernels that play seeded games, at many tables side by side.
+
+They repeat two steps. `fill` makes a NumPy array of dice, with a row for each roll and a column
+for each table. A `resolve_...` function then plays those rows. Its loop over the columns works
+on bytes and has no branch, so LLVM turns it into vector instructions.
+
+A roll is a *code*: one signed byte of a random stream. The codes are in an order that lets a
+few comparisons find the total (see `_table/dice/streams.py`).
+
+LLVM gives no sign when it cannot vectorize a loop, so a test reads the compiled code. To pass it:
+
+- Keep the arrays in one NumPy record, so that LLVM knows where each of them lies.
+- Cast values back to 8 bits, and join conditions with `&` and `|`.
+- Switch code off by an argument that is None. numba then compiles that case without the code.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import int8, int32, int64, uint8, uint16, uint32, uint64
+from numpy.typing import NDArray
+
+from crapsim._base.jit import helper, kernel, loop
+from crapsim._table.dice.model import DRAW_BITS
+from crapsim._table.dice.sampler import GUIDE_BITS, RUN_BITS, UNSURE, Sampler
+from crapsim._table.dice.streams import (
+    BLOCK,
+    GAMES_PER_LANE,
+    GOLDEN,
+    LANES,
+    LANES_PER_STREAM,
+    MIXERS,
+    WARM_UP,
+    Key,
+)
+from crapsim._table.game_rules import LAST_ROLL_COUNTED
+
+Array = NDArray[Any]
+Tables = Any  # a record that `new_tables` makes
+
+# The dice of one pass fit in the processor's first cache, and a step's numbers in its registers.
+COLUMNS, ROWS, ROWS_PER_STEP = 128, 32, 4
+# Tables count in bytes. So they play in bursts of passes, and are added up between bursts.
+PASSES_PER_BURST, MOST_WALK_PASSES = 255 // ROWS, 127 // ROWS
+BURSTS_PER_CALL = 2000  # some milliseconds, after which Python can answer Ctrl-C
+COUNTS = 5  # kinds of event that a game may count, besides the rounds that end on each roll
+
+# The codes of 4 and 10 come first, taking turns. Then come 5 and 9, and so on. Codes past the
+# craps are no roll. Each of the 36 outcomes has seven codes.
+END_4_10, END_5_9, END_6_8, END_7, END_11, END_CRAPS = (
+    int8(7 * outcomes - 128) for outcomes in (6, 14, 24, 30, 32, 36)
+)
+# The first codes of three dice show a face twice, 16 codes for each face.
+END_DOUBLES, END_TRIPLES = int8(6 * 16 - 128), int8(216 - 128)
+USED, ENDED, WON = 1, 2, 4  # the bits of an event, which says what a code did
+NOT_IN_GUIDE = UNSURE << 8 | UNSURE
+
+
+def new_tables(streams: int, **fields: Any) -> Array:
+    """Return two records of zeros, with the given fields and with room for a pass of dice."""
+    rows = ROWS * COLUMNS // 8 // streams
+    layout = {
+        "words": (uint64, (rows, streams)),
+        **dict.fromkeys(("a", "b", "c", "counter"), (uint64, streams)),  # the generator's state
+        "both_codes": (uint16, ROWS * COLUMNS),
+        "later_codes": (int8, (ROWS, COLUMNS)),
+        **fields,
+    }
+    # Two more fields lie at offset 0, and show the bytes of `words` in other sizes.
+    views = {"codes": ((int8, (ROWS, COLUMNS)), 0), "draws": ((uint32, (rows, streams, 2)), 0)}
+    placed: Any = np.dtype(list(layout.items())).fields
+    record = np.dtype(placed | views)
+    raw = np.zeros(2 * record.itemsize + 64, uint8)
+    # A vector that lies across two cache lines is slow to load.
+    tables: Array = raw[-raw.ctypes.data % 64 :][: 2 * record.itemsize].view(record)
+    return tables
+
+
+# Dice
+
+
+@helper
+def mix(word: uint64) -> uint64:
+    word = (word ^ word >> uint64(30)) * uint64(MIXERS[0])
+    word = (word ^ word >> uint64(27)) * uint64(MIXERS[1])
+    return word ^ word >> uint64(31)
+
+
+@loop
+def fill(at: Tables, rows: int | int64) -> None:
+    """Draw so many rows of `words` from the generator SFC64, a stream to a column."""
+    for first in range(0, rows, ROWS_PER_STEP):
+        top = uint64(first) % uint64(len(at.words))
+        for stream in range(len(at.a)):
+            a, b, c, counter = at.a[stream], at.b[stream], at.c[stream], at.counter[stream]
+            for row in range(ROWS_PER_STEP):
+                at.words[top + uint64(row), stream] = word = a + b + counter
+                a, b, counter = b ^ b >> uint64(11), c + (c << uint64(3)), counter + uint64(1)
+                c = (c << uint64(24) | c >> uint64(40)) + word
+            at.a[stream], at.b[stream], at.c[stream], at.counter[stream] = a, b, c, counter
+
+
+@loop
+def open_streams(at: Tables, key: Key, first: int) -> None:
+    """Set the generator to the start of stream `first` and those after it."""
+    for stream in range(len(at.a)):
+        offset = uint64(first + stream) * uint64(GOLDEN)
+        at.a[stream], at.b[stream] = mix(key[0] + offset), mix(key[1] + offset)
+        at.c[stream], at.counter[stream] = mix(key[2] + offset), 1
+    fill(at, int64(WARM_UP))  # for a bare constant, numba would compile `fill` again
+
+
+@loop
+def search(sampler: Sampler, draw: uint32) -> uint16:
+    """Find by binary search what the sampler's guide would hold for a draw that it lacks."""
+    both = uint16(0)
+    for row in range(2):
+        run = uint64(0)
+        for bit in range(RUN_BITS - 1, -1, -1):
+            run += uint64(sampler.ends[row, run + uint64((1 << bit) - 1)] <= draw) << uint64(bit)
+        both |= uint16(sampler.byte_of[row, run] << 8 * row)
+    return both
+
+
+@loop
+def fill_unfairly(at: Tables, sampler: Sampler) -> None:
+    """Make a pass of codes from unfair dice, which take half a word for each roll.
+
+    A draw gets one code as the first of a game, and one in `later_codes` as any other.
+    """
+    rows, streams = at.words.shape
+    size = 2 * rows * streams
+    for quarter in range(4):
+        fill(at, rows)
+        found = at.both_codes[quarter * size :]
+        for line in range(2 * rows):
+            for stream in range(streams):
+                top = at.draws[line // 2, stream, line % 2] >> DRAW_BITS - GUIDE_BITS
+                found[line * streams + stream] = sampler.guide[uint64(top)]
+        # Few draws are not in the guide. Counting them first lets most groups be skipped.
+        for first in range(0, size, COLUMNS):
+            lacking, place = uint16(0), first
+            for offset in range(COLUMNS):
+                lacking = uint16(lacking + (found[uint64(first + offset)] == NOT_IN_GUIDE))
+            while lacking:
+                if found[uint64(place)] == NOT_IN_GUIDE:
+                    line, stream = divmod(place, streams)
+                    found[place] = search(sampler, at.draws[line // 2, stream, line % 2])
+                    lacking -= 1
+                place += 1
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            both = at.both_codes[row * COLUMNS + column]
+            at.codes[row, column], at.later_codes[row, column] = both, both >> 8
+
+
+@helper
+def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first: bool) -> Any:
+    """Read a code. Only unfair dice have a sampler, and may roll a game's first differently."""
+    code = at.codes[uint64(row), column]
+    if sampler is None:
+        return code
+    later = at.later_codes[uint64(row), column]
+    return code if is_first else later
+
+
+@kernel
+def look_up(raw: Array, table: Array, out: Array) -> int:
+    """Write what `table` has for each byte, leave out the zeros, and return how many remain."""
+    count = uint64(0)
+    for byte in raw:
+        out[count] = value = table[byte]
+        count += uint64(value != 0)
+    return int(count)
+
+
+@kernel
+def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> int:
+    """Turn one table's draws into codes. Return the point's tag after them, for the next call."""
+    tag = int8(point)
+    for i, draw in enumerate(draws):
+        both = sampler.guide[draw >> DRAW_BITS - GUIDE_BITS]
+        both = search(sampler, draw) if both == NOT_IN_GUIDE else both
+        coming_out = (tag == 0) & (sampler.points != 0)
+        codes[i] = code = int8(both >> 8 * (not coming_out))
+        if sampler.points:
+            tag = craps_roll(tag, code, True)[0]
+    return int(tag)
+
+
+# The rules
+
+
+@helper
+def craps_roll(point: Any, code: Any, may_begin: bool) -> tuple[Any, ...]:
+    """Play one roll of a round. `point` is a tag that stands for its number, or 0 if it is off.
+
+    Return the next point, and whether the roll began a round, was a natural, was craps, made
+    the point, sevened out, and counted as a roll at all.
+    """
+    is_box, is_roll = code < END_6_8, code < END_CRAPS
+    # The tags of box numbers are -8 to -3, and other rolls get -2 or -1, which match no point.
+    pair = int8(-int8(code < END_4_10) - int8(code < END_5_9) - int8(is_box))
+    tag = int8(int8(code | -2) + pair + pair)  # a code's last bit tells 4 from 10, and so on
+    is_on, coming_out = point != 0, (point == 0) & may_begin
+    began, sets_point, no_craps = coming_out & is_roll, coming_out & is_box, code < END_11
+    made, seven = tag == point, is_box ^ (code < END_7)
+    point = int8((int8(0) if made | seven else point) | (tag if sets_point else int8(0)))
+    natural, craps = coming_out & no_craps ^ sets_point, began & ~no_craps
+    return point, began, natural, craps, made, is_on & seven, is_roll & (is_on | may_begin)
+
+
+@helper
+def three_dice_roll(left: Any, number: Any, code: Any, may_begin: bool, tries: int8) -> Any:
+    """Draw a game's number if no tries are `left`, or else play one roll of three dice.
+
+    Return the tries left, the number, and whether the code began a game, won, and was a roll.
+    """
+    # A number is kept as the top four bits of the codes that show it twice.
+    between_games, face = left == 0, int8(code & 0x70 | -0x80)
+    began = between_games & may_begin & (face < END_DOUBLES)
+    rolled = ~between_games & (code < END_TRIPLES)
+    won = ~between_games & (int8(code & -0x10) == number)
+    left = int8((int8(0) if won else int8(left - rolled)) | (int8(tries) if began else int8(0)))
+    return left, face if between_games else number, began, won, rolled
+
+
+# Rounds and three-dice games. Each column is dealt a number of games to play.
+
+
+def dealt_tables(fair: bool) -> Array:
+    """Return the tables that `play_dealt` starts from."""
+    tables = new_tables(
+        streams := COLUMNS // LANES_PER_STREAM,
+        **dict.fromkeys(("state", "number"), (int8, COLUMNS)),  # the point, or the tries left
+        first_game=(int32, COLUMNS),
+        to_begin=(int32, COLUMNS),
+        quota=(uint8, COLUMNS),  # of games to begin in this burst
+        counts=(uint8, (COUNTS + 2 * LAST_ROLL_COUNTED, COLUMNS)),
+        events=(uint8, (ROWS, COLUMNS)),
+        # What `keep_games` and `count_by_roll` know of the game in play.
+        **dict.fromkeys(("game", "used"), (int64, COLUMNS)),
+        first_code=(int8, COLUMNS),
+        length=(uint8, COLUMNS),
+        dealt=int64,
+    )
+    # Which lane of the stream format a column plays. Unfair draws come out in another order.
+    lanes = np.arange(COLUMNS).reshape(streams, LANES_PER_STREAM).ravel("C" if fair else "F")
+    tables["first_game"] = lanes // LANES * BLOCK + lanes % LANES
+    return tables
+
+
+@loop
+def resolve_rounds(at: Tables, sampler: Sampler | None, careful: bool | None) -> None:
+    """Play a pass of rounds. Only a `careful` pass minds the quotas, and writes the events."""
+    counts = at.counts
+    for first in range(0, ROWS, ROWS_PER_STEP):
+        for column in range(COLUMNS):
+            point, begun, rolls = at.state[column], counts[0, column], counts[1, column]
+            naturals, craps_rolled, points_made = (
+                counts[2, column],
+                counts[3, column],
+                counts[4, column],
+            )
+            for step in range(ROWS_PER_STEP):
+                code = code_at(at, sampler, first + step, column, point == 0)
+                may_begin = careful is None or begun != at.quota[column]
+                point, began, natural, craps, made, out, rolled = craps_roll(point, code, may_begin)
+                begun, rolls = uint8(begun + began), uint8(rolls + rolled)
+                naturals, craps_rolled = uint8(naturals + natural), uint8(craps_rolled + craps)
+                points_made = uint8(points_made + made)
+                if careful is not None:
+                    won, lost = natural | made, craps | out
+                    event = USED * rolled | ENDED * (won | lost) | WON * won
+                    at.events[uint64(first + step), column] = event
+            at.state[column], counts[0, column], counts[1, column] = point, begun, rolls
+            counts[2, column], counts[3, column], counts[4, column] = (
+                naturals,
+                craps_rolled,
+                points_made,
+            )
+
+
+@loop
+def resolve_three_dice(
+    at: Tables, sampler: Sampler | None, careful: bool | None, tries: int8
+) -> None:
+    """Play a pass of three-dice games. `careful` is as in `resolve_rounds`."""
+    counts = at.counts
+    for first in range(0, ROWS, ROWS_PER_STEP):
+        for column in range(COLUMNS):
+            left, number = at.state[column], at.number[column]
+            begun, rolls, wins = counts[0, column], counts[1, column], counts[2, column]
+            for step in range(ROWS_PER_STEP):
+                code = code_at(at, sampler, first + step, column, left == 0)
+                may_begin = careful is None or begun != at.quota[column]
+                left, number, began, won, rolled = three_dice_roll(
+                    left, number, code, may_begin, tries
+                )
+                begun, rolls, wins = uint8(begun + began), uint8(rolls + rolled), uint8(wins + won)
+                if careful is not None:
+                    event = USED * (began | rolled) | ENDED * (rolled & (left == 0)) | WON * won
+                    at.events[uint64(first + step), column] = event
+            at.state[column], at.number[column] = left, number
+            counts[0, column], counts[1, column], counts[2, column] = begun, rolls, wins
+
+
+@loop
+def keep_games(at: Tables, kept: tuple[Array, ...]) -> None:
+    """Write down whether each game was won, how many codes it used, and the first of them."""
+    won, codes_used, first_codes = kept
+    for column in range(COLUMNS):
+        game, used, first = at.game[column], at.used[column], at.first_code[column]
+        for row in range(ROWS):
+            event, code = at.events[row, column], at.codes[row, column]
+            first ^= (first ^ code) & -int8(used == 0)
+            used += event & USED
+            slot = uint64((game + 1) * (event & USED))  # slot 0 takes what is not wanted
+            won[slot], codes_used[slot], first_codes[slot] = event >= WON, used, first
+            ended = event // ENDED & 1
+            game, used = game + LANES * ended, used * (1 - ended)
+        at.game[column], at.used[column], at.first_code[column] = game, used, first
+
+
+@loop
+def count_by_roll(at: Tables) -> None:
+    """Count the rounds that were lost and won on each roll. This overwrites the events."""
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            event = at.events[row, column]
+            length = min(uint8(at.length[column] + (event & USED)), uint8(LAST_ROLL_COUNTED))
+            ending = uint8(2 * length + (event >= WON))
+            at.events[row, column] = ending if event & ENDED else uint8(0)
+            at.length[column] = uint8(0) if event & ENDED else length
+    for kind in range(2 * LAST_ROLL_COUNTED):
+        for column in range(COLUMNS):
+            count = at.counts[COUNTS + kind, column]
+            for row in range(ROWS):
+                count = uint8(count + (at.events[row, column] == uint8(kind + 2)))
+            at.counts[COUNTS + kind, column] = count
+
+
+@helper
+def deal(at: Tables, key: Key, first_stream: int, games: int) -> None:
+    """Give the columns their next streams, and their shares of the games that remain."""
+    open_streams(at, key, first_stream + at.dealt // (LANES_PER_STREAM * GAMES_PER_LANE))
+    for column in range(COLUMNS):
+        at.game[column] = game = at.dealt + at.first_game[column]
+        at.to_begin[column] = max(0, min((games - game + LANES - 1) // LANES, GAMES_PER_LANE))
+    at.dealt += COLUMNS * GAMES_PER_LANE
+
+
+@kernel
+def play_dealt(
+    tables: Array,
+    key: Key,
+    first_stream: int,
+    games: int,
+    totals: Array,
+    tries: int8 | None,
+    sampler: Sampler | None,
+    by_roll: bool | None,
+    kept: tuple[Array, ...] | None,
+) -> bool:
+    """Play rounds, or three-dice games if `tries` is given. Call again while this returns True.
+
+    It adds to `totals` the games and the rolls. Then come the naturals, craps and points made,
+    or else the wins. With `by_roll`, the losses and the wins on each roll follow, in turn.
+    """
+    at = tables[0]
+    for _ in range(BURSTS_PER_CALL):
+        fewest, busy = 255, False
+        for column in range(COLUMNS):
+            at.quota[column] = quota = min(at.to_begin[column], 255)
+            fewest, busy = min(fewest, quota), busy | (quota != 0) | (at.state[column] != 0)
+        if not busy:
+            if at.dealt >= games:
+                return False
+            deal(at, key, first_stream, games)
+            continue
+        # While no column is near its last game, and only counts are wanted, passes can be plain.
+        is_plain = fewest == 255 and sampler is None and by_roll is None and kept is None
+        for _ in range(PASSES_PER_BURST):
+            if sampler is None:
+                fill(at, len(at.words))
+            if sampler is not None:
+                fill_unfairly(at, sampler)
+            if tries is None:
+                if is_plain:
+                    resolve_rounds(at, None, None)
+                else:
+                    resolve_rounds(at, sampler, True)
+            if tries is not None:
+                if is_plain:
+                    resolve_three_dice(at, None, None, tries)
+                else:
+                    resolve_three_dice(at, sampler, True, tries)
+            if kept is not None:
+                keep_games(at, kept)
+            if by_roll is not None:
+                count_by_roll(at)
+        for column in range(COLUMNS):
+            at.to_begin[column] -= at.counts[0, column]
+        for kind in range(len(totals)):
+            total = 0
+            for column in range(COLUMNS):
+                total += at.counts[kind, column]
+                at.counts[kind, column] = 0
+            totals[kind] += total
+    return True
+
+
+# Walks. Each has a stream of its own, and a column takes the next walk when its own has ended.
+
+
+def walk_tables() -> Array:
+    """Return the tables that `play_walks` starts from. The second holds streams not yet in use."""
+    return new_tables(
+        COLUMNS,
+        **dict.fromkeys(("walk", "balance", "games"), (int64, COLUMNS)),  # walks count from 1
+        **dict.fromkeys(("point", "origin", "limit", "wins", "losses", "free"), (int8, COLUMNS)),
+        begun=int64,
+        finished=int64,
+    )
+
+
+@loop
+def transpose(at: Tables) -> None:
+    """Give each stream a column of codes. A word holds eight of its rolls, side by side.
+
+    Eight words are a square of 8 by 8 bytes. Swapping halves, then quarters and then single
+    bytes between pairs of words transposes the square.
+    """
+    squares = COLUMNS // 8
+    for row in range(len(at.words)):
+        for square in range(squares):
+            for stage in range(3):
+                apart, bits = 4 >> stage, uint64(32 >> stage)
+                even = ~uint64(0) // ((uint64(1) << bits) + uint64(1))  # every other piece
+                for pair in range(4):
+                    i = (pair + (pair & -apart)) * squares + square
+                    x, y = at.words[row, i], at.words[row, i + apart * squares]
+                    at.words[row, i] = x & even | y << bits & ~even
+                    at.words[row, i + apart * squares] = x >> bits & even | y & ~even
+
+
+@loop
+def resolve_walks(at: Tables, sampler: Sampler | None) -> None:
+    """Play a pass of rounds in each walk that has not reached its goal or zero."""
+    for first in range(0, ROWS, ROWS_PER_STEP):
+        for column in range(COLUMNS):
+            point, wins, losses = at.point[column], at.wins[column], at.losses[column]
+            for step in range(ROWS_PER_STEP):
+                code = code_at(at, sampler, first + step, column, point == 0)
+                may_begin = int8(wins - losses) < at.limit[column]
+                point, _, natural, craps, made, out, _ = craps_roll(point, code, may_begin)
+                wins, losses = int8(wins + (natural | made)), int8(losses + (craps | out))
+            at.point[column], at.wins[column], at.losses[column] = point, wins, losses
+
+
+@kernel
+def play_walks(
+    tables: Array,
+    key: Key,
+    first: int,
+    start: int,
+    goal: int,
+    passes: int,
+    sampler: Sampler | None,
+    won: Array,
+    games: Array,
+) -> bool:
+    """Fill `won` and `games` for the walks from `first` on. Call again while this returns True.
+
+    Money is counted in bets, and a burst has so many `passes`.
+    """
+    at, opened = tables[0], tables[1]
+    for _ in range(BURSTS_PER_CALL):
+        # List the columns whose walks have ended, write those down, and begin the next walks.
+        free = 0
+        for column in range(COLUMNS):
+            at.free[uint64(free)] = column
+            free += int(uint64(at.balance[column] - 1) >= uint64(goal - 1))  # at 0 or the goal
+        for index in range(free):
+            place = uint64(at.free[index])
+            if at.walk[place]:
+                walk = uint64(at.walk[place] - 1)
+                won[walk], games[walk] = at.balance[place] == goal, at.games[place]
+                at.walk[place], at.finished = 0, at.finished + 1
+            if at.begun < len(won):
+                new, stream = uint64(at.begun % COLUMNS), place
+                if new == 0:
+                    open_streams(opened, key, first + at.begun)
+                if sampler is None:  # the stream that `transpose` moves to this column
+                    stream = place % uint64(8) * uint64(COLUMNS // 8) + place // uint64(8)
+                at.a[stream], at.b[stream] = opened.a[new], opened.b[new]
+                at.c[stream], at.counter[stream] = opened.c[new], opened.counter[new]
+                at.begun += 1
+                at.walk[place], at.balance[place], at.games[place] = at.begun, start, 0
+        if at.finished == len(won):
+            return False
+        # Wins less losses are counted in a byte, from an origin that makes "broke" come out as
+        # 127, the largest value. One comparison with `limit` then stops a walk at either end.
+        for column in range(COLUMNS):
+            down, up = min(at.balance[column], 127), min(goal - at.balance[column], 127)
+            at.origin[column] = at.wins[column] = int8(127 + down)
+            at.limit[column], at.losses[column] = int8(127 + down + up), 0
+        for _ in range(passes):
+            if sampler is None:
+                fill(at, len(at.words))
+                transpose(at)
+            if sampler is not None:
+                fill_unfairly(at, sampler)
+            resolve_walks(at, sampler)
+        for column in range(COLUMNS):
+            wins, losses = int8(at.wins[column] - at.origin[column]), at.losses[column]
+            at.balance[column] += wins - losses
+            at.games[column] += wins + losses
+    return True

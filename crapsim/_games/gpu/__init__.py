@@ -1,0 +1,1 @@
+"""The three games on a GPU."""

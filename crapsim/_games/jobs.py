@@ -1,0 +1,382 @@
+"""The three games as jobs for the runner: which kernel plays a range of trials, and its tally.
+
+The usual games run on the kernels in `bulk.py`. A variant rolls an array of dice for each batch
+of games, and hands it to `crapsim.kernels`. Kernels are imported late, as numba is slow to load.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import count, islice
+from typing import Any, Generic, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crapsim._base.checks import flag
+from crapsim._exact.games import three_dice_chances, walk_dice, walks
+from crapsim._exact.lengths import round_moments
+from crapsim._games import seeded
+from crapsim._games.seeded import Game
+from crapsim._run.job import Columns, Job, Settings
+from crapsim._run.tally import Tally, moments
+from crapsim._table.dice.arrays import totals_of
+from crapsim._table.dice.bias import BiasLike, as_data, as_fraction, bias_setting, one_die, two_dice
+from crapsim._table.dice.model import BOX_NUMBERS, FAIR_DIE
+from crapsim._table.dice.sampler import TOTAL_OF_BYTE, Sampler, make_sampler, throw_sampler
+from crapsim._table.dice.streams import (
+    BLOCK,
+    FACE_OF_BYTE,
+    LANES,
+    LANES_PER_STREAM,
+    Key,
+    Purpose,
+    Stream,
+    as_array,
+    face_of_byte,
+    stream_key,
+)
+from crapsim._table.game_rules import (
+    LAST_ROLL_COUNTED,
+    USUAL_ROUND,
+    USUAL_THREE_DICE,
+    RoundRules,
+    ThreeDiceRules,
+    as_settings,
+    check_walk,
+    rules_in,
+)
+from crapsim.reference import Round, ThreeDiceGame, Walk, play_walk
+
+Check = Callable[[], None]
+Kept = tuple[NDArray[Any], ...]  # whether each game was won, the bytes that it used, and the first
+# Plays so many games from the start of a block, and keeps them if asked to.
+PlayBlocks = Callable[[Key, int, int, bool, Check], tuple[Tally, Kept]]
+
+MAX_WALK_GAMES = 10**18
+_ROLLS_PER_CALL = 2**16
+_BURST_SCALE = 0.2  # the best number of passes in a burst, over the root of a walk's games
+_TOTAL_OF_BYTE = np.array(TOTAL_OF_BYTE, np.uint8)
+_POINT_OF_BYTE = _TOTAL_OF_BYTE * np.isin(_TOTAL_OF_BYTE, BOX_NUMBERS)
+_NUMBER_OF_BYTE = as_array(FACE_OF_BYTE).ravel()
+
+
+class GameJob(Job, Generic[Game]):
+    """One of the three games, which the kernels and the reference can each play."""
+
+    column_names: tuple[str, ...]
+
+    @classmethod
+    @abstractmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        """Make the job that a result's settings describe."""
+
+    @abstractmethod
+    def on_the_reference(self, seed: int, first: int) -> Iterator[Game]:
+        """Yield the games from number `first` on."""
+
+    @abstractmethod
+    def row(self, game: Game) -> tuple[int, ...]:
+        """Return what a run keeps of a game, in the order of `column_names`."""
+
+    @abstractmethod
+    def tally_of(self, columns: Columns) -> Tally:
+        """Count games that were kept."""
+
+    @abstractmethod
+    def _on_kernels(
+        self, seed: int, start: int, stop: int, keep: bool, check: Check
+    ) -> tuple[Tally, Columns]: ...
+
+    def columns_of(self, games: Iterable[Game]) -> Columns:
+        won, *others = np.array([*map(self.row, games)], np.int64).T
+        return dict(zip(self.column_names, (won > 0, *others), strict=True))
+
+    def play(
+        self, seed: int, start: int, stop: int, keep: bool, check: Check
+    ) -> tuple[Tally, Columns]:
+        import numba
+
+        if not numba.config.DISABLE_JIT:
+            return self._on_kernels(seed, start, stop, keep, check)
+        columns = self.columns_of(islice(self.on_the_reference(seed, start), stop - start))
+        return self.tally_of(columns), columns
+
+
+def _roll_array(stream: Stream, n: int, table: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return the first `n` values that a stream's bytes stand for. A zero stands for none."""
+    from crapsim._games.bulk import look_up
+
+    values, done = np.empty(n + 8, np.uint8), 0
+    while done < n:
+        done += look_up(stream.take((n - done) // 8 + 1), table, values[done:])
+    return values[:n]
+
+
+class DealtJob(GameJob[Game]):
+    """Rounds or three-dice games: dealt to the lanes of blocks, or as a variant, in batches."""
+
+    purpose: Purpose
+    mean_rolls: float
+    by_roll = False
+    grain = least = 4 * BLOCK  # which fill the kernel's columns
+    piece = 256 * BLOCK
+    trial_bytes = 17
+
+    def __init__(self, settings: Settings, batch: int | None) -> None:
+        super().__init__(settings)
+        self.is_variant = batch is not None
+        if batch:
+            self.grain = self.least = self.piece = batch
+
+    @property
+    @abstractmethod
+    def sampler(self) -> Sampler:
+        """The dice, as the kernels take them."""
+
+    @abstractmethod
+    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
+        """Do what `PlayBlocks` says, on the CPU."""
+
+    @abstractmethod
+    def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
+        """Turn what a kernel kept into a result's columns."""
+
+    @abstractmethod
+    def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
+        """Play the first `rolls` of a variant's batch, which should last for so many games."""
+
+    def _on_kernels(
+        self, seed: int, start: int, stop: int, keep: bool, check: Check
+    ) -> tuple[Tally, Columns]:
+        if not self.is_variant:
+            return self.in_blocks(self._play_blocks, seed, start, stop, keep, check)
+        key, (batch, before) = stream_key(seed, self.purpose), divmod(start, self.grain)
+        games = before + stop - start
+        rolls = math.ceil(self.mean_rolls * (games + 4 * math.sqrt(games)))
+        while len((played := self._play_batch(key, batch, games, rolls))[0]) < games:
+            rolls *= 2
+        columns = {k: x[before:games] for k, x in zip(self.column_names, played, strict=True)}
+        return self.tally_of(columns), columns
+
+    def in_blocks(
+        self, play: PlayBlocks, seed: int, start: int, stop: int, keep: bool, check: Check
+    ) -> tuple[Tally, Columns]:
+        key, (block, before) = stream_key(seed, self.purpose), divmod(start, BLOCK)
+        tally, kept = play(key, block, before + stop - start, keep, check)
+        if before:  # a block is played from its beginning, so take off what is not ours
+            earlier, _ = play(key, block, before, False, check)
+            tally = {name: total - earlier[name] for name, total in tally.items()}
+        return tally, self._name_columns(*(x[before:] for x in kept)) if keep else {}
+
+    def _counts(
+        self, key: Key, block: int, games: int, keep: bool, check: Check, tries: np.int8 | None
+    ) -> tuple[list[int], Kept]:
+        from crapsim._games import bulk
+
+        sampler = self.sampler if self.sampler.rows else None
+        tables = bulk.dealt_tables(fair=sampler is None)
+        totals = np.zeros(bulk.COUNTS + 2 * LAST_ROLL_COUNTED * self.by_roll, np.int64)
+        kept = tuple(np.empty(games + 1, kind) for kind in (bool, np.int32, np.uint8) if keep)
+        stream, options = block * LANES // LANES_PER_STREAM, (self.by_roll or None, kept or None)
+        while bulk.play_dealt(tables, key, stream, games, totals, tries, sampler, *options):
+            check()
+        return totals.tolist(), tuple(column[1:] for column in kept)
+
+
+def round_tally(
+    naturals: int, craps: int, made: int, rolls: int, by_roll: Sequence[int] = ()
+) -> Tally:
+    """`by_roll` has the losses and the wins on each roll, in turn."""
+    return {
+        "wins": naturals + made,
+        "first_roll_wins": naturals,
+        "first_roll_losses": craps,
+        "rolls": rolls,
+        **{f"{('losses', 'wins')[i % 2]}_on_{i // 2 + 1}": x for i, x in enumerate(by_roll)},
+    }
+
+
+class RoundsJob(DealtJob[Round]):
+    kind = "rounds"
+    purpose = Purpose.ROUNDS
+    column_names = ("won", "rolls", "point")
+
+    def __init__(
+        self, bias: BiasLike = None, by_roll: bool = False, rules: RoundRules = USUAL_ROUND
+    ) -> None:
+        self.dice, self.by_roll, self.rules = two_dice(bias), flag("by_roll", by_roll), rules
+        self.mean_rolls = float(round_moments(self.dice, None, rules)[0])
+        if not self.dice.fair:  # a GPU cannot be interrupted in a piece, and these may be long
+            self.piece = self.grain * max(1, int(25 / self.mean_rolls))
+        settings = bias_setting(bias) | ({"by_roll": True} if by_roll else {}) | as_settings(rules)
+        super().__init__(settings, None if rules == USUAL_ROUND else seeded.ROUNDS_PER_BATCH)
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        by_roll = settings.get("by_roll", False)
+        return cls(settings.get("bias"), by_roll, rules_in(settings, RoundRules))
+
+    @property
+    def sampler(self) -> Sampler:
+        return make_sampler(self.dice)
+
+    def on_the_reference(self, seed: int, first: int) -> Iterator[Round]:
+        return seeded.rounds(seed, first, self.dice, self.rules)
+
+    def row(self, game: Round) -> tuple[int, ...]:
+        return game.won, len(game.rolls), game.point or 0
+
+    def tally_of(self, columns: Columns) -> Tally:
+        won, rolls = columns["won"], columns["rolls"]
+        at_once = rolls == 1
+        wins, short, naturals = (int(np.count_nonzero(x)) for x in (won, at_once, won & at_once))
+        by_roll = []
+        if self.by_roll:
+            endings = 2 * np.minimum(rolls, LAST_ROLL_COUNTED) - 2 + won
+            by_roll = np.bincount(endings, minlength=2 * LAST_ROLL_COUNTED).tolist()
+        return round_tally(naturals, short - naturals, wins - naturals, int(rolls.sum()), by_roll)
+
+    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
+        counts, kept = self._counts(key, block, games, keep, check, None)
+        _, rolls, naturals, craps, made, *by_roll = counts
+        return round_tally(naturals, craps, made, rolls, by_roll), kept
+
+    def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
+        return {"won": won, "rolls": used, "point": _POINT_OF_BYTE.take(first)}
+
+    def resolve(self, dice: NDArray[np.uint8]) -> Sequence[NDArray[Any]]:
+        """Play given rolls, a piece at a time.
+
+        NumPy gets large arrays from the system in far fewer page faults than numba does, so
+        copying each piece's rounds into such arrays takes less time than one long call.
+        """
+        from crapsim import kernels
+
+        naturals, craps = (np.array(each, np.int64) for each in self.rules)
+        columns = [np.empty(len(dice), kind) for kind in (bool, np.int64, np.int64)]
+        used = finished = end = 0
+        while end < len(dice):
+            end += max(_ROLLS_PER_CALL, end - used)  # an unfinished round is played again
+            piece = kernels.rounds(totals_of(dice[used:end]), naturals, craps)
+            for column, values in zip(columns, piece, strict=True):
+                column[finished : finished + len(values)] = values
+            used, finished = used + int(piece[1].sum()), finished + len(piece[1])
+        return [column[:finished] for column in columns]
+
+    def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
+        return self.resolve(_roll_array(Stream(key, batch), rolls, _TOTAL_OF_BYTE))
+
+
+class ThreeDiceJob(DealtJob[ThreeDiceGame]):
+    kind = "three-dice"
+    purpose = Purpose.THREE_DICE
+    column_names = ("won", "rolls", "number")
+
+    def __init__(self, bias: BiasLike = None, rules: ThreeDiceRules = USUAL_THREE_DICE) -> None:
+        self.die, self.rules = one_die(bias), rules
+        self.mean_rolls = float(three_dice_chances(self.die, rules).mean_rolls)
+        if self.die != FAIR_DIE:
+            self.piece = 16 * BLOCK
+        batch = None if rules == USUAL_THREE_DICE else seeded.games_per_batch(rules)
+        super().__init__(bias_setting(bias) | as_settings(rules), batch)
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        return cls(settings.get("bias"), rules_in(settings, ThreeDiceRules))
+
+    @property
+    def sampler(self) -> Sampler:
+        return throw_sampler(self.die, 3)
+
+    def on_the_reference(self, seed: int, first: int) -> Iterator[ThreeDiceGame]:
+        return seeded.three_dice_games(seed, first, self.die, self.rules)
+
+    def row(self, game: ThreeDiceGame) -> tuple[int, ...]:
+        return game.won, len(game.rolls), game.number
+
+    def tally_of(self, columns: Columns) -> Tally:
+        return {"wins": int(np.count_nonzero(columns["won"])), "rolls": int(columns["rolls"].sum())}
+
+    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
+        counts, kept = self._counts(key, block, games, keep, check, np.int8(self.rules.tries))
+        return {"wins": counts[2], "rolls": counts[1]}, kept
+
+    def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
+        return {"won": won, "rolls": used - 1, "number": _NUMBER_OF_BYTE.take(first)}
+
+    def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
+        from crapsim import kernels
+
+        dice, sides, tries, matches = self.rules
+        table = _faces_by_byte(sides)
+        numbers = _roll_array(Stream(key, 2 * batch), games, table)
+        faces = _roll_array(Stream(key, 2 * batch + 1), rolls * dice, table)
+        return *kernels.three_dice(faces.reshape(rolls, dice), numbers, tries, matches), numbers
+
+
+@cache
+def _faces_by_byte(sides: int) -> NDArray[np.uint8]:
+    return as_array(face_of_byte(sides)).ravel()
+
+
+class WalksJob(GameJob[Walk]):
+    kind = "walks"
+    column_names = ("won", "games")
+    least = 512
+    trial_bytes = 9
+
+    def __init__(
+        self, start: object, goal: object, bet: object, p: object = None, bias: BiasLike = None
+    ) -> None:
+        self.start, self.goal, self.bet = check_walk(start, goal, bet)
+        self.dice = walk_dice(p, bias)
+        chance = {} if p is None else {"p": as_data(as_fraction("p", p))}
+        money = {"start": self.start, "goal": self.goal, "bet": self.bet}
+        super().__init__(money | chance | bias_setting(bias))
+        self.exact = walks(**self.settings)
+        self.mean_games = float(self.exact.mean_games)
+        self.max_trials = min(Job.max_trials, int(MAX_WALK_GAMES / self.mean_games))
+        if not self.max_trials:
+            raise ValueError(
+                f"one such walk lasts about {self.mean_games:.0e} games, and the limit of a run "
+                f"is {MAX_WALK_GAMES:.0e}; raise the bet"
+            )
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        money = settings["start"], settings["goal"], settings["bet"]
+        return cls(*money, settings.get("p"), settings.get("bias"))
+
+    @property
+    def in_bets(self) -> dict[str, int]:
+        """The start and the goal, as the kernels count them."""
+        return {"start": self.start // self.bet, "goal": self.goal // self.bet}
+
+    def on_the_reference(self, seed: int, first: int) -> Iterator[Walk]:
+        for index in count(first):
+            rolls = seeded.walk_rolls(seed, index, self.dice)
+            yield play_walk(rolls, self.start, self.goal, self.bet)
+
+    def row(self, game: Walk) -> tuple[int, ...]:
+        return game.won, game.games
+
+    def tally_of(self, columns: Columns) -> Tally:
+        return {"wins": int(np.count_nonzero(columns["won"]))} | moments("games", columns["games"])
+
+    def _on_kernels(
+        self, seed: int, start: int, stop: int, keep: bool, check: Check
+    ) -> tuple[Tally, Columns]:
+        from crapsim._games import bulk
+
+        won, games = np.empty(stop - start, bool), np.empty(stop - start, np.int64)
+        tables, key, money = bulk.walk_tables(), stream_key(seed, Purpose.WALKS), self.in_bets
+        sampler = None if self.dice.fair else make_sampler(self.dice)
+        # A long burst spares work between bursts, but leaves a column idle once its walk has ended.
+        passes = min(bulk.MOST_WALK_PASSES, math.ceil(_BURST_SCALE * math.sqrt(self.mean_games)))
+        while bulk.play_walks(
+            tables, key, start, money["start"], money["goal"], passes, sampler, won, games
+        ):
+            check()
+        return self.tally_of(columns := {"won": won, "games": games}), columns

@@ -1,0 +1,106 @@
+"""The numbers that define the three games, and the checks of a caller's own."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from crapsim._base.checks import shown, whole
+from crapsim._table.dice.model import WAYS
+
+NATURALS, CRAPS = (7, 11), (2, 3, 12)
+DICE, SIDES, TRIES, MATCHES = 3, 6, 5, 2
+MAX_DICE, MAX_SIDES, MAX_TRIES, MAX_WALK = 100, 100, 1000, 10**12
+LAST_ROLL_COUNTED = 21  # longer rounds are counted with those of this length
+
+
+class RoundRules(NamedTuple):
+    """The totals that win and lose on a round's first roll."""
+
+    naturals: tuple[int, ...] = NATURALS
+    craps: tuple[int, ...] = CRAPS
+
+    @property
+    def points(self) -> tuple[int, ...]:
+        return tuple(total for total in sorted(WAYS) if total not in self.naturals + self.craps)
+
+
+class ThreeDiceRules(NamedTuple):
+    """A game is won by a roll, among its `tries`, in which `matches` dice show the number."""
+
+    dice: int = DICE
+    sides: int = SIDES
+    tries: int = TRIES
+    matches: int = MATCHES
+
+
+USUAL_ROUND, USUAL_THREE_DICE = RoundRules(), ThreeDiceRules()
+GameRules = TypeVar("GameRules", RoundRules, ThreeDiceRules)
+
+
+def as_settings(rules: RoundRules | ThreeDiceRules) -> dict[str, Any]:
+    """Return what differs from the usual game, as plain data."""
+    changed = {k: v for k, v in rules._asdict().items() if v != rules._field_defaults[k]}
+    return {name: list(x) if isinstance(x, tuple) else x for name, x in changed.items()}
+
+
+def rules_in(settings: Mapping[str, Any], kind: type[GameRules]) -> GameRules:
+    """Undo `as_settings`."""
+    given = {name: settings[name] for name in kind._fields if name in settings}
+    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
+    return kind(**fields)
+
+
+def _without_bias(rules: GameRules, bias: object) -> GameRules:
+    if bias is not None and (changed := as_settings(rules)):
+        raise ValueError(
+            f"a game with other {' and '.join(changed)} is played with fair dice only; "
+            "leave out bias"
+        )
+    return rules
+
+
+def _totals(name: str, totals: object) -> tuple[int, ...]:
+    if not isinstance(totals, Iterable) or isinstance(totals, str | bytes):
+        raise TypeError(f"{name} must be a list of totals, such as [7, 11], not {shown(totals)}")
+    return tuple(sorted({whole(f"a total in {name}", total, 2, 12) for total in totals}))
+
+
+def check_round(naturals: object, craps: object, bias: object = None) -> RoundRules:
+    rules = RoundRules(_totals("naturals", naturals), _totals("craps", craps))
+    for total in sorted({*rules.naturals} & {*rules.craps}):
+        raise ValueError(
+            f"{total} is in both naturals {rules.naturals} and craps {rules.craps}; "
+            "leave it out of one"
+        )
+    if 7 in rules.points:
+        raise ValueError("7 cannot be a point, since a 7 ends a point; put it in naturals or craps")
+    return _without_bias(rules, bias)
+
+
+def check_three_dice(
+    dice: object, sides: object, tries: object, matches: object, bias: object = None
+) -> ThreeDiceRules:
+    rules = ThreeDiceRules(
+        whole("dice", dice, 1, MAX_DICE),
+        whole("sides", sides, 1, MAX_SIDES),
+        whole("tries", tries, 1, MAX_TRIES),
+        whole("matches", matches, 1, MAX_DICE),
+    )
+    if rules.matches > rules.dice:
+        raise ValueError(
+            f"matches is {rules.matches}, so no roll of {rules.dice} "
+            f"{'die' if rules.dice == 1 else 'dice'} could win; lower matches, or roll more dice"
+        )
+    return _without_bias(rules, bias)
+
+
+def check_walk(
+    start: object, goal: object, bet: object, may_be_over: bool = False
+) -> tuple[int, int, int]:
+    """Return the start, the goal and the bet. A walk that `may_be_over` can start at either end."""
+    stake, gap = whole("bet", bet, 1, MAX_WALK), 0 if may_be_over else 1
+    first = whole("start", start, gap, MAX_WALK)
+    last = 2 * first if goal is None else whole("goal", goal, max(1, first + gap), 2 * MAX_WALK)
+    for name, value in (("start", first), ("goal", last)):
+        if value % stake:
+            raise ValueError(f"{name} must be a multiple of the bet ({stake}), not {value}")
+    return first, last, stake
