@@ -164,7 +164,7 @@ def test_the_kernels_with_bounds_checks(tmp_path):
         "tests/engine/test_kernels.py",
         "tests/games/test_kernels.py",
         "-k",
-        "not generic and not avx512",  # which write to the same places as the others
+        "not generic and not avx512 and not pauses",  # which write to the same places as the others
     ]
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 

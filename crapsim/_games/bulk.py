@@ -118,7 +118,7 @@ def search(sampler: Sampler, draw: uint32) -> uint16:
         run = uint64(0)
         for bit in range(RUN_BITS - 1, -1, -1):
             run += uint64(sampler.ends[row, run + uint64((1 << bit) - 1)] <= draw) << uint64(bit)
-        both |= uint16(sampler.byte_of[row, run] << 8 * row)
+        both |= uint16(uint16(sampler.byte_of[row, run]) << 8 * row)
     return both
 
 

@@ -185,7 +185,9 @@ def _symmetric(centre: float, stderr: float, trials: int | None, level: float) -
 def rate(hits: int, n: int, exact: Exact = None) -> Estimate:
     if not n:
         return Estimate(math.nan, math.nan, exact, partial(_symmetric, 0, math.nan, None))
-    spread = math.sqrt(max(0.0, float(exact or 0) * float(1 - (exact or 0))) / n)
+    top, bottom = exact.as_integer_ratio() if isinstance(exact, Fraction) else (exact or 0, 1)
+    # A product of long fractions would take seconds to reduce to its lowest terms.
+    spread = math.sqrt(max(0.0, top * (bottom - top) / bottom**2) / n)
     return Estimate(
         hits / n, math.sqrt(hits * (n - hits) / n**3), exact, partial(wilson, hits, n), spread
     )
