@@ -157,9 +157,8 @@ def _start_up(roots: list[Path], turns: int) -> None:
     columns = [f"{x}, {y}" for x in ("Commit", "Working tree") for y in ("first run", "later")]
     show("Seconds for a command, from an empty cache", ["Command", *columns], rows)
     empty = partial(_python, ROOT, "-c", "import numba; numba.njit(lambda: 1)()")
-    print(
-        f"\nLoading numba and compiling nothing takes {min(timed(empty)[0] for _ in range(turns)):.2f}."
-    )
+    seconds = min(timed(empty)[0] for _ in range(turns))
+    print(f"\nLoading numba and compiling an empty function takes {seconds:.2f}.")
 
 
 GROUPS: dict[str, Callable[[list[Path], int], None]] = {

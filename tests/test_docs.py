@@ -64,7 +64,7 @@ def test_the_examples_pass_mypy_as_a_users_code(tmp_path):
     for page in PAGES:
         (tmp_path / f"page_{page.stem.replace('-', '_')}.py").write_text(as_program(page), "utf-8")
     programs = [*tmp_path.glob("*.py"), ROOT / "docs" / "example.py"]
-    options = "--config-file= --check-untyped-defs --follow-imports=silent --cache-dir".split()
+    options = ["--config-file=", "--check-untyped-defs", "--follow-imports=silent", "--cache-dir"]
     arguments = *options, ROOT / ".mypy_cache" / "examples", *programs
     env = {"MYPYPATH": str(ROOT)}
     assert "Success" in finish(start_python("-m", "mypy", *arguments, env=env, cwd=tmp_path))

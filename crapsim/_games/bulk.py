@@ -16,6 +16,7 @@ LLVM gives no sign when it cannot vectorize a loop, so a test reads the compiled
 
 from typing import Any
 
+import numba
 import numpy as np
 from numpy import int8, int32, int64, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
@@ -53,6 +54,8 @@ END_4_10, END_5_9, END_6_8, END_7, END_11, END_CRAPS = (
 # The first codes of three dice show a face twice, 16 codes for each face.
 END_DOUBLES, END_TRIPLES = int8(6 * 16 - 128), int8(216 - 128)
 USED, ENDED, WON = 1, 2, 4  # the bits of an event, which says what a code did
+# What is kept of a game: its last event, its first code, and how many codes it used.
+KEPT = np.dtype([("event", uint8), ("first", uint8), ("used", int32)], align=True)
 NOT_IN_GUIDE = UNSURE << 8 | UNSURE
 
 
@@ -110,50 +113,6 @@ def open_streams(at: Tables, key: Key, first: int) -> None:
     fill(at, int64(WARM_UP))  # for a bare constant, numba would compile `fill` again
 
 
-@loop
-def search(sampler: Sampler, draw: uint32) -> uint16:
-    """Find by binary search what the sampler's guide would hold for a draw that it lacks."""
-    both = uint16(0)
-    for row in range(2):
-        run = uint64(0)
-        for bit in range(RUN_BITS - 1, -1, -1):
-            run += uint64(sampler.ends[row, run + uint64((1 << bit) - 1)] <= draw) << uint64(bit)
-        both |= uint16(uint16(sampler.byte_of[row, run]) << 8 * row)
-    return both
-
-
-@loop
-def fill_unfairly(at: Tables, sampler: Sampler) -> None:
-    """Make a pass of codes from unfair dice, which take half a word for each roll.
-
-    A draw gets one code as the first of a game, and one in `later_codes` as any other.
-    """
-    rows, streams = at.words.shape
-    size = 2 * rows * streams
-    for quarter in range(4):
-        fill(at, rows)
-        found = at.both_codes[quarter * size :]
-        for line in range(2 * rows):
-            for stream in range(streams):
-                top = at.draws[line // 2, stream, line % 2] >> DRAW_BITS - GUIDE_BITS
-                found[line * streams + stream] = sampler.guide[uint64(top)]
-        # Few draws are not in the guide. Counting them first lets most groups be skipped.
-        for first in range(0, size, COLUMNS):
-            lacking, place = uint16(0), first
-            for offset in range(COLUMNS):
-                lacking = uint16(lacking + (found[uint64(first + offset)] == NOT_IN_GUIDE))
-            while lacking:
-                if found[uint64(place)] == NOT_IN_GUIDE:
-                    line, stream = divmod(place, streams)
-                    found[place] = search(sampler, at.draws[line // 2, stream, line % 2])
-                    lacking -= 1
-                place += 1
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            both = at.both_codes[row * COLUMNS + column]
-            at.codes[row, column], at.later_codes[row, column] = both, both >> 8
-
-
 @helper
 def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first: bool) -> Any:
     """Read a code. Only unfair dice have a sampler, and may roll a game's first differently."""
@@ -164,30 +123,6 @@ def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first
     return code if is_first else later
 
 
-@kernel
-def look_up(raw: Array, table: Array, out: Array) -> int:
-    """Write what `table` has for each byte, leave out the zeros, and return how many remain."""
-    count = uint64(0)
-    for byte in raw:
-        out[count] = value = table[byte]
-        count += uint64(value != 0)
-    return int(count)
-
-
-@kernel
-def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> int:
-    """Turn one table's draws into codes. Return the point's tag after them, for the next call."""
-    tag = int8(point)
-    for i, draw in enumerate(draws):
-        both = sampler.guide[draw >> DRAW_BITS - GUIDE_BITS]
-        both = search(sampler, draw) if both == NOT_IN_GUIDE else both
-        coming_out = (tag == 0) & (sampler.points != 0)
-        codes[i] = code = int8(both >> 8 * (not coming_out))
-        if sampler.points:
-            tag = craps_roll(tag, code, True)[0]
-    return int(tag)
-
-
 # The rules
 
 
@@ -195,19 +130,20 @@ def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> i
 def craps_roll(point: Any, code: Any, may_begin: bool) -> tuple[Any, ...]:
     """Play one roll of a round. `point` is a tag that stands for its number, or 0 if it is off.
 
-    Return the next point, and whether the roll began a round, was a natural, was craps, made
-    the point, sevened out, and counted as a roll at all.
+    Return the next point, whether the roll won and lost, and the five events that are counted.
     """
     is_box, is_roll = code < END_6_8, code < END_CRAPS
     # The tags of box numbers are -8 to -3, and other rolls get -2 or -1, which match no point.
     pair = int8(-int8(code < END_4_10) - int8(code < END_5_9) - int8(is_box))
     tag = int8(int8(code | -2) + pair + pair)  # a code's last bit tells 4 from 10, and so on
     is_on, coming_out = point != 0, (point == 0) & may_begin
-    began, sets_point, no_craps = coming_out & is_roll, coming_out & is_box, code < END_11
     made, seven = tag == point, is_box ^ (code < END_7)
+    # Naturals and craps follow from these three by subtraction, which is left until the end.
+    began, no_craps = coming_out & is_roll, coming_out & (code < END_11)
+    sets_point = coming_out & is_box
+    won, lost = (no_craps ^ sets_point) | made, (began ^ no_craps) | (is_on & seven)
     point = int8((int8(0) if made | seven else point) | (tag if sets_point else int8(0)))
-    natural, craps = coming_out & no_craps ^ sets_point, began & ~no_craps
-    return point, began, natural, craps, made, is_on & seven, is_roll & (is_on | may_begin)
+    return point, won, lost, (began, is_roll & (is_on | may_begin), no_craps, sets_point, made)
 
 
 @helper
@@ -233,52 +169,50 @@ def dealt_tables(fair: bool) -> Array:
     tables = new_tables(
         streams := COLUMNS // LANES_PER_STREAM,
         **dict.fromkeys(("state", "number"), (int8, COLUMNS)),  # the point, or the tries left
-        first_game=(int32, COLUMNS),
+        lane=(int32, COLUMNS),
         to_begin=(int32, COLUMNS),
         quota=(uint8, COLUMNS),  # of games to begin in this burst
         counts=(uint8, (COUNTS + 2 * LAST_ROLL_COUNTED, COLUMNS)),
         events=(uint8, (ROWS, COLUMNS)),
         # What `keep_games` and `count_by_roll` know of the game in play.
-        **dict.fromkeys(("game", "used"), (int64, COLUMNS)),
-        first_code=(int8, COLUMNS),
+        **dict.fromkeys(("finished", "word"), (int64, COLUMNS)),
+        notes=(int64, (ROWS, COLUMNS + 8)),  # longer rows do not compete for lines of the cache
         length=(uint8, COLUMNS),
-        dealt=int64,
+        lanes_dealt=int64,
     )
     # Which lane of the stream format a column plays. Unfair draws come out in another order.
-    lanes = np.arange(COLUMNS).reshape(streams, LANES_PER_STREAM).ravel("C" if fair else "F")
-    tables["first_game"] = lanes // LANES * BLOCK + lanes % LANES
+    tables["lane"] = np.arange(COLUMNS).reshape(streams, -1).ravel("C" if fair else "F")
     return tables
 
 
 @loop
 def resolve_rounds(at: Tables, sampler: Sampler | None, careful: bool | None) -> None:
-    """Play a pass of rounds. Only a `careful` pass minds the quotas, and writes the events."""
+    """Play a pass of rounds.
+
+    Only a `careful` pass minds the quotas. It also writes the `events`, and clears each code
+    that did not begin a game.
+    """
     counts = at.counts
     for first in range(0, ROWS, ROWS_PER_STEP):
         for column in range(COLUMNS):
             point, begun, rolls = at.state[column], counts[0, column], counts[1, column]
-            naturals, craps_rolled, points_made = (
-                counts[2, column],
-                counts[3, column],
-                counts[4, column],
-            )
+            not_craps, points_set = counts[2, column], counts[3, column]
+            points_made = counts[4, column]
             for step in range(ROWS_PER_STEP):
                 code = code_at(at, sampler, first + step, column, point == 0)
-                may_begin = careful is None or begun != at.quota[column]
-                point, began, natural, craps, made, out, rolled = craps_roll(point, code, may_begin)
+                may_begin = (careful is None) | (begun != at.quota[column])
+                point, won, lost, counted = craps_roll(point, code, may_begin)
+                began, rolled, no_craps, sets_point, made = counted
                 begun, rolls = uint8(begun + began), uint8(rolls + rolled)
-                naturals, craps_rolled = uint8(naturals + natural), uint8(craps_rolled + craps)
+                not_craps, points_set = uint8(not_craps + no_craps), uint8(points_set + sets_point)
                 points_made = uint8(points_made + made)
                 if careful is not None:
-                    won, lost = natural | made, craps | out
                     event = USED * rolled | ENDED * (won | lost) | WON * won
                     at.events[uint64(first + step), column] = event
+                    at.codes[uint64(first + step), column] = code if began else int8(0)
             at.state[column], counts[0, column], counts[1, column] = point, begun, rolls
-            counts[2, column], counts[3, column], counts[4, column] = (
-                naturals,
-                craps_rolled,
-                points_made,
-            )
+            counts[2, column], counts[3, column] = not_craps, points_set
+            counts[4, column] = points_made
 
 
 @loop
@@ -293,7 +227,7 @@ def resolve_three_dice(
             begun, rolls, wins = counts[0, column], counts[1, column], counts[2, column]
             for step in range(ROWS_PER_STEP):
                 code = code_at(at, sampler, first + step, column, left == 0)
-                may_begin = careful is None or begun != at.quota[column]
+                may_begin = (careful is None) | (begun != at.quota[column])
                 left, number, began, won, rolled = three_dice_roll(
                     left, number, code, may_begin, tries
                 )
@@ -301,25 +235,29 @@ def resolve_three_dice(
                 if careful is not None:
                     event = USED * (began | rolled) | ENDED * (rolled & (left == 0)) | WON * won
                     at.events[uint64(first + step), column] = event
+                    at.codes[uint64(first + step), column] = code if began else int8(0)
             at.state[column], at.number[column] = left, number
             counts[0, column], counts[1, column], counts[2, column] = begun, rolls, wins
 
 
 @loop
-def keep_games(at: Tables, kept: tuple[Array, ...]) -> None:
-    """Write down whether each game was won, how many codes it used, and the first of them."""
-    won, codes_used, first_codes = kept
+def keep_games(at: Tables, kept: Array) -> None:
+    """Write each game as one word, laid out like `KEPT`. Each lane has a row of them."""
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            event, first_code = at.events[row, column], uint8(at.codes[row, column])
+            word = at.word[column] + (int64(event & USED) << 32 | int64(first_code) << 8)
+            at.notes[row, column] = word | event
+            at.word[column] = 0 if event & ENDED else word
+    # Every step overwrites the place of the game in play, and a game's end moves on from it.
     for column in range(COLUMNS):
-        game, used, first = at.game[column], at.used[column], at.first_code[column]
-        for row in range(ROWS):
-            event, code = at.events[row, column], at.codes[row, column]
-            first ^= (first ^ code) & -int8(used == 0)
-            used += event & USED
-            slot = uint64((game + 1) * (event & USED))  # slot 0 takes what is not wanted
-            won[slot], codes_used[slot], first_codes[slot] = event >= WON, used, first
-            ended = event // ENDED & 1
-            game, used = game + LANES * ended, used * (1 - ended)
-        at.game[column], at.used[column], at.first_code[column] = game, used, first
+        lane = at.lanes_dealt - COLUMNS + at.lane[column]
+        if lane < len(kept):
+            games, finished = kept[lane], uint64(at.finished[column])
+            for row in range(ROWS):
+                games[finished] = note = at.notes[row, column]
+                finished += uint64(note // ENDED & 1)
+            at.finished[column] = finished
 
 
 @loop
@@ -340,32 +278,35 @@ def count_by_roll(at: Tables) -> None:
             at.counts[COUNTS + kind, column] = count
 
 
-@helper
-def deal(at: Tables, key: Key, first_stream: int, games: int) -> None:
-    """Give the columns their next streams, and their shares of the games that remain."""
-    open_streams(at, key, first_stream + at.dealt // (LANES_PER_STREAM * GAMES_PER_LANE))
+@numba.njit(inline="always")  # which makes the first run a third of a second shorter
+def deal(at: Tables, key: Key, block: int, games: int) -> None:
+    """Give the columns the next lanes: their streams, and their shares of the games."""
+    open_streams(at, key, (block * LANES + at.lanes_dealt) // LANES_PER_STREAM)
     for column in range(COLUMNS):
-        at.game[column] = game = at.dealt + at.first_game[column]
-        at.to_begin[column] = max(0, min((games - game + LANES - 1) // LANES, GAMES_PER_LANE))
-    at.dealt += COLUMNS * GAMES_PER_LANE
+        lane = at.lanes_dealt + at.lane[column]
+        first_game = lane // LANES * BLOCK + lane % LANES
+        at.to_begin[column] = max(0, min((games - first_game + LANES - 1) // LANES, GAMES_PER_LANE))
+        at.finished[column] = 0
+    at.lanes_dealt += COLUMNS
 
 
 @kernel
 def play_dealt(
     tables: Array,
     key: Key,
-    first_stream: int,
+    block: int,
     games: int,
     totals: Array,
     tries: int8 | None,
     sampler: Sampler | None,
     by_roll: bool | None,
-    kept: tuple[Array, ...] | None,
+    kept: Array | None,
 ) -> bool:
     """Play rounds, or three-dice games if `tries` is given. Call again while this returns True.
 
-    It adds to `totals` the games and the rolls. Then come the naturals, craps and points made,
-    or else the wins. With `by_roll`, the losses and the wins on each roll follow, in turn.
+    The games are those from the start of a block. `totals` counts them and their rolls, and then
+    the other events of `craps_roll`, or else the wins. With `by_roll`, the losses and the wins on
+    each roll follow, in turn. A row of `kept` needs a spare word after its lane's games.
     """
     at = tables[0]
     for _ in range(BURSTS_PER_CALL):
@@ -374,9 +315,9 @@ def play_dealt(
             at.quota[column] = quota = min(at.to_begin[column], 255)
             fewest, busy = min(fewest, quota), busy | (quota != 0) | (at.state[column] != 0)
         if not busy:
-            if at.dealt >= games:
+            if at.lanes_dealt * GAMES_PER_LANE >= games:
                 return False
-            deal(at, key, first_stream, games)
+            deal(at, key, block, games)
             continue
         # While no column is near its last game, and only counts are wanted, passes can be plain.
         is_plain = fewest == 255 and sampler is None and by_roll is None and kept is None
@@ -453,8 +394,8 @@ def resolve_walks(at: Tables, sampler: Sampler | None) -> None:
             for step in range(ROWS_PER_STEP):
                 code = code_at(at, sampler, first + step, column, point == 0)
                 may_begin = int8(wins - losses) < at.limit[column]
-                point, _, natural, craps, made, out, _ = craps_roll(point, code, may_begin)
-                wins, losses = int8(wins + (natural | made)), int8(losses + (craps | out))
+                point, won, lost, _ = craps_roll(point, code, may_begin)
+                wins, losses = int8(wins + won), int8(losses + lost)
             at.point[column], at.wins[column], at.losses[column] = point, wins, losses
 
 
@@ -517,3 +458,77 @@ def play_walks(
             at.balance[column] += wins - losses
             at.games[column] += wins + losses
     return True
+
+
+# Unfair dice
+
+
+@loop
+def search(sampler: Sampler, draw: uint32) -> uint16:
+    """Find by binary search what the sampler's guide would hold for a draw that it lacks."""
+    both = uint16(0)
+    for row in range(2):
+        run = uint64(0)
+        for bit in range(RUN_BITS - 1, -1, -1):
+            run += uint64(sampler.ends[row, run + uint64((1 << bit) - 1)] <= draw) << uint64(bit)
+        both |= uint16(uint16(sampler.byte_of[row, run]) << 8 * row)
+    return both
+
+
+@loop
+def fill_unfairly(at: Tables, sampler: Sampler) -> None:
+    """Make a pass of codes from unfair dice, which take half a word for each roll.
+
+    A draw gets one code as the first of a game, and one in `later_codes` as any other.
+    """
+    rows, streams = at.words.shape
+    size = 2 * rows * streams
+    for quarter in range(4):
+        fill(at, rows)
+        found = at.both_codes[quarter * size :]
+        for line in range(2 * rows):
+            for stream in range(streams):
+                top = at.draws[line // 2, stream, line % 2] >> DRAW_BITS - GUIDE_BITS
+                found[line * streams + stream] = sampler.guide[uint64(top)]
+        # Few draws are not in the guide. Counting them first lets most groups be skipped.
+        for first in range(0, size, COLUMNS):
+            lacking, place = uint16(0), first
+            for offset in range(COLUMNS):
+                lacking = uint16(lacking + (found[uint64(first + offset)] == NOT_IN_GUIDE))
+            while lacking:
+                if found[uint64(place)] == NOT_IN_GUIDE:
+                    line, stream = divmod(place, streams)
+                    found[place] = search(sampler, at.draws[line // 2, stream, line % 2])
+                    lacking -= 1
+                place += 1
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            both = at.both_codes[row * COLUMNS + column]
+            at.codes[row, column], at.later_codes[row, column] = both, both >> 8
+
+
+# One table's rolls, in order
+
+
+@kernel
+def look_up(raw: Array, table: Array, out: Array) -> int:
+    """Write what `table` has for each byte, leave out the zeros, and return how many remain."""
+    count = uint64(0)
+    for byte in raw:
+        out[count] = value = table[byte]
+        count += uint64(value != 0)
+    return int(count)
+
+
+@kernel
+def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> int:
+    """Turn one table's draws into codes. Return the point's tag after them, for the next call."""
+    tag = int8(point)
+    for i, draw in enumerate(draws):
+        both = sampler.guide[draw >> DRAW_BITS - GUIDE_BITS]
+        both = search(sampler, draw) if both == NOT_IN_GUIDE else both
+        coming_out = (tag == 0) & (sampler.points != 0)
+        codes[i] = code = int8(both >> 8 * (not coming_out))
+        if sampler.points:
+            tag = craps_roll(tag, code, True)[0]
+    return int(tag)

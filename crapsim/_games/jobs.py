@@ -29,7 +29,6 @@ from crapsim._table.dice.streams import (
     BLOCK,
     FACE_OF_BYTE,
     LANES,
-    LANES_PER_STREAM,
     Key,
     Purpose,
     Stream,
@@ -178,11 +177,17 @@ class DealtJob(GameJob[Game]):
         sampler = self.sampler if self.sampler.rows else None
         tables = bulk.dealt_tables(fair=sampler is None)
         totals = np.zeros(bulk.COUNTS + 2 * LAST_ROLL_COUNTED * self.by_roll, np.int64)
-        kept = tuple(np.empty(games + 1, kind) for kind in (bool, np.int32, np.uint8) if keep)
-        stream, options = block * LANES // LANES_PER_STREAM, (self.by_roll or None, kept or None)
-        while bulk.play_dealt(tables, key, stream, games, totals, tries, sampler, *options):
+        blocks, per_lane = -(-games // BLOCK), -(-min(games, BLOCK) // LANES)
+        # Rows whose length is a power of two would compete for the same lines of the cache.
+        kept = np.empty((blocks * LANES, per_lane + 8), np.int64) if keep else None
+        by_roll = self.by_roll or None
+        while bulk.play_dealt(tables, key, block, games, totals, tries, sampler, by_roll, kept):
             check()
-        return totals.tolist(), tuple(column[1:] for column in kept)
+        if kept is None:
+            return totals.tolist(), ()
+        in_order = kept.reshape(blocks, LANES, -1)[..., :per_lane].transpose(0, 2, 1).ravel()
+        rows = in_order[:games].view(bulk.KEPT)
+        return totals.tolist(), (rows["event"] >= bulk.WON, rows["used"], rows["first"])
 
 
 def round_tally(
@@ -240,8 +245,8 @@ class RoundsJob(DealtJob[Round]):
 
     def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
         counts, kept = self._counts(key, block, games, keep, check, None)
-        _, rolls, naturals, craps, made, *by_roll = counts
-        return round_tally(naturals, craps, made, rolls, by_roll), kept
+        begun, rolls, not_craps, points_set, made, *by_roll = counts
+        return round_tally(not_craps - points_set, begun - not_craps, made, rolls, by_roll), kept
 
     def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
         return {"won": won, "rolls": used, "point": _POINT_OF_BYTE.take(first)}

@@ -25,6 +25,9 @@ ON_WORDS = [
     (bulk.fill, WALKS, types.int64),
     (bulk.transpose, WALKS),
 ]
+with_wide_vectors = pytest.mark.skipif(
+    not llvm.get_host_cpu_features().get("avx2"), reason="LLVM may not bother with two words"
+)
 
 
 def stored_types(function, *signature):
@@ -46,11 +49,17 @@ def test_the_rules_are_played_on_vectors_of_bytes(case):
     assert not re.findall(r"<\d+ x i(?:16|32|64)> %", code)
 
 
-@pytest.mark.skipif(not llvm.get_host_cpu_features().get("avx2"), reason="it may not pay")
+@with_wide_vectors
 @pytest.mark.parametrize("case", ON_WORDS, ids=name_of)
 def test_dice_are_made_in_vectors_of_words(case):
     _, stored = stored_types(*case)
     assert stored and stored <= {"<4 x i64>", "<8 x i64>"}
+
+
+@with_wide_vectors
+def test_kept_games_are_noted_in_vectors():
+    _, stored = stored_types(bulk.keep_games, DEALT, types.int64[:, ::1])
+    assert any(kind.endswith("x i64>") for kind in stored)
 
 
 def test_a_loop_that_is_not_vectorized_would_be_seen():
