@@ -43,7 +43,7 @@ def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypat
     def eleven_loses(tables, key, stream, games, totals, *others):
         while play_dealt(tables, key, stream, games, totals, *others):
             pass
-        totals[2:4] += np.array([-1, 1]) * (totals[2] // 4)
+        totals[2] -= (totals[2] - totals[3]) // 4  # a quarter of the naturals are elevens
 
     def one_try_too_many(dice, numbers, tries, matches):
         return three_dice(dice, numbers, tries + 1, matches)
