@@ -1,8 +1,10 @@
 """numba kernels that play given rolls in order. Your own ``@njit`` code can call them.
 
-Each takes arrays of any integer type, returns a tuple of arrays with an entry for each finished
-game, and raises `ValueError` for a value that is out of range. They calculate where plain Python
-would use `if`, because a processor cannot predict a branch that follows the dice.
+Each takes NumPy arrays of any integer type, and no lists. It returns a tuple of arrays with an
+entry for each finished game, and raises `ValueError` for a value that is out of range.
+
+A processor is slow at an `if` whose outcome it cannot guess, and it cannot guess dice. So these
+kernels look rules up in tables, and count with True as 1 and False as 0.
 """
 
 from __future__ import annotations
@@ -55,7 +57,7 @@ def rounds(
         if not 2 <= given <= 12 or given % 1:
             raise ValueError("totals must be whole numbers from 2 to 12")
         total, length = int(given), length + 1
-        # The row of the round in play is written on every roll. Its last roll gets it right.
+        # Every roll overwrites the entry of the round in play, so its last roll's values stay.
         won[finished], rolls[finished], points[finished] = wins[total, point], length, point
         point = next_point[total, point]
         finished += point == 0
@@ -67,12 +69,16 @@ def rounds(
 def _rules_of_a_round(naturals: Any, craps: Any) -> tuple[NDArray[np.uint8], Flags]:
     """Tabulate the next point, and whether a roll wins, by the total and the point (0 if off)."""
     next_point, wins = np.empty((13, 13), np.uint8), np.empty((13, 13), np.bool_)
+    decided_at_once = 0
     for total in range(2, 13):
         wins[total, 0] = total in naturals
         next_point[total, 0] = 0 if total in naturals or total in craps else total
+        decided_at_once += next_point[total, 0] == 0
         for point in range(2, 13):
             wins[total, point] = total == point
             next_point[total, point] = 0 if total in (point, 7) else point
+    if decided_at_once != len(naturals) + len(craps):
+        raise ValueError("naturals and craps must be totals from 2 to 12, with none given twice")
     if next_point[7, 0]:
         raise ValueError("7 cannot be a point; put it in naturals or craps")
     return next_point, wins
@@ -106,7 +112,8 @@ def walks(totals: NDArray[Any], start: int, goal: int) -> tuple[Flags, Numbers]:
     won, games = np.empty(len(rounds_won), np.bool_), np.empty(len(rounds_won), np.int64)
     finished, length, balance = 0, 0, np.int64(start)
     for round_won in rounds_won:
-        balance, length = balance + 2 * round_won - 1, length + 1
+        balance += 1 if round_won else -1
+        length += 1
         if balance == 0 or balance == goal:
             won[finished], games[finished] = balance == goal, length
             finished, length, balance = finished + 1, 0, np.int64(start)
@@ -139,16 +146,15 @@ def three_dice(dice: NDArray[Any], numbers: Any, tries: int, matches: int) -> tu
         raise ValueError("dice must have a row for each roll and a column for each die")
     if tries < 1 or not 1 <= matches <= dice.shape[1] or tries % 1 or matches % 1:
         raise ValueError("tries must be 1 or more, and matches from 1 to the number of dice")
-    given = np.asarray(numbers)
-    wanted, step = given.ravel(), given.ndim  # a lone number has no dimension, and never runs out
-    if step > 1 or not (_are_faces(dice.ravel()) and _are_faces(wanted)):
-        raise ValueError("faces and a game's one number must be whole numbers from 1 to 100")
+    wanted = _one_for_each_game(np.asarray(numbers), len(dice))
+    if not (_are_faces(dice.ravel()) and _are_faces(np.asarray(numbers).ravel())):
+        raise ValueError("faces and numbers must be whole numbers from 1 to 100")
     won, rolls = np.empty(len(dice), np.bool_), np.empty(len(dice), np.int64)
     finished = length = 0
     for roll in range(len(dice)):
-        if finished * step == len(wanted):
+        if finished == len(wanted):
             break
-        number, shown = wanted[finished * step], 0
+        number, shown = wanted[finished], 0
         for die in range(dice.shape[1]):
             shown += dice[roll, die] == number
         length += 1
@@ -157,6 +163,15 @@ def three_dice(dice: NDArray[Any], numbers: Any, tries: int, matches: int) -> tu
         finished += ended
         length *= not ended
     return won[:finished], rolls[:finished]
+
+
+@public_kernel
+def _one_for_each_game(numbers: NDArray[Any], most_games: int) -> NDArray[Any]:
+    if numbers.ndim == 0:
+        return np.full(most_games, numbers.item())
+    if numbers.size != len(numbers):
+        raise ValueError("numbers must be one number, or one for each game")
+    return numbers.ravel()
 
 
 @public_kernel

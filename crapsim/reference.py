@@ -14,11 +14,12 @@ import numpy as np
 
 from crapsim._table.dice.model import WAYS
 from crapsim._table.dice.streams import PAIRS, Faces
-from crapsim._table.game_rules import CRAPS, MATCHES, NATURALS, TRIES, check_walk
+from crapsim._table.game_rules import CRAPS, MATCHES, MAX_SIDES, NATURALS, TRIES, check_walk
 
 __all__ = ["play_round", "play_three_dice", "play_walk"]
 
 _TWO_DICE = {*PAIRS, *((total,) for total in WAYS)}
+_FACES = set(range(1, MAX_SIDES + 1))
 
 
 def _next_roll(dice: Iterator[Any]) -> Faces:
@@ -55,6 +56,8 @@ def play_round(
     Roll 1 - D1: 2, D2: 2, Total: 4, The point is 4
     Roll 2 - D1: 1, D2: 3, Total: 4, You rolled the point and won!
     """
+    if (7 in naturals) == (7 in craps):
+        raise ValueError("7 must be in either naturals or craps, since it cannot be a point")
     dice = iter(dice)
     rolls = [_next_two_dice(dice)]
     first = sum(rolls[0])
@@ -104,14 +107,18 @@ def play_walk(dice: Iterable[Any], start: int, goal: int, bet: int = 1) -> Walk:
 
 
 def play_three_dice(
-    one_die: Iterable[Any], three_dice: Iterable[Any], tries: int = TRIES, matches: int = MATCHES
+    one_die: Iterable[Any] | int,
+    three_dice: Iterable[Any],
+    tries: int = TRIES,
+    matches: int = MATCHES,
 ) -> ThreeDiceGame:
     """Draw a number, and try to show it on enough dice in one roll.
 
     Parameters
     ----------
     one_die, three_dice : iterable
-        The numbers to draw from, and the rolls. If either runs out, `StopIteration` is raised.
+        The numbers to draw from, or just the number, and the rolls. If either runs out,
+        `StopIteration` is raised.
     tries, matches : int
         The most rolls in a game, and how many dice of a roll must show the number.
 
@@ -127,10 +134,18 @@ def play_three_dice(
     Roll #1: Dice1 = 3 Dice2 = 2 Dice3 = 4 (one match)
     Roll #2: Dice1 = 5 Dice2 = 4 Dice3 = 4 (two matches, game won)
     """
-    (number,), dice, rolls = _next_roll(iter(one_die)), iter(three_dice), []
+    drawn = _next_roll(iter(one_die if isinstance(one_die, Iterable) else [one_die]))
+    if len(drawn) != 1 or drawn[0] not in _FACES or tries < 1:
+        raise ValueError(f"a game needs one face as its number, and tries; not {drawn} and {tries}")
+    number, dice, rolls = drawn[0], iter(three_dice), []
     for _ in range(tries):
-        rolls.append(_next_roll(dice))
-        if rolls[-1].count(number) >= matches:
+        rolls.append(roll := _next_roll(dice))
+        if not _FACES.issuperset(roll) or not 0 < matches <= len(roll):
+            raise ValueError(
+                f"a roll is faces from 1 to {MAX_SIDES}, with enough dice for {matches} matches, "
+                f"not {roll}"
+            )
+        if roll.count(number) >= matches:
             return ThreeDiceGame(number, tuple(rolls), won=True)
     return ThreeDiceGame(number, tuple(rolls), won=False)
 

@@ -1,1 +1,1 @@
-"""Playing trials in bulk: the small games, the engines of sessions, and the choice between them."""
+"""Playing sessions in bulk: the engines, and the choice between them."""

@@ -1,4 +1,4 @@
-"""Exact values of the three small games."""
+"""Exact values of the three games."""
 
 from __future__ import annotations
 
@@ -112,7 +112,7 @@ def walk_dice(p: object, bias: BiasLike) -> Dice:
 
 @overload
 def walks(
-    start: int,
+    start: int | np.integer[Any],
     *,
     goal: int | None = None,
     bet: int = 1,
@@ -133,7 +133,7 @@ def walks(
 
 
 def walks(
-    start: int | Sequence[int] | NDArray[Any],
+    start: int | np.integer[Any] | Sequence[int] | NDArray[Any],
     *,
     goal: int | None = None,
     bet: int = 1,
@@ -200,7 +200,7 @@ def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[An
     """Solve it in floats, to about ten digits. The formulas are arranged so that little cancels."""
     likelier, rest, drift = max(win, 1 - win), goal - start, float(1 - 2 * win)
     # The log of the odds against a win, kept finite and away from 0 so that limits come out right.
-    size = math.log1p((2 * likelier - 1) / (1 - likelier)) if likelier < 1 else 1000
+    size = math.log1p((2 * likelier - 1) / (1 - likelier)) if 1 - likelier > 1e-300 else 1000
     log_odds = math.copysign(max(size, 1e-100), drift)
 
     def gains_first(has: Any, needs: Any, against: float) -> Any:
@@ -211,7 +211,7 @@ def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[An
     wins, losses = gains_first(start, rest, log_odds), gains_first(rest, start, -log_odds)
     nearly_fair = start * rest * (1 + (start - rest) * log_odds / 6)
     games = (start * losses - rest * wins) / (drift or 1)
-    return WalkChances(wins, np.where(goal * size < 1e-5, nearly_fair, abs(games)))
+    return WalkChances(np.asarray(wins), np.where(goal * size < 1e-5, nearly_fair, abs(games)))
 
 
 def three_dice(

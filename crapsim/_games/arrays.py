@@ -12,6 +12,7 @@ from crapsim._base.checks import shown, whole
 from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._games.results import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.base import Trials
+from crapsim._results.estimate import Estimate
 from crapsim._run.job import Columns, Record, Settings
 from crapsim._run.machine import check_memory
 from crapsim._table.dice.arrays import as_bytes, as_dice, as_numbers, totals_of
@@ -116,6 +117,10 @@ class _Recorded(Trials, Generic[Summary]):
     _job: type[GameJob[Any]]
     _result: type[Summary]
     _dice: NDArray[np.uint8] | None = None
+    # `__getattr__` supplies these, and the rest of the summary.
+    won: NDArray[np.bool_]
+    win_rate: Estimate
+    trials: Trials
 
     def __init__(
         self,
@@ -160,18 +165,23 @@ class RecordedRounds(_Recorded[RoundsResult]):
     """
 
     _job, _result = RoundsJob, RoundsResult
+    rolls: NDArray[np.int64]
+    point: NDArray[np.int64]
 
 
 class RecordedWalks(_Recorded[WalksResult]):
     """The walks in given rolls: like `RecordedRounds`, with `won` and `games`."""
 
     _job, _result = WalksJob, WalksResult
+    games: NDArray[np.int64]
 
 
 class RecordedThreeDice(_Recorded[ThreeDiceResult]):
     """Three-dice games in given rolls: like `RecordedRounds`, with `won`, `rolls` and `number`."""
 
     _job, _result = ThreeDiceJob, ThreeDiceResult
+    rolls: NDArray[np.int64]
+    number: NDArray[np.int64]
 
 
 def _columns(job: GameJob[Any], arrays: Sequence[NDArray[Any]]) -> Columns:
@@ -274,12 +284,17 @@ def resolve_three_dice(
     """
     allowed = f"dice must have a row for each roll, and a column for each of 1 to {MAX_DICE} dice"
     faces = as_numbers(dice, allowed, lambda x: x == (0,) or (len(x) == 2 and 0 < x[1] <= MAX_DICE))
-    faces = faces.reshape(0, DICE) if faces.ndim == 1 else faces
+    faces = (
+        faces.reshape(0, max(DICE, whole("matches", matches, 1, MAX_DICE)))
+        if faces.ndim == 1
+        else faces
+    )
     job = ThreeDiceJob(None, rules := check_three_dice(faces.shape[1], sides, tries, matches))
     rolls = as_bytes("dice", faces, "faces", 1, rules.sides)
-    given = as_numbers(numbers, "numbers must be one number, or a list", lambda x: len(x) < 2)
+    allowed = "numbers must be one number, or one for each game"
+    given = as_numbers(numbers, allowed, lambda shape: shape[1:] in ((), (1,)))
     if given.ndim:
-        wanted = as_bytes("numbers", given, "the numbers", 1, rules.sides)
+        wanted = as_bytes("numbers", given.ravel(), "the numbers", 1, rules.sides)
     else:
         wanted = np.full(len(rolls), whole("numbers", given.item(), 1, rules.sides), np.uint8)
 

@@ -120,7 +120,8 @@ def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first
     if sampler is None:
         return code
     later = at.later_codes[uint64(row), column]
-    return code if is_first else later
+    # With `if`, LLVM may choose which array to read, and then cannot vectorize the caller.
+    return int8((code & -int8(is_first)) | (later & -int8(not is_first)))
 
 
 # The rules

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
@@ -53,6 +53,7 @@ MAX_NARRATED = 10**6
 MAX_REPLAYED_GAMES = 10**7
 _REPLOTTED_GAMES = 10**9  # about half a second
 _REPLOTTED_BATCHES = 200  # of a variant, which take as long
+_CHECKED_SINGLY = 100
 _TRACED_POINTS = 200
 _SMALLEST_FLOAT = 2.0**-1000  # nearly; a smaller chance comes out as 0.0
 _DRAWN_WALKS, _DRAWN_GAMES, _MEASURED_WALKS = 20, 20_000, 100_000
@@ -97,7 +98,7 @@ class _WinsAndLosses(Simulated, Generic[Game]):
     def narrate(self, k: int = 10) -> str:
         """Return the story of the first `k` games, as ``--show`` prints it.
 
-        The reference plays those games again, and must count what the kernel counts.
+        The reference plays those games again, and they are checked against the kernel's.
 
         Examples
         --------
@@ -108,17 +109,26 @@ class _WinsAndLosses(Simulated, Generic[Game]):
         """
         if not (k := min(whole("k", k, 0, MAX_NARRATED), self.n)):
             return ""
-        games, job = list(islice(self._games(0, k), k)), self._job
-        if self.seed is None:
-            found = job.tally_of({name: x[:k] for name, x in self.trials.items()})
-        else:
-            found = job.run(self.seed, 0, k, keep=False).tally
-        if found != (right := job.tally_of(job.columns_of(games))):
-            raise Disagreement(
-                f"in the first {k:,} of {self._origin()}, the kernel counts {found} and the "
-                f"reference {right}"
-            )
+        self._cross_check(games := list(islice(self._games(0, k), k)))
         return "".join(self._story.format(number=i, game=x) for i, x in enumerate(games, 1))
+
+    def _cross_check(self, games: list[Game]) -> None:
+        """Raise a `Disagreement` unless the kernel's first games are those of the reference."""
+        right, differing = (job := self._job).columns_of(games), []
+        if self._columns is not None:
+            same = [right[name] == self._columns[name][: len(games)] for name in right]
+            differing = [(i, i + 1) for i in np.flatnonzero(~np.all(same, axis=0))[:1]]
+        elif self.seed is not None:
+            # This run only counted. So its kernel counts the first games singly, then the rest.
+            for start, stop in pairwise([*range(min(len(games), _CHECKED_SINGLY)), len(games)]):
+                part = {name: column[start:stop] for name, column in right.items()}
+                if job.run(self.seed, start, stop, keep=False).tally != job.tally_of(part):
+                    differing.append((start, stop))
+        for start, stop in differing[:1]:
+            which = (
+                f"{self._noun} {stop}" if stop == start + 1 else f"a {self._noun} up to {stop:,}"
+            )
+            raise Disagreement(f"{which} of {self._origin()} differs from the reference's")
 
     @property
     @abstractmethod
@@ -292,7 +302,8 @@ class RoundsResult(_WinsAndLosses[Round]):
         ----------
         kind : {"convergence", "by-roll"}
             The win rate settling on its exact value, or the wins and losses on each roll.
-            For the second, a run without ``by_roll=True`` plays its first billion again.
+            For the second, a run without ``by_roll=True`` plays its first rounds again:
+            up to a billion, or 13 million with other naturals or craps.
         """
         one_of("kind", kind, ROUNDS_PLOTS)
         if kind == "convergence":
@@ -340,8 +351,8 @@ class RoundsResult(_WinsAndLosses[Round]):
     def _origin(self) -> str:
         if (rules := self._job.rules) == USUAL_ROUND:
             return super()._origin()
-        naturals, craps = (",".join(map(str, totals)) or "none" for totals in rules)
-        return f"{super()._origin()}, with naturals {naturals} and craps {craps}"
+        wins, losses = (", ".join(map(str, totals)) or "nothing" for totals in rules)
+        return f"{super()._origin()}; a first roll wins on {wins} and loses on {losses}"
 
     def _blocks(self) -> list[Block]:
         rows = [
@@ -507,10 +518,8 @@ class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame]):
         if (rules := self._job.rules) == USUAL_THREE_DICE:
             return super()._origin()
         dice = f"{rules.dice} {'die' if rules.dice == 1 else 'dice'}"
-        return (
-            f"{super()._origin()}, to show the number on {rules.matches} of {dice} with "
-            f"{counted(rules.sides, 'side')} in {counted(rules.tries, 'roll')}"
-        )
+        rolls = f"{counted(rules.tries, 'roll')} of {dice} with {counted(rules.sides, 'side')}"
+        return f"{super()._origin()}; up to {rolls}, and {rules.matches} must show the number"
 
     def _unfinished(self) -> list[str]:
         if rolls := self._settings.get("unused_rolls"):

@@ -101,6 +101,8 @@ class Simulated(Answer):
         return self.seed
 
     def _trial(self, index: int) -> int:
+        if not self.n:
+            raise ValueError(f"these dice finish no {self._noun}, so there is none to replay")
         return whole("index", index, 0, self.n - 1)
 
     def _origin(self) -> str:

@@ -73,7 +73,8 @@ def _differences(old: Any, new: Any, name: str) -> list[str]:
         return [d for each in pairs for d in _differences(*each)]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [d for pair in zip(old, new, strict=True) for d in _differences(*pair, name)]
-    return [] if old == new else [f"{name} is {shown(old)} there and {shown(new)} here"]
+    there, here = ("not given" if value is None else shown(value) for value in (old, new))
+    return [] if old == new else [f"{name} is {there} there and {here} here"]
 
 
 def check_resumes(path: Path, job: Job, saved: Record, wanted: Record, n: int) -> None:

@@ -80,7 +80,7 @@ def check_three_dice(
     dice: object, sides: object, tries: object, matches: object, bias: object = None
 ) -> ThreeDiceRules:
     rules = ThreeDiceRules(
-        whole("dice", dice, 1, MAX_DICE),
+        whole("the count of dice", dice, 1, MAX_DICE),
         whole("sides", sides, 1, MAX_SIDES),
         whole("tries", tries, 1, MAX_TRIES),
         whole("matches", matches, 1, MAX_DICE),
@@ -97,9 +97,15 @@ def check_walk(
     start: object, goal: object, bet: object, may_be_over: bool = False
 ) -> tuple[int, int, int]:
     """Return the start, the goal and the bet. A walk that `may_be_over` can start at either end."""
-    stake, gap = whole("bet", bet, 1, MAX_WALK), 0 if may_be_over else 1
-    first = whole("start", start, gap, MAX_WALK)
-    last = 2 * first if goal is None else whole("goal", goal, max(1, first + gap), 2 * MAX_WALK)
+    stake = whole("bet", bet, 1, MAX_WALK)
+    first = whole("start", start, 0 if may_be_over else 1, MAX_WALK)
+    last = (
+        2 * first
+        if goal is None
+        else whole("goal", goal, 1 if may_be_over else first + 1, 2 * MAX_WALK)
+    )
+    if first > last:
+        raise ValueError(f"start must be from 0 to the goal ({last:,}), not {first:,}")
     for name, value in (("start", first), ("goal", last)):
         if value % stake:
             raise ValueError(f"{name} must be a multiple of the bet ({stake}), not {value}")

@@ -109,7 +109,7 @@ def test_bad_dice_are_named(resolve, dice):
         resolve("3,4")
 
 
-@pytest.mark.parametrize("numbers", [0, 7, 2.5, [1, 7], [[1]], "4", True])
+@pytest.mark.parametrize("numbers", [0, 7, 2.5, [1, 7], [[1, 2]], "4", True])
 def test_bad_numbers_are_named(numbers):
     with pytest.raises((ValueError, TypeError), match="numbers"):
         crapsim.resolve_three_dice(TRIPLES, numbers)
@@ -137,7 +137,11 @@ def test_the_kernels_refuse_what_is_out_of_range():
             kernels.rounds(np.array(totals))
     with pytest.raises(ValueError, match="7 cannot be a point"):
         kernels.rounds(np.array([7], np.uint8), np.array([11]), np.array([2]))
+    for naturals, craps in ([7, 99], [2]), ([7, 2], [2]):
+        with pytest.raises(ValueError, match="naturals and craps must"):
+            kernels.rounds(np.array([7], np.uint8), np.array(naturals), np.array(craps))
     for dice, *others in (
+        (TRIPLES, PAIRS, 5, 2),
         (TRIPLES, 0, 5, 2),
         (TRIPLES, 4, 0, 2),
         (TRIPLES, 4, 5, 4),
@@ -158,6 +162,25 @@ def test_the_reference_takes_arrays_and_refuses_bad_rolls():
     assert str(reference.play_walk([7], 2, 4)).endswith("OUT OF DICE")
     with pytest.raises(ValueError, match="two faces from 1 to 6"):
         reference.play_round([(0, 7)])
+    with pytest.raises(ValueError, match="cannot be a point"):
+        reference.play_round([7, 7], naturals=[11])
+    for arguments in (0, TRIPLES), (4, [(0, 1, 2)]), (4, TRIPLES, 0), (4, TRIPLES, 5, 4):
+        with pytest.raises(ValueError, match="face"):
+            reference.play_three_dice(*arguments)
+
+
+def test_numbers_may_be_a_roll_of_one_die():
+    numbers = crapsim.roll(50, dice=1, seed=2)
+    played = crapsim.resolve_three_dice(TRIPLES, numbers)
+    assert played.number.tolist() == numbers.ravel().tolist()
+    assert np.array_equal(kernels.three_dice(TRIPLES, numbers, 5, 2)[0], played.won)
+
+
+def test_a_story_is_checked_game_by_game():
+    played = crapsim.resolve_rounds([7, 4, 4, 5, 5])
+    played.point[1:] = 5, 4
+    with pytest.raises(crapsim.Disagreement, match="round 2 of"):
+        played.narrate()
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_given_rolls_follow_the_variant(command):
         ({"naturals": 7}, "list of totals"),
         ({"craps": [2], "bias": {"srr": 7}}, "fair dice only"),
         ({"matches": 4}, "no roll of 3 dice could win"),
-        ({"dice": 101}, "dice must"),
+        ({"dice": 101}, "count of dice must"),
         ({"sides": 0}, "sides must"),
         ({"tries": 1001}, "tries must"),
         ({"tries": 4, "bias": {"faces": [1] * 6}}, "fair dice only"),

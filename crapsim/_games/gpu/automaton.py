@@ -1,4 +1,4 @@
-"""A small game as a table, by state and byte, found by playing the reference's own rules."""
+"""A game as a table, by state and byte, found by playing the reference's own rules."""
 
 from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum

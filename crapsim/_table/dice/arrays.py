@@ -55,9 +55,8 @@ def as_dice(dice: ArrayLike) -> NDArray[np.uint8]:
 def totals_of(dice: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if dice.ndim == 1:
         return dice
-    pairs = np.ascontiguousarray(dice).view(np.uint16)[
-        :, 0
-    ]  # NumPy is several times slower on columns of bytes
+    # Each pair is read as one number, since NumPy is slow to add two columns of bytes.
+    pairs = np.ascontiguousarray(dice).view(np.uint16).ravel()
     return (pairs + (pairs >> 8)).astype(np.uint8)
 
 
