@@ -117,7 +117,9 @@ def _lists(roots: list[Path], turns: int) -> None:
 
 def _games(roots: list[Path], turns: int) -> None:
     def case(call: str, n: int, counted: str = "n") -> Case:
-        return Case(*(f"{call.format(size)}, {_ONE_CORE}).{counted}" for size in (n, 1)))
+        # A virtual machine can be slow to hand out memory, so kept runs warm up at full size.
+        sizes = n, n if "keep" in call else 1
+        return Case(*(f"{call.format(size)}, {_ONE_CORE}).{counted}" for size in sizes))
 
     cases = {
         "rounds": case("simulate_rounds({}", 2 * 10**9),
@@ -130,8 +132,8 @@ def _games(roots: list[Path], turns: int) -> None:
         "walks, p=0.49": case("simulate_walks({}, start=100, p=0.49", 10**5, "total_games"),
         "three dice, loaded": case("simulate_three_dice({}, bias=dict(faces=[1] * 5 + [2])", 10**8),
         "rounds, by_roll": case("simulate_rounds({}, by_roll=True", 3 * 10**8),
-        "rounds, keep": case("simulate_rounds({}, keep=True", 2 * 10**7),
-        "three dice, keep": case("simulate_three_dice({}, keep=True", 2 * 10**7),
+        "rounds, keep": case("simulate_rounds({}, keep=True", 10**7),
+        "three dice, keep": case("simulate_three_dice({}, keep=True", 10**7),
         "resolve_rounds, in rolls": Case(
             "resolve_rounds(dice).rolls.sum()",
             "resolve_rounds(dice := roll(10**7, seed=1, dtype='int64'))",

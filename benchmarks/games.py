@@ -6,7 +6,7 @@ import numpy as np
 
 import crapsim
 from benchmarks.baselines import GAMES, bytes_per_game, engines, random_bytes, trials_for
-from benchmarks.measure import best_of, show
+from benchmarks.measure import best_of, show, timed
 
 
 def _check(game: str, counted: int, n: int) -> None:
@@ -55,12 +55,11 @@ def options() -> None:
     (in_c, _), size = engines()["C"], 15 * 10**6
     cases = {
         "by_roll=True": {"by_roll": True},
-        "keep=True": {"keep": True, "n": n // 5},
         "srr=6.5": {"bias": {"srr": 6.5}},
         "faces=1,1,1,1,1,2": {"bias": {"faces": [1, 1, 1, 1, 1, 2]}},
         "srr=7, point only": {"bias": {"srr": 7, "point_only": True}},
     }
-    works = {name: partial(rounds, **{"n": n} | each) for name, each in cases.items()}
+    works = {name: partial(rounds, n, **each) for name, each in cases.items()}
     times = best_of(10, works | ({"C, fair dice": partial(in_c["rounds"], size)} if in_c else {}))
     rates = {name: getattr(result, "n", size) / took for name, (took, result) in times.items()}
     rows = [
@@ -84,7 +83,10 @@ def arrays() -> None:
         "`resolve_three_dice`": partial(crapsim.resolve_three_dice, triples, 4),
         "`kernels.rounds`, on totals": partial(crapsim.kernels.rounds, pairs.sum(axis=1)),
     }
-    rows = [[name, f"{n / took / 1e6:,.0f}"] for name, (took, _) in best_of(7, works).items()]
+    rows = []
+    for name, work in works.items():
+        # Each is repeated at once and its arrays dropped, so that memory is at hand.
+        rows.append([name, f"{n / min(timed(work)[0] for _ in range(7)) / 1e6:,.0f}"])
     show("Arrays of 10^7 int64 rolls", ["Call", "Million rolls a second"], rows)
 
     def played(simulate, n: int, **rules) -> int:

@@ -321,7 +321,7 @@ def play_dealt(
             deal(at, key, block, games)
             continue
         # While no column is near its last game, and only counts are wanted, passes can be plain.
-        is_plain = fewest == 255 and sampler is None and by_roll is None and kept is None
+        is_plain = fewest == 255 and by_roll is None and kept is None
         for _ in range(PASSES_PER_BURST):
             if sampler is None:
                 fill(at, len(at.words))
@@ -329,12 +329,12 @@ def play_dealt(
                 fill_unfairly(at, sampler)
             if tries is None:
                 if is_plain:
-                    resolve_rounds(at, None, None)
+                    resolve_rounds(at, sampler, None)
                 else:
                     resolve_rounds(at, sampler, True)
             if tries is not None:
                 if is_plain:
-                    resolve_three_dice(at, None, None, tries)
+                    resolve_three_dice(at, sampler, None, tries)
                 else:
                     resolve_three_dice(at, sampler, True, tries)
             if kept is not None:

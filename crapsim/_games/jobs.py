@@ -119,7 +119,7 @@ class DealtJob(GameJob[Game]):
     purpose: Purpose
     mean_rolls: float
     by_roll = False
-    grain = least = 4 * BLOCK  # which fill the kernel's columns
+    grain = least = kept_piece = 4 * BLOCK  # which fill the kernel's columns
     piece = 256 * BLOCK
     trial_bytes = 17
 
@@ -127,7 +127,7 @@ class DealtJob(GameJob[Game]):
         super().__init__(settings)
         self.is_variant = batch is not None
         if batch:
-            self.grain = self.least = self.piece = batch
+            self.grain = self.least = self.piece = self.kept_piece = batch
 
     @property
     @abstractmethod

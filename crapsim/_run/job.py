@@ -56,6 +56,7 @@ class Job(ABC):
     least = 1  # the smallest chunk that keeps the kernel busy
     least_seconds = 0.0  # the shortest chunk that is worth its tally
     piece = 2**17  # the most trials that `play` takes at once, which bounds memory
+    kept_piece: int | None = None  # a smaller piece for trials that are kept, if that is quicker
     max_trials = 10**15
     # For each strategy, the largest sum of one side bet's pays. It bounds an error of rounding.
     side_pays: tuple[float, ...] = ()
@@ -102,10 +103,10 @@ class Job(ABC):
 
         began = perf_counter()
         total: Tally = {}
-        kept = []
+        kept, piece = [], (keep and self.kept_piece) or self.piece
         while start < stop:
             check()
-            end = min(stop, start - start % self.grain + self.piece)
+            end = min(stop, start - start % self.grain + piece)
             tally, columns = self.play(seed, start, end, keep, check)
             total = merge(total, tally)
             if keep:

@@ -55,6 +55,7 @@ def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypat
     failed = {line.split("  ")[1] for line in ran.out.splitlines() if line.startswith("FAILED")}
     assert ran.status == 1 and {"kernel = reference: rounds", "exact: rounds"} <= failed
     assert "kernel = reference: three dice of given rolls" in failed
+    assert "counted = kept: rounds" in failed
     assert "kernel = reference: seven ten-sided dice" in failed
     ran = command("rounds", "--show", 100, "--seed", 1)
     assert ran.status == 1 and "disagree" in ran.err

@@ -13,7 +13,7 @@ from crapsim._table.dice.sampler import make_sampler
 
 DEALT, WALKS = numba.typeof(bulk.dealt_tables(True)[0]), numba.typeof(bulk.walk_tables()[0])
 NONE, CAREFUL, SAMPLER = types.none, types.boolean, numba.typeof(make_sampler(FAIR))
-KINDS_OF_PASS = (NONE, NONE), (NONE, CAREFUL), (SAMPLER, CAREFUL)
+KINDS_OF_PASS = (NONE, NONE), (NONE, CAREFUL), (SAMPLER, NONE), (SAMPLER, CAREFUL)
 ON_BYTES = [
     *((bulk.resolve_rounds, DEALT, *kind) for kind in KINDS_OF_PASS),
     *((bulk.resolve_three_dice, DEALT, *kind, types.int8) for kind in KINDS_OF_PASS),

@@ -55,6 +55,13 @@ def first_difference(job: Job, seed: int, start: int, stop: int) -> str | None:
     return None
 
 
+def counting_difference(job: GameJob[Any], seed: int) -> str | None:
+    """Check the quickest loop, which only counts, and only runs when all its columns are busy."""
+    kept = joined_columns(job.run(seed, 0, job.least, keep=True).columns)
+    counted = job.run(seed, 0, job.least, keep=False).tally
+    return None if counted == job.tally_of(kept) else "its counts are not the sums of its games"
+
+
 def given_rolls_difference(played: Any) -> str | None:
     """Check the result of `resolve_rounds`, `resolve_walks` or `resolve_three_dice`."""
     kernel_rows = zip(*(column.tolist() for column in played.values()), strict=True)

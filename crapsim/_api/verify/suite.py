@@ -12,6 +12,7 @@ from crapsim._api.sessions import simulate_sessions
 from crapsim._api.verify.dice import dice_p_values
 from crapsim._api.verify.reference import (
     compiled_difference,
+    counting_difference,
     first_difference,
     given_rolls_difference,
 )
@@ -124,6 +125,15 @@ def _against_reference(seed: int) -> Iterator[Check]:
         yield Check(
             f"kernel = reference: {name}", not difference, difference or f"{trials:,} trials agree"
         )
+    for name, job in (
+        ("rounds", RoundsJob()),
+        ("rounds, set dice", RoundsJob(BIASES["set dice"])),
+        ("three dice", ThreeDiceJob()),
+        ("three loaded dice", ThreeDiceJob(BIASES["loaded dice"])),
+    ):
+        difference = counting_difference(job, seed)
+        detail = difference or f"{job.least:,} games agree"
+        yield Check(f"counted = kept: {name}", not difference, detail)
     pairs, numbers = roll(10_000, seed=seed), roll(2000, dice=1, seed=seed + 1).ravel()
     for name, games in (
         ("rounds", resolve_rounds(pairs)),
