@@ -179,6 +179,7 @@ def dealt_tables(fair: bool) -> Array:
         **dict.fromkeys(("finished", "word"), (int64, COLUMNS)),
         notes=(int64, (ROWS, COLUMNS + 8)),  # longer rows do not compete for lines of the cache
         length=(uint8, COLUMNS),
+        totals=(int64, COUNTS + 2 * LAST_ROLL_COUNTED),
         lanes_dealt=int64,
     )
     # Which lane of the stream format a column plays. Unfair draws come out in another order.
@@ -297,7 +298,6 @@ def play_dealt(
     key: Key,
     block: int,
     games: int,
-    totals: Array,
     tries: int8 | None,
     sampler: Sampler | None,
     by_roll: bool | None,
@@ -305,9 +305,9 @@ def play_dealt(
 ) -> bool:
     """Play rounds, or three-dice games if `tries` is given. Call again while this returns True.
 
-    The games are those from the start of a block. `totals` counts them and their rolls, and then
-    the other events of `craps_roll`, or else the wins. With `by_roll`, the losses and the wins on
-    each roll follow, in turn. A row of `kept` needs a spare word after its lane's games.
+    The games are those from the start of a block. The record's `totals` count them and their
+    rolls, and then the other events of `craps_roll`, or else the wins. With `by_roll`, the losses
+    and the wins on each roll follow, in turn. A row of `kept` needs a spare word at its end.
     """
     at = tables[0]
     for _ in range(BURSTS_PER_CALL):
@@ -343,12 +343,12 @@ def play_dealt(
                 count_by_roll(at)
         for column in range(COLUMNS):
             at.to_begin[column] -= at.counts[0, column]
-        for kind in range(len(totals)):
+        for kind in range(COUNTS if by_roll is None else len(at.totals)):
             total = 0
             for column in range(COLUMNS):
                 total += at.counts[kind, column]
                 at.counts[kind, column] = 0
-            totals[kind] += total
+            at.totals[kind] += total
     return True
 
 

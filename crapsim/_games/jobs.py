@@ -176,18 +176,18 @@ class DealtJob(GameJob[Game]):
 
         sampler = self.sampler if self.sampler.rows else None
         tables = bulk.dealt_tables(fair=sampler is None)
-        totals = np.zeros(bulk.COUNTS + 2 * LAST_ROLL_COUNTED * self.by_roll, np.int64)
         blocks, per_lane = -(-games // BLOCK), -(-min(games, BLOCK) // LANES)
         # Rows whose length is a power of two would compete for the same lines of the cache.
         kept = np.empty((blocks * LANES, per_lane + 8), np.int64) if keep else None
         by_roll = self.by_roll or None
-        while bulk.play_dealt(tables, key, block, games, totals, tries, sampler, by_roll, kept):
+        while bulk.play_dealt(tables, key, block, games, tries, sampler, by_roll, kept):
             check()
+        totals = tables["totals"][0, : None if by_roll else bulk.COUNTS].tolist()
         if kept is None:
-            return totals.tolist(), ()
+            return totals, ()
         in_order = kept.reshape(blocks, LANES, -1)[..., :per_lane].transpose(0, 2, 1).ravel()
         rows = in_order[:games].view(bulk.KEPT)
-        return totals.tolist(), (rows["event"] >= bulk.WON, rows["used"], rows["first"])
+        return totals, (rows["event"] >= bulk.WON, rows["used"], rows["first"])
 
 
 def round_tally(

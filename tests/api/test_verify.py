@@ -40,9 +40,10 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
 
 
 def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypatch, command):
-    def eleven_loses(tables, key, stream, games, totals, *others):
-        while play_dealt(tables, key, stream, games, totals, *others):
+    def eleven_loses(tables, *others):
+        while play_dealt(tables, *others):
             pass
+        totals = tables["totals"][0]
         totals[2] -= (totals[2] - totals[3]) // 4  # a quarter of the naturals are elevens
 
     def one_try_too_many(dice, numbers, tries, matches):
