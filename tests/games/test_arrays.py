@@ -196,3 +196,11 @@ def test_narrate_gives_what_show_prints(simulate, flags, command):
     printed = command(*flags.split(), "-n", 50, "--seed", 1, "--show", 3).out
     assert printed == f"{result.narrate(3)}{result}\n" and str(result.replay(2)) in printed
     assert result.narrate() == result.narrate(10) != result.narrate(99) == result.narrate(50)
+
+
+def test_walks_too_long_to_show_still_give_their_result(command, tmp_path):
+    rows = tmp_path / "walks.csv"
+    ran = command("walks", "--start", 100, "-n", 3000, "--show", 3000, "--seed", 1, "--csv", rows)
+    assert ran.status == 2 and "too long to replay" in ran.err
+    assert ran.out == f"{crapsim.simulate_walks(3000, start=100, seed=1)}\n"
+    assert len(pd.read_csv(rows)) == 3000

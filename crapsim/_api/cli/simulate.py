@@ -51,7 +51,12 @@ def simulate(
     def finish(result: Any) -> None:
         if args.seed is None:
             tell_seed(result.seed)
-        deliver(result, args, narrate(result) if narrate and not args.json else "")
+        try:
+            story = narrate(result) if narrate and not args.json else ""
+        except ValueError:  # a story that is too long must not cost the run
+            deliver(result, args)
+            raise
+        deliver(result, args, story)
 
     check_files(args)
     with _workers(args) as workers:
