@@ -247,10 +247,8 @@ def resolve_walks(
     from crapsim import kernels
 
     columns = _columns(job, kernels.walks(totals_of(rolls), **job.in_bets))
-    used = RoundsJob().resolve(rolls)[1][: columns["games"].sum()].sum()
-    return RecordedWalks(
-        columns, job.settings | {"unfinished_rolls": len(rolls) - int(used)}, rolls
-    )
+    left = {"unfinished_rolls": len(rolls) - job.rolls_in(rolls, columns["games"])}
+    return RecordedWalks(columns, job.settings | left, rolls)
 
 
 def resolve_three_dice(
@@ -284,11 +282,8 @@ def resolve_three_dice(
     """
     allowed = f"dice must have a row for each roll, and a column for each of 1 to {MAX_DICE} dice"
     faces = as_numbers(dice, allowed, lambda x: x == (0,) or (len(x) == 2 and 0 < x[1] <= MAX_DICE))
-    faces = (
-        faces.reshape(0, max(DICE, whole("matches", matches, 1, MAX_DICE)))
-        if faces.ndim == 1
-        else faces
-    )
+    if faces.ndim == 1:  # an empty list does not say how many dice it has
+        faces = faces.reshape(0, max(DICE, whole("matches", matches, 1, MAX_DICE)))
     job = ThreeDiceJob(None, rules := check_three_dice(faces.shape[1], sides, tries, matches))
     rolls = as_bytes("dice", faces, "faces", 1, rules.sides)
     allowed = "numbers must be one number, or one for each game"

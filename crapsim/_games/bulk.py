@@ -21,6 +21,7 @@ import numpy as np
 from numpy import int8, int32, int64, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
+from crapsim._base.aligned import aligned_zeros
 from crapsim._base.jit import helper, kernel, loop
 from crapsim._table.dice.model import DRAW_BITS
 from crapsim._table.dice.sampler import GUIDE_BITS, RUN_BITS, UNSURE, Sampler
@@ -72,11 +73,7 @@ def new_tables(streams: int, **fields: Any) -> Array:
     # Two more fields lie at offset 0, and show the bytes of `words` in other sizes.
     views = {"codes": ((int8, (ROWS, COLUMNS)), 0), "draws": ((uint32, (rows, streams, 2)), 0)}
     placed: Any = np.dtype(list(layout.items())).fields
-    record = np.dtype(placed | views)
-    raw = np.zeros(2 * record.itemsize + 64, uint8)
-    # A vector that lies across two cache lines is slow to load.
-    tables: Array = raw[-raw.ctypes.data % 64 :][: 2 * record.itemsize].view(record)
-    return tables
+    return aligned_zeros(2, np.dtype(placed | views))
 
 
 # Dice

@@ -364,6 +364,12 @@ class WalksJob(GameJob[Walk]):
             rolls = seeded.walk_rolls(seed, index, self.dice)
             yield play_walk(rolls, self.start, self.goal, self.bet)
 
+    @staticmethod
+    def rolls_in(dice: NDArray[np.uint8], games: NDArray[Any]) -> int:
+        """Count the given rolls that the first walks used, from the games in each of them."""
+        _, rolls, _ = RoundsJob().resolve(dice)
+        return int(rolls[: games.sum()].sum())
+
     def row(self, game: Walk) -> tuple[int, ...]:
         return game.won, game.games
 

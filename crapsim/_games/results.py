@@ -433,8 +433,7 @@ class WalksResult(_WinsAndLosses[Walk]):
 
     def _rolls_before(self, index: int) -> int:
         assert self._dice is not None
-        _, rolls, _ = RoundsJob().resolve(self._dice)
-        return int(rolls[: self.trials.games[:index].sum()].sum())
+        return WalksJob.rolls_in(self._dice, self.trials.games[:index])
 
     def _games(self, first: int, wanted: int = 1) -> Iterator[Walk]:
         if self.total_games * wanted > MAX_REPLAYED_GAMES * self.n:

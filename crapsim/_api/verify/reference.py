@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from crapsim._base.errors import Disagreement
 from crapsim._engine.jobs import SessionsJob, columns_of
 from crapsim._games.jobs import GameJob
 from crapsim._run.job import Job, joined_columns
@@ -64,11 +65,10 @@ def counting_difference(job: GameJob[Any], seed: int) -> str | None:
 
 def given_rolls_difference(played: Any) -> str | None:
     """Check the result of `resolve_rounds`, `resolve_walks` or `resolve_three_dice`."""
-    kernel_rows = zip(*(column.tolist() for column in played.values()), strict=True)
-    reference_rows = map(played.summary._job.row, played.summary._games(0))
-    for index, kernel, reference in zip(count(), kernel_rows, reference_rows):
-        if kernel != reference:
-            return f"game {index} is {kernel} in the kernel and {reference} in the reference"
+    try:
+        played.narrate(played.n)  # which checks each game against the reference
+    except Disagreement as fault:
+        return str(fault)
     return None if played.n else "the kernel finished no game"
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._base.aligned import CACHE_LINE, aligned_zeros
 from crapsim._compiler.codegen.kernel import ENTRY, Kernel
 from crapsim._compiler.codegen.permutes import permuted
 from crapsim._compiler.codegen.values import Array, Operand, Register, Value
@@ -20,7 +21,6 @@ Argument = NDArray[Any] | int | None
 
 DONE, PAUSED = 0, 1  # what a kernel returns. It pauses so that Ctrl-C is seen, and is called again
 
-_CACHE_LINE = 64
 _WORKSPACE = "workspace"
 # LLVM's own choice of instructions for this shows what a processor has, however it is named.
 _PROBE = f"""define <64 x i8> @probe(<64 x i8> %a, <64 x i8> %b) {{
@@ -113,13 +113,6 @@ def load(assembly: str, function: str, target: Target) -> Loaded:
     return loaded
 
 
-def aligned_zeros(size: int, dtype: Any = np.uint8) -> NDArray[Any]:
-    """Start on a cache line, so that no vector lies across two."""
-    raw = np.zeros(size * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return np.ndarray(size, dtype, raw.data, start)
-
-
 class CpuKernel(Kernel):
     """It returns a number. Each array is passed with its size."""
 
@@ -139,7 +132,7 @@ class CpuKernel(Kernel):
     def kept(self, size: int, bits: int = 64) -> Array:
         """Make an array that starts as zeros, and lasts from one call to the next."""
         array = self.array(_WORKSPACE, 8).after(self.workspace_bytes)
-        self.workspace_bytes += -(-size * bits // 8 // _CACHE_LINE) * _CACHE_LINE
+        self.workspace_bytes += -(-size * bits // 8 // CACHE_LINE) * CACHE_LINE
         return Array(self, array.pointer, bits, size)
 
     def kept_variable(self, bits: int = 64, lanes: int = 1) -> Register:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.cpu import PAUSED, Argument, aligned_zeros, host
+from crapsim._base.aligned import aligned_zeros
+from crapsim._compiler.codegen.cpu import PAUSED, Argument, host
 from crapsim._compiler.step import Compiled
 from crapsim._engine.compiled.lanes_kernel import BUFFERED, play_lanes
 from crapsim._engine.compiled.step_kernel import compile_step

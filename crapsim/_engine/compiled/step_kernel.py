@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.cpu import CompiledKernel, CpuKernel, Target, aligned_zeros
+from crapsim._base.aligned import aligned_zeros
+from crapsim._compiler.codegen.cpu import CompiledKernel, CpuKernel, Target
 from crapsim._compiler.codegen.emit import Emitter, stored_bits
 from crapsim._compiler.codegen.values import Array, Register, Value
 from crapsim._compiler.expected import POINT

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._base.aligned import aligned_zeros
 from crapsim._base.collector import collector_paused
 from crapsim._base.money import MoneyOverflow
-from crapsim._compiler.codegen.cpu import DONE, PAUSED, aligned_zeros
+from crapsim._compiler.codegen.cpu import DONE, PAUSED
 from crapsim._engine.choice import TableWork
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.packed import PackedTable

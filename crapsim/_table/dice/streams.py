@@ -144,7 +144,8 @@ def throws(source: Iterator[int], table: tuple[Faces, ...]) -> Iterator[Faces]:
 
 def as_array(table: tuple[Faces, ...], dtype: DTypeLike = np.uint8) -> NDArray[Any]:
     """Return a table of rolls by byte as an array, with zeros for a byte that is no roll."""
-    return np.array([faces or (0,) * len(max(table)) for faces in table], dtype)
+    no_roll = (0,) * len(max(table))
+    return np.array([faces or no_roll for faces in table], dtype)
 
 
 def bulk(
