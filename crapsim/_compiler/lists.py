@@ -19,6 +19,7 @@ from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.rack import ChipRack
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
+from crapsim._strategy.talk.ambiguous import READ_BY_SIZE
 from crapsim._strategy.talk.grammar import read_list
 from crapsim._table.bets import OwnNames, unit_of
 from crapsim._table.turn import Odds
@@ -95,6 +96,21 @@ def _reads_as_amount(pieces: Sequence[Piece], at: int, placeholder: int, own: Ow
         return False
 
 
+def _is_read_by_size(text: str, placeholder: int, own: OwnNames) -> bool:
+    """Say whether some amounts mean more than a stake there, as 41 does in "$41 no 10"."""
+    bets = read_list(text, own)
+    if any(_share_of(bet, placeholder) not in (None, 1) for bet in bets):  # a group's total
+        return False
+    try:
+        return any(
+            list(read_list(text.replace(str(placeholder), str(x)), own))
+            != [_with_amount(bet, placeholder, x) for bet in bets]
+            for x in READ_BY_SIZE
+        )
+    except ValueError:
+        return True
+
+
 class ListReader:
     def __init__(self, context: TrustingInterpreter, setup: Setup) -> None:
         self._context, self._chip, self._own = context, setup.house.chip, setup.house.own_names
@@ -130,7 +146,12 @@ class ListReader:
                     "a bet's number or limit in a list is calculated", "use player.bet"
                 ) from None
             context.abandon()
-        for x in self._amounts.values():
+        for placeholder, x in self._amounts.items():
+            if not _few_values(x) and _is_read_by_size(text, placeholder, own):
+                raise NotCompilable(
+                    "a calculated amount in a list could be read in two ways",
+                    "write the bet, its stake and then its odds, as in f'come {x} odds {y}'",
+                )
             if x.type == "float":  # text is read exactly, and 0.1 + 0.2 prints many digits
                 in_cents = (context.graph.call(Op.RINT, x * 100.0) / 100.0).eq(x)
                 context.abandon_if(~(in_cents & (x > 0.0)))

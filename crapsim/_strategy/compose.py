@@ -15,7 +15,7 @@ from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.talk.ambiguous import other_readings
+from crapsim._strategy.talk.ambiguous import second_number
 from crapsim._strategy.talk.grammar import ListEntry, read_entries, read_list
 from crapsim._strategy.talk.suffixes import with_suffix
 from crapsim._table.bets import OwnNames, Spot, keys_of
@@ -94,15 +94,14 @@ class Bet(Joined):
         words = [
             name,
             None if stake is None else plain(to_cents("stake", stake)),
-            None if odds is None else f"odds {odds}",
+            None if odds is None else f"odds {'$' * (not isinstance(odds, str))}{odds}",
             None if limit is None else f"limit {limit}",
             None if working is None else "working" if flag("working", working) else "off",
             "point-on" if flag("point_on", point_on) else None,
             progression,
         ]
         bets = read_list(" ".join(filter(None, words)), tuple(KNOWN_NAMES))
-        remarks = other_readings(ListEntry(bets, text=name), ()) if stake is None else ()
-        for remark in filter(None, remarks):
+        if stake is None and (remark := second_number(name, bets, ())):
             warnings.warn(remark, UserWarning, stacklevel=2)
         super().__init__(*map(_Unambiguous, bets))
 
@@ -172,7 +171,7 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
     joined = _join([_from_entry(entry, unit) for entry in entries])
     bets = [part for part in joined.parts if isinstance(part, Standing)]
     spoken = () if isinstance(term, _Unambiguous) else entries
-    remarks = (remark for entry in spoken for remark in other_readings(entry, bets))
+    remarks = (second_number(entry.text, entry.bets, bets) for entry in spoken)
     return joined._replace(remarks=tuple(filter(None, remarks)))
 
 

@@ -43,19 +43,62 @@ def test_what_players_say(said, meant):
     assert crapsim.replay(said, seed=1, rolls=30) == crapsim.replay(meant, seed=1, rolls=30)
 
 
+MISREAD = [json.loads(line) for line in (DATA / "misread.jsonl").read_text().splitlines()]
+MISREAD += [
+    {"text": text, "means": means}
+    for text, means in {
+        "Iron Cross 66 dollars": "$66 iron cross",
+        "$10 pass, inside $110 press": "pass 10, $110 inside press",
+        "iron cross $15": "iron-cross 15",
+        "across $100": None,
+        "$25 outside each": "place 4, 5, 9 and 10 $25",
+        "$110 each inside": None,
+        "hardways 5 off on the come out": "hardways 5 off",
+        "come 10 odds 2x working for the come-out": "come 10 odds 2x working",
+        "pass $10 with odds of 345x": "pass 10 odds 3-4-5x",
+        "$10 pass with $345 odds": "pass 10 odds $345",
+        "$10 pass with 2 odds": None,
+        "$15 pass and 2 dc with 2x odds": None,
+        "$10 pass + $10 come with 2x odds each": None,
+        "pass 10 and field 5 paroli": None,
+        "place 6 12 and hard 8 5 working": None,
+        "$10 pass and $44 inside press": "pass 10, $44 inside press",
+        "lay the 4 and 10 for $82 each": "lay 4 80, lay 10 80",
+        "$150 no 6": "lay 6 150",
+        "$51 no 4": None,
+        "buy the 4 for $21": "buy 4 20",
+        "$26 buy 10": None,
+    }.items()
+]
+
+
+@pytest.mark.parametrize("case", MISREAD, ids=lambda case: case["text"])
+def test_a_text_has_the_players_meaning_or_an_error_that_gives_both(case):
+    if case["means"] and case["text"] != "lay the 8 for $25":
+        read = as_strategy(case["text"], None, ())
+        assert read.parts == as_strategy(case["means"], None, ()).parts
+        assert not read.remarks or case["text"] == "place 4 10"
+        return
+    with pytest.raises(ValueError, match=r"alone, or for|(write|as in) '.*'.* (or|write) '.*'"):
+        as_strategy(case["text"], None, ())
+    assert not case["means"] or case["or_error"]
+
+
 @pytest.mark.parametrize(
-    ("text", "remark"),
+    "text",
     [
-        ("Iron cross $66", r"\$66 on each bet; for \$66 in all, write '\$66 iron-cross'"),
-        ("$100 each outside", "a total"),
-        ("$5 hard 6 working on the come out", "goes up only on a come-out"),
-        ("$10 pass with 345x odds", "3-4-5x odds"),
-        ("$10 pass + $10 come with 2x odds each", "that bet alone"),
+        *("pass 10 odds 345x", "pass 10 odds 345", "pass 10 odds 2", "come 2", "lay 8 25"),
+        *("buy 4 21", "hard 6 5 working come-out", "iron-cross 66", "across 96"),
     ],
 )
-def test_a_released_reading_that_may_surprise_is_kept_with_a_warning(text, remark):
-    with pytest.warns(UserWarning, match=remark):
-        crapsim.replay(text, seed=1, rolls=1)
+def test_a_text_as_crapsim_stores_it_reads_as_itself(text):
+    assert as_strategy(text, None, ()).text == text
+
+
+@pytest.mark.parametrize("text", ["${} no 10", "pass 10, {} come", "pass 10 with {} odds"])
+def test_an_amount_whose_size_could_change_its_reading_is_not_compiled(text, always_compiled):
+    with pytest.raises(ValueError, match="could be read in two ways"):
+        crapsim.simulate_sessions(lambda p: p.keep(text.format(6 + p.rolls)), 9, rolls=99)
 
 
 def lines_of(name):

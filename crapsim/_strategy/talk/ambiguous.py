@@ -1,60 +1,64 @@
-"""Entries of a list that a player could well have meant in another way."""
+"""Figures that a player could mean in two ways: a stake or a number, a bet or its price."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from crapsim._base.money import money, plain
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.talk.grammar import ListEntry
-from crapsim._strategy.talk.groups import SHARED, least_total
-from crapsim._table.bets import BOX_NUMBERS, COME, NUMBERS, ON_A_NUMBER, TAKES_ODDS, unit_of
+from crapsim._table.bets import BOX_NUMBERS, NUMBERS, ON_A_NUMBER, Spot, unit_of
+from crapsim._table.pays import odds_pay
 
-_MOST_COME_BETS = 4  # in "5 come", 5 is a usual stake, so it gets no warning
+# The only amounts, with their multiples, whose size decides how a list is read.
+READ_BY_SIZE = (2, 345, 21 * 25 * 31 * 41)
+
+_MOST_COME_BETS = 4  # in "5 come", 5 is a usual stake
+_CHIP, _WIN_PER_DOLLAR = 5, 20  # dollars: the usual chip, and what $1 of commission is due on
 
 
-def other_readings(entry: ListEntry, beside: Sequence[Standing]) -> Iterator[str | None]:
-    """Releases have read these texts in this way, so they warn where new ones are refused."""
-    text, bets, read = entry.text, entry.bets, f"{entry.text!r} was read as"
-    words = re.findall(r"[\w-]+", text.lower())
-    if len(bets) == 1:
-        yield _other_stake(text, bets[0], beside)
-    if (
-        entry.name in SHARED
-        and entry.unit
-        and "$" in text
-        and not entry.unit % least_total(entry.name)
-    ):
-        name, unit = entry.name, money(entry.unit)
-        yield (
-            f"{read} {unit} on each bet; for {unit} in all, write '{unit} {name}', "
-            f"or to be sure of this one, '{name} {plain(entry.unit)}'"
+def check_is_no_count(kind: str, figure: str) -> None:
+    """Refuse the 2 of "2 come"."""
+    if figure.isdigit() and 1 <= int(figure[:9]) <= _MOST_COME_BETS:
+        raise ValueError(
+            f"{figure} could be the stake or the number of bets; write '${figure} {kind}', "
+            f"or '{kind} $10 limit {figure}' with your own stake"
         )
-    if "each" in words and {"across", "inside", "outside"} & set(words):
-        yield f"{read} a total; for that stake on each, name the numbers, as in '$25 5 and 9'"
-    if re.search(r"(?i)\b(working|off) on (the )?come[ -]out", text):
-        yield (
-            f"{read} a bet that goes up only on a come-out; if it should go up at any time, "
-            "write just 'working' or 'off'"
+
+
+def check_is_no_multiple(odds: str) -> None:
+    """Refuse the 2 of "with 2 odds"."""
+    if found := re.search(r"(?i)(?:^|[a-z,+/] +)([1-5]) +odds", odds):
+        size = found[1]
+        raise ValueError(f"{size} could be dollars or a multiple; write '${size}' or '{size}x'")
+
+
+def without_commission(spot: Spot, cents: int) -> int:
+    """Find the stake of a spoken buy or lay bet. "$41 no 10" is $40, and $1 for the house."""
+    if spot.kind not in ("buy", "lay") or cents % 100:
+        return cents
+    dollars, pay = cents // 100, odds_pay(spot.kind, spot.number)
+    step = pay.denominator if spot.kind == "lay" else _CHIP  # of the stakes that players make
+    unit = int(_WIN_PER_DOLLAR / pay) if spot.kind == "lay" else _WIN_PER_DOLLAR
+    commission, rest = divmod(dollars, unit + 1)
+    stake = dollars - commission
+    if not rest and (unit + 1) % _CHIP:
+        return 100 * stake
+    if commission and dollars % step and not stake % step and (dollars % _CHIP or not rest):
+        raise ValueError(
+            f"{money(cents)} could be the stake, or the stake and its commission; "
+            f"write '{spot} {dollars}' or '{spot} {stake}'"
         )
-    if (odds := entry.suffixes.get("odds")) and "$" in text:
-        if odds.value.removesuffix("x") == "345":
-            yield f"{read} odds of {odds.value}; for 3, 4 and 5 times, write '3-4-5x odds'"
-        elif words[-2:] == ["odds", "each"] and sum(x.spot.kind in TAKES_ODDS for x in beside) > 1:
-            yield f"{read} odds on that bet alone; put the odds after each bet that has them"
+    return cents
 
 
-def _other_stake(entry: str, own: Standing, beside: Sequence[Standing]) -> str | None:
-    """Say how an entry of one bet was read. `beside` are the bets of the whole list."""
-    spot, stake, dollars = own.spot, own.stake, own.stake / 100
-    if "$" in entry:
+def second_number(entry: str, bets: Sequence[Standing], beside: Sequence[Standing]) -> str | None:
+    """Say how "place 6 8" was read. `beside` are the bets of the whole list.
+
+    That is how crapsim itself writes $8 on the 6, so it cannot be refused.
+    """
+    if len(bets) != 1 or not re.match(r"(?i)[a-z][a-z -]* \d+ \d+(?!\S| dollar| buck)", entry):
         return None
-    read = f"{entry!r} was read as {money(stake)} on {spot}"
-    if spot.kind in COME and re.match(r"\d", entry) and dollars in range(2, _MOST_COME_BETS + 1):
-        return (
-            f"{read}; for {plain(stake)} such bets, write '{spot} $10 limit {plain(stake)}', "
-            f"or to be sure of this one, '{spot} {money(stake)}'"
-        )
-    if spot.kind not in (*ON_A_NUMBER, "hard") or re.match(r"\d", entry):
+    spot, stake, dollars = bets[0].spot, bets[0].stake, bets[0].stake / 100
+    if spot.kind not in (*ON_A_NUMBER, "hard"):
         return None
     # Numbers are named in pairs, such as 6 and 8, or else upwards.
     odd_stake = dollars > spot.number and stake % 500 and stake % unit_of(spot)
@@ -65,6 +69,7 @@ def _other_stake(entry: str, own: Standing, beside: Sequence[Standing]) -> str |
     if any(bet.spot.number == dollars or bet.stake == stake for bet in alike):
         return None
     return (
-        f"{read}; for both numbers, write '{spot} and {plain(stake)} {money(2 * unit_of(spot))}', "
+        f"{entry!r} was read as {money(stake)} on {spot}; for both numbers, write "
+        f"'{spot} and {plain(stake)} {money(2 * unit_of(spot))}', "
         f"or to be sure of this one, '{spot} {money(stake)}'"
     )

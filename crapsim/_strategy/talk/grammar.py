@@ -8,8 +8,8 @@
     numbers = number, {["and" | "/" | ","], number}
 
 An entry has one stake, and numbers with no kind are placed. What a figure is follows from its place
-and its dollar sign, and never from its size. Compiled code relies on that, since it reads a list
-with stand-ins for the amounts that are calculated.
+and its dollar sign. Its size matters only for `READ_BY_SIZE`. Compiled code relies on that, since
+it reads a list with stand-ins for the amounts that are calculated.
 """
 
 import re
@@ -18,15 +18,23 @@ from functools import lru_cache, partial
 
 from crapsim._base.checks import shown, unknown
 from crapsim._base.money import money, plain, to_cents
+from crapsim._strategy.progressions import PRESSES
 from crapsim._strategy.standing import Standing
+from crapsim._strategy.talk.ambiguous import (
+    check_is_no_count,
+    check_is_no_multiple,
+    without_commission,
+)
 from crapsim._strategy.talk.groups import (
     EACH,
     HORN_HIGH,
     IRON_CROSS,
+    SCALED,
     SHARED,
     bet_names,
     horn_high,
     least_total,
+    may_be_a_total,
     shared_out,
 )
 from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_suffix
@@ -60,6 +68,18 @@ class ListEntry:
             raise ValueError(f"{self.name} takes no {suffix.name!r}; write its bets out")
         self.suffixes[FIELD_OF[suffix.name]] = suffix
         self.bets = tuple(with_suffix(bet, suffix) for bet in self.bets)
+
+
+def _could_share(suffix: Suffix, bet: Standing, entry: ListEntry) -> bool:
+    """Say whether a player could mean an entry's suffix for an earlier bet too."""
+    try:
+        with_suffix(bet, suffix)
+    except ValueError:
+        return False
+    is_a_system = FIELD_OF[suffix.name] == "progression" and suffix.name not in PRESSES
+    # A press or a "working" after place bets is not about the line bet, nor the other way round.
+    is_on_the_line = any(each.spot.kind in TAKES_ODDS for each in entry.bets)
+    return is_a_system or suffix.name == "odds" or is_on_the_line == (bet.spot.kind in TAKES_ODDS)
 
 
 class _ListParser:
@@ -111,9 +131,11 @@ class _ListParser:
                 words.at = before
                 break
             said = words.said(before)
+            check_is_no_multiple(words.text_from(before))
             if suffix.name == "odds" and (is_for_all or "both" in said):
                 self._share_odds(suffix, is_for_all)
             on_each = said[-2:] == ["on", "each"] and suffix.name != "point-on"
+            on_each |= said[-1] == "each" and suffix.name == "odds"
             may_be_shared = is_for_all or "both" in said or on_each
             self._add(suffix, may_be_shared or not set(joins) <= set(WITH))
         entry.text = words.text_from(start, to_a_break=words.at_a_break)
@@ -145,12 +167,11 @@ class _ListParser:
         *earlier, entry = self._entries
         entry.add(suffix)
         sets = FIELD_OF[suffix.name]
-        kinds = TAKES_ODDS if suffix.name == "odds" else [bet.spot.kind for bet in entry.bets]
         later = entry
         for other in reversed(earlier):
             if not (is_apart or later.follows_and):
                 break
-            is_alike = any(bet.spot.kind in kinds for bet in other.bets)
+            is_alike = any(_could_share(suffix, bet, entry) for bet in other.bets)
             if sets not in other.suffixes and (is_alike or (is_apart and suffix.name != "odds")):
                 said = " ".join(suffix).strip()
                 raise ValueError(
@@ -176,6 +197,9 @@ class _ListParser:
             raise ValueError(f"say what {words.next.text} is, as in '{name} $10 with 2x odds'")
         if name and not stake and words.next.is_amount and not words.sees(self._suffix):
             stake = words.pop()
+            # "iron cross $66" is a total, which the bets of that name then read.
+            if stake.is_money and may_be_a_total(name, to_cents("the unit", stake.text)):
+                name = None
         ends = words.at_a_break or words.next.text in (*AND, *WITH) or words.sees(self._suffix)
         if name and (words.at_a_break or (ends and kind in (None, "three", IRON_CROSS))):
             return ListEntry(name=name, unit=stake and to_cents("the unit", stake.text))
@@ -328,8 +352,13 @@ class _ListParser:
                 raise ValueError(
                     f"this could be '${other} on the {number}' or '${number} on the {other}'"
                 )
-            stake = stake or self._take_last_stake(spots[0], start)
-            bets = tuple(Standing(spot, to_cents("the stake", stake.text)) for spot in spots)
+            if first and not first.is_money and kind in COME:
+                check_is_no_count(kind, first.text)
+            is_plain = not (stake or any(map(words.passes, ("for", "at", "@"))))
+            cents = to_cents("the stake", (stake or self._take_last_stake(spots[0], start)).text)
+            bets = tuple(
+                Standing(x, cents if is_plain else without_commission(x, cents)) for x in spots
+            )
         entry = ListEntry(bets, stake_is_first=bool(first))
         if count:
             entry.add(Suffix("limit", count))
@@ -348,21 +377,21 @@ class _ListParser:
 
     def _shared(self, name: str, stake: Word | None, start: int) -> tuple[Standing, ...]:
         words, has_equal_parts = self._words, SHARED[name][0].spot.kind not in ("place", "field")
-        if not stake and words.next.is_amount and (has_equal_parts or words.passes("for")):
+        is_total = words.passes("for") or (words.next.is_money and name in SCALED)
+        if not stake and words.next.is_amount and (has_equal_parts or is_total):
             stake = words.pop()
         if not stake:
             example = f"{money(3 * least_total(name))} {name.replace('-', ' ')}"
             raise ValueError(f"put the total first, as in '{example}'")
-        total = to_cents("the stake", stake.text)
-        if "each" in words.said(start):
-            if has_equal_parts:
-                return tuple(Standing(bet.spot, total) for bet in SHARED[name])
-            if name == IRON_CROSS or total % least_total(name):
-                raise ValueError(
-                    f"{money(total)} could be the total, or the stake on each bet; leave out "
-                    f"'each', or name the numbers, as in 'place 5 and 9 {plain(total)}'"
-                )
-        return shared_out(total, name)
+        amount = to_cents("the stake", stake.text)
+        if "each" not in words.said(start):
+            return shared_out(amount, name)
+        if name in SCALED:  # whose 6 and 8 take other stakes than the rest
+            raise ValueError(
+                f"{money(amount)} could be the total, or the stake on each bet; write "
+                f"'{money(amount)} {name}' or '{name} {plain(amount)}'"
+            )
+        return tuple(Standing(bet.spot, amount) for bet in SHARED[name])
 
 
 def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> list[ListEntry]:

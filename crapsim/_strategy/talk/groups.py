@@ -34,6 +34,7 @@ SHARED = {
     "three-way-craps": tuple(Standing(Spot(kind), 100) for kind in ("two", "three", "twelve")),
     "three-way-seven": tuple(Standing(Spot("hop", faces), 100) for faces in (16, 25, 34)),
 }
+SCALED = ("across", "inside", IRON_CROSS)  # in the catalogue, these take a unit as well
 # A stake on one of these goes on each of its bets.
 EACH = {
     "hardways": tuple(Spot("hard", number) for number in NUMBERS["hard"]),
@@ -81,6 +82,11 @@ def least_total(name: str) -> int:
     return sum(bet.stake for bet in SHARED[name])
 
 
+def may_be_a_total(name: str, cents: int) -> bool:
+    """Say whether an amount is enough for a group's bets, or for all but the point's."""
+    return name in SHARED and cents >= least_total(name) - max(x.stake for x in SHARED[name])
+
+
 def _beside_the_point(total: int, name: str) -> list[int]:
     """Find the totals that come to this one when the point's bet is left off."""
     step = least_total(name)
@@ -101,7 +107,8 @@ def shared_out(total: int, name: str) -> tuple[Standing, ...]:
         raise ValueError(f"{said} could mean {readings}; write one of those")
     raise ValueError(
         f"{said} does not divide into equal units; "
-        f"the nearest totals that do are {money(below)} and {money(below + step)}"
-        + f", and for that much on each bet, write '{name} {plain(total)}'" * (name == IRON_CROSS)
+        f"the nearest totals that do are {money(below)} and {money(below + step)}, "
+        f"as in '{money(below)} {name.replace('-', ' ')}'"
+        + f", and for that much on each bet, write '{name} {plain(total)}'" * (name in SCALED)
         + f", and to leave out the point, write {readings}" * bool(whole)
     )

@@ -9,7 +9,7 @@ from crapsim._base.checks import shown
 from crapsim._base.money import to_cents
 from crapsim._strategy.progressions import MAX_STEPS, PROGRESSIONS, Progression, steps
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.talk.words import WITH, WordCursor
+from crapsim._strategy.talk.words import WITH, Word, WordCursor
 from crapsim._table.bets import COME, ON_A_NUMBER, TAKES_ODDS, Mode, Spot
 from crapsim._table.turn import Odds
 
@@ -47,21 +47,37 @@ class Suffix(NamedTuple):
     value: str = ""
 
 
+def _size(word: Word, times: str = "") -> str:
+    """To a player, 345 is three, four and five times."""
+    return "3-4-5x" if word.text in ("345", "345x") and not word.is_money else word.text + times
+
+
 def _take_odds(words: WordCursor) -> Suffix | None:
-    start = words.at
+    start, after_a_bare_stake = words.at, words.previous.is_amount and not words.previous.is_money
     if words.take(_NO_ODDS):
         return Suffix("odds", "0")
     words.take(_BEFORE_ODDS)
     if words.take(("odds",)):
         words.take(WITH)
-        return Suffix("odds", "" if words.at_a_break else words.pop().text)
+        if words.at_a_break:
+            return Suffix("odds")
+        is_plain = after_a_bare_stake and words.said(start) == ["odds"]  # as crapsim writes it
+        return Suffix("odds", words.pop().text if is_plain else _size(words.pop()))
     size = words.pop()
     if size.is_amount or size.text in (*_SPOKEN_ODDS, "max"):
         times = "x" * bool(words.take(("x", "times")))
         if words.take(_AFTER_ODDS):
-            return Suffix("odds", size.text + times)
+            return Suffix("odds", _size(size, times))
     words.at = start
     return None
+
+
+def _pass_the_come_out(words: WordCursor) -> None:
+    """In "working on the come out", the last words only say what "working" means."""
+    start = words.at
+    is_joined = bool(words.said(start)) or words.next.text == "every"
+    if not (is_joined and _PHRASES.get(words.take(_PHRASES) or "") == "come-out"):
+        words.at = start
 
 
 def take_suffix(words: WordCursor) -> Suffix | None:
@@ -72,6 +88,8 @@ def take_suffix(words: WordCursor) -> Suffix | None:
         return _take_odds(words)
     if name == "limit" and words.next.is_money and "up" in words.said(start):
         raise ValueError("'up to' counts come bets, and not dollars")
+    if name in ("working", "off"):
+        _pass_the_come_out(words)
     has_value = name in ("limit", "on-win", "on-loss") and not words.at_a_break
     return Suffix(name, words.pop().text if has_value else "")
 

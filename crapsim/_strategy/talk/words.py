@@ -81,6 +81,10 @@ class WordCursor:
         return self._words[self._next_place()]
 
     @property
+    def previous(self) -> Word:
+        return self._words[self.at - 1]
+
+    @property
     def at_a_break(self) -> bool:
         return self.next.text in ("", SEPARATOR)
 
