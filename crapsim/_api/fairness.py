@@ -42,9 +42,9 @@ def fairness(
     (True, True)
     """
     if isinstance(dice, str | os.PathLike):
-        log = read_log(dice, layout, column, skip_invalid)
+        log = read_log(dice, layout, column, skip_invalid, takes_odd_face=True)
         log.warn()
-        return Fairness(log.counts, log.rolls)
+        return Fairness(log.counts, log.rolls, log.odd_face)
     if layout or column or skip_invalid:
         raise ValueError(
             "layout, column and skip_invalid say how to read a file, and dice is not one"

@@ -24,6 +24,8 @@ _ASKS = {
     "sevens": "Do sevens come once in six rolls?",
     "totals": "Does each total come as often as it should?",
     "faces": "Does each face come as often as the others?",
+    "first die": "Is that so of the first die alone?",
+    "second die": "Is that so of the second die alone?",
     "doubles": "Do the two dice match once in six rolls?",
     "independence": "Is each roll unrelated to the one before?",
 }
@@ -47,8 +49,8 @@ class Fairness(Report):
     srr : named tuple
         The sevens-to-rolls ratio, which is 6 for fair dice: its `value`, `low` and `high`.
     tests : tuple
-        Each has a `name` and a `p_value`. A test that the log is too short for, or lacks
-        the faces or the order for, is left out.
+        Each has a `name` and a `p_value`. A test that the log is too short for, or lacks the faces
+        or the order for, is left out. So are those of single dice, if the faces are sorted.
     looks_fair : bool
         False if some p-value is below `false_alarm_rate` divided by the number of tests.
     false_alarm_rate : float
@@ -64,10 +66,12 @@ class Fairness(Report):
     false_alarm_rate = FALSE_ALARM_RATE
     _totals: list[int]
 
-    def __init__(self, counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None) -> None:
+    def __init__(
+        self, counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None, odd_face: int = 0
+    ) -> None:
         totals = by_total(counts)
         self._set(n=int(totals.sum()), sevens=int(totals[7]), _totals=totals[2:].tolist())
-        self._set(tests=tuple(significance_tests(counts, rolls)))
+        self._set(tests=tuple(significance_tests(counts, rolls, odd_face)))
 
     @property
     def srr(self) -> Ratio:
@@ -138,6 +142,6 @@ class Fairness(Report):
         if missing := [name for name in _ASKS if name not in dict(self.tests)]:
             notes.append(
                 f"Not tested: {', '.join(missing)}. The log is too short for that, or does not "
-                "record the faces or the order of the rolls."
+                "record the faces, which die showed which, or the order of the rolls."
             )
         return [ratio, Table(("test", "question", "p-value"), rows, "<<"), *map(paragraph, notes)]

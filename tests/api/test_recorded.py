@@ -206,9 +206,7 @@ def test_what_could_be_read_in_two_ways_names_both_and_the_option(write):
     assert crapsim.read_dice(write("n,x,y\n1,3,4\n2,6,6"), column="x,y").tolist() == FACES[:2]
 
 
-@pytest.mark.parametrize(
-    "content", ["we had a 6 and an 8\n7\n", "7\nlost my pen\n8\n", "6 8 7 9\n#2: 5 9 7"]
-)
+@pytest.mark.parametrize("content", ["we had a 6 and an 8\n7\n", "7\nlost my pen\n8\n"])
 def test_a_line_that_may_hold_rolls_is_not_skipped_in_silence(write, content):
     with pytest.warns(UserWarning, match="skipped line"):
         crapsim.read_dice(write(content))
@@ -409,3 +407,9 @@ def test_a_column_that_numbers_pairs_is_not_the_dice(write):
     assert found.tolist() == [[i * i % 5 + 1, 6] for i in range(1, 9)]
     with pytest.raises(ValueError, match="the columns are Cube, Pips"):
         crapsim.read_dice(LOGS / "one-die-a-row.csv", layout="faces")
+
+
+def test_a_comment_that_may_be_a_numbered_hand_is_refused(write):
+    with pytest.raises(ValueError, match="line 2: this may be a shooter's rolls"):
+        crapsim.read_dice(write("6 8 7 9\n#2: 5 9 7"))
+    assert crapsim.read_dice(write("3 4\n#5 5\n# 2: 5 9 7\n6 6")).tolist() == FACES[:2]

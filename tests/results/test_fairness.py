@@ -28,11 +28,60 @@ def test_a_tally_sheet(command):
     assert data["srr"] == pytest.approx({"value": 7.5, "low": 1 / high, "high": 1 / low})
 
 
-@pytest.mark.parametrize(("rolls", "logs"), [(50, 500), (200, 500), (2000, 300), (50_000, 60)])
-def test_false_alarms_are_no_more_common_than_stated(rolls, logs):
+@pytest.mark.parametrize(
+    ("rolls", "logs", "is_sorted"),
+    [(50, 500, False), (200, 500, False), (200, 500, True), (2000, 300, False), (50_000, 60, True)],
+)
+def test_false_alarms_are_as_common_as_stated(rolls, logs, is_sorted):
     dice = crapsim.roll(rolls * logs, seed=1).reshape(logs, rolls, 2)
+    if is_sorted:  # but for a few slips
+        dice[:, 5:].sort()
     alarms = sum(not crapsim.fairness(log).looks_fair for log in dice)
-    assert alarms <= 0.05 * logs + Z * np.sqrt(logs * 0.05 * 0.95)
+    assert abs(alarms - 0.05 * logs) <= Z * np.sqrt(logs * 0.05 * 0.95)
+
+
+def test_one_loaded_die_does_not_hide_behind_a_fair_one():
+    dice = crapsim.read_dice(DATA / "logs" / "one-loaded-die.csv")
+    for log, name in (dice, "first die"), (dice[:, ::-1], "second die"):
+        result = crapsim.fairness(log)
+        assert not result.looks_fair and round(dict(result.tests)[name], 5) == 0.00017
+    assert crapsim.fairness(np.sort(dice)[:, ::-1]).looks_fair
+
+
+def test_an_odd_number_of_single_faces_is_tested_whole(write):
+    path = DATA / "logs" / "odd-single-die.txt"
+    faces = np.loadtxt(path, int)
+    for file in path, write(" ".join(map(str, faces))):
+        found = dict(crapsim.fairness(file, layout="faces").tests)["faces"]
+        assert found == pytest.approx(stats.chisquare(np.bincount(faces)[1:]).pvalue)
+    with pytest.raises(ValueError, match="no partner"):
+        crapsim.read_dice(path, layout="faces")
+
+
+@pytest.mark.parametrize("skips", [False, True])
+@pytest.mark.parametrize(
+    ("log", "hint"),
+    [
+        ("third-die.csv", "columns are die1, die2, die3.*--column"),
+        ("red,blue,green\n1,2,3\n4,5,6", "columns are red, blue, green"),
+        ('[{"die1": 1, "die2": 2, "die3": 6}]', "more than two dice"),
+        ("unknown-header.csv", "columns are owner, die, result, throw.*--column"),
+        ("name wurf\nPat 5\nPat 9", "columns are name, wurf"),
+        ("narrated-game.txt", "tells of a roll"),
+        ("tiles: 5 2 6 3 8 10\nPat got 7\nSam got 9\nKim got 8", "line 2"),
+    ],
+)
+def test_a_log_that_would_be_misread_is_refused(log, hint, skips, write):
+    path = DATA / "logs" / log if log.endswith((".csv", ".txt")) else write(log)
+    with pytest.raises(ValueError, match=hint) as refusal:
+        crapsim.fairness(path, skip_invalid=skips)
+    assert "--skip-invalid" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("log", ["13\n11\n12\n14\n7", "who,dice\nA,13\nB,11\nC,12\nD,7"])
+def test_a_total_of_13_is_not_two_faces(log, write):
+    with pytest.warns(UserWarning, match="left out"):
+        assert crapsim.read_dice(write(log), skip_invalid=True).tolist() == [11, 12, 7]
 
 
 def test_each_test_finds_its_own_fault():

@@ -15,8 +15,8 @@ from crapsim._table.dice.arrays import as_dice, weights_of
 from crapsim._table.dice.bias import Bias
 
 
-def _log(args: Namespace, path: str) -> Log:
-    return read_log(path, args.layout, args.column, args.skip_invalid)
+def _log(args: Namespace, path: str, takes_odd_face: bool = False) -> Log:
+    return read_log(path, args.layout, args.column, args.skip_invalid, takes_odd_face)
 
 
 def bias_file(args: Namespace) -> str | None:
@@ -80,5 +80,5 @@ def bias_of(args: Namespace) -> Bias | None:
 
 def fairness(args: Namespace) -> None:
     check_files(args)
-    tell(log := _log(args, args.dice))
-    deliver(Fairness(log.counts, log.rolls), args)
+    tell(log := _log(args, args.dice, takes_odd_face=True))
+    deliver(Fairness(log.counts, log.rolls, log.odd_face), args)

@@ -5,7 +5,7 @@ import csv
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from crapsim._api.logs.cells import (
@@ -31,13 +31,15 @@ _ROLES = {
     "second": re.compile(r"(d|die|dice|face)(2|b|two)|(second|2nd)(die|dice)"),
     "total": re.compile(r"(dice|roll)?(total|sum)s?"),
 }
+_COLOURS = "red|blue|white|green|yellow|black|orange|purple|left|right|middle|cent(er|re)"
+THIRD_DIE = re.compile(rf"(d|die|dice|face)(3|c|three)|(third|3rd)(die|dice)|({_COLOURS})(die)?")
 # Names that people also use for other things. They count only if the first row bears them out.
 _LIKELY_FACES = (("roll1", "roll2"), ("red", "blue"), ("red", "white"), ("left", "right"))
 _OF_DICE = ("dice", "faces", "pair", "dicerolled")
 _LIKELY_PAIR = (*_OF_DICE, "roll", "throw", "result", "outcome")
 COUNTER = re.compile(r"(roll|throw|row)?(no|nr|num|number)?|n|i|id|index|time|game|round")
 _FACES = tuple("123456")
-_LONGEST = 10_000
+_LONGEST, _MOST_TITLES = 10_000, 100
 
 
 class Header(NamedTuple):
@@ -114,6 +116,8 @@ def lone_faces(lines: list[str], header: Header) -> dict[int, str]:
 
 def _role_of_cell(cell: str) -> str | None:
     """Tell a total from a pair, unless the cell could be both or is neither."""
+    if re.fullmatch("1[3-6]", cell):  # as likely a wrong total
+        return None
     roles = []
     for role, read in ("total", partial(roll_of, [])), ("pair", pair_in):
         with contextlib.suppress(NoRoll):
@@ -169,9 +173,31 @@ def hands_as_lists(lines: list[str]) -> list[str]:
     return lines
 
 
+def _has_a_third_die(header: Header, lines: list[str]) -> bool:
+    others = (i for i in range(len(header.cells)) if i not in header.columns.values())
+    named = (i for i in others if THIRD_DIE.fullmatch(header.names[i]))
+    return any(cell in _FACES for i in named for cell in _column(lines, header, i))
+
+
+def _which(header: Header, advice: str) -> str:
+    return f"the columns are {', '.join(map(str.strip, header.cells))}; {advice}"
+
+
+def first_row_of_words(lines: list[str]) -> int | None:
+    """Find where the rows of a table begin, if they start with words, as `Pat,d6,5` does."""
+    for above, below in pairwise(islice(_top(lines), _MOST_TITLES)):
+        is_row = any(map(NUMERAL.fullmatch, map(bare, below.cells)))
+        if is_row and len(above.cells) == len(below.cells) > 1:
+            return None if any(map(NUMERAL.fullmatch, map(bare, above.cells))) else below.line
+    return None
+
+
 def find_header(lines: list[str]) -> Header | None:
     totals_only = None
     for header in filter(None, (_with_roles(each, lines) for each in _top(lines))):
+        if "first" in header.columns and _has_a_third_die(header, lines):
+            advice = "that is more than two dice, so pick two with --column NAME,NAME (column=)"
+            raise at(header.line, lines, _which(header, advice))
         if list(header.columns) != ["total"]:
             return header
         totals_only = totals_only or header
@@ -181,7 +207,7 @@ def find_header(lines: list[str]) -> Header | None:
 def header_with(column: str, lines: list[str], layout: str | None) -> Header:
     """Find the header that has a named column, or two that are separated by a comma."""
     known: list[str] = []
-    for header in _top(lines):
+    for header in _top(lines[: (first_row_of_words(lines) or len(lines) + 1) - 1]):
         known = [cell.strip() for cell in header.cells]
         for names, wanted in (
             (known, [column]),
@@ -205,12 +231,8 @@ def unnamed_columns(lines: list[str], row: int, spaced: bool = False) -> ValueEr
     header = next(reversed([each for each in above if spaced and each.separator] or above), None)
     if not header or not (header.separator or spaced) or len(header.cells) < 2:
         return None
-    return at(
-        header.line,
-        lines,
-        f"the columns are {', '.join(map(str.strip, header.cells))}; say which has the dice with "
-        "--column NAME (column=), or name them die1 and die2, or total",
-    )
+    advice = "say which has the dice with --column NAME (column=), or name them die1 and die2"
+    return at(header.line, lines, _which(header, f"{advice}, or total"))
 
 
 def cells_below(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:

@@ -29,7 +29,9 @@ def choose_layout(lines: Counter[LogLine], asked: str | None) -> str:
     faces = sum(values[face] for face in range(1, 7))
     totals = sum(values[total] for total in range(2, 13))
     pairs = sum(count for value, count in values.items() if _is_two_digits(value))
-    if pairs > max(totals, faces) and not asked:
+    # From 11 to 16, a number is as likely a total, or a slip among totals.
+    only_pairs = sum(count for x, count in values.items() if x > 20 and _is_two_digits(x))
+    if only_pairs and pairs > max(totals, faces) and not asked:
         return _TWO_DIGITS
     if asked == "faces" and pairs > faces:
         return _TWO_DIGITS

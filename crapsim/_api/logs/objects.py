@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from crapsim._api.logs.cells import BadRow, NoRoll, name_of, pair_in, roll_of
-from crapsim._api.logs.columns import role_of
+from crapsim._api.logs.columns import THIRD_DIE, role_of
 from crapsim._api.logs.lines import LogLine, read_line
 from crapsim._base.checks import shown
 
@@ -41,6 +41,9 @@ def _is_number(value: object) -> bool:
 
 def _of_object(item: dict[str, Any], column: str | None) -> Iterator[LogLine]:
     fields = {name_of(key): value for key, value in item.items() if value is not None}
+    dice = [name for name in fields if role_of(name) in ("first", "second")]
+    if dice and not column and (third := next(filter(THIRD_DIE.fullmatch, fields), None)):
+        raise BadRow(f"{', '.join(dice)} and {third} are more than two dice; leave one out")
     lists = {role_of(name): x for name, x in fields.items() if isinstance(x, list)}
     if not column and "first" in lists and "second" in lists:  # a list for each die
         for faces in zip_longest(lists["first"], lists["second"], fillvalue=""):

@@ -1,10 +1,12 @@
 """Logs with no header that names the dice."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._api.logs.cells import NOT_A_ROLL, BadRow, at, loose_cells, name_of
-from crapsim._api.logs.columns import unnamed_columns
+from crapsim._api.logs.columns import first_row_of_words, unnamed_columns
 from crapsim._api.logs.invalid import Invalid, blaming
 from crapsim._api.logs.layout import resolved
 from crapsim._api.logs.lines import LogLine, may_hold_rolls, read_line, without_numbering
@@ -17,6 +19,8 @@ from crapsim._api.logs.titles import (
     names_other_columns,
 )
 
+# Leaving out such a line would leave out the very rolls that the log is about.
+_TOLD = re.compile(r"(?i)\w (rolls|rolled|throws|threw) (an? )?([1-9]|1[0-2])( \D*| [1-6]|\W*)$")
 _MAY_HOLD_A_ROLL = "this may hold a roll; take out the words, or start it with # if it is a title"
 
 
@@ -41,8 +45,12 @@ def without_header(
                 raise blame(len(found) + 1, problem) from None
         found.append(known[text])
     first = next((i for i, line in enumerate(found) if line.rolls or line.numbers), len(lines))
+    if first == len(lines) and (row := first_row_of_words(lines)):
+        raise unnamed_columns(lines, row, spaced=True) or at(row, lines, NOT_A_ROLL)
     bracket = bracket_of(lines, found) if any("[" in x or "(" in x for x in known) else None
     for i, line in [(i, x) for i, x in enumerate(found) if x.is_text or x.problems]:
+        if _TOLD.search(lines[i][:1000]) and not (line.rolls or line.numbers):
+            raise at(i + 1, lines, "this tells of a roll; take out the words, and keep the roll")
         if first == len(lines) and line.problems:  # leaving it out would leave nothing
             raise blame(i + 1, line.problems[0])
         if bracket and not (line.rolls or line.numbers) and is_title_among(bracket, lines[i]):

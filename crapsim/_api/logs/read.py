@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import warnings
 from typing import NamedTuple
@@ -23,11 +24,11 @@ from crapsim._api.logs.columns import (
     lone_faces,
     named_rows,
 )
-from crapsim._api.logs.invalid import Invalid, blaming
+from crapsim._api.logs.invalid import OPTION, Invalid, Skippable, blaming
 from crapsim._api.logs.layout import LAYOUTS, SETTLE
 from crapsim._api.logs.lines import LogLine, may_hold_rolls
 from crapsim._api.logs.plain import without_header
-from crapsim._api.logs.rolls import collected, one_face_a_line, rolls_of
+from crapsim._api.logs.rolls import collected, faces_in_turn, rolls_of
 from crapsim._api.logs.sheets import read_sheet
 from crapsim._base.checks import flag, one_of, shown
 from crapsim._base.files import PathLike, as_path, read_text
@@ -36,7 +37,7 @@ from crapsim._table.dice.streams import Faces
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
-_NUMBERED_HAND = re.compile(r"\s*#\d+[:.) ]+\d")  # a comment, or the rolls of shooter #2
+_NUMBERED_HAND = re.compile(r"\s*#\d+([:.)] *| +\d+\W+\d+\W+)\d")  # as in "#2: 6 8 7"
 _LISTED = 8
 
 
@@ -48,6 +49,7 @@ class Log(NamedTuple):
     invalid: list[int]  # where each entry that is no roll was left out
     place: str = "line"
     source: str = ""
+    odd_face: int = 0  # see `Invalid`
 
     def in_order(self) -> NDArray[np.uint8]:
         if self.rolls is None:
@@ -62,6 +64,7 @@ class Log(NamedTuple):
         sheet = "a tally of " * (self.rolls is None)
         told = f"read {sheet}{n:,} roll{'s' * (n != 1)} from {self.source}, as {kind}"
         told += f"; skipped {_lines(self.skipped)} as text" if self.skipped else ""
+        told += ", and a last face with no partner" * bool(self.odd_face)
         return told + (f"; {self._left_out()}" if self.invalid else "")
 
     def _left_out(self) -> str:
@@ -89,12 +92,12 @@ def _under_header(
     if layout != "totals" and (faces := lone_faces(lines, header)):
         if layout:
             in_turn = [LogLine(numbers=tuple(faces.get(i, ""))) for i in range(1, len(lines) + 1)]
-            return one_face_a_line(in_turn, blame)
+            return faces_in_turn(in_turn, blame, invalid)
         for number in (number for number, face in faces.items() if face == "1"):
             raise blame(number, f"this column could hold totals, or one die on each row; {SETTLE}")
     alone: dict[Faces, tuple[Faces]] = {}
     rows = ((line, alone.setdefault(x, (x,))) for line, x in named_rows(lines, header, invalid))
-    rolls = collected(rows, blame)
+    rolls = collected(rows, blame, invalid)
     if layout and (layout == "faces") != (rolls.ndim == 2):
         raise ValueError(f"the header's columns do not hold {layout}; leave out the layout")
     return rolls
@@ -118,10 +121,8 @@ def _from_json(
     return rolls_of(found, layout, blame, invalid).rolls
 
 
-def parse_log(
-    text: str, layout: str | None = None, column: str | None = None, skip_invalid: bool = False
-) -> Log:
-    lines, invalid = _LINE_END.split(text), Invalid(skip_invalid)
+def _parsed(text: str, layout: str | None, column: str | None, invalid: Invalid) -> Log:
+    lines = _LINE_END.split(text)
     if (data := objects.parsed(text, lines)) is not None:
         rolls = _from_json(data, layout, column, invalid)
         return Log(rolls, count_outcomes(rolls), [], [], invalid.places, "JSON item")
@@ -147,12 +148,37 @@ def parse_log(
     filled = (i for i, line in enumerate(lines, 1) if not BLANK.fullmatch(line))
     top = {number for number, its in zip(skipped, filled, strict=False) if number == its}
     doubtful = [i for i in skipped if may_hold_rolls(lines[i - 1]) or i not in top]
-    numbered = [i for i, line in enumerate(lines, 1) if "#" in line and _NUMBERED_HAND.match(line)]
-    skipped, doubtful = sorted(skipped + numbered), sorted(doubtful + numbered)
+    for number in (i for i, x in enumerate(lines, 1) if "#" in x and _NUMBERED_HAND.match(x)):
+        problem = "this may be a shooter's rolls; take out the #, or put a space after it"
+        invalid.note(number, problem, blaming(lines))
     return Log(rolls, count_outcomes(rolls), skipped, doubtful, invalid.places)
 
 
-def read_log(path: PathLike, layout: str | None, column: str | None, skip_invalid: bool) -> Log:
+def parse_log(
+    text: str,
+    layout: str | None = None,
+    column: str | None = None,
+    skip_invalid: bool = False,
+    takes_odd_face: bool = False,
+) -> Log:
+    try:
+        log = _parsed(text, layout, column, invalid := Invalid(skip_invalid, takes_odd_face))
+    except Skippable as error:
+        advice = ""
+        with contextlib.suppress(ValueError):  # advise the option only where it works
+            _parsed(text, layout, column, Invalid(True, takes_odd_face))
+            advice = f"; {OPTION}"
+        raise ValueError(f"{error}{advice}") from None
+    return log._replace(odd_face=invalid.odd_face)
+
+
+def read_log(
+    path: PathLike,
+    layout: str | None,
+    column: str | None,
+    skip_invalid: bool,
+    takes_odd_face: bool = False,
+) -> Log:
     flag("skip_invalid", skip_invalid)
     if layout is not None:
         one_of("layout", layout, LAYOUTS)
@@ -162,7 +188,7 @@ def read_log(path: PathLike, layout: str | None, column: str | None, skip_invali
     source = "standard input" if str(file) == "-" else str(file)
     text = read_text(file, "dice file", MAX_MEGABYTES)
     try:
-        return parse_log(text, layout, column, skip_invalid)._replace(source=source)
+        return parse_log(text, layout, column, skip_invalid, takes_odd_face)._replace(source=source)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
 

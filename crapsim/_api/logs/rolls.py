@@ -20,11 +20,13 @@ class Rolls(NamedTuple):
     layout: str
 
 
-def collected(rows: Iterable[tuple[int, tuple[Faces, ...]]], blame: Blame) -> NDArray[np.uint8]:
+def collected(
+    rows: Iterable[tuple[int, tuple[Faces, ...]]], blame: Blame, invalid: Invalid
+) -> NDArray[np.uint8]:
     """Join rolls, which must be all faces or all totals."""
     values, known = bytearray(), dict[int, tuple[tuple[Faces, ...], bytes]]()
     first_line: dict[int, int] = {}  # by a roll's length
-    totals_ahead = 0  # in lines
+    totals_ahead = with_rolls = 0  # in lines
     for line, rolls in rows:
         if id(rolls) not in known:
             known[id(rolls)] = rolls, bytes(chain.from_iterable(rolls))
@@ -32,8 +34,10 @@ def collected(rows: Iterable[tuple[int, tuple[Faces, ...]]], blame: Blame) -> ND
                 first_line.setdefault(length, line)
         values += known[id(rolls)][1]
         totals_ahead += 3 - 2 * len(rolls[0]) if rolls else 0
+        with_rolls += bool(rolls)
     if not values:
         raise ValueError("no rolls found; write one roll a row, as two faces (3,4) or a total (7)")
+    invalid.check_are_few(with_rolls, blame)
     if len(first_line) > 1:
         if totals_ahead > 0:
             raise blame(first_line[2], "two faces, where the other rolls are totals")
@@ -51,8 +55,11 @@ def rolls_of(found: list[LogLine], layout: str | None, blame: Blame, invalid: In
     line = next(iter(numbered), LogLine())
     try:
         layout = choose_layout(numbered, layout)
-        if layout == "faces" and all(len(each.numbers) == 1 for each in numbered) and numbered:
-            return Rolls(one_face_a_line(found, blame), layout)
+        in_turn = all(len(each.numbers) == 1 for each in numbered)
+        if invalid.takes_odd_face and any(x.is_list and len(x.numbers) % 2 for x in numbered):
+            in_turn = True
+        if layout == "faces" and in_turn and numbered:
+            return Rolls(faces_in_turn(found, blame, invalid), layout)
         read = {}
         for key, line in distinct.items():
             read[key] = resolved(line, layout)
@@ -73,10 +80,11 @@ def rolls_of(found: list[LogLine], layout: str | None, blame: Blame, invalid: In
     for number, line in enumerate(found if wrong else (), 1):
         for each in wrong.get(id(line), ()):
             invalid.note(number, each, blame)
-    return Rolls(collected(enumerate((read[id(line)].rolls for line in found), 1), blame), layout)
+    rows = enumerate((read[id(line)].rolls for line in found), 1)
+    return Rolls(collected(rows, blame, invalid), layout)
 
 
-def one_face_a_line(found: list[LogLine], blame: Blame) -> NDArray[np.uint8]:
+def faces_in_turn(found: list[LogLine], blame: Blame, invalid: Invalid) -> NDArray[np.uint8]:
     faces, last = [], 0
     for number, line in enumerate(found, 1):
         try:
@@ -87,5 +95,7 @@ def one_face_a_line(found: list[LogLine], blame: Blame) -> NDArray[np.uint8]:
             raise blame(number, problem) from None
         last = number if line.numbers else last
     if len(faces) % 2:
-        raise blame(last, "the last face has no partner")
+        if not (invalid.takes_odd_face and faces[1:]):
+            raise blame(last, "the last face has no partner")
+        invalid.odd_face = faces.pop()
     return np.array(faces, np.uint8).reshape(-1, 2)

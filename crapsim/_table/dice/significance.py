@@ -10,6 +10,7 @@ from crapsim._table.dice.arrays import by_total
 from crapsim._table.dice.model import FAIR, FAIR_DIE
 
 _LEAST_EXPECTED = 5  # in every cell, for a chi-square test
+_MOSTLY = 0.75  # since people who sort the faces forget to now and then
 
 
 class Significance(NamedTuple):
@@ -45,9 +46,19 @@ def _independence(totals: NDArray[Any]) -> float:
     return float(fisher_exact(table).pvalue)
 
 
+def _is_sorted(counts: NDArray[np.int64]) -> bool:
+    """Say whether the faces are written in order of size, which tells nothing of single dice.
+
+    A die that is loaded enough to look like that fails the other tests.
+    """
+    rising, falling = np.triu(counts, 1).sum(), np.tril(counts, -1).sum()
+    return bool(max(rising, falling) >= _MOSTLY * (rising + falling))
+
+
 def significance_tests(
-    counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None
+    counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None, odd_face: int = 0
 ) -> Iterator[Significance]:
+    """`odd_face` is a last face that has no partner."""
     from scipy.stats import binomtest
 
     totals, chances = by_total(counts), dict(sorted(FAIR.totals(0).items()))
@@ -55,7 +66,11 @@ def significance_tests(
     yield Significance("sevens", float(binomtest(int(totals[7]), n, float(chances[7])).pvalue))
     yield from _fit("totals", totals[2:], chances.values())
     if counts.ndim == 2:
-        yield from _fit("faces", counts.sum(axis=0) + counts.sum(axis=1), FAIR_DIE)
+        first, second = counts.sum(axis=1), counts.sum(axis=0)
+        yield from _fit("faces", first + second + (np.arange(1, 7) == odd_face), FAIR_DIE)
+        if not _is_sorted(counts):
+            yield from _fit("first die", first, FAIR_DIE)
+            yield from _fit("second die", second, FAIR_DIE)
         yield Significance("doubles", float(binomtest(int(counts.trace()), n, 1 / 6).pvalue))
     if rolls is not None and n >= 20:
         yield Significance("independence", _independence(rolls.reshape(n, -1).sum(axis=1)))
