@@ -69,7 +69,7 @@ class Pass(NamedTuple):
             context.graph.true,
             house=house,
             limits=setup.limits,
-            ends=setup.limits.ends(setup.house.chip),
+            ends=setup.limits.ends(setup.house.chip, in_chips=True),
             parts=make_tuple(
                 context, (CompiledPart(context, variables, replacements, x) for x in parts)
             ),

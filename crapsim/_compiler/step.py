@@ -35,6 +35,7 @@ class Compiled:
     terms: tuple[Term, ...]
     bounded: str | None  # what relies on the capacity, with the user's line
     costly: str | None  # what was too large to work out, likewise
+    is_whole: bool  # whether the program holds all that the strategy does, short of an error
     chip: int
     most: int
     spots: tuple[Spot, ...]  # every spot on which a part can bet, part by part
@@ -78,6 +79,7 @@ def _step(setup: Setup, one: Pass) -> Callable[[], Compiled]:
             terms,
             context.bounded,
             context.costly,
+            not (context.bounded or context.has_gaps),
             setup.house.chip,
             most_chips(setup),
             tuple(spot for part in one.parts for spot in part.spots),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crapsim._engine.choice import forced_engine
 from crapsim._engine.tallies import BATCH, PairTally, Processor, SessionTally
-from crapsim._run import behaviour
+from crapsim._run import resume
 from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
@@ -44,6 +44,7 @@ class SessionsJob(Job):
     kind = "sessions"
     trial_bytes = 8 * TOTALS
     piece = 2**24
+    rules_version = 1
     least_rolls = 20_000  # of a chunk
 
     def __init__(self, setups: list[Setup]) -> None:
@@ -91,15 +92,10 @@ class SessionsJob(Job):
 
     def fingerprint(self) -> str | None:
         own = [engine.digest() for engine in self.engines if engine.setup.user_code()]
-        return behaviour.fingerprint(own) if own else None
+        return resume.fingerprint(own) if own else None
 
     def user_code(self) -> list[object]:
         return [function for setup in self.setups for function in setup.user_code()]
-
-    def goal_rules_agree(self) -> bool:
-        from crapsim._engine.old_goal import rules_agree
-
-        return all(map(rules_agree, self.engines))
 
     def notices(self) -> list[str]:
         return [notice for engine in self.engines if (notice := engine.notice())]

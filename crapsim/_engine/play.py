@@ -122,10 +122,13 @@ class SessionEngine:
         return TableEngine(self.setup, self._sampler, self._monitor)
 
     def digest(self) -> str | None:
+        """Digest the program, if it shows all that the strategy and the side bets do."""
         if self.setup.house.cut_side_bets:  # a part of their rules is in no table
             return None
         compiled = self.variants.program(lambda: None)
-        return compiled.program.digest if isinstance(compiled, Compiled) else None
+        if isinstance(compiled, Compiled) and compiled.is_whole:
+            return compiled.program.digest
+        return None
 
     def possible_bets(self) -> tuple[Spot, ...] | None:
         """List the spots that each part can bet on, if the compiler has seen all its paths."""

@@ -1,6 +1,7 @@
 """The exact solver's kernel: it moves probability through a chain, roll after roll.
 
-Probability lies in rows, one for each state and count of seven-outs that is in use.
+Probability lies in rows, one for each state and layer that is in use. The layer is the count of
+seven-outs, or in the run-out the reason for stopping, which ruin may yet overrule.
 A row is dense over a window of nets. Each half of a roll, the move and the dice, is
 two passes: one sizes the new rows, and one fills them.
 """
@@ -23,7 +24,7 @@ FIRST_STRETCH, CLOSES_TO, IS_CLOSED = range(3)  # settled states; CLOSES_TO is -
 LOW, HIGH, READY, STOP, NEXT = range(5)  # stretches, linked in order of net
 FIRST_OUTCOME, END_OUTCOME = range(2)  # ready states
 # An outcome is a settled state, a shift of net, the place of its chance in a list, and a seven-out.
-KEY, START, END, OFFSET = range(4)  # rows; the key is state * layers + seven-outs
+KEY, START, END, OFFSET = range(4)  # rows; the key is state * layers + layer
 
 LAYERS, SHOOTERS, LAST_ROLL, SHOOTERS_STOP, LAST_STOP = range(5)  # counters: the limits,
 ROLLS, DICE_NEXT, ROWS, MISSES, WORK = range(5, 10)  # and the progress
@@ -135,15 +136,14 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
             stop, ready = chain.stretches[stretch, STOP], chain.stretches[stretch, READY]
             if limit and not stop:
                 stop, ready = limit, chain.settled[state, CLOSES_TO]
-            target = ready * layers + (0 if stop else layer)
+            next_layer = stop or layer
+            target = ready * layers + (0 if ready == OVER else next_layer)
             if ready < 0:
                 _miss(workspace, NEEDS_CLOSE, state, net)
             elif filling:
                 piece = cells[offset + net : offset + beyond]
                 _accumulate(workspace, workspace.ready, target, net, piece, 1.0)
-                chance = _total(piece)
-                workspace.sums[stop] += chance
-                workspace.sums[LIVE] += chance * (ready != OVER)
+                workspace.sums[next_layer if ready == OVER else LIVE] += _total(piece)
                 for i in range(len(piece) if stop == Stop.RUIN else 0):
                     workspace.sums[RUINED_NET] += (net + i) * piece[i]
             else:

@@ -59,7 +59,8 @@ def solve(setup: Setup, tolerance: float) -> Solved:
 
     def noting_bets(parts: list[SolvedPart]) -> Solved:
         solved = on_coarsest_grid(parts)
-        return solved._replace(bets=any(part.has_rolled_a_bet for part in parts))
+        bets = any(part.has_rolled_a_bet for part in parts)
+        return solved._replace(bets=bets, largest_step=sum(x.largest_step for x in parts))
 
     return with_parts(setup, noting_bets, _refusal(setup))
 
@@ -78,14 +79,14 @@ def _horizon(setup: Setup) -> int:
 
 
 def _new_workspace(setup: Setup, layers: int, first_state: int, tolerance: float) -> k.Workspace:
-    limits = setup.limits
+    limits, counted = setup.limits, setup.limits.counted_shooters
     # Memory that is never touched costs nothing, so these can be as large as is allowed.
     settled, ready = (
         k.Side(np.empty((MAX_ROWS, 4), np.int64), np.empty(MAX_CELLS)) for _ in range(2)
     )
     settled.rows[0], settled.cells[0] = (first_state * layers, 0, 1, 0), 1.0
     counters, sums = np.zeros(k.COUNTERS, np.int64), np.zeros(k.SUMS)
-    counters[[k.LAYERS, k.SHOOTERS, k.SHOOTERS_STOP]] = layers, layers - 1 or -1, Stop.SHOOTERS
+    counters[[k.LAYERS, k.SHOOTERS, k.SHOOTERS_STOP]] = layers, counted or -1, Stop.SHOOTERS
     counters[[k.LAST_ROLL, k.LAST_STOP, k.ROWS]] = *limits.last_roll, 1
     sums[[k.CUT_LEFT, k.LIVE_ENOUGH, k.CUT_PER_ROLL]] = (
         tolerance / 10,
@@ -113,7 +114,8 @@ class _Forecast:
         )
         self._marks.append((rolls, work, live))
         then_rolls, then_work, then_live = self._marks[len(self._marks) * 3 // 4]
-        if work < _WORK_BEFORE_FORECASTS or rolls == then_rolls:
+        is_done = live <= workspace.sums[k.LIVE_ENOUGH]
+        if is_done or work < _WORK_BEFORE_FORECASTS or rolls == then_rolls:
             return
         left = max(self._horizon - rolls, 0.0)
         if live < then_live:
@@ -126,7 +128,7 @@ class _Forecast:
 
 def _solve(joint: JointChain, setup: Setup, step: int, tolerance: float) -> Solved:
     counted = setup.limits.counted_shooters
-    layers = counted + 1
+    layers = max(counted, *Stop) + 1
     chain = GriddedChain(joint, step, counts_shooters=counted > 0)
     workspace, forecast = (
         _new_workspace(setup, layers, joint.start + 1, tolerance),

@@ -22,12 +22,14 @@ class Solved(NamedTuple):
     # The sum of net times chance over the ruined sessions. Old pickles lack it.
     ruined_net: float | None = None
     bets: bool = True  # whether any bet can be made
+    largest_step: float = 0  # the most cents that one roll can win or lose
 
 
 class _Position(NamedTuple):
     settled: int
     seven_outs: int
     net: int
+    stop: Stop | None = None  # in the run-out
 
 
 def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solved | None:
@@ -41,20 +43,19 @@ def solve_sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solve
         if steps > MAX_STEPS:
             return None
         following: defaultdict[_Position, float] = defaultdict(float)
-        for (settled, seven_outs, net), chance in live.items():
+        for (settled, seven_outs, net, stopped), chance in live.items():
             _, _, ready, stop = joint.stretch(settled, net, seven_outs, rolls)
-            if stop:
+            if (stop := stop or stopped) and joint.is_over(ready):
                 stops[stop] += chance
-                ruined_net += chance * net * (stop == Stop.RUIN)
-            if joint.is_over(ready):
                 ends[net] += chance
+                ruined_net += chance * net * (stop == Stop.RUIN)
                 continue
             mean_rolls += chance
             for outcome, ways in joint.outcomes(ready).items():
                 if abs(net + outcome.net) > MAX_CENTS:
                     raise MoneyOverflow
                 count = seven_outs + outcome.seven_out if limits.shooters else 0
-                position = _Position(outcome.settled, count, net + outcome.net)
+                position = _Position(outcome.settled, count, net + outcome.net, stop)
                 following[position] += chance * (ways / joint.denominator)
         live, rolls = following, rolls + 1
     nets = sorted(ends)

@@ -6,16 +6,13 @@ import json
 import warnings
 from pathlib import Path
 from time import monotonic, thread_time
-from typing import Any
 
 from crapsim._base.checks import shown
 from crapsim._base.files import read_text, replacing
-from crapsim._base.intervals import wilson
-from crapsim._run.behaviour import change_since, goal_change
-from crapsim._run.job import Job, Record
+from crapsim._run.job import Record
 from crapsim._run.tally import Histogram, from_data
 
-FORMAT = 3
+FORMAT = 4
 SAVE_SECONDS = 2.0
 # Wait at least this many times as long as a save took, so that huge tallies stay cheap.
 REST = 50
@@ -63,46 +60,6 @@ def read(path: Path) -> Record:
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         raise damaged from None
     return dataclasses.replace(record, tally=tally, marks=marks, side_pays=tuple(record.side_pays))
-
-
-def _differences(old: Any, new: Any, name: str) -> list[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        # A side bet's own keys, such as "2", say nothing without its name.
-        prefix = f"{name} " * name.startswith("side_bets")
-        pairs = ((old.get(key), new.get(key), f"{prefix}{key}") for key in old | new)
-        return [d for each in pairs for d in _differences(*each)]
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [d for pair in zip(old, new, strict=True) for d in _differences(*pair, name)]
-    there, here = ("not given" if value is None else shown(value) for value in (old, new))
-    return [] if old == new else [f"{name} is {there} there and {here} here"]
-
-
-def check_resumes(path: Path, job: Job, saved: Record, wanted: Record, n: int) -> None:
-    """Refuse a checkpoint unless going on from it gives what an undisturbed run would."""
-    problems = [
-        difference
-        for name in ("kind", "stream_format", "seed", "settings")
-        for difference in _differences(getattr(saved, name), getattr(wanted, name), name)
-    ]
-    if saved.n > n:
-        problems.append(f"it holds {saved.n:,} trials, more than n={n:,}")
-    precision = wanted.precision
-    # No interval is narrower than that of no hits, so a short run cannot have passed the stop.
-    could_be_met = saved.n and precision and wilson(0, saved.n)[1] <= 2 * precision
-    if precision and could_be_met and precision > (saved.precision or 0):
-        problems.append(
-            f"it may have run past where precision={precision:g} stops, so only n can extend it"
-        )
-    if not problems and (problem := goal_change(job, saved)):
-        raise ValueError(
-            f"checkpoint {path} cannot go on: {problem}; it was left as it is, and "
-            "crapsim.load still opens it, so name a new file"
-        )
-    if problem := problems[0] if problems else change_since(job, saved, wanted.fingerprint):
-        raise ValueError(
-            f"checkpoint {path} is from another run: {problem}; "
-            "it was left as it is, so repeat that run's settings or name a new file"
-        )
 
 
 class Saver:

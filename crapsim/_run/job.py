@@ -42,9 +42,10 @@ class Record:
     fingerprint: str | None = None
     precision: float | None = None
     stream_format: int = STREAM_FORMAT
-    marks: tuple[tuple[int, str], ...] = ()  # see `behaviour`
+    marks: tuple[tuple[int, str], ...] = ()  # see `resume`
     walk_away_goal: bool = False  # as in `Limits`; false in checkpoint formats 1 and 2
     side_pays: tuple[float, ...] = ()  # see `Job`
+    rules_version: int = 0  # likewise
 
 
 class Job(ABC):
@@ -60,6 +61,8 @@ class Job(ABC):
     max_trials = 10**15
     # For each strategy, the largest sum of one side bet's pays. It bounds an error of rounding.
     side_pays: tuple[float, ...] = ()
+    # It goes up when a rule of play is corrected, so that older checkpoints are played again.
+    rules_version = 0
     planned = 0  # the trials of the whole run, if they are known
 
     def __init__(self, settings: Settings) -> None:
@@ -85,10 +88,6 @@ class Job(ABC):
     def user_code(self) -> list[object]:
         """Return the user's functions, which workers may be unable to import."""
         return []
-
-    def goal_rules_agree(self) -> bool:
-        """Say whether play is sure to be the same if all bets count as cash towards a goal."""
-        return True
 
     def notices(self) -> list[str]:
         """Say what the user should know about the speed of this run, if anything."""

@@ -1,6 +1,7 @@
 """How far a run goes, and how it is cut into chunks."""
 
 import math
+from collections.abc import Sequence
 
 from crapsim._base.intervals import normal_z, wilson
 from crapsim._run.job import Job, Record
@@ -15,8 +16,11 @@ class Plan:
     steps of an eighth, so the stop depends on neither threads nor timing.
     """
 
-    def __init__(self, job: Job, n: int | None, precision: float | None) -> None:
-        self._job = job
+    def __init__(
+        self, job: Job, n: int | None, precision: float | None, pauses: Sequence[int] = ()
+    ) -> None:
+        """A chunk ends at each of the `pauses`."""
+        self._job, self._pauses = job, pauses
         self._precision = precision
         self._size = job.least
         limits = [] if n is None else [n]
@@ -47,6 +51,7 @@ class Plan:
         share = (self.most - start) // (2 * workers) if workers > 1 else self._size
         end = start + max(self._job.least, self._size // 8, min(self._size, share))
         end += -end % self._job.grain
+        end = min([end, *(pause for pause in self._pauses if pause > start)])
         return min(end, self.most, self._next_look(start) if self._precision else end)
 
     def timed(self, trials: int, seconds: float, target: float) -> None:

@@ -4,16 +4,17 @@ import warnings
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from time import monotonic
 from typing import TypeVar
 
 import numpy as np
 
 from crapsim._base.errors import ClusterError
-from crapsim._run import checkpoint
-from crapsim._run.behaviour import marks_with
+from crapsim._run import checkpoint, resume
 from crapsim._run.job import Chunk, Columns, Job, Record
 from crapsim._run.lock import locked
 from crapsim._run.machine import check_memory
@@ -60,52 +61,60 @@ class _Run:
             check_memory(most * job.trial_bytes, what, "lower n, or do not keep them")
         self._columns: Columns = {}
         self._notices: set[str] = set()
-        self._seed, self.record = self._starting_point()
+        self._start()
 
-    def _starting_point(self) -> tuple[int, Record]:
+    def _start(self) -> None:
         job, options, path = self._job, self._options, self._options.checkpoint
         saved = checkpoint.read(path) if path and path.exists() else None
-        seed = resolve_seed(saved.seed if saved and options.seed is None else options.seed)
-        record = Record(job.kind, seed, job.settings, precision=options.precision)
-        record = replace(record, partial=True, walk_away_goal=True, side_pays=job.side_pays)
-        if not path:
-            return seed, record
-        record = replace(record, fingerprint=job.fingerprint())
-        if saved:
-            checkpoint.check_resumes(path, job, saved, record, self._plan.most)
-            record = replace(record, n=saved.n, tally=saved.tally, marks=saved.marks)
-        if not self._plan.is_finished(record):
+        self._seed = resolve_seed(saved.seed if saved and options.seed is None else options.seed)
+        self.record = Record(
+            job.kind,
+            self._seed,
+            job.settings,
+            partial=True,
+            fingerprint=job.fingerprint() if path else None,
+            precision=options.precision,
+            walk_away_goal=True,
+            side_pays=job.side_pays,
+            rules_version=job.rules_version,
+        )
+        if path and saved:
+            resume.check_settings(path, saved, self.record, self._plan.most)
+            if resume.plays_alike(saved, self.record):
+                self.record = replace(self.record, n=saved.n, tally=saved.tally, marks=saved.marks)
+            else:
+                self._play_again(path, saved)
+        if path and not self._plan.is_finished(self.record):
             try:
-                checkpoint.write(path, record)
+                checkpoint.write(path, self.record)
             except OSError as error:
                 raise ValueError(f"cannot write checkpoint {path}: {error.strerror}") from error
-        return seed, record
+
+    def _play_again(self, path: Path, saved: Record) -> None:
+        """Play a checkpoint's trials anew, and refuse it unless they come out as they did."""
+        plan = Plan(self._job, saved.n, None, [n for n, _ in saved.marks])
+        self._play(plan, "checking the checkpoint", partial(resume.check_totals, path, saved))
 
     def finish(self) -> None:
         options = self._options
         saver = checkpoint.Saver(options.checkpoint) if options.checkpoint else None
-        bar = Progress(self._plan.most, self._job.kind) if options.progress else None
-
-        def report() -> None:
-            if saver:
-                saver.save_if_due(self.record)
-            if bar:
-                bar.show(self.record.n)
-
         try:
-            with closing_reported(options.workers):
-                self._play(report)
+            self._play(self._plan, None, saver.save_if_due if saver else lambda _: None)
             self.record = replace(self.record, partial=False)
         finally:
-            if bar:
-                bar.close()
             if saver:
                 saver.save(self.record, last=True)
         if options.precision and not self._plan.is_precise(self.record):
             self._warn(f"stopped at n={self.record.n:,}, before precision={options.precision:g}")
 
-    def _play(self, report: Callable[[], None]) -> None:
-        plan, keep = self._plan, self._options.keep
+    def _play(self, plan: Plan, purpose: str | None, report: Callable[[Record], None]) -> None:
+        """`report` sees the record after each chunk, and often between them."""
+        bar = Progress(plan.most, self._job.kind, purpose, self._options.progress)
+        with closing(bar), closing_reported(self._options.workers):
+            self._hand_out(plan, report, bar)
+
+    def _hand_out(self, plan: Plan, report: Callable[[Record], None], bar: Progress) -> None:
+        keep = self._options.keep
         pool = WorkerPool(self._options.workers, self._job)
         in_flight: deque[tuple[int, Future[Chunk]]] = deque()
         sent, counted_at = self.record.n, monotonic()
@@ -121,7 +130,8 @@ class _Run:
                     self._absorb(chunk, stop)
                 if monotonic() - counted_at > _RECOUNT_SECONDS:
                     pool.size, counted_at = pool.count_threads(), monotonic()
-                report()
+                report(self.record)
+                bar.show(self.record.n)
         finally:
             pool.cancel([future for _, future in in_flight])
             # After an interrupt, a thread may be deep in a compilation.
@@ -137,7 +147,7 @@ class _Run:
                 self._columns[name][row : row + len(values)] = values
             row += len(values)
         tally = merge(self.record.tally, chunk.tally)
-        marks = marks_with(self.record, stop, tally)
+        marks = resume.marks_with(self.record, stop, tally)
         # One assignment, so that an interrupt never sees a count without its tally.
         self.record = replace(self.record, n=stop, tally=tally, marks=marks)
         for notice in chunk.notices:

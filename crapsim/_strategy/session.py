@@ -41,7 +41,8 @@ class Session:
     def __init__(
         self, setup: Setup, parts: tuple[Part, ...] = (), watch: Watcher | None = None
     ) -> None:
-        self.house, self.limits, self.ends = setup.house, setup.limits, setup.limits.ends()
+        self.house, self.limits = setup.house, setup.limits
+        self.ends = setup.limits.ends(setup.house.chip)
         self.parts, self.expectation = parts or setup.strategy.parts, setup.expectation
         self.watch = watch
         self.books = Bookkeeper(self.house, self.expectation) if setup.by_bet else None
@@ -75,8 +76,8 @@ class Session:
     def bet_or_stop(self, dice_left: bool) -> None:
         """Let the strategy act, unless a stop rule holds.
 
-        Ruin and leaving show only in what the strategy would do, so it is asked
-        first, and its moves are kept only if play goes on.
+        Leaving, and wanting a bet that cash does not cover, show only in what the strategy
+        would do. So it is asked first, and its moves are kept only if play goes on.
         """
         totals, net, contracts, up = self.totals, self.totals["net"], 0, self.value_of_bets()
         if not -MAX_CENTS <= net <= MAX_CENTS:
@@ -84,6 +85,8 @@ class Session:
         for layout in self.layouts:
             contracts += in_contracts(self.limits, layout)
         stop = totals["stop"] or (Stop.GOAL if net - contracts >= self.ends.winning_net else 0)
+        if self.limits.bankroll and net <= self.ends.ruined_net:  # in the run-out too
+            stop = Stop.RUIN
         turns = self.ask(not stop, up - net, net)
         skipped, leaving = 0, False
         for turn in turns:

@@ -38,6 +38,7 @@ class Ends(NamedTuple):
     """The levels at which a session stops. One that does not apply is `NEVER`."""
 
     winning_net: int
+    ruined_net: int  # less than a chip is left, so no bet can be up either
     losing_net: int
     shooters: int
     last_roll: int
@@ -76,11 +77,13 @@ class Limits:
         rolls, _ = self.last_roll
         return self.shooters if self.shooters and 2 * self.shooters <= rolls else 0
 
-    def ends(self, unit: int = 1) -> Ends:
-        """Return the levels at which to stop, with money counted in units of so many cents."""
-        winning_net = -((self.cash - self.goal) // unit) if self.goal else NEVER
-        losing_net = -self.stop_loss // unit if self.stop_loss else -NEVER
-        return Ends(winning_net, losing_net, self.shooters or NEVER, *map(int, self.last_roll))
+    def ends(self, chip: int, in_chips: bool = False) -> Ends:
+        """Return the levels at which to stop, with money in cents or in chips."""
+        unit = chip if in_chips else 1
+        winning = -((self.cash - self.goal) // unit) if self.goal else NEVER
+        ruined = -(self.bankroll // chip) * chip // unit if self.bankroll else -NEVER
+        losing = -self.stop_loss // unit if self.stop_loss else -NEVER
+        return Ends(winning, ruined, losing, self.shooters or NEVER, *map(int, self.last_roll))
 
     def require_an_end(self) -> None:
         if not (self.rolls or self.shooters or self.stop_loss) and self.bankroll is None:

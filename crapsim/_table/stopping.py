@@ -22,7 +22,11 @@ def in_contracts(limits: Limits, layout: Layout) -> int:
 def stop_rules(
     ends: Ends, net: Any, broke: Any, leaving: Any, seven_outs: Any, rolls: Any
 ) -> tuple[tuple[Any, int], ...]:
-    """List the rules that come after the goal, in order. A kernel's values can be given too."""
+    """List the rules that are tried once the strategy has been asked, in order.
+
+    A player is `broke` who has nothing up, and can pay for none of the bets that are wanted.
+    A kernel's values can be given too.
+    """
     return (
         (broke, Stop.RUIN),
         (net <= ends.losing_net, Stop.STOP_LOSS),

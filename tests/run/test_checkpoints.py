@@ -10,8 +10,8 @@ import pytest
 
 import crapsim
 from crapsim._engine.jobs import SessionsJob
-from crapsim._run import behaviour, checkpoint, legacy
-from crapsim._strategy.setup import make_setup
+from crapsim._run import checkpoint, resume
+from crapsim._run.progress import Progress
 from tests.helpers import DATA, finish, start_python
 from tests.run.test_long_runs import EAGER, RUNS, saved_trials, wait_until
 
@@ -40,8 +40,8 @@ def test_checkpoints_of_format_1_open_and_extend(kind, write):
     stored = DATA / f"checkpoint-1-{kind}.json"
     assert_released_figures(crapsim.load(stored), RUNS[kind](20, seed=1))
     path = write(stored.read_bytes())
-    assert_released_figures(RUNS[kind](50, checkpoint=path), RUNS[kind](50, seed=1))
-    assert_released_figures(RUNS[kind](70, checkpoint=path), RUNS[kind](70, seed=1))
+    assert RUNS[kind](50, checkpoint=path) == RUNS[kind](50, seed=1)
+    assert RUNS[kind](70, checkpoint=path) == RUNS[kind](70, seed=1)
 
 
 TRIPS = {"bankroll": 300, "buy_in": 90, "visits": 3, "rolls": 15, "by_bet": True}
@@ -95,25 +95,7 @@ def test_stored_checkpoints_of_a_function_open_and_extend(number, write):
     assert path.read_bytes() == stored
     strategy = stored_function(write, about="Reworded.")
     extended = crapsim.simulate_sessions(strategy, 90, **options, checkpoint=path)
-    right = crapsim.simulate_sessions(strategy, 90, **options, seed=1)
-    if number == 1:
-        assert_released_figures(extended, right)
-    else:
-        assert extended == right
-
-
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="format 1 digests the bytecode")
-def test_a_long_run_of_format_1_is_known_by_its_old_fingerprint(write, monkeypatch):
-    stored = DATA / "checkpoint-1-function.json"
-    code = make_setup(stored_function(write)).user_code()
-    assert legacy.fingerprint(code) == checkpoint.read(stored).fingerprint
-    monkeypatch.setattr(behaviour, "THOROUGH_ROLLS", -1)
-    monkeypatch.setattr(SessionsJob, "least_rolls", 0)  # or one chunk would play it all again
-    options = {"rolls": 20, "bankroll": 100, "checkpoint": write(stored.read_bytes())}
-    with pytest.raises(ValueError, match="too long to play again"):
-        crapsim.simulate_sessions(stored_function(write, 18), 90, **options)
-    with pytest.warns(UserWarning, match="could have been missed"):
-        assert crapsim.simulate_sessions(stored_function(write), 90, **options).n == 90
+    assert extended == crapsim.simulate_sessions(strategy, 90, **options, seed=1)
 
 
 def test_a_comparison_of_format_2_opens_and_extends(write):
@@ -146,22 +128,83 @@ def test_a_changed_stake_is_refused_wherever_it_hides(source, write, tmp_path, m
     assert run(10, 80).n == 80
 
 
-def test_a_long_run_is_not_played_again_in_full(write, tmp_path, monkeypatch):
-    options = {"rolls": 20, "seed": 1, "checkpoint": tmp_path / "run"}
-    crapsim.simulate_sessions(stored_function(write), 3000, **options)
-    for name in ("BRIEF_ROLLS", "THOROUGH_ROLLS"):
-        monkeypatch.setattr(behaviour, name, -1)
-    assert (
-        crapsim.simulate_sessions(stored_function(write, about="New."), 3001, **options).n == 3001
-    )
+@pytest.fixture
+def played(monkeypatch):
+    """List the ranges of sessions that are played."""
+    ranges, run = [], SessionsJob.run
+
+    def noting(self, seed, start, stop, *rest):
+        ranges.append(range(start, stop))
+        return run(self, seed, start, stop, *rest)
+
+    monkeypatch.setattr(SessionsJob, "run", noting)
+    return ranges
+
+
+def test_saved_sessions_are_played_again_unless_a_digest_shows_no_change(
+    write, tmp_path, played, monkeypatch
+):
+    def sessions_played(strategy, n):
+        played.clear()
+        crapsim.simulate_sessions(strategy, n, rolls=20, seed=1, checkpoint=tmp_path / "run")
+        return sum(map(len, played))
+
+    assert sessions_played(stored_function(write), 3000) == 3000
+    assert sessions_played(stored_function(write, about="New."), 3001) == 1
     rare = STORED.format(high=12, about="") + "    if p.net == 700: p.leave()"
-    with pytest.raises(ValueError, match="too long to play again"):
-        crapsim.simulate_sessions(f"{write(rare, 'rare.py')}:mine", 3002, **options)
-    monkeypatch.setattr(behaviour, "_COMPILER", "another Python")
+    assert sessions_played(f"{write(rare, 'rare.py')}:mine", 3002) == 3002
+    monkeypatch.setattr(resume, "_COMPILER", "another Python")
+    assert sessions_played(f"{write(rare, 'rare.py')}:mine", 3003) == 3003
+
+
+LEAVES_A_GAP = """
+def mine(p):
+    p.memory["seen"] = seen = [*p.memory.get("seen", []), p.roll]
+    p.bet("field", {} if len(seen) > 60 else 5)
+"""
+
+
+def test_a_change_in_what_the_program_leaves_out_is_found(write, tmp_path):
+    def run(stake):
+        strategy = f"{write(LEAVES_A_GAP.format(stake), 's.py')}:mine"
+        crapsim.simulate_sessions(strategy, 5, rolls=70, seed=1, checkpoint=tmp_path / "run")
+
+    run(10)
     with pytest.raises(ValueError, match="plays differently"):
-        crapsim.simulate_sessions(stored_function(write, 18), 3002, **options)
-    with pytest.warns(UserWarning, match="could have been missed"):
-        assert crapsim.simulate_sessions(stored_function(write), 3002, **options).n == 3002
+        run(15)
+
+
+def test_a_change_shows_long_before_the_end_of_a_replay(write, tmp_path, played):
+    options = {"rolls": 20, "seed": 1, "workers": 1, "checkpoint": tmp_path / "run"}
+    crapsim.simulate_sessions(stored_function(write), 10**6, **options)
+    played.clear()
+    with pytest.raises(ValueError, match="plays differently"):
+        crapsim.simulate_sessions(stored_function(write, 18), 10**6, **options)
+    assert sum(map(len, played)) < 10**6 / 2
+
+
+def test_a_replay_shows_progress_and_an_interrupt_leaves_the_file(write, monkeypatch):
+    stored, shown = (DATA / "checkpoint-3-sessions.json").read_bytes(), []
+
+    def interrupt(bar, done):
+        shown.append((bar._purpose, bar._shown, bar._total))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Progress, "show", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        RUNS["sessions"](50, checkpoint=(path := write(stored)), progress=True)
+    assert shown == [("checking the checkpoint", True, 20)] and path.read_bytes() == stored
+
+
+def test_a_checkpoint_that_missed_some_of_the_ruined_loads_and_is_not_extended(tmp_path):
+    path, options = tmp_path / "run", {"bankroll": 10, "rolls": 1, "seed": 1}
+    record = crapsim.simulate_sessions("pass 10", 50, **options)._record
+    old = record.tally | {"ruined": 5, "stop_ruin": 5, "stop_rolls": 45}
+    checkpoint.write(path, dataclasses.replace(record, tally=old, rules_version=0))
+    stored = path.read_bytes()
+    with pytest.raises(ValueError, match="did not count every player who lost everything"):
+        crapsim.simulate_sessions("pass 10", 90, **options, checkpoint=path)
+    assert path.read_bytes() == stored and crapsim.load(path).ruined.value == 0.1
 
 
 def test_two_runs_cannot_share_a_checkpoint(tmp_path):

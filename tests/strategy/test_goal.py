@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import crapsim
 from crapsim._api.verify.reference import compiled_difference, first_difference
 from crapsim._engine.jobs import SessionsJob
-from crapsim._run import behaviour, checkpoint
+from crapsim._run import checkpoint
 from crapsim._strategy.setup import make_setup
 from tests.engine.test_properties import sessions
 from tests.helpers import DATA, Z, ledger
@@ -159,27 +159,24 @@ def pass_or_field(player):
 
 
 @pytest.mark.parametrize(
-    ("strategy", "replays", "resumes"),
+    ("strategy", "resumes"),
     [
-        ("dont-pass 10 odds 1x", False, True),
-        ("come 10 limit 1", False, True),
-        ("come 10 limit 2", True, False),
-        ("dont-pass 10, place 6 12", True, False),
-        (lone_pass, False, True),
-        (pass_or_field, False, False),
-        (pass_or_field, True, True),
-        (as_function("pass 10, come 10"), True, False),
+        ("dont-pass 10 odds 1x", True),
+        ("come 10 limit 1", True),
+        ("come 10 limit 2", False),
+        ("dont-pass 10, place 6 12", False),
+        (lone_pass, True),
+        (pass_or_field, True),
+        (as_function("pass 10, come 10"), False),
     ],
 )
-@pytest.mark.filterwarnings("ignore:the checkpoint's")
-def test_which_old_checkpoints_resume(strategy, replays, resumes, tmp_path, monkeypatch):
+def test_which_old_checkpoints_resume(strategy, resumes, tmp_path):
     path, options = tmp_path / "run", {"bankroll": 50, "goal": 70, "seed": 1}
     crapsim.simulate_sessions(strategy, 1, **options, checkpoint=path)
     setup = make_setup(strategy, bankroll=50, goal=70)
     job = SessionsJob([replace(setup, limits=replace(setup.limits, walk_away_goal=False))])
     old = {"n": 60, "tally": job.run(1, 0, 60, False).tally, "marks": (), "walk_away_goal": False}
-    checkpoint.write(path, replace(checkpoint.read(path), **old))
-    monkeypatch.setattr(behaviour, "THOROUGH_ROLLS", 10**6 if replays else -1)
+    checkpoint.write(path, replace(checkpoint.read(path), **old, rules_version=0))
     if resumes:
         extended = crapsim.simulate_sessions(strategy, 90, **options, checkpoint=path)
         assert extended == crapsim.simulate_sessions(strategy, 90, **options)

@@ -220,7 +220,7 @@ def verify(
         A faultless installation fails about once in 100,000 runs.
     """
     n, seed, workers = whole("n", n, 10_000, 10**10), resolve_seed(seed), check_workers(workers)
-    bar = Progress(None, "checks") if flag("progress", progress) else None
+    bar = Progress(None, "checks", None, flag("progress", progress))
     checks: list[Check] = []
     tested: list[Tested] = []
     stages: list[tuple[list[Any], Iterator[Any]]] = [
@@ -233,13 +233,11 @@ def verify(
         for done, stage in stages:
             for item in stage:
                 done.append(item)
-                if bar:
-                    bar.show(len(checks) + len(tested))
+                bar.show(len(checks) + len(tested))
             if is_gpu(workers) and not all(check.passed for check in checks):
                 break  # a run on this device would only stop with an error
     finally:
-        if bar:
-            bar.close()
+        bar.close()
     threshold = FALSE_ALARM_RATE / max(1, sum(len(each) for _, each in tested))  # Bonferroni
     for name, p_values in tested:
         least = min(p_values)

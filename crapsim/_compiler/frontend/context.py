@@ -56,6 +56,7 @@ class Context(ABC):
         self.where = ""  # the user's line
         self.bounded: str | None = None  # the first thing that relies on the capacity
         self.costly: str | None = None  # the first thing that was too large to work out
+        self.has_gaps = False  # whether code on some path was left out
         self.writes: list[Symbolic] = []
         self.reads: list[Value] = []  # what was read from a `Model`, and may change later
         self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
@@ -84,6 +85,7 @@ class Context(ABC):
     def abandon(self) -> NoReturn:
         """Leave the sessions that come this way to the reference, which raises the right error."""
         self.abandon_if(self.graph.true)
+        self.has_gaps = True
         raise DeadPath
 
     def abandon_past_capacity(self, condition: Node, what: str) -> None:

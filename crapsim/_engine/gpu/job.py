@@ -32,7 +32,7 @@ class GpuJob(Job):
         self.kind, self.trial_bytes, self.max_trials = job.kind, job.trial_bytes, job.max_trials
         self.grain, self.least, self.piece = job.grain, job.least, piece
         self.least_seconds = max(job.least_seconds, _CHUNK_SECONDS)
-        self._check_due, self.side_pays = 0.0, job.side_pays
+        self.side_pays, self.rules_version, self._check_due = job.side_pays, job.rules_version, 0.0
 
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
@@ -68,9 +68,6 @@ class GpuJob(Job):
     def user_code(self) -> list[object]:
         return self._on_cpu.user_code()
 
-    def goal_rules_agree(self) -> bool:
-        return self._on_cpu.goal_rules_agree()
-
     def notices(self) -> list[str]:
         return self.moved.notices()
 
@@ -83,7 +80,7 @@ def back_on_the_cpu(job: Job, reasons: Iterable[object]) -> tuple[Job, int]:
 
 def on_gpu(job: SessionsJob) -> tuple[Job, int]:
     """Return the job to run, and how many threads to run it on."""
-    (device := first_device()).use()
+    device = first_device()
     moved = copy.copy(job)
     moved.processor = DeviceProcessor(device)
     engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]

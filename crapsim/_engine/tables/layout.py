@@ -37,7 +37,8 @@ STAND_STILL = 5
 
 # After those: the session's limits, each byte's kind of roll, a ready state that no roll leaves,
 # and each part's first state.
-PARTS, WIDTH, BUY_IN, WINNING_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(10, 18)
+PARTS, WIDTH, BUY_IN = range(10, 13)
+WINNING_NET, RUINED_NET, LOSING_NET, SHOOTERS, LAST_ROLL, LAST_STOP = range(13, 19)
 KIND_OF_BYTE = LAST_STOP + 1
 IDLE_STATE, MOST_WIDTH = KIND_OF_BYTE + 256, len(FAIR.kinds(0, by_faces=True)) + 1
 FIRST_STATES = IDLE_STATE + MOST_WIDTH

@@ -121,7 +121,7 @@ class PackedTable:
         self._add(
             *_as_words(0, 0, 0, 0, 0, 0, 0, w.MAX_ROLLS_AT_ONCE + 1), *[0] * (1 + w.STAND_STILL)
         )
-        self._add(len(self.parts), self._width, limits.cash, *limits.ends())
+        self._add(len(self.parts), self._width, limits.cash, *limits.ends(setup.house.chip))
         idle = [w.IDLE_STATE << 32 | w.STAND_STILL] * w.MOST_WIDTH
         self._add(*by_byte, *idle, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):

@@ -39,6 +39,7 @@ def _limits(k: CpuKernel, table: Array, session: Array) -> Value:
     on_layout, playing = table[w.BUY_IN] + net - cash, session[s.STOP].eq(0)
     gain = playing.choose(gain.least(table[w.WINNING_NET] - net - 1), gain)
     loss = playing.choose(loss.least(net - table[w.LOSING_NET] - 1), loss)
+    loss = loss.least(net - table[w.RUINED_NET] - 1)
     clock = playing.choose(table[w.SHOOTERS] - session[w.S_SEVEN_OUTS], on_layout) - 1
     rolls = playing.choose(table[w.LAST_ROLL] - session[s.ROLLS] - 1, most)
     # With contract bets up, play may go on above the goal. Such rolls must leave the hot loop.

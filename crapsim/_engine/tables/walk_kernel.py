@@ -162,6 +162,7 @@ class _Walk:
         net, cash, playing = session[s.NET], k.variable(session[w.S_CASH]), session[s.STOP].eq(0)
         empty_handed = self._buy_in + net  # the cash if nothing is on the layout
         stop = k.variable((playing & self._is_at_goal(net)).choose(Stop.GOAL))
+        stop.set((net <= table[w.RUINED_NET]).choose(Stop.RUIN, stop))
         with k.when(stop.eq(0)):
             skipped, leaving = k.variable(), k.variable()
             with k.count(0, self._parts) as part:

@@ -59,8 +59,16 @@ class SolvedPart(PartChain):
     def has_rolled_a_bet(self) -> bool:
         return any(map(self.at_stake, self._rows))
 
+    @property
+    def largest_step(self) -> float:
+        """The most cents that a roll wins or loses, or that a side bet's jackpot would pay."""
+        steps = {float(abs(roll.effect.net)) for row in self._rows.values() for roll in row}
+        for wager in {x for state in self.ready for x in state.layout if x.spot.is_side}:
+            steps |= {float(wager.stake * x.pay) for x in self.house.side_table(wager.spot).endings}
+        return max(steps, default=0)
+
     def at_stake(self, ready: int) -> int:
-        return self._house.value(self.ready[ready].layout)
+        return self.house.value(self.ready[ready].layout)
 
     def row(self, ready: int) -> list[Roll]:
         if ready not in self._rows:
@@ -135,7 +143,7 @@ class Stretch(NamedTuple):
 
 class JointChain:
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
-        self._parts, self._limits, self._ends = parts, limits, limits.ends()
+        self._parts, self._limits, self._ends = parts, limits, limits.ends(parts[0].house.chip)
         self.denominator = parts[0].dice.denominator
         self.ready: list[tuple[int, ...]] = []
         self.settled: list[tuple[int, ...]] = []
@@ -200,18 +208,20 @@ class JointChain:
         A solver that counts seven-outs and rolls for itself leaves them out.
         """
         limits, ends, states = self._limits, self._ends, self.settled[settled]
+        if net <= ends.ruined_net:
+            return Stretch(-NEVER, ends.ruined_net, self.close(settled), Stop.RUIN)
         if self.is_closed(settled):
-            return Stretch(-NEVER, NEVER, self.close(settled), None)
+            return Stretch(ends.ruined_net + 1, NEVER, self.close(settled), None)
         winning_net = ends.winning_net
         if limits.walk_away_goal:
             winning_net += sum(map(PartChain.in_contracts, self._parts, states))
         if net >= winning_net:
             return Stretch(winning_net, NEVER, self.close(settled, at_goal=True), Stop.GOAL)
-        low, high = -NEVER, winning_net - 1
+        low, high = ends.ruined_net + 1, winning_net - 1
         if net <= ends.losing_net:
             high = ends.losing_net
         else:
-            low = ends.losing_net + 1
+            low = max(low, ends.losing_net + 1)
         if settled not in self._on_layout:
             self._on_layout[settled] = sum(map(PartChain.on_layout, self._parts, states))
         cash_at_zero = limits.cash - self._on_layout[settled]

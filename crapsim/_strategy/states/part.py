@@ -155,7 +155,7 @@ class PartChain:
         follows_point: bool = True,
         with_expected: bool = False,
     ) -> None:
-        self._house, self._limits = setup.house, setup.limits
+        self.house, self._limits = setup.house, setup.limits
         self._session = session = Session(setup, setup.strategy.parts[index : index + 1])
         if not with_expected:
             session.expectation, session.books = _NOTHING_EXPECTED, None
@@ -207,7 +207,7 @@ class PartChain:
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
         """Settle some rolls, each total only once unless faces matter."""
         state = self.ready[ready]
-        at_stake = self._house.value(state.layout)
+        at_stake = self.house.value(state.layout)
         if self.by_faces:
             return [self._roll(state, faces, at_stake) for faces in kinds]
         totals = dict.fromkeys(map(sum, kinds))
@@ -221,7 +221,7 @@ class PartChain:
         last = self._seen(session.last[0]) if tracks else self._blank
         point = session.point if self._follows_point else 0
         settled = self.settled_id(SettledState(point, result.layout, state.memory, last))
-        returned = at_stake - self._house.value(result.layout) if result.decisions else 0
+        returned = at_stake - self.house.value(result.layout) if result.decisions else 0
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
         effect = net, net + returned, result.wagered, seven_out, totals["expected"], counts
@@ -238,9 +238,7 @@ class PartChain:
             raise RetraceNeeded(self._index, untracked.args[0]) from None
         if self._audit:
             self._audit.note((state, cash, net), answer)
-        if not self.by_faces and any(
-            self._house.needs_faces(wager.spot) for wager in answer.layout
-        ):
+        if not self.by_faces and any(self.house.needs_faces(wager.spot) for wager in answer.layout):
             raise RetraceNeeded(self._index, "faces")
         if abs(answer.spent) > MAX_CENTS:
             raise MoneyOverflow
@@ -277,7 +275,7 @@ class PartChain:
         return in_contracts(self._limits, self.settled[settled].layout)
 
     def on_layout(self, settled: int) -> int:
-        return self._house.value(self.settled[settled].layout)
+        return self.house.value(self.settled[settled].layout)
 
     def check_purity(self) -> None:
         if self._audit:
