@@ -1,5 +1,6 @@
 """Where chunks run: this process's threads, or a caller's executor or Dask client."""
 
+import concurrent.futures
 from collections.abc import Iterator
 from concurrent.futures import (
     BrokenExecutor,
@@ -14,6 +15,7 @@ from threading import Event
 from time import monotonic, sleep
 from typing import Any
 
+from crapsim._base import forks  # noqa: F401  (a caller's process pool may fork)
 from crapsim._base.checks import shown, whole
 from crapsim._base.errors import ClusterError
 from crapsim._run.job import Chunk, Job
@@ -47,7 +49,8 @@ def closing_reported(workers: Any) -> Iterator[None]:
         yield
     except Exception as error:
         client = _client_of(workers)
-        closed = client.status != "running" if client else getattr(workers, "_shutdown", False)
+        is_shut = any(getattr(workers, x, False) for x in ("_shutdown", "_shutdown_thread"))
+        closed = client.status != "running" if client else is_shut
         lost = isinstance(error, CancelledError) or (client and isinstance(error, OSError))
         if isinstance(error, BrokenExecutor) or not (closed or lost):
             raise
@@ -57,6 +60,11 @@ def closing_reported(workers: Any) -> Iterator[None]:
 def check_workers(workers: Any) -> Any:
     if workers is None:
         return usable_cores()
+    if isinstance(workers, getattr(concurrent.futures, "InterpreterPoolExecutor", None) or ()):
+        raise TypeError(
+            "NumPy and numba do not run in an InterpreterPoolExecutor; "
+            "give workers a number of threads, which use every core"
+        )
     if isinstance(workers, Executor) or _is_dask_client(workers) or is_gpu(workers):
         return workers
     try:

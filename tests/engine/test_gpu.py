@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+import threading
 import warnings
 
 import numpy as np
@@ -22,6 +23,7 @@ from crapsim._table.dice.streams import BLOCK
 from tests.engine import emulated_cupy
 from tests.run.test_long_runs import RUNS, interrupt_after
 from tests.side_bets import MY_TALL, long_hand
+from tests.strategy.test_ruin import towards_eight
 
 LONG_HAND = crapsim.SideBet("mine", long_hand)
 SET = Bias(srr=7.3, point_only=True)
@@ -220,3 +222,21 @@ def test_a_broken_cupy_is_not_called_missing(write, tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "cupy", raising=False)
     with pytest.raises(ValueError, match="installed, but.*a_library_that_is_missing"):
         device.Device()
+
+
+def test_a_player_with_nothing_is_ruined(gpu):
+    assert_same(crapsim.simulate_sessions, towards_eight, 300, bankroll=1, goal=8, keep=True)
+    assert_same(crapsim.simulate_sessions, "pass 10", 300, bankroll=10, rolls=1, keep=True)
+
+
+def test_the_callers_thread_keeps_its_own_device(gpu, monkeypatch):
+    threads = set()
+
+    def noting(method):
+        return lambda *arguments: threads.add(threading.current_thread()) or method(*arguments)
+
+    for name in ("use", "load", "zeros", "send"):
+        monkeypatch.setattr(device.Device, name, noting(getattr(device.Device, name)))
+    crapsim.simulate_rounds(9, workers="gpu")
+    crapsim.simulate_sessions("pass 10", 9, rolls=9, workers="gpu")
+    assert threads and threading.current_thread() not in threads

@@ -53,6 +53,14 @@ def test_a_processor_is_known_by_its_name_or_by_its_features(monkeypatch):
         assert (target.vector_bits, target.has_avx2, target.permutes_bytes) == right, name
 
 
+@pytest.mark.parametrize("name", ["skylake-avx512", "native"])
+def test_a_name_alone_brings_in_nothing_that_the_machine_lacks(name, monkeypatch):
+    monkeypatch.delenv("NUMBA_CPU_FEATURES", raising=False)
+    monkeypatch.setenv("NUMBA_CPU_NAME", name)
+    own = llvm.get_host_cpu_features()
+    assert cpu.host().has_avx512 <= own.get("avx512f", False) and cpu.host().name != "native"
+
+
 def test_the_generic_code_compiles_for_arm(monkeypatch):
     use_processor("generic", monkeypatch)
     modules, load = [], cpu.load

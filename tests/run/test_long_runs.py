@@ -1,6 +1,8 @@
+import concurrent.futures
 import json
 import random
 import signal
+import sys
 import time
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
@@ -211,3 +213,41 @@ with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spaw
 print(results[0] == results[1])
 """
     assert python(code) == "True\n"
+
+
+FORKS_WHILE_COMPILING = """
+import concurrent.futures, multiprocessing, threading
+import crapsim, llvmlite.binding as llvm
+from numba.core.compiler_lock import global_compiler_lock
+
+holds, forks = threading.Event(), threading.Event()
+def compiles():
+    with global_compiler_lock, llvm.ffi.lib._lock:
+        holds.set()
+        forks.wait()
+right = crapsim.simulate_rounds(99, seed=1)
+threading.Thread(target=compiles).start()
+holds.wait()
+with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+    threading.Timer(1, forks.set).start()
+    assert crapsim.simulate_three_dice(99, workers=pool).n == 99
+    assert crapsim.simulate_sessions("pass 10", 99, rolls=9, workers=pool).n == 99
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pools fork on Linux alone")
+def test_a_pool_may_fork_while_another_thread_compiles():
+    assert not python(FORKS_WHILE_COMPILING)
+
+
+def test_a_closed_process_pool_is_one_clear_error():
+    (pool := concurrent.futures.ProcessPoolExecutor(1)).shutdown()
+    with pytest.raises(crapsim.ClusterError, match="closed"):
+        crapsim.simulate_rounds(99, workers=pool)
+
+
+def test_a_pool_of_interpreters_is_refused(monkeypatch):
+    kind = type("Pool", (concurrent.futures.ThreadPoolExecutor,), {})
+    monkeypatch.setattr(concurrent.futures, "InterpreterPoolExecutor", kind, raising=False)
+    with kind(1) as pool, pytest.raises(TypeError, match="InterpreterPoolExecutor"):
+        crapsim.simulate_rounds(99, workers=pool)

@@ -6,13 +6,13 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, wraps
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.aligned import CACHE_LINE, aligned_zeros
+from crapsim._base.forks import compiling
 from crapsim._compiler.codegen.kernel import ENTRY, Kernel
 from crapsim._compiler.codegen.permutes import permuted
 from crapsim._compiler.codegen.values import Array, Operand, Register, Value
@@ -60,8 +60,9 @@ class Target(NamedTuple):
 def _target(name: str | None, features: str | None, checks_bounds: bool) -> Target:
     import llvmlite.binding as llvm
 
-    if features is None:
-        features = "" if name else llvm.get_host_cpu_features().flatten()
+    if features is None:  # a name alone must not bring in what this machine lacks
+        features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
+    name = None if name == "native" else name
     target = Target(name or llvm.get_host_cpu_name(), features, checks_bounds)
     with llvm.create_context() as context, llvm.parse_assembly(_PROBE, context) as probe:
         text = target.machine().emit_assembly(probe)
@@ -202,7 +203,6 @@ class CompiledKernel:
 
 def cpu_kernel(write: Callable[..., None]) -> Callable[..., CompiledKernel]:
     """Make `write(kernel, *options)` a function of the options, which compiles it once."""
-    lock = Lock()
 
     @cache
     def compiled(target: Target, *options: object) -> CompiledKernel:
@@ -211,7 +211,7 @@ def cpu_kernel(write: Callable[..., None]) -> Callable[..., CompiledKernel]:
 
     @wraps(write)
     def function(*options: object) -> CompiledKernel:
-        with lock:
+        with compiling:
             return compiled(host(), *options)
 
     return function

@@ -1,12 +1,15 @@
 """A program's step as LLVM assembly, for one session or for a vector of them."""
 
+import ctypes
+import math
 import struct
+import sys
 from collections import defaultdict
 from collections.abc import Mapping
 
 from crapsim._compiler.codegen.kernel import Kernel
 from crapsim._compiler.codegen.values import Register, Value, type_of
-from crapsim._compiler.ir.ops import FUNCTIONS, Op
+from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, Op
 from crapsim._compiler.ir.program import ROLL, STATUS, Instruction, Program, Variable
 
 _COMPARISONS = {
@@ -31,6 +34,12 @@ _ON_WORDS = {
 def stored_bits(variable: Variable, bits: int) -> int:
     """A float is stored as its bits, and a boolean as a word of all ones."""
     return 64 if variable.type == "float" else bits
+
+
+def _address_of(function: Op) -> int | None:
+    """Find a function in the C library that Python's `math` is linked to."""
+    library = "ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None)
+    return ctypes.cast(ctypes.CDLL(library)[function.value], ctypes.c_void_p).value
 
 
 class Emitter:
@@ -104,6 +113,18 @@ class Emitter:
         own, suffix = self.types["float"], f"v{self.lanes}" * (self.lanes > 1) + "f64"
         return self._k.intrinsic(f"{function.value}.{suffix}", own, *((own, x) for x in args))
 
+    def _as_python_does(self, function: Op, args: list[str]) -> str:
+        """Call by address, lane by lane. Given a name, LLVM may pick or rewrite the function."""
+        k, own, result = self._k, self.types["float"], "poison"
+        callee = k.put(f"inttoptr i64 {_address_of(function)} to ptr")
+        if self.lanes == 1:
+            return k.put(f"call double {callee}({', '.join(f'double {x}' for x in args)})")
+        for lane in range(self.lanes):
+            each = ("double " + k.put(f"extractelement {own} {x}, i32 {lane}") for x in args)
+            value = k.put(f"call double {callee}({', '.join(each)})")
+            result = k.put(f"insertelement {own} {result}, double {value}, i32 {lane}")
+        return result
+
     def _quotient(self, x: Value, low: float, divisor: int) -> Value:
         """Divide, rounding down. A number that may be negative is moved up first."""
         if divisor & divisor - 1 == 0:
@@ -142,6 +163,8 @@ class Emitter:
             return self._select(args[0], kind, *args[1:])
         if op in (Op.MIN, Op.MAX):
             return self._words(args[0]).call(f"s{op.value}", self._words(args[1])).name
+        if op in LIBM:
+            return self._as_python_does(op, args)
         if op in FUNCTIONS:
             return self._of_floats(op, args)
         if op is Op.QUOTIENT:

@@ -60,7 +60,7 @@ class Device:
         self._loaded: dict[object, Launch] = {}
 
     def use(self) -> None:
-        """Make this the calling thread's device."""
+        """Make this the thread's device. Only a run's own thread does, so the caller's is kept."""
         self._device.use()
 
     def zeros(self, size: int, kind: type = np.int64) -> OnDevice:

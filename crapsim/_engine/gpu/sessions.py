@@ -128,7 +128,8 @@ class DeviceEngine(SessionEngine):
         compiled, name = self.variants.program(lambda: None), f"strategy {self.setup.strategy.text}"
         if isinstance(compiled, Compiled) and (functions := _inexact_functions(compiled)):
             return f"{name}: it uses {', '.join(sorted(functions))}, which a GPU rounds differently"
-        return None if any(map(self._launch, _VARIANTS)) else self.variants.obstacle(lambda: None)
+        has_code = any(self.code(variant, lambda: None) for variant in _VARIANTS)
+        return None if has_code else self.variants.obstacle(lambda: None)
 
     def play(
         self,

@@ -18,7 +18,7 @@ _PIECES_PER_LAUNCH, _MOST_ROLLS_PER_ROUND = 2**10, 100
 
 def game_on_gpu(job: GameJob[Any], keep: bool) -> tuple[Job, int]:
     """Return the job to run, and how many threads to run it on."""
-    (device := first_device()).use()
+    device = first_device()
     if isinstance(job, WalksJob):
         return GpuJob(device, job, partial(play_walks, device, job), _MOST_KEPT), 1
     assert isinstance(job, DealtJob)
