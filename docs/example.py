@@ -39,8 +39,9 @@ trips = crapsim.simulate_trips(
     rules=rules,
     seed=1,
 )
-print(f"With $900: {trips.ruined:.0%} are ruined, and {trips.ahead:.0%} go home ahead.")
-print(f"For a risk of 10%, bring ${trips.bankroll_needed(0.1):,.0f}.")
+print(f"With $900: {trips.ruined:.0%} are cut short, and {trips.ahead:.0%} go home ahead.")
+print(f"In all, {trips.busted:.0%} go home with less than $300.")
+print(f"For only 10% to be cut short, bring ${trips.bankroll_needed(0.1):,.0f}.")
 trips.report(folder / "example.html")
 
 best = crapsim.exact.best(300, goal=600, rules=rules)

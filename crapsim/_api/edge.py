@@ -1,7 +1,10 @@
-"""A strategy's edge for the command: solved if it can be, and otherwise estimated."""
+"""A strategy's edge, solved or else estimated, with the cost of a visit if that differs."""
 
+import contextlib
+import math
 from dataclasses import replace
 from functools import partial
+from statistics import median
 from typing import Any
 
 from crapsim._api.running import run
@@ -9,58 +12,119 @@ from crapsim._api.survey import surveyed, surveys_for
 from crapsim._api.warn import doubts_in, warn
 from crapsim._base.checks import whole
 from crapsim._base.errors import NeedsBankroll
-from crapsim._base.money import is_overflow
+from crapsim._base.money import is_overflow, to_cents
 from crapsim._engine.jobs import SessionsJob
-from crapsim._exact.edge import Unsolved, long_run, rolls_in
-from crapsim._results.edge import Edge
+from crapsim._exact.edge import LongRun, Unsolved, long_run, rolls_in
+from crapsim._results.edge import VISIT_HOURS, Edge, FirstHours
 from crapsim._results.estimated_edge import EstimatedEdge
 from crapsim._results.sessions import SessionsResult
+from crapsim._run.job import Record
 from crapsim._run.options import check_options
+from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
 from crapsim._table.dice.seeds import resolve_seed
+from crapsim._table.limits import DEFAULT_PACE
 
-SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000
+SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000  # of `_SHOOTERS` each
 
-_SKIPPED, _SHOOTERS = 5, 10
-_BANKROLL = 100_000  # cents
+_SHOOTERS = 10  # of a session with a bankroll
+_SKIPPED, _COUNTED = 50, 100  # shooters of a session with ample cash
+_LEAST_BANKROLL, _TRIAL_BANKROLL = 10**5, 10**10  # cents
+_STAKES_IN_A_BANKROLL = 20
+_VISIT_ROLLS = 400_000  # that are simulated, to see whether a visit differs from the long run
+_MUCH = 0.1
+
+
+def _limited(setup: Setup, **limits: Any) -> Setup:
+    return replace(setup, limits=replace(setup.limits, **limits))
+
+
+def _first_hours(setup: Setup, long_run: float) -> FirstHours | None:
+    """Find the cost per hour of a visit, if it differs much from that of the long run."""
+    rolls = math.ceil(VISIT_HOURS * (setup.limits.pace or DEFAULT_PACE))
+    is_flat = all(isinstance(x, Standing) and not x.progression for x in setup.strategy.parts)
+    if is_flat or rolls > _VISIT_ROLLS:
+        return None
+    job, found = SessionsJob([visit := _limited(setup, rolls=rolls)]), None
+
+    def differs(cost: float) -> bool:
+        return abs(cost - long_run) > _MUCH * min(abs(cost), abs(long_run)) + 0.005
+
+    # A short simulation is quicker than the solver, and mostly shows that there is no difference.
+    with contextlib.suppress(ValueError):  # stakes past the limit on money
+        job.plan_for(n := min(_VISIT_ROLLS // rolls, 1000))
+        played = Record(job.kind, 1, job.settings, n, job.run(1, 0, n, keep=False).tally)
+        found = SessionsResult(played).cost_per_hour
+    if found and found.reliable and not (differs(found.low) or differs(found.high)):
+        return None
+    from crapsim._exact.slices.means import NoSlices, per_session
+
+    try:
+        first = FirstHours(-per_session(visit).value / VISIT_HOURS)
+    except NoSlices:
+        if not found or not (differs(found.low) and differs(found.high)):
+            return None
+        first = FirstHours(found.value, found)
+    return first if differs(first.cost) else None
+
+
+def solved_edge(setup: Setup, answer: LongRun) -> Edge:
+    edge = Edge(answer, setup.settings())
+    edge._set(_first=_first_hours(setup, float(edge.loss_per_hour)))
+    return edge
+
+
+def _bankroll_for(setup: Setup) -> int:
+    """Return a round sum that covers many times what is usually up."""
+    trial, most_up = _limited(setup, bankroll=_TRIAL_BANKROLL, rolls=30), []
+    with contextlib.suppress(ValueError):  # the run itself reports an error
+        for session in range(9):
+            lines: list[Line] = []
+            play_session(trial, trial.session_rolls(1, session), lines.append)
+            most_up += [max(setup.house.value(line.bets) for line in lines)] if lines else []
+    wanted = _STAKES_IN_A_BANKROLL * median([x for x in most_up if x] or [0])
+    # Stakes that are a share of the bankroll are no guide to it.
+    follows = wanted >= _TRIAL_BANKROLL / 100
+    least = max(_LEAST_BANKROLL, 100 * setup.house.minimum, 0 if follows else wanted)
+    return int(10 ** math.ceil(math.log10(least)))
 
 
 def _estimated(
-    setup: Setup, why: Unsolved, n: int | None, seed: int, progress: bool
+    setup: Setup, why: Unsolved, n: int | None, seed: int, bankroll: int | None, progress: bool
 ) -> EstimatedEdge:
-    def job_for(shooters: int, bankroll: int | None = None) -> SessionsJob:
-        limits = replace(setup.limits, shooters=shooters, bankroll=bankroll)
-        return SessionsJob([replace(setup, limits=limits)])
+    trial = SessionsJob([_limited(setup, shooters=_SHOOTERS, bankroll=_LEAST_BANKROLL)])
+    most = SESSIONS if trial.engines[0].possible_bets() is not None else SESSIONS_IN_PYTHON
 
-    if n is None:
-        compiles = job_for(_SHOOTERS, _BANKROLL).engines[0].possible_bets() is not None
-        n = SESSIONS if compiles else SESSIONS_IN_PYTHON
-
-    def played(job: SessionsJob) -> SessionsResult:
-        surveys_for(job)
-        options = check_options(job, n, seed, None, progress, True, None, None)
+    def played(sessions: int, shooters: int, cents: int | None = None) -> SessionsResult:
+        surveys_for(job := SessionsJob([_limited(setup, shooters=shooters, bankroll=cents)]))
+        options = check_options(job, n or sessions, seed, None, progress, True, None, None)
         try:
             return run(job, options, partial(SessionsResult, setup=job.setups[0]))
         except KeyboardInterrupt:  # whose sessions so far are no edge
             raise KeyboardInterrupt from None
 
     estimate = partial(EstimatedEdge, setup.settings(), why, rolls_in(setup))
-    if not why.reads_money:
-        try:  # the first shooters are taken off, since a strategy may take time to get going
-            return estimate(
-                *(played(job_for(_SKIPPED + x)) for x in (_SHOOTERS, 0, _SHOOTERS // 2))
-            )
+    if not (why.reads_money or bankroll):
+        # The first shooters are taken off, since a strategy may take time to get going.
+        lengths = _SKIPPED + _COUNTED, _SKIPPED, _SKIPPED // 2
+        try:
+            edge = estimate(*(played(most * _SHOOTERS // _COUNTED, x) for x in lengths))
         except ValueError as error:
             if not (is_overflow(error) or isinstance(error.__cause__, NeedsBankroll)):
                 raise
-    return estimate(played(job_for(_SHOOTERS, _BANKROLL)))
+        else:
+            edge._set(_first=_first_hours(setup, edge.loss_per_hour))
+            return edge
+    return estimate(played(most, _SHOOTERS, bankroll or _bankroll_for(setup)))
 
 
 def edge_or_estimate(
-    setup: Setup, n: int | None, seed: Any, progress: bool
+    setup: Setup, n: int | None, seed: Any, bankroll: object, progress: bool
 ) -> Edge | EstimatedEdge:
     n, seed = None if n is None else whole("n", n, 1, SessionsJob.max_trials), resolve_seed(seed)
+    cents = None if bankroll is None else to_cents("bankroll", bankroll)
     warn(doubts_in([surveyed(setup)]))
     if isinstance(answer := long_run(setup), Unsolved):
-        return _estimated(setup, answer, n, seed, progress)
-    return Edge(answer, setup.settings())
+        return _estimated(setup, answer, n, seed, cents, progress)
+    return solved_edge(setup, answer)

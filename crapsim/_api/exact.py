@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from crapsim._api.survey import surveyed
+from crapsim._api.edge import solved_edge
+from crapsim._api.survey import Survey, surveyed
 from crapsim._api.warn import doubts_in, warn, with_doubts
 from crapsim._base.checks import between
 from crapsim._base.errors import TooLarge
@@ -13,7 +14,7 @@ from crapsim._exact.edge import Unsolved, every_bet, long_run
 from crapsim._exact.longrun import MeanNet
 from crapsim._results.edge import Edge, Edges
 from crapsim._results.numbers import number
-from crapsim._results.solution import HALF_A_CENT, TOLERANCE, Solution
+from crapsim._results.solution import TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, lone_setup, named
 from crapsim._table.dice.bias import BiasLike
@@ -39,8 +40,8 @@ def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
 
     solved, settings = solve(setup, tolerance), replace(setup, by_bet=False).settings()
     solution = Solution(solved, settings, tolerance)
-    mean = _mean_net(setup) if solution._about_the_cut() else None
-    if isinstance(mean, MeanNet) and mean.error_bound < HALF_A_CENT:
+    mean = None if solution._has_exact_mean else _mean_net(setup)
+    if isinstance(mean, MeanNet) and mean.error_bound < solution._mean_error(solved.cut):
         return Solution(solved, settings, tolerance, mean)
     return solution
 
@@ -58,7 +59,7 @@ def solution_or_mean(setup: Setup) -> Solution | MeanNet:
 def _edge_of(setup: Setup) -> Edge:
     if isinstance(answer := long_run(setup), Unsolved):
         raise answer.error()
-    return Edge(answer, setup.settings())
+    return solved_edge(setup, answer)
 
 
 def sessions(
@@ -85,7 +86,7 @@ def sessions(
         As in `simulate_sessions`.
     tolerance : float
         The most probability that may be cut off, from 1e-14 to below 0.01. It bounds
-        chances; a rare jackpot that is cut off can move the mean by more.
+        chances. The mean and the standard deviation have ranges of their own.
 
     Returns
     -------
@@ -166,5 +167,6 @@ def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike 
     Edges
     """
     house = House(as_rules(rules))
-    setups = (lone_setup(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house))
+    setups = [lone_setup(bet, rules=house.rules, pace=pace, bias=bias) for bet in every_bet(house)]
+    warn(doubts_in([Survey(setups[0])]))
     return Edges(list(map(_edge_of, setups)))

@@ -141,9 +141,14 @@ def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
 
 
 def _label(contender: Contender, setup: Setup) -> str:
+    """Name an entry as it was typed. A function is known by its own name."""
     given = contender if isinstance(contender, Mapping) else {}
     changes = (f"{key}={value}" for key, value in given.items() if key not in _NAMING)
-    return str(given.get("label", ", ".join([setup.strategy.text, *changes])))
+    typed = given.get("strategy", contender)
+    name = setup.strategy.text
+    if isinstance(typed, str) and ".py:" not in typed.lower():
+        name = " ".join(typed.split())
+    return str(given.get("label", ", ".join([name, *changes])))
 
 
 def _try_out(function: OfTheNet, keep: bool, record: Record) -> None:

@@ -68,8 +68,8 @@ def simulate_trips(
     bankroll : dollars
         What the player brings on the trip.
     buy_in : dollars
-        What the player sits down with each time. The trip is ruined if a visit cannot start,
-        because less than this is left.
+        What the player sits down with each time. The trip is cut short if a visit cannot
+        start, because less than this is left.
     visits : int
         Up to 10,000.
     rolls, hours, shooters, goal, stop_loss
@@ -77,13 +77,14 @@ def simulate_trips(
     strategy, pace, run_out, unit, rules, bias, exact, by_bet
         As in `simulate_sessions`.
     n, seed, workers, progress, keep, precision, checkpoint
-        As in `simulate_rounds`. `precision` is about the chances of ending ahead and of ruin.
+        As in `simulate_rounds`. `precision` is about the chances of ending ahead and of being
+        cut short.
 
     Returns
     -------
     TripsResult
-        `trials` has `net`, `visits`, `ruined`, `bankroll_needed`, `rolls`, `wagered` and
-        `expected_net`.
+        `trials` has `net`, `visits`, `ruined`, `bankroll_needed`, `rolls`, `wagered`,
+        `expected_net` and `busted`.
 
     Examples
     --------

@@ -102,11 +102,13 @@ def _compared_with_dice(code: CodeType, names: dict[str, Any]) -> Iterator[objec
 
 
 def _faces_out_of_order(survey: Survey) -> Iterator[str]:
-    for part in survey.setup.strategy.parts:
-        found = reachable(part.function) if _is_users(part) else ()
+    parts, side_bets = survey.setup.strategy.parts, survey.setup.house.rules.side_bets
+    users = [(f"strategy {part}: player", part.function) for part in parts if _is_users(part)]
+    users += [(f"side bet {bet.name}: roll", bet.rule) for bet in side_bets if callable(bet.rule)]
+    for owner, code in users:
         pairs = {
             value
-            for function, names, _ in found
+            for function, names, _ in reachable(code)
             if isinstance(function, FunctionType) and "dice" in names
             if not is_installed(function.__code__.co_filename)
             for value in _compared_with_dice(function.__code__, function.__globals__)
@@ -115,8 +117,8 @@ def _faces_out_of_order(survey: Survey) -> Iterator[str]:
         for high, low in sorted(pairs):
             if 1 <= low < high <= 6 and (low, high) not in pairs:
                 yield (
-                    f"strategy {part}: player.dice has the lower face first, so it is never "
-                    f"{high, low}; write {low, high}"
+                    f"{owner}.dice has the lower face first, so it is never {high, low}; "
+                    f"write {low, high}"
                 )
 
 

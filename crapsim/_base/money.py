@@ -12,7 +12,8 @@ MAX_CENTS = 2**53
 
 Dollars = int | float
 
-_WRITTEN = re.compile(r"\$?\s*((\d{1,3}(,\d{3}){1,9}|\d{1,30})(\.\d{0,30})?|\.\d{1,30})", re.ASCII)
+_DECIMAL = r"(\d{1,3}(,\d{3}){1,9}|\d{1,30}(_\d{3}){0,9})(\.\d{0,30})?|\.\d{1,30}"
+_WRITTEN = re.compile(rf"\$?\s*(({_DECIMAL})([eE][-+]?\d{{1,2}})?)", re.ASCII)
 
 
 class MoneyOverflow(ValueError, OverflowError):
@@ -35,7 +36,7 @@ def is_overflow(error: ValueError) -> bool:
 
 
 def to_cents(name: str, value: object, *, zero: bool = False) -> int:
-    """Read a positive amount of dollars, given as a number or as text such as `$1,000`."""
+    """Read a positive amount of dollars, given as a number or as text such as `$1,000` or `1e3`."""
     if type(value) is int and 0 < value <= MAX_CENTS // 100:
         return value * 100
     problem = (

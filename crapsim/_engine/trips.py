@@ -1,6 +1,6 @@
 """Trips as a job. Visit j of trip i is session `i * visits + j`.
 
-Every visit is played, even after ruin, since that shows what a larger bankroll would have done.
+Every visit is played, even if the trip is cut short, to show what a larger bankroll would do.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 from crapsim._base.money import MoneyOverflow
 from crapsim._engine.jobs import SessionsJob, Words, expected_nets
 from crapsim._engine.tallies import SessionTally
-from crapsim._engine.trips_kernel import CUT_OFF, OVERFLOWS, TOO_LARGE
+from crapsim._engine.trips_kernel import BUSTED, CUT_OFF, OVERFLOWS, TOO_LARGE
 from crapsim._run.job import Columns, joined_columns
 from crapsim._run.tally import Tally
 from crapsim._strategy import statistics as s
@@ -23,7 +23,7 @@ class TripsJob(SessionsJob):
     """The tally is that of sessions, with a trip in place of each. See `add_visits`."""
 
     kind = "trips"
-    trial_bytes = 56
+    trial_bytes = 64
 
     def __init__(self, trip: Trip) -> None:
         super().__init__([trip.visit])
@@ -34,7 +34,7 @@ class TripsJob(SessionsJob):
     def play(
         self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
     ) -> tuple[Tally, Columns]:
-        processor, visits, cut_off = self.processor, self._trip.visits, 0
+        processor, visits, cut_off, busted = self.processor, self._trip.visits, 0, 0
         tally, kept = SessionTally(processor, self._trip.visit), []
         most = min(stop - start, self.batch // visits)
         room, made = processor.empty(s.TOTALS * most), processor.empty(most)
@@ -49,12 +49,12 @@ class TripsJob(SessionsJob):
             if large or rare[TOO_LARGE]:
                 trips, large = self._with_large(sessions, trips, made[:n], large)
             tally.add(trips, large)
-            cut_off += int(rare[CUT_OFF])
+            cut_off, busted = cut_off + int(rare[CUT_OFF]), busted + int(rare[BUSTED])
             if tally.account:
                 self._take_off_unmade(tally.account, seed, first, made[:n], check)
             if keep:
                 kept.append(self._columns(processor.fetch(trips), processor.fetch(made[:n]), large))
-        return tally.result() | {"visits_cut_off": cut_off}, joined_columns(kept)
+        return tally.result() | {"visits_cut_off": cut_off, "busted": busted}, joined_columns(kept)
 
     def _with_large(
         self, sessions: Words, trips: Words, made: Words, large: dict[int, int]
@@ -70,7 +70,7 @@ class TripsJob(SessionsJob):
     def _take_off_unmade(
         self, account: Account, seed: int, first: int, made: Words, check: Callable[[], None]
     ) -> None:
-        """Play again the visits that came after ruin, to take them out of the account."""
+        """Play again the visits that were not made, to take them out of the account."""
         from crapsim._engine.play import Batch
 
         visits, key = self._trip.visits, stream_key(seed, Purpose.SESSIONS)
@@ -89,6 +89,7 @@ class TripsJob(SessionsJob):
             "rolls": trips[s.ROLLS].copy(),
             "wagered": trips[s.WAGERED] / 100,
             "expected_net": expected_nets(trips, large, self.setups[0].house.chip),
+            "busted": trips[s.NET] < -self._trip.spare,
         }
 
     def headlines(self, tally: Tally) -> list[int]:

@@ -8,8 +8,8 @@ from crapsim._strategy import statistics as s
 from crapsim._table.limits import Stop
 
 # The kernel counts the trips whose money overflows, those whose expected net is too large for a
-# word, and the visits that were cut off.
-OVERFLOWS, TOO_LARGE, CUT_OFF, RARE_EVENTS = range(4)
+# word, the visits that were cut off, and the trips that end with less than a buy-in.
+OVERFLOWS, TOO_LARGE, CUT_OFF, BUSTED, RARE_EVENTS = range(5)
 
 _ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
 
@@ -18,7 +18,7 @@ def add_visits(k: Kernel, trip: Value) -> None:
     """Write a trip's totals, as those of a session, and how many visits it `made`.
 
     Its drawdown is the most that the player is behind when a visit is due, whether or not the
-    bankroll has `spare` cents for that. Its stop is ruin, or zero.
+    bankroll has `spare` cents for that. Its stop is ruin if it was cut short, or else zero.
     """
     sessions, trips, rare = map(k.array, ("sessions", "trips", "rare"))
     n, visits, spare = map(k.number, ("n", "visits", "spare"))
@@ -42,6 +42,7 @@ def add_visits(k: Kernel, trip: Value) -> None:
         expected.set(expected.most(abs(sums[s.EXPECTED])))
         cut_off.add(of_visit(s.STOP, visit).eq(Stop.TOO_LONG))
     events = {OVERFLOWS: money > MAX_CENTS, TOO_LARGE: expected > s.MAX_EXPECTED, CUT_OFF: cut_off}
+    events[BUSTED] = (sums[s.NET] + spare < 0).to(64)
     for event, count in events.items():
         with k.when(count.ne(0), rarely=True):
             rare.atomic("add", event, count)

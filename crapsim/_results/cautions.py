@@ -8,7 +8,7 @@ from typing import Any
 
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import Estimate, doubt_of
-from crapsim._results.numbers import UNKNOWN, UNRELIABLE
+from crapsim._results.numbers import UNKNOWN, UNRELIABLE, chance
 from crapsim._results.tails import DRIFTS, ENOUGH, HEAVY, LONG, RARE
 
 Settings = dict[str, Any]
@@ -19,7 +19,7 @@ def about_the_means(
 ) -> str:
     """`means` has the expected net and the mean net of each strategy."""
     if not means[0][0]:
-        return "The expected net is unknown: the release that began this run did not record it."
+        return "The expected net is unknown: the release that stored this run did not record it."
     is_sharper = all(
         expected and expected.reliable and mean.reliable and expected.stderr < mean.stderr
         for expected, mean in means
@@ -71,13 +71,26 @@ def why_no_bet(name: str | None, ruined: bool, left: bool) -> str:
     )
 
 
-def about_an_old_goal(settings: list[Settings], walk_away_goal: bool) -> list[str]:
-    if walk_away_goal or not any(each["goal"] and each["run_out"] for each in settings):
-        return []
-    return [
-        paragraph(
-            "This result is from a release that counted every bet as cash towards the goal. A "
-            "player who reached it with a line, come, put or side bet up may have gone home with "
-            "less. A new run counts only what can be taken home."
-        )
-    ]
+def about_the_limits(settings: list[Settings]) -> list[str]:
+    texts = {
+        "With no run-out, the bets that are still up count at face value. That flatters pass and "
+        "come bets, which are worth less once they have a number, and is unfair to don't bets, "
+        "which are worth more.": not all(each["run_out"] for each in settings),
+        "A player stops once the stop-loss is reached or passed, so the loss can be larger, by as "
+        "much as was on the table.": any(each["stop_loss"] for each in settings),
+    }
+    return [paragraph(text) for text, applies in texts.items() if applies]
+
+
+def about_old_rules(settings: Settings, walk_away_goal: bool, broke: float) -> list[str]:
+    """Mark a stored result. `broke` is the share that lost all, if that is more than its ruined."""
+    texts = {
+        "This result is from a release that counted every bet as cash towards the goal. A "
+        "player who reached it with a line, come, put or side bet up may have gone home with "
+        "less. A new run counts only what can be taken home.": (
+            not walk_away_goal and settings["goal"] and settings["run_out"]
+        ),
+        "This result is from a release that did not count every player who lost everything as "
+        f"ruined. In fact {chance(broke)} ended with nothing.": broke,
+    }
+    return [paragraph(text) for text, applies in texts.items() if applies]

@@ -14,9 +14,7 @@ from crapsim._results.estimate import Estimate
 from crapsim._results.functions import OfTheNet, name_of
 from crapsim._results.means import expected_difference, net_difference
 from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, measure
-from crapsim._results.numbers import (
-    figure,
-)
+from crapsim._results.numbers import exact_figure, figure
 from crapsim._results.pages.calls import Code, arguments_of, written_call
 from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
@@ -76,7 +74,8 @@ class Comparison(Simulated, Shareable):
         One for each pair. With more than 100 strategies, one for the first and each other.
     ranking : tuple of int
         Positions, from the best by `rank_by` to the worst. Ranking by the mean uses
-        `expected_net`, which estimates the same thing more sharply.
+        `expected_net`, which estimates the same thing more sharply. If every strategy has an
+        exact value, those decide.
     rank_by : str
         For a function, ``"mean of"`` and its name.
     """
@@ -137,7 +136,7 @@ class Comparison(Simulated, Shareable):
 
     @property
     def _has_exact(self) -> bool:
-        return self.strategies[0].mean_net.exact is not None
+        return bool(self.strategies[0].exact or self.strategies[0]._mean_alone)
 
     @property
     def _lead(self) -> str:
@@ -147,7 +146,9 @@ class Comparison(Simulated, Shareable):
 
     @property
     def _lead_measure(self) -> Measure:
-        return MEASURES.get(self._lead) or Measure(self.rank_by, "", is_paired=False)
+        return MEASURES.get(self._lead) or Measure(
+            self.rank_by, "", f"has the higher {self.rank_by}", is_paired=False
+        )
 
     def _measured(self, index: int, name: str) -> Estimate:
         return (
@@ -160,9 +161,16 @@ class Comparison(Simulated, Shareable):
     def labels(self) -> tuple[str, ...]:
         return tuple(self._settings["labels"])
 
+    def _leads(self) -> list[Estimate]:
+        return [self._measured(index, self._lead) for index in range(len(self.strategies))]
+
+    def _exact_leads(self) -> list[float] | None:
+        known = [float(x.exact) for x in self._leads() if x.exact is not None]
+        return known if len(known) == len(self.strategies) else None
+
     @property
     def ranking(self) -> tuple[int, ...]:
-        values = [self._measured(index, self._lead).value for index in range(len(self.strategies))]
+        values = self._exact_leads() or [each.value for each in self._leads()]
         reverse = self._lead_measure.more_is_better
         return tuple(sorted(range(len(values)), key=values.__getitem__, reverse=reverse))
 
@@ -210,6 +218,9 @@ class Comparison(Simulated, Shareable):
                 columns[f"{name}_{part}"] = [getattr(each, part) for each in measured]
             if name.endswith("_net") or name not in MEASURES:
                 columns[f"{name}_reliable"] = [each.reliable for each in measured]
+        ranked = [self.strategies[index] for index in ranking]
+        columns["hours"] = [each.mean_rolls.value / each._pace for each in ranked]
+        columns["cost_per_hour"] = [getattr(each.cost_per_hour, "value", None) for each in ranked]
         return columns
 
     def to_dict(self) -> dict[str, Any]:
@@ -245,13 +256,14 @@ class Comparison(Simulated, Shareable):
         for index, (label, result) in zip(self.ranking, ranked[:MOST_ROWS], strict=False):
             point = self._measured(index, self._lead)
             note = f"{name} {figure(point, unit)}" + ", unreliable" * (not point.reliable)
+            note += "" if point.exact is None else f", exactly {exact_figure(point, unit)}"
             note += ", made no bet" * bool(result._no_bet())
             note += "".join(
                 f"\n{MEASURES[event].heading} {figure(measure(result, event), '%', 1)}"
                 for event in self._events()
                 if unit == "$"
             )
-            spread = [result.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
+            spread = result._spread_of_net()
             entries.append(Ranked(label, point.value, point.low, point.high, spread, note))
         if unit == "$":
             return draw_ranges(ax, entries, name, title)
@@ -281,7 +293,7 @@ class Comparison(Simulated, Shareable):
 
     def _settings_shown(self) -> Settings:
         shared = _shared(self._settings["strategies"])
-        listed = zip(self.labels, self.strategies, strict=True)
+        listed = ((self.labels[index], self.strategies[index]) for index in self.ranking)
         return shared | {
             f"{place}. {label}:": {k: v for k, v in result._settings.items() if k not in shared}
             for place, (label, result) in enumerate(listed, 1)

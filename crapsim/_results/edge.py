@@ -2,15 +2,17 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from crapsim._exact.edge import LongRun
 from crapsim._exact.fractions import readable
-from crapsim._results.describe import rules_in_words, strategy_name
-from crapsim._results.estimate import finite
-from crapsim._results.numbers import bound_in_dollars, number, short_fraction
+from crapsim._results.describe import paragraph, rules_in_words, strategy_name
+from crapsim._results.estimate import Estimate, finite
+from crapsim._results.numbers import bound_in_dollars, figure, interval, number, short_fraction
 from crapsim._results.report import Answer, Block, Report, Table
 from crapsim._table.dice.bias import bias_in_words
+
+VISIT_HOURS = 4
 
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")
 
@@ -19,15 +21,48 @@ def _table_in_words(settings: dict[str, Any]) -> list[str]:
     return [*rules_in_words(settings["rules"]), *bias_in_words(settings)]
 
 
+class FirstHours(NamedTuple):
+    """The cost per hour of a visit of `VISIT_HOURS`."""
+
+    cost: float
+    estimate: Estimate | None = None  # if it is not solved
+
+
 class CostOfAStrategy(Answer):
     """What a solved edge and an estimated one have in common."""
+
+    _first: FirstHours | None = None  # if they differ much from the long run
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._set(_settings={key: settings[key] for key in _SETTINGS if key in settings})
 
+    @property
+    def visit_loss_per_hour(self) -> float | None:
+        return self._first.cost if self._first else None
+
     def _about(self, exact: bool) -> dict[str, Any]:
-        strategy = self._settings["strategy"]
-        return {"kind": "edge", "strategy": strategy, "settings": self.settings, "exact": exact}
+        return {
+            "kind": "edge",
+            "strategy": self._settings["strategy"],
+            "settings": self.settings,
+            "exact": exact,
+            "visit_loss_per_hour": self.visit_loss_per_hour,
+        }
+
+    def _about_a_visit(self) -> list[str]:
+        if not self._first:
+            return []
+        cost, found = self._first
+        amount = number(cost, "$") + " an hour"
+        if found:
+            amount = f"about {figure(found, '$')} an hour ({interval(found, '$', 2)})"
+        return [
+            paragraph(
+                f"A visit of {VISIT_HOURS} hours costs {amount}, with ample cash. The figures "
+                "below are for a far longer run, and do not tell what a visit costs or how much "
+                "it varies. For that, simulate sessions."
+            )
+        ]
 
     def _heading(self) -> str:
         return ", ".join([strategy_name(self._settings), *_table_in_words(self._settings)])
@@ -51,8 +86,12 @@ class Edge(CostOfAStrategy):
         In dollars. A round runs from a come-out roll to the pass line's decision.
     loss_per_hour : Fraction or float
         At the given `pace`, or else at 100 rolls an hour.
+    visit_loss_per_hour : float or None
+        What the first four hours cost per hour, if that differs from the long run by more than a
+        tenth, as it does where stakes take long to build up.
     std_per_roll, std_per_round, std_per_shooter : float or None
-        The net of N such units has a standard deviation near this times the root of N.
+        Over a long run of N such units, the net has a standard deviation near this times the
+        root of N. That is no guide to a visit if `visit_loss_per_hour` is given.
         None if it is too large to find. If stakes grow so fast that a roll's variance is
         infinite, the first is infinity and the others are None.
     error_bound : float
@@ -91,7 +130,10 @@ class Edge(CostOfAStrategy):
         }
 
     def _notes(self) -> list[str]:
-        notes = [f"Dollars decided per roll: {number(self.wagered_per_roll, '$', 4)}"]
+        notes = [
+            "These figures are for the long run, with cash that never runs short.",
+            f"Dollars decided per roll: {number(self.wagered_per_roll, '$', 4)}",
+        ]
         if self.edge < 0:
             notes.append("A loss below zero is a gain: the player has the edge.")
         if self.error_bound:
@@ -99,7 +141,7 @@ class Edge(CostOfAStrategy):
                 f"The rarest stakes were cut off, which moves the loss per shooter by at most "
                 f"{bound_in_dollars(self.error_bound)}."
             )
-        if self.std_per_roll is None:
+        if self.std_per_roll is None and not self._first:
             notes.append("The variance is too large to find, so there is no standard deviation.")
         if self.std_per_roll == math.inf:
             notes.append("The stakes can grow so fast that the variance of a roll is infinite.")
@@ -112,9 +154,11 @@ class Edge(CostOfAStrategy):
         for (name, label), spread in zip(self._labels().items(), cells, strict=True):
             loss, unit = getattr(self, name), "%" if name == "edge" else "$"
             rows.append((label, number(loss, unit, 4), short_fraction(loss), spread))
+        header = ("", "expected loss", "fraction", "standard deviation")[: 3 if self._first else 4]
         return [
             self._heading(),
-            Table(("", "expected loss", "fraction", "standard deviation"), rows),
+            *self._about_a_visit(),
+            Table(header, [row[: len(header)] for row in rows]),
             "\n".join(self._notes()),
         ]
 

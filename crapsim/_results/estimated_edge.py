@@ -53,7 +53,7 @@ def _drifts(early: _Stretch, late: _Stretch, least_error: float) -> bool:
 class EstimatedEdge(CostOfAStrategy):
     """`start` has the first shooters of the same sessions, if those are not to count.
 
-    `half` then has those and half of the rest, to show whether the cost has settled.
+    `half` then has the first half of those. The cost must have settled by the end of it.
     """
 
     _estimates: dict[str, Estimate]
@@ -81,7 +81,7 @@ class EstimatedEdge(CostOfAStrategy):
             rolls_in,
             estimate.doubt_of(played.mean_wagered),
         )
-        if half and _drifts(_Stretch.of(half, start), _Stretch.of(played, half), least):
+        if start and _drifts(_Stretch.of(start, half), _Stretch.of(played, start), least):
             doubt, doubt_of_wagered = doubt or DRIFTS, doubt_of_wagered or DRIFTS
         found = {
             "edge": _ratio(loss, wagered, least, doubt),
@@ -93,6 +93,10 @@ class EstimatedEdge(CostOfAStrategy):
         }
         self._set(_estimates=found, _why=why, _played=played)
         self._set(_skipped=start.settings["shooters"] if start else 0)
+
+    @property
+    def loss_per_hour(self) -> float:
+        return self._estimates["loss_per_hour"].value
 
     @staticmethod
     def _over(played: SessionsResult) -> str:
@@ -122,7 +126,11 @@ class EstimatedEdge(CostOfAStrategy):
             else f"Its edge cannot be solved: {why.cause}."
         )
         cure = f" It can be with {why.cure}." * bool(why.cure)
-        skipped = f" The first {self._skipped} shooters are not counted." * bool(self._skipped)
+        skipped = (
+            f" They are for the long run, so the first {self._skipped} shooters are not counted."
+            if self._skipped
+            else " --bankroll changes that sum." * bool(played.settings["bankroll"])
+        )
         labels = self._labels() | {"wagered_per_roll": "dollars decided per roll"}
         rows = [
             (label, self._estimates[name], "%" if name == "edge" else "$")
@@ -131,6 +139,7 @@ class EstimatedEdge(CostOfAStrategy):
         table = estimates(rows, are_chances=False)
         return [
             self._heading(),
+            *self._about_a_visit(),
             paragraph(
                 f"{reason}{cure} These figures are estimates, from {self._over(played)}, with "
                 f"seed {played.seed}.{skipped}"

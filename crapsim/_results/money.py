@@ -49,13 +49,18 @@ def counts_as_data(counts: Counts) -> dict[str, Any]:
 class Truth(Protocol):
     """The exact answer to a run's question."""
 
+    mean_net: float
+
     @property
     def net(self) -> NDArray[np.float64]: ...
     @property
     def probability(self) -> NDArray[np.float64]: ...
     def quantile(self, q: float) -> Dollars | None: ...
     def mean_of(self, function: OfTheNet) -> float | None: ...
-    def _about_the_cut(self) -> list[str]: ...
+    @property
+    def _has_exact_mean(self) -> bool: ...
+    @property
+    def _cut_is_negligible(self) -> bool: ...
 
 
 class MoneyResult(Simulated, Shareable):
@@ -69,10 +74,11 @@ class MoneyResult(Simulated, Shareable):
 
     @property
     def _exact_mean(self) -> float | None:
-        return getattr(self._truth, "mean_net", None)
+        return self._truth.mean_net if self._truth and self._truth._has_exact_mean else None
 
     def _about_the_cut(self) -> list[str]:
-        return self._truth._about_the_cut() if self._truth else []
+        text = "The means have no exact value: the solver left out outcomes that could move them."
+        return [text] if self._truth and self._exact_mean is None else []
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_means"}
@@ -85,12 +91,9 @@ class MoneyResult(Simulated, Shareable):
             name, bool(self._count("ruined")), bool(self._count("stop_left"))
         )
 
-    @property
-    def _left_when_ruined(self) -> float | None:
-        ruined, tally = self._count("ruined"), self._record.tally
-        if not ruined or "ruined_net" not in tally:
-            return None
-        return float(self._settings["bankroll"] + tally["ruined_net"] / ruined / 100)
+    @abstractmethod
+    def _ruin_mark(self) -> tuple[str | None, float | None]:
+        """Return what the histogram says of going broke, and the net that it marks."""
 
     def _rate(self, name: str) -> Estimate:
         return estimate.rate(self._count(name), self.n, getattr(self._truth, name, None))
@@ -166,7 +169,8 @@ class MoneyResult(Simulated, Shareable):
         if width and self._columns is not None:
             nets, counts = np.unique(self._columns["net"], return_counts=True)
         values = values_of(function, nets)
-        truth = self._truth.mean_of(function) if self._truth else None
+        is_known = self._truth and (values.dtype == bool or self._truth._cut_is_negligible)
+        truth = self._truth.mean_of(function) if self._truth and is_known else None
         return self._means.of_values(values, counts, truth)
 
     def _counts(self, of: str) -> Counts:
@@ -194,14 +198,16 @@ class MoneyResult(Simulated, Shareable):
         no_bet = ", with no bet made" * bool(self._no_bet())
         return f"{heading(self._settings)}\n{self._origin()}{no_bet}"
 
+    def _mean_mark(self) -> tuple[float, str]:
+        mean = self.mean_net
+        return mean.value, number(mean.value, "$") + ", unreliable" * (not mean.reliable)
+
     def _plot_net(self, ax: "Axes | None") -> "Axes":
-        truth, bankroll, left = self._truth, self._settings["bankroll"], self._left_when_ruined
+        truth = self._truth
         marks = NetMarks(
-            self.mean_net.value,
-            number(self.mean_net.value, "$") + ", unreliable" * (not self.mean_net.reliable),
+            *self._mean_mark(),
             figure(self.ahead, "%", 1),
-            figure(self.ruined, "%", 1) if bankroll else None,
-            None if left is None else left - bankroll,
+            *self._ruin_mark(),
         )
         exact = (truth.net, truth.probability) if truth else None
         return draw_net(ax, self._counts("net")[:2], exact, marks, self._title(), self._noun)
@@ -230,6 +236,7 @@ class MoneyResult(Simulated, Shareable):
             ),
             *cautions.about_few_sessions(self.n, self._noun),
             *self._about_the_cut(),
+            *cautions.about_the_limits([self._settings]),
         ]
 
     def _by_bet_blocks(self, title: str = "By bet") -> list[Block]:

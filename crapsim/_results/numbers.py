@@ -25,6 +25,19 @@ def bound_in_dollars(bound: float) -> str:
     return f"${Context(1, ROUND_UP).create_decimal(bound):f}"
 
 
+def _places_within(error: float, most: int) -> int:
+    """Count the decimals that an error leaves right. Below zero, the units are in doubt."""
+    return min(most, math.floor(-math.log10(2 * error))) if error else most
+
+
+def bounded(value: float, low: float, high: float, unit: str, places: int = 4) -> str:
+    """Write the digits that hold for every number between the bounds, or else the bounds."""
+    if (sure := _places_within(max(value - low, high - value), places)) >= 2:
+        return number(value, unit, sure)
+    ends = math.floor(100 * low) / 100, math.ceil(100 * high) / 100
+    return " to ".join(number(end, unit) for end in ends)
+
+
 def _one_in(chance: Fraction, rounding: str) -> str:
     times = Context(2, rounding).divide(chance.denominator, chance.numerator)
     return f"1 in {times:,.0f}" if times < 10**9 else f"1 in {times:.1e}".replace("+", "")
@@ -32,6 +45,7 @@ def _one_in(chance: Fraction, rounding: str) -> str:
 
 def chance(value: float | Fraction, places: int = 2, cut: float = 0.0) -> str:
     """Write a chance, which may be too low by as much as `cut`."""
+    places = max(0, _places_within(100 * cut, places))
     text = number(value, "%", places)
     if text == number(1, "%", places):
         return (

@@ -9,8 +9,9 @@ from crapsim._results import cautions
 from crapsim._results.cautions import Settings
 from crapsim._results.describe import paragraph, strategy_name
 from crapsim._results.estimate import Estimate, doubt_of
-from crapsim._results.measures import MEASURES, Measure, measure
+from crapsim._results.measures import LOSES_LESS, MEASURES, Measure, measure
 from crapsim._results.numbers import (
+    UNKNOWN,
     UNRELIABLE,
     counted,
     exact_figure,
@@ -26,8 +27,10 @@ from crapsim._results.tails import RARE
 from crapsim._run.job import Record
 
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
-_LONGEST_LABEL, _LONGEST_IN_A_VERDICT = 40, 60
+_LONGEST_LABEL = 40
 _CLEAR_LEAD = 4  # standard errors
+_SHORTER = 0.9  # a visit counts as shorter below this share of the other's
+_NO_DIFFERENCE = {"%": 2e-9, "$": 1e-4, "": 1e-4}  # by unit: the error of two exact values
 _MUCH_LEFT = 0.1  # of the bankroll
 _UNPAIRED = (
     "These differences are not taken session by session, so their intervals are wider than the "
@@ -51,6 +54,7 @@ class Compared(Protocol):
     @property
     def _lead_measure(self) -> Measure: ...
     def _measured(self, index: int, name: str) -> Estimate: ...
+    def _exact_leads(self) -> list[float] | None: ...
     def _events(self) -> list[str]: ...
     def _gap(self, a: int, b: int) -> Estimate: ...
     def _heading(self) -> str: ...
@@ -63,6 +67,7 @@ class Ranking:
         self._results, self._labels = comparison.strategies, comparison.labels
         self._settings: list[Settings] = comparison._settings["strategies"]
         self._name, self._unit = comparison._lead_measure.heading, comparison._lead_measure.unit
+        self._exact = comparison._exact_leads()
         measures = ["expected_net"] * bool(self._results[0].expected_net)
         measures += ["mean_net", "median", *comparison._events()]
         self._others = [other for other in measures if other != self._lead]
@@ -81,16 +86,17 @@ class Ranking:
             of._heading(),
             *self._table(),
             *([self._verdicts(gaps)] if gaps else []),
-            *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit),
+            *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit and not self._exact),
             *map(paragraph, of._no_bets()),
             cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
             *cautions.unreliable(shown, results[0].mean_net.exact is not None),
             *cautions.about_few_sessions(of._record.n),
             *dict.fromkeys(text for result in results for text in result._about_the_cut()),
+            *cautions.about_the_limits(settings),
             *self._about_the_first_row(),
             *self._about_ruin(),
             *self._by_bet(),
-            *cautions.about_an_old_goal(settings, of._record.walk_away_goal),
+            *dict.fromkeys(text for result in results for text in result._about_an_old_rule()),
         ]
 
     def _table(self) -> list[Block]:
@@ -103,19 +109,25 @@ class Ranking:
             lead = self._of._measured(index, self._lead)
             rest = [(measure(result, other), MEASURES[other].unit) for other in self._others]
             places = places_for(lead, unit)
+            cost, pace, rolls = result.cost_per_hour, result._pace, result.mean_rolls
+            rest += [(cost, "$")] if cost else []
             cells = [f"{UNRELIABLE} " * (not x.reliable) + figure(x, its) for x, its in rest]
+            cells += [*[UNKNOWN] * (not cost), number(rolls.value / pace)]
             rows.append(
                 [f"{rank}. {label}", figure(lead, unit, places), interval(lead, unit), *cells]
             )
-            if result.mean_net.exact is not None:
+            if result.exact or result.mean_net.exact is not None:
                 cut = result.exact.error_bound if result.exact else 0
                 cells = [exact_figure(x, its, 2, cut) for x, its in rest]
+                cells += [*[UNKNOWN] * (not cost), number(rolls.exact and rolls.exact / pace)]
                 rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
         header = [
             "",
             self._name,
             "95% interval",
             *(MEASURES[other].heading for other in self._others),
+            "cost an hour",
+            "hours",
         ]
         return [Table(header, rows), *["\n".join(["In full:", *in_full])] * bool(in_full)]
 
@@ -127,8 +139,10 @@ class Ranking:
     def _shown_label(self, index: int) -> str:
         """Add the dollars to a catalogue name that has a unit of its own, as `across 96` has."""
         label, settings = self._labels[index], self._settings[index]
-        own_unit = label == settings["strategy"] and not settings["unit"]
-        return " ".join((strategy_name(settings) if own_unit else label).split())
+        text = settings["strategy"]
+        is_typed = label.lower().replace("-", " ") == text.replace("-", " ")
+        dollars = strategy_name(settings).removeprefix(text)
+        return " ".join(label.split()) + dollars * (is_typed and not settings["unit"])
 
     def _pairs(self) -> Iterable[Sequence[int]]:
         """Yield pairs of ranks, the better first."""
@@ -138,19 +152,42 @@ class Ranking:
             return (sorted([first, each]) for each in ranks if each != first)
         return combinations(ranks, 2) if len(ranks) <= _ALL_PAIRS else pairwise(ranks)
 
+    def _claim(self, first: int, second: int) -> str:
+        """Say in what the first strategy leads, and where time at the table tells against it."""
+        one, other = self._results[first], self._results[second]
+        claim = self._of._lead_measure.verdict
+        is_the_net = claim == LOSES_LESS
+        value = self._exact[first] if self._exact else self._of._measured(first, self._lead).value
+        claim = "wins more in a visit" if is_the_net and value > 0 else claim
+        cost, its_cost = one.cost_per_hour, other.cost_per_hour
+        is_shorter = one.mean_rolls.high / one._pace < _SHORTER * other.mean_rolls.low / other._pace
+        against = {
+            "plays for less time": is_the_net and value < 0 and is_shorter,
+            "costs more an hour": cost and its_cost and cost.low > max(its_cost.high, 0),
+        }
+        but = " and ".join(text for text, holds in against.items() if holds)
+        label = shortened(self._labels[first], _LONGEST_LABEL)
+        return f"{label} {claim}" + f", but {but}" * bool(but)
+
     def _verdicts(self, gaps: dict[tuple[int, int], Estimate]) -> Table:
         rows, unit = [], self._unit
         for (i, j), gap in gaps.items():
-            better, worse = self._order[i - 1], self._order[j - 1]
-            label = " ".join(self._labels[better].split())
-            verdict = f"{label if len(label) <= _LONGEST_IN_A_VERDICT else f'row {i}'} is better"
-            if not gap.reliable or any(self._results[each]._no_bet() for each in (better, worse)):
+            pair, places = (self._order[i - 1], self._order[j - 1]), places_for(gap, unit)
+            cells, verdict = [number(gap.value, unit, places), interval(gap, unit)], None
+            if self._exact:
+                exact = self._exact[pair[0]] - self._exact[pair[1]]
+                cells.append(number(exact, unit, max(places, 4)))
+                verdict = "no difference" if abs(exact) < _NO_DIFFERENCE[unit] else None
+            elif not gap.reliable:
                 verdict = "no verdict"
             elif gap.low <= 0 <= gap.high:
                 verdict = "cannot be told apart"
-            value = number(gap.value, unit, places_for(gap, unit))
-            rows.append((f"{i} - {j}", value, interval(gap, unit), verdict))
-        return Table(("pair", f"difference in {self._name}", "95% interval", ""), rows, "<>><")
+            if any(self._results[each]._no_bet() for each in pair):
+                verdict = "no verdict"
+            rows.append((f"{i} - {j}", *cells, verdict or self._claim(*pair)))
+        header = ["pair", f"difference in {self._name}", "95% interval"]
+        header += ["exact"] * bool(self._exact)
+        return Table([*header, ""], rows, "<".ljust(len(header), ">") + "<")
 
     def _about_the_first_row(self) -> list[str]:
         """Among strategies that are nearly equal, luck decides which comes first."""
@@ -161,7 +198,7 @@ class Ranking:
             for index, each in leads.items()
             if each.value != first.value and each.low <= first.high and first.low <= each.high
         ]
-        if not close or not first.stderr > 0:
+        if self._exact or not close or not first.stderr > 0:
             return []
         if min(best, close[0]) < partners(len(leads)):
             gap = self._of._gap(best, close[0])

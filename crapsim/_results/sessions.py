@@ -6,9 +6,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
-from numpy.typing import NDArray
-
 from crapsim._base.checks import one_of
 from crapsim._exact.longrun import MeanNet
 from crapsim._results import cautions, estimate
@@ -28,17 +25,19 @@ from crapsim._results.money import Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import bound_in_dollars, chance, figure, interval, number
 from crapsim._results.pages.calls import call_of
 from crapsim._results.plots.sessions import (
+    Endings,
     draw_outlay,
     draw_paths,
     draw_survival,
 )
 from crapsim._results.report import Block, estimates
-from crapsim._results.solution import Solution
+from crapsim._results.solution import Solution, is_broke
 from crapsim._run.job import Columns, Record
 from crapsim._run.shipping import dumps
 from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic
+from crapsim._table.limits import Stop
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +46,7 @@ _AVERAGED = [each for each in STATISTICS if each.label and each.name != "net"]
 _SPREAD = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}
 PLOTS = ("net", "paths", "survival", "outlay", "by-bet")
 
-_PATHS, _PATH_ROLLS = 300, 1000
+_PATHS, _PATH_ROLLS = 40, 1000
 
 
 class SessionsResult(MoneyResult):
@@ -59,13 +58,13 @@ class SessionsResult(MoneyResult):
         The average of what the sessions won or lost.
     expected_net : Estimate or None
         The same quantity with the luck taken out, which usually makes its error much smaller. It is
-        None for a run that was begun by release 1.0.0, which did not record it.
+        None for a stored result that did not record it.
     cost_per_hour : Estimate or None
         Minus the expected net, over the mean hours played at the run's `pace`.
     mean_rolls, mean_wagered : Estimate
     ahead, ruined, reached_goal : Estimate
-        The chances of a net above zero, and of stopping for ruin or at the goal. A session that
-        stops at the goal ends with at least that much.
+        The chances of a net above zero, of ruin, and of stopping at the goal. A session that
+        ends with nothing is ruined, and one that stops at the goal ends with at least that much.
     mean_drawdown : Estimate
         Of the largest fall in wealth from an earlier high.
     mean_outlay : Estimate
@@ -141,6 +140,24 @@ class SessionsResult(MoneyResult):
         return [paragraph(text)]
 
     @property
+    def _left_when_ruined(self) -> float | None:
+        ruined, tally = self._count("ruined"), self._record.tally
+        if not ruined or "ruined_net" not in tally:
+            return None
+        return float(self._settings["bankroll"] + tally["ruined_net"] / ruined / 100)
+
+    def _ruin_mark(self) -> tuple[str | None, float | None]:
+        bankroll, left = self._settings["bankroll"], self._left_when_ruined
+        text = f"ruined: {figure(self.ruined, '%', 1)}" if bankroll else None
+        return text, None if left is None else left - bankroll
+
+    def _about_an_old_rule(self) -> list[str]:
+        nets, counts, width = self.distribution()
+        broke = 0 if width else counts[is_broke(nets, self._settings)].sum()
+        missed = broke / self.n if broke > self._count("ruined") else 0
+        return cautions.about_old_rules(self._settings, self._record.walk_away_goal, missed)
+
+    @property
     def reached_goal(self) -> Estimate:
         return self._rate("reached_goal")
 
@@ -183,7 +200,7 @@ class SessionsResult(MoneyResult):
     def _counts(self, of: str) -> Counts:
         one_of("of", of, tuple(_SPREAD))
         if of not in self._spread:
-            raise ValueError(f"{of} was not recorded by the release that began this run")
+            raise ValueError(f"{of} was not recorded by the release that stored this run")
         return super()._counts(of)
 
     @overload
@@ -250,10 +267,10 @@ class SessionsResult(MoneyResult):
         ----------
         kind : {"net", "paths", "survival", "outlay", "by-bet"}
             The distribution of net, under the exact one if the run had ``exact=True``;
-            a fan of the first 300 bankroll paths; the share still playing; or the share of
-            sessions that each bankroll would have covered, which only a run with no bankroll
-            can show. With one, it is the spread of the outlay. The last is the expected loss on
-            each bet, if the run had ``by_bet=True``.
+            the first 40 bankroll paths, beside how all the sessions ended; the share still playing;
+            or the share of sessions that each bankroll would have covered, which only a run with no
+            bankroll can show. With one, it is the spread of the outlay. The last is the expected
+            loss on each bet, if the run had ``by_bet=True``.
         """
         one_of("kind", kind, PLOTS)
         title, bankroll = self._title(), self._settings["bankroll"]
@@ -263,21 +280,22 @@ class SessionsResult(MoneyResult):
         if kind == "outlay":
             return draw_outlay(ax, *self.distribution("outlay"), bankroll, ruined, title)
         if kind == "paths":
-            return draw_paths(ax, self._paths(), bankroll, title)
+            endings = Endings(self._spread_of_net(), *self._mean_mark(), self._ruin_mark()[0])
+            return draw_paths(ax, self._paths(), endings, bankroll, title)
         return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
 
-    def _paths(self) -> NDArray[np.float64]:
-        """Return the first sessions' net after each roll; one that has ended stays level."""
-        setup, seed = self._playable(), self._stream_seed()
-        rolls = max(1, min(int(self.quantile(0.99, "rolls").value), _PATH_ROLLS))
-        paths = np.zeros((min(self.n, _PATHS), rolls + 1))
-        for session, path in enumerate(paths):
+    def _spread_of_net(self) -> list[float]:
+        return [self.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
+
+    def _paths(self) -> list[tuple[list[float], bool]]:
+        """Return the first sessions' net after each roll, and whether each was ruined."""
+        setup, seed, paths = self._playable(), self._stream_seed(), []
+        for session in range(min(self.n, _PATHS)):
             lines: list[Line] = []
-            totals = play_session(
-                setup, islice(setup.session_rolls(seed, session), rolls), lines.append
-            )
-            path[1:] = [line.net for line in lines] + [totals["net"]] * (rolls - len(lines))
-        return paths / 100
+            dice = islice(setup.session_rolls(seed, session), _PATH_ROLLS)
+            stop = play_session(setup, dice, lines.append)["stop"]
+            paths.append(([0, *(line.net / 100 for line in lines)], stop == Stop.RUIN))
+        return paths
 
     def _blocks(self) -> list[Block]:
         settings, rows = self._settings, [*self._money_rows(), ("Ahead", self.ahead, "%")]
@@ -297,7 +315,7 @@ class SessionsResult(MoneyResult):
             self._quantile_table({of: each.label for of, each in self._spread.items()}),
             text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
-            *cautions.about_an_old_goal([settings], self._record.walk_away_goal),
+            *self._about_an_old_rule(),
         ]
 
     def _question(self) -> str:
@@ -329,7 +347,7 @@ class SessionsResult(MoneyResult):
             if width := self.distribution(of).bin_width:
                 notes.append(f"{each.label} is counted in bins of {'$' * each.is_money}{width:,}.")
         return notes + [
-            f"{each.label} was not recorded by the release that began this run."
+            f"{each.label} was not recorded by the release that stored this run."
             for each in _AVERAGED
             if each.name not in self._record.tally
         ]

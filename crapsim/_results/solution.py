@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import between
-from crapsim._base.money import Dollars, to_dollars
+from crapsim._base.money import Dollars, to_cents, to_dollars
 from crapsim._exact.longrun import MeanNet
 from crapsim._results.arrays import Shares, for_each, is_array
 from crapsim._results.base import read_only
-from crapsim._results.cautions import about_an_old_goal, why_no_bet
+from crapsim._results.cautions import about_old_rules, about_the_limits, why_no_bet
 from crapsim._results.describe import (
     QUANTILES,
     STOPS,
@@ -22,7 +22,7 @@ from crapsim._results.describe import (
     text_histogram,
 )
 from crapsim._results.functions import OfTheNet, exact_mean_of
-from crapsim._results.numbers import chance, number
+from crapsim._results.numbers import bounded, chance, number
 from crapsim._results.pages.calls import call_of
 from crapsim._results.pages.page import Shareable
 from crapsim._results.plots.sessions import NetMarks, draw_net
@@ -35,8 +35,13 @@ if TYPE_CHECKING:
     from crapsim._exact.sparse import Solved
 
 TOLERANCE = 1e-9
-HALF_A_CENT = 0.005
+NEGLIGIBLE = 5e-5  # dollars: half of the last digit that a summary shows
 
+_LONG = 10  # times the mean: more rolls than a session that is still going has left, on average
+_RANGES = (
+    "A range stands for a figure that depends on sessions which the solver did not follow to "
+    "their end: very rare ones, or ones that last over a million rolls."
+)
 _SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"}
 
 
@@ -44,6 +49,12 @@ def lowest_reaching(values: NDArray[np.int64], chances: NDArray[np.float64], q: 
     """Return the lowest value at or below which lies a share `q` of the chances."""
     reached = np.cumsum(chances)
     return int(values[np.searchsorted(reached, q * reached[-1] * (1 - 1e-12))])
+
+
+def is_broke(nets: NDArray[np.float64], settings: dict[str, Any]) -> NDArray[np.bool_]:
+    """Say which nets leave less than one chip."""
+    chip = to_cents("chip", settings["rules"].get("chip", 1))
+    return np.round(100 * (nets + (settings["bankroll"] or math.inf))) < chip
 
 
 class Solution(Shareable):
@@ -59,6 +70,9 @@ class Solution(Shareable):
     error_bound : float
         The total probability of the very rare outcomes that were left out. Each true chance
         lies between the one given here and that plus `error_bound`.
+    mean_net_range, std_net_range : tuple of float
+        The lowest and the highest that those two could be. The ranges allow for the outcomes that
+        were left out, and for sessions that are still going after a million rolls.
     settings : dict
     """
 
@@ -73,6 +87,7 @@ class Solution(Shareable):
     _walk_away_goal = False  # in pickles of releases up to 1.1.0
     _tolerance = TOLERANCE  # likewise
     _mean_is_whole = False
+    _whole_error = 0.0
 
     _reported = (
         "mean_net",
@@ -101,6 +116,7 @@ class Solution(Shareable):
         self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=shares)))
         if whole_mean:
             self._set(mean_net=whole_mean.value, _mean_is_whole=True)
+            self._set(_whole_error=whole_mean.error_bound)
         self._set(ahead=min(1.0, float(shares[net > 0].sum())))
         self._set(
             ruined=self.stop_reasons[str(Stop.RUIN)], reached_goal=self.stop_reasons[str(Stop.GOAL)]
@@ -117,6 +133,40 @@ class Solution(Shareable):
     @property
     def stop_reasons(self) -> dict[str, float]:
         return {str(stop): min(1.0, p) for stop, p in self._solved.stops.items()}
+
+    @property
+    def _unfinished(self) -> float:
+        """The chance of the sessions whose end the solver has not seen."""
+        return self.error_bound + self._solved.stops[Stop.TOO_LONG]
+
+    @property
+    def _span(self) -> float:
+        """How far apart two sessions can end: within a roll of any net that was seen or set."""
+        bankroll, goal = self._settings["bankroll"] or 0, self._settings["goal"] or 0
+        nets = [self.net[0], self.net[-1], -bankroll, max(goal - bankroll, 0)]
+        return float(np.ptp(nets) + self._solved.largest_step / 100)
+
+    def _mean_error(self, unseen: float) -> float:
+        return self._whole_error if self._mean_is_whole else unseen * self._span
+
+    @property
+    def _has_exact_mean(self) -> bool:
+        """Whether a simulation can be held to the mean. It too stops at a million rolls."""
+        return self._mean_error(self.error_bound) < NEGLIGIBLE
+
+    @property
+    def _cut_is_negligible(self) -> bool:
+        return self.error_bound * self._span < NEGLIGIBLE
+
+    @property
+    def mean_net_range(self) -> tuple[float, float]:
+        error, bankroll = self._mean_error(self._unfinished), self._settings["bankroll"]
+        return max(self.mean_net - error, -(bankroll or math.inf)), self.mean_net + error
+
+    @property
+    def std_net_range(self) -> tuple[float, float]:
+        variance, error = self.std_net**2, self._unfinished * self._span**2
+        return math.sqrt(max(variance - error, 0)), math.sqrt(variance + error)
 
     @overload
     def quantile(self, q: float) -> Dollars: ...
@@ -146,6 +196,7 @@ class Solution(Shareable):
             "kind": "solve",
             "settings": self.settings,
             **{name: getattr(self, name) for name in (*self._reported, "stop_reasons")},
+            **{name: list(getattr(self, name)) for name in ("mean_net_range", "std_net_range")},
             "quantiles": {"net": {str(q): self.quantile(q) for q in QUANTILES}},
             "distributions": {
                 "net": {"values": self.net.tolist(), "probabilities": self.probability.tolist()}
@@ -168,9 +219,9 @@ class Solution(Shareable):
         title = f"{heading(self._settings)}\nexact" + f", to within {cut:.0e}" * bool(cut)
         marks = NetMarks(
             self.mean_net,
-            number(self.mean_net, "$"),
+            bounded(self.mean_net, *self.mean_net_range, "$", 2),
             chance(self.ahead, 1, cut),
-            chance(self.ruined, 1, cut) if bankroll else None,
+            f"ruined: {chance(self.ruined, 1, cut)}" if bankroll else None,
             None if left is None else left - bankroll,
         )
         return draw_net(ax, None, (self.net, self.probability), marks, title)
@@ -185,24 +236,19 @@ class Solution(Shareable):
         more = {"tolerance": None if self._tolerance == TOLERANCE else self._tolerance}
         return call_of("exact.sessions", self._settings | more)
 
-    def _about_the_cut(self) -> list[str]:
-        """Warn where an outcome as large as any that was kept could be worth half a cent."""
-        text = "The solver left out some very rare outcomes, which may be large. Its chances " + (
-            "and its mean net hold, but its standard deviation may be well off."
-            if self._mean_is_whole
-            else "hold, but its mean net may be well off."
-        )
-        return [paragraph(text)] if self.error_bound * abs(self.net).max() > HALF_A_CENT else []
-
     def _blocks(self) -> list[Block]:
         settings, cut = self._settings, self.error_bound
         whole = 1 if cut else sum(self.stop_reasons.values())  # floats may not add up to 1
         asked = {str(stop) for stop, key in _SET_BY.items() if settings[key]}
+        rolls = self.mean_rolls
+        more_rolls = self._unfinished * (settings["rolls"] or _LONG * rolls)
+        broke = self.probability[is_broke(self.net, settings)].sum()
+        missed = broke if broke > self.ruined + 1e-6 else 0
         rows = [
-            ("Mean net", number(self.mean_net, "$", 4)),
-            ("Standard deviation of net", number(self.std_net, "$", 4)),
+            ("Mean net", bounded(self.mean_net, *self.mean_net_range, "$")),
+            ("Standard deviation of net", bounded(self.std_net, *self.std_net_range, "$")),
             ("Ahead", chance(self.ahead, 4, cut)),
-            ("Rolls per session", number(self.mean_rolls, "", 4)),
+            ("Rolls per session", bounded(rolls, rolls, rolls + more_rolls, "")),
             *(
                 (STOPS[stop].capitalize(), chance(p / whole, 4, cut))
                 for stop, p in self.stop_reasons.items()
@@ -215,9 +261,10 @@ class Solution(Shareable):
             heading(settings),
             *([paragraph(no_bet)] if (no_bet := self._no_bet()) else []),
             Table(("", "exact"), rows),
-            *self._about_the_cut(),
+            *[paragraph(_RANGES)] * any(" to " in figure for _, figure in rows),
+            *about_the_limits([settings]),
             Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], [nets]),
             text_histogram(self.net, self.probability),
             "\n".join([*left_when_ruined(self._left_when_ruined), left_out]),
-            *about_an_old_goal([settings], self._walk_away_goal),
+            *about_old_rules(settings, self._walk_away_goal, missed),
         ]

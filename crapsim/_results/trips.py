@@ -11,7 +11,7 @@ from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import estimate
 from crapsim._results.arrays import Estimates, Shares
 from crapsim._results.describe import QUANTILES, dollars, heading, paragraph, text_histogram
-from crapsim._results.estimate import Estimate, finite
+from crapsim._results.estimate import Estimate, MaybeNone, finite
 from crapsim._results.functions import OfTheNet, exact_mean_of
 from crapsim._results.money import Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import counted, figure, interval, number
@@ -61,8 +61,13 @@ class TripSolution:
         needed = lowest_reaching(solved.needs, solved.need_chances, 1 - risk)
         return to_dollars(needed) if risk > 100 * solved.cut else None
 
-    def _about_the_cut(self) -> list[str]:
-        return self._visit._about_the_cut()
+    @property
+    def _has_exact_mean(self) -> bool:
+        return self._visit._has_exact_mean
+
+    @property
+    def _cut_is_negligible(self) -> bool:
+        return self._visit._cut_is_negligible
 
 
 class TripsResult(MoneyResult):
@@ -75,7 +80,9 @@ class TripsResult(MoneyResult):
     ahead : Estimate
         The chance of going home with more than the bankroll.
     ruined : Estimate
-        The chance that a visit cannot start, because less than the buy-in is left.
+        The chance that the trip is cut short: a visit is due, and less than the buy-in is left.
+    busted : Estimate
+        The chance of going home with less than one buy-in, whether cut short or not.
     std_net : float
     total_rolls : int
     by_bet : list of dict, or None
@@ -85,7 +92,7 @@ class TripsResult(MoneyResult):
     _noun = "trip"
     _reported = (
         *("total_rolls", "mean_net", "expected_net", "cost_per_hour"),
-        *("ahead", "ruined", "mean_rolls"),
+        *("ahead", "ruined", "busted", "mean_rolls"),
     )
     _exact: TripSolution | None
 
@@ -106,6 +113,24 @@ class TripsResult(MoneyResult):
             "No visit made a bet: the buy-in does not cover the first, or the player left at once."
         )
 
+    @property
+    def busted(self) -> Estimate | MaybeNone:
+        level = self._settings["buy_in"] - self._settings["bankroll"] - 0.005  # half a cent
+        exact = self._exact
+        truth = min(1.0, float(exact.probability[exact.net < level].sum())) if exact else None
+        if "busted" in self._record.tally:
+            return estimate.rate(self._count("busted"), self.n, truth)
+        # Release 1.2.0 stored only the nets, and a bin of them may lie across the level.
+        nets, counts, width = self.distribution()
+        highest = nets + (width - self._means.chip / 100 if width else 0)
+        if np.any((nets < level) & (highest > level)):
+            return None
+        return estimate.rate(int(counts[nets < level].sum()), self.n, truth)
+
+    @property
+    def _every_buy_in(self) -> float:
+        return float(round(self._settings["buy_in"] * self._settings["visits"], 2))
+
     def distribution(self) -> Counts:
         """Count trips by their net, as `SessionsResult.distribution` does sessions."""
         return self._counts("net")
@@ -125,7 +150,7 @@ class TripsResult(MoneyResult):
         return Counts(np.round(behind + slack + self._settings["buy_in"], 2), counts, width)
 
     def bankroll_needed(self, risk: float) -> Estimate:
-        """Estimate the least bankroll with which at most a share `risk` of trips is ruined.
+        """Estimate the least bankroll with which at most a share `risk` of trips is cut short.
 
         It does not depend on the bankroll of the run. Past 32,768 different amounts, it is
         rounded up a little. It is unreliable if the run is too short to show so small a risk.
@@ -134,7 +159,7 @@ class TripsResult(MoneyResult):
         needs, counts, width = self._needs()
         truth = self._exact.bankroll_needed(risk) if self._exact else None
         needed = estimate.quantile(needs, counts, 0, 1 - Fraction(str(risk)), truth, width or 0)
-        most = settings["buy_in"] * settings["visits"]
+        most = self._every_buy_in
         if needed.high == math.inf and needed.value < most:  # too few trips need more than this
             needed = estimate.judged(needed, RARE)
         return estimate.within(needed, settings["buy_in"], most)
@@ -155,28 +180,49 @@ class TripsResult(MoneyResult):
         Parameters
         ----------
         kind : {"risk", "net", "by-bet"}
-            The risk of ruin against the bankroll brought; the distribution of net; or the
-            expected loss on each bet, if the run had ``by_bet=True``.
+            The share that is cut short, against the bankroll brought; the distribution of net;
+            or the expected loss on each bet, if the run had ``by_bet=True``.
         """
         one_of("kind", kind, PLOTS)
         if kind != "risk":
             return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
         solved, bankroll = self._exact and self._exact._solved, self._settings["bankroll"]
-        marks = [
-            RiskMark(bankroll, f"{dollars(bankroll)} has a risk of {figure(self.ruined, '%', 1)}")
-        ]
-        for risk in self._seen(_MARKED_RISKS):
-            needed = self.bankroll_needed(risk).value
-            marks.append(RiskMark(needed, f"{dollars(needed)} keeps it to {risk:.0%}"))
+        brought = f"with {dollars(bankroll)},"
+        marks = [RiskMark(bankroll, None, f"{brought} {self._cut_short()} are cut short")]
+        if busted := self.busted:
+            label = f"{brought} {figure(busted, '%', 1)} go home with less than a buy-in"
+            marks.insert(0, RiskMark(bankroll, busted.value, label))
+        for risk, needed in self._bankrolls(_MARKED_RISKS).items():
+            label = f"with {dollars(needed.value)}, at most {risk:.0%} are cut short"
+            marks.append(RiskMark(needed.value, None, label))
         exact = (solved.needs / 100, solved.need_chances) if solved else None
         return draw_risk(ax, self._needs()[:2], exact, marks, self._title())
 
     def _seen(self, risks: tuple[float, ...]) -> list[float]:
         return [risk for risk in risks if risk * self.n >= _ENOUGH_RUINED]
 
+    def _bankrolls(self, risks: tuple[float, ...]) -> dict[float, Estimate]:
+        """Find the bankroll for each risk. Leave out those for which it is every buy-in."""
+        needed = {risk: self.bankroll_needed(risk) for risk in self._seen(risks)}
+        return {risk: each for risk, each in needed.items() if each.value < self._every_buy_in}
+
+    @property
+    def _covers_every_buy_in(self) -> bool:
+        return bool(self._settings["bankroll"] >= self._every_buy_in)
+
+    def _cut_short(self) -> str:
+        return "none" if self._covers_every_buy_in else figure(self.ruined, "%", 1)
+
+    def _ruin_mark(self) -> tuple[str | None, float | None]:
+        if not (busted := self.busted):
+            return None, None
+        level = self._settings["buy_in"] - self._settings["bankroll"]
+        return f"under a buy-in left: {figure(busted, '%', 1)}", level
+
     def _blocks(self) -> list[Block]:
-        settings = self._settings
-        rows = [*self._money_rows(), ("Ahead", self.ahead, "%"), ("Ruined", self.ruined, "%")]
+        settings, rows = self._settings, [*self._money_rows(), ("Ahead", self.ahead, "%")]
+        rows += [("Busted", busted, "%")] if (busted := self.busted) else []
+        rows += [("Cut short", self.ruined, "%")] * (not self._covers_every_buy_in)
         rows += [("Mean rolls", self.mean_rolls, "")]
         notes = self._shortfalls()
         if cut_off := self._count("visits_cut_off"):
@@ -203,16 +249,17 @@ class TripsResult(MoneyResult):
             f"A player who brings {dollars(settings['bankroll'])} goes home ahead from "
             f"{figure(self.ahead, '%', 1)} of trips."
         )
-        if settings["bankroll"] >= settings["buy_in"] * settings["visits"]:
-            text += " That bankroll covers every buy-in, so no trip is ruined."
-        else:
-            text += (
-                f" On {figure(self.ruined, '%', 1)} of trips the player is ruined, which means "
-                f"having less than the {dollars(settings['buy_in'])} buy-in when a visit is due."
-            )
-        for risk in self._seen((_ADVISED_RISK,)):
-            needed = number(self.bankroll_needed(risk).value, "$", places)
-            text += f" A bankroll of {needed} keeps the risk of ruin to {risk:.0%}."
+        buy_in = f"less than the {dollars(settings['buy_in'])} buy-in"
+        if busted := self.busted:
+            text += f" On {figure(busted, '%', 1)} the player is busted: goes home with {buy_in}."
+        if self._covers_every_buy_in:
+            return f"{text} The bankroll covers every buy-in, so no trip is cut short."
+        text += f" {self._cut_short()} are cut short, because {buy_in} is left when a visit is due."
+        for risk, needed in self._bankrolls((_ADVISED_RISK,)).items():
+            enough = number(needed.value, "$", places)
+            text += f" With a bankroll of {enough}, at most {risk:.0%} are cut short."
+        if len(self._bankrolls(RISKS)) < len(self._seen(RISKS)):
+            text += f" A bankroll of {dollars(self._every_buy_in)} covers every buy-in."
         return text
 
     def _places(self) -> int:
@@ -220,12 +267,11 @@ class TripsResult(MoneyResult):
 
     def _bankroll_table(self) -> list[Block]:
         places, rows = self._places(), []
-        for risk in self._seen(RISKS):
-            needed = self.bankroll_needed(risk)
+        for risk, needed in self._bankrolls(RISKS).items():
             cells = number(needed.value, "$", places), interval(needed, "$", places)
             exact = [number(needed.exact, "$", places)] * bool(self._exact)
             rows.append([f"{100 * risk:g}%", *cells, *exact])
-        header = ["Risk of ruin", "bankroll needed", "95% interval", *["exact"] * bool(self._exact)]
+        header = ["Cut short", "bankroll needed", "95% interval", *["exact"] * bool(self._exact)]
         return [Table(header, rows)] if rows else []
 
     def _question(self) -> str:

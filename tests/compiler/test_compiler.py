@@ -121,7 +121,7 @@ def test_an_illegal_amount_among_few_abandons_its_session(illegal):
         ("place 6 {0}", (6, 8, 12)),
         ("hard {0} 5, field {0}", (4, 6, 10)),
         ("come 5 limit {0}", (1, 2, 3)),
-        ("{0} come", (2, 3, 5)),
+        ("${0} no 10", (40, 41, 82)),
         ("${0} inside", (22, 44, 110)),
         ("horn {0}", (4, 8, 12)),
         ("pass 10 odds {0}", (0, 10, 25)),
@@ -240,7 +240,7 @@ def test_a_sweep_past_100_compares_each_with_the_first():
     sweep = crapsim.compare(strategies, 300, rolls=3, seed=1)
     assert [(pair.a, pair.b) for pair in sweep.differences] == [(0, b) for b in range(1, 120)]
     assert sweep.strategies[119] == crapsim.simulate_sessions("field 120", 300, rolls=3, seed=1)
-    assert str(sweep).count("field 1 is better") == 119
+    assert str(sweep).count("field 1 loses less") == 119
     with pytest.raises(ValueError, match="1,000"):
         crapsim.compare(["field 1"] * 1001, 1, rolls=1)
 

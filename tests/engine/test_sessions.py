@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import crapsim
+from crapsim._results.measures import RANKINGS
 from crapsim._run import tally
 from crapsim._table import limits
 from tests.helpers import Z
@@ -133,7 +134,7 @@ def test_ranking_and_verdicts(rank_by):
     table = pd.DataFrame(result.table())
     assert table[rank_by].tolist() == sorted(table[rank_by], reverse=rank_by != "ruined")
     assert "cannot be told apart" in str(result)
-    assert "same is better" in str(result)
+    assert f"same {RANKINGS[rank_by].verdict}" in str(result) and "is better" not in str(result)
 
 
 def test_a_sweep_is_one_call():

@@ -158,5 +158,19 @@ def test_the_command(command, tmp_path):
     result = crapsim.simulate_trips(MOLLY, 300, **TRIP, rolls=9, seed=1)
     assert command("trips", MOLLY, *flags, "--json").json == result.to_dict()
     out = " ".join(command("trips", MOLLY, *flags, "--csv", tmp_path / "t.csv").out.split())
-    assert f"A bankroll of ${result.bankroll_needed(0.05):.0f} keeps the risk of ruin to 5%" in out
+    assert f"bankroll of ${result.bankroll_needed(0.05):.0f}, at most 5% are cut short" in out
     assert (tmp_path / "t.csv").read_text().startswith("trial,net,visits,ruined,bankroll_needed,")
+
+
+@pytest.mark.parametrize("bankroll", [250, 400])
+def test_busted_is_the_share_that_go_home_with_less_than_a_buy_in(bankroll):
+    options = TRIP | {"bankroll": bankroll, "rolls": 40, "exact": True, "keep": True, "seed": 1}
+    result = crapsim.simulate_trips("pass 50", 5000, **options)
+    trials, text = result.trials, " ".join(str(result).split())
+    assert (trials.busted == (bankroll + trials.net < 100)).all() and trials.busted[
+        trials.ruined
+    ].all()
+    assert result.busted.value == trials.busted.mean() > result.ruined.value
+    assert abs(result.busted.z) < Z and f"On {result.busted.value:.1%} the player is busted" in text
+    assert text.count("covers every buy-in") == 1 and "$400 to $400" not in text
+    assert "ruin" not in text.lower()

@@ -275,6 +275,26 @@ def test_an_estimate_says_what_it_is(strategy, words, command, monkeypatch):
     assert ran.status == 0 and "95% interval" in ran.out and words in " ".join(ran.out.split())
 
 
+def test_an_estimate_leaves_out_a_slow_start(command, monkeypatch):
+    monkeypatch.setattr(means, "STATES", (400,))
+    found = command("edge", "come 10 press", "--json").json["estimates"]["loss_per_shooter"]
+    truth = exact.edge("come 10", rules={"table_max": 10}).edge  # every dollar has this edge
+    long = crapsim.simulate_sessions("come 10 press", 1000, shooters=5000, seed=2).mean_wagered
+    spread = math.hypot(found["stderr"], truth * long.stderr / 5000)
+    assert found["reliable"] and abs(found["value"] - truth * long.value / 5000) < Z * spread
+
+
+def test_an_estimate_has_a_bankroll_that_suits_the_stakes(command, write):
+    source = "def mine(p):\n    p.keep('place 6 2400' if p.net < 10**7 else 'field 5')"
+    strategy = f"{write(source, 'bets.py')}:mine"
+    found = command("edge", strategy, "-n", 3000, "--json").json
+    estimate, truth = found["estimates"]["loss_per_roll"], exact.edge("place 6 2400").loss_per_roll
+    assert found["sessions"]["bankroll"] == 100_000
+    assert abs(estimate["value"] - truth) < Z * estimate["stderr"]
+    given = command("edge", strategy, "-n", 30, "--bankroll", 5000, "--json").json
+    assert given["sessions"]["bankroll"] == 5000
+
+
 def test_a_comparison_shows_means_that_are_solved_alone():
     both = crapsim.compare(
         ["place 6 12 full-press", "pass 10"], 50, shooters=10, exact=True, seed=1

@@ -73,7 +73,7 @@ def test_ranking_by_a_measure_or_by_rolls(command, write):
     means = [each.mean_of(rebate) for each in result.strategies]
     assert crapsim.compare(bets, 5000, **options).ranking == (0, 1) and result.ranking == (1, 0)
     assert result.table()["mean of measure"] == [means[1].value, means[0].value]
-    assert "pass 100 is better" in str(pickle.loads(pickle.dumps(result)))
+    assert "pass 100 has the higher mean of measure" in str(pickle.loads(pickle.dumps(result)))
     file = write("def back(net):\n    return net * (1 - 0.2 * (net < 0))", "mine.py")
     flags = "--bankroll", 200, "--rolls", 9, "--seed", 1, "-n", 5000, "--json", "--rank-by"
     found = command("compare", *bets, *flags, f"{file}:back").json

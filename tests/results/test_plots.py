@@ -2,6 +2,7 @@ import sys
 from itertools import pairwise
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import crapsim
@@ -158,3 +159,23 @@ def test_a_long_legend_is_beside_the_curves():
     ax.figure.canvas.draw()
     legend = ax.get_legend().get_window_extent()
     assert ax.bbox.x1 <= legend.x0 and legend.x1 <= ax.figure.bbox.x1 and legend.y0 >= 0
+
+
+def test_the_paths_stand_beside_the_figures_of_the_whole_run():
+    options = {"bankroll": 1000, "hours": 1, "rules": {"table_max": 2000}, "seed": 1}
+    result = crapsim.simulate_sessions("pass 15 martingale", 5000, **options)
+    ax = result.plot(kind="paths")
+    ends = [bar.get_segments()[0][:, 1].tolist() for bar in ax.collections]
+    assert ends == (1000 + result.quantile([[0.05, 0.95], [0.25, 0.75]]).value).tolist()
+    legend = " ".join(text.get_text() for text in ax.get_legend().get_texts())
+    assert f"{abs(result.mean_net.value):.2f}" in legend and f"{result.ruined.value:.1%}" in legend
+    assert "first 40 sessions" in ax.get_xlabel()
+
+
+@pytest.mark.parametrize("strategy", ["$96 across full-press", "pass 10 martingale"])
+def test_a_histogram_fills_its_picture(strategy):
+    bankroll = 1000 if "across" in strategy else None
+    ax = crapsim.simulate_sessions(strategy, 30_000, bankroll=bankroll, hours=2, seed=1).plot()
+    shares, edges, _ = ax.patches[0].get_data()
+    heights = ax.transLimits.transform(ax.transScale.transform(np.c_[edges[1:], shares]))[:, 1]
+    assert np.ptp(edges) > 0.6 * np.ptp(ax.get_xlim()) and np.sum(heights > 0.02) > 8

@@ -1,8 +1,10 @@
+import html
 import re
 import shlex
 import sys
 from html.parser import HTMLParser
 
+import markdown
 import numpy as np
 import pytest
 
@@ -97,11 +99,13 @@ def test_markdown_has_its_pictures_beside_it(tmp_path):
     text = (tmp_path / "my (trip).md").read_text(encoding="utf-8")
     assert "![The strategies, ranked](my%20%28trip%29-ranking.png)" in text
     assert (tmp_path / "my (trip)-ranking.png").read_bytes().startswith(b"\x89PNG")
-    prose = "\n".join(line for line in text.splitlines() if not line.startswith(("    ", "!")))
-    assert r"\<b\>x\</b\>" in prose and not re.search(r"(?<!\\)[<*\[$`]", prose)
-    assert [_as_markdown_text(x) for x in ("1. a", "- a", "===", "-$5", "1.5")] == [
-        *(r"1\. a", r"\- a", r"\===", r"-\$5", "1.5")
-    ]
+    page = markdown.markdown(text, extensions=["tables"])
+    cells = [html.unescape(cell) for cell in re.findall("<td[^>]*>(.*?)</td>", page)]
+    assert all(any(" ".join(label.split()) in cell for cell in cells) for label in LABELS)
+    assert not re.search(r"<(b|em|a|script)\b", page)
+    for each in ("1. a", "- a", "===", "-$5", "1.5", "$300 to $600", "> a ~~b~~ &amp;", "# c"):
+        shown = markdown.markdown(_as_markdown_text(each))
+        assert html.unescape(shown) == f"<p>{each}</p>" and "$" not in shown
 
 
 def test_the_other_commands_write_reports(command, tmp_path, no_matplotlib):

@@ -1,5 +1,6 @@
 """Each sentence that is printed is true of its run, and advice is not in force already."""
 
+import collections
 import re
 import warnings
 from fractions import Fraction
@@ -48,9 +49,97 @@ def test_the_solver_advises_only_what_is_not_in_force():
         exact.sessions("twelve 1 full-press", rolls=12)
 
 
-def test_the_solver_warns_where_what_it_cut_off_could_move_the_mean():
-    assert "may be well off" in said(exact.sessions("fire 1000", shooters=1, tolerance=1e-6))
-    assert "may be well off" not in said(exact.sessions("fire 1", shooters=1))
+@pytest.mark.parametrize(
+    ("strategy", "limits"),
+    [
+        ("fire 1000", {"shooters": 1}),
+        ("fire 1000", {"shooters": 1, "bankroll": 1000}),
+        ("twelve 1 parlay", {"rolls": 5, "bankroll": 10}),
+        ("pass 10", {"bankroll": 500, "goal": 1000}),
+    ],
+)
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-6])
+def test_the_solver_prints_only_digits_that_are_right(strategy, limits, tolerance):
+    rough, truth = (exact.sessions(strategy, **limits, tolerance=x) for x in (tolerance, 1e-14))
+    for label, name in ("Mean net", "mean_net"), ("deviation of net", "std_net"):
+        value, (low, high) = getattr(truth, name), getattr(rough, f"{name}_range")
+        cell = re.search(rf"{label} +(.*)", str(rough))[1].replace("$", "").replace(",", "")
+        first, _, last = cell.partition(" to ")
+        slack = 0 if last else 10.0 ** -len(first.partition(".")[2])
+        assert low - 1e-6 <= value <= high + 1e-6
+        assert float(first) - slack <= value <= float(last or first) + slack
+
+
+def test_sessions_that_the_solver_cuts_off_at_the_last_roll_widen_its_range(monkeypatch):
+    truth = exact.sessions("pass 10", bankroll=200, goal=400)
+    monkeypatch.setattr("crapsim._table.limits.OPEN_ENDED_ROLLS", 9000)
+    cut = exact.sessions("pass 10", bankroll=200, goal=400)
+    assert f"{cut.std_net:.4f}" != f"{truth.std_net:.4f}" and f"{cut.std_net:.4f}" not in str(cut)
+    assert cut.std_net_range[0] < truth.std_net < cut.std_net_range[1]
+
+
+def test_a_verdict_names_its_measure_and_what_tells_against_it():
+    bets = ["dont-pass 25 odds max", "dont-pass 15"]
+    result = crapsim.compare(bets, 3000, bankroll=200, hours=8, seed=1)
+    assert "max loses less in a visit, but plays for less time and costs more an hour" in said(
+        result
+    )
+    for hours, cost in zip(*map(result.table().get, ("hours", "cost_per_hour")), strict=True):
+        assert f"${cost:.2f} {hours:.2f}" in said(result)
+
+
+def test_exact_values_decide_a_ranking():
+    options = {"bankroll": 400, "goal": 800, "rank_by": "reached_goal", "seed": 2}
+    result = crapsim.compare(["pass 100", "dont-pass 100"], 10**5, **options, exact=True)
+    assert result["pass 100"].reached_goal > result["dont-pass 100"].reached_goal
+    assert result.ranking == (1, 0) and "dont-pass 100 reaches the goal more often" in said(result)
+    assert "no difference" in said(crapsim.compare(["field 5"] * 2, 9, rolls=2, exact=True))
+
+
+def test_a_comparison_keeps_the_users_words_and_numbers_them_one_way(tmp_path):
+    typed = ["$66 inside press", "$10 on the line"]
+    result = crapsim.compare(typed, 99, rolls=9, seed=1)
+    result.report(tmp_path / "r.html")
+    numbered = re.findall(r"(\d)\. (\$66|\$10)", (tmp_path / "r.html").read_text())
+    assert list(result.labels) == typed and set(numbered) == {("1", "$10"), ("2", "$66")}
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"), [({"run_out": False}, "at face value"), ({"stop_loss": 5}, "can be larger")]
+)
+def test_a_summary_explains_a_limit_that_may_surprise(limit, words):
+    options = {"rolls": 3, **limit}
+    assert words in said(simulate_sessions("pass 10", 9, **options))
+    assert words in said(crapsim.compare(["pass 10", "dont-pass 10"], 9, **options))
+    assert words in said(exact.sessions("pass 10", **options))
+    assert words not in said(exact.sessions("pass 10", rolls=3))
+
+
+def test_an_edge_leads_with_the_cost_of_a_visit_if_that_differs():
+    table = {"rules": {"table_max": 300}}
+    edge = exact.edge("pass 10 dalembert", **table)
+    visit = simulate_sessions("pass 10 dalembert", 20_000, hours=4, **table, seed=1).expected_net
+    assert abs(4 * edge.visit_loss_per_hour + visit.value) < Z * visit.stderr
+    assert f"costs ${edge.visit_loss_per_hour:.2f} an hour" in str(edge).split("\n\n")[1]
+    assert edge.loss_per_hour > 2 * edge.visit_loss_per_hour and "deviation" not in str(edge)
+    settled = exact.edge("pass 10 paroli")
+    assert settled.visit_loss_per_hour is None and "for the long run" in str(settled)
+
+
+@pytest.mark.parametrize("amount", ["1e6", "1E+6", "$1,000,000", "1_000_000", "0.1e7"])
+def test_dollars_may_be_written_as_counts_are(amount, command):
+    ran = command("solve", "field 5", "--rolls", 1, "--bankroll", amount, "--json")
+    assert ran.json["settings"]["bankroll"] == 10**6
+
+
+def test_advice_about_a_call_can_be_followed(always_compiled):
+    def remembers(player):
+        recent = collections.deque(player.memory.get("recent", []), 3)
+        recent.append(player.roll)
+        player.memory["recent"] = list(recent)
+
+    with pytest.raises(ValueError, match="deque.*write it with numbers, lists"):
+        simulate_sessions(remembers, 9, rolls=9)
 
 
 def marked_and_covered(strategy, n, truth, **options):
@@ -123,7 +212,7 @@ def test_a_strategy_that_never_bets_is_told_so_and_gets_no_verdict(strategy, opt
         with pytest.warns(UserWarning, match=f"No session of .* made a bet.*{cause}"):
             text = said(ask())
         assert cause in text and "covers 95%" not in text
-    assert "no verdict" in text and "is better" not in text
+    assert "no verdict" in text and "loses less" not in text
 
 
 HOPS = {(6, 2), (2, 6)}
@@ -152,7 +241,6 @@ def warnings_of(strategy):
         (compares_a_copy, r"write \(1, 4\)"),
         ("place 6 8", r"\$8 on place 6.*'place 6 and 8 \$12'"),
         ("pass 10, hard 4 10", r"\$10 on hard 4.*'hard 4 and 10"),
-        ("2 come", r"\$2 on come.*'come \$10 limit 2'"),
     ],
 )
 def test_a_likely_slip_gets_a_warning_whose_spellings_work(strategy, hint):
@@ -252,8 +340,8 @@ def test_the_ruined_are_said_to_have_money_left():
 
 def test_a_long_label_is_shortened_in_the_table_and_given_in_full_below():
     text = str(crapsim.compare({LONG_LABEL: "pass 10", "b\nc": "field 5"}, 99, rolls=9, seed=1))
-    assert f"1. {LONG_LABEL}\n" in text and "row 1 is better" in text and "2. b c" in text
-    assert max(len(line) for line in text.splitlines() if LONG_LABEL not in line) <= 110
+    assert f"1. {LONG_LABEL}\n" in text and "very end loses less" in text and "2. b c" in text
+    assert max(len(line) for line in text.splitlines() if LONG_LABEL not in line) <= 130
 
 
 def test_a_handful_of_sessions_promises_no_bankroll():

@@ -83,7 +83,7 @@ def test_no_catalogue_entry_is_marked():
 def test_a_table_maximum_makes_a_martingale_reliable():
     options = {"rolls": 100, "rules": {"table_max": 500}, "seed": 1}
     result = crapsim.compare(["pass 10 martingale", "pass 10"], 50_000, **options)
-    assert result.differences[0].expected_net.high < 0 and "pass 10 is better" in str(result)
+    assert result.differences[0].expected_net.high < 0 and "pass 10 loses less" in str(result)
 
 
 def test_no_seed_calls_a_martingale_better():
@@ -98,7 +98,7 @@ def test_a_flat_bet_that_is_seldom_ruined_keeps_its_verdict():
     runs = [
         crapsim.compare(["field 5", "pass 5"], 5000, **options, seed=seed) for seed in range(10)
     ]
-    assert all("pass 5 is better" in str(run) for run in runs)
+    assert all("pass 5 loses less" in str(run) for run in runs)
     assert all(abs(run.strategies[0].expected_net.z) < Z for run in runs)
 
 

@@ -135,7 +135,13 @@ def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
         crapsim.simulate_sessions("mine 1", 50, rolls=200, rules={"side_bets": [bet]}, seed=1)
 
 
-@pytest.mark.parametrize("wins", [lambda r: r.dice == (5, 3), lambda r: r == 7])
+def test_a_rule_that_tests_faces_in_the_wrong_order_gets_a_warning():
+    rules = table(lambda roll: 15 if roll.dice == (5, 3) or roll.total == 2 else -1)
+    with pytest.warns(UserWarning, match=r"side bet mine: roll.dice .* write \(3, 5\)"):
+        crapsim.exact.edge("mine 1", rules=rules)
+
+
+@pytest.mark.parametrize("wins", [lambda r: r.dice == [3, 5], lambda r: r == 7])
 def test_a_rule_that_can_only_lose_gets_a_warning(wins):
     with pytest.warns(UserWarning, match="mine can only lose"):
         crapsim.exact.edge("mine 1", rules=table(lambda roll: 15 if wins(roll) else -1))

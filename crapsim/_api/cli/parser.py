@@ -247,6 +247,7 @@ def _add_other_commands(c: dict[str, _Parser]) -> None:
     add = c["edge"].add_argument_group("where the edge must be estimated").add_argument
     add("-n", type=_whole, help=f"number of sessions (default: {SESSIONS:,} at most)")
     add("--seed", type=_whole, default=1, help="their seed (default: 1)")
+    add("--bankroll", metavar="$", help="their money (default: plenty for the stakes)")
     c["compare"].add_argument(
         "--rank-by",
         default=RANK_BY[0],

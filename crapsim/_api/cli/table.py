@@ -10,12 +10,13 @@ from typing import Any
 
 import crapsim
 from crapsim._api.cli.dice import bias_of, recorded_rolls
-from crapsim._api.cli.output import check_files, deliver, tell_seed
+from crapsim._api.cli.output import check_files, deliver, tell, tell_seed
 from crapsim._api.cli.simulate import simulate
 from crapsim._api.edge import edge_or_estimate
 from crapsim._base.checks import one_of, shown
 from crapsim._base.files import as_path
 from crapsim._base.userfiles import load_from_file
+from crapsim._results.edge import Edge
 from crapsim._results.measures import RANK_BY
 from crapsim._results.report import Table, as_text
 from crapsim._run.workers import check_workers, is_gpu
@@ -130,7 +131,12 @@ def edge(args: Namespace) -> None:
     table: dict[str, Any] = {"rules": _rules(args), "pace": args.pace, "bias": bias_of(args)}
     if args.strategy is not None:
         setup = lone_setup(args.strategy, unit=args.unit, **table)
-        deliver(edge_or_estimate(setup, args.n, args.seed, sys.stderr.isatty()), args)
+        found = edge_or_estimate(setup, args.n, args.seed, args.bankroll, sys.stderr.isatty())
+        if args.bankroll is not None and isinstance(found, Edge):
+            tell("this edge is solved with ample cash; to see what a bankroll does, use sessions")
+        deliver(found, args)
+    elif args.bankroll is not None:
+        raise ValueError("--bankroll is for the sessions of a strategy, and none is given")
     elif args.unit is not None:
         raise ValueError("--unit scales a catalogue name, and none is given")
     else:

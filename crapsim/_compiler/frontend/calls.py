@@ -145,7 +145,10 @@ class Interpreter(Context):
             is_followed(special) or (callable(special) and key_of(special) in BY_FUNCTION)
         ):
             return self.call(special, function, *args, **keywords)
-        advice = "call it once, outside the function, and use its result"
+        advice = "write it with numbers, lists, dicts, built-ins and math"
+        is_fixed = all(map(is_known, (*args, *keywords.values())))
+        if is_fixed and not isinstance(function, (type, *_METHODS)):  # which make or change objects
+            advice = "call it once, outside the function, and use its result"
         if function is print:
             advice = "take it out, and use crapsim.replay to see a session"
         raise NotCompilable(f"it calls {_name_of(function)}", advice)

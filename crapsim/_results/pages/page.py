@@ -1,6 +1,7 @@
 """A result as a page: its question, settings, tables, warnings and pictures."""
 
 import base64
+import html
 import io
 import re
 from abc import abstractmethod
@@ -20,7 +21,7 @@ _CAPTIONS = {
     "by-bet": "Where the money goes",
     "survival": "How long the players last",
     "outlay": "What each bankroll would have covered",
-    "risk": "The risk of ruin for each bankroll",
+    "risk": "How often each bankroll cuts the trip short",
     "ranking": "The strategies, ranked",
     "best": "The chance and the best stake at each wealth",
 }
@@ -41,8 +42,10 @@ def check_report_path(name: str, value: object) -> Path:
 
 def _as_markdown_text(text: object) -> str:
     """Escape what Markdown or its extensions could read as markup, on one line."""
-    escaped = re.sub(r"([\\`*_\[\]<>|&#$~])", r"\\\1", " ".join(str(text).split()))
-    return re.sub(r"^(\d+(?=[.)]\s)|(?=[-+=](?!\\?\$|\d)))", r"\1\\", escaped)
+    escaped = re.sub(r"([\\`*_\[\]#])", r"\\\1", html.escape(" ".join(str(text).split()), False))
+    # Not every renderer takes a backslash before these, and all take a character's number.
+    escaped = re.sub(r"[|$~]|^=", lambda found: f"&#{ord(found[0])};", escaped)
+    return re.sub(r"^(\d+(?=[.)]\s)|(?=[-+](?!&#36;|\d)))", r"\1\\", escaped)
 
 
 def _rendered(kind: str, **values: Any) -> str:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 _COMMON = 20
 _MOSTLY = 0.6
+_LONGER_TAILS = (0.01, 0.025, 0.05)
+_NARROW = 0.1  # of the distance from breaking even
+_SPIKE = 0.005  # a value that has this share, such as ruin, is never left off
 
 
 def shares_in(
@@ -37,16 +40,35 @@ def lattice(values: NDArray[Any], weights: NDArray[Any]) -> int:
     return finest
 
 
+def _ends(cents: NDArray[np.int64], shares: NDArray[Any], tail: float) -> tuple[int, int]:
+    """Leave off `tail` at each end, and more of a tail so long that it would squeeze the rest."""
+    reached = np.cumsum(shares)
+    low, high = np.searchsorted(reached, [tail, 1 - tail]).tolist()
+    for longer in _LONGER_TAILS:
+        start, end = np.searchsorted(reached, [longer, 1 - longer]).tolist()
+        body = cents[end] - cents[start]
+        if 0 < body < cents[high] - cents[end] and shares[end + 1 : high + 1].max() < _SPIKE:
+            high = end
+        if 0 < body < cents[start] - cents[low] and shares[low:start].max() < _SPIKE:
+            low = start
+    # Where nearly all end alike, as when nearly all are ruined, it is the others that need room.
+    others = np.delete(np.arange(len(cents)), np.s_[low : high + 1])
+    if len(others) and cents[high] - cents[low] < _NARROW * abs(cents[high]):
+        reached = np.cumsum(shares[others]) / shares[others].sum()
+        start, end = others[np.searchsorted(reached, [_LONGER_TAILS[-1], 1 - _LONGER_TAILS[-1]])]
+        low, high = min(low, start), max(high, end)
+    return int(cents[low]), int(cents[high])
+
+
 def rebin(
     values: NDArray[Any], weights: NDArray[Any], most: int, tail: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], float, float]:
-    """Bin dollars, leaving off `tail` at each end; return edges, shares, and the two tails.
+    """Bin dollars, without the tails; return edges, shares, and the share of each tail.
 
     The width is a round multiple of the lattice's step, or bars would alternate in height.
     """
     cents = np.round(values * 100).astype(np.int64)
-    reached = np.cumsum(weights) / weights.sum()
-    low, high = (int(cents[np.searchsorted(reached, share)]) for share in (tail, 1 - tail))
+    low, high = _ends(cents, weights / weights.sum(), tail)
     step = lattice(values, weights)
     widths = (step * digit * 10**power for power in count() for digit in (1, 2, 5))
     width = next(width for width in widths if high - low < width * most)

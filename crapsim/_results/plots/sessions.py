@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._results.numbers import number
 from crapsim._results.plots.binning import lattice, rebin, shares_in
 from crapsim._results.plots.style import (
     GREY,
+    ORANGE,
     SERIES,
     SKY,
     VERMILION,
@@ -32,7 +34,7 @@ Weighted = tuple[NDArray[Any], NDArray[Any]]
 
 _BARS, _BIN_WIDTH, _MARKS = 90, "_crapsim_bin_width", "_crapsim_marks"
 _BELOW_LEGEND = 0.86  # of a histogram's height
-_DRAWN_PATHS = 12
+_DWARFED, _FAINTEST = 0.01, 1e-9  # of the tallest bar, and of all sessions
 _ENOUGH_BEYOND = 5  # sessions past a mark, for it to mean something
 _NAMED = 28  # lines that can be told apart by colour and dashes
 _NAMED_INSIDE = 3  # a longer legend could cover the lines
@@ -44,15 +46,19 @@ class NetMarks(NamedTuple):
     mean: float
     mean_text: str
     ahead: str
-    ruined: str | None  # None if there is no bankroll
-    net_of_ruin: float | None  # on average
+    ruin: str | None  # None if there is no bankroll
+    net_of_ruin: float | None
+
+
+def _remove_marks(ax: "Axes") -> None:
+    for line in vars(ax).pop(_MARKS, ()) if len(run_titles(ax)) > 1 else ():
+        line.remove()
 
 
 def _mark_net(ax: "Axes", marks: NetMarks) -> None:
     """Runs that share an Axes get no marks, or the legend would mix their figures."""
     if len(run_titles(ax)) > 1:
-        for line in vars(ax).pop(_MARKS, ()):
-            line.remove()
+        _remove_marks(ax)
         ax.axvline(0, 0, _BELOW_LEGEND / 2, color=GREY, ls=":", label="break-even")
         return
     mark = partial(ax.axvline, ymax=_BELOW_LEGEND)
@@ -60,11 +66,10 @@ def _mark_net(ax: "Axes", marks: NetMarks) -> None:
         mark(0, color=GREY, ls=":", label=f"break-even: {marks.ahead} end ahead"),
         mark(marks.mean, color="black", ls="--", label=literal(f"mean: {marks.mean_text}")),
     ]
-    ruined = f"ruined: {marks.ruined}"
     if marks.net_of_ruin is not None:
-        lines.append(mark(marks.net_of_ruin, color=VERMILION, ls="-.", label=ruined))
-    elif marks.ruined:
-        lines += ax.plot([], [], " ", label=ruined)
+        lines.append(mark(marks.net_of_ruin, color=VERMILION, ls="-.", label=marks.ruin))
+    elif marks.ruin:
+        lines += ax.plot([], [], " ", label=marks.ruin)
     vars(ax)[_MARKS] = lines
 
 
@@ -83,8 +88,11 @@ def draw_net(
     first = vars(ax).get(_BIN_WIDTH) if ax is not None and ax.has_data() else None
     unit = first or edges[1] - edges[0]
     width, scale = f"${unit:,.2f}".removesuffix(".00"), unit / (edges[1] - edges[0])
-    beyond = (
-        f" ({below + above:.2%} of {noun}s lie beyond the edges)" if below + above >= 5e-5 else ""
+    tails = (below, "left, down to", main[0][0]), (above, "right, up to", main[0][-1])
+    beyond = "".join(
+        f"\n{share:.2%} lie further {side} {number(end, '$', 0)}"
+        for share, side, end in tails
+        if share >= 5e-5
     )
     ax = prepared(
         ax, title, f"Net at the end of a {noun}{beyond}", f"Share of {noun}s, in bins of {width}"
@@ -99,33 +107,70 @@ def draw_net(
         ax.stairs(scale * shares_in(edges, *exact)[1:-1], drawn, color="black", lw=1, label="exact")
     _mark_net(ax, marks)
     dollar_ticks(ax.xaxis)
+    runs, rest = len(run_titles(ax)), np.sort(shares)[:-1]
+    # One bar can be so tall that the others would not show.
+    is_logarithmic = np.count_nonzero(rest) > 1 and rest.max() < _DWARFED * shares.max()
+    if is_logarithmic := is_logarithmic or ax.get_yscale() == "log":
+        ax.set_yscale("log")
+        ax.set_ylabel(ax.get_ylabel() + " (log scale)")
     percent_ticks(ax.yaxis)
-    runs = len(run_titles(ax))
     highest = max(ax.dataLim.y1, shares.max())
-    ax.set_ylim(0, highest / (_BELOW_LEGEND if runs == 1 else max(0.4, _BELOW_LEGEND - runs / 20)))
+    below_legend = _BELOW_LEGEND if runs == 1 else max(0.4, _BELOW_LEGEND - runs / 20)
+    if is_logarithmic:
+        lowest = max(shares[shares > 0].min() / 3, _FAINTEST)
+        ax.set_ylim(lowest, lowest * (highest / lowest) ** (1 / below_legend))
+    else:
+        ax.set_ylim(0, highest / below_legend)
     options = {"loc": "upper center", "ncols": 3 if runs == 1 else 1, "fontsize": "small"}
     name_run(ax, bars, "simulated" if simulated else "exact", **options)
     return ax
 
 
+class Endings(NamedTuple):
+    """How all the sessions of a run ended."""
+
+    spread: list[float]  # net at 5%, 25%, 50%, 75% and 95%
+    mean: float
+    mean_text: str
+    ruin: str | None
+
+
 def draw_paths(
-    ax: "Axes | None", nets: NDArray[np.float64], bankroll: float | None, title: str
+    ax: "Axes | None",
+    paths: list[tuple[list[float], bool]],
+    endings: Endings,
+    bankroll: float | None,
+    title: str,
 ) -> "Axes":
-    x = f"Rolls (the first {len(nets):,} sessions; one that has ended stays level)"
+    """Draw some sessions' nets, each with whether it was ruined, and the whole run beside them."""
+    x = f"Rolls of the first {len(paths):,} sessions. The bar at the right is for the whole run."
     ax = prepared(ax, title, x, "Bankroll, with live bets" if bankroll else "Net")
-    paths, rolls = nets + (bankroll or 0), np.arange(nets.shape[1])
-    low, lower, median, upper, high = np.quantile(paths, (0.05, 0.25, 0.5, 0.75, 0.95), axis=0)
-    colour = run_colour(ax)
-    ax.fill_between(
-        rolls, low, high, color=colour, alpha=0.15, lw=0, label="middle 90% of sessions"
-    )
-    ax.fill_between(rolls, lower, upper, color=colour, alpha=0.3, lw=0, label="middle 50%")
-    singles = ax.plot(rolls, paths[:_DRAWN_PATHS].T, color=GREY, lw=0.6, alpha=0.6)
-    singles[0].set_label("single sessions")
-    (line,) = ax.plot(rolls, median, color=colour, lw=2.5)
-    ax.margins(x=0)
+    start, colour, runs = bankroll or 0, run_colour(ax), len(run_titles(ax))
+    for nets, is_ruined in paths:
+        ax.plot(np.add(nets, start), color=colour, lw=0.7, alpha=0.45)
+        if is_ruined:
+            ax.plot(len(nets) - 1, nets[-1] + start, "x", color=VERMILION, zorder=3)
+    at = max(len(nets) for nets, _ in paths) * (1 + 0.04 * runs)
+    low, lower, median, upper, high = np.add(endings.spread, start)
+    bar = partial(ax.vlines, at, color=colour)
+    bar(low, high, lw=5, alpha=0.35, label="middle 90% at the end")
+    middle = bar(lower, upper, lw=11)
+    ax.plot(at, median, "_", color=ORANGE, ms=16, mew=2.5, label="median")
+    ax.plot(at, endings.mean + start, "D", color="black", ms=5)
+    # Runs that share an Axes get no figures, or the legend would mix them.
+    _remove_marks(ax)
+    if runs == 1:
+        mean = literal(f"mean net: {endings.mean_text}")
+        vars(ax)[_MARKS] = [
+            *ax.plot([], [], "D", color="black", ms=5, label=mean),
+            *ax.plot([], [], "x", color=VERMILION, label=endings.ruin),
+        ]
+    ax.set_xlim(0, 1.03 * max(at, ax.dataLim.x1))
+    ax.set_ylim(top=ax.dataLim.y1 + 0.2 * ax.dataLim.height, auto=None)  # room for the legend
     dollar_ticks(ax.yaxis)
-    name_run(ax, line, "median")
+    name_run(
+        ax, middle, "middle 50%", loc="upper left", ncols=3 if runs == 1 else 1, fontsize="small"
+    )
     return ax
 
 

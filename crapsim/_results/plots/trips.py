@@ -1,4 +1,4 @@
-"""The risk of ruin on a trip, against the bankroll that is brought."""
+"""The share of trips that are cut short, against the bankroll that is brought."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,6 +29,7 @@ def _risks(needed: Weighted) -> Weighted:
 
 class RiskMark(NamedTuple):
     bankroll: float
+    share: float | None  # None puts the mark on the curve
     label: str
 
 
@@ -39,8 +40,7 @@ def draw_risk(
     marks: list[RiskMark],
     title: str,
 ) -> "Axes":
-    """The first mark is the bankroll of the run."""
-    ax = prepared(ax, title, "Bankroll brought", "Share of trips that run out of money")
+    ax = prepared(ax, title, "Bankroll brought", "Share of trips that are cut short")
     (needs, risks), colour = _risks(simulated), run_colour(ax)
     end = 1.03 * max(needs[np.argmax(risks <= 1e-4)], *(mark.bankroll for mark in marks))
     end = max(end, ax.get_xlim()[1]) if len(run_titles(ax)) > 1 else end
@@ -49,9 +49,10 @@ def draw_risk(
     )
     if exact:
         ax.step(*_risks(exact), where="post", color="black", lw=0.8, label="exact")
-    styles = zip("Dos", (VERMILION, ORANGE, GREEN), strict=True)
+    styles = zip("XDos", ("black", VERMILION, ORANGE, GREEN), strict=True)
     for mark, (shape, own) in zip(marks, styles, strict=False) if len(run_titles(ax)) == 1 else ():
         risk = np.append(1, risks)[np.searchsorted(needs, mark.bankroll, "right")]
+        risk = risk if mark.share is None else mark.share
         ax.plot(mark.bankroll, risk, shape, color=own, label=literal(mark.label), clip_on=False)
     ax.set_xlim(0.97 * ax.dataLim.x0, end)
     ax.set_ylim(0, max(0.02, 1.08 * ax.dataLim.y1))
