@@ -29,13 +29,12 @@ def test_a_tally_sheet(command):
 
 
 @pytest.mark.parametrize(
-    ("rolls", "logs", "is_sorted"),
-    [(50, 500, False), (200, 500, False), (200, 500, True), (2000, 300, False), (50_000, 60, True)],
+    ("rolls", "logs", "in_order"),
+    [(50, 500, 0), (200, 500, 0), (200, 500, 195), (600, 300, 200), (50_000, 60, 50_000)],
 )
-def test_false_alarms_are_as_common_as_stated(rolls, logs, is_sorted):
+def test_false_alarms_are_as_common_as_stated(rolls, logs, in_order):
     dice = crapsim.roll(rolls * logs, seed=1).reshape(logs, rolls, 2)
-    if is_sorted:  # but for a few slips
-        dice[:, 5:].sort()
+    dice[:, :in_order].sort()
     alarms = sum(not crapsim.fairness(log).looks_fair for log in dice)
     assert abs(alarms - 0.05 * logs) <= Z * np.sqrt(logs * 0.05 * 0.95)
 
@@ -63,8 +62,11 @@ def test_an_odd_number_of_single_faces_is_tested_whole(write):
     ("log", "hint"),
     [
         ("third-die.csv", "columns are die1, die2, die3.*--column"),
-        ("red,blue,green\n1,2,3\n4,5,6", "columns are red, blue, green"),
+        ("red,blue,green\n1.0,2.0,3.0", "columns are red, blue, green"),
         ('[{"die1": 1, "die2": 2, "die3": 6}]', "more than two dice"),
+        ("die0,die1,die2\n6,2,3", "more than two dice"),
+        ("die1,die2,extra die\n1,2,6", "more than two dice"),
+        ("roll1,roll2,roll3\n1,2,6\n3,4,6", "do not pair up"),
         ("unknown-header.csv", "columns are owner, die, result, throw.*--column"),
         ("name wurf\nPat 5\nPat 9", "columns are name, wurf"),
         ("narrated-game.txt", "tells of a roll"),

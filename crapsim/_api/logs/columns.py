@@ -21,6 +21,7 @@ from crapsim._api.logs.cells import (
     pair_in,
     roll_of,
     separator_of,
+    value_of,
 )
 from crapsim._api.logs.invalid import Invalid, blaming
 from crapsim._base.checks import shown, unknown
@@ -31,8 +32,8 @@ _ROLES = {
     "second": re.compile(r"(d|die|dice|face)(2|b|two)|(second|2nd)(die|dice)"),
     "total": re.compile(r"(dice|roll)?(total|sum)s?"),
 }
-_COLOURS = "red|blue|white|green|yellow|black|orange|purple|left|right|middle|cent(er|re)"
-THIRD_DIE = re.compile(rf"(d|die|dice|face)(3|c|three)|(third|3rd)(die|dice)|({_COLOURS})(die)?")
+THIRD_DIE = re.compile(r"d[0345c]|(die|dice|face)(\d|c|three)|\w+die|(third|3rd)dice")
+_LOOKS = re.compile("red|blue|white|green|yellow|black|orange|purple|middle|cent(er|re)")
 # Names that people also use for other things. They count only if the first row bears them out.
 _LIKELY_FACES = (("roll1", "roll2"), ("red", "blue"), ("red", "white"), ("left", "right"))
 _OF_DICE = ("dice", "faces", "pair", "dicerolled")
@@ -174,9 +175,9 @@ def hands_as_lists(lines: list[str]) -> list[str]:
 
 
 def _has_a_third_die(header: Header, lines: list[str]) -> bool:
-    others = (i for i in range(len(header.cells)) if i not in header.columns.values())
-    named = (i for i in others if THIRD_DIE.fullmatch(header.names[i]))
-    return any(cell in _FACES for i in named for cell in _column(lines, header, i))
+    others = (pair for pair in enumerate(header.names) if pair[0] not in header.columns.values())
+    named = (i for i, name in others if THIRD_DIE.fullmatch(name) or _LOOKS.fullmatch(name))
+    return any(value_of(cell) in range(1, 7) for i in named for cell in _column(lines, header, i))
 
 
 def _which(header: Header, advice: str) -> str:

@@ -42,7 +42,8 @@ def _is_number(value: object) -> bool:
 def _of_object(item: dict[str, Any], column: str | None) -> Iterator[LogLine]:
     fields = {name_of(key): value for key, value in item.items() if value is not None}
     dice = [name for name in fields if role_of(name) in ("first", "second")]
-    if dice and not column and (third := next(filter(THIRD_DIE.fullmatch, fields), None)):
+    others = (name for name in fields if name not in dice and THIRD_DIE.fullmatch(name))
+    if dice[1:] and not column and (third := next(others, None)):
         raise BadRow(f"{', '.join(dice)} and {third} are more than two dice; leave one out")
     lists = {role_of(name): x for name, x in fields.items() if isinstance(x, list)}
     if not column and "first" in lists and "second" in lists:  # a list for each die

@@ -20,6 +20,7 @@ from crapsim._api.logs.titles import (
 )
 
 # Leaving out such a line would leave out the very rolls that the log is about.
+# The first line may be a title.
 _TOLD = re.compile(r"(?i)\w (rolls|rolled|throws|threw) (an? )?([1-9]|1[0-2])( \D*| [1-6]|\W*)$")
 _MAY_HOLD_A_ROLL = "this may hold a roll; take out the words, or start it with # if it is a title"
 
@@ -49,7 +50,7 @@ def without_header(
         raise unnamed_columns(lines, row, spaced=True) or at(row, lines, NOT_A_ROLL)
     bracket = bracket_of(lines, found) if any("[" in x or "(" in x for x in known) else None
     for i, line in [(i, x) for i, x in enumerate(found) if x.is_text or x.problems]:
-        if _TOLD.search(lines[i][:1000]) and not (line.rolls or line.numbers):
+        if i and _TOLD.search(lines[i][:1000]) and not (line.rolls or line.numbers):
             raise at(i + 1, lines, "this tells of a roll; take out the words, and keep the roll")
         if first == len(lines) and line.problems:  # leaving it out would leave nothing
             raise blame(i + 1, line.problems[0])

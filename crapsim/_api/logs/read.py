@@ -37,7 +37,7 @@ from crapsim._table.dice.streams import Faces
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
-_NUMBERED_HAND = re.compile(r"\s*#\d+([:.)] *| +\d+\W+\d+\W+)\d")  # as in "#2: 6 8 7"
+_NUMBERED_HAND = re.compile(r"\s*#\d{1,3}([:)] *|\. +| +\d+\W+\d+\W+)\d")  # as in "#2: 6 8 7"
 _LISTED = 8
 
 

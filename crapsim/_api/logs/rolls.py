@@ -56,8 +56,9 @@ def rolls_of(found: list[LogLine], layout: str | None, blame: Blame, invalid: In
     try:
         layout = choose_layout(numbered, layout)
         in_turn = all(len(each.numbers) == 1 for each in numbered)
-        if invalid.takes_odd_face and any(x.is_list and len(x.numbers) % 2 for x in numbered):
-            in_turn = True
+        lengths = {len(each.numbers) for each in numbered if each.is_list}
+        if invalid.takes_odd_face and lengths != {3}:  # which would be rolls of three dice
+            in_turn |= any(length % 2 for length in lengths)
         if layout == "faces" and in_turn and numbered:
             return Rolls(faces_in_turn(found, blame, invalid), layout)
         read = {}

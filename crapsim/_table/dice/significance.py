@@ -10,7 +10,7 @@ from crapsim._table.dice.arrays import by_total
 from crapsim._table.dice.model import FAIR, FAIR_DIE
 
 _LEAST_EXPECTED = 5  # in every cell, for a chi-square test
-_MOSTLY = 0.75  # since people who sort the faces forget to now and then
+_MOSTLY, _CLEAR, _EXPLAINED = 0.75, 2.5, 0.005  # a share, standard errors, and a p-value
 
 
 class Significance(NamedTuple):
@@ -47,12 +47,20 @@ def _independence(totals: NDArray[Any]) -> float:
 
 
 def _is_sorted(counts: NDArray[np.int64]) -> bool:
-    """Say whether the faces are written in order of size, which tells nothing of single dice.
+    """Say whether faces were written in order of size, which tells nothing of single dice.
 
-    A die that is loaded enough to look like that fails the other tests.
+    They were if most are in order. A die that is loaded enough for that fails the other tests.
+    They were in part if too many are, and sorting those explains the counts of both dice.
     """
-    rising, falling = np.triu(counts, 1).sum(), np.tril(counts, -1).sum()
-    return bool(max(rising, falling) >= _MOSTLY * (rising + falling))
+    rising, falling = int(np.triu(counts, 1).sum()), int(np.tril(counts, -1).sum())
+    if max(rising, falling) >= _MOSTLY * (rising + falling):
+        return True
+    share = (rising - falling) / (rising + falling)
+    shift = share * (7 - 2 * np.arange(1, 7)) / 36  # the lower of two faces is k in 13 - 2k of 36
+    expected = counts.sum() * (1 / 6 + np.array([shift, -shift]))
+    is_lopsided = abs(rising - falling) > _CLEAR * (rising + falling) ** 0.5
+    each_die = np.array([counts.sum(axis=1), counts.sum(axis=0)])
+    return is_lopsided and pearson(each_die, expected, 9) > _EXPLAINED
 
 
 def significance_tests(
