@@ -68,6 +68,8 @@ MISREAD += [
         "$51 no 4": None,
         "buy the 4 for $21": "buy 4 20",
         "$26 buy 10": None,
+        "$420 buy 4": None,
+        "$205 no 4": "lay 4 200",
     }.items()
 ]
 

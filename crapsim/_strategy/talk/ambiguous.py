@@ -40,9 +40,12 @@ def without_commission(spot: Spot, cents: int) -> int:
     unit = int(_WIN_PER_DOLLAR / pay) if spot.kind == "lay" else _WIN_PER_DOLLAR
     commission, rest = divmod(dollars, unit + 1)
     stake = dollars - commission
-    if not rest and (unit + 1) % _CHIP:
-        return 100 * stake
-    if commission and dollars % step and not stake % step and (dollars % _CHIP or not rest):
+    is_proper, is_round = not dollars % step, not dollars % _CHIP
+    if (unit + 1) % _CHIP:  # on the 6 and 8 it is $25, and any multiple may be a stake
+        if not rest and not (is_proper and is_round):
+            return 100 * stake
+        is_proper &= bool(rest)
+    if commission and not is_proper and not stake % step and not (is_round and rest):
         raise ValueError(
             f"{money(cents)} could be the stake, or the stake and its commission; "
             f"write '{spot} {dollars}' or '{spot} {stake}'"

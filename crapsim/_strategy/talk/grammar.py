@@ -387,9 +387,10 @@ class _ListParser:
         if "each" not in words.said(start):
             return shared_out(amount, name)
         if name in SCALED:  # whose 6 and 8 take other stakes than the rest
+            total = amount if not amount % least_total(name) else 3 * least_total(name)
             raise ValueError(
-                f"{money(amount)} could be the total, or the stake on each bet; write "
-                f"'{money(amount)} {name}' or '{name} {plain(amount)}'"
+                f"{money(amount)} could be the total, or the stake on each bet; for a total, write "
+                f"'{money(total)} {name}', and for each bet, write '{name} {plain(amount)}'"
             )
         return tuple(Standing(bet.spot, amount) for bet in SHARED[name])
 
