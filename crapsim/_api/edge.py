@@ -77,13 +77,14 @@ def solved_edge(setup: Setup, answer: LongRun) -> Edge:
 
 def _bankroll_for(setup: Setup) -> int:
     """Return a round sum that covers many times what is usually up."""
-    trial, most_up = _limited(setup, bankroll=_TRIAL_BANKROLL, rolls=30), []
+    trial, most_up = _limited(setup, bankroll=_TRIAL_BANKROLL, shooters=_SHOOTERS, rolls=300), []
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(9):
             lines: list[Line] = []
             play_session(trial, trial.session_rolls(1, session), lines.append)
-            most_up += [max(setup.house.value(line.bets) for line in lines)] if lines else []
-    wanted = _STAKES_IN_A_BANKROLL * median([x for x in most_up if x] or [0])
+            up = [setup.house.value(line.bets) for line in lines if line.bets]
+            most_up += [max(up[:30])] if up else []  # before any progression has gone far
+    wanted = _STAKES_IN_A_BANKROLL * median(most_up or [0])
     # Stakes that are a share of the bankroll are no guide to it.
     follows = wanted >= _TRIAL_BANKROLL / 100
     least = max(_LEAST_BANKROLL, 100 * setup.house.minimum, 0 if follows else wanted)

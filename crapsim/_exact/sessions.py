@@ -28,9 +28,12 @@ class _GridIsFull(TooLarge):
     pass
 
 
+def _may_rise(setup: Setup) -> bool:
+    return any(not isinstance(x, Standing) or x.progression for x in setup.strategy.parts)
+
+
 def _refusal(setup: Setup) -> str:
-    limits, parts = setup.limits, setup.strategy.parts
-    may_rise = any(not isinstance(part, Standing) or part.progression for part in parts)
+    limits, parts, may_rise = setup.limits, setup.strategy.parts, _may_rise(setup)
     cures = [
         *["a table_max rule"] * (may_rise and not setup.house.maximum),
         *["a goal"] * bool(limits.bankroll and not limits.goal),
@@ -59,8 +62,11 @@ def solve(setup: Setup, tolerance: float) -> Solved:
 
     def noting_bets(parts: list[SolvedPart]) -> Solved:
         solved = on_coarsest_grid(parts)
-        bets = any(part.has_rolled_a_bet for part in parts)
-        return solved._replace(bets=bets, largest_step=sum(x.largest_step for x in parts))
+        return solved._replace(
+            bets=any(part.has_rolled_a_bet for part in parts),
+            largest_step=sum(part.largest_step for part in parts),
+            has_no_top=_may_rise(setup) and not (setup.house.maximum or setup.limits.goal),
+        )
 
     return with_parts(setup, noting_bets, _refusal(setup))
 

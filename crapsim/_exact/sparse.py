@@ -23,6 +23,7 @@ class Solved(NamedTuple):
     ruined_net: float | None = None
     bets: bool = True  # whether any bet can be made
     largest_step: float = 0  # the most cents that one roll can win or lose
+    has_no_top: bool = False  # whether stakes may grow with nothing to stop them
 
 
 class _Position(NamedTuple):

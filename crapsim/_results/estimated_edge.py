@@ -75,6 +75,7 @@ class EstimatedEdge(CostOfAStrategy):
         if wagered.sum() <= 0:
             raise ValueError(
                 f"{why.error()}, with other limits: no bet was decided in {self._over(played)}"
+                + "; --bankroll changes that sum" * bool(played.settings["bankroll"])
             )
         least, doubt = played._means.padding + played._means.least_error, played._means.doubt
         (per_round, per_shooter), doubt_of_wagered = (

@@ -32,6 +32,8 @@ def _places_within(error: float, most: int) -> int:
 
 def bounded(value: float, low: float, high: float, unit: str, places: int = 4) -> str:
     """Write the digits that hold for every number between the bounds, or else the bounds."""
+    if high == math.inf:
+        return f"{number(math.floor(100 * low) / 100, unit)} or more"
     if (sure := _places_within(max(value - low, high - value), places)) >= 2:
         return number(value, unit, sure)
     ends = math.floor(100 * low) / 100, math.ceil(100 * high) / 100

@@ -21,6 +21,7 @@ from crapsim._results.describe import (
     question_of,
     text_histogram,
 )
+from crapsim._results.estimate import finite
 from crapsim._results.functions import OfTheNet, exact_mean_of
 from crapsim._results.numbers import bounded, chance, number
 from crapsim._results.pages.calls import call_of
@@ -35,9 +36,13 @@ if TYPE_CHECKING:
     from crapsim._exact.sparse import Solved
 
 TOLERANCE = 1e-9
-NEGLIGIBLE = 5e-5  # dollars: half of the last digit that a summary shows
 
+# An error of the mean that no summary shows: dollars, or a share of the standard deviation.
+_UNSEEN_DOLLARS, _UNSEEN_SHARE = 5e-5, 1e-8
+
+_MATTERS = 1e-3  # of the variance
 _LONG = 10  # times the mean: more rolls than a session that is still going has left, on average
+_RANGE_NAMES = ("mean_net_range", "std_net_range")
 _RANGES = (
     "A range stands for a figure that depends on sessions which the solver did not follow to "
     "their end: very rare ones, or ones that last over a million rolls."
@@ -141,10 +146,17 @@ class Solution(Shareable):
 
     @property
     def _span(self) -> float:
-        """How far apart two sessions can end: within a roll of any net that was seen or set."""
-        bankroll, goal = self._settings["bankroll"] or 0, self._settings["goal"] or 0
-        nets = [self.net[0], self.net[-1], -bankroll, max(goal - bankroll, 0)]
+        """How far apart two sessions can end: within a roll of any net that was seen.
+
+        With no limit on its length, a session can also get as far as ruin or the goal.
+        """
+        settings, nets = self._settings, [self.net[0], self.net[-1], 0]
+        if (bankroll := settings["bankroll"]) and not (settings["rolls"] or settings["shooters"]):
+            nets += [-bankroll, (settings["goal"] or 0) - bankroll]
         return float(np.ptp(nets) + self._solved.largest_step / 100)
+
+    def _is_negligible(self, error: float) -> bool:
+        return error < max(_UNSEEN_DOLLARS, _UNSEEN_SHARE * self.std_net)
 
     def _mean_error(self, unseen: float) -> float:
         return self._whole_error if self._mean_is_whole else unseen * self._span
@@ -152,11 +164,11 @@ class Solution(Shareable):
     @property
     def _has_exact_mean(self) -> bool:
         """Whether a simulation can be held to the mean. It too stops at a million rolls."""
-        return self._mean_error(self.error_bound) < NEGLIGIBLE
+        return self._is_negligible(self._mean_error(self.error_bound))
 
     @property
     def _cut_is_negligible(self) -> bool:
-        return self.error_bound * self._span < NEGLIGIBLE
+        return self._is_negligible(self.error_bound * self._span)
 
     @property
     def mean_net_range(self) -> tuple[float, float]:
@@ -166,7 +178,10 @@ class Solution(Shareable):
     @property
     def std_net_range(self) -> tuple[float, float]:
         variance, error = self.std_net**2, self._unfinished * self._span**2
-        return math.sqrt(max(variance - error, 0)), math.sqrt(variance + error)
+        low, high = math.sqrt(max(variance - error, 0)), math.sqrt(variance + error)
+        # If the rarest wins matter and can be pressed again, there is no telling how much.
+        is_open = self._solved.has_no_top and error > _MATTERS * variance
+        return low, math.inf if is_open else high
 
     @overload
     def quantile(self, q: float) -> Dollars: ...
@@ -196,7 +211,7 @@ class Solution(Shareable):
             "kind": "solve",
             "settings": self.settings,
             **{name: getattr(self, name) for name in (*self._reported, "stop_reasons")},
-            **{name: list(getattr(self, name)) for name in ("mean_net_range", "std_net_range")},
+            **{name: [*map(finite, getattr(self, name))] for name in _RANGE_NAMES},
             "quantiles": {"net": {str(q): self.quantile(q) for q in QUANTILES}},
             "distributions": {
                 "net": {"values": self.net.tolist(), "probabilities": self.probability.tolist()}
@@ -261,7 +276,7 @@ class Solution(Shareable):
             heading(settings),
             *([paragraph(no_bet)] if (no_bet := self._no_bet()) else []),
             Table(("", "exact"), rows),
-            *[paragraph(_RANGES)] * any(" to " in figure for _, figure in rows),
+            *[paragraph(_RANGES)] * any(" to " in figure or " or " in figure for _, figure in rows),
             *about_the_limits([settings]),
             Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], [nets]),
             text_histogram(self.net, self.probability),

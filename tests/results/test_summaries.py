@@ -54,7 +54,7 @@ def test_the_solver_advises_only_what_is_not_in_force():
     [
         ("fire 1000", {"shooters": 1}),
         ("fire 1000", {"shooters": 1, "bankroll": 1000}),
-        ("twelve 1 parlay", {"rolls": 5, "bankroll": 10}),
+        ("twelve 1 parlay", {"rolls": 8, "bankroll": 10}),
         ("pass 10", {"bankroll": 500, "goal": 1000}),
     ],
 )
@@ -64,7 +64,7 @@ def test_the_solver_prints_only_digits_that_are_right(strategy, limits, toleranc
     for label, name in ("Mean net", "mean_net"), ("deviation of net", "std_net"):
         value, (low, high) = getattr(truth, name), getattr(rough, f"{name}_range")
         cell = re.search(rf"{label} +(.*)", str(rough))[1].replace("$", "").replace(",", "")
-        first, _, last = cell.partition(" to ")
+        first, _, last = cell.replace("or more", "to inf").partition(" to ")
         slack = 0 if last else 10.0 ** -len(first.partition(".")[2])
         assert low - 1e-6 <= value <= high + 1e-6
         assert float(first) - slack <= value <= float(last or first) + slack
@@ -76,6 +76,15 @@ def test_sessions_that_the_solver_cuts_off_at_the_last_roll_widen_its_range(monk
     cut = exact.sessions("pass 10", bankroll=200, goal=400)
     assert f"{cut.std_net:.4f}" != f"{truth.std_net:.4f}" and f"{cut.std_net:.4f}" not in str(cut)
     assert cut.std_net_range[0] < truth.std_net < cut.std_net_range[1]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "limits"),
+    [("pass 10", {"bankroll": 10**6, "hours": 1}), ("pass 100000", {"bankroll": 4e5, "goal": 8e5})],
+)
+def test_large_sums_keep_their_exact_mean(strategy, limits):
+    result = simulate_sessions(strategy, 9, **limits, exact=True, seed=1)
+    assert result.mean_net.exact == result.exact.mean_net and "A range" not in str(result.exact)
 
 
 def test_a_verdict_names_its_measure_and_what_tells_against_it():

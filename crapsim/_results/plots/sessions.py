@@ -143,14 +143,18 @@ def draw_paths(
     title: str,
 ) -> "Axes":
     """Draw some sessions' nets, each with whether it was ruined, and the whole run beside them."""
-    x = f"Rolls of the first {len(paths):,} sessions. The bar at the right is for the whole run."
+    rolls = max(len(nets) for nets, _ in paths) - 1
+    x = (
+        f"Rolls: the first {len(paths):,} sessions, up to roll {rolls:,}\n"
+        "The bar at the right shows how all the sessions ended."
+    )
     ax = prepared(ax, title, x, "Bankroll, with live bets" if bankroll else "Net")
     start, colour, runs = bankroll or 0, run_colour(ax), len(run_titles(ax))
     for nets, is_ruined in paths:
         ax.plot(np.add(nets, start), color=colour, lw=0.7, alpha=0.45)
         if is_ruined:
             ax.plot(len(nets) - 1, nets[-1] + start, "x", color=VERMILION, zorder=3)
-    at = max(len(nets) for nets, _ in paths) * (1 + 0.04 * runs)
+    at = (rolls + 1) * (1 + 0.04 * runs)
     low, lower, median, upper, high = np.add(endings.spread, start)
     bar = partial(ax.vlines, at, color=colour)
     bar(low, high, lw=5, alpha=0.35, label="middle 90% at the end")
