@@ -122,6 +122,11 @@ def test_lines_as_players_post_them():
 
 def test_texts_keep_the_meaning_that_they_had():
     lines = lines_of("understood-1.1.0.txt")
+    for line in [x for x in lines if x[0] == "2 come max odds" or x[0].endswith("+ 3 come")]:
+        with pytest.raises(ValueError, match="the stake or the number of bets"):
+            as_strategy(line[0], None, ())
+        assert as_strategy(line[1], None, ()).text == line[1]  # as a stored result has it
+        lines.remove(line)
     assert [[said, as_strategy(said, None, ()).text] for said, _ in lines] == lines
 
 
