@@ -8,7 +8,7 @@ from crapsim._strategy.standing import Standing
 from crapsim._table.bets import BOX_NUMBERS, NUMBERS, ON_A_NUMBER, Spot, unit_of
 from crapsim._table.pays import odds_pay
 
-# The only amounts, with their multiples, whose size decides how a list is read.
+# One amount for each rule that goes by size: a count, 3-4-5x odds, and a stake with commission.
 READ_BY_SIZE = (2, 345, 21 * 25 * 31 * 41)
 
 _MOST_COME_BETS = 4  # in "5 come", 5 is a usual stake
@@ -41,11 +41,15 @@ def without_commission(spot: Spot, cents: int) -> int:
     commission, rest = divmod(dollars, unit + 1)
     stake = dollars - commission
     is_proper, is_round = not dollars % step, not dollars % _CHIP
-    if (unit + 1) % _CHIP:  # on the 6 and 8 it is $25, and any multiple may be a stake
-        if not rest and not (is_proper and is_round):
-            return 100 * stake
-        is_proper &= bool(rest)
-    if commission and not is_proper and not stake % step and not (is_round and rest):
+    if rest:  # such as $51: too odd for a stake, and a proper one once the commission is off
+        is_unclear = bool(commission) and not (is_proper or is_round or stake % step)
+    elif (unit + 1) % _CHIP == 0:  # $25 on the 6 or 8 is $24 and $1, but it is also one chip
+        is_unclear = not is_proper
+    elif is_proper and is_round:  # $420 is twenty times $21, and a likely stake too
+        is_unclear = True
+    else:
+        return 100 * stake
+    if is_unclear:
         raise ValueError(
             f"{money(cents)} could be the stake, or the stake and its commission; "
             f"write '{spot} {dollars}' or '{spot} {stake}'"
