@@ -87,7 +87,7 @@ def _bankroll_for(setup: Setup) -> int:
     wanted = _STAKES_IN_A_BANKROLL * median(most_up or [0])
     # Stakes that are a share of the bankroll are no guide to it.
     follows = wanted >= _TRIAL_BANKROLL / 100
-    least = max(_LEAST_BANKROLL, 100 * setup.house.minimum, 0 if follows else wanted)
+    least = max(_LEAST_BANKROLL, _STAKES_IN_A_BANKROLL * setup.house.minimum if follows else wanted)
     return int(10 ** math.ceil(math.log10(least)))
 
 

@@ -82,7 +82,8 @@ class TripsResult(MoneyResult):
     ruined : Estimate
         The chance that the trip is cut short: a visit is due, and less than the buy-in is left.
     busted : Estimate
-        The chance of going home with less than one buy-in, whether cut short or not.
+        The chance of going home with less than one buy-in, whether cut short or not. It is None
+        for a stored result whose nets are binned too coarsely to tell.
     std_net : float
     total_rolls : int
     by_bet : list of dict, or None

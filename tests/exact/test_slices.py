@@ -293,6 +293,8 @@ def test_an_estimate_has_a_bankroll_that_suits_the_stakes(command, write):
     assert abs(estimate["value"] - truth) < Z * estimate["stderr"]
     given = command("edge", strategy, "-n", 30, "--bankroll", 5000, "--json").json
     assert given["sessions"]["bankroll"] == 5000
+    usual = command("edge", "bold-play", "--unit", 15, "--rule", "table_min=15", "-n", 30, "--json")
+    assert usual.json["sessions"]["bankroll"] == 1000
 
 
 def test_a_comparison_shows_means_that_are_solved_alone():
