@@ -16,7 +16,7 @@ from itertools import count
 import numpy as np
 
 from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
-from crapsim._engine.dice.generator import Generator
+from crapsim._engine.dice import Generator
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
 SEED = 1

@@ -3,10 +3,9 @@
 from . import exact, kernels, reference
 from ._api.fairness import fairness
 from ._api.load import load
-from ._api.logs.read import read_dice
 from ._api.sessions import compare, replay, simulate_sessions
 from ._api.trips import simulate_trips
-from ._api.verify.suite import verify
+from ._api.verify import Verification, verify
 from ._base.errors import ClusterError, Disagreement, TooLarge
 from ._base.money import MoneyOverflow
 from ._exact.distribution import Distribution
@@ -31,10 +30,10 @@ from ._results.ledger import Ledger
 from ._results.sessions import SessionsResult
 from ._results.solution import Solution
 from ._results.trips import TripsResult
-from ._results.verification import Verification
 from ._strategy.compose import Bet
 from ._strategy.player import Player
 from ._table.dice.bias import Bias
+from ._table.dice.logs.read import read_dice
 from ._table.rules import Rules
 from ._table.side_bet import SideBet
 

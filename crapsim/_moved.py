@@ -10,8 +10,9 @@ _NOW = {
     "crapsim._dice": None,
     "crapsim._dice.bias": "crapsim._table.dice.bias",
     "crapsim._dice.model": "crapsim._table.dice.model",
-    "crapsim._dice.significance": "crapsim._table.dice.significance",
+    "crapsim._dice.significance": "crapsim._results.fairness",
     "crapsim._errors": "crapsim._base.errors",
+    "crapsim._exact.fractions": "crapsim._exact.distribution",
     "crapsim._intervals": "crapsim._base.intervals",
     "crapsim._money": "crapsim._base.money",
     "crapsim._reference": None,
@@ -19,6 +20,8 @@ _NOW = {
     "crapsim._reference.session": "crapsim._strategy.session",
     "crapsim._results.games": "crapsim._games.results",
     "crapsim._results.recorded": "crapsim._games.arrays",
+    "crapsim._results.verification": "crapsim._api.verify",
+    "crapsim._table.dice.significance": "crapsim._results.fairness",
     "crapsim._table.games": "crapsim.reference",
 }
 

@@ -7,15 +7,13 @@ from crapsim._exact.games import rounds, three_dice, walks
 from crapsim._exact.lengths import hand_length, points_made, round_length
 
 if _typing.TYPE_CHECKING:
-    from crapsim._api.best import best
-    from crapsim._api.exact import edge, edges, sessions
+    from crapsim._api.exact import best, edge, edges, sessions
 else:
     # The casino's solvers load on first use, since the three games need none of them.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'crapsim.exact' has no attribute {name!r}")
-        home = "crapsim._api.best" if name == "best" else "crapsim._api.exact"
-        return getattr(_importlib.import_module(home), name)
+        return getattr(_importlib.import_module("crapsim._api.exact"), name)
 
     def __dir__():
         return __all__

@@ -8,22 +8,20 @@ from statistics import median
 from typing import Any
 
 from crapsim._api.running import run
-from crapsim._api.survey import surveyed, surveys_for
-from crapsim._api.warn import doubts_in, warn
+from crapsim._api.warn import doubts_in, surveyed, surveys_for, warn
 from crapsim._base.checks import whole
 from crapsim._base.errors import NeedsBankroll
 from crapsim._base.money import is_overflow, to_cents
 from crapsim._engine.jobs import SessionsJob
 from crapsim._exact.edge import LongRun, Unsolved, long_run, rolls_in
-from crapsim._results.edge import VISIT_HOURS, Edge, FirstHours
-from crapsim._results.estimated_edge import EstimatedEdge
+from crapsim._results.edge import VISIT_HOURS, Edge, EstimatedEdge, FirstHours
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.job import Record
-from crapsim._run.options import check_options
+from crapsim._run.plan import check_options
 from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
-from crapsim._table.dice.seeds import resolve_seed
+from crapsim._table.dice.streams import resolve_seed
 from crapsim._table.limits import DEFAULT_PACE
 
 SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000  # of `_SHOOTERS` each

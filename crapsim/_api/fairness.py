@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 from numpy.typing import ArrayLike
 
-from crapsim._api.logs.read import read_log
 from crapsim._base.files import PathLike
 from crapsim._results.fairness import Fairness
 from crapsim._table.dice.arrays import tallied
+from crapsim._table.dice.logs.read import read_log
 
 
 def fairness(

@@ -7,7 +7,7 @@ from crapsim._api.warn import with_doubts
 from crapsim._engine.jobs import SessionsJob
 from crapsim._run import runner
 from crapsim._run.job import Columns, Job, Record
-from crapsim._run.options import Options
+from crapsim._run.plan import Options
 from crapsim._run.runner import Result
 from crapsim._run.workers import is_gpu
 

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_or_mean
 from crapsim._api.running import run
-from crapsim._api.survey import Survey, surveys_for
-from crapsim._api.warn import doubts_in, warn
+from crapsim._api.warn import Survey, doubts_in, surveys_for, warn
 from crapsim._base.checks import flag, one_of, shown, unknown, whole
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
@@ -24,7 +23,7 @@ from crapsim._results.measures import NEEDS, RANKINGS
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
 from crapsim._run.job import Record
-from crapsim._run.options import check_options
+from crapsim._run.plan import check_options
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import (
     SETTINGS,
@@ -36,7 +35,7 @@ from crapsim._strategy.setup import (
 )
 from crapsim._table.dice.arrays import as_dice, each_roll
 from crapsim._table.dice.bias import BiasLike, as_bias
-from crapsim._table.dice.seeds import Seed, resolve_seed
+from crapsim._table.dice.streams import Seed, resolve_seed
 from crapsim._table.rules import RulesLike, as_rules, with_changes
 
 Contender = StrategyLike | Mapping[str, Any]

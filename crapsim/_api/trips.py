@@ -7,20 +7,18 @@ from typing import Any
 
 from crapsim._api.exact import solution_of
 from crapsim._api.running import run
-from crapsim._api.survey import surveys_for
-from crapsim._api.warn import doubts_in, warn
+from crapsim._api.warn import doubts_in, surveys_for, warn
 from crapsim._base.checks import flag
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
-from crapsim._engine.trips import TripsJob
+from crapsim._engine.trips import Trip, TripsJob, make_trip
 from crapsim._results.estimate import Estimate
 from crapsim._results.trips import TripSolution, TripsResult
-from crapsim._run.options import check_options
+from crapsim._run.plan import check_options
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import named
-from crapsim._strategy.trip import Trip, make_trip
 from crapsim._table.dice.bias import BiasLike
-from crapsim._table.dice.seeds import Seed
+from crapsim._table.dice.streams import Seed
 from crapsim._table.rules import RulesLike
 
 
@@ -29,7 +27,10 @@ def _solution(trip: Trip) -> TripSolution:
 
     visit = solution_of(trip.visit)
     solved = visit._solved
-    return TripSolution(solve_trip(trip, solved.nets, solved.chances, solved.cut), visit)
+    found = solve_trip(
+        solved.nets, solved.chances, solved.cut, trip.visits, trip.buy_in, trip.spare
+    )
+    return TripSolution(found, visit)
 
 
 def simulate_trips(

@@ -9,6 +9,7 @@ from crapsim._base.checks import shown
 
 # About $90 trillion. The kernels add up to 100 such sums in 64 bits.
 MAX_CENTS = 2**53
+NEVER = 2**62  # a limit that no amount or count reaches
 
 Dollars = int | float
 

@@ -16,8 +16,7 @@ from crapsim._compiler.frontend.trusted import TrustingInterpreter
 from crapsim._compiler.frontend.values import Model, Native, Value
 from crapsim._compiler.ir.domain import ANY
 from crapsim._compiler.ir.node import Node, Operand
-from crapsim._compiler.layout import Slot, slots_of
-from crapsim._compiler.variables import Variables
+from crapsim._compiler.variables import Slot, Variables, slots_of
 from crapsim._strategy.account import EXPECTED, IN_CENTS, AccountCell, cell_of, post_roll
 from crapsim._strategy.setup import Setup
 from crapsim._table.bets import COME, LINE, TAKES_ODDS, Spot

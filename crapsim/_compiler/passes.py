@@ -10,15 +10,14 @@ from crapsim._compiler.frontend.dicts import make_dict
 from crapsim._compiler.frontend.seq import make_list, make_tuple
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import Dict, List, Value, expect
-from crapsim._compiler.ir.budget import Budget, OverBudget
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.graph import Graph
+from crapsim._compiler.ir.node import Budget, OverBudget
 from crapsim._compiler.ir.program import FACE_SHIFT, ROLL
-from crapsim._compiler.layout import load_layout, save_layout
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.parts import CompiledPart, Findings, place_of, too_large
 from crapsim._compiler.replacements import Replacements
-from crapsim._compiler.variables import Variables
+from crapsim._compiler.variables import Variables, load_layout, save_layout
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import STATISTICS

@@ -1,6 +1,7 @@
-"""The rack of compiled code, which counts in chips. `_table/rack.py` is the reference's."""
+"""The rack of compiled code, which counts in chips. `_table/turn.py` is the reference's."""
 
 from crapsim._base.money import MAX_CENTS, to_cents
+from crapsim._base.tracking import Amount, exact
 from crapsim._compiler.frontend.constants import each_constant
 from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.merge import merge, plain
@@ -9,7 +10,6 @@ from crapsim._compiler.frontend.values import Boxed, Case, Choice, Service, Valu
 from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.ir.ops import Op
 from crapsim._strategy.setup import Setup
-from crapsim._table.amount import Amount, exact
 
 _SURELY_WHOLE = 5e-7  # half of what `to_cents` allows, so that rounding cannot matter
 

@@ -11,10 +11,9 @@ from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import Case, Dict, Value, View, expect
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.node import Node
-from crapsim._compiler.layout import Slot, as_layout
 from crapsim._compiler.lists import ListReader
 from crapsim._compiler.rack import ChipRack
-from crapsim._compiler.variables import Variables
+from crapsim._compiler.variables import Slot, Variables, as_layout
 from crapsim._strategy import counters
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
@@ -23,10 +22,9 @@ from crapsim._strategy.talk.suffixes import read_odds
 from crapsim._table.bets import COME, Spot, Wager, layout_of
 from crapsim._table.dice.model import next_point
 from crapsim._table.pays import odds_pay
-from crapsim._table.rack import Rack
 from crapsim._table.settle import listed
 from crapsim._table.side_table import SideTable
-from crapsim._table.turn import Turn, odds_size
+from crapsim._table.turn import Rack, Turn, odds_size
 
 
 class Replacements:

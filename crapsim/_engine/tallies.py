@@ -1,21 +1,25 @@
 """From sessions' totals to tallies. The kernel does the work, so that threads do not wait."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
+from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
+from crapsim._compiler.codegen.kernel import Kernel
+from crapsim._compiler.codegen.values import Value
 from crapsim._engine import sums as t
-from crapsim._engine import tally_kernel, trips_kernel
-from crapsim._engine.tally_kernel import MOST_OUTSIDE
+from crapsim._engine.sums import MOST_OUTSIDE
 from crapsim._run.tally import Histogram, NamedSums, Tally, size_bin
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import EXPECTED, WAGERED, Account
 from crapsim._strategy.setup import Setup
 
 Words = NDArray[np.int64]
+Body = Callable[[Kernel, Value], None]
 
 BATCH = MOST_OUTSIDE  # the most sessions whose totals are held at once
 
@@ -33,6 +37,12 @@ class TallyArrays(NamedTuple):
         counts = self.extent[:, t.OUTSIDE].tolist()
         self.extent[:, t.OUTSIDE] = 0
         return [row[:count] for row, count in zip(self.outside, counts, strict=True)]
+
+
+@cpu_kernel
+def _for_each(k: CpuKernel, body: Body) -> None:
+    with k.count(0, k.number("n")) as index:
+        body(k, index)
 
 
 class Processor:
@@ -61,22 +71,16 @@ class Processor:
         """Return each histogram's values that no bin holds."""
         n = totals.shape[1]
         assert n <= BATCH
-        tally_kernel.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
+        t.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
         return arrays.take_outside()
 
-    def add_trips(self, sessions: Words, trips: Words, made: Words, spare: int) -> Words:
-        """Add up the visits of each trip. Return the counts of `trips_kernel.RARE_EVENTS`."""
-        n, rare = trips.shape[1], self.send(np.zeros(trips_kernel.RARE_EVENTS, np.int64))
-        arrays = {"sessions": sessions, "trips": trips, "made": made, "rare": rare}
-        self._run_trips(n=n, visits=sessions.shape[1] // n, spare=spare, **arrays)
-        return self.fetch(rare)
-
-    def _run_trips(self, **arguments: Any) -> None:
-        trips_kernel.add_trips()(**arguments)
+    def for_each(self, body: Body, **arguments: Any) -> None:
+        """Run the kernel that `body` writes, once for each number below the argument `n`."""
+        _for_each(body)(**arguments)
 
     def add_pairs(self, sums: Words, earlier: Words, totals: Words) -> None:
         sizes = {"n": totals.shape[1], "others": len(earlier)}
-        tally_kernel.add_pairs()(totals=totals, earlier=earlier, sums=sums, **sizes)
+        t.add_pairs()(totals=totals, earlier=earlier, sums=sums, **sizes)
 
 
 def _checked_sums(account: Account, tally: Tally) -> NamedSums:
@@ -117,7 +121,7 @@ class SessionTally:
     @property
     def arguments(self) -> dict[str, Any]:
         """For a kernel that calls the tally's own. Call `take_outside` after it."""
-        return self._arrays._asdict() | {"add_sessions": tally_kernel.add_sessions().address}
+        return self._arrays._asdict() | {"add_sessions": t.add_sessions().address}
 
     def take_outside(self) -> None:
         for row, values in enumerate(self._arrays.take_outside()):

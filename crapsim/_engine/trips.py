@@ -1,22 +1,134 @@
 """Trips as a job. Visit j of trip i is session `i * visits + j`.
 
 Every visit is played, even if the trip is cut short, to show what a larger bankroll would do.
+
+A trip: several visits to the table, each with the same buy-in, out of one bankroll.
+
+Adds up each trip's visits. The CPU's kernel and the GPU's are both written with `add_visits`.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from crapsim._base.money import MoneyOverflow
+from crapsim._base.checks import whole
+from crapsim._base.money import MAX_CENTS, MoneyOverflow, money, to_cents, to_dollars
+from crapsim._base.usercode import reachable
+from crapsim._compiler.codegen.kernel import Kernel
+from crapsim._compiler.codegen.values import Value
 from crapsim._engine.jobs import SessionsJob, Words, expected_nets
 from crapsim._engine.tallies import SessionTally
-from crapsim._engine.trips_kernel import BUSTED, CUT_OFF, OVERFLOWS, TOO_LARGE
 from crapsim._run.job import Columns, joined_columns
 from crapsim._run.tally import Tally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
-from crapsim._strategy.trip import Trip
+from crapsim._strategy.function import Function
+from crapsim._strategy.setup import Setup, lone_setup
 from crapsim._table.dice.streams import Purpose, stream_key
+from crapsim._table.limits import Stop
+
+MAX_VISITS = 10_000
+
+
+@dataclass(frozen=True)
+class Trip:
+    """Amounts are cents. The bankroll of a visit is the buy-in."""
+
+    visit: Setup
+    bankroll: int
+    visits: int
+
+    @property
+    def buy_in(self) -> int:
+        return self.visit.limits.cash
+
+    @property
+    def spare(self) -> int:
+        """How far behind the player may be, and still start a visit."""
+        return self.bankroll - self.buy_in
+
+    def settings(self) -> dict[str, Any]:
+        money = {"bankroll": to_dollars(self.bankroll), "buy_in": to_dollars(self.buy_in)}
+        return self.visit.settings() | money | {"visits": self.visits}
+
+
+def _may_leave(setup: Setup) -> bool:
+    functions = (part.function for part in setup.strategy.parts if isinstance(part, Function))
+    return any("leave" in names for each in functions for _, names, _ in reachable(each))
+
+
+def make_trip(
+    strategy: object, *, bankroll: object, buy_in: object, visits: object, **settings: Any
+) -> Trip:
+    brought, each = to_cents("bankroll", bankroll), to_cents("buy_in", buy_in)
+    count = whole("visits", visits, 1, MAX_VISITS)
+    if each > brought:
+        raise ValueError(
+            f"the buy-in of {money(each)} is more than the bankroll of {money(brought)}, so no "
+            "visit could start; bring more, or buy in for less"
+        )
+    if settings["goal"] is not None and (goal := to_cents("goal", settings["goal"])) <= each:
+        raise ValueError(
+            "goal is the money to leave each visit with, and must be above the buy-in of "
+            f"{money(each)}, not {money(goal)}"
+        )
+    visit = lone_setup(strategy, bankroll=buy_in, **settings)
+    limits = visit.limits
+    if not (
+        limits.rolls or limits.shooters or limits.goal or limits.stop_loss or _may_leave(visit)
+    ):
+        raise ValueError(
+            "a visit would never end until its buy-in was gone; give it hours, rolls, shooters, "
+            "a goal or a stop_loss (--hours, --rolls, --shooters, --goal, --stop-loss)"
+        )
+    return Trip(visit, brought, count)
+
+
+# The kernel counts the trips whose money overflows, those whose expected net is too large for a
+# word, the visits that were cut off, and the trips that end with less than a buy-in.
+OVERFLOWS, TOO_LARGE, CUT_OFF, BUSTED, RARE_EVENTS = range(5)
+
+_ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
+
+
+def add_visits(k: Kernel, trip: Value) -> None:
+    """Write a trip's totals, as those of a session, and how many visits it `made`.
+
+    Its drawdown is the most that the player is behind when a visit is due, whether or not the
+    bankroll has `spare` cents for that. Its stop is ruin if it was cut short, or else zero.
+    """
+    sessions, trips, rare = map(k.array, ("sessions", "trips", "rare"))
+    n, visits, spare = map(k.number, ("n", "visits", "spare"))
+    first, cut_off = trip * visits, k.variable()
+    behind, net, made, money, expected = (k.variable() for _ in range(5))
+
+    def of_visit(row: int, visit: Value) -> Value:
+        return sessions[row * n * visits + first + visit]
+
+    with k.count(0, visits) as visit:
+        behind.set(behind.most(-net))
+        made.add(behind <= spare)
+        net.add(of_visit(s.NET, visit))
+        money.set(money.most(abs(net)))
+    # Only the visits that were made count from here. The largest sums show an overflow.
+    sums = {row: k.variable() for row in _ADDED}
+    with k.count(0, made) as visit:
+        for row, total in sums.items():
+            total.add(of_visit(row, visit))
+        money.set(money.most(sums[s.OUTLAY].most(sums[s.WAGERED]) >> 8))
+        expected.set(expected.most(abs(sums[s.EXPECTED])))
+        cut_off.add(of_visit(s.STOP, visit).eq(Stop.TOO_LONG))
+    events = {OVERFLOWS: money > MAX_CENTS, TOO_LARGE: expected > s.MAX_EXPECTED, CUT_OFF: cut_off}
+    events[BUSTED] = (sums[s.NET] + spare < 0).to(64)
+    for event, count in events.items():
+        with k.when(count.ne(0), rarely=True):
+            rare.atomic("add", event, count)
+    stop = (made < visits).choose(Stop.RUIN)
+    for row, found in (*sums.items(), (s.DRAWDOWN, behind), (s.STOP, stop)):
+        trips[row * n + trip] = found
+    k.array("made")[trip] = made
 
 
 class TripsJob(SessionsJob):
@@ -43,7 +155,10 @@ class TripsJob(SessionsJob):
             sessions, trips = processor.room(n * visits), room[: s.TOTALS * n].reshape(s.TOTALS, n)
             where = seed, first * visits, sessions, check, self.planned * visits
             large = self.engines[0].play(*where, tally.account)
-            rare = processor.add_trips(sessions, trips, made, self._trip.spare)
+            counts = processor.send(np.zeros(RARE_EVENTS, np.int64))
+            arrays = {"sessions": sessions, "trips": trips, "made": made, "rare": counts}
+            processor.for_each(add_visits, n=n, visits=visits, spare=self._trip.spare, **arrays)
+            rare = processor.fetch(counts)
             if rare[OVERFLOWS]:
                 raise MoneyOverflow
             if large or rare[TOO_LARGE]:

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._exact.fractions import Readable
+from crapsim._exact.distribution import Readable
 from crapsim._table.dice.arrays import as_numbers
 from crapsim._table.dice.bias import BiasLike, as_fraction, one_die, two_dice
 from crapsim._table.dice.model import FAIR_DIE, Chances, Dice, winning_with

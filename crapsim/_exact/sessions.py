@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from crapsim._base.errors import TooLarge
-from crapsim._exact import propagate_kernel as k
+from crapsim._exact import gridded as k
 from crapsim._exact.gridded import GriddedChain, Refine
 from crapsim._exact.lengths import hand_length
 from crapsim._exact.sparse import Solved, solve_sparsely

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.errors import TooLarge
-from crapsim._strategy.trip import Trip
 
 Chances = NDArray[np.float64]
 
@@ -42,8 +41,10 @@ def _up_to(chances: Chances, last: int) -> Chances:
     return chances if len(chances) <= last else np.append(chances[:last], chances[last:].sum())
 
 
-def solve_trip(trip: Trip, nets: NDArray[np.int64], chances: Chances, cut: float) -> SolvedTrip:
-    step, visits = int(np.gcd.reduce(nets)) or 1, trip.visits
+def solve_trip(
+    nets: NDArray[np.int64], chances: Chances, cut: float, visits: int, buy_in: int, spare: int
+) -> SolvedTrip:
+    step = int(np.gcd.reduce(nets)) or 1
     worst, best = max(0, -int(nets[0]) // step), max(0, int(nets[-1]) // step)
     # A player who is this far ahead can be neither ruined nor behind at the end.
     top = min(visits * best, max(visits * worst + 1, _WIDE))
@@ -54,7 +55,7 @@ def solve_trip(trip: Trip, nets: NDArray[np.int64], chances: Chances, cut: float
             "solve; use fewer visits, a smaller buy-in or a larger chip, or leave out exact"
         )
     visit = np.bincount(np.minimum(nets // step, top) + worst, chances, worst + 1).astype(float)
-    lowest = -min(trip.spare // step, (visits - 1) * worst)  # with which a visit can start
+    lowest = -min(spare // step, (visits - 1) * worst)  # with which a visit can start
     playing, ruined, made = np.zeros(1 - lowest), np.zeros(worst), 0.0
     playing[-1] = 1
     for left in reversed(range(visits)):
@@ -73,7 +74,7 @@ def solve_trip(trip: Trip, nets: NDArray[np.int64], chances: Chances, cut: float
         (ends + lowest - worst) * step,
         after[ends],
         np.inf if top == visits * best else (top - (visits - 1) * worst) * step,
-        trip.buy_in + needs * step,
+        buy_in + needs * step,
         behind[needs],
         float(ruined.sum()),
         made,

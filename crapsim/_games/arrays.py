@@ -19,14 +19,15 @@ from crapsim._table.dice.arrays import as_bytes, as_dice, as_numbers, totals_of
 from crapsim._table.dice.bias import BiasLike, one_die, two_dice
 from crapsim._table.dice.model import FAIR_DIE
 from crapsim._table.dice.sampler import make_sampler, throw_sampler
-from crapsim._table.dice.seeds import Seed, resolve_seed
 from crapsim._table.dice.streams import (
     FACES_OF_BYTE,
     Purpose,
+    Seed,
     Stream,
     as_array,
     bulk,
     face_of_byte,
+    resolve_seed,
     stream_key,
 )
 from crapsim._table.game_rules import (

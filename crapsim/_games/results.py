@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crapsim._base.checks import one_of, whole
 from crapsim._base.errors import Disagreement
-from crapsim._exact.fractions import readable
+from crapsim._exact.distribution import readable
 from crapsim._exact.games import RoundChances, ThreeDiceChances, round_chances, three_dice_chances
 from crapsim._exact.lengths import round_endings, round_moments
 from crapsim._games import seeded

@@ -12,11 +12,11 @@ from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._games.results import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._run import runner
 from crapsim._run.job import Columns, Record
-from crapsim._run.options import Options, check_options
+from crapsim._run.plan import Options, check_options
 from crapsim._run.runner import Result
 from crapsim._run.workers import is_gpu
 from crapsim._table.dice.bias import BiasLike
-from crapsim._table.dice.seeds import Seed
+from crapsim._table.dice.streams import Seed
 from crapsim._table.game_rules import (
     CRAPS,
     DICE,
@@ -34,7 +34,7 @@ def _run(
 ) -> Result:
     if not is_gpu(options.workers):
         return runner.run(job, options, wrap)
-    from crapsim._games.gpu.job import game_on_gpu
+    from crapsim._games.gpu import game_on_gpu
 
     moved, threads = game_on_gpu(job, options.keep)
     return runner.run(moved, replace(options, workers=threads), wrap)

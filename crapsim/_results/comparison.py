@@ -15,8 +15,7 @@ from crapsim._results.functions import OfTheNet, name_of
 from crapsim._results.means import expected_difference, net_difference
 from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, measure
 from crapsim._results.numbers import exact_figure, figure
-from crapsim._results.pages.calls import Code, arguments_of, written_call
-from crapsim._results.pages.page import Shareable
+from crapsim._results.page import Code, Shareable, arguments_of, written_call
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
 from crapsim._results.plots.sessions import draw_survival
 from crapsim._results.ranking import Ranking

@@ -10,7 +10,7 @@ from crapsim._base.money import money, to_cents
 from crapsim._results.numbers import counted, number
 from crapsim._results.plots.binning import rebin
 from crapsim._strategy.catalogue import CATALOGUE
-from crapsim._strategy.states.stakes import Stakes, stakes_of
+from crapsim._strategy.states.joint import Stakes, stakes_of
 from crapsim._table.dice.bias import bias_in_words
 from crapsim._table.limits import OPEN_ENDED_ROLLS, Stop
 from crapsim._table.rules import as_rules

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.money import to_cents
-from crapsim._results import estimate, tails
+from crapsim._results import cautions, estimate
+from crapsim._results.cautions import HEAVY, LONG, RARE, Binned
 from crapsim._results.estimate import Estimate, doubt_of, judged, within
-from crapsim._results.tails import HEAVY, LONG, RARE, Binned
 from crapsim._run.job import Record
 from crapsim._run.tally import Tally
 from crapsim._strategy.statistics import Statistic
@@ -38,8 +38,8 @@ class Means:
     @cached_property
     def _stakes_are_heavy(self) -> bool:
         if "wagered_sizes" in self.tally:
-            return tails.has_heavy_tail(Binned.by_size(self.tally["wagered_sizes"]))
-        return tails.has_heavy_tail(Binned.by_value(self.tally["outlay_histogram"], self.chip))
+            return cautions.has_heavy_tail(Binned.by_size(self.tally["wagered_sizes"]))
+        return cautions.has_heavy_tail(Binned.by_value(self.tally["outlay_histogram"], self.chip))
 
     @cached_property
     def _saw_the_largest_stakes(self) -> bool:
@@ -48,14 +48,14 @@ class Means:
         if not (most and self.tally["clipped"] and "wagered_sizes" in self.tally):
             return False
         wagered = Binned.by_size(self.tally["wagered_sizes"])
-        return tails.far_above_median(wagered, 100 * most) >= _NEAR_THE_MAXIMUM
+        return cautions.far_above_median(wagered, 100 * most) >= _NEAR_THE_MAXIMUM
 
     @cached_property
     def _doubt_of_stakes(self) -> str:
         if self._saw_the_largest_stakes or not self._stakes_are_heavy:
             return ""
         rolls = Binned.by_value(self.tally["rolls_histogram"], 1)
-        return LONG if tails.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
+        return LONG if cautions.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
 
     def _rests_on_few(self, name: str) -> bool:
         if f"{name}_histogram" in self.tally:
@@ -64,7 +64,7 @@ class Means:
             values = Binned.by_size(self.tally[f"{name}_sizes"])
         else:
             return False
-        return tails.rests_on_few(values, *self._sums(name))
+        return cautions.rests_on_few(values, *self._sums(name))
 
     def _doubt(self, name: str) -> str:
         if self._saw_the_largest_stakes:
@@ -111,7 +111,7 @@ class Means:
         apart = values / scale - centre if np.ptp(values) else np.zeros(len(values))
         squares = math.fsum(counts * apart**2)
         stderr = math.sqrt(squares / (n * (n - 1))) * scale if n > 1 else math.nan
-        is_rare = tails.rests_on_few(Binned(apart, apart, counts), 0, squares, n)
+        is_rare = cautions.rests_on_few(Binned(apart, apart, counts), 0, squares, n)
         # What is excused in the net is excused here.
         is_rare &= not (self._saw_the_largest_stakes and self._rests_on_few("net"))
         is_unseen = not squares and len(values) > 1
@@ -185,7 +185,7 @@ class Means:
 
 
 def _paired_doubt(own: list[Estimate], differing: int, n: int) -> str:
-    rare = 0 < differing < min(tails.ENOUGH, n / tails.RARE_SHARE)
+    rare = 0 < differing < min(cautions.ENOUGH, n / cautions.RARE_SHARE)
     return next(filter(None, map(doubt_of, own)), RARE * rare)
 
 

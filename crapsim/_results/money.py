@@ -14,14 +14,13 @@ from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import cautions, estimate
 from crapsim._results.arrays import Estimates, for_each, is_array
 from crapsim._results.base import Simulated, read_only
-from crapsim._results.by_bet import bet_rows, by_bet_blocks
+from crapsim._results.by_bet import bet_rows, by_bet_blocks, draw_by_bet
 from crapsim._results.describe import QUANTILES, heading
 from crapsim._results.estimate import Estimate, MaybeNone
 from crapsim._results.functions import OfTheNet, values_of
 from crapsim._results.means import Means
 from crapsim._results.numbers import chance, counted, figure, number
-from crapsim._results.pages.page import Shareable
-from crapsim._results.plots.by_bet import draw_by_bet
+from crapsim._results.page import Shareable
 from crapsim._results.plots.sessions import NetMarks, draw_net
 from crapsim._results.report import Block, Table
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS

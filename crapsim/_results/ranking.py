@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from crapsim._engine.jobs import partners
 from crapsim._results import cautions
-from crapsim._results.cautions import Settings
+from crapsim._results.cautions import RARE, Settings
 from crapsim._results.describe import paragraph, strategy_name
 from crapsim._results.estimate import Estimate, doubt_of
 from crapsim._results.measures import LOSES_LESS, MEASURES, Measure, measure
@@ -23,7 +23,6 @@ from crapsim._results.numbers import (
 from crapsim._results.plots.style import shortened
 from crapsim._results.report import Block, Table
 from crapsim._results.sessions import SessionsResult
-from crapsim._results.tails import RARE
 from crapsim._run.job import Record
 
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking

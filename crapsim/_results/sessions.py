@@ -23,7 +23,7 @@ from crapsim._results.estimate import Estimate, finite
 from crapsim._results.ledger import Ledger
 from crapsim._results.money import Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import bound_in_dollars, chance, figure, interval, number
-from crapsim._results.pages.calls import call_of
+from crapsim._results.page import call_of
 from crapsim._results.plots.sessions import (
     Endings,
     draw_outlay,

@@ -24,8 +24,7 @@ from crapsim._results.describe import (
 from crapsim._results.estimate import finite
 from crapsim._results.functions import OfTheNet, exact_mean_of
 from crapsim._results.numbers import bounded, chance, number
-from crapsim._results.pages.calls import call_of
-from crapsim._results.pages.page import Shareable
+from crapsim._results.page import Shareable, call_of
 from crapsim._results.plots.sessions import NetMarks, draw_net
 from crapsim._results.report import Block, Table
 from crapsim._table.limits import Stop

@@ -15,15 +15,14 @@ import numpy as np
 
 from crapsim._base.errors import ClusterError
 from crapsim._run import checkpoint, resume
+from crapsim._run.checkpoint import locked
 from crapsim._run.job import Chunk, Columns, Job, Record
-from crapsim._run.lock import locked
 from crapsim._run.machine import check_memory
-from crapsim._run.options import Options
-from crapsim._run.plan import Plan
+from crapsim._run.plan import Options, Plan
 from crapsim._run.progress import Progress
 from crapsim._run.tally import merge
 from crapsim._run.workers import WorkerPool, closing_reported
-from crapsim._table.dice.seeds import resolve_seed
+from crapsim._table.dice.streams import resolve_seed
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from crapsim._base.checks import flag, shown
 from crapsim._base.files import as_path
 from crapsim._base.money import Dollars, plain, to_cents
-from crapsim._base.userfiles import load_from_file
+from crapsim._base.usercode import load_from_file
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
 from crapsim._strategy.function import Function, from_callable
 from crapsim._strategy.player import Player

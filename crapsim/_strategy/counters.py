@@ -7,10 +7,10 @@ and only as far as it has looked, so that ``hits("place") < 2`` needs three stat
 from functools import lru_cache
 from typing import Any
 
+from crapsim._base.money import NEVER
+from crapsim._base.tracking import AtLeast, Cap
 from crapsim._table.bets import Spot
-from crapsim._table.counts import AtLeast, Cap
 from crapsim._table.endings import WON
-from crapsim._table.limits import NEVER
 from crapsim._table.turn import Turn
 
 Counts = tuple[tuple[str, int], ...]

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from crapsim._base.checks import shown
 from crapsim._base.money import MoneyOverflow
-from crapsim._base.usercode import source_file
-from crapsim._base.userfiles import blame
+from crapsim._base.tracking import Untracked
+from crapsim._base.usercode import blame, source_file
 from crapsim._strategy import counters
 from crapsim._strategy.player import Player
-from crapsim._table.counts import Untracked
 from crapsim._table.house import House
 from crapsim._table.memory import freeze, thaw
 from crapsim._table.turn import Turn

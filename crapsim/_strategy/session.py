@@ -13,11 +13,9 @@ from crapsim._table.bets import Layout
 from crapsim._table.dice.model import next_point
 from crapsim._table.dice.streams import Faces
 from crapsim._table.endings import Throw, throw_of
-from crapsim._table.limits import Stop
-from crapsim._table.settle import Decision, Settled, settle
-from crapsim._table.stopping import in_contracts, left_up, why_stop
+from crapsim._table.limits import Stop, in_contracts, left_up, why_stop
+from crapsim._table.settle import Decision, LastRoll, Settled, last_roll, settle
 from crapsim._table.turn import Turn
-from crapsim._table.view import LastRoll, last_roll
 
 
 class Line(NamedTuple):

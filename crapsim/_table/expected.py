@@ -20,8 +20,7 @@ from crapsim._table.dice.model import Dice, next_point
 from crapsim._table.endings import PUSHED, Ending, throw_of
 from crapsim._table.house import House
 from crapsim._table.settle import judge, net_of, odds_net, odds_number, works
-from crapsim._table.side_chances import ending_chances
-from crapsim._table.side_table import Unlisted
+from crapsim._table.side_table import Unlisted, ending_chances
 
 # With fair dice, the chance of every bet but the side bets is a whole number of these.
 SCALE = 4 * 9 * 5 * 7 * 11 * 2**16

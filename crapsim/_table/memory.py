@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crapsim._base.checks import shown
-from crapsim._table.amount import exact
+from crapsim._base.tracking import exact
 
 _PLAIN = (int, bool, float, str, type(None))
 _MAX_DEPTH = 50

@@ -1,8 +1,11 @@
-"""What one roll does to the bets."""
+"""What one roll does to the bets.
+
+What a strategy can learn of the last roll. A state table tracks only what it is seen to ask.
+"""
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crapsim._base.money import money
 from crapsim._table.bets import (
@@ -17,7 +20,7 @@ from crapsim._table.bets import (
     Wager,
     layout_of,
 )
-from crapsim._table.endings import EVEN_MONEY, LOSS, PUSH, PUSHED, WON, Ending, Throw
+from crapsim._table.endings import EVEN_MONEY, LOSS, NO_THROW, PUSH, PUSHED, WON, Ending, Throw
 from crapsim._table.house import House
 from crapsim._table.pays import odds_pay
 
@@ -158,3 +161,18 @@ def odds_number(spot: Spot, point: int) -> int:
 
 def odds_net(house: House, kind: str, number: int, odds: int, result: int) -> int:
     return house.round_down(odds, odds_pay(kind, number)) if result == WON else -odds
+
+
+class LastRoll(NamedTuple):
+    """The roll just made. A table puts `...` in place of what it does not track."""
+
+    total: Any = 0  # before the first roll
+    dice: Any = NO_THROW
+    new_shooter: Any = True
+    after_seven: Any = True  # or before the first roll
+    decisions: Any = ()
+
+
+def last_roll(point: int, throw: Throw, decisions: Iterable[Decision]) -> LastRoll:
+    first, seven = throw.total == 0, throw.total == 7
+    return LastRoll(throw.total, throw, first or (seven and point != 0), first or seven, decisions)

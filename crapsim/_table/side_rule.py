@@ -8,13 +8,12 @@ from functools import partial
 from operator import is_
 from typing import Any, NamedTuple, NoReturn
 
+from crapsim._base.money import NEVER
 from crapsim._base.purity import ERRATIC, Watch
-from crapsim._base.usercode import source_file
-from crapsim._base.userfiles import blame
-from crapsim._table.counts import AtLeast, Cap, Untracked
+from crapsim._base.tracking import AtLeast, Cap, Untracked
+from crapsim._base.usercode import blame, source_file
 from crapsim._table.dice.model import FAIR, next_point
 from crapsim._table.endings import Ending, Throw, paying, read_pay, throw_of
-from crapsim._table.limits import NEVER
 from crapsim._table.memory import freeze, thaw
 
 MAX_MEMORIES = 50_000

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import crapsim
-from crapsim._api.verify import suite
+from crapsim._api import verify
 from crapsim._games import bulk
 from crapsim._table.dice import streams
 
 
 @pytest.fixture
 def short_catalogue(monkeypatch):
-    monkeypatch.setattr(suite, "CATALOGUE", ["pass-odds"])
+    monkeypatch.setattr(verify, "CATALOGUE", ["pass-odds"])
 
 
 def failures(result):
@@ -17,11 +17,11 @@ def failures(result):
 
 
 def test_verify_passes_and_covers_the_catalogue(command, monkeypatch):
-    monkeypatch.setattr(suite, "CATALOGUE", list(suite.CATALOGUE)[::6])
+    monkeypatch.setattr(verify, "CATALOGUE", list(verify.CATALOGUE)[::6])
     result = command("verify", "-n", 10_000, "--seed", 1, "--json").json
     assert result["passed"] and result["false_alarm_rate"] == 1e-5
     routes = ("exact", "kernel = reference", "machine code = reference")
-    names = (*suite.CATALOGUE, "sessions, set dice")
+    names = (*verify.CATALOGUE, "sessions, set dice")
     done = {check["name"] for check in result["checks"]}
     assert {f"{route}: {name}" for route in routes for name in names} <= done
 
@@ -34,7 +34,7 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
         rolls[nudges.random(n) < 0.002, 0] = 6
         return rolls
 
-    monkeypatch.setattr("crapsim._api.verify.dice.bulk", biased)
+    monkeypatch.setattr("crapsim._api.verify.bulk", biased)
     result = crapsim.verify(seed=1)
     assert not result and "dice: faces" in failures(result.to_dict())
 

@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crapsim._api.verify.reference import compiled_difference
+from crapsim._api.verify import compiled_difference
 from crapsim._base.money import to_cents
 from crapsim._strategy.setup import make_setup
 

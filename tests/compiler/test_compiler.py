@@ -17,7 +17,7 @@ import crapsim
 from benchmarks.everyday import EVERYDAY
 from benchmarks.styles import STYLES
 from crapsim import Bet
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._compiler.frontend.modelled import ROWS
 from crapsim._compiler.step import compile_session
 from crapsim._engine.jobs import SessionsJob

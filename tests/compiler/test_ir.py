@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from crapsim._compiler.codegen import cpu
-from crapsim._compiler.ir.budget import MAX_IN_ALL, MAX_PER_PASS, Budget, OverBudget
 from crapsim._compiler.ir.domain import ANY, Domain
 from crapsim._compiler.ir.fit import DoesNotFit, fit
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.interpreter import advance, evaluate
+from crapsim._compiler.ir.node import MAX_IN_ALL, MAX_PER_PASS, Budget, OverBudget
 from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, ROUNDINGS, Op
 from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update, Variable
 from crapsim._engine.compiled.step_kernel import MachineStep

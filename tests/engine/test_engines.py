@@ -19,7 +19,7 @@ from benchmarks import faults
 from benchmarks.everyday import EVERYDAY
 from benchmarks.strategies import not_compiled
 from benchmarks.styles import STYLES
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._compiler.frontend import bytecode
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.ops import Op

@@ -14,10 +14,10 @@ import crapsim
 from benchmarks.everyday import EVERYDAY
 from benchmarks.styles import STYLES
 from crapsim import Bias
-from crapsim._api.verify import suite
-from crapsim._engine.gpu import device, refill, sessions
-from crapsim._games.gpu import automaton
-from crapsim._games.gpu.job import game_on_gpu
+from crapsim._api import verify
+from crapsim._engine.gpu import device, sessions, trials
+from crapsim._games import gpu as games_gpu
+from crapsim._games.gpu import game_on_gpu
 from crapsim._games.jobs import RoundsJob
 from crapsim._table.dice.streams import BLOCK
 from tests.engine import emulated_cupy
@@ -99,7 +99,7 @@ def test_functions(gpu, name):
     ],
 )
 def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, monkeypatch):
-    monkeypatch.setattr(refill, "FIRST_STEPS", 3)
+    monkeypatch.setattr(trials, "FIRST_STEPS", 3)
     monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -188,9 +188,9 @@ def test_a_run_moves_between_gpu_and_cpu_through_a_checkpoint(gpu, simulate, tmp
 
 
 def test_a_device_that_plays_wrongly_is_caught(gpu, monkeypatch, command):
-    wrong = automaton.automaton("rounds").copy()
+    wrong = games_gpu.automaton("rounds").copy()
     wrong[0, 100] = wrong[0, 60]
-    monkeypatch.setattr(automaton, "automaton", lambda kind: wrong)
+    monkeypatch.setattr(games_gpu, "automaton", lambda kind: wrong)
     with pytest.raises(crapsim.Disagreement, match="the GPU and the CPU differ"):
         crapsim.simulate_rounds(10**4, seed=1, workers="gpu")
     ran = command("walks", "--start", 5, "--workers", "gpu", "--seed", 1)
@@ -198,9 +198,9 @@ def test_a_device_that_plays_wrongly_is_caught(gpu, monkeypatch, command):
 
 
 def test_verify_holds_the_device_to_the_cpu(gpu, monkeypatch, command):
-    monkeypatch.setattr(suite, "CATALOGUE", ["hammerlock"])
-    monkeypatch.setattr(suite, "_against_chance", lambda *_: iter(()))
-    monkeypatch.setattr(suite, "_against_reference", lambda *_: iter(()))
+    monkeypatch.setattr(verify, "CATALOGUE", ["hammerlock"])
+    monkeypatch.setattr(verify, "_against_chance", lambda *_: iter(()))
+    monkeypatch.setattr(verify, "_against_reference", lambda *_: iter(()))
     ran = command("verify", "--workers", "gpu", "--seed", 1, "--json")
     names = {check["name"] for check in json.loads(ran.out)["checks"] if check["passed"]}
     assert ran.status == 0
@@ -211,7 +211,7 @@ def test_verify_holds_the_device_to_the_cpu(gpu, monkeypatch, command):
 
 def test_without_cupy_the_error_says_what_to_install(monkeypatch, command):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    monkeypatch.setattr("crapsim._games.gpu.job.first_device", device.Device)
+    monkeypatch.setattr("crapsim._games.gpu.first_device", device.Device)
     ran = command("--workers", "gpu")
     assert ran.status == 2 and "pip install cupy-cuda12x" in ran.err
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crapsim
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.sums import WINDOW
 from crapsim._engine.tables import engine as tables

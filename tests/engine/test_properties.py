@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crapsim
-from crapsim._api.verify.reference import first_difference
+from crapsim._api.verify import first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.progressions import PROGRESSIONS
 from crapsim._strategy.session import play_session

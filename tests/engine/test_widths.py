@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import crapsim
-from crapsim._api.verify.reference import compiled_difference
+from crapsim._api.verify import compiled_difference
 from crapsim._compiler.codegen import cpu
 from crapsim._compiler.ir import fit
 from crapsim._compiler.step import compile_session

@@ -14,7 +14,7 @@ from benchmarks.everyday import EVERYDAY
 from crapsim import TooLarge, exact
 from crapsim._api import edge as command_edge
 from crapsim._exact import edge
-from crapsim._exact.parts import by_parts
+from crapsim._exact.edge import by_parts
 from crapsim._exact.sessions import solve
 from crapsim._exact.slices import means, states
 from crapsim._strategy.setup import make_setup

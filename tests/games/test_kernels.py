@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import crapsim
 from crapsim import kernels, reference
-from crapsim._api.verify.reference import first_difference
+from crapsim._api.verify import first_difference
 from crapsim._games import seeded
 from crapsim._games.jobs import RoundsJob, ThreeDiceJob, WalksJob
 from crapsim._table.dice.streams import BLOCK, LANES

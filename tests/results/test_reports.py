@@ -10,7 +10,7 @@ import pytest
 
 import crapsim
 from crapsim import Bias, SideBet
-from crapsim._results.pages.page import _as_markdown_text
+from crapsim._results.page import _as_markdown_text
 from tests.side_bets import long_hand
 
 LABELS = ["<b>x</b>", "=1+1", "a|b *c* [d](e) $f$ `g`"]

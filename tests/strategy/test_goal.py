@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crapsim
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._run import checkpoint
 from crapsim._strategy.setup import make_setup

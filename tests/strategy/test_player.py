@@ -9,7 +9,7 @@ import pytest
 
 import crapsim
 from crapsim import Bet
-from crapsim._api.verify.reference import first_difference
+from crapsim._api.verify import first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
 from tests.helpers import MOLLY, layouts, ledger

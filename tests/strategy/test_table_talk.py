@@ -5,7 +5,7 @@ import pytest
 
 import crapsim
 from crapsim import exact
-from crapsim._api.verify.reference import compiled_difference
+from crapsim._api.verify import compiled_difference
 from crapsim._strategy.compose import as_strategy
 from crapsim._strategy.setup import make_setup
 from tests.helpers import DATA, faces, ledger

@@ -8,9 +8,9 @@ import pytest
 
 import crapsim
 from crapsim import Bias, exact
+from crapsim._results.fairness import pearson
 from crapsim._table.dice.bias import two_dice
 from crapsim._table.dice.model import runs_of
-from crapsim._table.dice.significance import pearson
 from crapsim._table.dice.streams import PAIRS
 from tests.helpers import DATA, MOLLY, Z
 from tests.known_answers import unfair_answers

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import crapsim
 from benchmarks.side_bets import REPLAY_PAYS
 from crapsim import Bet, Rules, SideBet
-from crapsim._api.verify.reference import compiled_difference, first_difference
+from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine import choice
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._api.cli.output import check_files, deliver, tell
-from crapsim._api.logs.read import Log, read_log
 from crapsim._base.checks import shown
 from crapsim._results.fairness import Fairness
 from crapsim._table.dice.arrays import as_dice, weights_of
 from crapsim._table.dice.bias import Bias
+from crapsim._table.dice.logs.read import Log, read_log
 
 
 def _log(args: Namespace, path: str, takes_odd_face: bool = False) -> Log:

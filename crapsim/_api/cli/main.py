@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NoReturn
 
 import crapsim
-from crapsim._api.cli import dice, games, prompts
+from crapsim._api.cli import dice, prompts, simulate
 from crapsim._api.cli.output import StandardOutput, deliver, tell, tell_seed
 from crapsim._api.cli.parser import parse
 from crapsim._base.errors import Disagreement
@@ -30,9 +30,9 @@ def _verify(args: Namespace) -> int:
 
 
 _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
-    "rounds": games.rounds,
-    "walks": games.walks,
-    "three-dice": games.three_dice,
+    "rounds": simulate.rounds,
+    "walks": simulate.walks,
+    "three-dice": simulate.three_dice,
     "play": prompts.play,
     "double": prompts.double,
     "fairness": dice.fairness,

@@ -19,7 +19,7 @@ import numpy as np
 
 from crapsim._base.files import as_path, check_writable, replacing
 from crapsim._results.ledger import Ledger
-from crapsim._results.pages.page import check_report_path
+from crapsim._results.page import check_report_path
 from crapsim._results.plots.style import new_figure
 
 _CSV_ROWS = 50_000

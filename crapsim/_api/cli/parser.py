@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NoReturn
 
 import crapsim
-from crapsim._api.logs.layout import LAYOUTS
 from crapsim._base.checks import shown, unknown
 from crapsim._games.results import ROUNDS_PLOTS, WALKS_PLOTS
 from crapsim._table import game_rules
+from crapsim._table.dice.logs.rolls import LAYOUTS
 
 _COUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+(_\d+)*)(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _STRATEGY = "a list of bets in quotes, a catalogue name, or file.py:name"

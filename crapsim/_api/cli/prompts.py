@@ -13,8 +13,7 @@ from crapsim._base.money import to_cents
 from crapsim._games import seeded
 from crapsim._table.dice.arrays import each_roll
 from crapsim._table.dice.bias import two_dice
-from crapsim._table.dice.seeds import resolve_seed
-from crapsim._table.dice.streams import Faces
+from crapsim._table.dice.streams import Faces, resolve_seed
 from crapsim._table.game_rules import MAX_WALK
 from crapsim.reference import Round, game_lines, play_round, walk_ending, walk_steps
 

@@ -15,7 +15,7 @@ from crapsim._api.cli.simulate import simulate
 from crapsim._api.edge import edge_or_estimate
 from crapsim._base.checks import one_of, shown
 from crapsim._base.files import as_path
-from crapsim._base.userfiles import load_from_file
+from crapsim._base.usercode import load_from_file
 from crapsim._results.edge import Edge
 from crapsim._results.measures import RANK_BY
 from crapsim._results.report import Table, as_text

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from crapsim._base.tracking import Amount
 from crapsim._base.usercode import is_installed
 from crapsim._compiler.frontend.context import Action, Context
 from crapsim._compiler.frontend.kinds import CACHED, Kind, described, kind_of, member
@@ -41,7 +42,6 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 from crapsim._compiler.ir.node import Node
-from crapsim._table.amount import Amount
 
 if TYPE_CHECKING:
     from _typeshed import TraceFunction

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from crapsim._base.tracking import exact
 from crapsim._compiler.frontend.constants import Inventory
-from crapsim._table.amount import exact
 
 
 def _magnitude(value: object) -> int:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import cast
 
+from crapsim._base.tracking import exact
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import (
     MAX_SIZE,
@@ -39,7 +40,6 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 from crapsim._compiler.ir.node import Node, Operand
-from crapsim._table.amount import exact
 
 _Key = tuple[Value, ...]
 _NEVER_A_NUMBER = Kind.NONE | Kind.TEXT | Kind.TUPLE | Kind.SET | Kind.TOKEN | Kind.FUNCTION

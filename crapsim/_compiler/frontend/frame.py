@@ -26,8 +26,7 @@ from crapsim._compiler.frontend.values import (
     NotCompilable,
     Value,
 )
-from crapsim._compiler.ir.budget import OverBudget
-from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.node import Node, OverBudget
 
 # Limits on the turns in a row of a `while` loop whose test does not depend on play. The first
 # applies if an earlier turn's test did, and the second inside an `if`.

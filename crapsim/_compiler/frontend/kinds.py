@@ -14,11 +14,11 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from crapsim._base.tracking import Amount
 from crapsim._base.usercode import is_installed, is_users_class
 from crapsim._compiler.frontend import values as v
 from crapsim._compiler.frontend.values import MISSING, NotCompilable, Value
 from crapsim._compiler.ir.node import Node
-from crapsim._table.amount import Amount
 
 
 class Kind(enum.Flag):

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from crapsim._base.tracking import Amount, exact
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.constants import real_number
 from crapsim._compiler.frontend.context import Context
@@ -20,7 +21,6 @@ from crapsim._compiler.frontend.values import Boxed, Seq, Unmodelled, Value, is_
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
-from crapsim._table.amount import Amount, exact
 
 Function = Callable[..., Any]
 

@@ -11,6 +11,7 @@ from functools import cache, partial
 from types import FunctionType, MethodType
 from typing import Any, TypeGuard, cast
 
+from crapsim._base.money import NEVER
 from crapsim._compiler.frontend.bytecode import Opcode
 from crapsim._compiler.frontend.calls import Interpreter, Keywords, closure_of
 from crapsim._compiler.frontend.dicts import put
@@ -41,7 +42,6 @@ from crapsim._compiler.frontend.values import (
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
-from crapsim._table.limits import NEVER
 
 _PER_CALL = 10  # units of the budget
 _ERRORS = (ValueError, TypeError, LookupError, ArithmeticError)

@@ -9,8 +9,7 @@ from functools import reduce
 from operator import attrgetter
 from typing import cast
 
-from crapsim._compiler.ir.budget import Budget
-from crapsim._compiler.ir.node import Node, NodeMaker, Payload
+from crapsim._compiler.ir.node import Budget, Node, NodeMaker, Payload
 from crapsim._compiler.ir.ops import Op, Type
 
 # A simplified condition is built anew from its terms, if that takes at most so many operations.

@@ -1,12 +1,43 @@
-"""One value of a program, with operators that build more."""
+"""One value of a program, with operators that build more.
+
+A limit on the work of compiling, by counts, so that it is the same on every machine.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from crapsim._compiler.ir.budget import Budget
 from crapsim._compiler.ir.domain import ANY, Domain
 from crapsim._compiler.ir.ops import Op, Type
+
+# A unit is a node, an instruction of bytecode or a term of a condition: a few microseconds.
+MAX_PER_PASS, MAX_IN_ALL = 400_000, 2_000_000
+_PER_CHECK = 2000
+
+
+class OverBudget(Exception):
+    pass
+
+
+class Budget:
+    """`check` is called often, and may raise to cancel the work."""
+
+    def __init__(self, check: Callable[[], None] = lambda: None) -> None:
+        self.spent = self._due = 0
+        self._check, self._limit = check, MAX_PER_PASS
+
+    def begin_pass(self) -> None:
+        self._limit = min(self.spent + MAX_PER_PASS, MAX_IN_ALL)
+
+    def spend(self, units: int = 1) -> None:
+        self.spent += units
+        if self.spent > self._due:
+            if self.spent > self._limit:
+                raise OverBudget
+            self._due = self.spent + _PER_CHECK
+            self._check()
+
 
 # What an operation holds besides its operands: a number, a name, a domain or a table.
 Payload = float | str | Domain | tuple[int, ...] | None

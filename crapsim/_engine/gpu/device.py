@@ -1,4 +1,9 @@
-"""The CUDA device, through CuPy."""
+"""The CUDA device, through CuPy.
+
+PTX, the assembly language of NVIDIA's GPUs. Making it needs no GPU and no CUDA toolkit.
+
+What a kernel has on a GPU alone: threads, and memory that they share.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,9 +12,61 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.kernel import ENTRY
-from crapsim._compiler.codegen.ptx import to_ptx
-from crapsim._engine.gpu.builder import GpuKernel
+from crapsim._compiler.codegen.kernel import ENTRY, Kernel
+from crapsim._compiler.codegen.values import Array, Value
+
+
+class GpuKernel(Kernel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.saved_words = 0  # that each thread keeps between launches
+        self._place, self._block_size = self._register("tid"), self._register("ntid")
+        self.thread = self._register("ctaid") * self._block_size + self._place
+        self.threads = self._register("nctaid") * self._block_size
+
+    def _register(self, name: str) -> Value:
+        return Value(self, self.intrinsic(f"nvvm.read.ptx.sreg.{name}.x", "i32"), 32).to(64)
+
+    def zeros(self, size: int, bits: int) -> Array:
+        """Make an array that is this thread's own."""
+        array = self.scratch(size, bits)
+        for index in range(size):
+            array[index] = 0
+        return array
+
+    def shared_copy(self, source: Array, size: int) -> Array:
+        """Copy 32-bit words to a block's fast memory. Every thread must get here."""
+        name = self.fresh("@shared")
+        self._declarations[f"{name} = internal addrspace(3) global [{size} x i32] undef"] = None
+        self._declarations["declare void @llvm.nvvm.barrier0()"] = None
+        copy = Array(self, self.put(f"addrspacecast ptr addrspace(3) {name} to ptr"), 32, size)
+        with self.count(self._place, size, self._block_size) as index:
+            copy[index] = source[index]
+        self.do("call void @llvm.nvvm.barrier0()")
+        return copy
+
+    def assembly(self) -> str:
+        return self._module("ptx_kernel void", "  ret void")
+
+
+_TRIPLE = "nvptx64-nvidia-cuda"
+OLDEST_GPU = "sm_70"  # the driver translates PTX for this into code for any later one
+
+
+def to_ptx(assembly: str) -> str:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(cpu=OLDEST_GPU, opt=2)
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    with llvm.create_context() as context, llvm.parse_assembly(assembly, context) as module:
+        module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
+        module.verify()
+        with llvm.create_pass_builder(machine, options) as builder:
+            builder.getModulePassManager().run(module, builder)
+        return str(machine.emit_assembly(module))
+
 
 _BLOCK = 128
 _THREADS_PER_PROCESSOR = 2048

@@ -11,13 +11,11 @@ from crapsim._compiler.ir.ops import LIBM
 from crapsim._compiler.ir.program import FINISHED, PLAYING, STATUS
 from crapsim._compiler.step import Compiled
 from crapsim._engine.choice import VARIABLE
-from crapsim._engine.compiled.lanes_kernel import CODE_OF_BYTE
-from crapsim._engine.compiled.totals import Outputs
+from crapsim._engine.compiled.engine import CODE_OF_BYTE
+from crapsim._engine.compiled.step_kernel import Outputs
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant
-from crapsim._engine.gpu.builder import GpuKernel
-from crapsim._engine.gpu.device import Device, Launch, OnDevice
-from crapsim._engine.gpu.dice import KernelDice, dice_arguments
-from crapsim._engine.gpu.refill import TrialQueue, play_trials
+from crapsim._engine.gpu.device import Device, GpuKernel, Launch, OnDevice
+from crapsim._engine.gpu.trials import KernelDice, TrialQueue, dice_arguments, play_trials
 from crapsim._engine.play import Batch, SessionEngine
 from crapsim._engine.tallies import SessionTally
 from crapsim._strategy import statistics as s

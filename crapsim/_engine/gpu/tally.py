@@ -1,4 +1,4 @@
-"""Adds up sessions on the device. It fills the same sums as `_engine/tally_kernel.py`."""
+"""Adds up sessions on the device. It fills the same sums as `_engine/sums.py`."""
 
 from typing import Any
 
@@ -6,10 +6,8 @@ import numpy as np
 
 from crapsim._compiler.codegen.values import Array
 from crapsim._engine import sums as t
-from crapsim._engine.gpu.builder import GpuKernel
-from crapsim._engine.gpu.device import Device, OnDevice
-from crapsim._engine.tallies import Processor, TallyArrays, Words
-from crapsim._engine.trips_kernel import add_visits
+from crapsim._engine.gpu.device import Device, GpuKernel, OnDevice
+from crapsim._engine.tallies import Body, Processor, TallyArrays, Words
 from crapsim._strategy import statistics as s
 
 _SESSIONS_PER_THREAD = 32  # so that few threads contend for the sums at the end
@@ -63,10 +61,10 @@ def pairs_kernel() -> GpuKernel:
     return k
 
 
-def trips_kernel() -> GpuKernel:
+def _for_each(body: Body) -> GpuKernel:
     k = GpuKernel()
-    with k.count(k.thread, k.number("n"), k.threads) as trip:
-        add_visits(k, trip)
+    with k.count(k.thread, k.number("n"), k.threads) as index:
+        body(k, index)
     return k
 
 
@@ -84,8 +82,8 @@ class DeviceProcessor(Processor):
     def send(self, array: Words) -> OnDevice:
         return self._device.send(array)
 
-    def _run_trips(self, **arguments: Any) -> None:
-        self._device.loaded(trips_kernel)(min(self._device.threads, arguments["n"]), **arguments)
+    def for_each(self, body: Body, **arguments: Any) -> None:
+        self._device.loaded(_for_each, body)(min(self._device.threads, arguments["n"]), **arguments)
 
     def _threads(self, sessions: int) -> int:
         return min(self._device.threads, -(-sessions // _SESSIONS_PER_THREAD))

@@ -15,8 +15,7 @@ from crapsim._base.money import MoneyOverflow
 from crapsim._compiler.codegen.cpu import DONE, PAUSED
 from crapsim._engine.choice import TableWork
 from crapsim._engine.tables import layout as w
-from crapsim._engine.tables.packed import PackedTable
-from crapsim._engine.tables.postings import Uses
+from crapsim._engine.tables.packed import PackedTable, Uses
 from crapsim._engine.tables.shortcuts_kernel import IN_REGISTERS, lanes_for
 from crapsim._engine.tables.walk_kernel import play_sessions
 from crapsim._strategy import statistics as s

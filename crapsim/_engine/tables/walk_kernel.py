@@ -7,8 +7,7 @@ whatever the table does not hold yet. A step that returns has changed nothing.
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
 from crapsim._compiler.codegen.values import Array, Operand, Value
-from crapsim._engine.dice.generator import STATE_WORDS, Generator
-from crapsim._engine.dice.sampler import KernelSampler
+from crapsim._engine.dice import STATE_WORDS, Generator, KernelSampler
 from crapsim._engine.tables import layout as w
 from crapsim._engine.tables.shortcuts_kernel import (
     IN_REGISTERS,
@@ -21,8 +20,7 @@ from crapsim._engine.tables.shortcuts_kernel import (
 from crapsim._strategy import statistics as s
 from crapsim._table.dice.model import DRAW_BITS
 from crapsim._table.dice.streams import GOLDEN
-from crapsim._table.limits import Ends, Stop
-from crapsim._table.stopping import stop_rules
+from crapsim._table.limits import Ends, Stop, stop_rules
 
 _MAX_WAGERED = 2**61
 

@@ -1,5 +1,13 @@
-"""A strategy's means, as the sum of those of its slices."""
+"""A strategy's means, as the sum of those of its slices.
 
+Says why a slice could not be solved, in the words that the strategy's author used.
+
+Checks the slices against the reference, roll by roll, before their answer is trusted.
+"""
+
+import json
+import re
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
@@ -8,20 +16,115 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crapsim._base.errors import LEAVES_THE_TABLE
-from crapsim._compiler.bet_step import compile_bet_step
+from crapsim._base.money import MoneyOverflow
+from crapsim._compiler.expected import POINT
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.fit import DoesNotFit
 from crapsim._compiler.ir.interpreter import Array
+from crapsim._compiler.ir.needs import Needs
+from crapsim._compiler.step import compile_bet_step
 from crapsim._exact import longrun
 from crapsim._exact.longrun import MeanNet
-from crapsim._exact.slices import causes
 from crapsim._exact.slices.chain import Flows, SliceChain, TooLong, as_steps
-from crapsim._exact.slices.check import agree_with_reference
-from crapsim._exact.slices.split import Slice, split
-from crapsim._exact.slices.states import Listing, Moves
+from crapsim._exact.slices.states import Listing, Moves, Slice, split
 from crapsim._exact.slices.tail import LowHigh, Unbounded
 from crapsim._exact.slices.variance import can_neglect_tail, deviations
+from crapsim._strategy.counters import HAND_START
+from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
+from crapsim._strategy.standing import Standing
+from crapsim._table.endings import throw_of
+
+NO_BOUND = "has no bound"
+
+_FEW = 3  # values of a variable
+
+
+def in_words(setup: Setup, variable: str) -> str:
+    if variable == "net":
+        return "player.net"
+    if counter := re.fullmatch(r"count of (\w+)", variable):
+        return "player.hand_net" if counter[1] == HAND_START else f"player.{counter[1]}"
+    place, rest = re.fullmatch(r"part(\d+)(.*)", variable, re.DOTALL).groups()  # type: ignore[union-attr]
+    part = setup.strategy.parts[int(place)]
+    if hits := re.fullmatch(" hits (.*)", rest):
+        return f'player.hits("{hits[1]}")'
+    if isinstance(part, Standing):
+        return f'the {"progression" if part.progression else "bet"} of "{part}"'
+    if rest.startswith(" "):
+        return f"the stake on {re.sub(' (odds|mode|marks)$', '', rest[1:])}"
+    key = re.match(r"""\.\d+\[(?:'([^']*)'|(".*?"|[^\]]*))\]""", rest)
+    return f"memory[{key[2] or json.dumps(key[1], ensure_ascii=False)}]" if key else "memory"
+
+
+def money_read(needs: Needs) -> str | None:
+    if "net" not in needs:
+        return None
+    return "player.hand_net" if f"count of {HAND_START}" in needs else "player.net"
+
+
+def why_so_many(setup: Setup, listing: Listing) -> str:
+    """Blame what takes the most values. Memory comes before stakes, which it may drive."""
+    states, columns = listing.states, defaultdict[str, list[int]](list)
+    keys = states.what_matters(states.rows)
+    for column, name in enumerate(states.names):
+        if name != POINT and name in listing.of.needs:
+            columns[in_words(setup, name)].append(column)
+    values = {
+        words: len({*map(bytes, np.ascontiguousarray(keys[:, own]))})
+        for words, own in columns.items()
+    }
+    many = sorted((x for x in values if values[x] > _FEW), key=lambda x: -values[x]) or [*values]
+    stakes = [words for words in many if words.startswith("the stake on ")]
+    others = [words for words in many if words not in stakes]
+    if len(stakes) > 1 and others:
+        return f"{others[0]} ties its bets together, and they have too many states"
+    if len(stakes) > 1:
+        return f"{stakes[0]} and {stakes[1]} are tied together, and have too many states"
+    blamed = (others or stakes)[0]
+    is_open = np.isinf(states.caps[columns[blamed]]).any()
+    return f"{blamed} " + (NO_BOUND if is_open else "takes too many values")
+
+
+def may_stop_growing(listing: Listing) -> bool:
+    """Say whether the code has a limit that its variables have not met, or has few states."""
+    constants = (x.value for x in listing.of.program.instructions if not x.args)
+    largest = max(abs(x) for x in constants if type(x) is int)
+    return bool(largest > np.abs(listing.states.rows).max())
+
+
+_SESSIONS, _ROLLS = 12, 60
+_SEVENS = (1, 0.1, 0.3)  # times as likely as on the real dice, by turns
+
+
+def agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
+    moves, random = chains[0].moves, np.random.default_rng(0)
+    rolls, count = len(moves.faces), len(moves.codes)
+    places = [np.full((chain.size, count), -1) for chain in chains]
+    for place, chain in zip(places, chains, strict=True):
+        place[chain.listed.source, chain.listed.move] = range(len(chain.listed.source))
+    for sevens in np.resize(_SEVENS, _SESSIONS):
+        chances = (moves.chances * np.where(moves.totals == 7, sevens, 1))[:, :rolls]
+        session, states, money = Session(setup), [0] * len(chains), np.zeros(2, object)
+        session.bet_or_stop(True)
+        for _ in range(_ROLLS):
+            own = chances[int(session.point > 0)]
+            roll = random.choice(rolls, p=own / own.sum())
+            if session.is_over or not all(map(SliceChain.is_listed, chains, states)):
+                break
+            try:
+                session.step(throw_of(moves.faces[roll]))
+            except MoneyOverflow:
+                break
+            move = (roll + rolls * bool(session.totals["stop"])) % count
+            for i, chain in enumerate(chains):
+                if (at := places[i][states[i], move]) >= 0:  # or else its bets are rolled out
+                    states[i] = chain.listed.target[at]
+                    money += chain.listed.net.item(at), chain.listed.wagered.item(at)
+            if [*money * setup.house.chip] != [session.totals[x] for x in ("net", "wagered")]:
+                return False
+    return True
+
 
 # A slice is listed so far, and then further if its bound is not yet tight.
 STATES = (1500, 8000, 60_000)
@@ -40,7 +143,7 @@ class NoSlices(Exception):
     def __init__(self, cause: str, is_final: bool = False, reads_money: bool = False) -> None:
         super().__init__(cause)
         self.is_final, self.reads_money = is_final, reads_money
-        self.has_no_bound = cause.endswith(causes.NO_BOUND)
+        self.has_no_bound = cause.endswith(NO_BOUND)
 
 
 class _SliceMeans(NamedTuple):
@@ -79,8 +182,8 @@ def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: st
         return found
     if listing.abandons and not len(listing.frontier):
         raise NoSlices(obstacle)
-    is_final = len(listing.states) >= STATES[-1] or not causes.may_stop_growing(listing)
-    raise NoSlices(causes.why_so_many(setup, listing), is_final)
+    is_final = len(listing.states) >= STATES[-1] or not may_stop_growing(listing)
+    raise NoSlices(why_so_many(setup, listing), is_final)
 
 
 def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
@@ -89,7 +192,7 @@ def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
     except NotCompilable as problem:
         raise NoSlices(f"its bets cannot be taken one by one ({problem})") from None
     slices = split(step)
-    for read in filter(None, (causes.money_read(each.needs) for each in slices)):
+    for read in filter(None, (money_read(each.needs) for each in slices)):
         raise NoSlices(f"its bets depend on {read}", reads_money=True)
     moves = Moves.of(setup.dice, any(each.reads_faces for each in slices), may_stop)
     obstacle = step.obstacle or "it can raise an error, or its numbers are huge"

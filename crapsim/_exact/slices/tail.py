@@ -8,12 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crapsim._compiler.bet_step import STOPS
 from crapsim._compiler.ir.bounds import Forms, bound
 from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.program import ROLL
-from crapsim._exact.slices.split import ABANDONS, LEAVES, NET, WAGERED
-from crapsim._exact.slices.states import AT_LEAST, STOPPED, Listing, Numbering
+from crapsim._compiler.step import STOPS
+from crapsim._exact.slices.states import (
+    ABANDONS,
+    AT_LEAST,
+    LEAVES,
+    NET,
+    STOPPED,
+    WAGERED,
+    Listing,
+    Numbering,
+)
 
 _MAX_STATES, _MAX_GROWING, _MAX_WORK = 6000, 8, 12_000
 _HIGHEST_FLOOR, _LOW_CAP = 2**30, 100

@@ -8,22 +8,20 @@ money, leads back. Each is a record of what the session loop does to that part a
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from crapsim._base.money import MAX_CENTS, MoneyOverflow
+from crapsim._base.money import MAX_CENTS, NEVER, MoneyOverflow
+from crapsim._base.tracking import Bounds, Cap, Untracked
 from crapsim._strategy.account import Postings
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import Audit, StateMonitor
 from crapsim._strategy.statistics import NAMES, PER_ROLL, PER_TURN
 from crapsim._table.bets import Layout
-from crapsim._table.counts import Cap, Untracked
 from crapsim._table.dice.model import FOR_TOTAL
 from crapsim._table.dice.streams import Faces
 from crapsim._table.endings import throw_of
-from crapsim._table.guard import Bounds
-from crapsim._table.limits import NEVER
+from crapsim._table.limits import in_contracts
 from crapsim._table.memory import Frozen
-from crapsim._table.stopping import in_contracts
-from crapsim._table.view import LastRoll
+from crapsim._table.settle import LastRoll
 
 # The fields of `LastRoll` that a part is known to read, and "faces" if it bets on them.
 # Counters of the player that it reads are there too.

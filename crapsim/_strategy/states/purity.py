@@ -10,8 +10,8 @@ from itertools import cycle, islice
 from typing import Any
 
 from crapsim._base.purity import ERRATIC, Watch
+from crapsim._base.tracking import Untracked
 from crapsim._strategy.function import Function
-from crapsim._table.counts import Untracked
 
 _FIRST_QUESTIONS = 1000
 _ALWAYS_NOTED = 100

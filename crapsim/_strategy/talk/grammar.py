@@ -25,20 +25,25 @@ from crapsim._strategy.talk.ambiguous import (
     check_is_no_multiple,
     without_commission,
 )
-from crapsim._strategy.talk.groups import (
+from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_suffix
+from crapsim._strategy.talk.words import (
+    AND,
     EACH,
+    FIGURES,
     HORN_HIGH,
     IRON_CROSS,
     SCALED,
+    SEPARATOR,
     SHARED,
+    WITH,
+    Word,
+    WordCursor,
     bet_names,
     horn_high,
     least_total,
     may_be_a_total,
     shared_out,
 )
-from crapsim._strategy.talk.suffixes import FIELD_OF, Suffix, take_suffix, with_suffix
-from crapsim._strategy.talk.words import AND, FIGURES, SEPARATOR, WITH, Word, WordCursor
 from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot, read_spot
 
 MAX_ENTRIES = 500

@@ -1,1 +1,0 @@
-"""Dice inside kernels."""

@@ -1,1 +1,0 @@
-"""Reports to share, in HTML and Markdown."""

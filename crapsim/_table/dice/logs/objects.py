@@ -1,0 +1,98 @@
+"""Logs in JSON, as lists or as objects."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from crapsim._base.checks import shown
+from crapsim._table.dice.logs.cells import BadRow, NoRoll, name_of, pair_in, roll_of
+from crapsim._table.dice.logs.columns import THIRD_DIE, role_of
+from crapsim._table.dice.logs.lines import LogLine, read_line
+
+_OF_ROLLS = ("dice", "faces", "rolls", "throws", "roll", "value", "totals", "history")
+_MOST_OBJECTS = 10**7
+
+
+def parsed(text: str, lines: list[str]) -> Any:
+    """Return what a file holds if it is JSON, or has an object on each line."""
+    if not (start := text.lstrip()[:1]) or start not in "[{":
+        return None
+    if text.count("[") + text.count("{") > _MOST_OBJECTS:
+        raise ValueError(f"a JSON log may have {_MOST_OBJECTS:,} lists and objects; use CSV")
+    try:
+        with contextlib.suppress(ValueError):
+            return json.loads(text)
+        if start == "{":
+            return [json.loads(line) for line in lines if line.strip()]
+    except ValueError:
+        pass
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    if '":' in text:
+        raise ValueError("this looks like JSON, but is not valid; is it cut short?")
+    return None
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float) or (isinstance(value, str) and value.isdigit())
+
+
+def _of_object(item: dict[str, Any], column: str | None) -> Iterator[LogLine]:
+    fields = {name_of(key): value for key, value in item.items() if value is not None}
+    dice = [name for name in fields if role_of(name) in ("first", "second")]
+    others = (name for name in fields if name not in dice and THIRD_DIE.fullmatch(name))
+    if dice[1:] and not column and (third := next(others, None)):
+        raise BadRow(f"{', '.join(dice)} and {third} are more than two dice; leave one out")
+    lists = {role_of(name): x for name, x in fields.items() if isinstance(x, list)}
+    if not column and "first" in lists and "second" in lists:  # a list for each die
+        for faces in zip_longest(lists["first"], lists["second"], fillvalue=""):
+            try:
+                yield LogLine(rolls=(roll_of(list(map(str, faces)), None),))
+            except NoRoll as problem:
+                yield LogLine(problems=(str(problem),))
+        return
+    roles = {role_of(name): str(x) for name, x in fields.items() if not isinstance(x, list)}
+    total = None if column else roles.get("total")
+    if not column and "first" in roles and "second" in roles:
+        yield LogLine(rolls=(roll_of([roles["first"], roles["second"]], total),))
+        return
+    named = [name for name in ((name_of(column),) if column else _OF_ROLLS) if name in fields]
+    nested = [name for name, value in fields.items() if isinstance(value, list | dict)]
+    for name in named:
+        value = fields[name]
+        if total and isinstance(value, list) and len(value) == 2 and all(map(_is_number, value)):
+            yield LogLine(rolls=(roll_of(list(map(str, value)), total),))
+            return
+        if isinstance(value, str) and not value.isdigit() and (pair := pair_in(value)):
+            yield LogLine(rolls=(roll_of(list(map(str, pair)), total),))
+            return
+    if wanted := [name for name in named if name in nested or column]:
+        is_pair = wanted[0] in ("dice", "faces", "roll")
+        for line in lines_of(fields[wanted[0]], column):
+            yield line._replace(is_list=len(line.numbers) > (2 if is_pair else 1))
+    elif total:
+        yield LogLine(rolls=(roll_of([], total),))
+    elif len(nested) == 1:
+        yield from lines_of(fields[nested[0]], column)
+    else:
+        keys = ", ".join(map(str, item))[:200]
+        raise BadRow(f"the keys are {keys}; say which has the dice with --column NAME (column=)")
+
+
+def lines_of(data: Any, column: str | None) -> Iterator[LogLine]:
+    if isinstance(data, dict):
+        yield from _of_object(data, column)
+    elif isinstance(data, list) and data and all(map(_is_number, data)):
+        yield LogLine(numbers=tuple(map(str, data)), is_list=len(data) > 3)
+    elif isinstance(data, list):
+        for item in data:
+            try:
+                yield from lines_of(item, column)
+            except NoRoll as problem:
+                yield LogLine(problems=(str(problem),))
+    elif (line := read_line(str(data))).rolls or line.numbers:
+        yield line
+    else:
+        yield LogLine(problems=(f"{shown(data)} is not a roll",))
