@@ -1,4 +1,4 @@
-"""Sessions as a job: one strategy, or several on the same dice."""
+"""The runner's jobs for casino sessions: of one strategy, or of several on the same dice."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -26,7 +26,7 @@ Words = NDArray[np.int64]
 
 
 def expected_nets(totals: Words, large: dict[int, int], chip: int) -> NDArray[np.float64]:
-    """Return each column's in dollars. `large` has those that `totals` could not hold."""
+    """Return each session's expected net in dollars. `large` has those too large for `totals`."""
     nets: NDArray[np.float64] = totals[EXPECTED].astype(float)
     nets[list(large)] = list(map(float, large.values()))
     return nets * chip / (100 * SCALE)
@@ -102,11 +102,15 @@ class SessionsJob(Job):
 
 
 def partners(strategies: int) -> int:
+    """Say how many of the first strategies are paired with each later one."""
     return strategies - 1 if strategies <= ALL_PAIRS_UP_TO else 1
 
 
 class CompareJob(SessionsJob):
-    """Tallies are named `0/net` for a strategy and `0-1/net` for a pair."""
+    """Plays several strategies on the same dice, and tallies each of them and each pair.
+
+    The tally's keys are like `0/net` for a strategy, and `0-1/net` for a pair.
+    """
 
     kind = "compare"
     least_rolls = 50_000

@@ -1,11 +1,15 @@
-"""Plays one strategy's sessions on the engines that `choice.py` has picked.
+"""Plays one strategy's sessions, on the state tables or on machine code.
+
+All engines give the same results, so the choice is only about speed. There is one rule: the tables
+play a run that is short, if they stay small, and any other run is compiled. A trial on the run's
+first sessions shows which it is. It counts rolls and entries and reads no clock, so a run takes the
+same path each time, on any number of threads.
 
 A session that machine code abandons goes on to roomier code, then to the tables, and last to the
 reference.
 """
 
 import threading
-from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -14,21 +18,18 @@ from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
 from crapsim._base.purity import Impure
-from crapsim._compiler.codegen.cpu import host
 from crapsim._compiler.step import Compiled
-from crapsim._engine import choice, spot
+from crapsim._engine import spot
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.compiled.step_kernel import lanes_of
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
-from crapsim._engine.tables.engine import TableEngine
+from crapsim._engine.tables.engine import Budget, TableEngine
 from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.purity import StateMonitor
-from crapsim._table.bets import COME, Spot
+from crapsim._table.bets import Spot
 from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
 
@@ -36,14 +37,25 @@ Words = NDArray[np.int64]
 
 _STREAMED = 2**20  # the most sessions that machine code tallies at once
 
+# The tables walk so many rolls, or fill so many entries for a part, in about the time that building
+# and checking machine code takes.
+_SHORT_RUN, _SMALL_TABLE = 50_000_000, 4000
+_TRIAL_SHARE, _FEWEST_IN_TRIAL, _MOST_IN_TRIAL, _TRIAL_ROLLS = 16, 2048, 2**16, 10**7
+_ROLLS_WORTH_A_BUILD = 5000  # of sessions that code abandons; the tables play fewer sooner
+_MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
+# A run is called slow once the tables have filled so many entries, which takes about two seconds,
+# and one more for each so many rolls that it has played.
+_SLOW_ENTRIES, _ROLLS_PER_ENTRY = 100_000, 5000
+
 
 @cache
 def _counting(bits: int) -> Words:
+    """Return the numbers below `2**bits`. Each chunk would otherwise make them, holding the GIL."""
     return np.arange(2**bits)
 
 
 class Batch(NamedTuple):
-    """The sessions `first + offsets`. The offsets rise."""
+    """Some sessions of a run: those numbered `first + offsets`, in rising order."""
 
     key: Key
     first: int
@@ -61,54 +73,15 @@ def _room(batch: Batch) -> Words:
     return np.zeros((s.TOTALS, len(batch.offsets)), np.int64)
 
 
-class _FirstSessions:
-    """See `choice.Trial`."""
-
-    def __init__(self, engine: "SessionEngine", batch: Batch) -> None:
-        self._engine, self._batch = engine, batch
-
-    @property
-    def left(self) -> int:
-        return len(self._batch.offsets)
-
-    def on_tables(self, give_up: Callable[[choice.TableWork], bool]) -> None:
-        try:
-            self._engine.tables.play(*self._batch, _room(self._batch), give_up)
-        except Impure:
-            raise
-        except ValueError:
-            return  # the run reports it, if it gets as far as that session
-
-    def on_code(self, variant: int) -> bool:
-        batch = self._batch
-        if code := self._engine.code(VARIANTS[variant], batch.check):
-            left = code.play(*batch, totals := _room(batch), 2 * choice.MOST_ROLLS)
-            # A session that is too long for the trial is likely to outgrow the narrowest words.
-            self._batch = batch.only(left if variant else np.flatnonzero(totals[s.STOP] == 0))
-        return code is not None
-
-    def outline(self) -> choice.Outline | None:
-        compiled = self._engine.variants.program(self._batch.check)
-        if not isinstance(compiled, Compiled):
-            return None
-        return choice.Outline(len(compiled.program.instructions), compiled.has_few_states)
-
-    def guess(self) -> choice.Outline | None:
-        setup = self._engine.setup
-        bets = [part for part in setup.strategy.parts if isinstance(part, Standing)]
-        if len(bets) < len(setup.strategy.parts):
-            return None
-        spots = sum(1 + len(setup.house.points) * (each.spot.kind in COME) for each in bets)
-        return choice.list_of_bets(spots, sum(bool(each.progression) for each in bets))
-
-
 class _Planned(NamedTuple):
-    variants: list[Variant]
+    variants: list[Variant]  # of machine code, in turn; the tables play what they leave
     spot_check: spot.SpotCheck
-    slowness: str | None
+    wanted_code: bool
 
 
 class SessionEngine:
+    """Plays the sessions of one strategy, and has the reference check a few of them."""
+
     def __init__(self, setup: Setup, forced: str = "auto") -> None:
         self.setup, self.forced = setup, forced
         self._monitor = StateMonitor(setup.strategy.parts)
@@ -116,13 +89,17 @@ class SessionEngine:
         self.variants = Variants(setup, self._sampler, self._monitor)
         self._lock = threading.Lock()
         self._run: _Planned | None = None
+        self._reached = 0  # the latest session that the tables have been given
 
     @cached_property
     def tables(self) -> TableEngine:
         return TableEngine(self.setup, self._sampler, self._monitor)
 
     def digest(self) -> str | None:
-        """Digest the program, if it shows all that the strategy and the side bets do."""
+        """Return a hash of the compiled program, or None if that does not show all that is played.
+
+        A checkpoint keeps it, to notice a change in the user's code.
+        """
         if self.setup.house.cut_side_bets:  # a part of their rules is in no table
             return None
         compiled = self.variants.program(lambda: None)
@@ -143,23 +120,54 @@ class SessionEngine:
             raise self.variants.failure
         return code
 
+    def _tables_suffice(self, trial: Batch, share: float) -> bool:
+        """Say whether the tables play a trial, which is a `share` of the run, within budget."""
+        parts = len(self.setup.strategy.parts)
+        budget = Budget(int(_SHORT_RUN * share), _SMALL_TABLE * parts)
+        try:
+            return not len(self.tables.play(*trial, _room(trial), budget))
+        except Impure:
+            raise
+        except ValueError:
+            return False  # the run reports it, if it gets as far as that session
+
+    def _useful_variants(self, trial: Batch, rolls: int) -> list[Variant]:
+        """Try each variant on the sessions that the last one left, in a run of so many `rolls`."""
+        chosen, size, forced = list[Variant](), len(trial.offsets), self.forced == "compiled"
+        # In a short run, 16 bits would save less than a second build costs.
+        for variant in VARIANTS if forced or rolls > _SHORT_RUN else VARIANTS[1:]:
+            waiting = len(trial.offsets)
+            # The trial may have missed a rare session, which counts as a fifth of one.
+            are_few = rolls * (waiting + 0.2) / size < _ROLLS_WORTH_A_BUILD
+            if chosen and are_few and variant not in VARIANTS[:2] and not forced:
+                break
+            if chosen and not waiting:
+                chosen.append(variant)  # it is built only if some session needs it
+            elif code := self.code(variant, trial.check):
+                left = code.play(*trial, totals := _room(trial), 2 * _TRIAL_ROLLS)
+                if variant.bits == 16:  # a session too long for the trial would outgrow those
+                    left = np.flatnonzero(totals[s.STOP] == 0)
+                if waiting - len(left) > _MOST_ABANDONED * size:
+                    chosen.clear()
+                chosen.append(variant)
+                trial = trial.only(left)
+        return chosen
+
     def _planned(self, key: Key, sessions: int, check: Check) -> _Planned:
+        """Choose the engines for a run of so many sessions, the first time that this is called."""
         with self._lock:
             if not self._run:
-                rolls, parts = self.setup.likely_rolls, len(self.setup.strategy.parts)
-                offsets = np.arange(choice.trial_size(sessions, rolls))
-                trial = _FirstSessions(self, Batch(key, 0, offsets, check))
-                speed = 1 if host().has_avx512 else choice.QUICKER_IN_256_BITS
-                lanes = [speed * lanes_of(variant.bits, host()) for variant in VARIANTS]
-                plan = choice.choose(trial, self.forced, sessions, rolls, parts, lanes)
-                if self.forced == "compiled" and not plan.variants:
-                    obstacle = self.variants.obstacle(check)
-                    raise ValueError(f"{obstacle}; or unset {choice.VARIABLE}")
-                self._run = _Planned(
-                    [VARIANTS[each] for each in plan.variants],
-                    spot.SpotCheck(sessions, rolls),
-                    self.variants.obstacle(check) if plan.is_slow else None,
+                rolls = self.setup.likely_rolls
+                size = min(max(sessions // _TRIAL_SHARE, _FEWEST_IN_TRIAL), _MOST_IN_TRIAL)
+                size = min(size, sessions, max(1, _TRIAL_ROLLS // rolls))
+                trial = Batch(key, 0, np.arange(size), check)
+                wants_code = self.forced == "compiled" or (
+                    self.forced == "auto" and not self._tables_suffice(trial, size / sessions)
                 )
+                variants = self._useful_variants(trial, sessions * rolls) if wants_code else []
+                if self.forced == "compiled" and not variants:
+                    raise ValueError(f"{self.variants.obstacle(check)}; or unset CRAPSIM_ENGINE")
+                self._run = _Planned(variants, spot.SpotCheck(sessions, rolls), wants_code)
             return self._run
 
     def play(
@@ -171,9 +179,9 @@ class SessionEngine:
         sessions: int = 0,
         account: Account | None = None,
     ) -> dict[int, int]:
-        """Fill a column of `totals` for each session from `first` on, in a run of `sessions`.
+        """Play the sessions from `first` on into the columns of `totals`, in a run of `sessions`.
 
-        An expected net that is too large for a word is zero there. Those are returned, by column.
+        Return, by column, the expected nets that are too large for a word. `totals` has zero there.
         """
         key = stream_key(seed, Purpose.SESSIONS)
         return self.play_some(
@@ -189,7 +197,7 @@ class SessionEngine:
     def add_to(
         self, tally: SessionTally, seed: int, start: int, stop: int, check: Check, sessions: int
     ) -> None:
-        """Tally sessions. Machine code does that as it goes, and keeps no totals."""
+        """Play sessions into a tally. Machine code adds them up as it goes, which is quicker."""
         key = stream_key(seed, Purpose.SESSIONS)
         run = self._planned(key, sessions or stop - start, check)
         for first in range(start, stop, _STREAMED):
@@ -213,13 +221,18 @@ class SessionEngine:
         totals: Words,
         account: Account | None,
     ) -> dict[int, int]:
-        """Play on the variants in turn, and then on the tables. None leaves only the reference."""
+        """Play a batch on the first variant, and what that abandons on the next engine.
+
+        With no variants left the tables play, and with None the reference does.
+        """
         if variants is None or self.forced == "reference":
             return self._fill_by_reference(batch, totals, account)
         rest = variants[1:] if variants else None
         engine = self.code(variants[0], batch.check) if variants else self.tables
         if not engine:
             return self._fill(run, rest, batch, totals, account)
+        if not variants:
+            self._reached = max(self._reached, batch.session(-1))
         left = engine.play(*batch, totals, account=account)
         self._spot_check(run, engine, batch, totals)
         if not len(left):
@@ -240,7 +253,10 @@ class SessionEngine:
         return large
 
     def _check_sample(self, run: _Planned, code: CompiledEngine, batch: Batch) -> None:
-        """Play a few sessions again for the spot check, after others so that lanes are reused."""
+        """Spot-check code that kept no totals, by having it play a few sessions again.
+
+        Their neighbours are played too, so that they run in lanes which have been used before.
+        """
         lanes, rolls = code.step.lanes, run.spot_check.worth_playing(spot.FOR_CODE)
         for places in run.spot_check.unchecked(code, spot.FOR_CODE, batch.first, batch.offsets):
             sample = batch.only(slice(max(0, places.start - 2 * lanes), places.start + lanes))
@@ -273,7 +289,9 @@ class SessionEngine:
                 f"machine code failed its check, and is not used: {failure}. Please report that. "
                 "The run may be slow, and its results are right"
             )
-        if self._run and (cause := self._run.slowness):
+        allowed = _SLOW_ENTRIES + self._reached * self.setup.likely_rolls // _ROLLS_PER_ENTRY
+        if self._run and self._run.wanted_code and self.tables.entries > allowed:
+            cause = self.variants.obstacle(lambda: None)
             return (
                 f"{cause}. As it stands it runs slowly, in Python. The results are right either way"
             )

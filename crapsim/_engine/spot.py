@@ -18,6 +18,8 @@ _RUN_ROLLS_PER_CHECKED = 2**23  # one more roll is checked for each so many in t
 
 
 class Allowance(NamedTuple):
+    """How much of an engine's work the spot check plays again, at the least."""
+
     rolls: int  # how many to check in all
     stretches: int  # the fewest that a run is cut into
     longest: int  # the most rolls of a session that is checked
@@ -38,14 +40,17 @@ class SpotCheck:
         return -(-self._sessions // stretches)
 
     def worth_playing(self, allowance: Allowance) -> int:
-        """Say how many rolls a session may be played for, in search of one to check."""
+        """Say for how many rolls to play a session again, in the hope that it is short enough."""
         longest = allowance.longest + self._earned
         return longest if self._rolls_each <= longest else allowance.longest
 
     def unchecked(
         self, engine: Hashable, allowance: Allowance, first: int, offsets: Words
     ) -> Iterator[slice]:
-        """Find, among rising offsets, each stretch's sessions that come before its checked one."""
+        """Yield the slice of `offsets` that lies in each stretch of the run.
+
+        Sessions after one that has been checked on this engine are left out.
+        """
         width, at = self._width(allowance), 0
         while at < len(offsets):
             stretch = (first + offsets.item(at)) // width
@@ -58,7 +63,7 @@ class SpotCheck:
     def due(
         self, engine: Hashable, allowance: Allowance, first: int, offsets: Words, totals: Words
     ) -> Iterator[int]:
-        """Pick from the columns that an engine has just filled."""
+        """Yield the columns of `totals` to check: each stretch's first finished, short session."""
         for own in self.unchecked(engine, allowance, first, offsets):
             is_short = totals[s.ROLLS, own] <= allowance.longest + self._earned
             if len(fitting := np.flatnonzero((totals[s.STOP, own] != 0) & is_short)):

@@ -1,6 +1,7 @@
-"""What a tally adds up for each session. The CPU's kernels and the GPU's are written with it.
+"""The kernels that add sessions' totals to running sums and histograms.
 
-Adds sessions to running sums and histograms on the CPU, a vector of them at a time.
+The CPU's kernels are at the end, and take a vector of sessions at a time. The GPU's are written
+with the same pieces.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ Row = list[Value]  # a session's totals, or those of a session in each lane
 
 
 class Layout(NamedTuple):
-    """The names of some sums, in the order in which an array holds them."""
+    """Where a tally's sums lie in an array: first the `wide` ones of four words, then counts."""
 
     wide: tuple[str, ...]
     counts: tuple[str, ...]
@@ -66,20 +67,20 @@ def joined(words: list[int]) -> int:
 
 
 def _halves(x: Value) -> list[Value]:
-    """Split a number below 2**62 into two signed ones of 32 bits, which vectors can multiply."""
+    """Split a number below 2**62 into two signed halves, since vectors multiply 32 bits."""
     high = (x + 2**31 >> 32).to(32).to(64, signed=True)
     return [x.to(32).to(64, signed=True), high]
 
 
 class Sums:
-    """The variables of a `Layout`."""
+    """A kernel's variables for the running sums that a `Layout` names."""
 
     def __init__(self, kernel: Kernel, layout: Layout, lanes: int = 1) -> None:
         self._layout = layout
         self._words = [kernel.variable(0, 64, lanes) for _ in range(layout.size)]
 
     def _add_wide(self, name: str, value: Value, place: int) -> None:
-        """Add a value that is worth 2**32 to the power of `place`."""
+        """Add `value << 32 * place` to a sum of four words."""
         low = SUM_WORDS * (self._layout.wide.index(name) + 1) - 1 - place
         self._words[low].add(value & 2**32 - 1)
         self._words[low - 1].add(value.signed_shift(32))
@@ -106,7 +107,7 @@ def _events(row: Row) -> dict[str, Value]:
 
 
 def add_session(sums: Sums, row: Row) -> None:
-    """A row of zeros adds nothing."""
+    """Add a session's totals to the sums. A row of zeros adds nothing, so spare lanes can pass."""
     for field in SUMMED:
         sums.add(s.NAMES[field], row[field])
         sums.add_product(f"{s.NAMES[field]}_squared", row[field], row[field])
@@ -131,7 +132,7 @@ def add_pair(sums: Sums, ours: Row, theirs: Row) -> None:
 
 
 class Chips:
-    """Divides whole numbers of chips by multiplying, since vectors cannot divide."""
+    """Turns cents into chips by multiplying with the chip's inverse, as vectors cannot divide."""
 
     def __init__(self, chip: Value) -> None:
         self._twos = chip.call("cttz", flag=True)
@@ -144,7 +145,7 @@ class Chips:
 
 
 def _size_bin(value: Value) -> Value:
-    """Number a value by its sign and its leading bits, as `tally.size_bin` does."""
+    """Return a value's bin on a logarithmic scale. This is `tally.size_bin` for a kernel."""
     size = abs(value)
     dropped = 63 - SIZE_BITS - (size | 1 << SIZE_BITS).call("ctlz", flag=True)
     number = (dropped << SIZE_BITS) + (size >> dropped)
@@ -152,7 +153,7 @@ def _size_bin(value: Value) -> Value:
 
 
 def binned(row: Row, chips: Chips) -> list[Value]:
-    """Return what each of the `HISTOGRAMS` counts."""
+    """Return the value that a session adds to each of the tally's histograms."""
     values = [chips.of(row[field]) if IS_MONEY[field] else row[field] for field in BINNED]
     return values + [_size_bin(row[field]) for field in BY_SIZE]
 
@@ -178,7 +179,7 @@ class TallyParameters(NamedTuple):
 
 
 def _row(k: CpuKernel, totals: Array, stride: Value, count: Value, lanes: int) -> Row:
-    """Read the first sessions' totals. If there are too few, the other lanes have zeros."""
+    """Load the totals of a session into each lane. Lanes beyond `count` sessions get zeros."""
     row = [k.variable(0, 64, lanes) for _ in range(s.TOTALS)]
     with k.when(count >= lanes):
         for field, words in enumerate(row):
@@ -236,7 +237,7 @@ def add_sessions(k: CpuKernel) -> None:
 
 @cpu_kernel
 def add_pairs(k: CpuKernel) -> None:
-    """Pair one strategy's sessions with those of each earlier strategy."""
+    """Add up the products of one strategy's totals with each earlier strategy's."""
     totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
     lanes = k.target.vector_bits // 64
     with k.count(0, k.number("others")) as other:

@@ -1,4 +1,4 @@
-"""From sessions' totals to tallies. The kernel does the work, so that threads do not wait."""
+"""Adds up sessions' totals into a run's tally. Kernels do the work, so the GIL stays free."""
 
 import threading
 from collections.abc import Callable
@@ -25,7 +25,7 @@ BATCH = MOST_OUTSIDE  # the most sessions whose totals are held at once
 
 
 class TallyArrays(NamedTuple):
-    """What the kernels add to. See `TallyParameters`."""
+    """The arrays to which a kernel adds sessions: the sums, and the bins of each histogram."""
 
     sums: Words
     bins: NDArray[np.int32]  # a row for each histogram
@@ -46,13 +46,13 @@ def _for_each(k: CpuKernel, body: Body) -> None:
 
 
 class Processor:
-    """Where sessions' totals are kept and added up: here, the CPU."""
+    """Holds sessions' totals and adds them up on the CPU. The GPU has a subclass."""
 
     def __init__(self) -> None:
         self._local = threading.local()
 
     def room(self, sessions: int) -> Words:
-        """Return room for totals. Each thread keeps its own, since freeing it holds the GIL."""
+        """Return an array for sessions' totals. Threads reuse theirs, as freeing holds the GIL."""
         if len(getattr(self._local, "room", ())) < (size := s.TOTALS * sessions):
             self._local.room = self.empty(size)
         room: Words = self._local.room[:size].reshape(s.TOTALS, -1)
@@ -68,7 +68,7 @@ class Processor:
         return array
 
     def add_sessions(self, arrays: TallyArrays, totals: Words) -> list[Words]:
-        """Return each histogram's values that no bin holds."""
+        """Add sessions to the arrays. Return, for each histogram, the values beyond its bins."""
         n = totals.shape[1]
         assert n <= BATCH
         t.add_sessions()(totals=totals, n=n, stride=n, **arrays._asdict())
@@ -84,6 +84,7 @@ class Processor:
 
 
 def _checked_sums(account: Account, tally: Tally) -> NamedSums:
+    """Return the account by bet for a tally, or raise if it does not add up to the totals."""
     for column in WAGERED, EXPECTED:
         if (total := account.total(column)) != tally[column]:
             raise Disagreement(f"{column} is {total} by bet, and {tally[column]} in all")
@@ -106,7 +107,10 @@ class SessionTally:
         self._large_cross = 0
 
     def add(self, totals: Words, large: dict[int, int]) -> None:
-        """`large` has the expected nets that are too large for `totals`, which has zero there."""
+        """Add sessions to the tally.
+
+        `large` has, by column, the expected nets that do not fit `totals`, which has zero there.
+        """
         for row, values in enumerate(self._processor.add_sessions(self._arrays, totals)):
             self._add_outside(row, values)
         if large:
@@ -120,7 +124,7 @@ class SessionTally:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """For a kernel that calls the tally's own. Call `take_outside` after it."""
+        """The arguments with which another kernel adds to this tally. Call `take_outside` after."""
         return self._arrays._asdict() | {"add_sessions": t.add_sessions().address}
 
     def take_outside(self) -> None:
@@ -149,7 +153,10 @@ class SessionTally:
 
 
 class PairTally:
-    """Pairs each strategy with up to `partners` of those before it, counted from the first."""
+    """The sums of products that the difference between two strategies needs.
+
+    Each strategy is paired with the earlier ones among the first `partners`.
+    """
 
     def __init__(self, processor: Processor, strategies: int, partners: int, sessions: int) -> None:
         self._processor = processor
@@ -160,7 +167,7 @@ class PairTally:
         self._extra: dict[tuple[int, int], int] = {}
 
     def add(self, index: int, totals: Words, large: dict[int, int]) -> None:
-        """Take the strategies in order, on the same sessions."""
+        """Add one strategy's sessions to its pairs. Call it for each in order, on the same dice."""
         kept = self._room[: self._partners * totals.size].reshape(self._partners, *totals.shape)
         if len(earlier := kept[:index]):
             self._processor.add_pairs(self._sums[index], earlier, totals)

@@ -1,10 +1,7 @@
-"""Trips as a job. Visit j of trip i is session `i * visits + j`.
+"""Trips: several visits to the table, each with the same buy-in, out of one bankroll.
 
-Every visit is played, even if the trip is cut short, to show what a larger bankroll would do.
-
-A trip: several visits to the table, each with the same buy-in, out of one bankroll.
-
-Adds up each trip's visits. The CPU's kernel and the GPU's are both written with `add_visits`.
+Visit j of trip i is session `i * visits + j`. Every visit is played, even if the trip is cut short,
+to show what a larger bankroll would do. A kernel then adds up each trip's visits.
 """
 
 from collections.abc import Callable
@@ -34,7 +31,7 @@ MAX_VISITS = 10_000
 
 @dataclass(frozen=True)
 class Trip:
-    """Amounts are cents. The bankroll of a visit is the buy-in."""
+    """The settings of a trip, in cents. The bankroll of each `visit` is the buy-in."""
 
     visit: Setup
     bankroll: int
@@ -94,7 +91,7 @@ _ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
 
 
 def add_visits(k: Kernel, trip: Value) -> None:
-    """Write a trip's totals, as those of a session, and how many visits it `made`.
+    """Write the kernel that adds up one trip's visits, into totals like those of a session.
 
     Its drawdown is the most that the player is behind when a visit is due, whether or not the
     bankroll has `spare` cents for that. Its stop is ruin if it was cut short, or else zero.
@@ -132,7 +129,7 @@ def add_visits(k: Kernel, trip: Value) -> None:
 
 
 class TripsJob(SessionsJob):
-    """The tally is that of sessions, with a trip in place of each. See `add_visits`."""
+    """Plays trips. Its tally is like that of sessions, with a whole trip counted as one."""
 
     kind = "trips"
     trial_bytes = 64
@@ -174,7 +171,7 @@ class TripsJob(SessionsJob):
     def _with_large(
         self, sessions: Words, trips: Words, made: Words, large: dict[int, int]
     ) -> tuple[Words, dict[int, int]]:
-        """Add up the expected nets again, in Python's whole numbers."""
+        """Add up each trip's expected net again in Python, when some do not fit a word."""
         fetch, visits = self.processor.fetch, self._trip.visits
         each = [large.get(at, x) for at, x in enumerate(fetch(sessions[s.EXPECTED]).tolist())]
         sums = [sum(each[i * visits : i * visits + k]) for i, k in enumerate(fetch(made).tolist())]

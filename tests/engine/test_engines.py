@@ -24,7 +24,7 @@ from crapsim._compiler.frontend import bytecode
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.step import compile_session
-from crapsim._engine import choice
+from crapsim._engine import play
 from crapsim._engine.compiled import engine as compiled
 from crapsim._engine.compiled import variants
 from crapsim._engine.jobs import SessionsJob
@@ -47,7 +47,7 @@ def played(monkeypatch):
 
     def note(cls, method, skipped):
         def noting(engine, *arguments, **account):
-            left = play(engine, *arguments, **account)
+            left = method_itself(engine, *arguments, **account)
             _, first, offsets, _, *more = arguments[skipped:]
             if len(more) < 2:  # a trial and a spot check have a limit too
                 is_code = hasattr(engine, "step")
@@ -55,7 +55,7 @@ def played(monkeypatch):
                 record[name].update((first + np.delete(offsets, left)).tolist())
             return left
 
-        play = getattr(cls, method)
+        method_itself = getattr(cls, method)
         monkeypatch.setattr(cls, method, noting)
 
     note(tables.TableEngine, "play", 0)
@@ -116,7 +116,7 @@ def test_a_function_whose_states_soon_recur_is_not_translated_for_a_small_run(mo
 
 
 def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
-    monkeypatch.setattr(choice, "SLOW", choice.SLOW // 50)
+    monkeypatch.setattr(play, "_SLOW_ENTRIES", 2000)
     with pytest.warns(RuntimeWarning, match="strategy not_compiled") as warned:
         result = crapsim.simulate_sessions(not_compiled, 400, rolls=9, seed=1, keep=True)
     assert re.search(r"strategies.py, line \d+\).*remember numbers", str(warned[0].message))
@@ -128,8 +128,7 @@ def test_sessions_that_the_code_leaves_are_blamed_on_their_line(monkeypatch):
         history = p.memory["history"] = [*p.memory.get("history", ()), p.roll]
         p.bet("field", 5 + (history[0] is None))
 
-    monkeypatch.setattr(choice, "SLOW", choice.SLOW // 50)
-    monkeypatch.setattr(choice, "_BUILD", 0)
+    monkeypatch.setattr(play, "_SLOW_ENTRIES", 2000)
     with pytest.warns(RuntimeWarning, match="a list in memory can grow long; keep it to 48"):
         crapsim.simulate_sessions(long_history, 150, rolls=55, seed=1)
 
@@ -157,7 +156,7 @@ def more_in_a_long_hand(p):
 
 def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
     monkeypatch.setattr(variants, "compile_session", with_a_wrong_stake)
-    monkeypatch.setattr(choice, "_BUILD", -(10**6))
+    monkeypatch.setattr(play, "_SMALL_TABLE", 0)
     with pytest.warns(RuntimeWarning, match="failed its check.*after the rolls"):
         result = crapsim.simulate_sessions(more_in_a_long_hand, 30, **NIGHT)
     assert set(played) == {"tables"}
@@ -170,7 +169,7 @@ def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
 
 def test_a_fault_in_the_compiler_costs_only_speed(monkeypatch):
     monkeypatch.setattr(variants, "compile_session", lambda *_: 1 / 0)
-    monkeypatch.setattr(choice, "PATIENCE", 0)
+    monkeypatch.setattr(play, "_SMALL_TABLE", 0)
     assert first_difference(SessionsJob([make_setup("pass 5 paroli", rolls=9)]), 1, 0, 9) is None
 
 
@@ -198,10 +197,10 @@ def test_the_check_catches_99_in_100_planted_faults():
     ids=["late in the run", "in a later variant", "in the tables"],
 )
 def test_the_spot_check_sees_each_engine_all_through_the_run(engine, is_faulty, monkeypatch):
-    play = engine.play
+    right = engine.play
 
     def wrong(self, key, first, offsets, check, totals, *rest, **account):
-        left = play(self, key, first, offsets, check, totals, *rest, **account)
+        left = right(self, key, first, offsets, check, totals, *rest, **account)
         totals[NET] += 100 * is_faulty(self, first + offsets)
         return left
 

@@ -71,7 +71,7 @@ def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch
 
 @pytest.mark.parametrize("others", ["", "come 5", "come 5, hard 6 1"])
 @pytest.mark.parametrize("sessions", [1, 2, 4, 11])
-def test_every_lane_starts_again_when_a_table_must_track_more(others, sessions, monkeypatch):
+def test_a_session_starts_again_when_a_table_must_track_more(others, sessions, monkeypatch):
     def reads_the_dice_late(p):
         p.keep("pass 5")
         if p.point == 10 and p.shooters > 2 and p.dice == (4, 6):

@@ -11,7 +11,7 @@ from crapsim._api.verify import compiled_difference
 from crapsim._compiler.codegen import cpu
 from crapsim._compiler.ir import fit
 from crapsim._compiler.step import compile_session
-from crapsim._engine import choice
+from crapsim._engine import play
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.jobs import SessionsJob
@@ -158,7 +158,7 @@ def test_a_strategy_that_often_overflows_skips_16_bits(bet, rolls, n, widths, mo
         return add_to(code, *arguments)
 
     monkeypatch.setattr(CompiledEngine, "add_to", noting)
-    monkeypatch.setattr(choice, "_BUILD", -(10**6))
+    monkeypatch.setattr(play, "_SHORT_RUN", 0)
     job = SessionsJob([make_setup(bet, rolls=rolls)])
     assert np.sum(job.run(1, 0, n, keep=False).tally["net_histogram"].counts) == n
     assert used == widths

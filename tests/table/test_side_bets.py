@@ -12,7 +12,7 @@ import crapsim
 from benchmarks.side_bets import REPLAY_PAYS
 from crapsim import Bet, Rules, SideBet
 from crapsim._api.verify import compiled_difference, first_difference
-from crapsim._engine import choice
+from crapsim._engine import play
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
 from crapsim._table import side_rule
@@ -129,8 +129,8 @@ def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
     rolls, bet = crapsim.roll(1500, seed=1).tolist(), SideBet("mine", rule)
     played = crapsim.replay("mine 600", dice=rolls, rules={"side_bets": [bet]})
     assert played.net == net_by_hand(bet, rolls) and len(asked) < 100_000
-    monkeypatch.setattr(choice, "SLOW", 0)
-    monkeypatch.setattr(choice, "_BUILD", -(10**6))
+    monkeypatch.setattr(play, "_SLOW_ENTRIES", 0)
+    monkeypatch.setattr(play, "_SMALL_TABLE", 0)
     with pytest.warns(RuntimeWarning, match="side bet mine: its roll.memory"):
         crapsim.simulate_sessions("mine 1", 50, rolls=200, rules={"side_bets": [bet]}, seed=1)
 

@@ -1,23 +1,23 @@
-"""Plays sessions by walking a strategy's tables, which it fills as the kernel asks."""
+"""Plays sessions on a strategy's state table, and fills the table as the kernel asks.
+
+The first session of `pass 10` returns from the kernel at almost every roll, for an entry that is
+missing. After a few sessions the table is whole, and thousands are played in one call.
+"""
 
 import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._base.aligned import aligned_zeros
 from crapsim._base.collector import collector_paused
-from crapsim._base.money import MoneyOverflow
+from crapsim._base.money import NEVER, MoneyOverflow
 from crapsim._compiler.codegen.cpu import DONE, PAUSED
-from crapsim._engine.choice import TableWork
-from crapsim._engine.tables import layout as w
-from crapsim._engine.tables.packed import PackedTable, Uses
-from crapsim._engine.tables.shortcuts_kernel import IN_REGISTERS, lanes_for
-from crapsim._engine.tables.walk_kernel import play_sessions
+from crapsim._engine.tables import walk_kernel as w
+from crapsim._engine.tables.packed import PackedTable
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
@@ -31,39 +31,38 @@ TABLE_BYTES = 250 * 10**6
 _FILLS_IN_A_ROW = 4096  # the most fills for which the garbage collector is paused
 _FILLS_PER_WEIGHING = 400  # so that a new table plays some rolls before it can be replaced
 _ROLLS_PER_CHECK = 4_000_000
-# While gaps come faster than this, one thread works alone: passing the GIL back and
-# forth would be slower.
+# While entries are missed more often than once in so many rolls, one thread works alone. Passing
+# the GIL back and forth would be slower.
 _ROLLS_ALONE = 5_000
 
 _engines: "weakref.WeakSet[TableEngine]" = weakref.WeakSet()
 
 
+class Budget(NamedTuple):
+    """How many rolls the tables may play, and how many entries they may fill, before giving up."""
+
+    rolls: int = NEVER
+    entries: int = NEVER
+
+
 @dataclass(eq=False)
 class _InProgress:
-    """One thread's sessions in progress, and the table that their states belong to."""
+    """One thread's session in progress, and the table that its states belong to."""
 
-    sessions: NDArray[np.int64]  # a row for each lane
-    progress: NDArray[np.int64]
+    session: NDArray[np.int64]
     table: PackedTable
     status: int = PAUSED
 
-    def work(self, entries: int) -> TableWork:
-        count, lanes = self.progress.item, range(len(self.sessions))
-        read = self.sessions.item
-        unfinished = sum(read(i, s.ROLLS) for i in lanes if read(i, w.S_PHASE) > w.STARTING)
-        rolls = count(w.PLAYED) + unfinished
-        return TableWork(rolls, count(w.FINISHED), entries, count(w.CLOSE_LOOKS))
-
 
 class TableEngine:
-    """One for each strategy in each process; its threads share the table."""
+    """Plays one strategy on its state table, which all the threads of a process share."""
 
     def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.Lock()
         self._waiting: set[_InProgress] = set()
         self._table = self._new_table([frozenset()] * len(setup.strategy.parts))
-        self.fills = self._entries = self._audited = 0
+        self.fills = self.entries = self._audited = 0
         self._bytes = 0
         _engines.add(self)
 
@@ -78,15 +77,15 @@ class TableEngine:
         offsets: NDArray[np.int64],
         check: Callable[[], None],
         totals: NDArray[np.int64],
-        is_enough: Callable[[TableWork], bool] | None = None,
+        budget: Budget | None = None,
         account: Account | None = None,
     ) -> NDArray[np.int64]:
-        """Fill a column for each of the sessions `first + offsets`, or until the work is enough.
+        """Play the sessions `first + offsets` into the columns of `totals`, within any budget.
 
         Return the columns of the sessions that were abandoned, whose stop is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
-        posted = self._walk(key, first, offsets, check, totals, is_enough)
+        posted = self._walk(key, first, offsets, check, totals, budget or Budget())
         if account and posted and totals[s.STOP].all():
             account.post(posted.postings)
         elif account and len(played := np.flatnonzero(totals[s.STOP])):
@@ -103,79 +102,80 @@ class TableEngine:
         offsets: NDArray[np.int64],
         check: Callable[[], None],
         totals: NDArray[np.int64],
-        is_enough: Callable[[TableWork], bool] | None,
+        budget: Budget,
     ) -> Account | None:
-        """Return the account of all that was played, unless sessions had to start again."""
-        parts = min(len(self._table.parts), IN_REGISTERS + 1)
-        sessions = aligned_zeros(lanes_for(parts) * w.LANE_SIZE, np.int64).reshape(-1, w.LANE_SIZE)
-        own = _InProgress(sessions, np.zeros(w.PROGRESS_SIZE, np.int64), self._table)
+        """Call the kernel, and fill what it misses, until the sessions or the budget are finished.
+
+        Return the account by bet of all that was played, or None if a session had to start again.
+        """
+        own = _InProgress(np.zeros(w.SESSION_SIZE, np.int64), self._table)
         by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
-        walk, words = play_sessions(not self._sampler.rows, parts, by_bet), own.table.words
+        kernel = w.play_sessions(not self._sampler.rows, len(own.table.parts) == 1, by_bet)
         arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
-        arguments |= {"totals": totals, "sessions": sessions, "progress": own.progress}
-        arguments |= self._sampler.arguments
-        posted, uses = Account(), Uses(own.table.postings, len(words) * by_bet)
-        call = walk.bind(table=words, uses=uses.counts, **arguments)
+        arguments |= {"totals": totals, "session": own.session, **self._sampler.arguments}
+        posted, rolls_left, most_entries = Account(), budget.rolls, self.entries + budget.entries
+
+        table, words = own.table, own.table.words
+        uses = np.zeros(len(words) * by_bet, np.int64)
+        call = kernel.bind(table=words, uses=uses, **arguments)
 
         def go_on(rolls: int) -> None:
-            nonlocal words, uses, call
+            nonlocal table, words, uses, call, rolls_left
             check()
-            if words is not own.table.words:
-                uses.post(posted)
-                words = own.table.words
-                uses = Uses(own.table.postings, len(words) * by_bet)
-                call = walk.bind(table=words, uses=uses.counts, **arguments)
-            own.progress[w.ALLOWED] = rolls
+            if words is not own.table.words:  # the table has grown, or has been replaced
+                table.post(uses, posted)
+                table, words = own.table, own.table.words
+                uses = np.zeros(len(words) * by_bet, np.int64)
+                call = kernel.bind(table=words, uses=uses, **arguments)
+            own.session[w.ALLOWED] = allowed = min(rolls, rolls_left)
             own.status = call()
+            rolls_left -= allowed - own.session.item(w.ALLOWED)
             if own.status == w.OVERFLOW:
                 raise MoneyOverflow
 
-        entries = self._entries
+        def has_budget() -> bool:
+            return rolls_left > 0 and self.entries < most_entries
 
-        def give_up() -> bool:
-            return bool(is_enough and is_enough(own.work(self._entries - entries)))
-
-        while not give_up() and own.status != DONE:
+        while own.status != DONE and has_budget():
             go_on(_ROLLS_PER_CHECK)
             if own.status > PAUSED:
                 self._waiting.add(own)
                 with self._lock, collector_paused():
                     self._waiting.remove(own)
                     last = self.fills + _FILLS_IN_A_ROW
-                    while own.status > PAUSED and self.fills < last and not give_up():
+                    while own.status > PAUSED and self.fills < last and has_budget():
                         self._fill(own)
                         go_on(_ROLLS_ALONE)
         if own.status == DONE and self.fills > self._audited:
             with self._lock:
                 self._check_purity()
-        uses.post(posted)
+        table.post(uses, posted)
         return posted if own.table.tracked_fields == tracked_fields else None
 
     def _fill(self, own: _InProgress) -> None:
-        """Fill the gap that a session met, or move the sessions to a new table."""
+        """Fill the entry that a session has missed, or move the session to a new table."""
         self.fills += 1
         if own.table is self._table:
             try:
-                session = own.sessions[own.progress.item(w.LANE)]
-                self._entries += own.table.fill(own.status, own.progress, session)
-                # The forecast counts the close looks that would stay, and a gap's do not.
-                own.progress[w.CLOSE_LOOKS] -= own.status == w.NEEDS_MOVE
+                self.entries += own.table.fill(own.status, own.session)
             except RetraceNeeded as retrace:
                 self._table = self._new_table(retrace.applied(own.table.tracked_fields))
             else:
-                if self.fills % _FILLS_PER_WEIGHING or not self._is_over_budget():
+                if self.fills % _FILLS_PER_WEIGHING or not self._is_too_large():
                     return
                 self._check_purity()
                 self._table = self._new_table(own.table.tracked_fields)
         # Waiting threads move too, or each might keep an old table in memory.
         for each in (own, *self._waiting.copy()):
             if each.table is not self._table:
-                for session in each.sessions:
-                    self._table.take_over(each.table, session)
+                self._table.take_over(each.table, each.session)
                 each.table, each.status = self._table, PAUSED
 
-    def _is_over_budget(self) -> bool:
-        """Each table may take the whole budget. The others' tables make room for it."""
+    def _is_too_large(self) -> bool:
+        """Say whether the table has passed `TABLE_BYTES`.
+
+        The tables of other strategies share that much again, and the largest are freed here.
+        """
         self._bytes = self._table.bytes
         others = sorted((e for e in list(_engines) if e is not self), key=lambda e: e._bytes)
         while sum(each._bytes for each in others) > TABLE_BYTES:

@@ -1,263 +1,270 @@
-"""Casino sessions: one kernel that walks any strategy's packed table.
+"""The kernel that walks any strategy's state table, and the layout of the arrays that it reads.
 
-It knows no bet. It adds up money, applies the stop rules, and returns to Python for
-whatever the table does not hold yet. A step that returns has changed nothing.
+The kernel knows no bet. It adds up what the table's entries say, and applies the stop rules. The
+table is one array of 64-bit words, and a state is an address in it. A zero word means "not worked
+out yet". The kernel then returns with the session as it was, so that it can be called again.
+
+On a roll of 7, say, it reads the word at `ready state + kind of roll`. That word is a **link**:
+its high half is the next state, and its low half the address of a **record**, which says how much
+to add to the cash, the net and the other sums.
 """
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
-from crapsim._compiler.codegen.values import Array, Operand, Value
+from crapsim._compiler.codegen.values import Operand, Register, Value
 from crapsim._engine.dice import STATE_WORDS, Generator, KernelSampler
-from crapsim._engine.tables import layout as w
-from crapsim._engine.tables.shortcuts_kernel import (
-    IN_REGISTERS,
-    kind_of_roll,
-    record_of,
-    set_limits,
-    state_of,
-    take_shortcuts,
-)
 from crapsim._strategy import statistics as s
+from crapsim._strategy.compose import MAX_PARTS
 from crapsim._table.dice.model import DRAW_BITS
 from crapsim._table.dice.streams import GOLDEN
 from crapsim._table.limits import Ends, Stop, stop_rules
 
+# Why the kernel returns, besides `DONE` and `PAUSED`.
+NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(PAUSED + 1, PAUSED + 5)
+
+# The session in progress starts with its statistics. These sums follow, and are kept in registers.
+# TOO_LARGE counts the entries whose share of the expected net would not fit a word.
+CASH, SEVEN_OUTS, TOO_LARGE, LEAVING, PEAK, _HELD = range(s.TOTALS, s.TOTALS + 6)
+# Then come its dice: eight rolls in a word, how many of those are left, and their stream.
+DICE, DICE_LEFT, DICE_POINT, STREAM = range(_HELD, _HELD + 4)
+# Then its phase, its column in the totals, the rolls until a pause, and the entry that is missing.
+PHASE, COLUMN, ALLOWED = range(STREAM + STATE_WORDS, STREAM + STATE_WORDS + 3)
+MISSING_PART, MISSING_ADDRESS, MISSING_CASH, READY_STATES = range(ALLOWED + 1, ALLOWED + 5)
+# Last are two states for each part. A roll reads the one and writes the other, and a move the
+# reverse, so either can be tried again after a missing entry.
+SETTLED_STATES = READY_STATES + MAX_PARTS
+SESSION_SIZE = SETTLED_STATES + MAX_PARTS
+STARTING, BETTING, ROLLING = range(3)  # the phases
+
+# The table starts with a header, and with the first state of each part.
+PARTS, BUY_IN, ENDS = range(3)
+KIND_OF_BYTE = ENDS + len(Ends._fields)
+FIRST_STATES = KIND_OF_BYTE + 256
+NO_ROLL = -1  # the kind of a byte that is skipped
+# A ready state is a link for each kind of roll. A settled state has a tree of moves, two links for
+# stopping here, and the money that does not count towards the goal.
+MOVES, CLOSING, CLOSING_AT_GOAL, IN_CONTRACTS = range(4)
+# A move has the range of money for which it holds, four subtrees for other money, the ready state
+# that it leads to, and its record.
+LOW_CASH, HIGH_CASH, LOW_NET, HIGH_NET, SUBTREES = range(5)
+READY, MOVE_RECORD = 8, 9
+# The sums that each kind of record adds to, in the order of its words.
+CLOSING_SUMS = (CASH, s.EXPECTED, TOO_LARGE)
+ROLL_SUMS = (*CLOSING_SUMS, SEVEN_OUTS, *(s.NAMES.index(name) for name, _ in s.PER_ROLL))
+MOVE_SUMS = (*CLOSING_SUMS, LEAVING, *(s.NAMES.index(name) for name, _ in s.PER_TURN))
+
 _MAX_WAGERED = 2**61
 
-
-def _plus(expected: Value, share: Value) -> Value:
-    return (expected.eq(w.TOO_LARGE) | share.eq(w.TOO_LARGE)).choose(w.TOO_LARGE, expected + share)
+Sums = dict[int, Register]  # by place in the session
 
 
 class _Walk:
-    """The session in the lane that is being seen to."""
+    """Writes the code for each phase of a session."""
 
-    def __init__(self, k: CpuKernel, parts: int, uses: Array | None) -> None:
-        self._uses = uses
-        self._k, self.table, self._progress = k, k.array("table"), k.array("progress")
-        self.session = k.array("sessions").after(self._progress[w.LANE] * w.LANE_SIZE)
-        self._parts = self.table[w.PARTS] if parts > IN_REGISTERS else parts
-        self._buy_in = self.table[w.BUY_IN]
-        self._states, self._next_states = map(self.session.after, (w.S_STATES, w.S_NEXT_STATES))
+    def __init__(self, k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> None:
+        self._k, self._fair, self._one_part = k, fair, one_part
+        self._table, self._stored = k.array("table"), k.array("session")
+        self._uses = k.array("uses") if by_bet else None
+        self._records = k.scratch(MAX_PARTS)  # those of this phase, if their uses are counted
+        self._ready, self._settled = map(self._stored.after, (READY_STATES, SETTLED_STATES))
+        self._generator = Generator([self._stored.register(STREAM + i) for i in range(STATE_WORDS)])
+        held = (*range(_HELD), DICE, DICE_LEFT, PHASE, ALLOWED)
+        self.now = {field: k.variable(self._stored[field]) for field in held}
 
-    def _record(self, address: Value) -> Array:
-        """Return a record or a move that now takes effect."""
-        if self._uses:
-            self._uses.add(address, 1)
-        return self.table.after(address)
+    def leave_if(self, condition: Value, status: int) -> None:
+        with self._k.when(condition, rarely=True):
+            for field, value in self.now.items():
+                self._stored[field] = value
+            self._k.leave(status)
 
-    def _generator(self) -> Generator:
-        return Generator([self.session.register(w.S_STREAM + i) for i in range(STATE_WORDS)])
+    @contextmanager
+    def _each_part(self) -> Iterator[Operand]:
+        if self._one_part:  # with no loop, a roll takes a third less time
+            yield 0
+        else:
+            with self._k.count(0, self._table[PARTS]) as part:
+                yield part
 
     def start(self, index: Value) -> None:
-        k, session = self._k, self.session
-        for field in range(w.S_PHASE):
-            session[field] = 0
-        session[w.S_CASH], session[w.S_PHASE] = self._buy_in, w.BETTING
-        with self._generator().in_registers(k) as generator:
-            generator.open(k.array("key"), index)
-        with k.count(0, self._parts) as part:
-            self._states[part] = self.table[w.FIRST_STATES + part]
+        for field in (*range(_HELD), DICE_LEFT):
+            self.now[field].set(0)
+        self.now[CASH].set(self._table[BUY_IN])
+        self._stored[DICE_POINT] = 0
+        with self._generator.in_registers(self._k) as generator:
+            generator.open(self._k.array("key"), index)
+        with self._each_part() as part:
+            self._settled[part] = self._table[FIRST_STATES + part]
+        self.now[PHASE].set(BETTING)
 
-    def idle(self) -> None:
-        """Let a lane that has no session left to play stand still in the hot loop."""
-        k, session = self._k, self.session
-        session[w.S_NEXT_BYTE], session[w.S_END_BYTE] = 8 * w.S_DICE, 8 * w.S_STATES
-        session[w.S_LIMITS] = k.cast(0, 64, w.S_DICE - w.S_LIMITS)
-        with k.count(0, self._parts) as part:
-            self._states[part] = w.IDLE_STATE
+    def _entry(self, part: Operand, address: Value, status: int) -> Value:
+        """Read a word of the table, or return to Python if it is still missing."""
+        word = self._table.atomic_load(address, "acquire")
+        with self._k.when(missing := word.eq(0), rarely=True):
+            self._stored[MISSING_PART], self._stored[MISSING_ADDRESS] = part, address
+            self.leave_if(missing, status)
+        return word
 
-    def draw_dice(self, fair: bool) -> Value:
-        """Draw about as many bytes as the session is likely to need, and count them."""
-        k, table, session = self._k, self.table, self.session
-        shooters = (table[w.SHOOTERS] - session[w.S_SEVEN_OUTS]).least(32)
-        likely = (
-            session[s.STOP]
-            .eq(0)
-            .choose((9 * shooters).least(table[w.LAST_ROLL] - session[s.ROLLS]))
-        )
-        words, dice = ((likely >> 3) + 4).least(w.DICE_WORDS), session.after(w.S_DICE)
-        with self._generator().in_registers(k) as generator:
-            if fair:
-                with k.count(0, words) as i:
-                    dice[i] = generator.word()
-            else:
-                words = (words - 2).least(w.DICE_WORDS // 2)  # they cost more, so fewer are spare
-                sampler, point = KernelSampler(k), k.variable(session[w.S_DICE_POINT])
-                with k.count(0, 8 * words, 2) as i:
-                    word = generator.word()
-                    for half in range(2):
-                        dice.view(8)[i + half] = sampler.next_byte(word >> DRAW_BITS * half, point)
-                session[w.S_DICE_POINT] = point
-        session[w.S_NEXT_BYTE], session[w.S_END_BYTE] = 8 * w.S_DICE, 8 * (w.S_DICE + words)
-        return 8 * words
+    def _copies(self, fields: tuple[int, ...]) -> Sums:
+        """Copy some sums, so that the session is unchanged until every part has its entry."""
+        return {field: self._k.copy_of(self.now[field]) for field in fields}
 
-    def _leave_for(self, what: int, part: Value, address: Value) -> None:
-        self._progress[w.MISSING_PART], self._progress[w.MISSING_ADDRESS] = part, address
-        self._k.leave(what)
+    def _add(self, sums: Sums, part: Operand, record: Value) -> None:
+        for offset, total in enumerate(sums.values()):
+            total.add(self._table.after(record)[offset])
+        if self._uses:
+            self._records[part] = record
 
-    def _link(self, part: Value, offset: Operand, what: int) -> Value:
-        """Read a link of a part's state, or return to Python if there is none yet."""
-        link = self.table.atomic_load(address := self._states[part] + offset, "acquire")
-        with self._k.when(link.eq(0), rarely=True):
-            self._leave_for(what, part, address)
-        return link
+    def _keep(self, sums: Sums) -> None:
+        for field, total in sums.items():
+            self.now[field].set(total)
+        if self._uses:
+            with self._each_part() as part:
+                self._uses.add(self._records[part], 1)
+
+    def _follow_links(self, is_roll: bool, offset: Value) -> None:
+        """Take each part along the link at `offset` in its state, for a roll or for stopping."""
+        states, following = (self._ready, self._settled)[:: 1 if is_roll else -1]
+        sums = self._copies(ROLL_SUMS if is_roll else CLOSING_SUMS)
+        with self._each_part() as part:
+            link = self._entry(part, states[part] + offset, NEEDS_ROLL if is_roll else NEEDS_CLOSE)
+            following[part] = link >> 32
+            self._add(sums, part, link & 2**32 - 1)
+        self._keep(sums)
+
+    def _eight_bytes(self) -> Value:
+        if self._fair:
+            return self._generator.word()
+        k, point = self._k, self._stored.register(DICE_POINT)
+        sampler, dice = KernelSampler(k), k.variable()
+        with k.count(0, 64, 16) as shift:
+            word = self._generator.word()
+            for half in range(2):
+                byte = sampler.next_byte(word >> DRAW_BITS * half, point)
+                dice.add(byte.to(64) << shift + 8 * half)
+        return dice
 
     def roll(self) -> None:
-        """Settle one roll."""
-        k, table, session = self._k, self.table, self.session
-        offset = table[w.WIDTH] + kind_of_roll(table, session, session[w.S_NEXT_BYTE])
-        net = k.variable(session[s.NET])
-        with k.count(0, self._parts) as part:
-            self._next_states[part] = link = self._link(part, offset, w.NEEDS_ROLL)
-            net.add(table[record_of(link) + w.NET])
-        k.leave_if(abs(net) > MAX_CENTS, w.OVERFLOW)
-        with k.count(0, self._parts) as part:
-            link = self._next_states[part]
-            self._states[part], record = state_of(link), self._record(record_of(link))
-            session.add(w.S_CASH, record[w.CASH])
-            session.add(w.S_SEVEN_OUTS, record[w.SEVEN_OUT])
-            session[s.EXPECTED] = _plus(session[s.EXPECTED], record[w.EXPECTED])
-            for i, row in enumerate(w.PER_ROLL):
-                session.add(row, record[w.ROLL_SUMS + i])
-        session[w.S_PEAK] = peak = session[w.S_PEAK].most(net)
-        session[s.DRAWDOWN] = session[s.DRAWDOWN].most(peak - net)
-        for field in s.ROLLS, w.S_NEXT_BYTE:
-            session.add(field, 1)
-        self._progress.add(w.CLOSE_LOOKS, 1)
-        session[w.S_PHASE] = w.BETTING
+        """Settle the next roll, unless its byte is one that is skipped."""
+        k, now = self._k, self.now
+        with k.when(now[DICE_LEFT].eq(0)):
+            self.leave_if(now[ALLOWED] <= 0, PAUSED)
+            now[ALLOWED].add(-8)
+            now[DICE].set(self._eight_bytes())
+            now[DICE_LEFT].set(8)
+        kind = self._table.after(KIND_OF_BYTE)[now[DICE] & 255]
+        with k.when(kind.ne(NO_ROLL)):
+            self._follow_links(True, kind)
+            self.leave_if(abs(now[s.NET]) > MAX_CENTS, OVERFLOW)
+            now[s.ROLLS].add(1)
+            now[PHASE].set(BETTING)
+        now[DICE].set(now[DICE] >> 8)
+        now[DICE_LEFT].add(-1)
 
-    def _move(self, part: Value, cash: Value, net: Value) -> Value:
-        """Find a part's move for this money, or return to Python if there is none yet."""
-        k, slot = self._k, self._k.variable(self._states[part] + w.MOVES)
-        scrambled = k.variable((cash + 3 * net) * GOLDEN)
+    def _move(self, part: Operand, cash: Value, net: Value) -> Value:
+        """Search a part's tree of moves for the one that holds with this money."""
+        k, slot = self._k, self._k.variable(self._settled[part] + MOVES)
+        self._stored[MISSING_CASH], depth = cash, k.variable()
         with k.loop():
-            address = self.table.atomic_load(slot, "acquire")
-            with k.when(address.eq(0), rarely=True):
-                self._progress[w.MISSING_CASH] = cash
-                self._leave_for(w.NEEDS_MOVE, part, slot)
-            move = self.table.after(address)
-            low_cash, high_cash = move[w.LOW_CASH], move[w.HIGH_CASH]
-            low_net, high_net = move[w.LOW_NET], move[w.HIGH_NET]
+            address = self._entry(part, slot.now(), NEEDS_MOVE)
+            move = self._table.after(address)
+            low_cash, high_cash = move[LOW_CASH], move[HIGH_CASH]
+            low_net, high_net = move[LOW_NET], move[HIGH_NET]
             cash_fits = (cash >= low_cash) & (cash <= high_cash)
             k.break_if(cash_fits & (net >= low_net) & (net <= high_net))
             side = cash_fits.choose((net > high_net).to(64) + 2, cash > high_cash)
-            # Single amounts arrive nearly sorted, which would make the tree a list.
+            # Moves for one exact amount arrive nearly sorted, which would make the tree a list.
+            # So below one of those, two bits of a hash of the money pick the subtree.
             is_single = low_cash.eq(high_cash) | low_net.eq(high_net)
-            slot.set(address + w.SUBTREES + is_single.choose(scrambled >> 62, side))
-            scrambled.set(scrambled << 2 | scrambled >> 62)
+            hashed = (cash + 3 * net) * GOLDEN << (2 * depth & 63) >> 62
+            slot.set(address + SUBTREES + is_single.choose(hashed, side))
+            depth.add(1)
         return address
 
-    def _is_at_goal(self, net: Value) -> Value:
-        k, walk_away = self._k, self._k.variable(net)
-        with k.when(net >= self.table[w.WINNING_NET]), k.count(0, self._parts) as part:
-            walk_away.add(-self.table[self._states[part] + w.IN_CONTRACTS])
-        return walk_away >= self.table[w.WINNING_NET]
+    def _make_moves(self, ends: Ends, stop: Register) -> None:
+        """Make each part's move, or set `stop` if a stop rule holds once they are known."""
+        k, now, sums = self._k, self.now, self._copies(MOVE_SUMS)
+        with self._each_part() as part:
+            address = self._move(part, sums[CASH].now(), now[s.NET].now())
+            self._ready[part] = self._table[address + READY]
+            self._add(sums, part, address + MOVE_RECORD)
+        wealth = self._wealth()
+        broke = sums[CASH].eq(wealth) & now[CASH].eq(wealth) & (sums[s.SKIPPED] > now[s.SKIPPED])
+        leaving = sums[LEAVING] > now[LEAVING]
+        rules = stop_rules(ends, now[s.NET], broke, leaving, now[SEVEN_OUTS], now[s.ROLLS])
+        for holds, why in rules:
+            with k.when(holds, rarely=True):
+                stop.set((now[s.STOP].eq(0) & stop.eq(0)).choose(why, stop))
+        with k.when(stop.eq(0)):
+            self.leave_if(wealth - sums[CASH] > MAX_CENTS, OVERFLOW)
+            self._keep(sums)
 
     def bet(self) -> None:
-        """Make the parts' moves, unless a stop rule holds."""
-        k, table, session = self._k, self.table, self.session
-        net, cash, playing = session[s.NET], k.variable(session[w.S_CASH]), session[s.STOP].eq(0)
-        empty_handed = self._buy_in + net  # the cash if nothing is on the layout
-        stop = k.variable((playing & self._is_at_goal(net)).choose(Stop.GOAL))
-        stop.set((net <= table[w.RUINED_NET]).choose(Stop.RUIN, stop))
+        """Make the parts' moves, or stop and take down the bets that may come down."""
+        k, table, now, stop = self._k, self._table, self.now, self._k.variable()
+        ends = Ends(*(table[at] for at in range(ENDS, KIND_OF_BYTE)))  # type: ignore[arg-type]
+        with k.when(now[s.NET] >= ends.winning_net, rarely=True):
+            walk_away = k.variable(now[s.NET])
+            with self._each_part() as part:
+                walk_away.add(-table[self._settled[part] + IN_CONTRACTS])
+            stop.set((now[s.STOP].eq(0) & (walk_away >= ends.winning_net)).choose(Stop.GOAL))
+        with k.when(now[s.NET] <= ends.ruined_net, rarely=True):
+            stop.set(Stop.RUIN)
         with k.when(stop.eq(0)):
-            skipped, leaving = k.variable(), k.variable()
-            with k.count(0, self._parts) as part:
-                self._next_states[part] = address = self._move(part, cash.now(), net)
-                cash.add(-table[address + w.SPENT])
-                skipped.add(table[address + w.SKIPPED])
-                leaving.add(table[address + w.LEAVING])
-            broke = cash.eq(empty_handed) & session[w.S_CASH].eq(empty_handed) & (skipped > 0)
-            ends = Ends(*(table[at] for at in range(w.WINNING_NET, w.LAST_STOP + 1)))  # type: ignore[arg-type]
-            counts = session[w.S_SEVEN_OUTS], session[s.ROLLS]
-            for holds, reason in reversed(stop_rules(ends, net, broke, leaving > 0, *counts)):
-                stop.set((playing & holds).choose(reason, stop))
-        with k.when(stop.ne(0)):
-            self._close(stop)
-        with k.when(stop.eq(0)):
-            k.leave_if(empty_handed - cash > MAX_CENTS, w.OVERFLOW)
-            self._keep_moves(cash)
-        session[w.S_PHASE] = w.ROLLING
+            self._make_moves(ends, stop)
+        with k.when(stop.ne(0), rarely=True):
+            self._follow_links(False, stop.eq(Stop.GOAL).choose(CLOSING_AT_GOAL, CLOSING))
+            now[s.STOP].set(stop)
+        now[PEAK].set(now[PEAK].most(now[s.NET]))
+        position = s.Position(now[s.NET], now[PEAK], self._wealth() - now[CASH])  # type: ignore[arg-type]
+        for name, measure in s.HIGHEST:
+            highest = now[s.NAMES.index(name)]
+            highest.set(highest.most(measure(position)))
+        now[PHASE].set(ROLLING)
 
-    def _keep_moves(self, cash: Value) -> None:
-        session = self.session
-        with self._k.count(0, self._parts) as part:
-            move = self._record(self._next_states[part])
-            self._states[part] = move[w.READY]
-            session[s.EXPECTED] = _plus(session[s.EXPECTED], move[w.MOVE_EXPECTED])
-            for i, row in enumerate(w.PER_TURN):
-                session.add(row, move[w.MOVE_SUMS + i])
-        session[w.S_CASH], session[s.OUTLAY] = cash, session[s.OUTLAY].most(self._buy_in - cash)
+    def _wealth(self) -> Value:
+        """Return the cash and the money on the layout together."""
+        return self._table[BUY_IN] + self.now[s.NET]
 
-    def _close(self, reason: Value) -> None:
-        """Take down what may come down, leaving the bets to roll out."""
-        k, session = self._k, self.session
-        closing = reason.eq(Stop.GOAL).choose(w.CLOSING_AT_GOAL, w.CLOSING)
-        with k.count(0, self._parts) as part:
-            self._next_states[part] = self._link(part, closing, w.NEEDS_CLOSE)
-        with k.count(0, self._parts) as part:
-            link = self._next_states[part]
-            self._states[part], record = state_of(link), self._record(record_of(link))
-            session.add(w.S_CASH, record[w.CASH])
-            session[s.EXPECTED] = _plus(session[s.EXPECTED], record[w.EXPECTED])
-        session[s.STOP] = reason
-
-
-def _see_to_lane(k: CpuKernel, fair: bool, parts: int, uses: Array | None) -> None:
-    """Make the lane ready for the hot loop, with a new session if its own has ended."""
-    walk, offsets, totals = _Walk(k, parts, uses), k.array("offsets"), k.array("totals")
-    table, session, progress = walk.table, walk.session, k.array("progress")
-    phase, column = session.register(w.S_PHASE), session.register(w.S_COLUMN)
-    with k.loop():
-        with k.when(phase.eq(w.IDLE)):
-            k.leave_if(progress[w.FINISHED].eq(offsets.size), DONE)
-            with k.when(none_left := progress[w.BEGUN].eq(offsets.size), rarely=True):
-                walk.idle()
-            k.break_if(none_left)
-            column.set(progress[w.BEGUN])
-            progress.add(w.BEGUN, 1)
-        with k.when(phase <= w.STARTING):
-            walk.start(k.number("first") + offsets[column])
-        with k.when(phase.eq(w.BETTING) & (abs(session[s.EXPECTED]) <= s.MAX_EXPECTED)):
-            walk.bet()
-        k.leave_if(session[s.WAGERED] > _MAX_WAGERED, w.OVERFLOW)
-        too_large = abs(session[s.EXPECTED]) > s.MAX_EXPECTED
-        nothing_up = session[w.S_CASH].eq(table[w.BUY_IN] + session[s.NET])
-        with k.when(goes_on := ~(too_large | session[s.STOP].ne(0) & nothing_up)):
-            with k.when(session[w.S_NEXT_BYTE].eq(session[w.S_END_BYTE])):
-                k.leave_if(progress[w.ALLOWED] <= 0, PAUSED)
-                progress.add(w.ALLOWED, -walk.draw_dice(fair))
-            set_limits(k, table, session)
-        k.break_if(goes_on)
-        session[s.STOP] = too_large.choose(0, session[s.STOP])
-        for field in range(s.TOTALS):
-            totals[field * offsets.size + column] = session[field]
-        progress.add(w.FINISHED, 1)
-        progress.add(w.PLAYED, session[s.ROLLS])
-        phase.set(w.IDLE)
+    def break_if_over(self) -> None:
+        """End the session once it has stopped and has no bet up, or must be abandoned."""
+        k, now = self._k, self.now
+        with k.when(now[TOO_LARGE].ne(0) | (abs(now[s.EXPECTED]) > s.MAX_EXPECTED), rarely=True):
+            now[s.STOP].set(0)
+            k.break_if(k.cast(True, 1))
+        self.leave_if(now[s.WAGERED] > _MAX_WAGERED, OVERFLOW)
+        with k.when(now[s.STOP].ne(0), rarely=True):
+            k.break_if(now[CASH].eq(self._wealth()))
 
 
 @cpu_kernel
-def play_sessions(k: CpuKernel, fair: bool, parts: int, by_bet: bool) -> None:
+def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> None:
     """Go on with the sessions `first + offsets`, for about as many rolls as are allowed.
 
-    One kernel serves all numbers of `parts` above `IN_REGISTERS`. A session whose expected net is
-    too large for a word is left with a stop of zero. For an account `by_bet`, `uses` counts how
-    often the record at each address has taken effect.
+    A session whose expected net is too large for a word is left with a stop of zero. For an account
+    `by_bet`, `uses` counts how often the record at each address has taken effect.
     """
-    table, sessions, progress = map(k.array, ("table", "sessions", "progress"))
-    uses = k.array("uses") if by_bet else None
+    walk, offsets, totals = _Walk(k, fair, one_part, by_bet), k.array("offsets"), k.array("totals")
+    phase, column = walk.now[PHASE], k.array("session").register(COLUMN)
     with k.loop():
-        _see_to_lane(k, fair, parts, uses)
-        progress[w.LANE] = take_shortcuts(k, table, sessions, parts, uses)
-        walk = _Walk(k, parts, uses)
-        with k.when(walk.session[w.S_NEXT_BYTE] < walk.session[w.S_END_BYTE]):
+        walk.leave_if(column.eq(offsets.size), DONE)
+        with k.when(phase.eq(STARTING)):
+            walk.start(k.number("first") + offsets[column])
+        with k.loop():
+            with k.when(phase.eq(BETTING)):
+                walk.bet()
+                walk.break_if_over()
             walk.roll()
+        for field in range(s.TOTALS):
+            totals[field * offsets.size + column] = walk.now[field]
+        column.add(1)
+        phase.set(STARTING)
 
 
 @cpu_kernel
 def publish(k: CpuKernel) -> None:
-    """Write a link that other threads read. What it points to was written before it."""
+    """Write a link so that a thread which reads it also sees what it points to."""
     place = k.put(f"inttoptr {k.number('address').typed} to ptr")
     k.do(f"store atomic {k.number('link').typed}, ptr {place} release, align 8")
