@@ -1,11 +1,9 @@
-import ctypes
 import errno
 import json
 import os
 import shutil
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
 
@@ -70,10 +68,11 @@ def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
     env = {"NUMBA_CACHE_DIR": str(tmp_path)}
     processes = [start_python("-c", WINS, env=env) for _ in range(3)]
     assert [finish(process) for process in processes] == [expected_wins()] * 3
-    data = min(tmp_path.rglob("*.nbc"))
-    whole = data.read_bytes()
-    data.write_bytes(damaged := whole[:2000] + bytes(512) + whole[2512:])
-    assert python(WINS, env=env) == expected_wins() and data.read_bytes() != damaged
+    damaged = [min(tmp_path.rglob("*.nbc")), max(tmp_path.rglob("*.nbi"))]
+    for file in damaged:
+        file.write_bytes(file.read_bytes()[:20])
+    assert python(WINS, env=env) == expected_wins()
+    assert all(file.stat().st_size > 20 for file in damaged)
 
 
 def test_without_numbas_jit_the_solvers_take_the_slow_road():
@@ -132,13 +131,6 @@ def test_the_limits_of_nested_and_old_control_groups(own, files, write, tmp_path
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_OWN_CGROUPS", write(own))
     assert (machine.usable_cores(), machine.usable_memory()) == (1, 99000)
-
-
-def test_the_memory_of_windows(monkeypatch):
-    kernel32 = SimpleNamespace(GlobalMemoryStatusEx=lambda status: status.__setitem__(1, 123))
-    monkeypatch.delattr(os, "sysconf", raising=False)
-    monkeypatch.setattr(ctypes, "windll", SimpleNamespace(kernel32=kernel32), raising=False)
-    assert machine.usable_memory() == 123
 
 
 def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(write, monkeypatch):

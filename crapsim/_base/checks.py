@@ -18,7 +18,7 @@ def shown(value: object) -> str:
 
 
 def whole(name: str, value: object, low: int, high: int) -> int:
-    """Return a whole number in range; `1e6` counts as one."""
+    """Check that an argument is a whole number from `low` to `high`. `1e6` counts as one."""
     limit = f"{high:,}" if high < 10**20 else shown(high)
     problem = f"{name} must be a whole number from {low:,} to {limit}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -30,7 +30,7 @@ def whole(name: str, value: object, low: int, high: int) -> int:
 
 
 def between(name: str, value: object, low: float, high: float) -> float:
-    """Return a number that is at least `low` and less than `high`."""
+    """Check that an argument is a number that is at least `low` and less than `high`."""
     problem = f"{name} must be a number from {low:g} to below {high:g}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """They would set off full collections, and with numba loaded each takes a tenth of a second."""
+    """Turn the garbage collector off for a while. With numba loaded, a full collection is slow."""
     was_on = gc.isenabled()
     gc.disable()
     try:

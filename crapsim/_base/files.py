@@ -82,7 +82,7 @@ def _scratch_beside(path: Path) -> Path:
 
 
 def check_writable(path: Path, what: str) -> None:
-    """Find a missing folder or a full disk before a run, and leave no trace."""
+    """Raise before a run if its output file could not be written, as in a missing folder."""
     try:
         if path.is_dir():
             raise ValueError(f"cannot write {what} {path}: it is a folder")

@@ -9,7 +9,7 @@ def normal_z(level: float) -> float:
 
 
 def wilson(hits: int, n: int, level: float = 0.95) -> tuple[float, float]:
-    """Bound a rate. Unlike "value plus or minus", this stays useful with no hits at all."""
+    """Return Wilson's confidence interval for a rate, which is sound even with no hits at all."""
     z = normal_z(level)
     centre = (hits + z * z / 2) / (n + z * z)
     half = z * math.sqrt(hits * (n - hits) / n + z * z / 4) / (n + z * z)

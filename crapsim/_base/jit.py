@@ -1,12 +1,15 @@
-"""How numba's kernels are compiled."""
+"""The decorators that compile numba's kernels.
+
+numba's cache on disk notices a change only in a kernel's own file. So a kernel's helpers and
+constants belong in that file too.
+"""
 
 import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-
-from crapsim._base.jit_cache import CheckedCache, stamp_of
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,12 +23,27 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+class _Cache(FunctionCache):
+    """numba's own cache, in which a full disk or an unreadable file costs only a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:
     """Compile a function that Python calls: cached on disk, and free of the GIL."""
-    function.__qualname__ += f"_{stamp_of(function.__module__)}"  # names the cache file
     compiled: Any = numba.njit(nogil=True, **options)(function)
     with contextlib.suppress(RuntimeError, OSError):  # no folder is writable
-        compiled._cache = CheckedCache(function)
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

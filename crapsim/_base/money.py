@@ -1,4 +1,4 @@
-"""Dollars outside, whole cents inside."""
+"""Reading and writing money. Users give dollars, and the package counts in whole cents."""
 
 import numbers
 import re
@@ -28,7 +28,7 @@ class MoneyOverflow(ValueError, OverflowError):
 
 
 class HugeAmount(ValueError):
-    """One amount is past that limit."""
+    """A single amount, such as a stake, is above the limit of 2**53 cents."""
 
 
 def is_overflow(error: ValueError) -> bool:

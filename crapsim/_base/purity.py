@@ -22,7 +22,7 @@ _RANDOM_NAMES = {"numpy": "random", "os": "urandom", "scipy": "rvs"}
 
 
 class Impure(ValueError):
-    pass
+    """A user's function is random, or keeps state outside the memory that it is given."""
 
 
 def _is_users_function(value: object) -> TypeGuard[FunctionType]:
@@ -51,7 +51,7 @@ def _same(before: list[object], now: list[object]) -> bool:
 
 
 def _in_array(array: NDArray[Any]) -> list[object]:
-    """Numbers are read as bytes, since a NaN does not equal itself."""
+    """List an array's first items, to compare later. Numbers are bytes, since NaN is not NaN."""
     first = array.ravel()[:_MOST_WATCHED]
     return first.tolist() if array.dtype.hasobject else [first.tobytes()]
 
@@ -62,7 +62,10 @@ class _Watched(NamedTuple):
 
 
 class Watch:
-    """Remembers all that a function can reach. `name` and `memory` are for messages."""
+    """A snapshot of every value that a user's function can reach, to notice if it changes one.
+
+    Messages call the function `name`, and tell the user to keep such values in `memory`.
+    """
 
     def __init__(self, function: object, name: str, memory: str) -> None:
         self._name, self._memory = name, memory
@@ -83,7 +86,7 @@ class Watch:
 
     @property
     def asks_for_types(self) -> bool:
-        """Whether the function may call `type`, which no stand-in for a number can answer."""
+        """Whether the function may call `type`. It must then be given real ints, not stand-ins."""
         return any(
             value is type
             or (_is_users_function(value) and "type" in operands(value.__code__, "LOAD_GLOBAL"))
@@ -97,7 +100,7 @@ class Watch:
         )
 
     def sees_a_change(self, most: float = math.inf) -> bool:
-        """Look at the values that hold up to `most` items."""
+        """Say whether a watched value has changed. Those with over `most` items are skipped."""
         for contents, before in self._watched:
             if len(before) > most:
                 break
@@ -106,6 +109,9 @@ class Watch:
         return False
 
     def check(self, thoroughly: bool = False) -> None:
-        """Call this often, since a counter may well be back at zero by the end of a run."""
+        """Raise `Impure` if the function has changed a value outside itself.
+
+        Call this often, since a changed counter may be back at zero by the end of a run.
+        """
         if self.sees_a_change(math.inf if thoroughly else _WATCHED_EVERY_CALL):
             raise self.impure("it changed a value outside itself")

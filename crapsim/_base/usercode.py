@@ -1,6 +1,5 @@
-"""Telling users' code from installed code, and finding all that a user's function can reach.
-
-Running a user's file, and saying where in it an error arose.
+"""Users' own Python code: loading it from a file, telling it from installed code, finding all
+that it can reach, and naming its line in an error.
 """
 
 import builtins
@@ -67,7 +66,10 @@ def names_in(code: CodeType) -> frozenset[str]:
 
 
 def operands(code: CodeType, *operations: str) -> set[str]:
-    """Unlike `names_in`, this leaves out attributes: `player.net` is no use of a global `net`."""
+    """Return the names that certain bytecode operations use, in some code and its inner functions.
+
+    Unlike `names_in`, this can tell the global `net` from the attribute in `player.net`.
+    """
     own = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
     return own.union(*(operands(c, *operations) for c in code.co_consts if isinstance(c, CodeType)))
 
@@ -106,7 +108,10 @@ def _is_as_made(value: object, made: object) -> bool:
 
 
 def _defaultdict_lister(table: Any) -> Any:
-    """Looking a key up adds it with the default. That is no change, unless the value changes."""
+    """Make a function that lists a defaultdict's contents, less the keys that a lookup added.
+
+    Reading a missing key adds it with the default value, which must not count as a change.
+    """
     first = set(table)
 
     def contents() -> list[object]:
@@ -121,6 +126,7 @@ def _defaultdict_lister(table: Any) -> Any:
 
 
 def _lister(value: Any, names: frozenset[str]) -> Any:
+    """Make a function that lists what a value refers to at the time of each call."""
     if isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename):
         used = sorted(operands(value.__code__, *_GLOBAL_USES))
         imported = sorted(operands(value.__code__, "IMPORT_NAME"))
@@ -195,7 +201,10 @@ def reachable(function: object) -> Iterator[Reached]:
 
 
 def fill_cached_properties(function: object) -> None:
-    """Work out those that a function names, so that this is not taken for a change later."""
+    """Evaluate the cached properties that a function may read.
+
+    Its first call would otherwise store them, and seem to change a value outside itself.
+    """
     tried: set[tuple[int, str]] = set()
     for _ in range(_MOST_NESTED):
         found = list(reachable(function))

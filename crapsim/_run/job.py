@@ -1,4 +1,4 @@
-"""What the runner asks of a game, and what it hands back."""
+"""`Job`, which is what the runner needs of a game, and `Record`, which is what a run comes to."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -23,6 +23,8 @@ def joined_columns(pieces: list[Columns]) -> Columns:
 
 
 class Chunk(NamedTuple):
+    """What a worker hands back for a range of trials."""
+
     tally: Tally
     columns: list[Columns]  # an entry for each call of `play`, if the trials are kept
     seconds: float
@@ -31,7 +33,10 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    """A run's first `n` trials, as plain data. Results and checkpoints are both made of it."""
+    """The settings and the tally of a run's first `n` trials, as plain data.
+
+    A result is made from one, and a checkpoint stores one.
+    """
 
     kind: str
     seed: int | None
@@ -42,10 +47,10 @@ class Record:
     fingerprint: str | None = None
     precision: float | None = None
     stream_format: int = STREAM_FORMAT
-    marks: tuple[tuple[int, str], ...] = ()  # see `resume`
-    walk_away_goal: bool = False  # as in `Limits`; false in checkpoint formats 1 and 2
-    side_pays: tuple[float, ...] = ()  # see `Job`
-    rules_version: int = 0  # likewise
+    marks: tuple[tuple[int, str], ...] = ()  # digests of the totals after 1, 2, 4, ... trials
+    walk_away_goal: bool = False  # formats 1 and 2 counted every bet towards the goal
+    side_pays: tuple[float, ...] = ()  # this and the next are copied from the job
+    rules_version: int = 0
 
 
 class Job(ABC):
@@ -59,7 +64,8 @@ class Job(ABC):
     piece = 2**17  # the most trials that `play` takes at once, which bounds memory
     kept_piece: int | None = None  # a smaller piece for trials that are kept, if that is quicker
     max_trials = 10**15
-    # For each strategy, the largest sum of one side bet's pays. It bounds an error of rounding.
+    # For each strategy, the largest sum of one side bet's pays. Chances are rounded in the
+    # expected net, and large pays magnify that.
     side_pays: tuple[float, ...] = ()
     # It goes up when a rule of play is corrected, so that older checkpoints are played again.
     rules_version = 0
@@ -78,11 +84,11 @@ class Job(ABC):
         self.planned = trials
 
     def headlines(self, tally: Tally) -> list[int]:
-        """Return the counts whose rates `precision=` is about."""
+        """Return the counts of trials, such as wins, whose rates must be known to `precision=`."""
         return [tally["wins"]]
 
     def fingerprint(self) -> str | None:
-        """Digest what the user's code compiles to, which `settings` cannot describe."""
+        """Return a hash of the user's compiled code, by which a checkpoint notices a change."""
         return None
 
     def user_code(self) -> list[object]:
@@ -96,6 +102,8 @@ class Job(ABC):
     def run(
         self, seed: int, start: int, stop: int, keep: bool, cancel: Event | None = None
     ) -> Chunk:
+        """Play a chunk of trials, in pieces that bound its memory, and time it."""
+
         def check() -> None:
             if cancel and cancel.is_set():
                 raise CancelledError

@@ -1,18 +1,19 @@
-"""How many cores and how much memory this process may use."""
+"""How many cores and how much memory this process may use.
+
+A container or a batch job is limited by Linux's control groups, which psutil does not read.
+"""
 
 import contextlib
-import ctypes
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-_ASSUMED_MEMORY = 8 * 10**9  # where the system does not say
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """Yield this process's control groups and those above them, of either version."""
+    """Yield the folders of this process's control groups and their parents, in version 1 or 2."""
     lines = ["0::/"]
     with contextlib.suppress(OSError):
         lines += _OWN_CGROUPS.read_text().splitlines()
@@ -24,7 +25,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(group: Path, *files: str) -> list[int]:
-    """Read a limit. There is none if a file is missing, or says "max" or -1."""
+    """Read a control group's limit. There is none if a file is missing, or says "max" or -1."""
     with contextlib.suppress(OSError, ValueError):
         numbers = [int(word) for file in files for word in (group / file).read_text().split()]
         return numbers if min(numbers) > 0 else []
@@ -45,19 +46,12 @@ def usable_cores() -> int:
     return cores
 
 
-def _installed_memory() -> int:
-    with contextlib.suppress(AttributeError, OSError, ValueError):
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    status = (ctypes.c_uint64 * 8)(64)  # Windows's MEMORYSTATUSEX: its size, then the total
-    with contextlib.suppress(KeyError, OSError):
-        vars(ctypes)["windll"].kernel32.GlobalMemoryStatusEx(status)
-    return int(status[1]) or _ASSUMED_MEMORY
-
-
 def usable_memory() -> int:
+    import psutil
+
     files = ("memory.max", "memory.limit_in_bytes")
     limits = (x for group in _groups("memory") for file in files for x in _numbers(group, file))
-    return min([_installed_memory(), *limits])
+    return min([int(psutil.virtual_memory().total), *limits])
 
 
 def check_memory(size: int, what: str, advice: str) -> None:

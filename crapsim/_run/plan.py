@@ -1,7 +1,4 @@
-"""How far a run goes, and how it is cut into chunks.
-
-The options that every simulation shares.
-"""
+"""A run's options, how far it goes, and how it is cut into chunks."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +17,7 @@ MIN_PRECISION = 1e-7
 
 
 class Plan:
-    """The stopping rule, and chunk sizes that follow the measured speed.
+    """Decides when a run is finished, and sizes its chunks by the speed measured so far.
 
     With a precision, the interval is looked at only after 1, 2, 3, ... trials in
     steps of an eighth, so the stop depends on neither threads nor timing.
@@ -29,7 +26,7 @@ class Plan:
     def __init__(
         self, job: Job, n: int | None, precision: float | None, pauses: Sequence[int] = ()
     ) -> None:
-        """A chunk ends at each of the `pauses`."""
+        """Plan for `n` trials or a `precision`. No chunk crosses a count of trials in `pauses`."""
         self._job, self._pauses = job, pauses
         self._precision = precision
         self._size = job.least
@@ -41,6 +38,7 @@ class Plan:
 
     @staticmethod
     def _next_look(after: int) -> int:
+        """Return the next count of trials at which the precision is tested."""
         look = 1
         while look <= after:
             look += look // 8 + 1
@@ -65,6 +63,7 @@ class Plan:
         return min(end, self.most, self._next_look(start) if self._precision else end)
 
     def timed(self, trials: int, seconds: float, target: float) -> None:
+        """Note how long a chunk took, so that later ones take about `target` seconds."""
         target = max(target, self._job.least_seconds)
         fitting = int(trials * target / max(seconds, 1e-6))
         if seconds > target or fitting > self._size:
@@ -73,6 +72,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Options:
+    """The options that every simulation takes, once they are checked."""
+
     n: int | None
     seed: int | None
     workers: Any

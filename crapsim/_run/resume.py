@@ -24,7 +24,10 @@ _MARKED = ("net", "rolls", "wagered", "drawdown", "outlay", "skipped", "reduced"
 
 
 def fingerprint(digests: Iterable[str | None]) -> str:
-    """Join the digests of compiled programs. None stands for a function that has none."""
+    """Join the hashes of compiled strategies into one, with the versions that compiled them.
+
+    None stands for a function that has no hash. The result then shows nothing about the code.
+    """
     each = list(digests)
     digest = hashlib.sha256(repr(each).encode()).hexdigest() if all(each) else ""
     return f"{_COMPILER}: {digest}"
@@ -36,7 +39,11 @@ def _digest(tally: Tally) -> str:
 
 
 def marks_with(record: Record, n: int, tally: Tally) -> tuple[tuple[int, str], ...]:
-    """Add a digest of the totals each time the run doubles, so that a change shows early."""
+    """Return a record's marks, with a new one if the run has doubled since the last.
+
+    A mark is a hash of the totals so far. When a checkpoint is played again, marks show a change in
+    the user's code early, and not only at the end.
+    """
     if not record.fingerprint or (record.marks and n < 2 * record.marks[-1][0]):
         return record.marks
     return (*record.marks, (n, _digest(tally)))
@@ -55,6 +62,7 @@ def _differences(old: Any, new: Any, name: str) -> list[str]:
 
 
 def check_settings(path: Path, saved: Record, wanted: Record, n: int) -> None:
+    """Raise if a checkpoint has other settings than the wanted run, or has gone past its end."""
     problems = [
         difference
         for name in ("kind", "stream_format", "seed", "settings")
@@ -100,7 +108,7 @@ def _causes(saved: Record, played: Record) -> list[str]:
 
 
 def check_totals(path: Path, saved: Record, played: Record) -> None:
-    """Refuse a checkpoint that differs from as much of it as has been played again."""
+    """Raise if a checkpoint's trials, as far as they have been played again, came out otherwise."""
     mark = dict(saved.marks).get(played.n)
     shared = saved.tally.keys() & played.tally.keys() if played.n == saved.n else ()
     if (mark and mark != _digest(played.tally)) or any(

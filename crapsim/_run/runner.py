@@ -32,7 +32,10 @@ _RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
 
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
-    """Return `wrap` of the finished run. What stops it early carries the prefix as `result`."""
+    """Run a job, and return the result that `wrap` makes of its record and kept trials.
+
+    If Ctrl-C or a lost cluster stops the run, the exception has the result so far as `result`.
+    """
     with locked(options.checkpoint) if options.checkpoint else nullcontext():
         state = _Run(job, options)
         try:
@@ -107,7 +110,7 @@ class _Run:
             self._warn(f"stopped at n={self.record.n:,}, before precision={options.precision:g}")
 
     def _play(self, plan: Plan, purpose: str | None, report: Callable[[Record], None]) -> None:
-        """`report` sees the record after each chunk, and often between them."""
+        """Play until the plan is finished. `report` is given the record several times a second."""
         bar = Progress(plan.most, self._job.kind, purpose, self._options.progress)
         with closing(bar), closing_reported(self._options.workers):
             self._hand_out(plan, report, bar)
@@ -137,6 +140,7 @@ class _Run:
             pool.close(wait=plan.is_finished(self.record))
 
     def _absorb(self, chunk: Chunk, stop: int) -> None:
+        """Add the next chunk, which ends at trial `stop`, to the record and the kept trials."""
         row = self.record.n
         for piece in chunk.columns:
             for name, values in piece.items():

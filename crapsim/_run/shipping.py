@@ -36,7 +36,10 @@ def _folder(module: object) -> Path | None:
 
 
 def dumps(value: object, user_code: Iterable[object]) -> bytes:
-    """Pickle the user's modules by value, with those beside them that they may import."""
+    """Pickle a value together with the user's own modules, which a worker may not have.
+
+    Those are the loaded modules in the same folder as any function of `user_code`.
+    """
     import cloudpickle
 
     folders = {own_folder(source_file(function)) for function in user_code} - {None}
@@ -68,14 +71,17 @@ def _versions(with_python: bool) -> str:
 
 
 def pack(job: Job) -> tuple[str, str, bytes]:
-    """A function travels as bytecode, which only the same version of Python can run."""
+    """Prepare a job for a worker: the versions that it needs, a unique name, and its pickle.
+
+    A user's function travels as bytecode, so the version of Python must then match too.
+    """
     return _versions(bool(job.user_code())), secrets.token_hex(16), dumps(job, job.user_code())
 
 
 def run_shipped(
     versions: str, token: str, payload: bytes, seed: int, start: int, stop: int, keep: bool
 ) -> Chunk:
-    """Run a chunk on a worker, which unpacks, and so compiles, each job once."""
+    """Run a chunk of a packed job on a worker, which keeps the job so as to compile it once."""
     if versions != (own := _versions("Python" in str(versions))):
         raise ValueError(
             f"a worker has {own}, and this run has {versions}; install the same versions everywhere"

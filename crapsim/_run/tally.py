@@ -17,10 +17,10 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Counts by bin, where bin `b` holds the values with ``value >> shift == b``.
+    """A histogram of whole numbers, in which bin `b` counts those with ``value >> shift == b``.
 
-    `shift` is the least that leaves at most `MAX_BINS` occupied, which depends
-    only on the set of values.
+    `shift` is the least that leaves at most `MAX_BINS` bins in use. It depends only on the set of
+    values, so histograms add up alike in any order.
     """
 
     bins: Integers
@@ -36,7 +36,7 @@ class Histogram:
 
     @staticmethod
     def of_dense(counts: NDArray[Any], first: int) -> "Histogram":
-        """Take the counts of the values from `first` up."""
+        """Make a histogram from an array that counts the values `first`, `first + 1` and so on."""
         bins = np.flatnonzero(counts)
         found = bins + first, counts[bins].astype(np.int64)
         return Histogram(*found) if len(bins) <= MAX_BINS else _fitted(*found, 0)
@@ -70,7 +70,7 @@ def _fitted(bins: Integers, counts: Integers, shift: int) -> Histogram:
 
 
 class NamedSums(dict[str, int]):
-    """Sums whose names show only in play. One that is missing is zero."""
+    """Sums by name, where the names are not known before play. A missing sum is zero."""
 
     def __add__(self, other: "NamedSums") -> "NamedSums":
         sums = ((name, self.get(name, 0) + other.get(name, 0)) for name in sorted({*self, *other}))
@@ -89,14 +89,14 @@ def from_data(value: Any) -> int | Histogram | NamedSums:
 
 
 def merge(left: Tally, right: Tally) -> Tally:
-    """Add two tallies. What only one of them recorded is not known of both, and is dropped."""
+    """Add two tallies. An entry that only one has is dropped, since its total is unknown."""
     if not left:
         return right
     return {name: value + right[name] for name, value in left.items() if name in right}
 
 
 def size_bin(value: int) -> int:
-    """Number a value by its sign and its leading bits, for a histogram of any range."""
+    """Return a value's bin on a logarithmic scale, so that few bins cover values of any size."""
     dropped = max(0, abs(value).bit_length() - SIZE_BITS - 1)
     return ((dropped << SIZE_BITS) + (abs(value) >> dropped)) * (1 if value >= 0 else -1)
 
@@ -131,5 +131,5 @@ def exact_dot(left: Integers, right: Integers) -> int:
 
 
 def moments(name: str, values: Integers) -> Tally:
-    """Tally what a mean and its standard error need."""
+    """Tally the sum of the values and of their squares, for a mean and its standard error."""
     return {name: exact_sum(values), f"{name}_squared": exact_dot(values, values)}

@@ -131,7 +131,7 @@ class WorkerPool:
                 task.cancel()
 
     def close(self, *, wait: bool) -> None:
-        """Stop what still runs. A caller's executor stays open."""
+        """Stop the chunks that still run, and our own threads. A caller's executor stays open."""
         self._cancel.set()
         if self._own:
             self._executor.shutdown(wait=wait, cancel_futures=True)

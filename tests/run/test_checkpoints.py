@@ -218,6 +218,20 @@ def test_two_runs_cannot_share_a_checkpoint(tmp_path):
         finally:
             process.kill()
     assert not crapsim.simulate_rounds(saved_trials(path) + 1, checkpoint=path).partial
+    assert not list(tmp_path.glob("*.lock"))
+
+
+def test_nor_can_two_runs_of_one_process(tmp_path):
+    with (
+        checkpoint.locked(path := tmp_path / "run.json"),
+        pytest.raises(ValueError, match="in use"),
+    ):
+        crapsim.simulate_rounds(5, checkpoint=path)
+
+
+def test_a_checkpoint_makes_no_folder(tmp_path):
+    with pytest.raises(ValueError, match="No such file"):
+        crapsim.simulate_rounds(5, checkpoint=tmp_path / "missing" / "run.json")
 
 
 STRATEGY = """
