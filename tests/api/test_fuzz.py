@@ -1,5 +1,7 @@
 """Whatever a reader is given, it returns a value or raises one clear ValueError."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -57,12 +59,50 @@ SUFFIXES = [
 ]
 
 
+def replayed(text):
+    return crapsim.replay(text, seed=1, rolls=8, bankroll=500)
+
+
 @thorough
 @given(st.sampled_from([*KINDS, *CATALOGUE, ""]), soup(SUFFIXES + list(PROGRESSIONS), " "))
-def test_bet_lists(start, rest):
-    play = lambda text: crapsim.replay(text, seed=1, rolls=8, bankroll=500)  # noqa: E731
-    if played := value_or_error(lambda: play(f"{start} {rest}")):
-        assert play(played.settings["strategy"]) == played
+def test_stray_words_after_a_bet(start, rest):
+    if played := value_or_error(lambda: replayed(f"{start} {rest}")):
+        assert played.settings["strategy"]
+
+
+LINE_BETS = ["pass", "dont-pass", "come", "don't come", "put 6"]
+OTHER_BETS = ["place 5", "place 6 and 8", "buy 4", "lay 10", "hard 8", "field", "horn", "hop 2-3"]
+ODDS = ["odds 2x", "with max odds", "odds 25", "3-4-5x odds"]
+TIMINGS = ["working", "off", "point-on", "come-out", "except-point", "limit 2"]
+
+
+def random_list(pick):
+    """Write entries as players do. One list in four then gets a stray word."""
+    entries = []
+    for bet in pick.sample(LINE_BETS + OTHER_BETS, pick.randint(1, 3)):
+        stake = pick.choice([12, 20, 60])
+        words = [pick.choice([f"{bet} {stake}", f"${stake} {bet}", f"{bet} for ${stake}"])]
+        words += pick.sample(ODDS, bet in LINE_BETS and pick.random() < 0.7)
+        words += pick.sample(TIMINGS, pick.random() < 0.4)
+        words += pick.sample([*PROGRESSIONS, "on-win 1-2-4", "on-loss 1-3"], pick.random() < 0.5)
+        entries.append(" ".join(words))
+    words = ", ".join(entries).split()
+    if pick.random() < 0.25:
+        words.insert(pick.randint(0, len(words)), pick.choice(SUFFIXES + NUMBERS))
+    return " ".join(words)
+
+
+@pytest.mark.filterwarnings("ignore:.* was read as")
+def test_bet_lists():
+    """A list that is understood has a heading, which can be typed back for the same session."""
+    pick, headings = random.Random(1), []
+    for text in (random_list(pick) for _ in range(300)):
+        if played := value_or_error(lambda text=text: replayed(text)):
+            headings.append(played.settings["strategy"])
+            assert replayed(headings[-1]) == played, text
+    assert len(headings) >= 150
+    for word in (",", "odds", "working", "point-on", "limit", "on-win", *PROGRESSIONS):
+        assert any(word in heading for heading in headings), word
 
 
 @thorough
