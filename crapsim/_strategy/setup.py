@@ -75,8 +75,13 @@ class Setup:
         }
 
     def require_an_end(self) -> None:
-        self.limits.require_an_end()
-        if self.limits.shooters and not self.limits.rolls and not self.house.can_seven_out:
+        limits = self.limits
+        if not (limits.rolls or limits.shooters or limits.stop_loss or limits.bankroll):
+            raise ValueError(
+                "this session could go on for ever; give it rolls, hours, shooters, a bankroll "
+                "or a stop_loss (--rolls, --hours, --shooters, --bankroll, --stop-loss)"
+            )
+        if limits.shooters and not limits.rolls and not self.house.can_seven_out:
             raise ValueError(
                 "these dice never seven out, so a session that waits for its last shooter "
                 "might never end; give it rolls or hours"
@@ -116,9 +121,8 @@ def make_setup(
 
 
 def check_unit_is_used(setups: list[Setup]) -> None:
-    if any(setup.unit for setup in setups) and not any(
-        setup.strategy.uses_unit for setup in setups
-    ):
+    is_used = any(setup.strategy.uses_unit for setup in setups)
+    if not is_used and any(setup.unit for setup in setups):
         raise ValueError(
             "unit scales catalogue names that have no unit of their own, "
             "and there is none here; leave it out"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from crapsim._base.checks import shown, unknown
 from crapsim._base.money import money
-from crapsim._table.built_in import BUILT_IN
-from crapsim._table.dice.model import BOX_NUMBERS as BOX_NUMBERS
+from crapsim._table.dice.model import BOX_NUMBERS
+from crapsim._table.side_rule import BUILT_IN
 
 CRAPLESS_NUMBERS = (2, 3, *BOX_NUMBERS, 11, 12)
 
@@ -37,21 +37,17 @@ PROPS = {
     "hi-lo": ("two", "twelve"),
     **{f"horn-high-{name}": (*_HORN, part) for name, part in _HORN_HIGH.items()},
 }
-NEEDS_FACES = ("hard", "hop")
 # Any other kind is a side bet, built in or the user's.
 _MAIN_KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop")
 _MAIN_SET = frozenset(_MAIN_KINDS)
-# `exact.edges` lists the bets in the order of `KINDS`, and these came after its first release.
-_LISTED_LAST = (*(kind for kind in PROPS if kind.startswith(("hi-", "horn-"))), *[*BUILT_IN][4:])
-KINDS = (*(kind for kind in (*_MAIN_KINDS, *BUILT_IN) if kind not in _LISTED_LAST), *_LISTED_LAST)
+KINDS = (*_MAIN_KINDS, *BUILT_IN)  # `exact.edges` lists the bets in this order
 
-HOPS = tuple(10 * low + high for low in range(1, 7) for high in range(low, 7))
 # The numbers that follow a kind in a bet's name. A hop's is its faces as digits, low first.
 NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
     "place-lose": BOX_NUMBERS,
     "big": (6, 8),
     "hard": (4, 6, 8, 10),
-    "hop": HOPS,
+    "hop": tuple(10 * low + high for low in range(1, 7) for high in range(low, 7)),
     **{kind: bet.numbers for kind, bet in BUILT_IN.items() if bet.numbers},
 }
 

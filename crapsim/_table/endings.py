@@ -1,21 +1,13 @@
 """How a bet can end, and the roll that ends it."""
 
-import numbers
-import re
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from crapsim._base.checks import shown
 from crapsim._table.dice.streams import Faces
 
 WON, PUSHED, LOST = 1, 0, -1
-MAX_PAY = 10**6
-
-_MAX_DENOMINATOR = 10**6
-_WRITTEN = re.compile(r"([-+]?\d{0,9}\.?\d{1,20})(?:\s*(?:/|:|to)\s*([1-9]\d{0,5}))?", re.ASCII)
 
 
 class Throw(NamedTuple):
@@ -54,26 +46,3 @@ def paying(pay: Fraction | int) -> Ending:
 
 
 LOSS, PUSH, EVEN_MONEY = map(paying, (LOST, PUSHED, WON))
-
-
-def read_pay(name: str, value: object, least: int) -> Fraction:
-    """Read a pay "to 1": a number, or text such as `7/6` or `7 to 6`."""
-    problem = f'{name} must be a pay "to 1", from {least} to {MAX_PAY:,}, not {shown(value)}'
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
-        raise TypeError(problem)
-    written = _WRITTEN.fullmatch(" ".join(str(value).lower().split()))
-    if not written or not least <= (pay := Fraction(written[1]) / int(written[2] or 1)) <= MAX_PAY:
-        raise ValueError(problem)
-    if pay.denominator <= _MAX_DENOMINATOR:
-        return pay
-    # Python makes 1.1666666666666667 of 7 / 6.
-    if abs((near := pay.limit_denominator(10**4)) - pay) > abs(pay) * 1e-14:
-        raise ValueError(f"{name} has more than six decimals: {shown(value)}; round it")
-    return near
-
-
-def written_pay(pay: Fraction) -> int | float | str:
-    """Write a pay as plain data that `read_pay` takes back."""
-    if pay.denominator == 1:
-        return int(pay)
-    return str(pay) if _MAX_DENOMINATOR % pay.denominator else float(pay)

@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._table.bets import COME, LINE, TAKES_ODDS, Layout, Spot, Wager
-from crapsim._table.dice.model import Dice, next_point
+from crapsim._table.dice.model import NEXT_TO_NEVER, Dice, next_point
 from crapsim._table.endings import PUSHED, Ending, throw_of
 from crapsim._table.house import House
 from crapsim._table.settle import judge, net_of, odds_net, odds_number, works
-from crapsim._table.side_table import Unlisted, ending_chances
+from crapsim._table.side_table import UNLISTED, SideTable, Unlisted
 
 # With fair dice, the chance of every bet but the side bets is a whole number of these.
 SCALE = 4 * 9 * 5 * 7 * 11 * 2**16
@@ -41,6 +41,48 @@ def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
 
 def _weights(chances: dict[Ending, float]) -> Weights:
     return {x: round(chance * SCALE) for x, chance in chances.items() if x.result != PUSHED}
+
+
+def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> NDArray[np.float64]:
+    """Index the chances by marks, by the point's place in `(0, *points)`, and by the ending.
+
+    Last come the chance of leaving the table, and the mean number of rolls to come.
+    """
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+    from scipy.sparse.linalg import splu
+
+    own = (0, *points) if table.reads_point or dice.follow_point else (0,)
+    states, outcomes = table.size * len(own), len(table.endings) + 1
+    sources, targets, chances = [], [], []
+    for i, point in enumerate(own):
+        for faces, ways in dice.ways(point > 0, table.reads_dice).items():
+            steps = table.array[:, table.column(point, throw_of(faces))]
+            after = own.index(next_point(points, point, sum(faces))) if own[1:] else 0
+            ends = states + (UNLISTED - 1 - steps) % outcomes
+            sources.append(np.arange(i, states, len(own)))
+            targets.append(np.where(steps < 0, ends, steps * len(own) + after))
+            chances.append(np.full(table.size, ways / dice.denominator))
+    size, where = states + outcomes, (np.concatenate(sources), np.concatenate(targets))
+    moves = sparse.csr_array((np.concatenate(chances), where), (size, size))
+    can_start = (
+        i for i, x in enumerate(own) if not x or (table.opens == "any" and dice.totals(0)[x])
+    )
+    live = np.flatnonzero(dijkstra(moves, indices=[*can_start], min_only=True)[:states] < np.inf)
+    if np.isinf(dijkstra(moves.T, indices=range(states, size), min_only=True)[live]).any():
+        raise ValueError(
+            f"side bet {table.name} may never be decided: some rolls of these dice bring it to "
+            "where its rule returns None for ever"
+        )
+    rows, found = moves[live], np.zeros((states, outcomes + 1))
+    system = splu(sparse.csc_array(sparse.identity(len(live)) - rows[:, live]))
+    found[live] = system.solve(np.column_stack([rows[:, states:].toarray(), np.ones(len(live))]))
+    if table.watch and not 0 < found[0, -1] < 1 / NEXT_TO_NEVER:
+        raise ValueError(
+            f"side bet {table.name} is all but never decided: it takes over a million rolls"
+        )
+    shape = table.size, len(points) + 1, outcomes + 1
+    return np.broadcast_to(found.reshape(table.size, len(own), -1), shape)
 
 
 class Expectation:
@@ -70,7 +112,7 @@ class Expectation:
 
     @lru_cache(maxsize=256)  # noqa: B019
     def side_chances(self, spot: Spot) -> NDArray[np.float64]:
-        return ending_chances(self._house.side_table(spot), self._dice, self._house.points)
+        return _ending_chances(self._house.side_table(spot), self._dice, self._house.points)
 
     @lru_cache(maxsize=256)  # noqa: B019
     def _line_chances(self, spot: Spot) -> dict[int, dict[Ending, float]]:
@@ -107,17 +149,14 @@ class Expectation:
 
     def of_roll(self, point: int, layout: Layout) -> int:
         """Return what the next roll is expected to do to the bets that count roll by roll."""
-        total = 0
-        for wager in layout:
-            total += self._of_roll(point, wager)
-        return total
+        return sum([self._of_roll(point, wager) for wager in layout])
 
     def of_change(self, point: int, before: Layout, after: Layout) -> int:
         """Return the change in what the bets that are played to their end are expected to make."""
-        change = 0
-        for wager in () if before == after else set(before).symmetric_difference(after):
-            change += self._of_contract(point, wager) * (1 if wager in after else -1)
-        return change
+        if before == after:
+            return 0
+        changed = set(before) ^ set(after)
+        return sum(self._of_contract(point, x) * (1 if x in after else -1) for x in changed)
 
     of_closing = of_change  # a second name, since compiled code treats the end of a session apart
 

@@ -8,7 +8,7 @@ from crapsim._table.dice.model import WAYS
 
 NATURALS, CRAPS = (7, 11), (2, 3, 12)
 DICE, SIDES, TRIES, MATCHES = 3, 6, 5, 2
-MAX_DICE, MAX_SIDES, MAX_TRIES, MAX_WALK = 100, 100, 1000, 10**12
+MAX_DICE, MAX_SIDES, _MAX_TRIES, MAX_WALK = 100, 100, 1000, 10**12
 LAST_ROLL_COUNTED = 21  # longer rounds are counted with those of this length
 
 
@@ -82,7 +82,7 @@ def check_three_dice(
     rules = ThreeDiceRules(
         whole("the count of dice", dice, 1, MAX_DICE),
         whole("sides", sides, 1, MAX_SIDES),
-        whole("tries", tries, 1, MAX_TRIES),
+        whole("tries", tries, 1, _MAX_TRIES),
         whole("matches", matches, 1, MAX_DICE),
     )
     if rules.matches > rules.dice:
@@ -99,11 +99,8 @@ def check_walk(
     """Return the start, the goal and the bet. A walk that `may_be_over` can start at either end."""
     stake = whole("bet", bet, 1, MAX_WALK)
     first = whole("start", start, 0 if may_be_over else 1, MAX_WALK)
-    last = (
-        2 * first
-        if goal is None
-        else whole("goal", goal, 1 if may_be_over else first + 1, 2 * MAX_WALK)
-    )
+    least_goal = 1 if may_be_over else first + 1
+    last = 2 * first if goal is None else whole("goal", goal, least_goal, 2 * MAX_WALK)
     if first > last:
         raise ValueError(f"start must be from 0 to the goal ({last:,}), not {first:,}")
     for name, value in (("start", first), ("goal", last)):

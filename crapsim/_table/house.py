@@ -1,19 +1,16 @@
 """What a table with given rules allows and pays, in cents."""
 
 import math
-import zlib
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from crapsim._base.money import money, to_cents
 from crapsim._table.bets import (
-    BOX_NUMBERS,
     CRAPLESS_NUMBERS,
     DONT,
     LINE,
-    NEEDS_FACES,
     NUMBERS,
     ON_A_NUMBER,
     SINGLES,
@@ -22,16 +19,16 @@ from crapsim._table.bets import (
     Spot,
     unit_of,
 )
-from crapsim._table.built_in import BUILT_IN
-from crapsim._table.dice.model import WAYS
+from crapsim._table.dice.model import BOX_NUMBERS, WAYS
 from crapsim._table.pays import Decider, deciders, odds_pay
 from crapsim._table.rules import Rules, changed_rules
-from crapsim._table.side_rule import SideRule
+from crapsim._table.side_rule import BUILT_IN, SideRule
 from crapsim._table.side_table import SideTable
 
 _COMMISSION_DIVISOR = 20
 _COMMISSION_BIAS = {"down": 0, "nearest": _COMMISSION_DIVISOR // 2, "up": _COMMISSION_DIVISOR - 1}
 _FEW_MULTIPLES = 5
+_ON_FACES = ("hard", "hop")
 _UP_FRONT = {"up-front": ("buy", "lay"), "on-win": (), "buy-on-win": ("lay",)}
 
 Search = tuple[tuple[int, ...], ...]  # for each round, the multiples to try adding
@@ -52,19 +49,10 @@ class OddsSize:
         return cents // self.step * self.step
 
 
-class _Identity(NamedTuple):
-    """Every cache of the reference compares houses, and this is far quicker than the rules."""
-
-    rules: str
-    chip: int
-    can_seven_out: bool
-    own_tables: tuple[SideTable, ...]
-
-
 @lru_cache(maxsize=256)
 def _built_in_table(spot: Spot, pays: tuple[Any, ...], points: tuple[int, ...]) -> SideTable:
     bet = BUILT_IN[spot.kind]
-    rule = partial(bet.rule, *[spot.number] * bool(bet.numbers), *pays)
+    rule = partial(bet.rule, spot.number, *pays) if bet.numbers else partial(bet.rule, *pays)
     return SideTable(SideRule(str(spot), rule), bet.opens, points)
 
 
@@ -87,9 +75,8 @@ class House:
         self.cut_side_bets = [name for name, table in self.own_tables.items() if table.is_cut]
         self._odds_limits = {number: _odds_limit(rules.odds, number) for number in self.points}
         self._up_front = _UP_FRONT[rules.commission]
-        tables = tuple(self.own_tables.values())
-        self._identity = _Identity(repr(rules), self.chip, can_seven_out, tables)
-        self._hash = zlib.crc32(self._identity.rules.encode())
+        # Every cached rule compares houses, and text is far quicker to compare than `Rules`.
+        self._key = repr(rules), can_seven_out, *self.own_tables.values()
 
     def __getstate__(self) -> dict[str, Any]:
         return {"rules": self.rules, "can_seven_out": self.can_seven_out}
@@ -98,15 +85,15 @@ class House:
         vars(self).update(vars(House(state["rules"], state.get("can_seven_out", True))))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, House) and self._identity == other._identity
+        return isinstance(other, House) and self._key == other._key and self.chip == other.chip
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._key[0])
 
     def in_chips(self) -> "House":
         """Return this house with money counted in chips, as compiled strategies count it."""
         house = object.__new__(House)
-        vars(house).update(vars(self), chip=1, _identity=self._identity._replace(chip=1))
+        vars(house).update(vars(self), chip=1)
         house.minimum = self.minimum // self.chip
         house.maximum = self.maximum and self.maximum // self.chip
         return house
@@ -133,7 +120,11 @@ class House:
         """Say whether a bet may tell apart two rolls with the same total."""
         if spot.is_side:
             return self.side_table(spot).reads_dice or self.side_table(spot).is_cut
-        return spot.kind in NEEDS_FACES
+        return spot.kind in _ON_FACES
+
+    def require_no_faces(self, spot: Spot) -> None:
+        if self.side_table(spot).reads_dice if spot.is_side else spot.kind in _ON_FACES:
+            raise ValueError(f"{spot} needs the faces of the dice, and these rolls are totals")
 
     def round_down(self, cents: int, times: Fraction | int = 1) -> int:
         return cents * times.numerator // (times.denominator * self.chip) * self.chip
@@ -199,7 +190,7 @@ class House:
     def clean_stake(self, spot: Spot) -> int:
         """Return the smallest stake that the bet pays without breakage."""
         if spot.is_side:  # a Fire bet is pressed by any amount
-            endings = self.side_table(spot).endings * (spot.kind != "fire")
+            endings = () if spot.kind == "fire" else self.side_table(spot).endings
         else:
             endings = tuple(each.ending for each in self.deciders(spot))
         return self.chip * math.lcm(*(ending.pay.denominator for ending in endings))
@@ -221,7 +212,7 @@ class House:
     def commission(self, spot: Spot, stake: int) -> int:
         if spot.kind not in ("buy", "lay") or not stake:
             return 0
-        base = self.round_down(stake, _taxed(spot))
+        base = self.round_down(stake, _commission_base(spot))
         bias = _COMMISSION_BIAS[self.rules.commission_rounding]
         return max(1, (base // self.chip + bias) // _COMMISSION_DIVISOR) * self.chip
 
@@ -234,7 +225,7 @@ class House:
         if spot.kind not in self._up_front:
             return self.round_down(cash)
         # The commission is within a chip or so of a twentieth, so step down from just above.
-        share = _COMMISSION_DIVISOR / (_COMMISSION_DIVISOR + _taxed(spot))
+        share = _COMMISSION_DIVISOR / (_COMMISSION_DIVISOR + _commission_base(spot))
         stake = self.round_down(cash, share) + 2 * self.chip
         for _ in range(4):
             stake -= self.chip if self.price(spot, stake) > cash else 0
@@ -247,6 +238,6 @@ class House:
         return cents
 
 
-def _taxed(spot: Spot) -> Fraction:
+def _commission_base(spot: Spot) -> Fraction:
     """Return what commission is charged on, as a share of the stake: a lay bet's is its win."""
     return odds_pay("lay", spot.number) if spot.kind == "lay" else Fraction(1)

@@ -13,13 +13,13 @@ from crapsim._base.checks import between, flag, whole
 from crapsim._base.money import MAX_CENTS, NEVER, money, to_cents, to_dollars
 from crapsim._table.bets import DONT, Layout, Spot, layout_of
 
-MAX_ROLLS = 10**9
-MAX_SHOOTERS = 10**8
+_MAX_ROLLS = 10**9
+_MAX_SHOOTERS = 10**8
 DEFAULT_PACE = 100  # rolls an hour
 # A session with neither a roll nor a shooter limit is stopped here, and reported.
 OPEN_ENDED_ROLLS = 10**6
 # Stands for an unlimited bankroll: more than a session may ever stake or lose.
-ENDLESS_CASH = 4 * MAX_CENTS
+_ENDLESS_CASH = 4 * MAX_CENTS
 
 
 class Stop(IntEnum):
@@ -66,7 +66,7 @@ class Limits:
 
     @property
     def cash(self) -> int:
-        return ENDLESS_CASH if self.bankroll is None else self.bankroll
+        return _ENDLESS_CASH if self.bankroll is None else self.bankroll
 
     @property
     def last_roll(self) -> tuple[int, Stop]:
@@ -88,13 +88,6 @@ class Limits:
         losing = -self.stop_loss // unit if self.stop_loss else -NEVER
         return Ends(winning, ruined, losing, self.shooters or NEVER, *map(int, self.last_roll))
 
-    def require_an_end(self) -> None:
-        if not (self.rolls or self.shooters or self.stop_loss) and self.bankroll is None:
-            raise ValueError(
-                "this session could go on for ever; give it rolls, hours, shooters, a bankroll "
-                "or a stop_loss (--rolls, --hours, --shooters, --bankroll, --stop-loss)"
-            )
-
     def settings(self) -> dict[str, Any]:
         in_cents = ("bankroll", "goal", "stop_loss")
         used = {k: v for k, v in vars(self).items() if v or k not in ("hours", "pace")}
@@ -105,7 +98,7 @@ class Limits:
 def _positive(name: str, value: object) -> float | None:
     if value is None:
         return None
-    number = between(name, value, 0.001, MAX_ROLLS)
+    number = between(name, value, 0.001, _MAX_ROLLS)
     return int(number) if number.is_integer() else number
 
 
@@ -113,8 +106,8 @@ def _rolls_in(hours: float, pace: float, rolls: int | None) -> int:
     """Return the nearest whole number of rolls."""
     count = math.floor(Fraction(str(hours)) * Fraction(str(pace)) + Fraction(1, 2))
     stated = f"hours={hours:g} at {pace:g} rolls an hour is {count:,} rolls"
-    if not 1 <= count <= MAX_ROLLS:
-        raise ValueError(f"{stated}, and a session has from 1 to {MAX_ROLLS:,}")
+    if not 1 <= count <= _MAX_ROLLS:
+        raise ValueError(f"{stated}, and a session has from 1 to {_MAX_ROLLS:,}")
     if rolls not in (None, count):
         raise ValueError(f"{stated}, not rolls={rolls:,}; give hours or rolls, and not both")
     return count
@@ -130,7 +123,7 @@ def check_limits(
     hours: object = None,
     pace: object = None,
 ) -> Limits:
-    count = None if rolls is None else whole("rolls", rolls, 1, MAX_ROLLS)
+    count = None if rolls is None else whole("rolls", rolls, 1, _MAX_ROLLS)
     time, speed = _positive("hours", hours), _positive("pace", pace)
     start = None if bankroll is None else to_cents("bankroll", bankroll)
     target = None if goal is None else to_cents("goal", goal)
@@ -146,7 +139,7 @@ def check_limits(
     return Limits(
         bankroll=start,
         rolls=_rolls_in(time, speed or DEFAULT_PACE, count) if time else count,
-        shooters=None if shooters is None else whole("shooters", shooters, 1, MAX_SHOOTERS),
+        shooters=None if shooters is None else whole("shooters", shooters, 1, _MAX_SHOOTERS),
         goal=target,
         stop_loss=None if stop_loss is None else to_cents("stop_loss", stop_loss),
         run_out=flag("run_out", run_out),
@@ -156,7 +149,7 @@ def check_limits(
     )
 
 
-def is_contract(spot: Spot) -> bool:
+def _is_contract(spot: Spot) -> bool:
     """After a roll, such a bet that is still up has begun, and cannot come down."""
     return spot.is_played_out and spot.kind not in DONT
 
@@ -165,7 +158,7 @@ def in_contracts(limits: Limits, layout: Layout) -> int:
     """Return the cents that are up after a roll, and do not count towards the goal."""
     cents = 0
     for wager in layout if limits.walk_away_goal else ():
-        cents += wager.stake if is_contract(wager.spot) else 0
+        cents += wager.stake if _is_contract(wager.spot) else 0
     return cents
 
 
@@ -201,6 +194,6 @@ def left_up(limits: Limits, layout: Layout, at_goal: bool) -> Layout:
         if not (limits.run_out and wager.spot.is_played_out):
             wager = wager._replace(stake=0, odds=0)
         elif limits.walk_away_goal and at_goal:
-            wager = wager._replace(stake=wager.stake if is_contract(wager.spot) else 0, odds=0)
+            wager = wager._replace(stake=wager.stake if _is_contract(wager.spot) else 0, odds=0)
         bets[wager.spot] = wager
     return layout_of(bets)

@@ -39,9 +39,8 @@ def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
     if kind is dict:
         pairs = (_frozen(owner, name, pair, depth + 1) for pair in value.items())
         return Frozen(dict, tuple(sorted(pairs, key=lambda pair: key_order(pair[0]))))
-    if kind in (tuple, frozenset, list, set) or (
-        isinstance(value, tuple) and hasattr(kind, "_make")
-    ):
+    is_named_tuple = isinstance(value, tuple) and hasattr(kind, "_make")
+    if kind in (tuple, frozenset, list, set) or is_named_tuple:
         items = tuple(_frozen(owner, name, item, depth + 1) for item in value)
         if kind in (list, set):
             return Frozen(kind, items if kind is list else tuple(sorted(items, key=key_order)))

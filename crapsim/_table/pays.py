@@ -30,7 +30,7 @@ def odds_pay(kind: str, number: int) -> Fraction:
     return 1 / true_odds if kind in DONT or kind == "lay" else true_odds
 
 
-def _listed(rules: Rules, rule: str) -> Fraction:
+def _pay_in_rules(rules: Rules, rule: str) -> Fraction:
     return Fraction(str(getattr(rules, rule.replace("-", "_"))))
 
 
@@ -40,21 +40,23 @@ def _pay_on_a_number(rules: Rules, kind: str, number: int) -> Fraction:
     if kind == "place" and WAYS[number] in _CRAPLESS_PLACE_PAYS:
         return _CRAPLESS_PLACE_PAYS[WAYS[number]]
     if kind in ("place", "hard"):
-        return _listed(rules, f"{kind}_{min(number, 14 - number)}")
+        return _pay_in_rules(rules, f"{kind}_{min(number, 14 - number)}")
     return _PLACE_LOSE_PAYS[WAYS[number]] if kind == "place-lose" else Fraction(1)
 
 
 def _pay_of_one_roll(rules: Rules, kind: str, total: int) -> Fraction | int:
     """A line or come bet's pay is that of its first roll."""
     if kind in TAKES_ODDS:
-        dice_win = total in (7, 11)
-        return 0 if kind in DONT and total == rules.bar else -1 if dice_win == (kind in DONT) else 1
+        pay = 1 if total in (7, 11) else -1
+        if kind in DONT:
+            return 0 if total == rules.bar else -pay
+        return pay
     if kind == "field":
-        return (
-            _listed(rules, f"field_{total}") if total in (2, 12) else 1 if total in _FIELD else -1
-        )
+        if total in (2, 12):
+            return _pay_in_rules(rules, f"field_{total}")
+        return 1 if total in _FIELD else -1
     # The losing parts of a split bet come off the win.
-    each = [_listed(rules, part) if total in SINGLES[part] else -1 for part in PROPS[kind]]
+    each = [_pay_in_rules(rules, part) if total in SINGLES[part] else -1 for part in PROPS[kind]]
     return Fraction(sum(each), len(each))
 
 
@@ -63,7 +65,7 @@ def deciders(rules: Rules, points: tuple[int, ...], spot: Spot) -> tuple[Decider
     kind, number = spot
     if kind == "hop":
         low, high = divmod(number, 10)
-        win = paying(_listed(rules, "hop_pair" if low == high else "hop"))
+        win = paying(_pay_in_rules(rules, "hop_pair" if low == high else "hop"))
         return Decider(win, (low + high,), low), Decider(LOSS, _ANY_TOTAL)
     if number:
         win = paying(_pay_on_a_number(rules, kind, number))

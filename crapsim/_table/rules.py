@@ -1,102 +1,102 @@
-"""House rules, from keywords, text or a TOML file."""
+"""The house rules, each declared once as a field of `Rules`, and the ways to give them.
 
-import dataclasses
-import numbers
+A caller can give a `Rules`, a dict or the path of a TOML file. `rule_text.py` reads the values.
+"""
+
+# ruff: noqa: RUF009 (`_rule` returns a dataclass field)
+
+import inspect
 import os
-import re
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from crapsim._base.checks import shown, unknown
 from crapsim._base.files import PathLike, as_path, read_text
-from crapsim._base.money import Dollars, to_cents, to_dollars
-from crapsim._table.endings import MAX_PAY, read_pay, written_pay
+from crapsim._base.money import Dollars, to_cents
+from crapsim._table import rule_text as read
 from crapsim._table.side_bet import SideBet, read_side_bets
 
-FORMAT = 1
-MAX_ODDS = 1000
-_MAX_DOTS = 100
-_KEY_DOT = re.compile(r"\.(?=\s*[\w\"'-])")
+_TWO_OR_THREE = partial(read.either, 2, 3)
+_EXACT_PAY = partial(read.read_pay, least=1)
+
+
+def _rule(default: object, about: str, reader: Callable[[str, Any], Any] = read.decimal_pay) -> Any:
+    """Declare a house rule as a field of `Rules`.
+
+    `about` becomes the rule's entry in the class's docstring. `reader(name, value)` checks a value
+    and returns it in its standard form. A rule whose default is None also takes None or "none".
+    """
+    if default is None:
+        reader = partial(read.optional, reader)
+    return field(default=default, metadata={"about": about, "reader": reader})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     """The house rules. Each keyword also takes its value as text, such as ``"true"``.
 
+    Pays are "to 1". Those of hardways and place bets may be fractions, such as ``"7/6"``. The
+    horn, world and C and E are built from the pays of their parts. Neither table limit applies to
+    odds, nor the minimum to centre and side bets.
+
     Parameters
     ----------
-    odds : number, or three such as "3-4-5"
-        The most odds allowed, as a multiple of the flat bet. Three are for 4/10, 5/9 and 6/8.
-        The don't side may lay enough to win as much.
-    field_2, field_12 : {2, 3}
-        What the field pays on those totals.
-    commission : {"up-front", "on-win", "buy-on-win"}
-        When buy and lay bets pay their 5%. With the last, lay bets pay it up front.
-    commission_rounding : {"nearest", "down", "up"}
-        How the 5% is rounded to a chip. It is always one chip at least.
-    proper_odds : bool
-        Whether odds are rounded down to a stake that pays in full.
-    chip : dollars
-        Stakes are multiples of it, and winnings are rounded down to one.
-    table_min, table_max : dollars, optional
-        Neither applies to odds, nor the minimum to centre and side bets.
-    hardways_work : bool
-        Whether hardways work on the come-out.
-    crapless : bool
-        Whether 2, 3, 11 and 12 are points.
-    fire_3 : number, optional
-        What Fire pays, "to 1", for three different points. By default it loses.
-    fire_4, fire_5, fire_6, small, tall, all, hop, hop_pair : number
-        Pay tables, "to 1".
-    any_seven, any_craps, two, three, eleven, twelve : number
-        Pay tables, "to 1". The horn, world and C and E are built from these.
-    bar : {12, 2}
-        The total that pushes a don't bet on its first roll.
-    hard_4, hard_6 : number, or text such as "15/2"
-        What that hardway and its twin (10, 8) pay, "to 1".
-    place_4, place_5, place_6 : number, or text such as "7/6"
-        What a place bet on that number and its twin pays, "to 1".
-    side_bets : list of SideBet
-        Bets of your own.
     """
 
-    odds: str | float = "3-4-5"
-    field_2: int = 2
-    field_12: int = 2
-    commission: str = "up-front"
-    chip: Dollars = 1
-    table_min: Dollars | None = None
-    table_max: Dollars | None = None
-    hardways_work: bool = False
-    crapless: bool = False
-    fire_4: float = 24
-    fire_5: float = 249
-    fire_6: float = 999
-    small: float = 30
-    tall: float = 30
-    all: float = 150
-    hop: float = 15
-    hop_pair: float = 30
-    any_seven: float = 4
-    any_craps: float = 7
-    two: float = 30
-    three: float = 15
-    eleven: float = 15
-    twelve: float = 30
-    commission_rounding: str = "nearest"
-    proper_odds: bool = False
-    fire_3: float | None = None
-    bar: int = 12
-    hard_4: Fraction | float | str = 7
-    hard_6: Fraction | float | str = 9
-    place_4: Fraction | float | str = Fraction(9, 5)
-    place_5: Fraction | float | str = Fraction(7, 5)
-    place_6: Fraction | float | str = Fraction(7, 6)
-    side_bets: Sequence[SideBet] = ()
+    odds: str | float = _rule(
+        "3-4-5",
+        "The most odds allowed: a multiple of the flat bet, or three for 4/10, 5/9 and 6/8. "
+        "The don't side may lay enough to win as much.",
+        read.odds_limit,
+    )
+    field_2: int = _rule(2, "What the field pays on a 2: 2 or 3.", _TWO_OR_THREE)
+    field_12: int = _rule(2, "What the field pays on a 12: 2 or 3.", _TWO_OR_THREE)
+    commission: str = _rule(
+        "up-front",
+        'When buy and lay bets pay their 5%: "up-front", "on-win" or "buy-on-win". '
+        "With the last, lay bets pay it up front.",
+        partial(read.choice, ("up-front", "on-win", "buy-on-win")),
+    )
+    chip: Dollars = _rule(
+        1, "In dollars. Stakes are multiples of it, and wins are rounded down to one.", read.dollars
+    )
+    table_min: Dollars | None = _rule(None, "The smallest stake, in dollars.", read.dollars)
+    table_max: Dollars | None = _rule(None, "The largest stake, in dollars.", read.dollars)
+    hardways_work: bool = _rule(False, "Whether hardways work on the come-out.", read.switch)
+    crapless: bool = _rule(False, "Whether 2, 3, 11 and 12 are points.", read.switch)
+    fire_4: float = _rule(24, "What Fire pays for four different points.")
+    fire_5: float = _rule(249, "What Fire pays for five different points.")
+    fire_6: float = _rule(999, "What Fire pays for all six points.")
+    small: float = _rule(30, "What Small pays, for 2 to 6 before a 7.")
+    tall: float = _rule(30, "What Tall pays, for 8 to 12 before a 7.")
+    all: float = _rule(150, "What All pays, for every other total before a 7.")
+    hop: float = _rule(15, "What a hop on two different faces pays.")
+    hop_pair: float = _rule(30, "What a hop on a pair pays.")
+    any_seven: float = _rule(4, "What any seven pays.")
+    any_craps: float = _rule(7, "What any craps pays.")
+    two: float = _rule(30, "What the one-roll bet on 2 pays.")
+    three: float = _rule(15, "What the one-roll bet on 3 pays.")
+    eleven: float = _rule(15, "What the one-roll bet on 11 pays.")
+    twelve: float = _rule(30, "What the one-roll bet on 12 pays.")
+    commission_rounding: str = _rule(
+        "nearest",
+        'How the 5% is rounded to a chip: "nearest", "down" or "up". It is one chip at least.',
+        partial(read.choice, ("nearest", "down", "up")),
+    )
+    proper_odds: bool = _rule(False, "Whether odds are rounded down to pay in full.", read.switch)
+    fire_3: float | None = _rule(None, "What Fire pays for three points. By default it loses.")
+    bar: int = _rule(
+        12, "The total that pushes a don't on its first roll: 12 or 2.", partial(read.either, 2, 12)
+    )
+    hard_4: Fraction | float | str = _rule(7, "What the hard 4 and 10 pay.", read.hardway_pay)
+    hard_6: Fraction | float | str = _rule(9, "What the hard 6 and 8 pay.", read.hardway_pay)
+    place_4: Fraction | float | str = _rule(Fraction(9, 5), "What place 4 and 10 pay.", _EXACT_PAY)
+    place_5: Fraction | float | str = _rule(Fraction(7, 5), "What place 5 and 9 pay.", _EXACT_PAY)
+    place_6: Fraction | float | str = _rule(Fraction(7, 6), "What place 6 and 8 pay.", _EXACT_PAY)
+    side_bets: Sequence[SideBet] = _rule((), "A list of `SideBet`: your own bets.", read_side_bets)
 
     def __new__(cls, **keywords: Any) -> "Rules":
         for key in keywords.keys() - cls.__dataclass_fields__.keys():
@@ -104,8 +104,9 @@ class Rules:
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
-        for key, value in vars(self).items():
-            object.__setattr__(self, key, _READERS.get(key, _pay)(key, value))
+        for rule in fields(Rules):
+            value = rule.metadata["reader"](rule.name, getattr(self, rule.name))
+            object.__setattr__(self, rule.name, value)
         for key in ("table_min", "table_max"):
             limit = getattr(self, key)
             if limit and to_cents(key, limit) % to_cents("chip", self.chip):
@@ -119,117 +120,35 @@ class Rules:
         return f"Rules({', '.join(f'{k}={v!r}' for k, v in changed_rules(self).items())})"
 
 
+# Complete the docstring's list of parameters from the fields.
+Rules.__doc__ = inspect.cleandoc(Rules.__doc__ or "") + "".join(
+    f"\n{rule.name}\n    {rule.metadata['about']}" for rule in fields(Rules)
+)
+RulesLike = Rules | Mapping[str, Any] | PathLike | None
+
+
 def _unknown(key: str, given: object) -> Exception:
+    """Make the error for a name that is no house rule. `given` is the name as the user spelt it."""
     kind, _, number = key.partition("_")
     if number in ("8", "9", "10") and hasattr(Rules, twin := f"{kind}_{14 - int(number)}"):
         return ValueError(f"there is no house rule {key}; {twin} sets the pay of both numbers")
     return unknown("house rule", given, Rules.__dataclass_fields__)
 
 
-def _word(value: object) -> object:
-    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
-
-
-def _number(key: str, value: object, low: float, high: float, allowed: str) -> float:
-    problem = f"{key} must be {allowed}, not {shown(value)}"
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
-        raise TypeError(problem)
-    try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        raise ValueError(problem) from None
-    if not low <= number <= high or round(number, 4) != number:
-        raise ValueError(problem)
-    return int(number) if number.is_integer() else number
-
-
-def _pay(key: str, value: object) -> float:
-    return _number(key, value, 1, MAX_PAY, f'a pay "to 1", from 1 to {MAX_PAY:,}')
-
-
-def _hardway_pay(key: str, value: object) -> Fraction | float:
-    pay = read_pay(key, value, 1)
-    return pay if isinstance(plain := written_pay(pay), str) else plain
-
-
-def _either(low: int, high: int, key: str, value: object) -> float:
-    number = _number(key, value, low, high, f"{low} or {high}")
-    if number not in (low, high):
-        raise ValueError(f"{key} must be {low} or {high}, not {shown(value)}")
-    return number
-
-
-def _odds(key: str, value: object) -> str | float:
-    if isinstance(value, str):
-        value = str(_word(value)).removesuffix("x")
-        if re.fullmatch(r"3x?[-/]?4x?[-/]?5", value):
-            return "3-4-5"
-    allowed = f'"3-4-5" or a multiple from 0 to {MAX_ODDS:,}, or any three such as "2-2-2.5"'
-    several = re.split(r"x?[-/]+|x", value) if isinstance(value, str) else value
-    if isinstance(several, list | tuple) and len(several) == 3:
-        return "-".join(str(_number(key, each, 0, MAX_ODDS, allowed)) for each in several)
-    times = _number(key, value, 0, MAX_ODDS, allowed)
-    if times == 345:
-        raise ValueError('odds=345 is unclear; for 3-4-5x odds write "3-4-5"')
-    return times
-
-
-def _choice(allowed: tuple[str, ...], key: str, value: object) -> str:
-    if not isinstance(value, str) or _word(value) not in allowed:
-        *others, last = (f'"{word}"' for word in allowed)
-        raise ValueError(f"{key} must be {', '.join(others)} or {last}, not {shown(value)}")
-    return str(_word(value))
-
-
-def _dollars(key: str, value: object) -> Dollars:
-    return to_dollars(to_cents(key, value))
-
-
-def _optional(read: Callable[[str, object], Any], key: str, value: object) -> Any:
-    return None if value is None or _word(value) == "none" else read(key, value)
-
-
-def _switch(key: str, value: object) -> bool:
-    word = _word(str(value)) if isinstance(value, str | bool) else None
-    if word not in ("true", "false", "yes", "no"):
-        raise ValueError(f"{key} must be true or false, not {shown(value)}")
-    return word in ("true", "yes")
-
-
-_READERS: dict[str, Callable[[str, object], Any]] = {
-    "odds": _odds,
-    "field_2": partial(_either, 2, 3),
-    "field_12": partial(_either, 2, 3),
-    "bar": partial(_either, 2, 12),
-    **dict.fromkeys(("place_4", "place_5", "place_6"), partial(read_pay, least=1)),
-    **dict.fromkeys(("hard_4", "hard_6"), _hardway_pay),
-    "side_bets": read_side_bets,
-    "commission": partial(_choice, ("up-front", "on-win", "buy-on-win")),
-    "commission_rounding": partial(_choice, ("nearest", "down", "up")),
-    "proper_odds": _switch,
-    "fire_3": partial(_optional, _pay),
-    "chip": _dollars,
-    "table_min": partial(_optional, _dollars),
-    "table_max": partial(_optional, _dollars),
-    "hardways_work": _switch,
-    "crapless": _switch,
-}
-
-RulesLike = Rules | Mapping[str, Any] | PathLike | None
-
-
 def changed_rules(rules: Rules) -> dict[str, Any]:
-    """Return the rules that differ from the defaults."""
-    fields = dataclasses.fields(rules)
-    changed = {f.name: value for f in fields if (value := getattr(rules, f.name)) != f.default}
-    return {key: written_pay(x) if isinstance(x, Fraction) else x for key, x in changed.items()}
+    """Return the rules that differ from the defaults, with fractions written as plain data."""
+    changed = {f.name: x for f in fields(rules) if (x := getattr(rules, f.name)) != f.default}
+    return {k: read.written_pay(x) if isinstance(x, Fraction) else x for k, x in changed.items()}
 
 
 def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
-    """Spell keys one way, and refuse one that is given twice."""
+    """Turn pairs of a rule's name and value into keywords for `Rules`.
+
+    A name may have any case, and hyphens or spaces. One that is unknown or repeated is refused.
+    """
     keywords: dict[str, Any] = {}
     for given, value in pairs:
-        key = str(_word(given)).replace("-", "_")
+        key = str(read.plain_word(given)).replace("-", "_")
         if key in keywords:
             raise ValueError(f"house rule {shown(key)} is given twice")
         if key not in Rules.__dataclass_fields__:
@@ -239,36 +158,19 @@ def rule_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 
 
 def with_changes(rules: Rules, changes: Mapping[str, Any]) -> Rules:
-    """Side bets are added, and take the place of any with the same name."""
+    """Return a copy of the rules with some changed.
+
+    Side bets among the changes are added to the table's own, and replace any of the same name.
+    """
     keywords = rule_keys(list(changes.items()))
     added = read_side_bets("side_bets", keywords.get("side_bets", ()))
     kept = [bet for bet in rules.side_bets if all(bet.name != new.name for new in added)]
     keywords["side_bets"] = [*kept, *added]
-    return dataclasses.replace(rules, **keywords)
-
-
-def parse_rules(text: str) -> Rules:
-    # The time and memory that tomllib takes grow with the square of a dotted key's length.
-    for number, line in enumerate(text.splitlines(), 1):
-        if not line.lstrip().startswith("#") and len(_KEY_DOT.findall(line)) > _MAX_DOTS:
-            raise ValueError(f"line {number} has more than {_MAX_DOTS} dots; no rule is so deep")
-    try:
-        data = tomllib.loads(re.sub("\r+\n?", "\n", text))
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f'not TOML, with lines such as commission = "on-win": {error}') from None
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-    version = data.pop("format", FORMAT)
-    if str(version) != str(FORMAT):
-        raise ValueError(f"it has format {shown(version)}, and this crapsim reads format {FORMAT}")
-    table = data.pop("rules") if isinstance(data.get("rules"), dict) else {}
-    try:
-        return Rules(**rule_keys([*data.items(), *table.items()]))
-    except TypeError as error:
-        raise ValueError(error) from None
+    return replace(rules, **keywords)
 
 
 def as_rules(rules: RulesLike) -> Rules:
+    """Make `Rules` of a caller's argument: `Rules`, a dict, a TOML file's path or None."""
     if rules is None or isinstance(rules, Rules):
         return rules or Rules()
     if isinstance(rules, Mapping):
@@ -278,6 +180,6 @@ def as_rules(rules: RulesLike) -> Rules:
     path = as_path("rules", rules)
     text = read_text(path, "rules file", 1)
     try:
-        return parse_rules(text)
-    except ValueError as error:
+        return Rules(**rule_keys(read.toml_pairs(text)))
+    except (TypeError, ValueError) as error:
         raise ValueError(f"rules file {path}: {error}") from None

@@ -8,18 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crapsim._base.money import money
-from crapsim._table.bets import (
-    COME,
-    DONT,
-    LINE,
-    NEEDS_FACES,
-    TAKES_ODDS,
-    Layout,
-    Mode,
-    Spot,
-    Wager,
-    layout_of,
-)
+from crapsim._table.bets import COME, DONT, LINE, TAKES_ODDS, Layout, Mode, Spot, Wager, layout_of
 from crapsim._table.endings import EVEN_MONEY, LOSS, NO_THROW, PUSH, PUSHED, WON, Ending, Throw
 from crapsim._table.house import House
 from crapsim._table.pays import odds_pay
@@ -93,7 +82,7 @@ def _settle_one(
     """Return what stays on the layout, and the decision if there is one."""
     spot, ending = wager.spot, None
     if not throw.low:
-        _require_no_faces(house, spot)
+        house.require_no_faces(spot)
     working = works(house, point, spot.kind, wager.mode)
     if spot.is_side:
         if wager.stake:
@@ -107,11 +96,6 @@ def _settle_one(
     if spot.kind in STAYS_UP and decision.result == WON:
         return wager, decision
     return wager._replace(stake=0, odds=0), decision
-
-
-def _require_no_faces(house: House, spot: Spot) -> None:
-    if house.side_table(spot).reads_dice if spot.is_side else spot.kind in NEEDS_FACES:
-        raise ValueError(f"{spot} needs the faces of the dice, and these rolls are totals")
 
 
 def _decide(house: House, point: int, wager: Wager, working: bool, ending: Ending) -> Decision:

@@ -15,12 +15,12 @@ from crapsim._base.checks import one_of, shown
 from crapsim._base.purity import Watch
 from crapsim._table.bets import keys_of, read_spot
 from crapsim._table.dice.model import WAYS
-from crapsim._table.endings import read_pay, written_pay
+from crapsim._table.rule_text import plain_word, read_pay, written_pay
 from crapsim._table.side_rule import Pay, SideRoll, SideRule
 from crapsim._table.side_table import SideTable
 
 OPENS = ("any", "come-out", "new-shooter", "after-seven")
-MAX_SIDE_BETS = 100
+_MAX_SIDE_BETS = 100
 
 _NAME = re.compile(r"(?=.{1,60}$)[A-Za-z][A-Za-z0-9]*([-_ ][A-Za-z0-9]+){0,7}")
 
@@ -90,9 +90,8 @@ class SideBet:
         self, name: str, rule: Mapping[int, Any] | Callable[[Any], Any], *, opens: str = "any"
     ) -> None:
         self._name = _checked_name(name)
-        word = re.sub(r"[\s_]+", "-", opens.strip().lower()) if isinstance(opens, str) else opens
-        one_of("opens", word, OPENS)
-        self._opens = word
+        self._opens: str = plain_word(opens)
+        one_of("opens", self._opens, OPENS)
         self._rule = _checked_pays(name, rule) if isinstance(rule, Mapping) else rule
         try:
             inspect.signature(self._function).bind(None)
@@ -188,8 +187,8 @@ def read_side_bets(key: str, value: Any) -> tuple[SideBet, ...]:
     bets = [value] if isinstance(value, SideBet) else value
     if not isinstance(bets, list | tuple) or not all(isinstance(bet, SideBet) for bet in bets):
         raise TypeError(f"{key} must be a list of SideBet, not {shown(value)}")
-    if len(bets) > MAX_SIDE_BETS:
-        raise ValueError(f"a table may have {MAX_SIDE_BETS} side bets, not {len(bets):,}")
+    if len(bets) > _MAX_SIDE_BETS:
+        raise ValueError(f"a table may have {_MAX_SIDE_BETS} side bets, not {len(bets):,}")
     owners: dict[str, int] = {}
     for i, bet in enumerate(bets):
         if any(owners.setdefault(each, i) != i for each in keys_of(bet.name)):

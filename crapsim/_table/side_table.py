@@ -6,22 +6,172 @@ The chance of each of a side bet's endings, from each of its states, on given di
 """
 
 import hashlib
-from collections.abc import Hashable
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cached_property, partial
+from operator import is_
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._table.dice.model import NEXT_TO_NEVER, Dice, next_point
+from crapsim._base.money import NEVER
+from crapsim._base.purity import ERRATIC, Watch
+from crapsim._base.tracking import AtLeast, Cap, Untracked
+from crapsim._table.dice.model import FAIR, next_point
 from crapsim._table.endings import Ending, Throw, throw_of
 from crapsim._table.memory import thaw
-from crapsim._table.side_rule import UNLISTED, Answers, SideRule
+from crapsim._table.side_rule import MAX_MEMORIES, Memory, SideRule
 
-MAX_PAYS = 200
-MAX_UNLISTED_ROLLS = 10_000
+UNLISTED = -1  # the number of any memory beyond those
+
+_MEMORIES_IF_CUT = 5000  # listed of a rule that has too many, since no more would hold them all
+_MAX_DEPTH = 1000  # changes of memory in a row
+_MAX_ITEMS = 100  # in one memory, at any depth
+_MAX_CAP_RAISES = 20  # of one count's cap, after which it has none
+_MAX_WASTED_ROWS = 200_000  # in tries that had to start again, after which no count has a cap
+_ASKED_AGAIN = 1000
+
+_MAX_PAYS = 200
+_MAX_UNLISTED_ROLLS = 10_000
 
 _TOTALS = 13
+
+
+def _copied(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Copy a remembered value, with each whole number in it changed."""
+    cls = type(value)
+    if cls is int or cls is AtLeast:
+        return change(value)
+    if cls is dict:
+        return {key: _copied(x, change) for key, x in value.items()}
+    if cls is list or issubclass(cls, tuple):
+        return getattr(cls, "_make", cls)([_copied(x, change) for x in value])
+    return value.copy() if cls is set else value
+
+
+class _Situation(NamedTuple):
+    marks: int
+    point: int
+
+
+class _Answers:
+    """What each throw does to a bet, by the number of its memory and the point.
+
+    A count that a user's rule only adds to and compares stops at a cap, so that it needs few
+    memories. The asking starts again whenever the rule reads more of a roll or of a count. If
+    there are too many memories all the same, only the first are listed, and the table `is_cut`.
+    """
+
+    def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
+        self._rule, self._opens, self._points = rule, opens, points
+        self._caps: dict[object, int] = {}  # by the key in the memory
+        self._first_cap = 1 if rule.watch and not rule.watch.asks_for_types else NEVER
+        self._raises, self._wasted, self._is_last_try = Counter[object](), 0, False
+        while not self._ask_about_all():
+            self._wasted += len(self.rows)
+            self._is_last_try |= self.is_cut
+            # Beyond a cut table the rule itself plays, and it needs the real counts.
+            if self._is_last_try or self._wasted > _MAX_WASTED_ROWS:
+                self._caps, self._first_cap = {}, NEVER
+
+    def _retrace(self, cap: Cap) -> NoReturn:
+        self._raises[cap.counter] += 1
+        is_useful = cap.most < _MAX_DEPTH and self._raises[cap.counter] <= _MAX_CAP_RAISES
+        self._caps[cap.counter] = cap.most if is_useful else NEVER
+        self._is_stale = True  # in case the rule catches everything
+        raise Untracked
+
+    def _as_lower_bound(self, key: object, count: int) -> object:
+        if count < self._caps.get(key, self._first_cap):
+            return count
+        return AtLeast(Cap(key, count), self._retrace)
+
+    def _capped(self, key: object, count: int) -> int:
+        cap = self._caps.get(key, self._first_cap)
+        return cap if count >= cap and cap != NEVER else count
+
+    def _with_counts(self, change: Callable[[object, int], object], memory: Memory) -> Memory:
+        if self._first_cap == NEVER:
+            return {key: _copied(x, int) for key, x in memory.items()}
+        return {key: _copied(x, partial(change, key)) for key, x in memory.items()}
+
+    def _number_of(self, memory: Memory, depth: int) -> int:
+        numbers = self._numbers
+        with suppress(RecursionError):  # a list that holds itself, which `frozen` refuses
+            memory = self._with_counts(self._capped, memory)
+        if (text := repr(memory)) not in numbers:  # which is quicker than freezing it
+            frozen = self._rule.frozen(memory)
+            most = min(MAX_MEMORIES, _MEMORIES_IF_CUT) if self._is_last_try else MAX_MEMORIES
+            is_small = depth < _MAX_DEPTH and text.count(",") < _MAX_ITEMS
+            if frozen not in numbers and len(self.memories) < most and is_small:
+                numbers[frozen] = len(self.memories)
+                self.memories.append(frozen)
+                self._depths.append(depth)
+            numbers[text] = numbers.get(frozen, UNLISTED)
+            self.is_cut |= frozen not in numbers
+        return numbers[text]
+
+    def _row(self, situation: _Situation) -> list[int | Ending]:
+        plain, row = thaw(self.memories[situation.marks]), list[int | Ending]()
+        before = self._with_counts(self._as_lower_bound, plain)
+        is_flat = all(type(x) in (int, bool, float, str, type(None)) for x in plain.values())
+        for throw in self.throws:
+            memory = before.copy() if is_flat else self._with_counts(self._as_lower_bound, plain)
+            after = self._rule.ask(memory, situation.point, throw)
+            if isinstance(after, Ending):
+                row.append(after)
+            elif list(after) == list(before) and all(map(is_, after.values(), before.values())):
+                row.append(situation.marks)
+            else:
+                row.append(self._number_of(after, self._depths[situation.marks] + 1))
+        return row
+
+    def _ask_about_all(self) -> bool:
+        """Fill `rows`, or return False if that must start again."""
+        rule, known = self._rule, len(self._rule.read)
+        self.reads_point, self.reads_dice = "point" in rule.read, "dice" in rule.read
+        self.throws = [throw_of(faces) for faces in FAIR.kinds(0, self.reads_dice)]
+        self.memories: list[Hashable] = [()]
+        self._numbers: dict[Hashable, int] = {(): 0}
+        self._depths, self.is_cut, self._is_stale = [0], False, False
+        starts = (0, *self._points) if self.reads_point and self._opens == "any" else (0,)
+        self.rows: dict[_Situation, list[int | Ending]] = {
+            _Situation(0, point): [] for point in starts
+        }
+        waiting = list(self.rows)
+        for situation in waiting:  # the list grows as memories are found
+            try:
+                self.rows[situation] = row = self._row(situation)
+            except (Untracked, ValueError):
+                if not self._is_stale:
+                    raise
+            if rule.watch:
+                rule.watch.check()
+            if self._is_stale or len(rule.read) > known or (self.is_cut and not self._is_last_try):
+                return False
+            for throw, marks in zip(self.throws, row, strict=True):
+                if type(marks) is int and marks != UNLISTED:
+                    point = self.reads_point * next_point(
+                        self._points, situation.point, throw.total
+                    )
+                    if (marks, point) not in self.rows:
+                        waiting.append(after := _Situation(marks, point))
+                        self.rows[after] = []
+        if rule.watch:
+            self._check_purity(rule.watch, waiting[: _ASKED_AGAIN // len(self.throws)])
+        return True
+
+    def _check_purity(self, watch: Watch, situations: list[_Situation]) -> None:
+        for situation in reversed(situations):
+            try:
+                if self._row(situation) != self.rows[situation]:
+                    raise Untracked
+            except Untracked:
+                raise watch.impure(ERRATIC) from None
+            watch.check()
+        watch.check(thoroughly=True)
 
 
 class Unlisted(NamedTuple):
@@ -72,24 +222,24 @@ def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
 class SideTable:
     """`steps` has a row for each memory, and a column for each kind of roll that matters.
 
-    An entry is the next memory's row, or `UNLISTED`, or below that the place of an ending.
+    An entry is the next memory's row, or `UNLISTED`, or below that the situation of an ending.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
         self._rule, self.name, self.watch, self.opens = rule, rule.name, rule.watch, opens
-        answers = Answers(rule, opens, points)
+        answers = _Answers(rule, opens, points)
         self.reads_point, self.reads_dice = answers.reads_point, answers.reads_dice
         self.is_cut = answers.is_cut
         self._memories = answers.memories if self.is_cut else []
         found = {each for row in answers.rows.values() for each in row if type(each) is Ending}
         self.endings = tuple(sorted(found, key=lambda ending: ending.pay))
-        if len(found) > MAX_PAYS:
-            raise ValueError(f"side bet {self.name} has over {MAX_PAYS} different pays; cap them")
+        if len(found) > _MAX_PAYS:
+            raise ValueError(f"side bet {self.name} has over {_MAX_PAYS} different pays; cap them")
         if not found:
             raise ValueError(f"side bet {self.name} can never be decided: its rule returns no pay")
-        self._lay_out(answers, (0, *points) if self.reads_point else (0,))
+        self._build_array(answers, (0, *points) if self.reads_point else (0,))
 
-    def _lay_out(self, answers: Answers, points: tuple[int, ...]) -> None:
+    def _build_array(self, answers: _Answers, points: tuple[int, ...]) -> None:
         codes: dict[Any, int] = {x: UNLISTED - 1 - i for i, x in enumerate(self.endings)}
         # Entries that no bet can reach keep this filler.
         steps = np.full((len(answers.memories), len(points), len(answers.throws)), UNLISTED - 1)
@@ -144,7 +294,7 @@ class SideTable:
     def beyond(self, marks: int | Unlisted, point: int, throw: Throw) -> tuple[Any, Ending | None]:
         """Ask the rule about a memory that the table does not hold."""
         memory, rolls = marks if isinstance(marks, Unlisted) else (self._memories[marks], 0)
-        if rolls == MAX_UNLISTED_ROLLS:
+        if rolls == _MAX_UNLISTED_ROLLS:
             raise ValueError(
                 f"side bet {self.name} may never be decided: it is still up after {rolls:,} rolls"
             )
@@ -154,45 +304,3 @@ class SideTable:
         if isinstance(answer, Ending):
             return 0, answer
         return Unlisted(self._rule.frozen(answer), rolls + 1), None
-
-
-def ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> NDArray[np.float64]:
-    """Index the chances by marks, by the point's place in `(0, *points)`, and by the ending.
-
-    Last come the chance of leaving the table, and the mean number of rolls to come.
-    """
-    from scipy import sparse
-    from scipy.sparse.csgraph import dijkstra
-    from scipy.sparse.linalg import splu
-
-    own = (0, *points) if table.reads_point or dice.follow_point else (0,)
-    states, outcomes = table.size * len(own), len(table.endings) + 1
-    sources, targets, chances = [], [], []
-    for i, point in enumerate(own):
-        for faces, ways in dice.ways(point > 0, table.reads_dice).items():
-            steps = table.array[:, table.column(point, throw_of(faces))]
-            after = own.index(next_point(points, point, sum(faces))) if own[1:] else 0
-            ends = states + (UNLISTED - 1 - steps) % outcomes
-            sources.append(np.arange(i, states, len(own)))
-            targets.append(np.where(steps < 0, ends, steps * len(own) + after))
-            chances.append(np.full(table.size, ways / dice.denominator))
-    size, where = states + outcomes, (np.concatenate(sources), np.concatenate(targets))
-    moves = sparse.csr_array((np.concatenate(chances), where), (size, size))
-    can_start = (
-        i for i, x in enumerate(own) if not x or (table.opens == "any" and dice.totals(0)[x])
-    )
-    live = np.flatnonzero(dijkstra(moves, indices=[*can_start], min_only=True)[:states] < np.inf)
-    if np.isinf(dijkstra(moves.T, indices=range(states, size), min_only=True)[live]).any():
-        raise ValueError(
-            f"side bet {table.name} may never be decided: some rolls of these dice bring it to "
-            "where its rule returns None for ever"
-        )
-    rows, found = moves[live], np.zeros((states, outcomes + 1))
-    system = splu(sparse.csc_array(sparse.identity(len(live)) - rows[:, live]))
-    found[live] = system.solve(np.column_stack([rows[:, states:].toarray(), np.ones(len(live))]))
-    if table.watch and not 0 < found[0, -1] < 1 / NEXT_TO_NEVER:
-        raise ValueError(
-            f"side bet {table.name} is all but never decided: it takes over a million rolls"
-        )
-    shape = table.size, len(points) + 1, outcomes + 1
-    return np.broadcast_to(found.reshape(table.size, len(own), -1), shape)

@@ -69,13 +69,13 @@ class Odds(NamedTuple):
     three_four_five: bool = False
 
 
+_LIMIT, _ONCE = Odds(), Odds(1)
+
+
 @lru_cache(maxsize=4096)
 def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bool) -> OddsSize:
     times = WAYS[number] if odds.three_four_five else odds.times
     return house.odds_size(kind, number, times, within_limit)
-
-
-_LIMIT, _ONCE = Odds(), Odds(1)
 
 
 @lru_cache(maxsize=4096)

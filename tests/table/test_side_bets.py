@@ -15,7 +15,7 @@ from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine import play
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
-from crapsim._table import side_rule
+from crapsim._table import side_rule, side_table
 from tests.helpers import Z, layouts, ledger
 from tests.side_bets import MY_TALL, long_hand, odd_length, sevens_in_a_row, side_bets
 
@@ -122,8 +122,8 @@ def compares_two_counts(roll):
 
 @pytest.mark.parametrize("rule", [keeps_a_history, compares_two_counts])
 def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
-    monkeypatch.setattr(side_rule, "MAX_MEMORIES", 2000)
-    monkeypatch.setattr(side_rule, "_MEMORIES_IF_CUT", 50)
+    monkeypatch.setattr(side_table, "MAX_MEMORIES", 2000)
+    monkeypatch.setattr(side_table, "_MEMORIES_IF_CUT", 50)
     ask, asked = side_rule.SideRule.ask, []
     monkeypatch.setattr(side_rule.SideRule, "ask", lambda *x: asked.append(1) or ask(*x))
     rolls, bet = crapsim.roll(1500, seed=1).tolist(), SideBet("mine", rule)
@@ -210,7 +210,7 @@ def test_a_bet_is_listed_with_the_others():
 
 @pytest.mark.parametrize("engine", ["tables", "compiled"])
 def test_a_memory_beyond_its_table_is_played_by_the_rule(engine, monkeypatch):
-    monkeypatch.setattr(side_rule, "MAX_MEMORIES", 6)
+    monkeypatch.setattr(side_table, "MAX_MEMORIES", 6)
     monkeypatch.setenv("CRAPSIM_ENGINE", engine)
     night = {"rolls": 12, "rules": table(odd_length)}
     assert first_difference(SessionsJob([make_setup("mine 5", **night)]), 1, 0, 60) is None

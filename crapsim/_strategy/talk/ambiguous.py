@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from crapsim._base.money import money, plain
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import BOX_NUMBERS, NUMBERS, ON_A_NUMBER, Spot, unit_of
+from crapsim._table.bets import NUMBERS, ON_A_NUMBER, Spot, unit_of
+from crapsim._table.dice.model import BOX_NUMBERS
 from crapsim._table.pays import odds_pay
 
 # One amount for each rule that goes by size: a count, 3-4-5x odds, and a stake with commission.

@@ -12,16 +12,32 @@ from typing import NamedTuple
 from crapsim._base.checks import shown
 from crapsim._base.money import money, plain
 from crapsim._strategy.standing import Standing
-from crapsim._table.bets import (
-    ALIASES,
-    BOX_NUMBERS,
-    KINDS,
-    NUMBERS,
-    OwnNames,
-    Spot,
-    keys_of,
-    unit_of,
-    words_of,
+from crapsim._table.bets import ALIASES, KINDS, NUMBERS, OwnNames, Spot, keys_of, unit_of, words_of
+from crapsim._table.dice.model import BOX_NUMBERS
+
+_MAX_LENGTH = 100_000
+
+SEPARATOR = ","  # however it was written
+AND = ("and", "&", "/", "plus")
+WITH = ("with", "w/")
+# These are passed over, unless they are part of a phrase such as "point on".
+_FILLERS = frozenset(
+    "the a an for on each of at in bet bets both dollar dollars bucks @ : ( ) -".split()  # noqa: SIM905
+)
+_BEFORE_MONEY, _AFTER_MONEY = ("for", "at", "@"), ("dollar", "dollars", "bucks")
+_LONGEST_PHRASE = 9
+_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+FIGURES = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
+
+_TOKEN = re.compile(
+    r"""(?P<separator> [,;+\n] | [.!](?!\S) )
+    | w/(?!o\b) | [&@:()]
+    | (?:\$[^\S\n]+)? (?:
+        (?<=\d) , (?=\d{3}\b)  # as in $1,000
+        | (?<=\d) [^\S\n]* [-\u2013] [^\S\n]* (?=\$?\d)  # as in 2 - 3
+        | (?![.!](?!\S)) [^\s,;+&@:()]
+    )+""",
+    re.VERBOSE | re.IGNORECASE,
 )
 
 IRON_CROSS, HORN_HIGH = "iron-cross", "horn-high"
@@ -121,32 +137,6 @@ def shared_out(total: int, name: str) -> tuple[Standing, ...]:
     )
 
 
-MAX_LENGTH = 100_000
-
-SEPARATOR = ","  # however it was written
-AND = ("and", "&", "/", "plus")
-WITH = ("with", "w/")
-# These are passed over, unless they are part of a phrase such as "point on".
-_SMALL = frozenset(
-    "the a an for on each of at in bet bets both dollar dollars bucks @ : ( ) -".split()  # noqa: SIM905
-)
-_BEFORE_MONEY, _AFTER_MONEY = ("for", "at", "@"), ("dollar", "dollars", "bucks")
-_LONGEST_PHRASE = 9
-_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-FIGURES = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
-
-_TOKEN = re.compile(
-    r"""(?P<separator> [,;+\n] | [.!](?!\S) )
-    | w/(?!o\b) | [&@:()]
-    | (?:\$[^\S\n]+)? (?:
-        (?<=\d) , (?=\d{3}\b)  # as in $1,000
-        | (?<=\d) [^\S\n]* [-\u2013] [^\S\n]* (?=\$?\d)  # as in 2 - 3
-        | (?![.!](?!\S)) [^\s,;+&@:()]
-    )+""",
-    re.VERBOSE | re.IGNORECASE,
-)
-
-
 class Word(NamedTuple):
     text: str  # empty at the end of the list
     is_money: bool  # it has a dollar sign, or words to that effect
@@ -158,7 +148,7 @@ class Word(NamedTuple):
         return self.text.lstrip(".")[:1].isdigit()
 
 
-def _cut(text: str) -> list[Word]:
+def _tokenize(text: str) -> list[Word]:
     found = [
         (SEPARATOR if x["separator"] else "".join(words_of(x[0].replace(",", ""))), x)
         for x in _TOKEN.finditer(text)
@@ -177,23 +167,23 @@ def _cut(text: str) -> list[Word]:
 
 class WordCursor:
     def __init__(self, text: str) -> None:
-        if len(text) > MAX_LENGTH:
+        if len(text) > _MAX_LENGTH:
             raise ValueError(
-                f"a list of bets may have {MAX_LENGTH:,} characters, not {len(text):,}"
+                f"a list of bets may have {_MAX_LENGTH:,} characters, not {len(text):,}"
             )
-        self._text, self._words = text, [*_cut(text), Word("", False, len(text), len(text))]
+        self._text, self._words = text, [*_tokenize(text), Word("", False, len(text), len(text))]
         self._texts = [word.text for word in self._words]
         self.at = 0
 
-    def _next_place(self) -> int:
+    def _next_index(self) -> int:
         at = self.at
-        while self._texts[at] in _SMALL:
+        while self._texts[at] in _FILLERS:
             at += 1
         return at
 
     @property
     def next(self) -> Word:
-        return self._words[self._next_place()]
+        return self._words[self._next_index()]
 
     @property
     def previous(self) -> Word:
@@ -205,28 +195,28 @@ class WordCursor:
 
     def pop(self) -> Word:
         word = self.next
-        self.at = self._next_place() + bool(word.text)
+        self.at = self._next_index() + bool(word.text)
         return word
 
-    def passes(self, small_word: str) -> bool:
+    def passes(self, filler: str) -> bool:
         """Say whether a small word comes before the next word."""
-        return small_word in self._texts[self.at : self._next_place()]
+        return filler in self._texts[self.at : self._next_index()]
 
     def said(self, start: int) -> list[str]:
         """Return every word from a place up to the next word, the small ones too."""
-        return self._texts[start : self._next_place()]
+        return self._texts[start : self._next_index()]
 
     def take(self, phrases: Container[str]) -> str | None:
         """Take the longest phrase that comes next. A phrase has hyphens between its words."""
-        found, first = None, self._next_place()
+        found, first = None, self._next_index()
         for start in range(max(self.at, first - _LONGEST_PHRASE), first + 1):
             whole = short = ""
             for at, word in enumerate(self._texts[start : start + _LONGEST_PHRASE], start):
                 if word in ("", SEPARATOR):
                     break
                 whole += f"-{word}"
-                short += "" if word in _SMALL else f"-{word}"
-                for phrase in (whole[1:],) if word in _SMALL else (whole[1:], short[1:]):
+                short += "" if word in _FILLERS else f"-{word}"
+                for phrase in (whole[1:],) if word in _FILLERS else (whole[1:], short[1:]):
                     if phrase in phrases and at >= self.at:
                         found, self.at = phrase, at + 1
         return found
