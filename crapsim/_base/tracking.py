@@ -135,11 +135,11 @@ _o = operator
 _BINARY: list[Any] = [_o.add, _o.sub, _o.mul, _o.truediv, _o.floordiv, _o.mod, divmod, pow]
 _UNARY: list[Any] = [_o.neg, _o.pos, _o.index, abs, int, float, round, format, repr]
 _UNARY += math.floor, math.ceil, math.trunc
-NUMBER_METHODS = {f"__r{each.__name__}__": _backward(each) for each in _BINARY} | {
+_NUMBER_METHODS = {f"__r{each.__name__}__": _backward(each) for each in _BINARY} | {
     f"__{each.__name__}__": _forward(each) for each in _BINARY + _UNARY
 }
 
-for _name, _method in NUMBER_METHODS.items():
+for _name, _method in _NUMBER_METHODS.items():
     setattr(Amount, _name, _method)
 numbers.Real.register(Amount)
 
@@ -192,16 +192,13 @@ class AtLeast:
     __class__ = property(_needs_value)  # `isinstance` reads it
 
 
-def _act_as_a_count() -> None:
-    for test in (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne):
-        setattr(AtLeast, f"__{test.__name__}__", lambda a, b, test=test: a._compare(b, test))
-    bitwise = (
-        f"__{r}{name}__" for r in ("", "r") for name in ("and", "or", "xor", "lshift", "rshift")
-    )
-    for name in (*NUMBER_METHODS, *bitwise, "__invert__"):
-        adds = name in ("__add__", "__radd__")
-        setattr(AtLeast, name, AtLeast._plus if adds else AtLeast._needs_value)
-    numbers.Integral.register(AtLeast)
-
-
-_act_as_a_count()
+# Give `AtLeast` every operator of an int. Only comparing and adding can do without its value.
+for _test in (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne):
+    setattr(AtLeast, f"__{_test.__name__}__", lambda a, b, test=_test: a._compare(b, test))
+_BITWISE = [
+    f"__{r}{name}__" for r in ("", "r") for name in ("and", "or", "xor", "lshift", "rshift")
+]
+for _name in (*_NUMBER_METHODS, *_BITWISE, "__invert__"):
+    _adds = _name in ("__add__", "__radd__")
+    setattr(AtLeast, _name, AtLeast._plus if _adds else AtLeast._needs_value)
+numbers.Integral.register(AtLeast)

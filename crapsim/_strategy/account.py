@@ -47,10 +47,9 @@ def post_roll(
         add(cell_of(wager.spot, UP), wager.stake)
         add(cell_of(wager.spot, UP, True), wager.odds)
     for decision in decisions:
-        spot = decision.spot
-        odds = (
-            decision.wagered - house.price(spot, decision.stake) if spot.kind in TAKES_ODDS else 0
-        )
+        spot, odds = decision.spot, 0
+        if spot.kind in TAKES_ODDS:
+            odds = decision.wagered - house.price(spot, decision.stake)
         add(cell_of(spot, WAGERED), decision.wagered - odds)
         add(cell_of(spot, DECIDED), 1)
         add(cell_of(spot, WAGERED, True), odds)
@@ -101,7 +100,9 @@ class Bookkeeper:
             self.account.add(cell, self._expectation.of_roll(point, (wager,)))
 
     def change(self, point: int, before: Layout, after: Layout) -> None:
-        for sign, layout in () if before == after else ((-1, before), (1, after)):
+        if before == after:
+            return
+        for sign, layout in ((-1, before), (1, after)):
             for wager in layout:
                 worth = self._expectation.of_change(point, (), (wager,))
                 self.account.add(cell_of(wager.spot, EXPECTED), sign * worth)

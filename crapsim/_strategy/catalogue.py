@@ -101,14 +101,12 @@ def _risk_12(unit: Dollars, player: Player) -> None:
     stake = _placed(6, unit)
     # Each shooter gets two place bets' worth. Wins refill it, and the rest is locked up.
     left = player.memory.get("left", 0) + player.won() - player.lost()
-    left = player.memory["left"] = (
-        2 * stake if player.new_shooter else round(min(left, 4 * stake), 2)
-    )
+    left = 2 * stake if player.new_shooter else round(min(left, 4 * stake), 2)
+    player.memory["left"] = left
     if player.point:
         room = int((left - player.stake("pass")) // stake)
-        _place_only(
-            player, dict.fromkeys([n for n in (6, 8) if n != player.point][: max(room, 0)], stake)
-        )
+        numbers = [n for n in (6, 8) if n != player.point]
+        _place_only(player, dict.fromkeys(numbers[: max(room, 0)], stake))
         return
     player.take_down("place")
     for name in ("pass", "field")[: int(left // unit)]:

@@ -164,9 +164,8 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
                 f"name a function or a list of bets in the file, as in {in_file[1]}:my_strategy"
             )
         found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2], "strategy"))
-        return _join(
-            [_from_term(item, unit, own, in_file[2] if len(found) == 1 else "") for item in found]
-        )
+        name = in_file[2] if len(found) == 1 else ""
+        return _join([_from_term(item, unit, own, name) for item in found])
     entries = read_entries(term, own, tuple(CATALOGUE))
     joined = _join([_from_entry(entry, unit) for entry in entries])
     bets = [part for part in joined.parts if isinstance(part, Standing)]

@@ -15,7 +15,7 @@ from crapsim._table.endings import LOST, WON, Throw
 from crapsim._table.rules import Rules
 from crapsim._table.turn import Odds, Turn
 
-MODES = {"off": Mode.OFF, "on": Mode.DEFAULT, "working": Mode.WORKING}
+_MODES = {"off": Mode.OFF, "on": Mode.DEFAULT, "working": Mode.WORKING}
 
 
 class Player:
@@ -186,13 +186,13 @@ class Player:
 
     def won(self, name: str | None = None) -> Dollars:
         """Return the dollars that a bet and its odds just won; with no name, all bets."""
-        return self._just(WON, name)
+        return self._just_decided(WON, name)
 
     def lost(self, name: str | None = None) -> Dollars:
         """Return the dollars that a bet and its odds just lost; with no name, all bets."""
-        return self._just(LOST, name)
+        return self._just_decided(LOST, name)
 
-    def _just(self, result: int, name: str | None) -> Dollars:
+    def _just_decided(self, result: int, name: str | None) -> Dollars:
         spot, cents = None if name is None else self._asked(name, "awaited"), 0
         for decision in self._turn.decided(spot):
             if decision.result == result:
@@ -300,12 +300,12 @@ class Player:
             Off for every roll, back to the table's default, or on even for come-outs.
         """
         spot = self._spot(name)
-        if state not in MODES:
+        if state not in _MODES:
             raise ValueError(f'state must be "off", "on" or "working", not {shown(state)}')
         if spot.is_side:
             raise ValueError(f"{spot} always works, and cannot be switched")
         for each in self._turn.matching(spot):
-            self._turn.switch(each, MODES[state])
+            self._turn.switch(each, _MODES[state])
 
     def leave(self) -> None:
         """Stop the session before this roll. No change made in the same call takes effect."""

@@ -11,6 +11,8 @@ from crapsim._table.house import House
 from crapsim._table.settle import Decision
 
 MAX_STEPS = 1000
+# These need only the last win, so `player.keep` can follow them.
+PRESSES = ("press", "power-press", "full-press", "half-press", "parlay")
 
 
 class Step(NamedTuple):
@@ -30,7 +32,9 @@ class Step(NamedTuple):
         return self.house.pressed(self.decision.spot, self.staked, extra)
 
 
-Next = tuple[int, Hashable]  # the stake, and what the progression remembers
+Next = tuple[int, Hashable]  # the next stake, and the state that the progression remembers
+Advance = Callable[[Step, Any], Next]  # from a decision and the remembered state
+Start = Callable[[House, int], Next]  # from the base stake, when a session begins
 
 
 def _at_base(house: House, base: int) -> Next:
@@ -41,8 +45,8 @@ def _at_base(house: House, base: int) -> Next:
 class Progression:
     name: str
     summary: str
-    advance: Callable[[Step, Any], Next]
-    start: Callable[[House, int], Next] = _at_base
+    advance: Advance
+    start: Start = _at_base
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle names the functions of its release, which may since have changed roles."""
@@ -50,22 +54,74 @@ class Progression:
         vars(self).update(vars(today) if today else state)
 
 
+PROGRESSIONS: dict[str, Progression] = {}  # `crapsim strategies` lists them in this order
+
+
+def _offer(name: str, summary: str, advance: Advance, start: Start = _at_base) -> None:
+    """Add a progression to `PROGRESSIONS`, which lets a list of bets use it by name."""
+    PROGRESSIONS[name] = Progression(name, summary, advance, start)
+
+
 def _martingale(step: Step, _: int) -> Next:
     return step.base if step.won else 2 * step.staked, 0
+
+
+_offer("martingale", "double after a loss", _martingale)
 
 
 def _grand_martingale(step: Step, _: int) -> Next:
     return step.base if step.won else 2 * step.staked + step.base, 0
 
 
+_offer("grand-martingale", "double and add the base after a loss", _grand_martingale)
+
+
 def _paroli(step: Step, wins: int) -> Next:
     return (2 * step.staked, wins + 1) if step.won and wins < 2 else (step.base, 0)
+
+
+_offer("paroli", "double after a win, up to three wins in a row", _paroli)
+
+
+def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
+    return house.round_down(base, multiples[0]), 0
+
+
+def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index: int) -> Next:
+    if step.won != on_win:
+        index = 0
+    elif on_win or not step.clipped:
+        index = (index + 1) % len(multiples)
+    return step.house.round_down(step.base, multiples[index]), index
+
+
+def steps(name: str, multiples: tuple[Fraction, ...], on_win: bool, about: str = "") -> Progression:
+    advance = partial(_next_step, multiples, on_win)
+    return Progression(name, about, advance, partial(_first_step, multiples))
+
+
+PROGRESSIONS["1-3-2-6"] = steps(
+    "1-3-2-6",
+    tuple(map(Fraction, (1, 3, 2, 6))),
+    on_win=True,
+    about="those multiples of the base, moving on after each win",
+)
 
 
 def _dalembert(up_on_win: bool, step: Step, _: int) -> Next:
     if step.won == up_on_win:
         return step.staked + step.base, 0
     return max(step.base, step.staked - step.base), 0
+
+
+_offer(
+    "dalembert", "add the base after a loss, take it off after a win", partial(_dalembert, False)
+)
+_offer(
+    "reverse-dalembert",
+    "add the base after a win, take it off after a loss",
+    partial(_dalembert, True),
+)
 
 
 def _fibonacci_start(house: House, base: int) -> Next:
@@ -82,6 +138,14 @@ def _fibonacci(step: Step, terms: tuple[int, int]) -> Next:
     return this * step.base, (this, following)
 
 
+_offer(
+    "fibonacci",
+    "one Fibonacci step on after a loss, two back after a win",
+    _fibonacci,
+    _fibonacci_start,
+)
+
+
 def _labouchere_start(house: House, base: int) -> Next:
     return 4 * base, (base, 2 * base, 3 * base)
 
@@ -93,6 +157,14 @@ def _labouchere(step: Step, line: tuple[int, ...]) -> Next:
     return line[0] + line[-1] if len(line) > 1 else line[0], line
 
 
+_offer(
+    "labouchere",
+    "stake the ends of a list; a win strikes them, a loss adds to it",
+    _labouchere,
+    _labouchere_start,
+)
+
+
 def _oscars_grind(step: Step, profit: int) -> Next:
     profit += step.decision.flat_net
     if profit >= step.base:
@@ -100,18 +172,15 @@ def _oscars_grind(step: Step, profit: int) -> Next:
     return min(step.staked + step.base, step.base - profit) if step.won else step.staked, profit
 
 
-def _press(share: int, step: Step, _: int) -> Next:
-    return step.pressed(step.decision.winnings // share) if step.won else step.base, 0
+_offer("oscars-grind", "add the base after a win until a series is one base ahead", _oscars_grind)
 
 
-def _press_a_unit(step: Step, _: int) -> Next:
-    return step.staked + step.house.unit(step.decision.spot) if step.won else step.base, 0
+def _press(divisor: int, step: Step, _: int) -> Next:
+    return step.pressed(step.decision.winnings // divisor) if step.won else step.base, 0
 
 
-def _power_press(step: Step, _: int) -> Next:
-    if not step.won:
-        return step.base, 0
-    return step.house.power_pressed(step.decision.spot, step.staked, step.decision.winnings), 0
+_offer("full-press", "add all the winnings to the bet", partial(_press, 1))
+_offer("half-press", "add half the winnings to the bet", partial(_press, 2))
 
 
 def _press_and_pull(step: Step, pulls: int) -> Next:
@@ -120,78 +189,21 @@ def _press_and_pull(step: Step, pulls: int) -> Next:
     return (step.staked, 0) if pulls else (step.pressed(step.decision.winnings), 1)
 
 
-def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
-    return house.round_down(base, multiples[0]), 0
+_offer("press-and-pull", "press one win in full and collect the next", _press_and_pull)
 
 
-def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index: int) -> Next:
-    if step.won != on_win:
-        index = 0
-    elif on_win or not step.clipped:
-        index = (index + 1) % len(multiples)
-    return step.house.round_down(step.base, multiples[index]), index
+def _press_a_unit(step: Step, _: int) -> Next:
+    return step.staked + step.house.unit(step.decision.spot) if step.won else step.base, 0
 
 
-def steps(
-    name: str, multiples: tuple[Fraction, ...], *, on_win: bool, summary: str = ""
-) -> Progression:
-    """Go through multiples of the base; the other result, or the list's end, starts afresh."""
-    return Progression(
-        name, summary, partial(_next_step, multiples, on_win), partial(_first_step, multiples)
-    )
+_offer("press", "add one unit after each win: $6 on the 6 and 8, else $5", _press_a_unit)
 
 
-# These need only the last win, so `player.keep` can follow them.
-PRESSES = ("press", "power-press", "full-press", "half-press", "parlay")
+def _power_press(step: Step, _: int) -> Next:
+    if not step.won:
+        return step.base, 0
+    return step.house.power_pressed(step.decision.spot, step.staked, step.decision.winnings), 0
 
-PROGRESSIONS = {
-    progression.name: progression
-    for progression in (
-        Progression("martingale", "double after a loss", _martingale),
-        Progression("grand-martingale", "double and add the base after a loss", _grand_martingale),
-        Progression("paroli", "double after a win, up to three wins in a row", _paroli),
-        steps(
-            "1-3-2-6",
-            tuple(map(Fraction, (1, 3, 2, 6))),
-            on_win=True,
-            summary="those multiples of the base, moving on after each win",
-        ),
-        Progression(
-            "dalembert",
-            "add the base after a loss, take it off after a win",
-            partial(_dalembert, False),
-        ),
-        Progression(
-            "reverse-dalembert",
-            "add the base after a win, take it off after a loss",
-            partial(_dalembert, True),
-        ),
-        Progression(
-            "fibonacci",
-            "one Fibonacci step on after a loss, two back after a win",
-            _fibonacci,
-            _fibonacci_start,
-        ),
-        Progression(
-            "labouchere",
-            "stake the ends of a list; a win strikes them, a loss adds to it",
-            _labouchere,
-            _labouchere_start,
-        ),
-        Progression(
-            "oscars-grind",
-            "add the base after a win until a series is one base ahead",
-            _oscars_grind,
-        ),
-        Progression("full-press", "add all the winnings to the bet", partial(_press, 1)),
-        Progression("half-press", "add half the winnings to the bet", partial(_press, 2)),
-        Progression(
-            "press-and-pull", "press one win in full and collect the next", _press_and_pull
-        ),
-        Progression(
-            "press", "add one unit after each win: $6 on the 6 and 8, else $5", _press_a_unit
-        ),
-        Progression("power-press", "add the winnings, rounded up to pay in full", _power_press),
-        Progression("parlay", "the same as full-press", partial(_press, 1)),
-    )
-}
+
+_offer("power-press", "add the winnings, rounded up to pay in full", _power_press)
+_offer("parlay", "the same as full-press", partial(_press, 1))

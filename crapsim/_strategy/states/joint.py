@@ -15,9 +15,9 @@ from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.states.part import (
     Move,
     PartChain,
+    PartState,
     RetraceNeeded,
     Roll,
-    SettledState,
     TrackedFields,
     tells_faces_apart,
 )
@@ -32,6 +32,7 @@ Answer = TypeVar("Answer")
 # Rolls settled and moves made in Python: a few seconds' worth.
 MAX_PART_STEPS = 300_000
 MAX_JOINT_STATES = 120_000
+_MAX_STATES_FOR_STAKES = 500  # about a tenth of a second's work, since it is only for a summary
 
 
 class SolvedPart(PartChain):
@@ -146,29 +147,26 @@ class Stretch(NamedTuple):
     stop: Stop | None
 
 
+class _JointStates(list[tuple[int, ...]]):
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[int, ...], int] = {}
+
+    def number(self, state: tuple[int, ...]) -> int:
+        found = self._numbers.setdefault(state, len(self))
+        if found == len(self):
+            if found == MAX_JOINT_STATES:
+                raise TooLarge(f"it has more than {MAX_JOINT_STATES:,} states")
+            self.append(state)
+        return found
+
+
 class JointChain:
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
         self._parts, self._limits, self._ends = parts, limits, limits.ends(parts[0].house.chip)
         self.denominator = parts[0].dice.denominator
-        self.ready: list[tuple[int, ...]] = []
-        self.settled: list[tuple[int, ...]] = []
-        self._ready_ids: dict[tuple[int, ...], int] = {}
-        self._settled_ids: dict[tuple[int, ...], int] = {}
+        self.ready, self.settled = _JointStates(), _JointStates()
         self._on_layout: dict[int, int] = {}
-        self.start = self._number(
-            tuple(part.start for part in parts), self.settled, self._settled_ids
-        )
-
-    @staticmethod
-    def _number(
-        state: tuple[int, ...], states: list[tuple[int, ...]], ids: dict[tuple[int, ...], int]
-    ) -> int:
-        found = ids.setdefault(state, len(states))
-        if found == len(states):
-            if found == MAX_JOINT_STATES:
-                raise TooLarge(f"it has more than {MAX_JOINT_STATES:,} states")
-            states.append(state)
-        return found
+        self.start = self.settled.number(tuple(part.start for part in parts))
 
     def outcomes(self, ready: int) -> dict[Outcome, int]:
         """Return what the next roll can do, each with its chance over `denominator`."""
@@ -178,34 +176,29 @@ class JointChain:
         for count, rolls in zip(counts, zip(*rows, strict=True), strict=True):
             states, effects = zip(*rolls, strict=True)
             nets, _, wagered, seven_outs, *_ = zip(*effects, strict=True)
-            settled = self._number(states, self.settled, self._settled_ids)
+            settled = self.settled.number(states)
             ways[Outcome(settled, sum(nets), sum(wagered), seven_outs[0])] += count
         return ways
 
-    def _lead_state(self, settled: int) -> SettledState:
+    def _first_parts_state(self, settled: int) -> PartState:
         """Return the first part's state. All parts agree on the point, and on having stopped."""
         return self._parts[0].settled[self.settled[settled][0]]
 
     def point(self, settled: int) -> int:
-        return self._lead_state(settled).point
+        return self._first_parts_state(settled).point
 
     def is_closed(self, settled: int) -> bool:
-        return self._lead_state(settled).closed
+        return self._first_parts_state(settled).closed
 
     def is_over(self, ready: int) -> bool:
         """Say whether the player has stopped and nothing is left to roll out."""
-        states = [
-            part.ready[state] for part, state in zip(self._parts, self.ready[ready], strict=True)
-        ]
+        numbers = zip(self._parts, self.ready[ready], strict=True)
+        states = (part.ready[number] for part, number in numbers)
         return all(state.closed and not state.layout for state in states)
 
     def close(self, settled: int, at_goal: bool = False) -> int:
         states = zip(self._parts, self.settled[settled], strict=True)
-        return self._number(
-            tuple(part.close(state, at_goal).ready for part, state in states),
-            self.ready,
-            self._ready_ids,
-        )
+        return self.ready.number(tuple(part.close(state, at_goal).ready for part, state in states))
 
     def stretch(self, settled: int, net: int, seven_outs: int = -1, rolls: int = -1) -> Stretch:
         """Make the moves at one net, and find all the nets at which they are the same.
@@ -243,11 +236,8 @@ class JointChain:
         leaving = any(move.events.leaving for move in moves)
         if stop := why_stop(ends, net, broke, leaving, seven_outs, rolls):
             return Stretch(low, high, self.close(settled), Stop(stop))
-        ready = self._number(tuple(move.ready for move in moves), self.ready, self._ready_ids)
+        ready = self.ready.number(tuple(move.ready for move in moves))
         return Stretch(low, high, ready, None)
-
-
-_MOST_STATES = 500  # about a tenth of a second
 
 
 class Stakes(NamedTuple):
@@ -258,11 +248,11 @@ class Stakes(NamedTuple):
     most: int | None  # ever; None if there are too many states to tell
 
 
-def _most(parts: list[SolvedPart]) -> int:
+def _most_at_stake(parts: list[SolvedPart]) -> int:
     chain, most = JointChain(parts, Limits()), 0
     chain.stretch(chain.start, 0)
     for ready, states in enumerate(chain.ready):  # the list grows as states are found
-        if len(chain.ready) > _MOST_STATES:
+        if len(chain.ready) > _MAX_STATES_FOR_STAKES:
             raise TooLarge
         most = max(most, sum(map(SolvedPart.at_stake, parts, states)))
         for outcome in chain.outcomes(ready):
@@ -279,7 +269,7 @@ def stakes_of(entry: str, unit: float | None, rules: Rules) -> Stakes | None:
             lines: list[Line] = []
             play_session(setup, iter([FOR_TOTAL[point]] * 2), lines.append)
             amounts += [setup.house.value(lines[-1].bets)] if lines else []
-        return Stakes(min(amounts), max(amounts), with_parts(setup, _most))
+        return Stakes(min(amounts), max(amounts), with_parts(setup, _most_at_stake))
     except TooLarge:
         return Stakes(min(amounts), max(amounts), None)
     except ValueError:  # a user's function may have a catalogue's name, at a table that bars it

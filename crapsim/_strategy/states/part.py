@@ -6,7 +6,7 @@ money, leads back. Each is a record of what the session loop does to that part a
 """
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from crapsim._base.money import MAX_CENTS, NEVER, MoneyOverflow
 from crapsim._base.tracking import Bounds, Cap, Untracked
@@ -27,30 +27,22 @@ from crapsim._table.settle import LastRoll
 # Counters of the player that it reads are there too.
 TrackedFields = frozenset[str | Cap]
 
-CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
+_CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
 
-_STATE_BYTES = 600  # a rough size in Python objects, for memory budgets
+_STATE_BYTES = 600  # a rough size of one state's Python objects, for memory budgets
+_ZEROS = dict.fromkeys(NAMES, 0)
+_NOTHING_TRACKED = LastRoll(*[...] * len(LastRoll._fields))
 
 
-class ReadyState(NamedTuple):
+class PartState(NamedTuple):
     point: int
     layout: Layout
     memory: Hashable
+    last: Any = None  # a `LastRoll` in a settled state, and None in a ready one
 
     @property
     def closed(self) -> bool:
-        return self.memory is CLOSED
-
-
-class SettledState(NamedTuple):
-    point: int
-    layout: Layout
-    memory: Hashable
-    last: LastRoll
-
-    @property
-    def closed(self) -> bool:
-        return self.memory is CLOSED
+        return self.memory is _CLOSED
 
 
 class RollEffect(NamedTuple):
@@ -66,18 +58,6 @@ class RollEffect(NamedTuple):
 class Roll(NamedTuple):
     settled: int
     effect: RollEffect
-
-
-class Response(NamedTuple):
-    """What a part did in its turn."""
-
-    layout: Layout
-    memory: Hashable
-    spent: int
-    bounds: Bounds
-    events: "Events"
-    expected: int
-    postings: Postings
 
 
 class Events(NamedTuple):
@@ -123,11 +103,11 @@ def tells_faces_apart(tracked_fields: list[TrackedFields]) -> bool:
     return any(tracked & {"faces", "dice"} for tracked in tracked_fields)
 
 
-def _length(memory: Any) -> int:
+def _count_items(memory: Any) -> int:
     memory = memory.items if isinstance(memory, Frozen) else memory
     if not isinstance(memory, tuple | frozenset | str):
         return 0
-    return len(memory) + (0 if isinstance(memory, str) else sum(map(_length, memory)))
+    return len(memory) + (0 if isinstance(memory, str) else sum(map(_count_items, memory)))
 
 
 class _NothingExpected:
@@ -137,10 +117,6 @@ class _NothingExpected:
         return 0
 
     of_change = of_closing = of_roll
-
-
-_NOTHING_EXPECTED: Any = _NothingExpected()
-_ZEROS = dict.fromkeys(NAMES, 0)
 
 
 class PartChain:
@@ -156,42 +132,42 @@ class PartChain:
         self.house, self._limits = setup.house, setup.limits
         self._session = session = Session(setup, setup.strategy.parts[index : index + 1])
         if not with_expected:
-            session.expectation, session.books = _NOTHING_EXPECTED, None
+            session.expectation, session.books = cast("Any", _NothingExpected()), None
         self._index, self._tracked_fields, self._follows_point = index, tracked, follows_point
         self._tracked = [field in tracked for field in LastRoll._fields]
         # Sorted, so that a counter's highest cap wins.
         session.caps = dict(sorted(cap for cap in tracked if isinstance(cap, Cap)))
-        if index in monitor.ask_for_types:  # its counters must be real ints
+        self._watch = monitor.watches.get(index)
+        if self._watch and self._watch.asks_for_types:  # `type` would show a stand-in for a count
             session.caps = dict.fromkeys(session.caps, NEVER)
-        self._blank = LastRoll(*[...] * len(LastRoll._fields))
-        self.by_faces = bool(tracked & {"faces", "dice"})
-        self.ready: list[ReadyState] = []
-        self.settled: list[SettledState] = []
+        self.by_faces = tells_faces_apart([tracked])
+        self.ready: list[PartState] = []
+        self.settled: list[PartState] = []
         self._ready_ids: dict[Hashable, int] = {}
         self._settled_ids: dict[Hashable, int] = {}
-        self.bytes, self._watch = 0, monitor.watches.get(index)
+        self.bytes = 0
         self._audit = self._watch and Audit(self._watch)
-        first = SettledState(0, (), session.memories[0], self._seen(LastRoll()))
+        first = PartState(0, (), session.memories[0], self._only_tracked(LastRoll()))
         self.start = self.settled_id(first)
 
-    def ready_id(self, state: ReadyState) -> int:
+    def ready_id(self, state: PartState) -> int:
         found = self._ready_ids.setdefault(state, len(self.ready))
         if found == len(self.ready):
             self.ready.append(state)
-            self.bytes += _STATE_BYTES + 100 * len(state.layout) + 24 * _length(state.memory)
+            self.bytes += _STATE_BYTES + 100 * len(state.layout) + 24 * _count_items(state.memory)
         return found
 
-    def settled_id(self, state: SettledState) -> int:
+    def settled_id(self, state: PartState) -> int:
         found = self._settled_ids.setdefault(state, len(self.settled))
         if found == len(self.settled):
             self.settled.append(state)
             self.bytes += _STATE_BYTES
         return found
 
-    def _seen(self, last: LastRoll) -> LastRoll:
+    def _only_tracked(self, last: LastRoll) -> LastRoll:
         return LastRoll(*[v if kept else ... for v, kept in zip(last, self._tracked, strict=True)])
 
-    def _session_at(self, state: ReadyState | SettledState) -> Session:
+    def _session_at(self, state: PartState) -> Session:
         """Seat the part in a state, with nothing counted yet."""
         session = self._session
         session.point, session.layouts[0] = state.point, state.layout
@@ -212,13 +188,13 @@ class PartChain:
         by_total = {total: self._roll(state, FOR_TOTAL[total], at_stake) for total in totals}
         return [by_total[sum(faces)] for faces in kinds]
 
-    def _roll(self, state: ReadyState, faces: Faces, at_stake: int) -> Roll:
+    def _roll(self, state: PartState, faces: Faces, at_stake: int) -> Roll:
         session = self._session_at(state)
         (result,), totals = session.settle(throw_of(faces)), session.totals
         tracks = self._tracked_fields and not state.closed
-        last = self._seen(session.last[0]) if tracks else self._blank
+        last = self._only_tracked(session.last[0]) if tracks else _NOTHING_TRACKED
         point = session.point if self._follows_point else 0
-        settled = self.settled_id(SettledState(point, result.layout, state.memory, last))
+        settled = self.settled_id(PartState(point, result.layout, state.memory, last))
         returned = at_stake - self.house.value(result.layout) if result.decisions else 0
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
@@ -228,46 +204,38 @@ class PartChain:
     def move(self, settled: int, cash: int, net: int) -> Move:
         state = self.settled[settled]
         if state.closed:
-            unchanged = self.ready_id(ReadyState(state.point, state.layout, CLOSED))
-            return Move(unchanged, 0, Bounds(), Events())
+            return Move(self.ready_id(state._replace(last=None)), 0, Bounds(), Events())
         try:
-            answer = self._ask(state, cash, net)
+            move = self._ask(state, cash, net)
         except Untracked as untracked:
             raise RetraceNeeded(self._index, untracked.args[0]) from None
         if self._audit:
-            self._audit.note((state, cash, net), answer)
-        if not self.by_faces and any(self.house.needs_faces(wager.spot) for wager in answer.layout):
+            self._audit.note((state, cash, net), move)
+        spots = (wager.spot for wager in self.ready[move.ready].layout)
+        if not self.by_faces and any(map(self.house.needs_faces, spots)):
             raise RetraceNeeded(self._index, "faces")
-        if abs(answer.spent) > MAX_CENTS:
+        if abs(move.spent) > MAX_CENTS:
             raise MoneyOverflow
-        ready = self.ready_id(ReadyState(state.point, answer.layout, answer.memory))
-        return Move(
-            ready, answer.spent, answer.bounds, answer.events, answer.expected, answer.postings
-        )
+        return move
 
-    def _ask(self, state: SettledState, cash: int, net: int) -> Response:
+    def _ask(self, state: PartState, cash: int, net: int) -> Move:
         session, outlay = self._session_at(state), self._limits.cash - cash
         session.memories[0], session.last[0] = state.memory, state.last
         (turn,) = turns = session.ask(True, outlay, net)
         if self._watch:
             self._watch.check()
         session.keep(turns)
-        totals, layout, memory = session.totals, session.layouts[0], session.memories[0]
+        ready = self.ready_id(PartState(state.point, session.layouts[0], session.memories[0]))
+        totals, spent = session.totals, turn.outlay - outlay
         events = Events(turn.skipped, turn.leaving, tuple([totals[name] for name, _ in PER_TURN]))
-        spent = turn.outlay - outlay
-        return Response(
-            layout, memory, spent, turn.rack.bounds, events, totals["expected"], self._postings()
-        )
+        return Move(ready, spent, turn.rack.bounds, events, totals["expected"], self._postings())
 
     def close(self, settled: int, at_goal: bool) -> Closing:
         session = self._session_at(self.settled[settled])
         session.close(at_goal)
-        return Closing(
-            self.ready_id(ReadyState(session.point, session.layouts[0], CLOSED)),
-            self.on_layout(settled) - session.value_of_bets(),
-            session.totals["expected"],
-            self._postings(),
-        )
+        ready = self.ready_id(PartState(session.point, session.layouts[0], _CLOSED))
+        taken_down = self.on_layout(settled) - session.value_of_bets()
+        return Closing(ready, taken_down, session.totals["expected"], self._postings())
 
     def in_contracts(self, settled: int) -> int:
         return in_contracts(self._limits, self.settled[settled].layout)

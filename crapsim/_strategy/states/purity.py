@@ -55,7 +55,6 @@ class StateMonitor:
             for index, part in enumerate(parts)
             if isinstance(part, Function) and part.from_user
         }
-        self.ask_for_types = {i for i, x in self.watches.items() if x.asks_for_types}
 
     def check_all(self, thoroughly: bool = True) -> None:
         for watch in self.watches.values():

@@ -46,7 +46,7 @@ from crapsim._strategy.talk.words import (
 )
 from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot, read_spot
 
-MAX_ENTRIES = 500
+_MAX_ENTRIES = 500
 
 # "two" and "three" are bets of their own.
 _NUMBER = re.compile(r"\d+([-/]\d+)*|four|five|six|eight|nine|ten", re.ASCII)
@@ -101,11 +101,11 @@ class _ListParser:
             joins = self._take_break()
             if not words.next.text and not words.sees(self._take_kind):
                 return self._entries
-            if len(self._entries) == MAX_ENTRIES:
-                raise ValueError(f"a list of bets may have {MAX_ENTRIES} entries")
+            if len(self._entries) == _MAX_ENTRIES:
+                raise ValueError(f"a list of bets may have {_MAX_ENTRIES} entries")
             start = words.at
             try:
-                self._entry(start, bool(joins) and SEPARATOR not in joins)
+                self._take_entry(start, bool(joins) and SEPARATOR not in joins)
             except ValueError as error:
                 entry = words.text_from(start, to_a_break=True)
                 if self._catalogue and len(entry.split()) == 1 and "unknown bet" in str(error):
@@ -122,15 +122,15 @@ class _ListParser:
             joins.append(self._words.pop().text)
         return joins
 
-    def _entry(self, start: int, follows_and: bool) -> None:
+    def _take_entry(self, start: int, follows_and: bool) -> None:
         words = self._words
-        entry = self._name() or self._some_bets(follows_and)
+        entry = self._take_catalogue_name() or self._take_bets(follows_and)
         entry.follows_and, entry.text = follows_and, words.text_from(start)
         self._entries.append(entry)
         while True:
             words.take(_GOES_WITHOUT_SAYING)
             before, joins = words.at, self._take_break()
-            is_name = bool(joins) and words.sees(self._name)
+            is_name = bool(joins) and words.sees(self._take_catalogue_name)
             is_for_all = bool(joins and not is_name and words.take(("all-with",)))
             if is_name or not (suffix := take_suffix(words)):
                 words.at = before
@@ -142,12 +142,12 @@ class _ListParser:
             on_each = said[-2:] == ["on", "each"] and suffix.name != "point-on"
             on_each |= said[-1] == "each" and suffix.name == "odds"
             may_be_shared = is_for_all or "both" in said or on_each
-            self._add(suffix, may_be_shared or not set(joins) <= set(WITH))
+            self._add_suffix(suffix, may_be_shared or not set(joins) <= set(WITH))
         entry.text = words.text_from(start, to_a_break=words.at_a_break)
         if not (joins or words.at_a_break or (entry.stake_is_first and words.next.is_money)):
-            raise self._left_over(entry, words.next)
+            raise self._unexpected_word(entry, words.next)
 
-    def _left_over(self, entry: ListEntry, word: Word) -> ValueError:
+    def _unexpected_word(self, entry: ListEntry, word: Word) -> ValueError:
         if word.text.isdigit() and entry.bets and (spot := entry.bets[0].spot).number:
             return ValueError(
                 f"there is a number too many; for several bets write '{spot.kind} 6 and 8 12'"
@@ -167,7 +167,7 @@ class _ListParser:
         for other in others if is_for_all or are_two else ():
             other.add(odds)
 
-    def _add(self, suffix: Suffix, is_apart: bool) -> None:
+    def _add_suffix(self, suffix: Suffix, is_apart: bool) -> None:
         """Apply a suffix to the last entry, unless it could be meant for an earlier one too."""
         *earlier, entry = self._entries
         entry.add(suffix)
@@ -188,7 +188,7 @@ class _ListParser:
     def _take_kind(self) -> str | None:
         return self._bets.get(self._words.take(self._bets) or "")
 
-    def _name(self) -> ListEntry | None:
+    def _take_catalogue_name(self) -> ListEntry | None:
         words, start = self._words, self._words.at
         stake = words.pop() if words.next.is_money and words.next.is_amount else None
         begins, kind = words.at, self._take_kind()
@@ -218,6 +218,9 @@ class _ListParser:
         """Say whether an amount comes next, and is not that of odds."""
         return self._words.next.is_amount and not self._words.sees(self._suffix)
 
+    def _is_a_money_stake(self) -> bool:
+        return self._words.next.is_money and self._is_a_stake()
+
     def _take_count(self) -> str | None:
         """Take the 2 of "2 come bets for $10", where the stake is another amount."""
         words, start = self._words, self._words.at
@@ -225,9 +228,8 @@ class _ListParser:
         after, figure = words.at, FIGURES.get(count.text, count.text)
         has_stake = words.next.is_money and bool(words.pop())
         is_come = not words.sees(self._suffix) and self._take_kind() in COME
-        is_count = (figure.isdigit() and not count.is_money and is_come) and (
-            has_stake or words.passes("bets") or (words.next.is_money and self._is_a_stake())
-        )
+        may_be_count = figure.isdigit() and not count.is_money and is_come
+        is_count = may_be_count and (has_stake or words.passes("bets") or self._is_a_money_stake())
         words.at = after if is_count else start
         return figure if is_count else None
 
@@ -252,7 +254,7 @@ class _ListParser:
 
     def _begins_an_entry(self, in_a_series: bool) -> bool:
         """In "$5 on the 6 and 8 hardways", the 8 is no stake."""
-        if self._take_count() or self._name():
+        if self._take_count() or self._take_catalogue_name():
             return True
         return bool(self._take_first_stake()) and (self._words.passes("on") or not in_a_series)
 
@@ -261,18 +263,15 @@ class _ListParser:
         is_alike = self._take_kind() == kind and _NUMBER.fullmatch(self._words.pop().text)
         return bool(is_alike) and not (has_stake and self._is_a_stake())
 
-    def _numbers(self, kind: str, has_stake: bool) -> list[str]:
+    def _take_numbers(self, kind: str, has_stake: bool) -> list[str]:
         """Take numbers up to the last that has a join before it, or all if the stake is clear."""
         words = self._words
         numbers, ends, joined, has_gap = [words.pop().text], [words.at], 1, False
         joins: list[str] = []
         while True:
             last_joins, joins = joins, self._take_break()
-            if (
-                joins == ["and"]
-                and not has_gap
-                and words.sees(lambda: self._repeats(kind, has_stake))
-            ):
+            may_repeat = joins == ["and"] and not has_gap
+            if may_repeat and words.sees(partial(self._repeats, kind, has_stake)):
                 self._take_kind()
             is_number = _NUMBER.fullmatch(words.next.text) and not words.next.is_money
             if not is_number or set(joins) & set(WITH) or (has_gap and SEPARATOR in joins):
@@ -284,18 +283,17 @@ class _ListParser:
             ends.append(words.at)
             joined, has_gap = len(numbers) if joins else joined, has_gap or not joins
         words.at = ends[-1]
-        count = (
-            len(numbers) if has_stake or (words.next.is_money and self._is_a_stake()) else joined
-        )
+        stake_is_clear = has_stake or self._is_a_money_stake()
+        count = len(numbers) if stake_is_clear else joined
         words.at = ends[count - 1]
         return numbers[:count]
 
-    def _spots(self, kind: str, has_stake: bool) -> tuple[Spot, ...]:
+    def _take_spots(self, kind: str, has_stake: bool) -> tuple[Spot, ...]:
         if kind in EACH:
             return EACH[kind]
         if kind not in NUMBERS or self._words.at_a_break:
             return (Spot(kind),)
-        numbers = [FIGURES.get(each, each) for each in self._numbers(kind, has_stake)]
+        numbers = [FIGURES.get(each, each) for each in self._take_numbers(kind, has_stake)]
         for span in set(numbers) & {"4-10", "5-9"}:
             low, high = span.split("-")
             raise ValueError(
@@ -335,7 +333,7 @@ class _ListParser:
     def _suffix_or_join(self) -> bool:
         return self._words.next.text in (*AND, *WITH) or self._words.sees(self._suffix)
 
-    def _some_bets(self, follows_and: bool) -> ListEntry:
+    def _take_bets(self, follows_and: bool) -> ListEntry:
         words, start = self._words, self._words.at
         count, first = self._take_count(), self._take_first_stake()
         kind, stake = self._take_kind(), first
@@ -349,9 +347,9 @@ class _ListParser:
             kind = self._take_kind()
         assert kind
         if kind in SHARED:
-            bets = self._shared(kind, stake, start)
+            bets = self._group_bets(kind, stake, start)
         else:
-            spots = self._spots(kind, bool(stake))
+            spots = self._take_spots(kind, bool(stake))
             if is_bare and not (stake or spots[1:] or words.next.is_money) and self._is_a_stake():
                 number, other = spots[0].number, words.next.text
                 raise ValueError(
@@ -380,7 +378,7 @@ class _ListParser:
         number = " 2-3" if number and spot.kind == "hop" else number
         raise ValueError(f"the stake is missing; write a bet like '{named}{number} $30'")
 
-    def _shared(self, name: str, stake: Word | None, start: int) -> tuple[Standing, ...]:
+    def _group_bets(self, name: str, stake: Word | None, start: int) -> tuple[Standing, ...]:
         words, has_equal_parts = self._words, SHARED[name][0].spot.kind not in ("place", "field")
         is_total = words.passes("for") or (words.next.is_money and name in SCALED)
         if not stake and words.next.is_amount and (has_equal_parts or is_total):

@@ -37,9 +37,7 @@ _SPOKEN = {
     "except-point": "but-point unless-its-point unless-it-is-point",
     "press": "pressed press-unit press-one-unit",
 }
-_PHRASES = {x: name for name, said in _SPOKEN.items() for x in said.split()} | {
-    name: name for name in FIELD_OF
-}
+_PHRASES = {x: name for name in FIELD_OF for x in (name, *_SPOKEN.get(name, "").split())}
 
 
 class Suffix(NamedTuple):
@@ -47,7 +45,7 @@ class Suffix(NamedTuple):
     value: str = ""
 
 
-def _size(word: Word, times: str = "") -> str:
+def _odds_size(word: Word, times: str = "") -> str:
     """To a player, 345 is three, four and five times."""
     return "3-4-5x" if word.text in ("345", "345x") and not word.is_money else word.text + times
 
@@ -62,17 +60,17 @@ def _take_odds(words: WordCursor) -> Suffix | None:
         if words.at_a_break:
             return Suffix("odds")
         is_plain = after_a_bare_stake and words.said(start) == ["odds"]  # as crapsim writes it
-        return Suffix("odds", words.pop().text if is_plain else _size(words.pop()))
+        return Suffix("odds", words.pop().text if is_plain else _odds_size(words.pop()))
     size = words.pop()
     if size.is_amount or size.text in (*_SPOKEN_ODDS, "max"):
         times = "x" * bool(words.take(("x", "times")))
         if words.take(_AFTER_ODDS):
-            return Suffix("odds", _size(size, times))
+            return Suffix("odds", _odds_size(size, times))
     words.at = start
     return None
 
 
-def _pass_the_come_out(words: WordCursor) -> None:
+def _skip_on_the_come_out(words: WordCursor) -> None:
     """In "working on the come out", the last words only say what "working" means."""
     start = words.at
     is_joined = bool(words.said(start)) or words.next.text == "every"
@@ -89,7 +87,7 @@ def take_suffix(words: WordCursor) -> Suffix | None:
     if name == "limit" and words.next.is_money and "up" in words.said(start):
         raise ValueError("'up to' counts come bets, and not dollars")
     if name in ("working", "off"):
-        _pass_the_come_out(words)
+        _skip_on_the_come_out(words)
     has_value = name in ("limit", "on-win", "on-loss") and not words.at_a_break
     return Suffix(name, words.pop().text if has_value else "")
 
@@ -110,9 +108,8 @@ def read_odds(word: str) -> Odds:
 
 def _read_steps(trigger: str, word: str) -> Progression:
     multiples = word.split("-")
-    if len(multiples) > MAX_STEPS or not all(
-        _MULTIPLE.fullmatch(m) and float(m) for m in multiples
-    ):
+    are_positive = all(_MULTIPLE.fullmatch(each) and float(each) for each in multiples)
+    if len(multiples) > MAX_STEPS or not are_positive:
         raise ValueError(
             f"{trigger} must be followed by up to {MAX_STEPS:,} positive multiples, "
             f"such as 1-2-4, not {shown(word)}"
@@ -145,14 +142,10 @@ def _meaning(kind: str, word: str, value: str) -> object:
         if Spot(kind).is_side:
             raise ValueError(f"{kind} always works; leave out {word!r}")
         return Mode.WORKING if word == "working" else Mode.OFF_ON_COME_OUT
-    if word == "point-on":
-        return True
-    if word == "come-out":
-        if kind in (*COME, "put"):
-            raise ValueError(f"{kind} goes up only while a point is on; leave out 'come-out'")
-        return True
-    if word == "except-point":
-        if kind not in (*ON_A_NUMBER, "hard"):
-            raise ValueError(f"except-point is for {', '.join(ON_A_NUMBER)} and hard, not {kind}")
+    if word == "come-out" and kind in (*COME, "put"):
+        raise ValueError(f"{kind} goes up only while a point is on; leave out 'come-out'")
+    if word == "except-point" and kind not in (*ON_A_NUMBER, "hard"):
+        raise ValueError(f"except-point is for {', '.join(ON_A_NUMBER)} and hard, not {kind}")
+    if word in ("point-on", "come-out", "except-point"):
         return True
     return PROGRESSIONS.get(word) or _read_steps(word, value)
