@@ -1,10 +1,22 @@
-"""A record of what a strategy has asked about its money in one turn.
+"""Stand-ins for numbers, which note how much a user's function has learnt about their values.
 
-State tables depend on it: a move holds for every amount that would have given the same answers.
+A state table calls a strategy once in a situation, and reuses that *move*. If the move depended on
+the exact cash, or on an exact count, the table would need an entry for every value. But most
+strategies only compare such numbers, and then one move holds for a whole range.
 
-The number that a strategy gets for its cash, bankroll or net.
+For money, a `MoneyGuard` holds the true cash and net, and narrows its `Bounds` with each question.
+The function sees an `Amount`. Here a player with $250 is found to have from $100 to under $500:
 
-Counts that a table follows only as far as a user's function is seen to tell them apart.
+>>> guard = MoneyGuard(cash=25_000, net=0)
+>>> cash = Amount(guard, CASH, 0)
+>>> cash >= 100, cash >= 500
+(True, False)
+>>> guard.bounds.low_cash, guard.bounds.high_cash
+(10000, 49999)
+
+A count, such as the hits on a bet, is followed only up to a `Cap`. From there on the function sees
+an `AtLeast`. With a cap of 2, ``hits < 2`` is known to be false. ``hits < 5`` has no answer, so it
+causes a *retrace*: `Untracked` is raised, and the table is built again with a cap of 5.
 """
 
 import math
@@ -16,11 +28,14 @@ from typing import Any, NamedTuple, NoReturn
 
 from crapsim._base.money import NEVER, Dollars, to_dollars
 
-CASH, NET = 0, 1
+CASH, NET = 0, 1  # which of its two amounts a `MoneyGuard` is asked about
 
 
 class Bounds(NamedTuple):
-    """The cash and net, in cents, for which a move holds. The ends are included."""
+    """The ranges of cash and net, in cents, over which a strategy makes the same move.
+
+    Both ends are included.
+    """
 
     low_cash: int = 0
     high_cash: int = NEVER
@@ -32,7 +47,10 @@ class Bounds(NamedTuple):
 
 
 class MoneyGuard:
-    """Cash and net at the start of a move, and the range of each for which the move holds."""
+    """Answers questions about a turn's starting cash and net, and records what they reveal.
+
+    `bounds` is the range of each that would have given all the same answers.
+    """
 
     __slots__ = ("_highest", "_lowest", "_values")
 
@@ -46,6 +64,7 @@ class MoneyGuard:
         return Bounds(low[CASH], high[CASH], low[NET], high[NET])
 
     def at_least(self, which: int, cents: int) -> bool:
+        """Say whether the cash or the net is at least `cents`, and narrow its range to match."""
         if self._values[which] >= cents:
             if cents > self._lowest[which]:
                 self._lowest[which] = cents
@@ -55,20 +74,22 @@ class MoneyGuard:
         return False
 
     def read(self, which: int) -> int:
+        """Return the exact cash or net, which narrows its range to that one value."""
         value = self._lowest[which] = self._highest[which] = self._values[which]
         return value
 
 
 def _is_plain(number: Any) -> bool:
-    """Say whether a number can be compared through cents. A NaN cannot."""
+    """Say whether a value is an int or float small enough to convert to cents. A NaN is not."""
     return type(number) in (int, float) and abs(number) < 10**12
 
 
 class Amount:
-    """Dollars that act as an int or a float, and note how closely they were looked at.
+    """The dollars that a strategy sees as its cash, bankroll or net. It acts as an int or a float.
 
-    ``amount >= 500`` splits all bankrolls in two, and the table needs two entries.
-    Any other use makes the move depend on the exact sum, at an entry each.
+    It is the guard's cash or net, plus `offset` cents. A comparison such as ``amount >= 500`` only
+    splits the range in two, so a state table needs two entries. Any other use reads the exact
+    value, and then the table needs an entry for each sum.
     """
 
     __slots__ = ("_guard", "_offset", "_which")
@@ -78,13 +99,15 @@ class Amount:
 
     @staticmethod
     def of(dollars: Dollars) -> "Amount":
+        """Make an `Amount` with a fixed value, which belongs to no turn."""
         return Amount(MoneyGuard(0, round(dollars * 100)), NET, 0)
 
     def value(self) -> Dollars:
+        """Return the dollars as a plain number, so that the move holds only for this exact sum."""
         return to_dollars(self._guard.read(self._which) + self._offset)
 
     def _above(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
-        """Apply `>` or `>=` through the fewest cents that pass it."""
+        """Compare with `other` by `>` or `>=`, asking the guard only about one threshold."""
         if not _is_plain(other):
             return bool(test(self.value(), other))
         cents = math.floor(other * 100) - 1
@@ -120,17 +143,21 @@ class Amount:
 
 
 def exact(value: Any) -> Any:
+    """Return an `Amount` as a plain number, and any other value unchanged."""
     return value.value() if isinstance(value, Amount) else value
 
 
 def _forward(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a method such as `__add__`, which applies an operation to an amount's exact value."""
     return lambda self, *others: operation(self.value(), *map(exact, others))
 
 
 def _backward(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a reflected method such as `__radd__`, which has the amount as its right operand."""
     return lambda self, other: operation(other, self.value())
 
 
+# Give `Amount` the rest of a number's methods. Each reads its exact value.
 _o = operator
 _BINARY: list[Any] = [_o.add, _o.sub, _o.mul, _o.truediv, _o.floordiv, _o.mod, divmod, pow]
 _UNARY: list[Any] = [_o.neg, _o.pos, _o.index, abs, int, float, round, format, repr]
@@ -145,32 +172,35 @@ numbers.Real.register(Amount)
 
 
 class Cap(NamedTuple):
-    """How far a table follows one count."""
+    """The highest value to which a state table follows a count. Higher values share its state."""
 
     counter: Any
     most: int
 
 
 class Untracked(BaseException):
-    """A function asked about something that its table must now start to track.
+    """Raised when a user's function reads something that its state table leaves out.
 
-    It is no `Exception`, so that a handler in the user's function lets it through.
+    The table is then built again. This is no `Exception`, so that it passes a user's handler.
     """
 
 
 class AtLeast:
-    """A count that has reached its cap, plus `added`. Only some comparisons have an answer.
+    """A count that is known only to be at least its cap, plus `added`.
 
-    Any other use calls `retrace` with the cap that would answer it.
+    It answers the comparisons that are the same for all such values, and can be added to. Any other
+    use calls `retrace` with the cap that would give an answer.
     """
 
     def __init__(self, cap: Cap, retrace: Callable[[Cap], NoReturn], added: int = 0) -> None:
         self._cap, self._retrace, self._added = cap, retrace, added
 
     def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
+        """Compare the count with a number, or ask for a higher cap if the answer is in doubt."""
         if type(other) not in (int, float) or not abs(other) < NEVER:
             self._needs_value()
         least = self._cap.most + self._added
+        # With `<` and `>=`, the least value gives the same answer as all higher ones.
         settles_a_tie = test in (operator.lt, operator.ge)
         if other > least or (other == least and not settles_a_tie):
             needed = math.ceil(other) + (not settles_a_tie) - self._added
@@ -183,6 +213,7 @@ class AtLeast:
         return AtLeast(self._cap, self._retrace, self._added + other)
 
     def _needs_value(self, *_: object) -> NoReturn:
+        """Ask for the count to be followed with no cap, since this use needs its exact value."""
         self._retrace(Cap(self._cap.counter, NEVER))
 
     def __bool__(self) -> bool:

@@ -1,6 +1,7 @@
 """The account by bet: what sessions wager and are expected to lose on each bet.
 
-Odds have a row of their own. Come bets share one, whatever their number.
+The account is a table of sums, with a row for each bet. Odds have a row of their own, and come bets
+share one whatever their number. A *posting* is an amount to add to one cell.
 """
 
 from collections import defaultdict
@@ -13,13 +14,16 @@ from crapsim._table.expected import Expectation
 from crapsim._table.house import House
 from crapsim._table.settle import Decision
 
-# The columns. `UP` is added up over the rolls, and `EXPECTED` is in the units of `expected.py`.
+# The columns: cents wagered, the expected net in the units of `expected.py`, the count of
+# decisions, and the cents on the layout added up over all rolls.
 WAGERED, EXPECTED, DECIDED, UP = "wagered", "expected", "decided", "up"
 IN_CENTS = (WAGERED, UP)
 ODDS = " odds"
 
 
 class AccountCell(NamedTuple):
+    """One cell of the account by bet, such as the row "place 6" in the column "wagered"."""
+
     row: str
     column: str
 
@@ -28,11 +32,13 @@ Postings = tuple[tuple[AccountCell, int], ...]
 
 
 def row_of(spot: Spot) -> str:
+    """Return the name of a bet's row in the account. Come bets on all numbers share one."""
     return spot.kind if spot.kind in COME else str(spot)
 
 
 @lru_cache(maxsize=4096)
 def cell_of(spot: Spot, column: str, odds: bool = False) -> AccountCell:
+    """Return the account's cell for a bet, or for its odds, in one column."""
     return AccountCell(row_of(spot) + ODDS * odds, column)
 
 
@@ -42,7 +48,10 @@ def post_roll(
     layout: Layout,
     decisions: Iterable[Decision],
 ) -> None:
-    """Post all but the expected net. Compiled code follows this too."""
+    """Pass one roll's amounts to `add`: what was up, wagered and decided on each bet and its odds.
+
+    The expected net is posted elsewhere, because compiled code shares this function but not that.
+    """
     for wager in layout:
         add(cell_of(wager.spot, UP), wager.stake)
         add(cell_of(wager.spot, UP, True), wager.odds)
@@ -57,7 +66,7 @@ def post_roll(
 
 
 class Account:
-    """The sums of one session, or of many."""
+    """The sums in each cell of the account by bet, for one session or for many."""
 
     def __init__(self, postings: Iterable[tuple[AccountCell, int]] = ()) -> None:
         self._sums = defaultdict[AccountCell, int](int)
@@ -73,6 +82,7 @@ class Account:
 
     @property
     def postings(self) -> Postings:
+        """The cells that are not zero, each with its sum, sorted."""
         return tuple(sorted((cell, amount) for cell, amount in self._sums.items() if amount))
 
     def total(self, column: str) -> int:
@@ -80,7 +90,7 @@ class Account:
 
 
 class Bookkeeper:
-    """Posts a session's rolls and moves. The session loop calls it as it does its `Expectation`."""
+    """Keeps one session's account by bet. The session loop tells it of each roll and each move."""
 
     def __init__(self, house: House, expectation: Expectation, postings: Postings = ()) -> None:
         self._house, self._expectation, self.account = house, expectation, Account(postings)
@@ -89,17 +99,19 @@ class Bookkeeper:
         return Bookkeeper(self._house, self._expectation, self.account.postings)
 
     def take(self) -> Postings:
-        """Return what has been posted, and start afresh."""
+        """Return all that has been posted, and empty the account."""
         postings, self.account = self.account.postings, Account()
         return postings
 
     def roll(self, point: int, layout: Layout, decisions: Iterable[Decision]) -> None:
+        """Post a roll: its decisions, and the expected net of the bets that were up for it."""
         post_roll(self.account.add, self._house, layout, decisions)
         for wager in layout:  # of a line, come or put bet, only the odds count roll by roll
             cell = cell_of(wager.spot, EXPECTED, wager.spot.kind in TAKES_ODDS)
             self.account.add(cell, self._expectation.of_roll(point, (wager,)))
 
     def change(self, point: int, before: Layout, after: Layout) -> None:
+        """Post the expected result of line, come, put and side bets that went up or came down."""
         if before == after:
             return
         for sign, layout in ((-1, before), (1, after)):

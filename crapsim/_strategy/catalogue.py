@@ -1,4 +1,7 @@
-"""Named strategies, written as users write theirs: as bet lists and as functions."""
+"""The catalogue of named strategies, each written as a user would: as a list or a function.
+
+Each is scaled by a *unit*, its basic stake in dollars. Pickles name the functions here.
+"""
 
 import math
 from collections.abc import Callable
@@ -15,13 +18,16 @@ _ACROSS = (4, 5, 6, 8, 9, 10)
 
 
 def _placed(number: int, amount: Dollars) -> int:
-    """Round a place bet up to a stake that pays in whole dollars."""
+    """Round an amount up to a stake that a place bet on the number pays in whole dollars."""
     step = 6 if number in (6, 8) else 5
     return math.ceil(amount / step) * step
 
 
 def _place_only(player: Player, stakes: dict[int, int]) -> None:
-    """Have just these place bets up. Money comes down before any goes up."""
+    """Set the place bets to these stakes, and take the rest down.
+
+    Bets are reduced first, so that their cash can pay for the others.
+    """
     for number in _ACROSS:
         if player.stake(f"place {number}") > stakes.get(number, 0):
             player.bet(f"place {number}", stakes.get(number, 0))
@@ -30,6 +36,7 @@ def _place_only(player: Player, stakes: dict[int, int]) -> None:
 
 
 def _place_beside_point(player: Player, numbers: tuple[int, ...], amount: Dollars) -> None:
+    """While a point is on, place each of the numbers that is not the point."""
     if player.point:
         _place_only(player, {n: _placed(n, amount) for n in numbers if n != player.point})
 
@@ -44,6 +51,7 @@ def _press_and_regress(unit: Dollars, player: Player) -> None:
 
 
 def _bold_play(unit: Dollars, player: Player) -> None:
+    """Bet on the pass line just what would reach the goal, or everything if that is less."""
     if player.point:
         return
     start = to_cents("bankroll", player.buy_in or 10 * unit)
@@ -64,6 +72,7 @@ def _pass_place_6_8(unit: Dollars, player: Player) -> None:
 
 
 def _place_6_8_move(unit: Dollars, player: Player) -> None:
+    """Place the first two of 6, 8, 5 and 9 that are neither the point nor under a come bet."""
     if player.point:
         free = [n for n in (6, 8, 5, 9) if n != player.point and not player.stake(f"come {n}")]
         _place_only(player, {number: _placed(number, unit) for number in free[:2]})
@@ -121,12 +130,15 @@ def _squeeze_play(unit: Dollars, player: Player) -> None:
 
 
 class Entry(NamedTuple):
+    """A strategy of the catalogue: a one-line summary, and how it is played."""
+
     summary: str
     # A function of the unit and the player, or a list in which {U} is the unit and
     # {P5} and {P6} are the unit rounded up for placing the 5 and the 6.
     play: str | Callable[[Dollars, Player], None]
 
     def scaled(self, unit: int) -> str | Callable[[Player], None]:
+        """Return the strategy's list of bets or its function, for a unit in cents."""
         dollars = to_dollars(unit)
         if isinstance(self.play, str):
             return self.play.format(U=plain(unit), P5=_placed(5, dollars), P6=_placed(6, dollars))
@@ -134,6 +146,7 @@ class Entry(NamedTuple):
 
 
 def _places(numbers: tuple[int, ...], suffix: str = "") -> str:
+    """Write place bets on some numbers as a list, with their stakes left as `{P5}` and `{P6}`."""
     return ", ".join(f"place {n} {'{P6}' if n in (6, 8) else '{P5}'}{suffix}" for n in numbers)
 
 

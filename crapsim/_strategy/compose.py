@@ -1,4 +1,8 @@
-"""From any way of stating a strategy to a list of parts that share the dice and the rack."""
+"""Turns any way of stating a strategy into a list of *parts*.
+
+A part is a standing bet or a function. The parts share the dice and the cash, and each sees only
+its own bets. A *term* is one thing that the user gave: a text or a function.
+"""
 
 from __future__ import annotations
 
@@ -28,11 +32,11 @@ Part = Standing | Function
 
 
 class _Unambiguous(str):
-    """An entry as crapsim writes it, which has only one reading."""
+    """A bet's text as `Bet` wrote it, so that no warning about a second reading is needed."""
 
 
 class Joined:
-    """Strategies joined with ``+``."""
+    """Several strategies joined with ``+``, which play side by side on the same dice and cash."""
 
     def __init__(self, *terms: Any) -> None:
         self._terms = terms
@@ -107,6 +111,7 @@ class Bet(Joined):
 
 
 def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
+    """Flatten a strategy's nested lists and sums into its texts and functions."""
     if isinstance(strategy, Joined):
         return strategy._terms
     if isinstance(strategy, str) or callable(strategy):
@@ -120,13 +125,16 @@ def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
 
 
 class Strategy(NamedTuple):
+    """A strategy that has been read: its standard text, and the parts that play it."""
+
     text: str
     parts: tuple[Part, ...]
-    uses_unit: bool = False
-    remarks: tuple[str, ...] = ()  # on entries that could be read in another way
+    uses_unit: bool = False  # whether the `unit` argument scales a catalogue name in it
+    remarks: tuple[str, ...] = ()  # warnings about entries that could be read in another way
 
 
 def _join(strategies: list[Strategy]) -> Strategy:
+    """Combine strategies into one that plays all their parts, in order."""
     return Strategy(
         ", ".join(strategy.text for strategy in strategies),
         tuple(part for strategy in strategies for part in strategy.parts),
@@ -136,10 +144,12 @@ def _join(strategies: list[Strategy]) -> Strategy:
 
 
 def _listed(bets: tuple[Standing, ...]) -> Strategy:
+    """Make a strategy of standing bets, with their standard text."""
     return Strategy(", ".join(map(str, bets)), bets)
 
 
 def _from_entry(entry: ListEntry, unit: int) -> Strategy:
+    """Make a strategy of one entry of a list: its bets, or a catalogue name scaled by its unit."""
     if not (name := entry.name):
         return _listed(entry.bets)
     play = CATALOGUE[name].scaled(entry.unit or unit)
@@ -155,6 +165,10 @@ def _from_entry(entry: ListEntry, unit: int) -> Strategy:
 
 
 def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> Strategy:
+    """Make a strategy of a function, a list of bets, or text such as "file.py:name".
+
+    `name` is given for what was loaded from a file, and becomes a function's name.
+    """
     if not isinstance(term, str):
         function = from_callable(term, name)
         return Strategy(function.name, (function,))
@@ -175,7 +189,7 @@ def _from_term(term: Any, unit: int, own: OwnNames, name: str | None = None) -> 
 
 
 def _require_free(name: str, own: OwnNames) -> None:
-    """Refuse a side bet's name that a list would read as something else."""
+    """Refuse a user's side bet if a list of bets would read its name as something else."""
     try:
         is_free = read_list(f"{name} 10", own) == (Standing(Spot(name), 1000),)
     except ValueError:
@@ -185,6 +199,10 @@ def _require_free(name: str, own: OwnNames) -> None:
 
 
 def as_strategy(strategy: object, unit: int | None, own: OwnNames) -> Strategy:
+    """Read and check a caller's strategy.
+
+    `unit` scales catalogue names and is in cents. `own` has the names of the user's side bets.
+    """
     for name in own:
         _require_free(name, own)
     joined = _join([_from_term(term, unit or 100 * DEFAULT_UNIT, own) for term in _terms(strategy)])

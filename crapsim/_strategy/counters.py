@@ -1,7 +1,7 @@
-"""What the player counts for a function: rolls, shooters, hits, and the net of this hand.
+"""The counters that a strategy function can read: rolls, shooters, hits, and this hand's start.
 
-The reference counts everything. A table counts only what the function has been seen to read,
-and only as far as it has looked, so that ``hits("place") < 2`` needs three states.
+The reference keeps every counter. A state table keeps only those that the function has been seen to
+read, and only up to a *cap*, so that ``hits("place") < 2`` needs three states.
 """
 
 from functools import lru_cache
@@ -16,19 +16,20 @@ from crapsim._table.turn import Turn
 Counts = tuple[tuple[str, int], ...]
 
 HAND_START = "hand_start"  # the net, in cents, when this shooter began
-# Counters start at 0. These count the session's first turn as well, which follows no roll.
+# Counters start at 0, but these two at -1: they also advance on a session's first turn, which
+# follows no roll.
 FIRST = {"rolls": -1, "shooters": -1}
 _ALWAYS = (*FIRST, "hand_rolls", HAND_START)
 
 
 @lru_cache(maxsize=1024)
 def hits_of(spot: Spot) -> tuple[str, ...]:
-    """Name the counters that a win adds to: the bet's own first, then its kind's."""
+    """Name the two counters that a win on a spot adds to: the spot's own, and then its kind's."""
     return f"hits {spot}", f"hits {spot.kind}"
 
 
 def advanced(turn: Turn, name: str, count: int) -> int:
-    """Return a counter after the roll just made."""
+    """Return one counter's value after the roll just made, given its value before."""
     if name == "rolls":
         return count + 1
     if name == "shooters":
@@ -44,6 +45,7 @@ def advanced(turn: Turn, name: str, count: int) -> int:
 
 
 def advance(turn: Turn, before: Counts) -> Counts:
+    """Return all the counters after the roll just made. A state table's stop at their caps."""
     counts, caps = FIRST | dict(before), turn.caps
     if caps is not None:
         return tuple([(x, min(advanced(turn, x, counts.get(x, 0)), caps[x])) for x in caps])
@@ -53,6 +55,11 @@ def advance(turn: Turn, before: Counts) -> Counts:
 
 
 def read(turn: Turn, counts: dict[str, int], name: str) -> Any:
+    """Return a counter's value for the strategy function.
+
+    On a state table, a counter that is not yet tracked starts the table again, and one that has
+    reached its cap is returned as an `AtLeast`.
+    """
     if turn.caps is None:
         return counts.get(name, 0)
     if name not in turn.caps:

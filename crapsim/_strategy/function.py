@@ -17,7 +17,7 @@ from crapsim._table.turn import Turn
 
 
 class _Kept(NamedTuple):
-    """What a function's part carries from one roll to the next."""
+    """What a strategy function carries from one roll to the next: its memory and its counters."""
 
     memory: Hashable = ()
     counts: counters.Counts = ()
@@ -25,6 +25,11 @@ class _Kept(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Function:
+    """A part of a strategy that is a Python function, which is called with a `Player` each turn.
+
+    `from_user` is False for the catalogue's functions, which need no check for purity.
+    """
+
     function: Callable[[Player], object]
     name: str
     from_user: bool = True
@@ -33,12 +38,18 @@ class Function:
         return self.name
 
     def ignores_point(self, house: House) -> bool:
+        """Say whether this part plays alike with any point. A function is never assumed to."""
         return False
 
     def start(self, house: House) -> Hashable:
+        """Return what the part remembers when a session begins, which for a function is nothing."""
         return None
 
     def act(self, turn: Turn, kept: Any) -> Hashable:
+        """Call the function for one turn, and return what it carries to the next.
+
+        An error in the function is raised again with the strategy's name and the user's line.
+        """
         memory, before = kept or _Kept()
         counts = counters.advance(turn, before)
         player = Player(turn, thaw(memory), dict(counts))
@@ -63,6 +74,7 @@ class Function:
 
 
 def from_callable(function: Callable[..., object], name: str | None = None) -> Function:
+    """Make a part of a user's function, checking that it takes one argument."""
     name = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
     try:
         inspect.signature(function).bind(None)

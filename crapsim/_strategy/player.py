@@ -107,6 +107,7 @@ class Player:
         return spot_named(name, self._turn.house.own_names)
 
     def _asked(self, name: str, what: str = "asked") -> Spot:
+        """Return the spot that a name means, and note the question for later warnings."""
         spot = self._spot(name)
         self._turn.note(what, spot)
         return spot
@@ -175,6 +176,7 @@ class Player:
         return self._sum(self._asked(name), "odds")
 
     def _sum(self, spot: Spot, field: str) -> Dollars:
+        """Add up the "stake" or the "odds" of the bets that a name covers, in dollars."""
         turn, cents = self._turn, 0
         for each in turn.matching(spot):
             cents += getattr(turn.bet_on(each), field)
@@ -193,6 +195,7 @@ class Player:
         return self._just_decided(LOST, name)
 
     def _just_decided(self, result: int, name: str | None) -> Dollars:
+        """Return the dollars that the last roll won, or lost, on a bet or on all bets."""
         spot, cents = None if name is None else self._asked(name, "awaited"), 0
         for decision in self._turn.decided(spot):
             if decision.result == result:

@@ -1,4 +1,4 @@
-"""A strategy that looks up its bet by its wealth."""
+"""The strategy that `exact.best` returns, which looks up its next bet by the player's wealth."""
 
 from dataclasses import dataclass, field
 
@@ -8,6 +8,8 @@ from crapsim._strategy.player import Player
 
 @dataclass(frozen=True)
 class Pick:
+    """One of the bets that the best-play strategy chooses among."""
+
     name: str
     is_line: bool
     point_on: bool | None  # whether it works only with a point on, only with none, or always
@@ -15,7 +17,11 @@ class Pick:
 
 @dataclass(frozen=True)
 class ByWealth:
-    """Plays one bet at a time. Its tables are by wealth in chips, and hold chips."""
+    """A strategy function that makes one bet at a time, looked up by the player's wealth in chips.
+
+    For each wealth, `which` has an index into `bets`, `stakes` has the stake in chips, and
+    `odds[point]` has the chips of odds. The player leaves once the wealth is past the tables' end.
+    """
 
     goal: Dollars
     chip: int = field(repr=False)  # in cents
@@ -45,6 +51,7 @@ class ByWealth:
                 self._play(player, bet, stake, wealth)
 
     def _play(self, player: Player, bet: Pick, stake: Dollars, wealth: int) -> None:
+        """Put up the chosen bet, or the odds behind a line bet that has a point."""
         if not bet.is_line:
             player.bet(bet.name, stake)
             works = bet.point_on is None or bet.point_on == bool(player.point)

@@ -1,4 +1,9 @@
-"""Progressions: how a bet's next stake follows from its last decision."""
+"""Progressions: how a bet's next stake follows from its last decision.
+
+A progression is a function from a `Step` and its remembered state to the next stake and state. The
+*base* is the stake that the list gives. Pickles name these functions, and the compiler follows
+them.
+"""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -11,12 +16,12 @@ from crapsim._table.house import House
 from crapsim._table.settle import Decision
 
 MAX_STEPS = 1000
-# These need only the last win, so `player.keep` can follow them.
+# The progressions that need only the last win and no memory, so that `player.keep` can play them.
 PRESSES = ("press", "power-press", "full-press", "half-press", "parlay")
 
 
 class Step(NamedTuple):
-    """What a progression goes by, in cents."""
+    """A bet's win or loss, and the stakes in cents from which a progression works out the next."""
 
     house: House
     decision: Decision
@@ -29,6 +34,7 @@ class Step(NamedTuple):
         return self.decision.result == WON
 
     def pressed(self, extra: int) -> int:
+        """Return the last stake plus `extra`, rounded down to one that pays in full."""
         return self.house.pressed(self.decision.spot, self.staked, extra)
 
 
@@ -38,18 +44,24 @@ Start = Callable[[House, int], Next]  # from the base stake, when a session begi
 
 
 def _at_base(house: House, base: int) -> Next:
+    """Start a progression at its base stake, with a state of 0."""
     return base, 0
 
 
 @dataclass(frozen=True)
 class Progression:
+    """A named betting system, with the functions that give its first stake and each next one."""
+
     name: str
     summary: str
     advance: Advance
     start: Start = _at_base
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle names the functions of its release, which may since have changed roles."""
+        """Unpickle a named progression as it is now defined.
+
+        A pickle names the functions of its own release, whose roles may have changed since.
+        """
         today = PROGRESSIONS.get(state["name"])
         vars(self).update(vars(today) if today else state)
 
@@ -84,10 +96,15 @@ _offer("paroli", "double after a win, up to three wins in a row", _paroli)
 
 
 def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
+    """Start a list of multiples of the base at its first."""
     return house.round_down(base, multiples[0]), 0
 
 
 def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index: int) -> Next:
+    """Move on through a list of multiples on a win (or on a loss), and otherwise start it again.
+
+    After a loss, a stake that the table maximum cut does not move on.
+    """
     if step.won != on_win:
         index = 0
     elif on_win or not step.clipped:
@@ -96,6 +113,10 @@ def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index:
 
 
 def steps(name: str, multiples: tuple[Fraction, ...], on_win: bool, about: str = "") -> Progression:
+    """Make a progression that steps through multiples of the base, on each win or on each loss.
+
+    The other result, or the end of the list, starts it again.
+    """
     advance = partial(_next_step, multiples, on_win)
     return Progression(name, about, advance, partial(_first_step, multiples))
 
@@ -129,7 +150,10 @@ def _fibonacci_start(house: House, base: int) -> Next:
 
 
 def _fibonacci(step: Step, terms: tuple[int, int]) -> Next:
-    """The state is this term and the next."""
+    """Go one Fibonacci number on after a loss, and two back after a win.
+
+    `terms` holds the present multiple of the base, and the next.
+    """
     this, following = terms
     if step.won:
         this, following = (1, 1) if this == 1 else (2 * this - following, following - this)
@@ -151,6 +175,7 @@ def _labouchere_start(house: House, base: int) -> Next:
 
 
 def _labouchere(step: Step, line: tuple[int, ...]) -> Next:
+    """Stake the sum of a list's two ends. A win strikes them out, and a loss adds the stake."""
     line = line[1:-1] if step.won else (*line, step.staked)
     if not line:
         return _labouchere_start(step.house, step.base)
@@ -166,6 +191,7 @@ _offer(
 
 
 def _oscars_grind(step: Step, profit: int) -> Next:
+    """Add the base after each win, but stake no more than puts this series one base ahead."""
     profit += step.decision.flat_net
     if profit >= step.base:
         return step.base, 0
@@ -176,6 +202,7 @@ _offer("oscars-grind", "add the base after a win until a series is one base ahea
 
 
 def _press(divisor: int, step: Step, _: int) -> Next:
+    """Add the winnings, divided by `divisor`, to a bet that won. A loss goes back to the base."""
     return step.pressed(step.decision.winnings // divisor) if step.won else step.base, 0
 
 
@@ -184,6 +211,7 @@ _offer("half-press", "add half the winnings to the bet", partial(_press, 2))
 
 
 def _press_and_pull(step: Step, pulls: int) -> Next:
+    """Press one win in full, and collect the next. `pulls` is 1 when it is time to collect."""
     if not step.won:
         return step.base, 0
     return (step.staked, 0) if pulls else (step.pressed(step.decision.winnings), 1)

@@ -1,4 +1,7 @@
-"""The session loop. The reference runs it, state tables record it, and the compiler compiles it."""
+"""The session loop, which settles a roll and then lets the strategy bet or stops.
+
+This is the only copy. The reference runs it, state tables record it, and the compiler compiles it.
+"""
 
 from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
@@ -19,22 +22,26 @@ from crapsim._table.turn import Turn
 
 
 class Line(NamedTuple):
-    """One roll of a ledger, in cents."""
+    """One line of a ledger: a roll, the bets that were up for it, and what it did, in cents."""
 
     roll: Faces
-    point: int  # as it stood
+    point: int  # before the roll
     bets: Layout
     decisions: tuple[Decision, ...]
     cash: int  # after the roll; counted from 0 if the bankroll is unlimited
     net: int
-    running_out: bool
+    running_out: bool  # whether the session had stopped, and was only rolling out its last bets
 
 
 Watcher = Callable[[list[Turn]], None]
 
 
 class Session:
-    """The lists have an entry for each part of the strategy."""
+    """One session in progress: the point, the totals so far, and each part's bets and memory.
+
+    `layouts`, `memories` and `last` have an entry for each part of the strategy. `parts` picks some
+    of the setup's parts to play alone, and `watch` is shown the turns before each roll.
+    """
 
     def __init__(
         self, setup: Setup, parts: tuple[Part, ...] = (), watch: Watcher | None = None
@@ -44,7 +51,7 @@ class Session:
         self.parts, self.expectation = parts or setup.strategy.parts, setup.expectation
         self.watch = watch
         self.books = Bookkeeper(self.house, self.expectation) if setup.by_bet else None
-        self.caps: dict[str, int] | None = None  # see `Turn`
+        self.caps: dict[str, int] | None = None  # how far a state table follows each counter
         self.totals: Totals = dict.fromkeys(NAMES, 0)
         self.point = self.seven_outs = self.peak = self.on_layout = 0
         self.layouts: list[Layout] = [()] * len(self.parts)
@@ -52,10 +59,12 @@ class Session:
         self.last = [LastRoll()] * len(self.parts)
 
     def step(self, throw: Throw) -> None:
+        """Settle one roll, and then take the strategy's turn or stop. The compiler starts here."""
         self.settle(throw)
         self.bet_or_stop(True)
 
     def settle(self, throw: Throw) -> list[Settled]:
+        """Settle every part's bets on a roll, add to the totals, and move the point."""
         point, totals, results = self.point, self.totals, []
         for index, layout in enumerate(self.layouts):
             results.append(settled := settle(self.house, point, layout, throw))
@@ -80,11 +89,13 @@ class Session:
         totals, net, contracts, up = self.totals, self.totals["net"], 0, self.value_of_bets()
         if not -MAX_CENTS <= net <= MAX_CENTS:
             raise MoneyOverflow
+        # The goal and ruin depend on money alone, so they are tested before the strategy acts.
         for layout in self.layouts:
             contracts += in_contracts(self.limits, layout)
         stop = totals["stop"] or (Stop.GOAL if net - contracts >= self.ends.winning_net else 0)
         if self.limits.bankroll and net <= self.ends.ruined_net:  # in the run-out too
             stop = Stop.RUIN
+        # The other stop rules depend on what the strategy wants to do.
         turns = self.ask(not stop, up - net, net)
         skipped, leaving = 0, False
         for turn in turns:
@@ -98,19 +109,24 @@ class Session:
         elif dice_left:
             self.keep(turns)
             up = turns[-1].outlay + net
+        # Update the statistics that keep a highest level, such as the drawdown.
         self.peak, self.on_layout = max(self.peak, net), up
         now = Position(net, self.peak, up)
         for name, level in HIGHEST:
             totals[name] = max(totals[name], level(now))
 
     def value_of_bets(self) -> int:
+        """Return the cents that all the parts have on the layout."""
         cents = 0
         for layout in self.layouts:
             cents += self.house.value(layout)
         return cents
 
     def ask(self, playing: bool, outlay: int, net: int) -> list[Turn]:
-        """Give each part its turn, in order. They share the rack."""
+        """Give each part its turn, in order, each with the cash that the one before left.
+
+        The bets do not change until `keep` is called. If not `playing`, no part is asked.
+        """
         turns: list[Turn] = []
         for index, part in enumerate(self.parts if playing else ()):
             layout, last = self.layouts[index], self.last[index]
@@ -124,6 +140,7 @@ class Session:
         return turns
 
     def keep(self, turns: list[Turn]) -> None:
+        """Put the bets made in these turns on the layout, and count them in the totals."""
         for index, turn in enumerate(turns):
             before, after = turn.at_first, turn.layout
             self.totals["expected"] += self.expectation.of_change(self.point, before, after)
@@ -134,7 +151,7 @@ class Session:
                 self.totals[name] += count(turn)
 
     def close(self, at_goal: bool) -> None:
-        """Take down all but the bets that are rolled out."""
+        """Take the bets down as the session stops, except those that stay to be rolled out."""
         for index, before in enumerate(self.layouts):
             self.layouts[index] = after = left_up(self.limits, before, at_goal)
             self.totals["expected"] += self.expectation.of_closing(self.point, before, after)
@@ -143,9 +160,11 @@ class Session:
 
     @property
     def is_over(self) -> bool:
+        """Whether the session has stopped, and no bet is left to roll out."""
         return self.totals["stop"] != 0 and not self.on_layout
 
     def copy(self) -> "Session":
+        """Return a copy of the session that can play on without changing this one."""
         twin = object.__new__(Session)
         changing = ("totals", "layouts", "memories", "last")
         vars(twin).update(vars(self), **{name: vars(self)[name].copy() for name in changing})
@@ -160,10 +179,10 @@ def play_session(
     watch: Watcher | None = None,
     account: Account | None = None,
 ) -> Totals:
-    """Play until the session or the dice end, passing each roll's line to `write`.
+    """Play one session on the reference, until it or the dice end, and return its totals.
 
-    `watch` sees every part's turn, with notes on what it asked. The session is posted to `account`,
-    if its setup is by bet.
+    `write` is given each roll's line of the ledger. `watch` sees every part's turn, with notes on
+    what it asked. If the setup is `by_bet`, the session's account is added to `account`.
     """
     session = Session(setup, watch=watch)
     totals, roll = session.totals, next(dice, None)

@@ -1,4 +1,4 @@
-"""A strategy at a table with its limits: all that a session needs but dice."""
+"""`Setup`: a strategy, a table and a session's limits, checked and ready to be played."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,9 @@ from crapsim._table.house import House
 from crapsim._table.limits import Limits, check_limits
 from crapsim._table.rules import RulesLike, as_rules
 
-_ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000
+_ROLLS_PER_SHOOTER, _OPEN_ENDED_GUESS = 9, 1000  # for guessing a session's length
+
+# The arguments that describe a session, which the public functions share.
 
 SETTINGS = (
     *("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "run_out"),
@@ -29,6 +31,8 @@ SETTINGS = (
 
 @dataclass(frozen=True)
 class Setup:
+    """All that a session needs except its rolls: the strategy, house, limits and dice."""
+
     strategy: Strategy
     unit: int | None
     house: House
@@ -45,15 +49,16 @@ class Setup:
         return expectation(self.house, self.dice)
 
     def rolls(self, stream: Stream) -> Iterator[Faces]:
-        """Return the rolls of the session that reads a stream."""
+        """Return the endless rolls that these dice make of a stream of random bytes."""
         return self.dice.from_stream(stream, self.house.points)
 
     def session_rolls(self, seed: int, index: int) -> Iterator[Faces]:
+        """Return the rolls of session number `index` in the run that has this seed."""
         return self.rolls(Stream(stream_key(seed, Purpose.SESSIONS), index))
 
     @property
     def likely_rolls(self) -> int:
-        """Guess a session's length from its limits."""
+        """A rough guess at a session's number of rolls, from its limits alone."""
         by_shooters = self.limits.shooters and _ROLLS_PER_SHOOTER * self.limits.shooters
         return min(filter(None, (self.limits.rolls, by_shooters)), default=_OPEN_ENDED_GUESS)
 
@@ -63,7 +68,7 @@ class Setup:
         return [*own, *(bet.rule for bet in self.house.rules.side_bets if callable(bet.rule))]
 
     def settings(self) -> dict[str, Any]:
-        """Describe the setup as plain data, which are the arguments that make it again."""
+        """Describe the setup as plain data: the arguments that would make it again."""
         unit = to_dollars(self.unit) if self.unit else DEFAULT_UNIT
         return {
             "strategy": self.strategy.text,
@@ -75,6 +80,7 @@ class Setup:
         }
 
     def require_an_end(self) -> None:
+        """Raise `ValueError` if the limits could let a session go on for ever."""
         limits = self.limits
         if not (limits.rolls or limits.shooters or limits.stop_loss or limits.bankroll):
             raise ValueError(
@@ -89,11 +95,12 @@ class Setup:
 
 
 def named(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Pick a session's settings out of a function's arguments."""
+    """Pick the arguments that describe a session out of a public function's `locals()`."""
     return {name: arguments[name] for name in SETTINGS}
 
 
 def house_for(rules: RulesLike, dice: Dice) -> House:
+    """Make the `House` for some rules and dice, refusing dice on which a round might never end."""
     house = House(as_rules(rules))
     dice.require_rounds_to_end(house.points)
     return house if dice.can_seven_out(house.points) else House(house.rules, can_seven_out=False)
@@ -108,6 +115,7 @@ def make_setup(
     by_bet: object = False,
     **limits: object,
 ) -> Setup:
+    """Read and check a caller's strategy and settings. `limits` are those of `check_limits`."""
     cents, bias = None if unit is None else to_cents("unit", unit), as_bias(bias)
     house = house_for(rules, two_dice(bias))
     parts = as_strategy(strategy, cents, house.own_names)
@@ -121,6 +129,7 @@ def make_setup(
 
 
 def check_unit_is_used(setups: list[Setup]) -> None:
+    """Refuse a `unit` argument if none of the strategies has a catalogue name for it to scale."""
     is_used = any(setup.strategy.uses_unit for setup in setups)
     if not is_used and any(setup.unit for setup in setups):
         raise ValueError(
@@ -130,7 +139,7 @@ def check_unit_is_used(setups: list[Setup]) -> None:
 
 
 def lone_setup(strategy: object, **settings: Any) -> Setup:
-    """Set up a strategy that plays alone, so that no other can be what a unit is for."""
+    """Make the setup of a strategy that is run alone, refusing a `unit` that it does not use."""
     setup = make_setup(strategy, **settings)
     check_unit_is_used([setup])
     return setup

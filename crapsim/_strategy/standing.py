@@ -14,24 +14,32 @@ from crapsim._table.turn import Odds, Turn
 
 
 class _Series(NamedTuple):
-    """Where an entry's progression stands."""
+    """What a standing bet's progression remembers between rolls: the next stake, and its state."""
 
     wanted: int
     state: Hashable
     staked: int = 0  # kept for come bets only, since any other decision says what was staked
-    clipped: bool = False
+    clipped: bool = False  # whether the table maximum cut the last stake
 
 
 def _odds_word(odds: Odds) -> str:
+    """Write odds as a list of bets does: "max", "3-4-5x", a multiple such as "2x", or dollars."""
     if odds.three_four_five:
         return "3-4-5x"
-    if odds.times is odds.cents:
+    if odds.times is None and odds.cents is None:
         return "max"
     return f"{float(odds.times):.10g}x" if odds.times else plain(odds.cents or 0)
 
 
 @dataclass(frozen=True)
 class Standing:
+    """A bet that is put up again whenever it is down and may go up, such as "pass 10 odds 2x".
+
+    The stake is in cents, and `limit` is the most come bets to have at once. `point_on` and
+    `come_out` restrict when the bet goes up, and `except_point` takes it down while its number is
+    the point.
+    """
+
     spot: Spot
     stake: int
     odds: Odds | None = None
@@ -64,6 +72,7 @@ class Standing:
             raise ValueError(f"{spot} goes up only while the point is off; leave out 'point-on'")
 
     def ignores_point(self, house: House) -> bool:
+        """Say whether the bet plays alike with any point, so that its states can leave it out."""
         always_alike = self.spot.kind in ("field", "hop", *PROPS)
         if self.spot.is_side:
             table = house.side_table(self.spot)
@@ -74,15 +83,20 @@ class Standing:
 
     @property
     def needs_memory(self) -> bool:
+        """Whether the bet's progression must remember more than the last roll's win."""
         progression = self.progression
         return bool(progression and (progression.name not in PRESSES or self.spot.kind in COME))
 
     def start(self, house: House) -> _Series | None:
-        """Return the memory that a session begins with."""
+        """Return the state in which the bet's progression starts, or None if it has none."""
         return _Series(*self.progression.start(house, self.stake)) if self.progression else None
 
     def act(self, turn: Turn, series: Any) -> Hashable:
-        """`player.keep` has no `series`, so it only presses."""
+        """Take one turn: put the bet up if it is due, and add its odds. Return the next `series`.
+
+        `series` is what the progression remembers. `player.keep` passes None, and then a
+        progression can only press a bet that has just won.
+        """
         spot = self.spot
         if self.except_point and turn.point == spot.number:
             turn.take_down(spot)
@@ -103,6 +117,7 @@ class Standing:
         return series  # type: ignore[no-any-return]
 
     def _is_due(self, turn: Turn) -> bool:
+        """Say whether the bet is down, and both its own conditions and the table let it go up."""
         if turn.bet_on(self.spot).stake or (self.come_out if turn.point else self.point_on):
             return False
         if self.limit and turn.count(self.spot) >= self.limit:
@@ -110,6 +125,7 @@ class Standing:
         return turn.why_not(self.spot) is None
 
     def _press(self, turn: Turn, progression: Progression) -> None:
+        """Press the bet if it has just won, or else put it up if it is due, with no memory."""
         spot, wanted, won = self.spot, self.stake, False
         for decision in turn.decided(spot):
             if decision.result == WON:
@@ -119,6 +135,7 @@ class Standing:
             turn.stake(spot, wanted, self.mode, self.stake)
 
     def _progress(self, turn: Turn, progression: Progression, series: _Series) -> _Series:
+        """Advance the progression by the last roll's decisions, and stake what it then asks for."""
         house, spot, is_come = turn.house, self.spot, self.spot.kind in COME
         (wanted, state, staked, clipped), decided = series, False
         # Come bets on the numbers are older than the one in the box, so they go first.
@@ -133,5 +150,5 @@ class Standing:
             if turn.stake(spot, amount, self.mode, self.stake):
                 staked = turn.bet_on(spot).stake if is_come else 0
                 clipped = amount > house.maximum if house.maximum else False
-        # Forget what no decision will need.
+        # Forget `clipped` when no decision will read it, so that there are fewer states.
         return _Series(wanted, state, staked, clipped and (is_come or turn.bet_on(spot).stake != 0))

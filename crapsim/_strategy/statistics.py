@@ -1,7 +1,7 @@
-"""What is recorded of each session: one row for each statistic.
+"""The statistics that are recorded of each session, with one row of `STATISTICS` for each.
 
-The session loop gathers the rows, so the reference and compiled code need nothing more. The
-tallies, the checkpoints and the results read the same rows.
+The session loop gathers whatever the rows describe, so the reference and compiled code need nothing
+more. The tallies, the checkpoints and the results read the same rows.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from crapsim._table.turn import Turn
 
 
 class Kept(Flag):
-    """What a run's tally keeps of a statistic, and the names that it stores that under."""
+    """What a run keeps of a statistic over all its sessions. The flags can be combined."""
 
     NOTHING = 0
     MEAN = auto()  # NAME and NAME_squared: the sums that a mean and its error need
@@ -23,7 +23,7 @@ class Kept(Flag):
 
 
 class Position(NamedTuple):
-    """A session's money after a step."""
+    """A session's money after a roll and the next bets, which gives its drawdown and outlay."""
 
     net: int
     peak: int  # the highest net so far
@@ -31,9 +31,10 @@ class Position(NamedTuple):
 
 
 class Statistic(NamedTuple):
-    """A whole number for each session. With none of the three functions, the loop sets it.
+    """A whole number that is recorded for each session, and how it is gathered.
 
-    A `label` puts its mean in the result, as `mean_NAME`, and in the summary.
+    It is a sum over rolls, a sum over turns, or a highest level. With none of those functions, the
+    session loop sets it. A `label` puts its mean in the summary, and in the result as `mean_NAME`.
     """
 
     name: str
@@ -79,8 +80,10 @@ EVENTS = ("ahead", "ruined", "reached_goal")  # the tally counts the sessions th
 
 
 def rows_keeping(what: Kept) -> tuple[int, ...]:
+    """Return the row numbers of the statistics of which a run keeps `what`, such as the mean."""
     return tuple(row for row, each in enumerate(ALL_STATISTICS) if what in each.kept)
 
 
 def totals_of(column: list[int]) -> Totals:
+    """Turn one session's column of an engine's array into a dict of its statistics by name."""
     return dict(zip(NAMES, column, strict=True))

@@ -1,4 +1,8 @@
-"""The kinds of bet, their names, and a bet as it lies on the layout."""
+"""The kinds of bet, how their names are read, and how a bet on the layout is recorded.
+
+A *kind* is a bet's name without a number, such as "place". A *spot* adds the number, and a *wager*
+is the money on a spot.
+"""
 
 import re
 from enum import IntEnum
@@ -37,12 +41,12 @@ PROPS = {
     "hi-lo": ("two", "twelve"),
     **{f"horn-high-{name}": (*_HORN, part) for name, part in _HORN_HIGH.items()},
 }
-# Any other kind is a side bet, built in or the user's.
+# The kinds that `pays.py` decides. Any other kind is a side bet, built in or the user's.
 _MAIN_KINDS = (*TAKES_ODDS, *ON_A_NUMBER, "hard", "field", *PROPS, "hop")
 _MAIN_SET = frozenset(_MAIN_KINDS)
 KINDS = (*_MAIN_KINDS, *BUILT_IN)  # `exact.edges` lists the bets in this order
 
-# The numbers that follow a kind in a bet's name. A hop's is its faces as digits, low first.
+# The numbers that may follow each kind. A hop's number is its two faces, so 2-3 is 23.
 NUMBERS = dict.fromkeys(("put", "place", "buy", "lay"), CRAPLESS_NUMBERS) | {
     "place-lose": BOX_NUMBERS,
     "big": (6, 8),
@@ -74,11 +78,14 @@ ALIASES = {
 }
 
 
-OwnNames = tuple[str, ...]  # of the user's side bets
+OwnNames = tuple[str, ...]  # the names of the user's own side bets
 
 
 class Mode(IntEnum):
-    """When a bet works. On a line, come or put bet this is about its odds."""
+    """The player's call on when a bet works: by the table's default, always, or not.
+
+    A line, come or put bet always works, so its mode applies to its odds.
+    """
 
     DEFAULT = 0
     WORKING = 1
@@ -87,7 +94,10 @@ class Mode(IntEnum):
 
 
 class Spot(NamedTuple):
-    """A place on the layout. The number is 0 on the line, in the come box, or if it has none."""
+    """A place on the layout: a kind of bet and its number, such as place 6.
+
+    The number is 0 for a line bet, a bet still in the come box, and a kind that has no numbers.
+    """
 
     kind: str
     number: int = 0
@@ -99,15 +109,16 @@ class Spot(NamedTuple):
 
     @property
     def is_side(self) -> bool:
+        """Whether this is a side bet, such as Fire, which a rule of its own decides."""
         return self.kind not in _MAIN_SET
 
     @property
     def is_played_out(self) -> bool:
-        """Whether the bet stays up when a session stops."""
+        """Whether the bet stays up after a session stops, for the dice to decide it."""
         return self.kind in TAKES_ODDS or self.is_side
 
     def includes(self, other: "Spot") -> bool:
-        """A kind with no number stands for all bets of that kind."""
+        """Say whether this name covers another spot. With no number, it covers its whole kind."""
         return self.kind == other.kind and self.number in (0, other.number)
 
 
@@ -125,32 +136,39 @@ class Wager(NamedTuple):
         return f"{self.spot} {money(self.stake)}{odds}{' off' * (self.mode == Mode.OFF)}"
 
 
-Layout = tuple[Wager, ...]  # sorted
+Layout = tuple[Wager, ...]  # the bets that are up, sorted by spot
 
 
 def layout_of(bets: dict[Spot, Wager]) -> Layout:
-    """Drop the bets with no stake. Compiled code keeps them, so every rule must allow for them."""
+    """Make a sorted layout of the bets that have a stake.
+
+    Compiled code replaces this and keeps bets with no stake, so every rule must allow for those.
+    """
     return tuple(sorted([wager for wager in bets.values() if wager.stake]))
 
 
 def unit_of(spot: Spot) -> int:
-    """Return what a dealer means by a unit on a spot, in cents."""
+    """Return a dealer's unit for a spot, in cents: $6 on the 6 and 8, and $5 elsewhere."""
     return 600 if spot.number in (6, 8) else 500
 
 
 def words_of(text: str) -> list[str]:
+    """Split text into lower-case words, without apostrophes or "$". "2 - 3" is one word."""
     text = re.sub(r"['\u2019$]", "", text.lower().replace("_", "-").replace("\u00d7", "x"))
     return re.sub(r"(?<=\d)\s*[-\u2013]\s*(?=\d)", "-", text).split()
 
 
 def keys_of(name: str) -> set[str]:
-    """Spell a user's name for a bet as it is looked up. A list drops the word "bet"."""
+    """Return the spellings under which the name of a user's side bet is looked up.
+
+    One leaves off a final "bet", because the reader of lists skips that word.
+    """
     key = "-".join(words_of(name))
     return {key, key.removesuffix("-bet")}
 
 
 def read_spot(words: list[str], own: OwnNames = ()) -> tuple[Spot, list[str]]:
-    """Take a bet's name from the front of some words, with its number if it has one."""
+    """Read a bet's name and number from the front of some words. Return it and the words left."""
     names = ALIASES | {key: name for name in own for key in keys_of(name)}
     for length in range(8, 0, -1):
         kind = "-".join(words[:length])
@@ -173,7 +191,7 @@ def read_spot(words: list[str], own: OwnNames = ()) -> tuple[Spot, list[str]]:
 
 @lru_cache(maxsize=4096)
 def spot_named(name: str, own: OwnNames = ()) -> Spot:
-    """Read a name such as `place 6`, `come 8` or just `place`."""
+    """Return the spot that a name such as "place 6", "come 8" or just "place" stands for."""
     if not isinstance(name, str):
         raise TypeError(f'a bet\'s name must be text such as "place 6", not {shown(name)}')
     spot, rest = read_spot(words_of(name), own)

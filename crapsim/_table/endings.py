@@ -1,4 +1,4 @@
-"""How a bet can end, and the roll that ends it."""
+"""Two small records that all the rules use: a roll of the dice, and a way that a bet can end."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,24 +11,29 @@ WON, PUSHED, LOST = 1, 0, -1
 
 
 class Throw(NamedTuple):
-    """A roll. The faces are 0 if only its total was recorded."""
+    """One roll of two dice: its total and its faces. The faces are 0 if they were not recorded."""
 
     total: int
     low: int = 0
     high: int = 0
 
 
-NO_THROW = Throw(0)  # a session begins with this, and then a turn
+NO_THROW = Throw(0)  # stands for the last roll before a session's first
 
 
 @lru_cache(maxsize=128)
 def throw_of(faces: Faces) -> Throw:
+    """Make a `Throw` of two faces, or of a recorded total alone."""
     return Throw(sum(faces), *sorted(faces)) if len(faces) == 2 else Throw(sum(faces))
 
 
 @dataclass(frozen=True, eq=False)
 class Ending:
-    """How a bet is decided, and what it then pays to 1: -1 if the whole stake is lost."""
+    """One way that a bet can be decided: won, pushed or lost, and its pay "to 1".
+
+    The pay is -1 if the whole stake is lost. Make endings with `paying`, as they compare by
+    identity.
+    """
 
     result: int
     pay: Fraction
@@ -41,7 +46,7 @@ def _ending(pay: Fraction) -> Ending:
 
 
 def paying(pay: Fraction | int) -> Ending:
-    """Return the one ending that has this pay."""
+    """Return the `Ending` that has this pay. Equal pays give the same object."""
     return _ending(Fraction(pay))
 
 

@@ -1,12 +1,12 @@
-"""What bets are expected to win or lose: a session's net with the luck taken out.
+"""The expected net: what a session's bets should win or lose, with the luck taken out.
 
-Most bets count on each roll, by what that roll is expected to do to them. A bet that must
-be played to its end counts when it goes up, by what it is expected to make in all, and that
-is taken off again if it comes down or is left unplayed. A side bet whose memory is beyond its
-table counts roll by roll from there on. The sum has the same mean as the net,
-under any strategy and stop rule, because their difference is a martingale.
+Most bets add, on each roll, what that roll is expected to do to them. A line, come, put or side bet
+adds its whole expected result when it goes up, and that is taken off again if it comes down or is
+left unplayed. A side bet whose memory outgrows its table counts roll by roll from there on. The sum
+has the same mean as the net, under any strategy and stop rule, because their difference is a
+martingale.
 
-Amounts are whole multiples of a chip over `SCALE`, so every engine gets the same sum.
+Amounts are whole numbers, in units of a chip divided by `SCALE`, so every engine gets the same sum.
 """
 
 from collections import defaultdict
@@ -22,14 +22,18 @@ from crapsim._table.house import House
 from crapsim._table.settle import judge, net_of, odds_net, odds_number, works
 from crapsim._table.side_table import UNLISTED, SideTable, Unlisted
 
-# With fair dice, the chance of every bet but the side bets is a whole number of these.
+# With fair dice, every chance of a bet that is no side bet is a whole multiple of 1 / SCALE.
 SCALE = 4 * 9 * 5 * 7 * 11 * 2**16
 
 Weights = dict[Ending, int]  # chances, times `SCALE`
 
 
 def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
-    """Solve a small system by Gauss-Jordan. Plain floats give the same bits on any machine."""
+    """Solve a small linear system by Gauss-Jordan elimination, and return the solution's rows.
+
+    Each row has `size` coefficients, and then the right-hand sides. Plain floats give the same bits
+    on every machine, which LAPACK does not.
+    """
     for i in range(size):
         # A pivot of zero is a point that these dice can neither set nor decide.
         rows[i] = [value / rows[i][i] if rows[i][i] > 1e-12 else 0.0 for value in rows[i]]
@@ -40,18 +44,23 @@ def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
 
 
 def _weights(chances: dict[Ending, float]) -> Weights:
+    """Scale the chances of a bet's endings to whole numbers. Pushes are left out."""
     return {x: round(chance * SCALE) for x, chance in chances.items() if x.result != PUSHED}
 
 
 def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> NDArray[np.float64]:
-    """Index the chances by marks, by the point's place in `(0, *points)`, and by the ending.
+    """Solve for the chance of each ending of a side bet, from each of its states.
 
-    Last come the chance of leaving the table, and the mean number of rolls to come.
+    The array is indexed by the bet's marks (its row in the table), by the point's index in `(0,
+    *points)`, and by the ending. After the endings come the chance that the bet's memory outgrows
+    the table, and the mean number of rolls to come. A bet that may never end is refused.
     """
     from scipy import sparse
     from scipy.sparse.csgraph import dijkstra
     from scipy.sparse.linalg import splu
 
+    # Build a Markov chain. Its states are a memory and, if it matters, the point. Each ending is
+    # one more state, and so is leaving the table.
     own = (0, *points) if table.reads_point or dice.follow_point else (0,)
     states, outcomes = table.size * len(own), len(table.endings) + 1
     sources, targets, chances = [], [], []
@@ -65,6 +74,7 @@ def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> ND
             chances.append(np.full(table.size, ways / dice.denominator))
     size, where = states + outcomes, (np.concatenate(sources), np.concatenate(targets))
     moves = sparse.csr_array((np.concatenate(chances), where), (size, size))
+    # Find the states that a new bet can reach, and check that each can reach an ending.
     can_start = (
         i for i, x in enumerate(own) if not x or (table.opens == "any" and dice.totals(0)[x])
     )
@@ -74,6 +84,7 @@ def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> ND
             f"side bet {table.name} may never be decided: some rolls of these dice bring it to "
             "where its rule returns None for ever"
         )
+    # Solve (I - Q) x = b over those states, for each ending and for the count of rolls.
     rows, found = moves[live], np.zeros((states, outcomes + 1))
     system = splu(sparse.csc_array(sparse.identity(len(live)) - rows[:, live]))
     found[live] = system.solve(np.column_stack([rows[:, states:].toarray(), np.ones(len(live))]))
@@ -86,12 +97,17 @@ def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> ND
 
 
 class Expectation:
+    """Works out what bets are expected to win or lose, for one table's rules and dice."""
+
     def __init__(self, house: House, dice: Dice) -> None:
         self._house, self._dice, self._points = house, dice, (0, *house.points)
 
     @lru_cache(maxsize=2**12)  # noqa: B019
     def next_roll(self, spot: Spot, point: int, marks: Unlisted | None = None) -> Weights:
-        """Weigh the ways in which the next roll can decide a working bet."""
+        """Return the scaled chance that the next roll ends a working bet in each way.
+
+        `marks` is given only for a side bet whose memory has outgrown its table.
+        """
         house, chances = self._house, defaultdict[Ending, float](float)
         for faces, chance in self._dice.kinds(point, house.needs_faces(spot)).items():
             if marks:
@@ -103,7 +119,7 @@ class Expectation:
         return _weights(chances)
 
     def to_the_end(self, spot: Spot, point: int, marks: int = 0) -> Weights:
-        """Weigh the ways in which a bet can end, if it is left up."""
+        """Return the scaled chance of each ending of a bet that is left up until it is decided."""
         if not spot.is_side:
             by_point = self._line_chances(spot)
             return _weights(by_point[point if point in by_point else 0])
@@ -112,14 +128,20 @@ class Expectation:
 
     @lru_cache(maxsize=256)  # noqa: B019
     def side_chances(self, spot: Spot) -> NDArray[np.float64]:
+        """Return the chances of a side bet's endings, by its marks, the point and the ending."""
         return _ending_chances(self._house.side_table(spot), self._dice, self._house.points)
 
     @lru_cache(maxsize=256)  # noqa: B019
     def _line_chances(self, spot: Spot) -> dict[int, dict[Ending, float]]:
-        """Solve x = Px + b over the table's points, after the bets that this one can become."""
+        """Return the chance of each ending of a line, come or put bet, for each point of the table.
+
+        The point is ignored, and only 0 is listed, if neither the bet nor the dice depend on it.
+        """
         house, dice = self._house, self._dice
         follows = dice.follow_point or spot.kind in LINE
         points = self._points if follows else (0,)
+        # Set up (I - P) x = b. P moves between points while the bet waits, and b holds the rolls
+        # that end it. A bet that leaves the come box ends as one on its number does.
         matrix = [[float(point == other) for other in points] for point in points]
         direct = [defaultdict[Ending, float](float) for _ in points]
         for row, ends, point in zip(matrix, direct, points, strict=True):
@@ -136,6 +158,7 @@ class Expectation:
                     later = self._line_chances(Spot(spot.kind, throw.total))[after]
                     for ending, share in later.items():
                         ends[ending] += chance * share
+        # Solve with one right-hand side for each ending.
         endings = sorted({ending for ends in direct for ending in ends}, key=lambda x: x.pay)
         rows = [row + [ends[e] for e in endings] for row, ends in zip(matrix, direct, strict=True)]
         return {
@@ -144,15 +167,21 @@ class Expectation:
         }
 
     def sum_of_pays(self, spot: Spot) -> float:
-        """Add up a bet's pays. Each multiplies a chance that may be off by half of 1 / `SCALE`."""
+        """Add up the sizes of a bet's pays, to bound the rounding in its expected result.
+
+        Each pay multiplies a chance that may be off by half of 1 / `SCALE`.
+        """
         return float(sum(abs(ending.pay) for ending in self.to_the_end(spot, 0)))
 
     def of_roll(self, point: int, layout: Layout) -> int:
-        """Return what the next roll is expected to do to the bets that count roll by roll."""
+        """Return the expected net of the next roll, for the bets that are counted roll by roll."""
         return sum([self._of_roll(point, wager) for wager in layout])
 
     def of_change(self, point: int, before: Layout, after: Layout) -> int:
-        """Return the change in what the bets that are played to their end are expected to make."""
+        """Return what a change of layout adds to the expected net.
+
+        Only line, come, put and side bets count here, each by its whole expected result.
+        """
         if before == after:
             return 0
         changed = set(before) ^ set(after)
@@ -162,6 +191,7 @@ class Expectation:
 
     @lru_cache(maxsize=2**15)  # noqa: B019
     def _of_roll(self, point: int, wager: Wager) -> int:
+        """Return one bet's expected net on the next roll. For a line bet, only its odds count."""
         house, spot = self._house, wager.spot
         unlisted = wager.marks if isinstance(wager.marks, Unlisted) else None
         if (spot.is_side and not unlisted) or not works(house, point, spot.kind, wager.mode):
@@ -177,6 +207,7 @@ class Expectation:
 
     @lru_cache(maxsize=2**15)  # noqa: B019
     def _of_contract(self, point: int, wager: Wager) -> int:
+        """Return the whole expected result of a bet that is played to its end, or 0 for another."""
         if not wager.spot.is_played_out or isinstance(wager.marks, Unlisted):
             return 0
         house, weights = self._house, self.to_the_end(wager.spot, point, wager.marks).items()
@@ -185,4 +216,5 @@ class Expectation:
 
 @lru_cache(maxsize=64)
 def expectation(house: House, dice: Dice) -> Expectation:
+    """Return the shared `Expectation` for a table and its dice, so that its caches are reused."""
     return Expectation(house, dice)

@@ -1,4 +1,4 @@
-"""The numbers that define the three games, and the checks of a caller's own."""
+"""The rules of the three simple games (rounds, three dice, walks), and checks of other rules."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +24,10 @@ class RoundRules(NamedTuple):
 
 
 class ThreeDiceRules(NamedTuple):
-    """A game is won by a roll, among its `tries`, in which `matches` dice show the number."""
+    """The rules of the three-dice game.
+
+    The player picks a number, and wins if `matches` dice show it in any one of `tries` rolls.
+    """
 
     dice: int = DICE
     sides: int = SIDES
@@ -37,19 +40,20 @@ GameRules = TypeVar("GameRules", RoundRules, ThreeDiceRules)
 
 
 def as_settings(rules: RoundRules | ThreeDiceRules) -> dict[str, Any]:
-    """Return what differs from the usual game, as plain data."""
+    """Return the rules that differ from the usual game, as plain data for a result's settings."""
     changed = {k: v for k, v in rules._asdict().items() if v != rules._field_defaults[k]}
     return {name: list(x) if isinstance(x, tuple) else x for name, x in changed.items()}
 
 
 def rules_in(settings: Mapping[str, Any], kind: type[GameRules]) -> GameRules:
-    """Undo `as_settings`."""
+    """Rebuild a game's rules from a result's settings. What is not there has its usual value."""
     given = {name: settings[name] for name in kind._fields if name in settings}
     fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
     return kind(**fields)
 
 
 def _without_bias(rules: GameRules, bias: object) -> GameRules:
+    """Return the rules, but refuse unfair dice for a game whose rules are not the usual ones."""
     if bias is not None and (changed := as_settings(rules)):
         raise ValueError(
             f"a game with other {' and '.join(changed)} is played with fair dice only; "
@@ -59,12 +63,14 @@ def _without_bias(rules: GameRules, bias: object) -> GameRules:
 
 
 def _totals(name: str, totals: object) -> tuple[int, ...]:
+    """Check a caller's list of dice totals, and return it sorted and without repeats."""
     if not isinstance(totals, Iterable) or isinstance(totals, str | bytes):
         raise TypeError(f"{name} must be a list of totals, such as [7, 11], not {shown(totals)}")
     return tuple(sorted({whole(f"a total in {name}", total, 2, 12) for total in totals}))
 
 
 def check_round(naturals: object, craps: object, bias: object = None) -> RoundRules:
+    """Check a caller's winning and losing come-out totals, and return them as rules."""
     rules = RoundRules(_totals("naturals", naturals), _totals("craps", craps))
     for total in sorted({*rules.naturals} & {*rules.craps}):
         raise ValueError(
@@ -79,6 +85,7 @@ def check_round(naturals: object, craps: object, bias: object = None) -> RoundRu
 def check_three_dice(
     dice: object, sides: object, tries: object, matches: object, bias: object = None
 ) -> ThreeDiceRules:
+    """Check a caller's arguments for the three-dice game, and return them as rules."""
     rules = ThreeDiceRules(
         whole("the count of dice", dice, 1, MAX_DICE),
         whole("sides", sides, 1, MAX_SIDES),
@@ -96,7 +103,10 @@ def check_three_dice(
 def check_walk(
     start: object, goal: object, bet: object, may_be_over: bool = False
 ) -> tuple[int, int, int]:
-    """Return the start, the goal and the bet. A walk that `may_be_over` can start at either end."""
+    """Check and return the start, goal and bet of a gambler's-ruin walk.
+
+    The goal is twice the start by default. With `may_be_over`, the start may be 0 or the goal.
+    """
     stake = whole("bet", bet, 1, MAX_WALK)
     first = whole("start", start, 0 if may_be_over else 1, MAX_WALK)
     least_goal = 1 if may_be_over else first + 1

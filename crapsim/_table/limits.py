@@ -1,7 +1,4 @@
-"""The money that a session starts with, and the reasons for which it stops.
-
-When a session stops, and what then becomes of the bets.
-"""
+"""A session's bankroll and limits, when it stops, and what then happens to its bets."""
 
 import math
 from dataclasses import dataclass
@@ -23,7 +20,7 @@ _ENDLESS_CASH = 4 * MAX_CENTS
 
 
 class Stop(IntEnum):
-    """Why a session stopped. When several reasons hold, the lowest counts."""
+    """Why a session stopped. When several reasons hold, the one with the lowest number counts."""
 
     GOAL = 1
     RUIN = 2
@@ -38,19 +35,22 @@ class Stop(IntEnum):
 
 
 class Ends(NamedTuple):
-    """The levels at which a session stops. One that does not apply is `NEVER`."""
+    """The net, seven-outs and rolls at which a session stops. An unused level is `NEVER`."""
 
     winning_net: int
     ruined_net: int  # less than a chip is left, so no bet can be up either
     losing_net: int
     shooters: int
     last_roll: int
-    last_stop: int
+    last_stop: int  # the `Stop` that is reported at `last_roll`
 
 
 @dataclass(frozen=True)
 class Limits:
-    """A session's limits, in cents."""
+    """A session's bankroll and the limits that stop it, with money in cents. None means no limit.
+
+    With `run_out`, the line, come, put and side bets are rolled to their end after the stop.
+    """
 
     bankroll: int | None = None
     rolls: int | None = None
@@ -58,7 +58,7 @@ class Limits:
     goal: int | None = None
     stop_loss: int | None = None
     run_out: bool = True
-    hours: float | None = None  # these two only describe `rolls`
+    hours: float | None = None  # `hours` and `pace` only record how `rolls` was given
     pace: float | None = None
     # Whether only what can be taken home counts towards the goal. If not, all bets count as cash,
     # as they do with no run-out and in the results of releases up to 1.1.0.
@@ -66,22 +66,27 @@ class Limits:
 
     @property
     def cash(self) -> int:
+        """The cents that a session starts with. A huge sum stands in for an unlimited bankroll."""
         return _ENDLESS_CASH if self.bankroll is None else self.bankroll
 
     @property
     def last_roll(self) -> tuple[int, Stop]:
+        """The most rolls before a session stops, and the reason that is then reported."""
         if self.rolls:
             return self.rolls, Stop.ROLLS
         return NEVER if self.shooters else OPEN_ENDED_ROLLS, Stop.TOO_LONG
 
     @property
     def counted_shooters(self) -> int:
-        """The limit on shooters, or 0 if the rolls end first. A hand has two rolls at least."""
+        """The limit on shooters, or 0 if there is none or the rolls must run out first.
+
+        Each shooter rolls at least twice.
+        """
         rolls, _ = self.last_roll
         return self.shooters if self.shooters and 2 * self.shooters <= rolls else 0
 
     def ends(self, chip: int, in_chips: bool = False) -> Ends:
-        """Return the levels at which to stop, with money in cents or in chips."""
+        """Return the levels at which a session stops, with money in cents or in chips."""
         unit = chip if in_chips else 1
         winning = -((self.cash - self.goal) // unit) if self.goal else NEVER
         ruined = -(self.bankroll // chip) * chip // unit if self.bankroll else -NEVER
@@ -89,6 +94,7 @@ class Limits:
         return Ends(winning, ruined, losing, self.shooters or NEVER, *map(int, self.last_roll))
 
     def settings(self) -> dict[str, Any]:
+        """Return the limits as plain data for a result's settings, with money in dollars."""
         in_cents = ("bankroll", "goal", "stop_loss")
         used = {k: v for k, v in vars(self).items() if v or k not in ("hours", "pace")}
         used.pop("walk_away_goal", None)
@@ -96,6 +102,7 @@ class Limits:
 
 
 def _positive(name: str, value: object) -> float | None:
+    """Check an optional positive number, and return it as an int if it is whole."""
     if value is None:
         return None
     number = between(name, value, 0.001, _MAX_ROLLS)
@@ -103,7 +110,7 @@ def _positive(name: str, value: object) -> float | None:
 
 
 def _rolls_in(hours: float, pace: float, rolls: int | None) -> int:
-    """Return the nearest whole number of rolls."""
+    """Convert hours at a pace to the nearest number of rolls, which must agree with any given."""
     count = math.floor(Fraction(str(hours)) * Fraction(str(pace)) + Fraction(1, 2))
     stated = f"hours={hours:g} at {pace:g} rolls an hour is {count:,} rolls"
     if not 1 <= count <= _MAX_ROLLS:
@@ -123,6 +130,7 @@ def check_limits(
     hours: object = None,
     pace: object = None,
 ) -> Limits:
+    """Check a caller's bankroll and limits, given in dollars, and return them as `Limits`."""
     count = None if rolls is None else whole("rolls", rolls, 1, _MAX_ROLLS)
     time, speed = _positive("hours", hours), _positive("pace", pace)
     start = None if bankroll is None else to_cents("bankroll", bankroll)
@@ -150,12 +158,12 @@ def check_limits(
 
 
 def _is_contract(spot: Spot) -> bool:
-    """After a roll, such a bet that is still up has begun, and cannot come down."""
+    """Say whether a bet that is still up after a roll is a contract bet, which cannot come down."""
     return spot.is_played_out and spot.kind not in DONT
 
 
 def in_contracts(limits: Limits, layout: Layout) -> int:
-    """Return the cents that are up after a roll, and do not count towards the goal."""
+    """Return the cents that do not count towards a goal, because they cannot be taken down."""
     cents = 0
     for wager in layout if limits.walk_away_goal else ():
         cents += wager.stake if _is_contract(wager.spot) else 0
@@ -165,10 +173,10 @@ def in_contracts(limits: Limits, layout: Layout) -> int:
 def stop_rules(
     ends: Ends, net: Any, broke: Any, leaving: Any, seven_outs: Any, rolls: Any
 ) -> tuple[tuple[Any, int], ...]:
-    """List the rules that are tried once the strategy has been asked, in order.
+    """List the stop rules that are tried after the strategy's turn, as (holds, reason) in order.
 
-    A player is `broke` who has nothing up, and can pay for none of the bets that are wanted.
-    A kernel's values can be given too.
+    A player is `broke` who has nothing up, and can pay for none of the bets wanted. The state
+    tables' kernel passes its own values here, so that it shares these rules.
     """
     return (
         (broke, Stop.RUIN),
@@ -180,7 +188,7 @@ def stop_rules(
 
 
 def why_stop(ends: Ends, net: int, broke: bool, leaving: bool, seven_outs: int, rolls: int) -> int:
-    """Return the first of the `stop_rules` that holds, or 0."""
+    """Return the reason of the first stop rule that holds, or 0 if play goes on."""
     for holds, stop in stop_rules(ends, net, broke, leaving, seven_outs, rolls):
         if holds:
             return stop
@@ -188,7 +196,10 @@ def why_stop(ends: Ends, net: int, broke: bool, leaving: bool, seven_outs: int, 
 
 
 def left_up(limits: Limits, layout: Layout, at_goal: bool) -> Layout:
-    """Return the bets that are rolled out. At the goal, no money is risked that need not be."""
+    """Return the bets that stay up to be rolled out when a session stops.
+
+    At the goal, odds and don't bets come down too, so that no money is risked that need not be.
+    """
     bets = {}
     for wager in layout:
         if not (limits.run_out and wager.spot.is_played_out):

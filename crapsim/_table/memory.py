@@ -1,4 +1,7 @@
-"""A function's memory between rolls: checked, and frozen so that it can be part of a state."""
+"""Freezes and thaws the memory of a user's function: `player.memory`, or `roll.memory`.
+
+Between rolls the memory is checked and kept in a hashable form, so that it can be part of a state.
+"""
 
 import enum
 import numbers
@@ -16,20 +19,24 @@ _MAX_DEPTH = 50
 
 @dataclass(frozen=True)
 class Frozen:
-    """A list, set or dict. A dict's items are its pairs, in the order of their keys."""
+    """A hashable copy of a list, set or dict. A dict's items are its pairs, sorted by key."""
 
     kind: type
     items: tuple[Any, ...]
 
 
 def key_order(key: object) -> tuple[int, Any]:
-    """Sort numbers first, then text, then anything else."""
+    """Return a sort key for mixed values: numbers first, then text, then anything else."""
     if isinstance(key, numbers.Real):
         return 0, key
     return (1, key) if isinstance(key, str) else (2, repr(key))
 
 
 def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
+    """Return a hashable copy of a remembered value, or raise `ValueError` if it cannot be kept.
+
+    The message calls the value `owner[name]`. A NaN is refused, since it does not equal itself.
+    """
     if type(value) in _PLAIN and value == value:
         return value
     value = value.item() if isinstance(value, np.generic) else exact(value)
@@ -56,6 +63,7 @@ def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
 
 
 def _thawed(value: Any) -> Any:
+    """Rebuild the lists, sets and dicts of a frozen value."""
     if type(value) is Frozen:
         return value.kind(map(_thawed, value.items))
     if isinstance(value, tuple):
@@ -64,12 +72,15 @@ def _thawed(value: Any) -> Any:
 
 
 def remembered(value: Any) -> Any:
-    """Return a value as memory gives it back, or raise `ValueError`."""
+    """Return a value as it would come back from memory on the next roll, or raise `ValueError`."""
     return _thawed(_frozen("", None, value))
 
 
 def freeze(memory: dict[Any, Any], owner: str) -> tuple[Any, ...]:
-    """`owner` names the memory in messages."""
+    """Check a memory, and return a hashable copy sorted by key.
+
+    `owner`, such as "player.memory", is what error messages call it.
+    """
     entries = []
     for given, value in memory.items():
         key = given if type(given) is str else _frozen(owner, given, given)
@@ -82,4 +93,5 @@ def freeze(memory: dict[Any, Any], owner: str) -> tuple[Any, ...]:
 
 
 def thaw(frozen: Any) -> dict[Any, Any]:
+    """Rebuild a dict from a frozen memory. The caller may change it freely."""
     return {key: _thawed(value) for key, value, _ in frozen}

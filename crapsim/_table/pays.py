@@ -1,4 +1,4 @@
-"""Which rolls decide each bet, and what it then pays. Side bets have rules of their own."""
+"""Which rolls decide each bet, and what it then pays. Side bets are in `side_rule.py`."""
 
 from fractions import Fraction
 from functools import lru_cache
@@ -9,7 +9,7 @@ from crapsim._table.dice.model import WAYS
 from crapsim._table.endings import LOSS, Ending, paying
 from crapsim._table.rules import Rules
 
-_FIELD = (3, 4, 9, 10, 11)  # which pay even money
+_FIELD = (3, 4, 9, 10, 11)  # the totals on which the field pays even money
 # By the ways to roll the number: 1 for 2 and 12, up to 5 for 6 and 8.
 _CRAPLESS_PLACE_PAYS = {1: Fraction(11, 2), 2: Fraction(11, 4)}
 _PLACE_LOSE_PAYS = {3: Fraction(5, 11), 4: Fraction(5, 8), 5: Fraction(4, 5)}
@@ -17,24 +17,27 @@ _ANY_TOTAL = tuple(range(13))
 
 
 class Decider(NamedTuple):
-    """An ending, and the rolls that bring it unless an earlier one of the bet's holds."""
+    """One ending of a bet, and the rolls that bring it. A bet's first matching decider counts."""
 
     ending: Ending
     totals: tuple[int, ...]
-    low_face: int = 0  # 0 for any
+    low_face: int = 0  # the lower face that the roll must show, or 0 for any
 
 
 @lru_cache(maxsize=256)
 def odds_pay(kind: str, number: int) -> Fraction:
+    """Return what odds on a number pay "to 1": the true odds, inverted for don't and lay bets."""
     true_odds = Fraction(WAYS[7], WAYS[number or 4])  # a bet with no number has no odds to pay
     return 1 / true_odds if kind in DONT or kind == "lay" else true_odds
 
 
 def _pay_in_rules(rules: Rules, rule: str) -> Fraction:
+    """Return the pay that a house rule sets, such as "any-seven", as an exact fraction."""
     return Fraction(str(getattr(rules, rule.replace("-", "_"))))
 
 
 def _pay_on_a_number(rules: Rules, kind: str, number: int) -> Fraction:
+    """Return what a winning bet on a number pays, "to 1", before commission and without odds."""
     if kind in ("buy", "lay"):
         return odds_pay(kind, number)
     if kind == "place" and WAYS[number] in _CRAPLESS_PLACE_PAYS:
@@ -45,7 +48,7 @@ def _pay_on_a_number(rules: Rules, kind: str, number: int) -> Fraction:
 
 
 def _pay_of_one_roll(rules: Rules, kind: str, total: int) -> Fraction | int:
-    """A line or come bet's pay is that of its first roll."""
+    """Return what a total pays a one-roll bet, or a new line or come bet. A loss is -1."""
     if kind in TAKES_ODDS:
         pay = 1 if total in (7, 11) else -1
         if kind in DONT:
@@ -61,7 +64,10 @@ def _pay_of_one_roll(rules: Rules, kind: str, total: int) -> Fraction | int:
 
 
 def deciders(rules: Rules, points: tuple[int, ...], spot: Spot) -> tuple[Decider, ...]:
-    """List how a bet can be decided; a line bet, on the come-out."""
+    """List a bet's endings, each with the rolls that bring it, in the order in which to try them.
+
+    For a line bet these are the come-out's rolls. `settle.judge` adapts them to a point.
+    """
     kind, number = spot
     if kind == "hop":
         low, high = divmod(number, 10)
@@ -73,6 +79,7 @@ def deciders(rules: Rules, points: tuple[int, ...], spot: Spot) -> tuple[Decider
             return Decider(win, (number,), number // 2), Decider(LOSS, (number, 7))
         wins, loses = (7, number) if kind in ("lay", "place-lose", *DONT) else (number, 7)
         return Decider(win, (wins,)), Decider(LOSS, (loses,))
+    # The rest are decided on one roll, unless it sets their point. Group the totals by pay.
     totals = [total for total in sorted(WAYS) if not (kind in TAKES_ODDS and total in points)]
     endings = {total: paying(_pay_of_one_roll(rules, kind, total)) for total in totals}
     possible = {*endings.values(), *[LOSS] * (kind in LINE)}  # a crapless line loses only later
@@ -80,4 +87,6 @@ def deciders(rules: Rules, points: tuple[int, ...], spot: Spot) -> tuple[Decider
         Decider(ending, tuple(total for total in totals if endings[total] is ending))
         for ending in sorted(possible, key=lambda ending: -ending.pay)
     ]
-    return (*found,) if kind in TAKES_ODDS else (*found[:-1], Decider(found[-1].ending, _ANY_TOTAL))
+    if kind not in TAKES_ODDS:  # the worst ending takes every total that is left, with no test
+        found[-1] = Decider(found[-1].ending, _ANY_TOTAL)
+    return tuple(found)

@@ -72,7 +72,7 @@ class Rules:
     fire_6: float = _rule(999, "What Fire pays for all six points.")
     small: float = _rule(30, "What Small pays, for 2 to 6 before a 7.")
     tall: float = _rule(30, "What Tall pays, for 8 to 12 before a 7.")
-    all: float = _rule(150, "What All pays, for every other total before a 7.")
+    all: float = _rule(150, "What All pays, for all of Small and Tall before a 7.")
     hop: float = _rule(15, "What a hop on two different faces pays.")
     hop_pair: float = _rule(30, "What a hop on a pair pays.")
     any_seven: float = _rule(4, "What any seven pays.")

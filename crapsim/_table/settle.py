@@ -1,7 +1,4 @@
-"""What one roll does to the bets.
-
-What a strategy can learn of the last roll. A state table tracks only what it is seen to ask.
-"""
+"""What one roll does to the bets, and the record of it that a strategy can read."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,13 +10,15 @@ from crapsim._table.endings import EVEN_MONEY, LOSS, NO_THROW, PUSH, PUSHED, WON
 from crapsim._table.house import House
 from crapsim._table.pays import odds_pay
 
+# The kinds that stay up when they win.
 STAYS_UP = ("place", "place-lose", "big", "hard")
+# By default these bets, or for the first three their odds, do not work on the come-out.
 _OFF_ON_COME_OUT = ("pass", "come", "put", "place", "buy")
 _BOXES = tuple(map(Spot, COME))
 
 
 class Decision(NamedTuple):
-    """A bet that a roll decided, in cents."""
+    """The record of a bet that a roll decided: its result, and its money in cents."""
 
     spot: Spot
     result: int
@@ -38,6 +37,8 @@ class Decision(NamedTuple):
 
 
 class Settled(NamedTuple):
+    """What a roll did to a layout: the bets left up, those decided, and their totals in cents."""
+
     layout: Layout
     decisions: Iterable[Decision]
     net: int
@@ -45,7 +46,10 @@ class Settled(NamedTuple):
 
 
 def settle(house: House, point: int, layout: Layout, throw: Throw) -> Settled:
-    """Settle bets against the point as it stood, and let come bets travel."""
+    """Settle a layout's bets on a roll, and move come bets to their number.
+
+    `point` is the point as it stood before the roll.
+    """
     bets, decisions, net, wagered = {}, {}, 0, 0
     for wager in layout:
         bets[wager.spot], decision = _settle_one(house, point, wager, throw)
@@ -61,11 +65,12 @@ def settle(house: House, point: int, layout: Layout, throw: Throw) -> Settled:
 
 
 def listed(decisions: dict[Spot, Decision]) -> Iterable[Decision]:
+    """Return the decisions as a tuple. This is a function so that the compiler can replace it."""
     return tuple(decisions.values())
 
 
 def _travel(house: House, bets: dict[Spot, Wager], box: Spot, total: int) -> None:
-    """Move a come bet to its number. A bet that was there has just been decided."""
+    """Move the bet in a come box to the number rolled. Any bet there has just been decided."""
     moving = bets[box]
     for number in house.points:
         if total == number:
@@ -79,7 +84,7 @@ def _travel(house: House, bets: dict[Spot, Wager], box: Spot, total: int) -> Non
 def _settle_one(
     house: House, point: int, wager: Wager, throw: Throw
 ) -> tuple[Wager, Decision | None]:
-    """Return what stays on the layout, and the decision if there is one."""
+    """Settle one bet on a roll. Return what stays on the layout, and any decision."""
     spot, ending = wager.spot, None
     if not throw.low:
         house.require_no_faces(spot)
@@ -99,6 +104,7 @@ def _settle_one(
 
 
 def _decide(house: House, point: int, wager: Wager, working: bool, ending: Ending) -> Decision:
+    """Work out the money of a bet that has ended. Odds that are not `working` are just returned."""
     spot, stake, result = wager.spot, wager.stake, ending.result
     price, odds = house.price(spot, stake), wager.odds if working else 0
     net = flat_net = net_of(house, spot, stake, ending)
@@ -109,7 +115,7 @@ def _decide(house: House, point: int, wager: Wager, working: bool, ending: Endin
 
 
 def works(house: House, point: int, kind: str, mode: int) -> bool:
-    """Say whether a bet is in action on this roll; for a line, come or put bet, its odds."""
+    """Say whether a bet works on this roll, or for a line, come or put bet, whether its odds do."""
     if mode == Mode.OFF:
         return False
     if point or mode == Mode.WORKING:
@@ -120,7 +126,7 @@ def works(house: House, point: int, kind: str, mode: int) -> bool:
 
 
 def judge(house: House, point: int, spot: Spot, throw: Throw) -> Ending | None:
-    """Say how a roll ends a working bet that is no side bet, if it does."""
+    """Return how a roll ends a working bet that is no side bet, or None if it does not."""
     when_made = LOSS if spot.kind in DONT else EVEN_MONEY
     for ending, totals, low_face in house.deciders(spot):
         ends = throw.total in totals and (not low_face or throw.low == low_face)
@@ -132,7 +138,7 @@ def judge(house: House, point: int, spot: Spot, throw: Throw) -> Ending | None:
 
 
 def net_of(house: House, spot: Spot, stake: int, ending: Ending) -> int:
-    """Return what a flat bet makes or loses, after commission."""
+    """Return the cents that a flat bet wins or loses by an ending, after commission."""
     if ending.loses_all:
         return -house.price(spot, stake)
     # With a low pay table, the winning part of a split bet only softens the loss.
@@ -140,23 +146,29 @@ def net_of(house: House, spot: Spot, stake: int, ending: Ending) -> int:
 
 
 def odds_number(spot: Spot, point: int) -> int:
+    """Return the number that a bet's odds are on: the point, for a line bet. It is 0 if none."""
     return point if spot.kind in LINE else spot.number
 
 
 def odds_net(house: House, kind: str, number: int, odds: int, result: int) -> int:
+    """Return the cents that working odds win or lose."""
     return house.round_down(odds, odds_pay(kind, number)) if result == WON else -odds
 
 
 class LastRoll(NamedTuple):
-    """The roll just made. A table puts `...` in place of what it does not track."""
+    """What a strategy can learn of the roll just made. The defaults hold before the first roll.
 
-    total: Any = 0  # before the first roll
+    A state table puts `...` in each field that the strategy has not been seen to read.
+    """
+
+    total: Any = 0
     dice: Any = NO_THROW
     new_shooter: Any = True
-    after_seven: Any = True  # or before the first roll
+    after_seven: Any = True
     decisions: Any = ()
 
 
 def last_roll(point: int, throw: Throw, decisions: Iterable[Decision]) -> LastRoll:
+    """Describe a roll for the strategy's next turn. `point` is as it stood before the roll."""
     first, seven = throw.total == 0, throw.total == 7
     return LastRoll(throw.total, throw, first or (seven and point != 0), first or seven, decisions)

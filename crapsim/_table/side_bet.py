@@ -1,4 +1,4 @@
-"""A side bet of the user's own."""
+"""`SideBet`, with which users define side bets of their own, and the checks of its arguments."""
 
 from __future__ import annotations
 
@@ -24,15 +24,18 @@ _MAX_SIDE_BETS = 100
 
 _NAME = re.compile(r"(?=.{1,60}$)[A-Za-z][A-Za-z0-9]*([-_ ][A-Za-z0-9]+){0,7}")
 
-# A `Bet` is read before its table is known, so it takes any name that has been given.
+# The name of every `SideBet` made so far. A `Bet` is read before its table is known, so it accepts
+# any of these.
 KNOWN_NAMES: dict[str, None] = {}
 
 
 def _by_total(pays: dict[int, Fraction], roll: SideRoll) -> Pay:
+    """Decide a one-roll side bet that was given as a dict of pays. Other totals lose."""
     return pays.get(roll.total, -1)
 
 
 def _checked_name(name: object) -> str:
+    """Check a side bet's name: it must be plain words that do not read as a built-in bet."""
     if not isinstance(name, str):
         raise TypeError(f"a side bet's name must be text, not {shown(name)}")
     if not _NAME.fullmatch(name):
@@ -51,6 +54,7 @@ def _checked_name(name: object) -> str:
 
 
 def _checked_pays(name: str, given: Mapping[Any, Any]) -> dict[int, Fraction]:
+    """Check a one-roll bet's dict from totals to pays, and return it sorted, with exact pays."""
     pays: dict[int, Fraction] = {}
     for key, pay in given.items():
         total = next((total for total in WAYS if str(total) == str(key).strip()), None)
@@ -138,7 +142,11 @@ class SideBet:
         return f"SideBet({self._name!r}, {getattr(self._rule, '__name__', self.rule)}{opens})"
 
     def _table(self, points: tuple[int, ...]) -> SideTable:
-        """List the rule's answers, and again if a value that it reads has changed since."""
+        """Return the bet's table for a set of points.
+
+        The table is kept, and built again if a value that the rule reads, such as a global, has
+        changed since.
+        """
         table = self._tables.get(points)
         if not table or (table.watch and table.watch.sees_a_change()):
             name = f"the rule of side bet {self._name}"
@@ -154,7 +162,7 @@ class SideBet:
         return table
 
     def _settings(self, table: SideTable) -> dict[str, Any]:
-        """Describe the bet as plain data. A function is known by what it answers."""
+        """Describe the bet as plain data. A function is described by a digest of its table."""
         opens = {"opens": self._opens} if self._opens != "any" else {}
         if isinstance(self._rule, dict):
             return {str(total): written_pay(pay) for total, pay in self._rule.items()} | opens
@@ -162,10 +170,12 @@ class SideBet:
 
 
 def _unpickled(name: str, rule: Any, opens: str) -> SideBet:
+    """Rebuild a pickled `SideBet`. Pickles name this function, so it must keep its name."""
     return SideBet(name, rule, opens=opens)
 
 
 def _from_settings(name: Any, given: object) -> SideBet:
+    """Make a one-roll `SideBet` from its entry in a rules file or in a result's settings."""
     if not isinstance(given, Mapping):
         raise TypeError(f"side bet {shown(name)} must list totals and pays, such as 2 = 5")
     if "digest" in given:
@@ -181,7 +191,7 @@ def _from_settings(name: Any, given: object) -> SideBet:
 
 
 def read_side_bets(key: str, value: Any) -> tuple[SideBet, ...]:
-    """Take side bets as a list, or by name as a rules file has them."""
+    """Check the `side_bets` house rule: a list of `SideBet`, or a rules file's dict by name."""
     if isinstance(value, Mapping):
         value = [_from_settings(name, given) for name, given in value.items()]
     bets = [value] if isinstance(value, SideBet) else value

@@ -1,4 +1,9 @@
-"""Asks a side bet's rule about each roll, in each memory that it can come to."""
+"""Side bets' rules: what a rule sees of a roll, how it is called, and the built-in ones.
+
+A rule is a function of a roll. It returns None while the bet is undecided, and then the pay. A
+built-in bet is written as a user's is, and has a row in `BUILT_IN`. `side_table.py` turns any rule
+into the table that is played.
+"""
 
 from collections.abc import Callable, Hashable
 from fractions import Fraction
@@ -11,7 +16,7 @@ from crapsim._table.endings import Ending, Throw, paying
 from crapsim._table.memory import freeze
 from crapsim._table.rule_text import read_pay
 
-MAX_MEMORIES = 50_000
+MAX_MEMORIES = 50_000  # the most values of `roll.memory` that one bet's table holds
 
 TOO_MANY_MEMORIES = (
     f"its roll.memory takes over {MAX_MEMORIES:,} values, or has no bound. Stop each count where "
@@ -26,7 +31,11 @@ Memory = dict[Any, Any]
 
 
 class SideRoll:
-    """What a side bet's rule is told of a roll. It notes what the rule reads."""
+    """The roll that a side bet's rule is given: its total, dice, point and the bet's memory.
+
+    It notes in `read` whether the rule looks at the dice or the point, so that the bet's table can
+    ignore them otherwise.
+    """
 
     __slots__ = ("_point", "_read", "_throw", "memory", "total")
 
@@ -48,7 +57,10 @@ class SideRoll:
 
 
 class SideRule:
-    """A rule, with its errors explained. Only a user's has a `watch`."""
+    """Calls a side bet's rule, checks what it returns, and names the bet and line in any error.
+
+    `watch` notices a user's rule that changes something outside itself. A built-in rule has none.
+    """
 
     def __init__(self, name: str, function: Callable[..., Pay], watch: Watch | None = None) -> None:
         self.name, self.watch, self._function = name, watch, function
@@ -56,7 +68,7 @@ class SideRule:
         self._endings: dict[tuple[type, object], Ending] = {}
 
     def ask(self, memory: Memory, point: int, throw: Throw) -> Ending | Memory:
-        """Return how the bet ends, or else its next memory."""
+        """Call the rule on one roll. Return the bet's ending, or its next memory if it stays up."""
         roll = SideRoll(point, throw, memory, self.read)
         try:
             pay = self._function(roll)
@@ -69,6 +81,7 @@ class SideRule:
             raise self._error(error) from error
 
     def frozen(self, memory: Memory) -> Hashable:
+        """Return a hashable copy of the bet's memory, or raise an error that names the bet."""
         try:
             return freeze(memory, "roll.memory")
         except ValueError as error:
@@ -79,12 +92,13 @@ class SideRule:
 
 
 def _marked(roll: SideRoll, counts: bool) -> int:
-    """Mark the total if it counts, and return how many different totals are marked."""
+    """Mark the total in memory if it `counts`, and return how many different totals are marked."""
     marks = roll.memory["marks"] = roll.memory.get("marks", 0) | counts << roll.total
     return int(marks).bit_count()
 
 
 def _fire(three: Pay, four: Pay, five: Pay, six: Pay, roll: SideRoll) -> Pay:
+    """Decide a Fire bet, which pays by the different points that one shooter makes."""
     made = _marked(roll, roll.total == roll.point and roll.total in BOX_NUMBERS)
     if made == len(BOX_NUMBERS) or (roll.point and roll.total == 7):
         return {3: three, 4: four, 5: five, 6: six}.get(made) or -1
@@ -92,6 +106,8 @@ def _fire(three: Pay, four: Pay, five: Pay, six: Pay, roll: SideRoll) -> Pay:
 
 
 def _collect(numbers: tuple[int, ...]) -> Callable[[Pay, SideRoll], Pay]:
+    """Make the rule of Small, Tall or All, which wins if each of some totals comes before a 7."""
+
     def rule(pay: Pay, roll: SideRoll) -> Pay:
         if _marked(roll, roll.total in numbers) == len(numbers):
             return pay
@@ -101,6 +117,7 @@ def _collect(numbers: tuple[int, ...]) -> Callable[[Pay, SideRoll], Pay]:
 
 
 def _repeater(number: int, roll: SideRoll) -> Pay:
+    """Decide a Repeater bet, which wins if its number comes often enough before a 7."""
     count = roll.memory["count"] = roll.memory.get("count", 0) + (roll.total == number)
     if count > WAYS[number]:
         return _REPEATER_PAYS[WAYS[number]]
@@ -108,7 +125,11 @@ def _repeater(number: int, roll: SideRoll) -> Pay:
 
 
 class BuiltIn(NamedTuple):
-    """`rule` is given the bet's number if it has one, then the house rules named, then the roll."""
+    """A built-in side bet: its rule, when it may go up, its pays and the numbers that it can be on.
+
+    `pays` names house rules. `rule` is called with the bet's number if it has one, then the values
+    of those house rules, and then the roll.
+    """
 
     rule: Callable[..., Pay]
     opens: str
@@ -116,7 +137,7 @@ class BuiltIn(NamedTuple):
     numbers: tuple[int, ...] = ()
 
 
-# `exact.edges` lists them in this order, so a new one goes last.
+# `exact.edges` lists the side bets in this order.
 BUILT_IN = {
     "fire": BuiltIn(_fire, "new-shooter", ("fire_3", "fire_4", "fire_5", "fire_6")),
     "small": BuiltIn(_collect(_SMALL), "after-seven", ("small",)),

@@ -1,8 +1,8 @@
-"""A side bet's rule as a table, which is what every engine and solver plays.
+"""Turns a side bet's rule into a table of numbers, which every engine and solver plays.
 
-The rule's memories are numbered, and that number is the `marks` of a bet on the layout.
-
-The chance of each of a side bet's endings, from each of its states, on given dice.
+The rule is asked about each roll in each memory that it can reach. The memories are numbered, and a
+bet on the layout holds that number as its *marks*. If there are too many memories, the table is
+*cut*: it holds the first few, and the rule itself is called for the rest.
 """
 
 import hashlib
@@ -24,23 +24,23 @@ from crapsim._table.endings import Ending, Throw, throw_of
 from crapsim._table.memory import thaw
 from crapsim._table.side_rule import MAX_MEMORIES, Memory, SideRule
 
-UNLISTED = -1  # the number of any memory beyond those
+UNLISTED = -1  # stands for any memory that the table does not hold
 
-_MEMORIES_IF_CUT = 5000  # listed of a rule that has too many, since no more would hold them all
+_MEMORIES_IF_CUT = 5000  # kept in a cut table, since no larger number would hold them all
 _MAX_DEPTH = 1000  # changes of memory in a row
 _MAX_ITEMS = 100  # in one memory, at any depth
-_MAX_CAP_RAISES = 20  # of one count's cap, after which it has none
-_MAX_WASTED_ROWS = 200_000  # in tries that had to start again, after which no count has a cap
-_ASKED_AGAIN = 1000
+_MAX_CAP_RAISES = 20  # after this many raises, a count is followed with no cap
+_MAX_WASTED_ROWS = 200_000  # after this many rows in failed tries, no count has a cap
+_ASKED_AGAIN = 1000  # calls that are repeated, to check that a rule gives the same answers
 
 _MAX_PAYS = 200
 _MAX_UNLISTED_ROLLS = 10_000
 
-_TOTALS = 13
+_TOTALS = 13  # more than any total or point, so that they can be digits of one key
 
 
 def _copied(value: Any, change: Callable[[Any], Any]) -> Any:
-    """Copy a remembered value, with each whole number in it changed."""
+    """Copy a remembered value, applying `change` to each whole number in it."""
     cls = type(value)
     if cls is int or cls is AtLeast:
         return change(value)
@@ -52,16 +52,21 @@ def _copied(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 class _Situation(NamedTuple):
+    """All that a side bet's rule knows before a roll: the number of its memory, and the point."""
+
     marks: int
     point: int
 
 
 class _Answers:
-    """What each throw does to a bet, by the number of its memory and the point.
+    """Asks a side bet's rule about every roll in every situation that the bet can reach.
 
-    A count that a user's rule only adds to and compares stops at a cap, so that it needs few
-    memories. The asking starts again whenever the rule reads more of a roll or of a count. If
-    there are too many memories all the same, only the first are listed, and the table `is_cut`.
+    `rows` holds the answers: for each situation and each of `throws`, an ending or the number of
+    the next memory.
+
+    A count that a user's rule only adds to and compares is stopped at a cap, so that it needs few
+    memories. The asking starts again whenever the rule reads more of a roll, or needs a higher cap.
+    If there are too many memories all the same, only the first are listed, and `is_cut` is set.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
@@ -77,6 +82,7 @@ class _Answers:
                 self._caps, self._first_cap = {}, NEVER
 
     def _retrace(self, cap: Cap) -> NoReturn:
+        """Raise the cap of a count that the rule needs to know better, and abandon this try."""
         self._raises[cap.counter] += 1
         is_useful = cap.most < _MAX_DEPTH and self._raises[cap.counter] <= _MAX_CAP_RAISES
         self._caps[cap.counter] = cap.most if is_useful else NEVER
@@ -84,24 +90,31 @@ class _Answers:
         raise Untracked
 
     def _as_lower_bound(self, key: object, count: int) -> object:
+        """Return a count as the rule should see it: as an `AtLeast` if it has reached its cap."""
         if count < self._caps.get(key, self._first_cap):
             return count
         return AtLeast(Cap(key, count), self._retrace)
 
     def _capped(self, key: object, count: int) -> int:
+        """Return a count as it is stored, which is no higher than its cap."""
         cap = self._caps.get(key, self._first_cap)
         return cap if count >= cap and cap != NEVER else count
 
     def _with_counts(self, change: Callable[[object, int], object], memory: Memory) -> Memory:
+        """Copy a memory, replacing each whole number in it by `change(key, number)`."""
         if self._first_cap == NEVER:
             return {key: _copied(x, int) for key, x in memory.items()}
         return {key: _copied(x, partial(change, key)) for key, x in memory.items()}
 
     def _number_of(self, memory: Memory, depth: int) -> int:
+        """Return a memory's number, listing it if it is new, or `UNLISTED` if there is no room.
+
+        `depth` is how many changes of memory led to it.
+        """
         numbers = self._numbers
         with suppress(RecursionError):  # a list that holds itself, which `frozen` refuses
             memory = self._with_counts(self._capped, memory)
-        if (text := repr(memory)) not in numbers:  # which is quicker than freezing it
+        if (text := repr(memory)) not in numbers:  # looking up its text is quicker than freezing
             frozen = self._rule.frozen(memory)
             most = min(MAX_MEMORIES, _MEMORIES_IF_CUT) if self._is_last_try else MAX_MEMORIES
             is_small = depth < _MAX_DEPTH and text.count(",") < _MAX_ITEMS
@@ -114,6 +127,7 @@ class _Answers:
         return numbers[text]
 
     def _row(self, situation: _Situation) -> list[int | Ending]:
+        """Ask the rule about each roll in one situation. Return the endings or next memories."""
         plain, row = thaw(self.memories[situation.marks]), list[int | Ending]()
         before = self._with_counts(self._as_lower_bound, plain)
         is_flat = all(type(x) in (int, bool, float, str, type(None)) for x in plain.values())
@@ -129,7 +143,7 @@ class _Answers:
         return row
 
     def _ask_about_all(self) -> bool:
-        """Fill `rows`, or return False if that must start again."""
+        """Fill `rows` by a breadth-first search. Return False if the search must start again."""
         rule, known = self._rule, len(self._rule.read)
         self.reads_point, self.reads_dice = "point" in rule.read, "dice" in rule.read
         self.throws = [throw_of(faces) for faces in FAIR.kinds(0, self.reads_dice)]
@@ -151,6 +165,7 @@ class _Answers:
                 rule.watch.check()
             if self._is_stale or len(rule.read) > known or (self.is_cut and not self._is_last_try):
                 return False
+            # Queue the new situations that this row leads to.
             for throw, marks in zip(self.throws, row, strict=True):
                 if type(marks) is int and marks != UNLISTED:
                     point = self.reads_point * next_point(
@@ -164,6 +179,7 @@ class _Answers:
         return True
 
     def _check_purity(self, watch: Watch, situations: list[_Situation]) -> None:
+        """Ask the rule about some situations again, and refuse it if an answer differs."""
         for situation in reversed(situations):
             try:
                 if self._row(situation) != self.rows[situation]:
@@ -175,14 +191,18 @@ class _Answers:
 
 
 class Unlisted(NamedTuple):
-    """The marks of a bet whose memory is beyond its table. The rule itself then plays it."""
+    """The state of a side bet that has outgrown its table: its memory, and the rolls since."""
 
     memory: Hashable
     rolls: int
 
 
 def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Give one row to the memories that no rolls can tell apart. The first stays first."""
+    """Merge the rows of a table whose memories no sequence of rolls can tell apart.
+
+    This is Moore's algorithm: all rows start in one group, and groups are split until their rows
+    agree. The starting memory stays in row 0.
+    """
     groups, count = np.zeros(len(steps), np.int64), 1
     while True:
         rows = np.where(steps < 0, steps, groups[steps.clip(0)])
@@ -194,22 +214,27 @@ def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 class _Collection(NamedTuple):
-    """A bet that is decided by collecting totals, as Tall is. Each has a bit in the marks."""
+    """The table of a bet that collects totals, as Tall does, with one bit of the marks for each."""
 
     steps: NDArray[np.int64]
     bits: tuple[int, ...]  # by column; 0 where nothing is collected
     at_once: tuple[int, ...]  # by column: the step that ends the bet whatever it has, or 0
-    when_full: int
+    when_full: int  # the step that ends the bet once it has every bit
 
 
 def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
-    """Number the memories by their bits if that changes no answer. It spares a large lookup."""
+    """Renumber a table's memories as sets of bits, if the bet only collects totals; else None.
+
+    Compiled code can then set a bit, where it would look up a large table.
+    """
     collects = np.flatnonzero(steps[0] > 0)
     if len(steps) != 2 ** len(collects) - 1 or len(collects) < 2:
         return None
+    # Give each collected column a bit, and find the old row of each set of bits.
     bits, rows = np.zeros(steps.shape[1], np.int64), np.zeros(1, np.int64)
     for i, column in enumerate(collects):
         bits[column], rows = 1 << i, np.append(rows, steps[rows.clip(0), column])
+    # Build the table that a pure collection would have, and accept it only if it is the same.
     marks, at_once = np.arange(len(steps))[:, None] | bits, steps[0].clip(None, 0)
     rows, when_full = rows[:-1], rows.item(-1)
     new = np.where(at_once, at_once, np.where(marks == len(steps), when_full, marks))
@@ -220,9 +245,10 @@ def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
 
 
 class SideTable:
-    """`steps` has a row for each memory, and a column for each kind of roll that matters.
+    """A side bet's rule as an array, with a row for each memory and a column for each kind of roll.
 
-    An entry is the next memory's row, or `UNLISTED`, or below that the situation of an ending.
+    An entry, or *step*, is the next memory's row, or `UNLISTED`, or `UNLISTED - 1 - i` if the bet
+    ends by `endings[i]`. `steps` is the same array as a flat tuple, for compiled code.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
@@ -240,17 +266,20 @@ class SideTable:
         self._build_array(answers, (0, *points) if self.reads_point else (0,))
 
     def _build_array(self, answers: _Answers, points: tuple[int, ...]) -> None:
+        """Make the array from a rule's answers, and the lookup from a roll to its column."""
         codes: dict[Any, int] = {x: UNLISTED - 1 - i for i, x in enumerate(self.endings)}
         # Entries that no bet can reach keep this filler.
         steps = np.full((len(answers.memories), len(points), len(answers.throws)), UNLISTED - 1)
         for (marks, point), row in answers.rows.items():
             steps[marks, points.index(point)] = [codes.get(each, each) for each in row]
+        # Merge the rolls that do the same, and then the memories.
         steps, columns = np.unique(steps.reshape(len(steps), -1), axis=1, return_inverse=True)
         steps = steps if self.is_cut else _merged(steps)
         self._collection = None if self.is_cut else _as_collection(steps)
         self.array = self._collection.steps if self._collection else steps
         self.steps: tuple[int, ...] = tuple(self.array.ravel().tolist())
         self.size, self.width = map(int, self.array.shape)
+        # A roll's key has digits for its total, and for the point and low face if they matter.
         self._per_point = _TOTALS * self.reads_point
         self._per_face = _TOTALS * (self._per_point or 1) * self.reads_dice
         keys = [self._key(point, throw) for point in points for throw in answers.throws]
@@ -262,15 +291,17 @@ class SideTable:
         return throw.total + self._per_point * point + self._per_face * throw.low
 
     def column(self, point: int, throw: Throw) -> int:
+        """Return the array's column for a roll, given the point before it."""
         return self._columns[self._key(point, throw)]
 
     @cached_property
     def digest(self) -> str:
+        """A short hash of the table, which identifies a user's rule in settings and checkpoints."""
         content = self.steps, self._columns, [str(ending.pay) for ending in self.endings]
         return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
     def after(self, marks: Any, point: int, throw: Throw) -> tuple[Any, Ending | None]:
-        """Return a bet's marks after a roll, and how it ends if it does."""
+        """Return a side bet's marks after a roll, and its ending, or None if it stays up."""
         if self.is_cut and type(marks) is Unlisted:
             return self.beyond(marks, point, throw)
         step = self._step(marks, point, throw)
@@ -279,6 +310,7 @@ class SideTable:
         return max(step, 0), self._ending(step) if step < 0 else None
 
     def _step(self, marks: int, point: int, throw: Throw) -> int:
+        """Return the table's entry for a bet's marks and a roll."""
         column = self.column(point, throw)
         if not (bet := self._collection):
             return self.steps[marks * self.width + column]
@@ -286,13 +318,14 @@ class SideTable:
         return bet.at_once[column] or (bet.when_full if marks == self.size else marks)
 
     def _ending(self, step: int) -> Ending:
+        """Return the ending that a negative entry stands for. The compiler needs the loop."""
         for i, ending in enumerate(self.endings[:-1]):
             if step == UNLISTED - 1 - i:
                 return ending
         return self.endings[-1]
 
     def beyond(self, marks: int | Unlisted, point: int, throw: Throw) -> tuple[Any, Ending | None]:
-        """Ask the rule about a memory that the table does not hold."""
+        """Settle a roll by calling the rule itself, for a memory that the table does not hold."""
         memory, rolls = marks if isinstance(marks, Unlisted) else (self._memories[marks], 0)
         if rolls == _MAX_UNLISTED_ROLLS:
             raise ValueError(

@@ -1,8 +1,7 @@
-"""A strategy's turn before a roll: what it may change, and what cash allows.
+"""A strategy's turn between rolls: which changes to its bets are legal, and what cash allows.
 
-The player's money during a turn, and its conversion from and to dollars.
-
-The **outlay** is how much of the starting cash is lost or on the layout.
+Cash is not stored. It is the bankroll less the *outlay*, which is how much of the starting cash has
+been lost or is on the layout.
 """
 
 from collections.abc import Iterable
@@ -20,7 +19,11 @@ from crapsim._table.settle import Decision, LastRoll, odds_number
 
 
 class Rack(MoneyGuard):
-    """It counts in cents. Compiled code has one of its own, which counts in chips."""
+    """The player's money during one turn, in cents, with conversions from and to dollars.
+
+    It notes each question about cash or net, for the state tables (see `MoneyGuard`). The methods
+    are given the outlay as it stands by then. Compiled code has its own rack, in chips.
+    """
 
     __slots__ = ("_limits", "_outlay")
 
@@ -29,16 +32,18 @@ class Rack(MoneyGuard):
         self._limits, self._outlay = limits, outlay
 
     def covers(self, outlay: int, price: int, paid: int) -> bool:
+        """Say whether cash covers raising a bet, on which `paid` is already up, to `price`."""
         return self.at_least(CASH, outlay + price - paid - self._outlay)
 
     def left(self, outlay: int) -> int:
+        """Return the exact cents of cash that are left at an outlay."""
         return self.read(CASH) + self._outlay - outlay
 
     def net(self) -> int:
         return self.read(NET)
 
     def check_size(self, stake: int, outlay: int) -> None:
-        """Refuse what even an unlimited bankroll's stand-in might not cover."""
+        """Refuse a stake so huge that the stand-in for an unlimited bankroll could run out."""
         if stake + outlay - self._outlay > MAX_CENTS and self._limits.bankroll is None:
             raise MoneyOverflow
 
@@ -46,6 +51,7 @@ class Rack(MoneyGuard):
         return Amount(self, CASH, self._outlay - outlay)
 
     def net_in_dollars(self, since: int) -> Any:
+        """Return what has been won since the net stood at `since` cents."""
         return Amount(self, NET, -since)
 
     def wealth_in_dollars(self) -> Any:
@@ -62,7 +68,7 @@ class Rack(MoneyGuard):
 
 
 class Odds(NamedTuple):
-    """Odds as asked for: a multiple, an amount in cents, 3-4-5x, or else the table's limit."""
+    """The odds that a strategy asks for: a multiple, cents, 3-4-5x, or else the table's limit."""
 
     times: Fraction | int | None = None
     cents: int | None = None
@@ -74,17 +80,23 @@ _LIMIT, _ONCE = Odds(), Odds(1)
 
 @lru_cache(maxsize=4096)
 def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bool) -> OddsSize:
+    """Return the size of the odds asked for on a number, cut to the table's limit if so told."""
     times = WAYS[number] if odds.three_four_five else odds.times
     return house.odds_size(kind, number, times, within_limit)
 
 
 @lru_cache(maxsize=4096)
 def _among(spots: tuple[Spot, ...], wanted: Spot) -> tuple[Spot, ...]:
+    """Return the spots that a name such as "come" covers, sorted."""
     return tuple(sorted(filter(wanted.includes, spots)))
 
 
 class Turn:
-    """One part of a strategy at the table, in cents. It sees only its own bets."""
+    """One turn of one part of a strategy: its bets in cents, and the legal ways to change them.
+
+    The turn also counts the bets that cash did not cover (`skipped`), that were cut to the cash
+    left (`reduced`), and that were cut to a table limit (`clipped`).
+    """
 
     def __init__(
         self,
@@ -101,18 +113,18 @@ class Turn:
         self.at_first, self._bets = layout, {wager.spot: wager for wager in layout}
         self.skipped = self.reduced = self.clipped = 0
         self.leaving = False
-        self.untracked: str | Cap | None = None
+        self.untracked: str | Cap | None = None  # what was read that a state table lacks
         self.caps: dict[str, int] | None = None  # how far a state table follows each counter
         # What the strategy did and asked, if warnings need it.
         self.notes: set[tuple[str, Spot]] | None = None
-        self.memory: Any = ()  # a function's, frozen, once it has had this turn
+        self.memory: Any = ()  # a function's frozen memory after this turn, for ledgers
 
     @property
     def layout(self) -> Layout:
         return layout_of(self._bets)
 
     def recall(self, what: str) -> Any:
-        """Return a field of `LastRoll`."""
+        """Return a field of `LastRoll`. A state table that does not track it is built again."""
         value = getattr(self._last, what)
         if value is ...:
             self.retrace(what)
@@ -123,34 +135,38 @@ class Turn:
         return [x for x in self.recall("decisions") if spot is None or spot.includes(x.spot)]
 
     def retrace(self, what: str | Cap) -> NoReturn:
+        """Abandon this turn, so that the state table is built again and tracks `what`."""
         self.untracked = what
         raise Untracked(what)
 
     def note(self, what: str, spot: Spot) -> None:
+        """Record something that the strategy did or asked about a bet, if notes are being kept."""
         if self.notes is not None:
             self.notes.add((what, spot))
 
     def bet_on(self, spot: Spot) -> Wager:
-        """Return a spot's bet, which has no stake if none is up."""
+        """Return the bet on a spot. Its stake is 0 if none is up."""
         return self._bets[spot] if spot in self._bets else Wager(spot, 0)
 
     def room_for(self, spot: Spot, mode: int) -> Wager:
+        """Return the bet on a spot, first adding one with no stake if there is none."""
         return self._bets.setdefault(spot, Wager(spot, 0, mode=mode))
 
     def matching(self, spot: Spot) -> tuple[Spot, ...]:
-        """List the spots that a name covers, among those that may have a bet."""
+        """List the spots in use that a name covers. Some may have a stake of 0."""
         if spot.number:
             return (spot,) if spot in self._bets else ()
         return _among(tuple(self._bets), spot)
 
     def count(self, spot: Spot) -> int:
+        """Return how many bets are up on the spots that a name covers."""
         count = 0
         for each in self.matching(spot):
             count += 1 if self.bet_on(each).stake else 0
         return count
 
     def why_not(self, spot: Spot) -> str | None:
-        """Say when a bet may go up or be raised, if that is not now."""
+        """Return None if a bet may go up or be raised now, or else words that say when it may."""
         kind, opens = spot.kind, self.house.opens(spot)
         if kind in COME and spot.number:
             return f"in the box, as {kind!r}"
@@ -165,6 +181,11 @@ class Turn:
         return "before its first roll" if spot.is_side and self._is_contract(spot) else None
 
     def _is_contract(self, spot: Spot) -> bool:
+        """Say whether a bet can no longer be reduced or taken down.
+
+        That holds for a pass, come or put bet with a number, and for a side bet that has seen a
+        roll.
+        """
         for wager in self.at_first if spot.is_side else ():
             if wager.spot == spot:  # it has seen a roll
                 return wager.stake != 0
@@ -172,6 +193,7 @@ class Turn:
         return is_right_side and odds_number(spot, self.point) != 0
 
     def _check_free(self, spot: Spot) -> None:
+        """Raise `ValueError` if a bet is a contract bet, and so cannot be reduced."""
         if self._is_contract(spot):
             raise ValueError(
                 f"{spot} is a contract bet now, and cannot be reduced or taken down; "
@@ -179,9 +201,10 @@ class Turn:
             )
 
     def stake(self, spot: Spot, wanted: int, mode: int = 0, base: int = 0) -> bool:
-        """Set a bet's stake; return False if it was skipped for want of cash.
+        """Set a bet's stake, cut to the table maximum. Return False if cash did not cover it.
 
-        A progression gives its `base`, down to which the stake may fall to the cash left.
+        A progression gives its `base` stake. Its bet is then cut to the cash left, so long as that
+        covers the base.
         """
         house, old = self.house, self.bet_on(spot)
         stake = min(wanted, house.maximum) if house.maximum else wanted
@@ -193,6 +216,7 @@ class Turn:
             )
         if stake < old.stake:
             self._check_free(spot)
+        # If cash is short, skip the bet, or reduce a progression's.
         self.rack.check_size(stake, self.outlay)
         paid, price = house.price(spot, old.stake), house.price(spot, stake)
         if not self.rack.covers(self.outlay, price, paid):
@@ -213,7 +237,10 @@ class Turn:
         return True
 
     def most_affordable(self, spot: Spot, wanted: int, paid: int) -> int:
-        """Return a stake that is below the one wanted."""
+        """Return the largest stake that cash covers, with `paid` already on the bet.
+
+        `wanted` is only for the compiler, which takes it as an upper bound.
+        """
         return self.house.most_for(spot, self.rack.left(self.outlay) + paid)
 
     def take_down(self, spot: Spot) -> None:
@@ -223,6 +250,7 @@ class Turn:
             self._bets[spot] = self._bets[spot]._replace(stake=0, odds=0)
 
     def switch(self, spot: Spot, mode: int) -> None:
+        """Change when a bet works, if it is up."""
         if self.bet_on(spot).stake:
             self._bets[spot] = self._bets[spot]._replace(mode=mode)
 
@@ -230,7 +258,11 @@ class Turn:
         return odds_number(spot, self.point) != 0 and self.bet_on(spot).stake != 0
 
     def take_odds(self, spot: Spot, odds: Odds) -> None:
-        """Set the odds behind a flat bet that is up and has a number."""
+        """Set the odds behind a flat bet that is up and has a number.
+
+        They are cut to the table's limit. If cash is short, they fall to the largest whole multiple
+        of the flat bet that it covers.
+        """
         house, kind, number = self.house, spot.kind, odds_number(spot, self.point)
         wager = self.bet_on(spot)
         flat, old = wager.stake, wager.odds
@@ -252,7 +284,10 @@ class Turn:
         self._bets[spot] = self._bets[spot]._replace(odds=stake)
 
     def _affordable_odds(self, once: OddsSize, flat: int, old: int, search: Search) -> int:
-        """Return the largest whole multiple that cash covers."""
+        """Return the cents of odds at the largest whole multiple of the flat bet that cash covers.
+
+        `once` is the size of single odds, and `old` is what is already up.
+        """
         backed = odds = 0
         for steps in search:
             start = backed

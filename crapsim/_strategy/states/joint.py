@@ -1,6 +1,22 @@
-"""Parts taken together as one Markov chain, for the exact solvers.
+"""All the parts of a strategy as one Markov chain, for the exact solvers.
 
-How much money a catalogue strategy puts on the table.
+A *joint state* is a tuple with the number of each part's state (see `part.py`). Only those that
+play can reach are listed. From a ready state the next roll has several *outcomes*. In a settled
+state the moves depend on the net, and a *stretch* is a range of nets with the same moves.
+
+Here the player has $100 and puts up $15, which is the move at any net from -$85 up. Of the 36
+come-out rolls, only the 2 and the 12 net nothing, as the field wins what the line loses:
+
+>>> def first_roll(parts):
+...     chain = JointChain(parts, setup.limits)
+...     stretch = chain.stretch(chain.start, net=0)
+...     outcomes = chain.outcomes(stretch.ready).items()
+...     return stretch.low, sum(ways for x, ways in outcomes if x.net == 0), chain.denominator
+>>> setup = make_setup("pass 10, field 5", bankroll=100)
+>>> with_parts(setup, first_roll)
+(-8500, 2, 36)
+
+`stakes_of` uses the chain to tell a summary how much money a catalogue strategy puts up.
 """
 
 from collections import defaultdict
@@ -29,14 +45,18 @@ from crapsim._table.rules import Rules
 
 Answer = TypeVar("Answer")
 
-# Rolls settled and moves made in Python: a few seconds' worth.
+# The most rolls to settle and moves to make in Python, which is a few seconds' work.
 MAX_PART_STEPS = 300_000
 MAX_JOINT_STATES = 120_000
 _MAX_STATES_FOR_STAKES = 500  # about a tenth of a second's work, since it is only for a summary
 
 
 class SolvedPart(PartChain):
-    """A part that keeps its answers, since many joint states share each."""
+    """One part's states for the exact solvers, with its rolls and moves cached.
+
+    Many joint states share each state of a part. All the parts draw on one budget of work, and
+    raise `TooLarge` when it runs out.
+    """
 
     def __init__(
         self,
@@ -53,30 +73,34 @@ class SolvedPart(PartChain):
         self._moves: defaultdict[int, list[Move]] = defaultdict(list)
 
     def _count(self, steps: int) -> None:
+        """Charge some work to the parts' shared budget, and raise `TooLarge` if it is spent."""
         self._steps_left[0] -= steps
         if self._steps_left[0] < 0:
             raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
 
     def chances(self, ready: int) -> dict[Faces, int]:
-        """Return the rolls that can come next, with their chances over `dice.denominator`."""
+        """Return the rolls that can follow a ready state, and their ways in `dice.denominator`."""
         return self.dice.ways(self.ready[ready].point > 0, self.any_by_faces)
 
     @property
     def has_rolled_a_bet(self) -> bool:
+        """Whether the part had money up in any state from which a roll has been settled."""
         return any(map(self.at_stake, self._rows))
 
     @property
     def largest_step(self) -> float:
-        """The most cents that a roll wins or loses, or that a side bet's jackpot would pay."""
+        """The most cents that one roll has won or lost, or that a side bet's jackpot would pay."""
         steps = {float(abs(roll.effect.net)) for row in self._rows.values() for roll in row}
         for wager in {x for state in self.ready for x in state.layout if x.spot.is_side}:
             steps |= {float(wager.stake * x.pay) for x in self.house.side_table(wager.spot).endings}
         return max(steps, default=0)
 
     def at_stake(self, ready: int) -> int:
+        """Return the cents that a ready state has on the layout."""
         return self.house.value(self.ready[ready].layout)
 
     def row(self, ready: int) -> list[Roll]:
+        """Return what each possible roll does in a ready state, in the order of `chances`."""
         if ready not in self._rows:
             kinds = list(self.chances(ready))
             self._count(len(kinds) if self.by_faces else len(WAYS))
@@ -84,6 +108,7 @@ class SolvedPart(PartChain):
         return self._rows[ready]
 
     def known_move(self, settled: int, cash: int, net: int) -> Move:
+        """Return the move in a settled state, reusing an earlier one that holds for this money."""
         moves = self._moves[settled]
         for move in moves:
             if move.bounds.include(cash, net):
@@ -102,8 +127,9 @@ def with_parts(
     refusal: str = "{}",
     most_steps: int | None = None,
 ) -> Answer:
-    """Call `solve`, again whenever a part turns out to read more of the last roll.
+    """Call `solve` with a `SolvedPart` for each part of a strategy, and return its answer.
 
+    It is called again with new parts whenever one reads something that its states leave out.
     `refusal` is the message for a problem that is too large, with `{}` for the reason.
     """
     monitor = StateMonitor(setup.strategy.parts)
@@ -132,6 +158,8 @@ def with_parts(
 
 
 class Outcome(NamedTuple):
+    """One result of a roll for the whole strategy: the next settled state, and the cents."""
+
     settled: int
     net: int
     wagered: int
@@ -139,7 +167,10 @@ class Outcome(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """What happens in a settled state, for nets from `low` to `high`."""
+    """A range of nets, `low` to `high` in cents, over which a settled state has the same moves.
+
+    They lead to the state `ready`. `stop` is the reason if the session stops there.
+    """
 
     low: int
     high: int
@@ -148,10 +179,13 @@ class Stretch(NamedTuple):
 
 
 class _JointStates(list[tuple[int, ...]]):
+    """The joint states found so far, in a list that can also look up a state's index."""
+
     def __init__(self) -> None:
         self._numbers: dict[tuple[int, ...], int] = {}
 
     def number(self, state: tuple[int, ...]) -> int:
+        """Return a state's index, adding it if it is new. Too many states raise `TooLarge`."""
         found = self._numbers.setdefault(state, len(self))
         if found == len(self):
             if found == MAX_JOINT_STATES:
@@ -161,6 +195,12 @@ class _JointStates(list[tuple[int, ...]]):
 
 
 class JointChain:
+    """A whole strategy as a Markov chain, whose states combine one state of each part.
+
+    `ready` and `settled` list the joint states found so far, and the methods refer to them by
+    index.
+    """
+
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
         self._parts, self._limits, self._ends = parts, limits, limits.ends(parts[0].house.chip)
         self.denominator = parts[0].dice.denominator
@@ -169,7 +209,7 @@ class JointChain:
         self.start = self.settled.number(tuple(part.start for part in parts))
 
     def outcomes(self, ready: int) -> dict[Outcome, int]:
-        """Return what the next roll can do, each with its chance over `denominator`."""
+        """Return the outcomes of a roll in a ready state, each with its ways in `denominator`."""
         rows = [part.row(state) for part, state in zip(self._parts, self.ready[ready], strict=True)]
         ways: defaultdict[Outcome, int] = defaultdict(int)
         counts = self._parts[0].chances(self.ready[ready][0]).values()
@@ -188,6 +228,7 @@ class JointChain:
         return self._first_parts_state(settled).point
 
     def is_closed(self, settled: int) -> bool:
+        """Say whether the player has already stopped in a settled state."""
         return self._first_parts_state(settled).closed
 
     def is_over(self, ready: int) -> bool:
@@ -197,15 +238,18 @@ class JointChain:
         return all(state.closed and not state.layout for state in states)
 
     def close(self, settled: int, at_goal: bool = False) -> int:
+        """Stop play in a settled state, and return the ready state that rolls out its bets."""
         states = zip(self._parts, self.settled[settled], strict=True)
         return self.ready.number(tuple(part.close(state, at_goal).ready for part, state in states))
 
     def stretch(self, settled: int, net: int, seven_outs: int = -1, rolls: int = -1) -> Stretch:
-        """Make the moves at one net, and find all the nets at which they are the same.
+        """Make a settled state's moves at one net, and find all the nets with the same moves.
 
-        A solver that counts seven-outs and rolls for itself leaves them out.
+        This applies the stop rules in the order of `Session.bet_or_stop`. A solver that applies the
+        limits on seven-outs and rolls for itself leaves those arguments out.
         """
         limits, ends, states = self._limits, self._ends, self.settled[settled]
+        # Ruin, an earlier stop and the goal are settled without asking the strategy.
         if net <= ends.ruined_net:
             return Stretch(-NEVER, ends.ruined_net, self.close(settled), Stop.RUIN)
         if self.is_closed(settled):
@@ -215,11 +259,14 @@ class JointChain:
             winning_net += sum(map(PartChain.in_contracts, self._parts, states))
         if net >= winning_net:
             return Stretch(winning_net, NEVER, self.close(settled, at_goal=True), Stop.GOAL)
+        # Start from the nets between those levels, on this side of the stop-loss.
         low, high = ends.ruined_net + 1, winning_net - 1
         if net <= ends.losing_net:
             high = ends.losing_net
         else:
             low = max(low, ends.losing_net + 1)
+        # Narrow the range by each part's move. Cash is `cash_at_zero` plus the net, so a move's
+        # bounds on cash are bounds on the net too.
         if settled not in self._on_layout:
             self._on_layout[settled] = sum(map(PartChain.on_layout, self._parts, states))
         cash_at_zero = limits.cash - self._on_layout[settled]
@@ -231,6 +278,7 @@ class JointChain:
             high = min(high, high_net, high_cash - cash_at_zero)
             cash_at_zero -= move.spent
             moves.append(move)
+        # The other stop rules depend on what the parts wanted to do.
         nothing_up = not self._on_layout[settled] and cash_at_zero == limits.cash
         broke = nothing_up and any(move.events.skipped for move in moves)
         leaving = any(move.events.leaving for move in moves)
@@ -241,14 +289,15 @@ class JointChain:
 
 
 class Stakes(NamedTuple):
-    """Cents that are up, with ample cash."""
+    """How many cents a strategy has on the layout, if cash never runs short."""
 
-    low: int  # once the first point is set
+    low: int  # the least and the most just after the first point is set, over all points
     high: int
-    most: int | None  # ever; None if there are too many states to tell
+    most: int | None  # at any time; None if there are too many states to tell
 
 
 def _most_at_stake(parts: list[SolvedPart]) -> int:
+    """Return the most cents that the parts ever have up together, by listing all their states."""
     chain, most = JointChain(parts, Limits()), 0
     chain.stretch(chain.start, 0)
     for ready, states in enumerate(chain.ready):  # the list grows as states are found
@@ -262,6 +311,7 @@ def _most_at_stake(parts: list[SolvedPart]) -> int:
 
 @lru_cache(maxsize=1024)
 def stakes_of(entry: str, unit: float | None, rules: Rules) -> Stakes | None:
+    """Return how much a catalogue strategy puts up, for a summary; None if the table refuses it."""
     amounts = []
     try:
         setup = make_setup(entry, unit=unit, rules=rules, rolls=2, run_out=False)

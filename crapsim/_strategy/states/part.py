@@ -1,8 +1,21 @@
-"""One part of a strategy as numbered states, found as they are needed.
+"""One part of a strategy as numbered states, which are found as they are needed.
 
-Play alternates between two kinds of state. A *ready* state has its bets down, and a
-roll leads from it to a *settled* state; the strategy's move, which may depend on
-money, leads back. Each is a record of what the session loop does to that part alone.
+A *ready* state has its bets up, and a roll leads from it to a *settled* state. The strategy's
+*move*, which may depend on money, leads on to a ready state. A *closed* state belongs to a player
+who has stopped, and whose last bets are being rolled out. Each step is found by running the session
+loop on that part alone. Money is in cents.
+
+>>> from crapsim._strategy.setup import make_setup
+>>> setup = make_setup("pass 10", bankroll=100)
+>>> part = PartChain(setup, 0, frozenset(), StateMonitor(setup.strategy.parts))
+>>> move = part.move(part.start, cash=10_000, net=0)
+>>> move.spent, move.bounds.low_cash  # the same move holds for any cash from $10 up
+(1000, 1000)
+>>> seven, four = part.rolls(move.ready, [(3, 4), (2, 2)])
+>>> seven.effect.net, seven.settled == part.start
+(1000, True)
+>>> four.effect.net, part.settled[four.settled].point
+(0, 4)
 """
 
 from collections.abc import Hashable
@@ -23,8 +36,9 @@ from crapsim._table.limits import in_contracts
 from crapsim._table.memory import Frozen
 from crapsim._table.settle import LastRoll
 
-# The fields of `LastRoll` that a part is known to read, and "faces" if it bets on them.
-# Counters of the player that it reads are there too.
+# What a part's states must include, because the part has been seen to need it: fields of
+# `LastRoll`, "faces" if it bets on the faces of the dice, and a `Cap` for each counter that it
+# reads.
 TrackedFields = frozenset[str | Cap]
 
 _CLOSED = "closed"  # the memory of a player who has stopped, and whose bets are rolled out
@@ -35,6 +49,8 @@ _NOTHING_TRACKED = LastRoll(*[...] * len(LastRoll._fields))
 
 
 class PartState(NamedTuple):
+    """All that one part of a strategy carries at one moment: the point, its bets and its memory."""
+
     point: int
     layout: Layout
     memory: Hashable
@@ -42,12 +58,15 @@ class PartState(NamedTuple):
 
     @property
     def closed(self) -> bool:
+        """Whether the player has stopped, so that the part only rolls out its last bets."""
         return self.memory is _CLOSED
 
 
 class RollEffect(NamedTuple):
+    """What one roll does to one part's money and statistics, in cents."""
+
     net: int
-    to_rack: int
+    to_rack: int  # the cash that comes back: the net, and what the decided bets had tied up
     wagered: int
     seven_out: bool
     expected: int
@@ -56,17 +75,26 @@ class RollEffect(NamedTuple):
 
 
 class Roll(NamedTuple):
+    """One roll from a ready state: the number of the settled state that follows, and its effect."""
+
     settled: int
     effect: RollEffect
 
 
 class Events(NamedTuple):
+    """What happened in a move besides betting: bets skipped for want of cash, and leaving."""
+
     skipped: int = 0
     leaving: bool = False
-    counts: tuple[int, ...] = (0,) * len(PER_TURN)
+    counts: tuple[int, ...] = (0,) * len(PER_TURN)  # of the statistics in `PER_TURN`
 
 
 class Move(NamedTuple):
+    """A part's turn in a settled state: the ready state that follows, and the cents put up.
+
+    The same move is made for any cash and net within `bounds`.
+    """
+
     ready: int
     spent: int
     bounds: Bounds
@@ -76,10 +104,13 @@ class Move(NamedTuple):
 
     @property
     def holds_with_ample_cash(self) -> bool:
+        """Whether the move is the same at any net and any larger cash, and has no events."""
         return self.bounds == Bounds(self.bounds.low_cash) and self.events == Events()
 
 
 class Closing(NamedTuple):
+    """What stopping does to a part: the closed state that follows, and the cents taken down."""
+
     ready: int
     taken_down: int
     expected: int
@@ -87,12 +118,13 @@ class Closing(NamedTuple):
 
 
 class RetraceNeeded(Exception):
-    """A table has met something that it does not track, and must be built again."""
+    """A part has read something that its states leave out, so its table must be built again."""
 
     def __init__(self, part: int, what: str | Cap) -> None:
         self.part, self.what = part, what
 
     def applied(self, tracked_fields: list[TrackedFields]) -> list[TrackedFields]:
+        """Return what each part must track in the new table: as before, and what this part read."""
         return [
             tracked | {self.what} if i == self.part else tracked
             for i, tracked in enumerate(tracked_fields)
@@ -100,10 +132,12 @@ class RetraceNeeded(Exception):
 
 
 def tells_faces_apart(tracked_fields: list[TrackedFields]) -> bool:
+    """Say whether any part needs the faces of the dice, and not only their total."""
     return any(tracked & {"faces", "dice"} for tracked in tracked_fields)
 
 
 def _count_items(memory: Any) -> int:
+    """Count the items in a frozen memory, at any depth, to estimate its size."""
     memory = memory.items if isinstance(memory, Frozen) else memory
     if not isinstance(memory, tuple | frozenset | str):
         return 0
@@ -111,7 +145,7 @@ def _count_items(memory: Any) -> int:
 
 
 class _NothingExpected:
-    """The solvers have no use for the expected net."""
+    """A stand-in for `Expectation` that always gives 0. The solvers need no expected net."""
 
     def of_roll(self, *_: object) -> int:
         return 0
@@ -120,6 +154,14 @@ class _NothingExpected:
 
 
 class PartChain:
+    """The states of one part of a strategy, with the rolls and moves that lead between them.
+
+    `ready` and `settled` list the states found so far, and the methods refer to them by index.
+    `tracked` says what the states include of the last roll and the counters. A part that plays
+    alike with any point needs no `follows_point`, and then has fewer states. `with_expected`
+    records the expected net and the account by bet as well.
+    """
+
     def __init__(
         self,
         setup: Setup,
@@ -151,6 +193,7 @@ class PartChain:
         self.start = self.settled_id(first)
 
     def ready_id(self, state: PartState) -> int:
+        """Return a ready state's number, adding the state if it is new."""
         found = self._ready_ids.setdefault(state, len(self.ready))
         if found == len(self.ready):
             self.ready.append(state)
@@ -158,6 +201,7 @@ class PartChain:
         return found
 
     def settled_id(self, state: PartState) -> int:
+        """Return a settled state's number, adding the state if it is new."""
         found = self._settled_ids.setdefault(state, len(self.settled))
         if found == len(self.settled):
             self.settled.append(state)
@@ -165,21 +209,26 @@ class PartChain:
         return found
 
     def _only_tracked(self, last: LastRoll) -> LastRoll:
+        """Blank out the fields of the last roll that this part is not known to read."""
         return LastRoll(*[v if kept else ... for v, kept in zip(last, self._tracked, strict=True)])
 
     def _session_at(self, state: PartState) -> Session:
-        """Seat the part in a state, with nothing counted yet."""
+        """Put the part's session at a state's point and bets, with its totals at zero."""
         session = self._session
         session.point, session.layouts[0] = state.point, state.layout
         session.totals, session.seven_outs = _ZEROS.copy(), 0
         return session
 
     def _postings(self) -> Postings:
+        """Return what the last step added to the account by bet, if one is kept, and empty it."""
         books = self._session.books
         return books.take() if books else ()
 
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
-        """Settle some rolls, each total only once unless faces matter."""
+        """Return what each of some rolls does in a ready state.
+
+        Unless the part needs the faces, rolls with the same total are settled only once.
+        """
         state = self.ready[ready]
         at_stake = self.house.value(state.layout)
         if self.by_faces:
@@ -189,6 +238,7 @@ class PartChain:
         return [by_total[sum(faces)] for faces in kinds]
 
     def _roll(self, state: PartState, faces: Faces, at_stake: int) -> Roll:
+        """Settle one roll in a ready state, whose bets tie up `at_stake` cents."""
         session = self._session_at(state)
         (result,), totals = session.settle(throw_of(faces)), session.totals
         tracks = self._tracked_fields and not state.closed
@@ -202,6 +252,10 @@ class PartChain:
         return Roll(settled, RollEffect(*effect, self._postings()))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
+        """Return the part's move in a settled state, for a player with this cash and net.
+
+        It raises `RetraceNeeded` if the part reads something that its states leave out.
+        """
         state = self.settled[settled]
         if state.closed:
             return Move(self.ready_id(state._replace(last=None)), 0, Bounds(), Events())
@@ -219,6 +273,7 @@ class PartChain:
         return move
 
     def _ask(self, state: PartState, cash: int, net: int) -> Move:
+        """Run the part's turn on the reference, and record it as a move."""
         session, outlay = self._session_at(state), self._limits.cash - cash
         session.memories[0], session.last[0] = state.memory, state.last
         (turn,) = turns = session.ask(True, outlay, net)
@@ -231,6 +286,7 @@ class PartChain:
         return Move(ready, spent, turn.rack.bounds, events, totals["expected"], self._postings())
 
     def close(self, settled: int, at_goal: bool) -> Closing:
+        """Stop the session in a settled state, and take down the bets that are not rolled out."""
         session = self._session_at(self.settled[settled])
         session.close(at_goal)
         ready = self.ready_id(PartState(session.point, session.layouts[0], _CLOSED))
@@ -238,11 +294,14 @@ class PartChain:
         return Closing(ready, taken_down, session.totals["expected"], self._postings())
 
     def in_contracts(self, settled: int) -> int:
+        """Return the cents of a settled state's contract bets, which do not count for a goal."""
         return in_contracts(self._limits, self.settled[settled].layout)
 
     def on_layout(self, settled: int) -> int:
+        """Return the cents that a settled state has on the layout."""
         return self.house.value(self.settled[settled].layout)
 
     def check_purity(self) -> None:
+        """Repeat some past moves of a user's function, and refuse it if any now differs."""
         if self._audit:
             self._audit.run(self._ask)

@@ -1,1 +1,6 @@
-"""Reading a list of bets as players say it. `grammar.py` states the grammar."""
+"""Reads a list of bets as players say it, such as "$10 pass with double odds, place the 6 for $12".
+
+`words.py` cuts the text into words, and knows the names of bets. `grammar.py` states the grammar
+and parses it, `suffixes.py` reads the words after a bet, and `ambiguous.py` deals with figures that
+could be meant in two ways. A text with two likely meanings is refused, and never guessed at.
+"""

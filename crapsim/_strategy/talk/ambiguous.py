@@ -1,4 +1,4 @@
-"""Figures that a player could mean in two ways: a stake or a number, a bet or its price."""
+"""Checks of figures that a player could mean in two ways, such as a stake or a count of bets."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from crapsim._table.bets import NUMBERS, ON_A_NUMBER, Spot, unit_of
 from crapsim._table.dice.model import BOX_NUMBERS
 from crapsim._table.pays import odds_pay
 
-# One amount for each rule that goes by size: a count, 3-4-5x odds, and a stake with commission.
+# Amounts whose size changes how a list is read: a count of bets, 3-4-5x odds, and a stake with its
+# commission. The compiler tries each in place of a calculated amount.
 READ_BY_SIZE = (2, 345, 21 * 25 * 31 * 41)
 
 _MOST_COME_BETS = 4  # in "5 come", 5 is a usual stake
@@ -17,7 +18,7 @@ _CHIP, _WIN_PER_DOLLAR = 5, 20  # dollars: the usual chip, and what $1 of commis
 
 
 def check_is_no_count(kind: str, figure: str) -> None:
-    """Refuse the 2 of "2 come"."""
+    """Refuse a small figure before a come bet, as in "2 come": it may be a count or a stake."""
     if figure.isdigit() and 1 <= int(figure[:9]) <= _MOST_COME_BETS:
         raise ValueError(
             f"{figure} could be the stake or the number of bets; write '${figure} {kind}', "
@@ -26,19 +27,23 @@ def check_is_no_count(kind: str, figure: str) -> None:
 
 
 def check_is_no_multiple(odds: str) -> None:
-    """Refuse the 2 of "with 2 odds"."""
+    """Refuse a small figure before "odds", as in "with 2 odds", which could be $2 or 2x."""
     if found := re.search(r"(?i)(?:^|[a-z,+/] +)([1-5]) +odds", odds):
         size = found[1]
         raise ValueError(f"{size} could be dollars or a multiple; write '${size}' or '{size}x'")
 
 
 def without_commission(spot: Spot, cents: int) -> int:
-    """Find the stake of a spoken buy or lay bet. "$41 no 10" is $40, and $1 for the house."""
+    """Return the stake that is meant by a spoken buy or lay amount, which may include commission.
+
+    "$41 no 10" is a $40 lay and $1 for the house. An amount that could be either is refused.
+    """
     if spot.kind not in ("buy", "lay") or cents % 100:
         return cents
     dollars, pay = cents // 100, odds_pay(spot.kind, spot.number)
     step = pay.denominator if spot.kind == "lay" else _CHIP  # of the stakes that players make
     unit = int(_WIN_PER_DOLLAR / pay) if spot.kind == "lay" else _WIN_PER_DOLLAR
+    # Each `unit` dollars of stake owes $1, so a stake with commission is a multiple of unit + 1.
     commission, rest = divmod(dollars, unit + 1)
     stake = dollars - commission
     is_proper, is_round = not dollars % step, not dollars % _CHIP
@@ -59,9 +64,10 @@ def without_commission(spot: Spot, cents: int) -> int:
 
 
 def second_number(entry: str, bets: Sequence[Standing], beside: Sequence[Standing]) -> str | None:
-    """Say how "place 6 8" was read. `beside` are the bets of the whole list.
+    """Return a warning if an entry's stake may be meant as a number, as in "place 6 8"; else None.
 
-    That is how crapsim itself writes $8 on the 6, so it cannot be refused.
+    crapsim itself writes $8 on the 6 in that way, so the entry cannot be refused. `beside` holds
+    the bets of the whole list, which may show that a stake was meant.
     """
     if len(bets) != 1 or not re.match(r"(?i)[a-z][a-z -]* \d+ \d+(?!\S| dollar| buck)", entry):
         return None

@@ -1,4 +1,4 @@
-"""Reading a list of standing bets.
+"""The parser of a list of standing bets, such as "pass 10 odds 2x, place 6 and 8 12".
 
     list    = entry, {break, entry}
     break   = "," | "+" | ";" | a new line | "and" | "with"
@@ -8,8 +8,8 @@
     numbers = number, {["and" | "/" | ","], number}
 
 An entry has one stake, and numbers with no kind are placed. What a figure is follows from its place
-and its dollar sign. Its size matters only for `READ_BY_SIZE`. Compiled code relies on that, since
-it reads a list with stand-ins for the amounts that are calculated.
+and its dollar sign. Its size matters only in the cases of `ambiguous.READ_BY_SIZE`. Compiled code
+relies on that, since it reads a list with stand-ins for the amounts that are calculated.
 """
 
 import re
@@ -48,7 +48,7 @@ from crapsim._table.bets import COME, KINDS, NUMBERS, TAKES_ODDS, OwnNames, Spot
 
 _MAX_ENTRIES = 500
 
-# "two" and "three" are bets of their own.
+# A bet's number, or several such as 6/8. "two" and "three" are left out, since they name bets.
 _NUMBER = re.compile(r"\d+([-/]\d+)*|four|five|six|eight|nine|ten", re.ASCII)
 _CAN_FOLLOW_A_STAKE = re.compile(r"(\d\d?|[a-z]+)([-/]\d\d?)*", re.ASCII)
 _GOES_WITHOUT_SAYING = ("every-roll", "each-roll", "flat")
@@ -56,7 +56,10 @@ _GOES_WITHOUT_SAYING = ("every-roll", "each-roll", "flat")
 
 @dataclass
 class ListEntry:
-    """Some bets, or a name of the catalogue. A name keeps its suffix for when it is spelt out."""
+    """One entry of a list as it was read: some standing bets, or a catalogue name with its unit.
+
+    A name's suffixes are kept here, and are applied when the name is expanded into bets.
+    """
 
     bets: tuple[Standing, ...] = ()
     name: str | None = None
@@ -67,6 +70,7 @@ class ListEntry:
     stake_is_first: bool = False
 
     def add(self, suffix: Suffix) -> None:
+        """Apply a suffix to the entry's bets, refusing one that clashes with an earlier suffix."""
         if FIELD_OF[suffix.name] in self.suffixes:
             raise ValueError(f"{suffix.name!r} repeats or contradicts an earlier word")
         if self.name and suffix.name != "odds":
@@ -76,7 +80,7 @@ class ListEntry:
 
 
 def _could_share(suffix: Suffix, bet: Standing, entry: ListEntry) -> bool:
-    """Say whether a player could mean an entry's suffix for an earlier bet too."""
+    """Say whether a player could mean an entry's suffix for an earlier bet of the list too."""
     try:
         with_suffix(bet, suffix)
     except ValueError:
@@ -88,6 +92,12 @@ def _could_share(suffix: Suffix, bet: Standing, entry: ListEntry) -> bool:
 
 
 class _ListParser:
+    """Parses one list of bets, by recursive descent with backtracking.
+
+    A `_take_` method consumes what it reads. One that may find nothing then leaves the cursor where
+    it was. Tests that move the cursor are called through `WordCursor.sees`, which puts it back.
+    """
+
     def __init__(self, text: str, own: OwnNames, catalogue: tuple[str, ...]) -> None:
         self._words, self._own, self._bets = WordCursor(text), own, bet_names(own)
         self._catalogue = {
@@ -96,6 +106,7 @@ class _ListParser:
         self._entries: list[ListEntry] = []
 
     def entries(self) -> list[ListEntry]:
+        """Read all the entries. An error quotes the entry in which it arose."""
         words = self._words
         while True:
             joins = self._take_break()
@@ -115,6 +126,7 @@ class _ListParser:
                 raise ValueError(f"in {shown(entry)}: {error}") from None
 
     def _take_break(self) -> list[str]:
+        """Consume and return the commas and joining words, such as "and", that come next."""
         joins = []
         while self._words.next.text in (SEPARATOR, *AND, *WITH):
             if self._words.sees(self._take_kind):  # a user's bet may have any name
@@ -123,12 +135,14 @@ class _ListParser:
         return joins
 
     def _take_entry(self, start: int, follows_and: bool) -> None:
+        """Read one entry and its suffixes, and add it to the list."""
         words = self._words
         entry = self._take_catalogue_name() or self._take_bets(follows_and)
         entry.follows_and, entry.text = follows_and, words.text_from(start)
         self._entries.append(entry)
         while True:
             words.take(_GOES_WITHOUT_SAYING)
+            # A suffix may follow a break, as in "pass 10, with odds". Anything else ends the entry.
             before, joins = words.at, self._take_break()
             is_name = bool(joins) and words.sees(self._take_catalogue_name)
             is_for_all = bool(joins and not is_name and words.take(("all-with",)))
@@ -137,6 +151,7 @@ class _ListParser:
                 break
             said = words.said(before)
             check_is_no_multiple(words.text_from(before))
+            # "both", "each" and "all with" can carry a suffix back to earlier entries.
             if suffix.name == "odds" and (is_for_all or "both" in said):
                 self._share_odds(suffix, is_for_all)
             on_each = said[-2:] == ["on", "each"] and suffix.name != "point-on"
@@ -148,6 +163,7 @@ class _ListParser:
             raise self._unexpected_word(entry, words.next)
 
     def _unexpected_word(self, entry: ListEntry, word: Word) -> ValueError:
+        """Make the error for a word that follows a complete entry, and is no suffix."""
         if word.text.isdigit() and entry.bets and (spot := entry.bets[0].spot).number:
             return ValueError(
                 f"there is a number too many; for several bets write '{spot.kind} 6 and 8 12'"
@@ -156,7 +172,7 @@ class _ListParser:
         return unknown("word", word.text, FIELD_OF, "bets are separated by commas" * may_be_a_bet)
 
     def _share_odds(self, odds: Suffix, is_for_all: bool) -> None:
-        """Give odds "on both", or "all with" odds, to the earlier entries that they are for."""
+        """Give odds that are "on both" or for "all" to the earlier entries that they cover."""
         *earlier, entry = self._entries
         others = [
             other
@@ -168,7 +184,10 @@ class _ListParser:
             other.add(odds)
 
     def _add_suffix(self, suffix: Suffix, is_apart: bool) -> None:
-        """Apply a suffix to the last entry, unless it could be meant for an earlier one too."""
+        """Apply a suffix to the last entry, or refuse it if it could be for an earlier one too.
+
+        `is_apart` says that the suffix stands off from its bet, as after a comma or with "both".
+        """
         *earlier, entry = self._entries
         entry.add(suffix)
         sets = FIELD_OF[suffix.name]
@@ -186,9 +205,11 @@ class _ListParser:
             later = other
 
     def _take_kind(self) -> str | None:
+        """Consume a bet's name if one comes next, and return its kind or its group's name."""
         return self._bets.get(self._words.take(self._bets) or "")
 
     def _take_catalogue_name(self) -> ListEntry | None:
+        """Consume a catalogue name and its unit, unless the words read better as bets."""
         words, start = self._words, self._words.at
         stake = words.pop() if words.next.is_money and words.next.is_amount else None
         begins, kind = words.at, self._take_kind()
@@ -215,14 +236,15 @@ class _ListParser:
         return take_suffix(self._words)
 
     def _is_a_stake(self) -> bool:
-        """Say whether an amount comes next, and is not that of odds."""
+        """Say whether the next word is an amount, and not the size of odds as in "20 odds"."""
         return self._words.next.is_amount and not self._words.sees(self._suffix)
 
     def _is_a_money_stake(self) -> bool:
+        """Say whether the next word is a stake that is marked as money, as "$10" is."""
         return self._words.next.is_money and self._is_a_stake()
 
     def _take_count(self) -> str | None:
-        """Take the 2 of "2 come bets for $10", where the stake is another amount."""
+        """Consume a count of come bets, such as the 2 of "2 come bets for $10", and return it."""
         words, start = self._words, self._words.at
         count = words.pop()
         after, figure = words.at, FIGURES.get(count.text, count.text)
@@ -234,6 +256,7 @@ class _ListParser:
         return figure if is_count else None
 
     def _take_first_stake(self) -> Word | None:
+        """Consume a stake that comes before its bet, such as the $10 of "$10 pass"."""
         words, start = self._words, self._words.at
         if words.next.is_amount and not words.sees(self._take_kind):
             amount = words.pop()
@@ -244,7 +267,7 @@ class _ListParser:
         return None
 
     def _suffix_or_number(self) -> bool:
-        """Say whether what comes next could follow a bet's number."""
+        """Say whether what comes next could follow a bet's number: a suffix, break or figure."""
         word = self._words.next
         if self._suffix_or_join():
             return True
@@ -253,19 +276,28 @@ class _ListParser:
         return word.is_amount or word.text == SEPARATOR or bool(_NUMBER.fullmatch(word.text))
 
     def _begins_an_entry(self, in_a_series: bool) -> bool:
-        """In "$5 on the 6 and 8 hardways", the 8 is no stake."""
+        """Say whether the next figure starts a new entry, or is one more number of this one.
+
+        In "$5 on the 6 and 8 hardways" the 8 is `in_a_series` of numbers, and so is no stake.
+        """
         if self._take_count() or self._take_catalogue_name():
             return True
         return bool(self._take_first_stake()) and (self._words.passes("on") or not in_a_series)
 
     def _repeats(self, kind: str, has_stake: bool) -> bool:
-        """Say whether the next bet is of this kind and shares the stake: "hard 6 and hard 8"."""
+        """Say whether the next bet has this kind and shares its stake: "hard 6 and hard 8"."""
         is_alike = self._take_kind() == kind and _NUMBER.fullmatch(self._words.pop().text)
         return bool(is_alike) and not (has_stake and self._is_a_stake())
 
     def _take_numbers(self, kind: str, has_stake: bool) -> list[str]:
-        """Take numbers up to the last that has a join before it, or all if the stake is clear."""
+        """Consume the numbers that a bet is on, such as the 6 and 8 of "place 6 and 8 12".
+
+        All the figures are numbers if the stake is known or is marked as money. Otherwise the
+        numbers end with the last one that has "and" or a comma before it.
+        """
         words = self._words
+        # Read ahead through every figure. `joined` counts them up to the last with a join before
+        # it, and `has_gap` is set once two have only a space between them.
         numbers, ends, joined, has_gap = [words.pop().text], [words.at], 1, False
         joins: list[str] = []
         while True:
@@ -282,6 +314,7 @@ class _ListParser:
             numbers.append(words.pop().text)
             ends.append(words.at)
             joined, has_gap = len(numbers) if joins else joined, has_gap or not joins
+        # Keep those that are numbers, and go back to just after them.
         words.at = ends[-1]
         stake_is_clear = has_stake or self._is_a_money_stake()
         count = len(numbers) if stake_is_clear else joined
@@ -289,6 +322,7 @@ class _ListParser:
         return numbers[:count]
 
     def _take_spots(self, kind: str, has_stake: bool) -> tuple[Spot, ...]:
+        """Consume a kind's numbers, if it has any, and return the spots that the entry bets on."""
         if kind in EACH:
             return EACH[kind]
         if kind not in NUMBERS or self._words.at_a_break:
@@ -307,6 +341,7 @@ class _ListParser:
         return spots
 
     def _kind_of_bare_numbers(self, follows_and: bool) -> str:
+        """Return "place" for numbers with no kind, as in "$12 on the 6", unless that is unclear."""
         words = self._words
         if not _NUMBER.fullmatch(words.next.text):
             if words.sees(self._suffix) and words.next.text != "come":
@@ -320,7 +355,7 @@ class _ListParser:
         return "place"
 
     def _take_stake_before_numbers(self) -> Word | None:
-        """Take the $10 of "place $10 on the 4", or of "place $44 inside"."""
+        """Consume a stake between a kind and its numbers: the $10 of "place $10 on the 4"."""
         words, start = self._words, self._words.at
         if words.next.is_money and words.next.is_amount:
             amount = words.pop()
@@ -334,6 +369,7 @@ class _ListParser:
         return self._words.next.text in (*AND, *WITH) or self._words.sees(self._suffix)
 
     def _take_bets(self, follows_and: bool) -> ListEntry:
+        """Consume an entry's count, kind, numbers and stake, and make its standing bets."""
         words, start = self._words, self._words.at
         count, first = self._take_count(), self._take_first_stake()
         kind, stake = self._take_kind(), first
@@ -346,6 +382,7 @@ class _ListParser:
         if kind == "place" and words.sees(lambda: self._take_kind() in SHARED):
             kind = self._take_kind()
         assert kind
+        # A group's stake is a total. Any other stake goes on each spot, and may still be to come.
         if kind in SHARED:
             bets = self._group_bets(kind, stake, start)
         else:
@@ -357,6 +394,7 @@ class _ListParser:
                 )
             if first and not first.is_money and kind in COME:
                 check_is_no_count(kind, first.text)
+            # "lay 10 41" is as crapsim writes a stake. Only a spoken one can include commission.
             is_plain = not (stake or any(map(words.passes, ("for", "at", "@"))))
             cents = to_cents("the stake", (stake or self._take_last_stake(spots[0], start)).text)
             bets = tuple(
@@ -368,6 +406,7 @@ class _ListParser:
         return entry
 
     def _take_last_stake(self, spot: Spot, start: int) -> Word:
+        """Consume the stake that follows a bet, or raise an error that shows how to write one."""
         words, named = self._words, " ".join(self._words.said(start))
         word = words.pop() if not words.at_a_break else words.next
         if word.is_amount or word.text.startswith("-"):
@@ -379,6 +418,7 @@ class _ListParser:
         raise ValueError(f"the stake is missing; write a bet like '{named}{number} $30'")
 
     def _group_bets(self, name: str, stake: Word | None, start: int) -> tuple[Standing, ...]:
+        """Return the bets of a group such as "$44 inside", with the total shared among them."""
         words, has_equal_parts = self._words, SHARED[name][0].spot.kind not in ("place", "field")
         is_total = words.passes("for") or (words.next.is_money and name in SCALED)
         if not stake and words.next.is_amount and (has_equal_parts or is_total):
@@ -399,6 +439,10 @@ class _ListParser:
 
 
 def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> list[ListEntry]:
+    """Parse a list into its entries.
+
+    `own` has the names of the user's side bets, and `catalogue` the strategies that may be named.
+    """
     if not (entries := _ListParser(text, own, catalogue).entries()):
         raise ValueError(f'strategy must name a bet, as in "pass 10", not {shown(text)}')
     return entries
@@ -406,4 +450,5 @@ def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> l
 
 @lru_cache(maxsize=4096)
 def read_list(text: str, own: OwnNames = ()) -> tuple[Standing, ...]:
+    """Parse a list that has no catalogue names into its standing bets."""
     return tuple(bet for entry in read_entries(text, own) for bet in entry.bets)

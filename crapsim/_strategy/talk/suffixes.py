@@ -1,4 +1,4 @@
-"""The words after a bet, which say how it is played: its odds, a progression, when it works."""
+"""Reads *suffixes*: the words after a bet that give its odds, its progression or when it works."""
 
 import re
 from dataclasses import replace
@@ -29,6 +29,7 @@ FIELD_OF = {
     "come-out": "come_out",
     "except-point": "except_point",
 } | dict.fromkeys(("on-win", "on-loss", *PROGRESSIONS), "progression")
+# Other ways to say a suffix. Spaces divide the phrases, and hyphens join each one's words.
 _SPOKEN = {
     "limit": "up-to",
     "working": "always-working",
@@ -41,16 +42,19 @@ _PHRASES = {x: name for name in FIELD_OF for x in (name, *_SPOKEN.get(name, "").
 
 
 class Suffix(NamedTuple):
+    """A suffix as it was read: its standard name and any text after it, such as ("odds", "2x")."""
+
     name: str
     value: str = ""
 
 
 def _odds_size(word: Word, times: str = "") -> str:
-    """To a player, 345 is three, four and five times."""
+    """Return the size of spoken odds as text. A bare 345 means 3-4-5x, as it does to a player."""
     return "3-4-5x" if word.text in ("345", "345x") and not word.is_money else word.text + times
 
 
 def _take_odds(words: WordCursor) -> Suffix | None:
+    """Consume odds if they come next, such as "odds 2x", "take double odds" or "no odds"."""
     start, after_a_bare_stake = words.at, words.previous.is_amount and not words.previous.is_money
     if words.take(_NO_ODDS):
         return Suffix("odds", "0")
@@ -71,7 +75,7 @@ def _take_odds(words: WordCursor) -> Suffix | None:
 
 
 def _skip_on_the_come_out(words: WordCursor) -> None:
-    """In "working on the come out", the last words only say what "working" means."""
+    """Skip "on the come out" after "working" or "off", where it is no suffix of its own."""
     start = words.at
     is_joined = bool(words.said(start)) or words.next.text == "every"
     if not (is_joined and _PHRASES.get(words.take(_PHRASES) or "") == "come-out"):
@@ -79,6 +83,7 @@ def _skip_on_the_come_out(words: WordCursor) -> None:
 
 
 def take_suffix(words: WordCursor) -> Suffix | None:
+    """Consume and return the suffix that comes next. If there is none, the cursor stays put."""
     start = words.at
     name = _PHRASES.get(words.take(_PHRASES) or "", "odds")
     if name == "odds":
@@ -93,6 +98,7 @@ def take_suffix(words: WordCursor) -> Suffix | None:
 
 
 def read_odds(word: str) -> Odds:
+    """Read the size of odds from one word: "max", "3-4-5x", a multiple such as "2x", or dollars."""
     word = _SPOKEN_ODDS.get(word, word)
     if word == "max":
         return Odds()
@@ -107,6 +113,7 @@ def read_odds(word: str) -> Odds:
 
 
 def _read_steps(trigger: str, word: str) -> Progression:
+    """Make a progression of "on-win" or "on-loss" and its multiples, such as "1-2-4"."""
     multiples = word.split("-")
     are_positive = all(_MULTIPLE.fullmatch(each) and float(each) for each in multiples)
     if len(multiples) > MAX_STEPS or not are_positive:
@@ -118,6 +125,7 @@ def _read_steps(trigger: str, word: str) -> Progression:
 
 
 def with_suffix(bet: Standing, suffix: Suffix) -> Standing:
+    """Return a standing bet with a suffix applied, or raise `ValueError` if it does not fit."""
     change: dict[str, Any] = {FIELD_OF[suffix.name]: _meaning(bet.spot.kind, *suffix)}
     bet = replace(bet, **change)
     if bet.point_on and bet.come_out:
@@ -126,6 +134,7 @@ def with_suffix(bet: Standing, suffix: Suffix) -> Standing:
 
 
 def _meaning(kind: str, word: str, value: str) -> object:
+    """Return the value that a suffix gives its field of `Standing`, if the bet allows it."""
     if word == "odds":
         if kind not in TAKES_ODDS:
             raise ValueError(f"odds go behind {', '.join(TAKES_ODDS)}, not {kind}")

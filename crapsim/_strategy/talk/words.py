@@ -1,6 +1,7 @@
-"""The words of a list of bets, and a place among them.
+"""The words of a list of bets: what players call the bets, and a cursor that reads the text.
 
-What players call the bets, and the names that stand for several: `hardways`, `across`.
+A *phrase* is one or more words joined by hyphens, such as "any-seven". A *group* is a name for
+several bets, such as "hardways" or "across".
 """
 
 import re
@@ -17,10 +18,10 @@ from crapsim._table.dice.model import BOX_NUMBERS
 
 _MAX_LENGTH = 100_000
 
-SEPARATOR = ","  # however it was written
+SEPARATOR = ","  # stands for a semicolon, a plus, a full stop and a new line too
 AND = ("and", "&", "/", "plus")
 WITH = ("with", "w/")
-# These are passed over, unless they are part of a phrase such as "point on".
+# Filler words are skipped, unless they are part of a phrase such as "point on".
 _FILLERS = frozenset(
     "the a an for on each of at in bet bets both dollar dollars bucks @ : ( ) -".split()  # noqa: SIM905
 )
@@ -45,10 +46,11 @@ _HORN_NUMBERS = {"2": "aces", "3": "ace-deuce", "11": "yo", "12": "twelve"}
 
 
 def _units(*numbers: int) -> tuple[Standing, ...]:
+    """Return place bets of one dealer's unit, $5 or $6, on each of some numbers."""
     return tuple(Standing(spot, unit_of(spot)) for spot in (Spot("place", n) for n in numbers))
 
 
-# A stake on one of these is a total. Each is listed at the least total that it can have.
+# Groups whose stake is a total, to be shared out. Each is listed at its smallest stakes.
 SHARED = {
     "across": _units(*BOX_NUMBERS),
     "inside": _units(5, 6, 8, 9),
@@ -58,11 +60,12 @@ SHARED = {
     "three-way-seven": tuple(Standing(Spot("hop", faces), 100) for faces in (16, 25, 34)),
 }
 SCALED = ("across", "inside", IRON_CROSS)  # in the catalogue, these take a unit as well
-# A stake on one of these goes on each of its bets.
+# Groups whose stake goes on each of their bets.
 EACH = {
     "hardways": tuple(Spot("hard", number) for number in NUMBERS["hard"]),
     "ats": tuple(map(Spot, ("small", "tall", "all"))),
 }
+# Players' names for bets and groups. Spaces divide the phrases.
 _SPOKEN = {
     "pass": "line passline pl",
     "dont-pass": "dont dontpass dont-pass-line dont-line dp",
@@ -85,7 +88,7 @@ _SPOKEN = {
 
 @lru_cache(maxsize=64)
 def bet_names(own: OwnNames) -> dict[str, str]:
-    """Map each phrase to a kind of bet, or to a name in `SHARED` or `EACH`."""
+    """Map each phrase that names a bet or a group, or a user's side bet, to its standard name."""
     return (
         {phrase: name for name, phrases in _SPOKEN.items() for phrase in phrases.split()}
         | {name: name for name in KINDS}
@@ -96,28 +99,37 @@ def bet_names(own: OwnNames) -> dict[str, str]:
 
 
 def horn_high(number: str) -> str:
+    """Return the kind of horn high bet that has its extra part on this number."""
     if number not in _HORN_NUMBERS:
         raise ValueError(f"horn high must be followed by 2, 3, yo or 12, not {shown(number)}")
     return f"{HORN_HIGH}-{_HORN_NUMBERS[number]}"
 
 
 def least_total(name: str) -> int:
+    """Return the smallest total, in cents, that a group's bets can share: $22 for "inside"."""
     return sum(bet.stake for bet in SHARED[name])
 
 
 def may_be_a_total(name: str, cents: int) -> bool:
-    """Say whether an amount is enough for a group's bets, or for all but the point's."""
+    """Say whether an amount is large enough to be a group's total, even with one bet left off."""
     return name in SHARED and cents >= least_total(name) - max(x.stake for x in SHARED[name])
 
 
 def _beside_the_point(total: int, name: str) -> list[int]:
-    """Find the totals that come to this one when the point's bet is left off."""
+    """List a group's full totals that come to `total` when the bet on the point is left off.
+
+    For example, "$26 across" is "$32 across" without the 6 or the 8.
+    """
     step = least_total(name)
     without = sorted({step - bet.stake for bet in SHARED[name]})
     return [total // each * step for each in without if not total % each]
 
 
 def shared_out(total: int, name: str) -> tuple[Standing, ...]:
+    """Share a total among a group's bets in whole units, or refuse it with the nearest that fit.
+
+    A total "across" that is one bet short is read as leaving out the point.
+    """
     step = least_total(name)
     if not total % step:
         return tuple(replace(bet, stake=bet.stake * (total // step)) for bet in SHARED[name])
@@ -138,6 +150,8 @@ def shared_out(total: int, name: str) -> tuple[Standing, ...]:
 
 
 class Word(NamedTuple):
+    """One word of a list of bets, in lower case, and its span in the original text."""
+
     text: str  # empty at the end of the list
     is_money: bool  # it has a dollar sign, or words to that effect
     start: int
@@ -149,6 +163,7 @@ class Word(NamedTuple):
 
 
 def _tokenize(text: str) -> list[Word]:
+    """Cut a list of bets into words, and mark those that are money."""
     found = [
         (SEPARATOR if x["separator"] else "".join(words_of(x[0].replace(",", ""))), x)
         for x in _TOKEN.finditer(text)
@@ -166,6 +181,11 @@ def _tokenize(text: str) -> list[Word]:
 
 
 class WordCursor:
+    """A position in the words of a list of bets. To backtrack, save `at` and set it again.
+
+    Reading skips filler words such as "the" and "on", but `passes` and `said` can still see them.
+    """
+
     def __init__(self, text: str) -> None:
         if len(text) > _MAX_LENGTH:
             raise ValueError(
@@ -183,6 +203,7 @@ class WordCursor:
 
     @property
     def next(self) -> Word:
+        """The next word that is no filler. Its text is empty at the end of the list."""
         return self._words[self._next_index()]
 
     @property
@@ -191,23 +212,28 @@ class WordCursor:
 
     @property
     def at_a_break(self) -> bool:
+        """Whether a separator, or the end of the list, comes next."""
         return self.next.text in ("", SEPARATOR)
 
     def pop(self) -> Word:
+        """Consume and return the next word that is no filler."""
         word = self.next
         self.at = self._next_index() + bool(word.text)
         return word
 
     def passes(self, filler: str) -> bool:
-        """Say whether a small word comes before the next word."""
+        """Say whether a given filler, such as "for", lies between the cursor and the next word."""
         return filler in self._texts[self.at : self._next_index()]
 
     def said(self, start: int) -> list[str]:
-        """Return every word from a place up to the next word, the small ones too."""
+        """Return the words from position `start` up to the next word, fillers included."""
         return self._texts[start : self._next_index()]
 
     def take(self, phrases: Container[str]) -> str | None:
-        """Take the longest phrase that comes next. A phrase has hyphens between its words."""
+        """Consume and return the longest of some phrases that comes next, or return None.
+
+        A phrase may match with the text's fillers or without them.
+        """
         found, first = None, self._next_index()
         for start in range(max(self.at, first - _LONGEST_PHRASE), first + 1):
             whole = short = ""
@@ -222,7 +248,7 @@ class WordCursor:
         return found
 
     def sees(self, read: Callable[[], object]) -> bool:
-        """Say whether `read` finds something here, and stay in place."""
+        """Say whether a reading function finds something here, and leave the cursor in place."""
         at = self.at
         try:
             return bool(read())
@@ -230,7 +256,7 @@ class WordCursor:
             self.at = at
 
     def text_from(self, start: int, to_a_break: bool = False) -> str:
-        """Quote the text from a place up to here, or on to the next separator."""
+        """Return the original text from `start` to the cursor, or on to the next separator."""
         end = max(self.at, start + 1)
         while to_a_break and end < len(self._texts) and self._texts[end] not in ("", SEPARATOR):
             end += 1
