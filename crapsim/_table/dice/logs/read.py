@@ -1,4 +1,4 @@
-"""Reading a log of any form. A line that may hold rolls is never skipped in silence."""
+"""Reading a file of recorded rolls in any form. No line that may hold rolls is skipped silently."""
 
 from __future__ import annotations
 
@@ -13,47 +13,33 @@ from numpy.typing import NDArray
 from crapsim._base.checks import flag, one_of, shown
 from crapsim._base.files import PathLike, as_path, read_text
 from crapsim._table.dice.arrays import count_outcomes
-from crapsim._table.dice.logs import objects
-from crapsim._table.dice.logs.cells import (
-    BLANK,
-    OPTION,
-    BadRow,
-    Invalid,
-    Skippable,
-    blaming,
-    name_of,
-)
-from crapsim._table.dice.logs.columns import (
-    Header,
-    find_header,
-    hands_as_lists,
-    header_with,
-    lone_faces,
-    named_rows,
-)
-from crapsim._table.dice.logs.lines import LogLine, may_hold_rolls
-from crapsim._table.dice.logs.plain import without_header
-from crapsim._table.dice.logs.rolls import LAYOUTS, SETTLE, collected, faces_in_turn, rolls_of
+from crapsim._table.dice.logs.cells import BLANK, name_of
+from crapsim._table.dice.logs.columns import find_header, hands_as_lists, header_with, read_table
+from crapsim._table.dice.logs.objects import as_json, read_json
+from crapsim._table.dice.logs.plain import may_hold_rolls, read_plain
+from crapsim._table.dice.logs.rolls import LAYOUTS, Reading, Skippable
 from crapsim._table.dice.logs.sheets import read_sheet
-from crapsim._table.dice.streams import Faces
 
 MAX_MEGABYTES = 250
 _LINE_END = re.compile("\r\r?\n|[\n\r\v\f\x1a\x85\u2028\u2029]")
 _NUMBERED_HAND = re.compile(r"\s*#\d{1,3}([:)] *|\. +| +\d+\W+\d+\W+)\d")  # as in "#2: 6 8 7"
-_LISTED = 8
+_LISTED = 8  # the most line numbers in a message
 
 
 class Log(NamedTuple):
+    """The rolls that were read from a file, and the lines skipped. It prints as a note."""
+
     rolls: NDArray[np.uint8] | None  # None for a tally sheet
     counts: NDArray[np.int64]
-    skipped: list[int]  # lines of text
+    skipped: list[int]  # the numbers of the lines that were skipped as text
     doubtful: list[int]  # those of them that may hold rolls, or that lie among the rolls
-    invalid: list[int]  # where each entry that is no roll was left out
-    place: str = "line"
-    source: str = ""
-    odd_face: int = 0  # see `Invalid`
+    invalid: list[int]  # the line of each entry that was left out as no roll
+    place: str = "line"  # what the numbers in `invalid` count
+    source: str = ""  # the file's name, for messages
+    odd_face: int = 0  # a last single face that had no partner
 
     def in_order(self) -> NDArray[np.uint8]:
+        """Return the rolls for playing. A tally sheet has no order, so it is refused."""
         if self.rolls is None:
             raise ValueError(
                 f"{self.source} is a tally sheet, which counts rolls and does not keep their "
@@ -75,6 +61,7 @@ class Log(NamedTuple):
         return f"left out {entries} no roll, in {_lines(sorted(set(self.invalid)), self.place)}"
 
     def warn(self) -> None:
+        """Warn the user of entries that were left out, and of skipped text that may hold rolls."""
         if self.invalid:
             warnings.warn(f"{self.source}: {self._left_out()}", stacklevel=3)
         if self.doubtful:
@@ -83,95 +70,47 @@ class Log(NamedTuple):
 
 
 def _lines(numbers: list[int], noun: str = "line") -> str:
+    """List line numbers for a message, as in `lines 1, 4`. A long list is cut short."""
     more = f" and {len(numbers) - _LISTED:,} more" * (len(numbers) > _LISTED)
     return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
 
 
-def _under_header(
-    lines: list[str], header: Header, layout: str | None, invalid: Invalid
-) -> NDArray[np.uint8]:
-    blame = blaming(lines)
-    if layout != "totals" and (faces := lone_faces(lines, header)):
-        if layout:
-            in_turn = [LogLine(numbers=tuple(faces.get(i, ""))) for i in range(1, len(lines) + 1)]
-            return faces_in_turn(in_turn, blame, invalid)
-        for number in (number for number, face in faces.items() if face == "1"):
-            raise blame(number, f"this column could hold totals, or one die on each row; {SETTLE}")
-    alone: dict[Faces, tuple[Faces]] = {}
-    rows = ((line, alone.setdefault(x, (x,))) for line, x in named_rows(lines, header, invalid))
-    rolls = collected(rows, blame, invalid)
-    if layout and (layout == "faces") != (rolls.ndim == 2):
-        raise ValueError(f"the header's columns do not hold {layout}; leave out the layout")
-    return rolls
-
-
-def _from_json(
-    data: object, layout: str | None, column: str | None, invalid: Invalid
-) -> NDArray[np.uint8]:
-    def blame(number: int, problem: object) -> ValueError:
-        return ValueError(f"entry {number}: {problem}")
-
-    found: list[LogLine] = []
-    known: dict[LogLine, LogLine] = {}
-    try:
-        for line in objects.lines_of(data, column):
-            found.append(known.setdefault(line, line))
-    except (BadRow, RecursionError) as problem:
-        raise blame(len(found) + 1, problem) from None
-    if len(found) == 1 and len(found[0].numbers) > 2:
-        found = [found[0]._replace(is_list=True)]
-    return rolls_of(found, layout, blame, invalid).rolls
-
-
-def _parsed(text: str, layout: str | None, column: str | None, invalid: Invalid) -> Log:
-    lines = _LINE_END.split(text)
-    if (data := objects.parsed(text, lines)) is not None:
-        rolls = _from_json(data, layout, column, invalid)
-        return Log(rolls, count_outcomes(rolls), [], [], invalid.places, "JSON item")
-    lines = lines if column else hands_as_lists(lines)
+def _parse(text: str, reading: Reading) -> Log:
+    """Find out whether a log is JSON, a tally sheet, a table or plain lines, and read it so."""
+    if (data := as_json(text, reading.lines)) is not None:
+        rolls = read_json(data, reading)
+        return Log(rolls, count_outcomes(rolls), [], [], reading.left_out, "JSON item")
+    if not (column := reading.column):
+        reading.lines = hands_as_lists(reading.lines)
+    lines = reading.lines
     try:
         header = find_header(lines)
-        counts = read_sheet(lines, header, column, invalid)
+        counts = read_sheet(header, reading)
     except ValueError:
         if not column:
             raise
-        header, counts = None, None
+        header, counts = None, None  # the user's choice of column may cure the error
     if counts is not None:
         if not counts.any():
             raise ValueError("no rolls found; every count of the tally sheet is zero")
-        return Log(None, counts, [], [], invalid.places)
-    header = header_with(column, lines, layout) if column else header
-    invalid.places.clear()
+        return Log(None, counts, [], [], reading.left_out)
+
+    reading.left_out.clear()  # of what the attempt at a tally sheet noted
+    header = header_with(column, lines, reading.layout) if column else header
     if header:
-        rolls = _under_header(lines, header, layout, invalid)
+        rolls = read_table(header, reading)
         skipped = [i for i in range(1, header.line) if not BLANK.fullmatch(lines[i - 1])]
     else:
-        rolls, skipped = without_header(lines, layout, invalid)
+        rolls, skipped = read_plain(reading)
+
+    # Text needs a warning, unless it is at the top of the file and has nothing like a roll in it.
     filled = (i for i, line in enumerate(lines, 1) if not BLANK.fullmatch(line))
     top = {number for number, its in zip(skipped, filled, strict=False) if number == its}
     doubtful = [i for i in skipped if may_hold_rolls(lines[i - 1]) or i not in top]
     for number in (i for i, x in enumerate(lines, 1) if "#" in x and _NUMBERED_HAND.match(x)):
         problem = "this may be a shooter's rolls; take out the #, or put a space after it"
-        invalid.note(number, problem, blaming(lines))
-    return Log(rolls, count_outcomes(rolls), skipped, doubtful, invalid.places)
-
-
-def parse_log(
-    text: str,
-    layout: str | None = None,
-    column: str | None = None,
-    skip_invalid: bool = False,
-    takes_odd_face: bool = False,
-) -> Log:
-    try:
-        log = _parsed(text, layout, column, invalid := Invalid(skip_invalid, takes_odd_face))
-    except Skippable as error:
-        advice = ""
-        with contextlib.suppress(ValueError):  # advise the option only where it works
-            _parsed(text, layout, column, Invalid(True, takes_odd_face))
-            advice = f"; {OPTION}"
-        raise ValueError(f"{error}{advice}") from None
-    return log._replace(odd_face=invalid.odd_face)
+        reading.leave_out(number, problem)
+    return Log(rolls, count_outcomes(rolls), skipped, doubtful, reading.left_out)
 
 
 def read_log(
@@ -181,6 +120,10 @@ def read_log(
     skip_invalid: bool,
     takes_odd_face: bool = False,
 ) -> Log:
+    """Read a file of rolls or a tally sheet, with the options of `read_dice`.
+
+    With `takes_odd_face`, a log of single faces may end in one that has no partner.
+    """
     flag("skip_invalid", skip_invalid)
     if layout is not None:
         one_of("layout", layout, LAYOUTS)
@@ -189,10 +132,17 @@ def read_log(
     file = as_path("path", path)
     source = "standard input" if str(file) == "-" else str(file)
     text = read_text(file, "dice file", MAX_MEGABYTES)
+    lines = _LINE_END.split(text)
     try:
-        return parse_log(text, layout, column, skip_invalid, takes_odd_face)._replace(source=source)
+        log = _parse(text, reading := Reading(lines, layout, column, skip_invalid, takes_odd_face))
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        advice = ""
+        if isinstance(error, Skippable):
+            with contextlib.suppress(ValueError):  # advise the option only where it works
+                _parse(text, Reading(lines, layout, column, True, takes_odd_face))
+                advice = "; --skip-invalid (skip_invalid=True) leaves out what is no roll"
+        raise ValueError(f"{source}: {error}{advice}") from None
+    return log._replace(source=source, odd_face=reading.odd_face)
 
 
 def read_dice(
