@@ -10,7 +10,11 @@ def _stop_at_once(*_: object) -> None:
 
 
 def main() -> None:
-    # A KeyboardInterrupt inside an import can turn into any other error.
+    """Run the command line.
+
+    While the package loads, Ctrl-C ends the process at once, because a `KeyboardInterrupt` inside
+    an import can turn into any other error.
+    """
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, _stop_at_once)

@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.jit import public_kernel
+
+# numba compiles these numbers in, and its cache on disk notices edits to this file only.
 from crapsim._table.game_rules import CRAPS, MAX_SIDES, NATURALS
 
 __all__ = ["rounds", "three_dice", "walks"]
@@ -67,7 +69,10 @@ def rounds(
 
 @public_kernel
 def _rules_of_a_round(naturals: Any, craps: Any) -> tuple[NDArray[np.uint8], Flags]:
-    """Tabulate the next point, and whether a roll wins, by the total and the point (0 if off)."""
+    """Return two tables of a round's rules: the next point, and whether the roll wins.
+
+    Both are indexed by the total rolled and the point before it, which is 0 on a come-out.
+    """
     next_point, wins = np.empty((13, 13), np.uint8), np.empty((13, 13), np.bool_)
     decided_at_once = 0
     for total in range(2, 13):
@@ -167,6 +172,7 @@ def three_dice(dice: NDArray[Any], numbers: Any, tries: int, matches: int) -> tu
 
 @public_kernel
 def _one_for_each_game(numbers: NDArray[Any], most_games: int) -> NDArray[Any]:
+    """Return the number to match in each three-dice game, repeating a single one for all."""
     if numbers.ndim == 0:
         return np.full(most_games, numbers.item())
     if numbers.size != len(numbers):
@@ -176,6 +182,7 @@ def _one_for_each_game(numbers: NDArray[Any], most_games: int) -> NDArray[Any]:
 
 @public_kernel
 def _are_faces(values: NDArray[Any]) -> bool:
+    """Say whether every value is a whole number from 1 to 100, and so can be a die's face."""
     valid = True
     for i in range(len(values)):
         valid &= (values[i] >= 1) & (values[i] <= MAX_SIDES) & (values[i] % 1 == 0)

@@ -1,7 +1,8 @@
 """The three games in plain Python, one roll at a time.
 
 These functions state the rules. They narrate the games that results show, and the kernels are
-checked against them. Each takes an array of rolls, or an iterator that the next game goes on with.
+checked against them. Each takes an array of rolls, or an iterator over rolls. The next game can go
+on with the same iterator.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ _FACES = set(range(1, MAX_SIDES + 1))
 
 
 def _next_roll(dice: Iterator[Any]) -> Faces:
+    """Take the next roll as a tuple, whether it is given as a tuple, an array or a number."""
     roll = next(dice)
     return roll if isinstance(roll, tuple) else tuple(np.atleast_1d(roll).tolist())
 
@@ -71,7 +73,10 @@ def play_round(
 
 
 def walk_steps(dice: Iterable[Any], start: int, goal: int, bet: int) -> Iterator[tuple[bool, int]]:
-    """Yield each game's result and the balance after it, until the goal, zero or the dice's end."""
+    """Play a bankroll walk, and yield whether each round was won and the balance after it.
+
+    The walk ends at the goal, at zero, or when the dice run out.
+    """
     dice, balance = iter(dice), start
     while 0 < balance < goal:
         try:
@@ -151,8 +156,10 @@ def play_three_dice(
 
 
 class _Narrated:
+    """A game whose `repr` is its roll-by-roll story, since that is what a notebook shows."""
+
     def __repr__(self) -> str:
-        return str(self)  # which is what a notebook shows
+        return str(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -178,11 +185,13 @@ class Round(_Narrated):
 
 
 def game_lines(number: int, won: bool, balance: int) -> str:
+    """Return the lines that narrate one game of a bankroll walk."""
     verdict = "Game Won!" if won else "Game Lost!"
     return f"Start of Game#{number}\n{verdict}\nEnd of Game#{number}\nBalance = ${balance}"
 
 
 def walk_ending(start: int, goal: int, balance: int) -> str:
+    """Return the last line of a walk's narration, which says how it ended."""
     if 0 < balance < goal:
         return "OUT OF DICE"
     return "BROKE" if balance == 0 else "MONEY DOUBLED" if goal == 2 * start else "GOAL REACHED"

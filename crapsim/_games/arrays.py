@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from crapsim._base.checks import shown, whole
-from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._games.jobs import RoundsJob, ThreeDiceJob, WalksJob, rolls_in_rounds
 from crapsim._games.results import RoundsResult, ThreeDiceResult, WalksResult
 from crapsim._results.base import Trials
 from crapsim._results.estimate import Estimate
@@ -43,7 +43,7 @@ from crapsim._table.game_rules import (
     check_three_dice,
 )
 
-_PIECE = 2**16
+_PIECE = 2**16  # unfair rolls that are made at once
 Summary = TypeVar("Summary", RoundsResult, WalksResult, ThreeDiceResult)
 
 
@@ -56,7 +56,7 @@ def roll(
     bias: BiasLike = None,
     dtype: DTypeLike = "int64",
 ) -> NDArray[Any]:
-    """Roll dice.
+    """Roll dice many times, and return the faces in an array.
 
     Parameters
     ----------
@@ -102,6 +102,7 @@ def roll(
 
     from crapsim._games.bulk import roll_unfairly
 
+    # Each unfair roll takes half a word of the stream, and a kernel finds the byte for its faces.
     sampler = make_sampler(two_dice(bias)) if dice == 2 else throw_sampler(one_die(bias), dice)
     faces = as_array(FACES_OF_BYTE[dice], kind)
     rolls, codes, point = np.empty((n, dice), kind), np.empty(_PIECE, np.uint8), 0
@@ -113,9 +114,11 @@ def roll(
 
 
 class _Recorded(Trials, Generic[Summary]):
-    """The games in a caller's rolls: a dict of arrays, which also stands for their summary."""
+    """The games played with a user's rolls, as a dict of arrays with an entry for each game.
 
-    _job: type[GameJob[Any]]
+    It also prints as their summary, and has all of that summary's attributes.
+    """
+
     _result: type[Summary]
     _dice: NDArray[np.uint8] | None = None
     # `__getattr__` supplies these, and the rest of the summary.
@@ -134,7 +137,7 @@ class _Recorded(Trials, Generic[Summary]):
 
     @property
     def summary(self) -> Summary:
-        job = self._job.from_settings(self._settings)
+        job = self._result._job_type.from_settings(self._settings)
         record = Record(job.kind, None, self._settings, len(self["won"]), job.tally_of(self))
         return self._result(record, dict(self), self._dice)
 
@@ -165,28 +168,30 @@ class RecordedRounds(_Recorded[RoundsResult]):
         `replay`, `narrate` and `plot`, can be read here too.
     """
 
-    _job, _result = RoundsJob, RoundsResult
+    _result = RoundsResult
     rolls: NDArray[np.int64]
     point: NDArray[np.int64]
 
 
 class RecordedWalks(_Recorded[WalksResult]):
-    """The walks in given rolls: like `RecordedRounds`, with `won` and `games`."""
+    """The bankroll walks in given rolls: a dict of arrays, which prints as their summary.
 
-    _job, _result = WalksJob, WalksResult
+    The arrays are `won` and `games`. Otherwise it is like `RecordedRounds`.
+    """
+
+    _result = WalksResult
     games: NDArray[np.int64]
 
 
 class RecordedThreeDice(_Recorded[ThreeDiceResult]):
-    """Three-dice games in given rolls: like `RecordedRounds`, with `won`, `rolls` and `number`."""
+    """The three-dice games in given rolls: a dict of arrays, which prints as their summary.
 
-    _job, _result = ThreeDiceJob, ThreeDiceResult
+    The arrays are `won`, `rolls` and `number`. Otherwise it is like `RecordedRounds`.
+    """
+
+    _result = ThreeDiceResult
     rolls: NDArray[np.int64]
     number: NDArray[np.int64]
-
-
-def _columns(job: GameJob[Any], arrays: Sequence[NDArray[Any]]) -> Columns:
-    return dict(zip(job.column_names, arrays, strict=True))
 
 
 def resolve_rounds(
@@ -216,7 +221,7 @@ def resolve_rounds(
     array([ True, False])
     """
     job, rolls = RoundsJob(None, by_roll, check_round(naturals, craps)), as_dice(dice)
-    columns = _columns(job, job.resolve(rolls))
+    columns = job.named(job.resolve(rolls))
     left = {"unfinished_rolls": len(rolls) - int(columns["rolls"].sum())}
     return RecordedRounds(columns, left | job.settings, rolls)
 
@@ -247,8 +252,8 @@ def resolve_walks(
 
     from crapsim import kernels
 
-    columns = _columns(job, kernels.walks(totals_of(rolls), **job.in_bets))
-    left = {"unfinished_rolls": len(rolls) - job.rolls_in(rolls, columns["games"])}
+    columns = job.named(kernels.walks(totals_of(rolls), **job.in_bets))
+    left = {"unfinished_rolls": len(rolls) - rolls_in_rounds(rolls, columns["games"].sum())}
     return RecordedWalks(columns, job.settings | left, rolls)
 
 
@@ -297,7 +302,7 @@ def resolve_three_dice(
     from crapsim import kernels
 
     won, lengths = kernels.three_dice(rolls, wanted, rules.tries, rules.matches)
-    columns = _columns(job, (won, lengths, wanted[: len(won)].astype(np.int64)))
+    columns = job.named((won, lengths, wanted[: len(won)].astype(np.int64)))
     left = len(rolls) - int(lengths.sum())
     why = "unused_rolls" if left and len(won) == len(wanted) else "unfinished_rolls"
     return RecordedThreeDice(columns, job.settings | {why: left}, rolls)

@@ -1,11 +1,14 @@
 """The kernels that play seeded games, at many tables side by side.
 
-They repeat two steps. `fill` makes a NumPy array of dice, with a row for each roll and a column
-for each table. A `resolve_...` function then plays those rows. Its loop over the columns works
-on bytes and has no branch, so LLVM turns it into vector instructions.
+They repeat two steps, which make a *pass*. `fill` makes a NumPy array of dice, with 32 rows of
+rolls and a column for each of 128 tables. A `resolve_...` function then plays those rows. Its loop
+over the columns works on bytes and has no branch, so LLVM turns it into vector instructions. Counts
+are bytes too, so they are added up after every few passes, which make a *burst*.
 
 A roll is a *code*: one signed byte of a random stream. The codes are in an order that lets a
-few comparisons find the total (see `_table/dice/streams.py`).
+few comparisons find the total (see `_table/dice/streams.py`). For example, the 42 codes from -128
+to -87 are 4 if even and 10 if odd, and the 42 from 40 to 81 are sevens. So a table that reads -128
+and then 40 sets the point 4 and sevens out.
 
 LLVM gives no sign when it cannot vectorize a loop, so a test reads the compiled code. To pass it:
 
@@ -42,7 +45,7 @@ Tables = Any  # a record that `new_tables` makes
 
 # The dice of one pass fit in the processor's first cache, and a step's numbers in its registers.
 COLUMNS, ROWS, ROWS_PER_STEP = 128, 32, 4
-# Tables count in bytes. So they play in bursts of passes, and are added up between bursts.
+# A burst is as many passes as a count in one byte can hold.
 PASSES_PER_BURST, MOST_WALK_PASSES = 255 // ROWS, 127 // ROWS
 BURSTS_PER_CALL = 2000  # some milliseconds, after which Python can answer Ctrl-C
 COUNTS = 5  # kinds of event that a game may count, besides the rounds that end on each roll
@@ -57,11 +60,19 @@ END_DOUBLES, END_TRIPLES = int8(6 * 16 - 128), int8(216 - 128)
 USED, ENDED, WON = 1, 2, 4  # the bits of an event, which says what a code did
 # What is kept of a game: its last event, its first code, and how many codes it used.
 KEPT = np.dtype([("event", uint8), ("first", uint8), ("used", int32)], align=True)
-NOT_IN_GUIDE = UNSURE << 8 | UNSURE
+NOT_IN_GUIDE = UNSURE << 8 | UNSURE  # both bytes of an entry of `Sampler.guide`
+
+# numba compiles imported numbers in, and its cache on disk notices edits to this file only. The
+# stream format fixes the others. A change to one of these must be repeated here, which renews it.
+assert (GUIDE_BITS, RUN_BITS, LAST_ROLL_COUNTED) == (13, 9, 21)
 
 
 def new_tables(streams: int, **fields: Any) -> Array:
-    """Return two records of zeros, with the given fields and with room for a pass of dice."""
+    """Allocate the working memory of a kernel that plays 128 craps tables side by side.
+
+    It is an array of two NumPy records of zeros. Each has the state of `streams` random generators,
+    room for 32 rolls at every table, and the given `fields`.
+    """
     rows = ROWS * COLUMNS // 8 // streams
     layout = {
         "words": (uint64, (rows, streams)),
@@ -81,6 +92,7 @@ def new_tables(streams: int, **fields: Any) -> Array:
 
 @helper
 def mix(word: uint64) -> uint64:
+    """Scramble a 64-bit word, as the generator SplitMix64 does."""
     word = (word ^ word >> uint64(30)) * uint64(MIXERS[0])
     word = (word ^ word >> uint64(27)) * uint64(MIXERS[1])
     return word ^ word >> uint64(31)
@@ -88,7 +100,7 @@ def mix(word: uint64) -> uint64:
 
 @loop
 def fill(at: Tables, rows: int | int64) -> None:
-    """Draw so many rows of `words` from the generator SFC64, a stream to a column."""
+    """Fill `rows` rows of `at.words` with random words from SFC64, one generator to a column."""
     for first in range(0, rows, ROWS_PER_STEP):
         top = uint64(first) % uint64(len(at.words))
         for stream in range(len(at.a)):
@@ -102,7 +114,7 @@ def fill(at: Tables, rows: int | int64) -> None:
 
 @loop
 def open_streams(at: Tables, key: Key, first: int) -> None:
-    """Set the generator to the start of stream `first` and those after it."""
+    """Seed the tables' random generators, with the streams of a key from number `first` on."""
     for stream in range(len(at.a)):
         offset = uint64(first + stream) * uint64(GOLDEN)
         at.a[stream], at.b[stream] = mix(key[0] + offset), mix(key[1] + offset)
@@ -112,7 +124,10 @@ def open_streams(at: Tables, key: Key, first: int) -> None:
 
 @helper
 def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first: bool) -> Any:
-    """Read a code. Only unfair dice have a sampler, and may roll a game's first differently."""
+    """Read the byte that stands for one roll at one table.
+
+    Unfair dice have a `sampler`, and may have other chances on a game's first roll than later.
+    """
     code = at.codes[uint64(row), column]
     if sampler is None:
         return code
@@ -126,9 +141,12 @@ def code_at(at: Tables, sampler: Sampler | None, row: int, column: int, is_first
 
 @helper
 def craps_roll(point: Any, code: Any, may_begin: bool) -> tuple[Any, ...]:
-    """Play one roll of a round. `point` is a tag that stands for its number, or 0 if it is off.
+    """Play one roll of craps, given as a byte `code`, with no branch.
 
-    Return the next point, whether the roll won and lost, and the five events that are counted.
+    `point` is a tag that stands for the point's number, or 0 on a come-out. A new round starts only
+    if `may_begin`. Return the next tag, whether the roll won, whether it lost, and five flags to
+    count: it began a round, was played, was a come-out but no craps, set a point, and made the
+    point.
     """
     is_box, is_roll = code < END_6_8, code < END_CRAPS
     # The tags of box numbers are -8 to -3, and other rolls get -2 or -1, which match no point.
@@ -146,9 +164,10 @@ def craps_roll(point: Any, code: Any, may_begin: bool) -> tuple[Any, ...]:
 
 @helper
 def three_dice_roll(left: Any, number: Any, code: Any, may_begin: bool, tries: int8) -> Any:
-    """Draw a game's number if no tries are `left`, or else play one roll of three dice.
+    """Play one random byte of a three-dice game, with no branch.
 
-    Return the tries left, the number, and whether the code began a game, won, and was a roll.
+    If no tries are `left`, the byte draws the next game's number. Otherwise it rolls three dice.
+    Return the tries left, the number, and whether the byte began a game, won, and was a roll.
     """
     # A number is kept as the top four bits of the codes that show it twice.
     between_games, face = left == 0, int8(code & 0x70 | -0x80)
@@ -163,7 +182,7 @@ def three_dice_roll(left: Any, number: Any, code: Any, may_begin: bool, tries: i
 
 
 def dealt_tables(fair: bool) -> Array:
-    """Return the tables that `play_dealt` starts from."""
+    """Allocate the zeroed working memory of `play_dealt`, for fair or for unfair dice."""
     tables = new_tables(
         streams := COLUMNS // LANES_PER_STREAM,
         **dict.fromkeys(("state", "number"), (int8, COLUMNS)),  # the point, or the tries left
@@ -186,10 +205,10 @@ def dealt_tables(fair: bool) -> Array:
 
 @loop
 def resolve_rounds(at: Tables, sampler: Sampler | None, careful: bool | None) -> None:
-    """Play a pass of rounds.
+    """Play the next 32 rolls of craps at each of 128 tables, and count what happens.
 
-    Only a `careful` pass minds the quotas. It also writes the `events`, and clears each code
-    that did not begin a game.
+    A `careful` pass begins no more rounds than each table's quota. It also writes what each roll
+    did in `events`, and clears the code of each roll that did not begin a round.
     """
     counts = at.counts
     for first in range(0, ROWS, ROWS_PER_STEP):
@@ -218,7 +237,10 @@ def resolve_rounds(at: Tables, sampler: Sampler | None, careful: bool | None) ->
 def resolve_three_dice(
     at: Tables, sampler: Sampler | None, careful: bool | None, tries: int8
 ) -> None:
-    """Play a pass of three-dice games. `careful` is as in `resolve_rounds`."""
+    """Play the next 32 random bytes of three-dice games at each of 128 tables, and count wins.
+
+    `careful` is as in `resolve_rounds`.
+    """
     counts = at.counts
     for first in range(0, ROWS, ROWS_PER_STEP):
         for column in range(COLUMNS):
@@ -241,7 +263,10 @@ def resolve_three_dice(
 
 @loop
 def keep_games(at: Tables, kept: Array) -> None:
-    """Write each game as one word, laid out like `KEPT`. Each lane has a row of them."""
+    """Copy the games that ended in the last 32 rolls into `kept`, for a run with `keep=True`.
+
+    A game is one 64-bit word, laid out like `KEPT`. Each table's lane has a row of them.
+    """
     for row in range(ROWS):
         for column in range(COLUMNS):
             event, first_code = at.events[row, column], uint8(at.codes[row, column])
@@ -261,7 +286,10 @@ def keep_games(at: Tables, kept: Array) -> None:
 
 @loop
 def count_by_roll(at: Tables) -> None:
-    """Count the rounds that were lost and won on each roll. This overwrites the events."""
+    """Count the rounds that were lost and won on their first roll, their second, and so on.
+
+    This reads the `events` of the last 32 rolls at each table, and overwrites them.
+    """
     for row in range(ROWS):
         for column in range(COLUMNS):
             event = at.events[row, column]
@@ -277,9 +305,9 @@ def count_by_roll(at: Tables) -> None:
             at.counts[COUNTS + kind, column] = count
 
 
-@numba.njit(inline="always")  # which makes the first run a third of a second shorter
+@numba.njit(inline="always")  # inlining saves a third of a second of compiling
 def deal(at: Tables, key: Key, block: int, games: int) -> None:
-    """Give the columns the next lanes: their streams, and their shares of the games."""
+    """Give each of the 128 tables its next share of the run: a random stream, and games to play."""
     open_streams(at, key, (block * LANES + at.lanes_dealt) // LANES_PER_STREAM)
     for column in range(COLUMNS):
         lane = at.lanes_dealt + at.lane[column]
@@ -300,14 +328,16 @@ def play_dealt(
     by_roll: bool | None,
     kept: Array | None,
 ) -> bool:
-    """Play rounds, or three-dice games if `tries` is given. Call again while this returns True.
+    """Play `games` rounds, or three-dice games if `tries` is given, from the start of a block.
 
-    The games are those from the start of a block. The record's `totals` count them and their
-    rolls, and then the other events of `craps_roll`, or else the wins. With `by_roll`, the losses
-    and the wins on each roll follow, in turn. A row of `kept` needs a spare word at its end.
+    This pauses every few milliseconds, so call it again while it returns True. The record's
+    `totals` count the games and their rolls, and then the other events of `craps_roll`, or else the
+    wins. With `by_roll`, the losses and the wins on each roll follow, in turn. A row of `kept`
+    needs a spare word at its end.
     """
     at = tables[0]
     for _ in range(BURSTS_PER_CALL):
+        # Give each column its quota for this burst. Once all are idle, deal them the next lanes.
         fewest, busy = 255, False
         for column in range(COLUMNS):
             at.quota[column] = quota = min(at.to_begin[column], 255)
@@ -338,6 +368,7 @@ def play_dealt(
                 keep_games(at, kept)
             if by_roll is not None:
                 count_by_roll(at)
+        # Empty the counts of this burst into the totals.
         for column in range(COLUMNS):
             at.to_begin[column] -= at.counts[0, column]
         for kind in range(COUNTS if by_roll is None else len(at.totals)):
@@ -353,7 +384,10 @@ def play_dealt(
 
 
 def walk_tables() -> Array:
-    """Return the tables that `play_walks` starts from. The second holds streams not yet in use."""
+    """Allocate the zeroed working memory of `play_walks`.
+
+    The first record is for play. The second holds random generators that are ready for new walks.
+    """
     return new_tables(
         COLUMNS,
         **dict.fromkeys(("walk", "balance", "games"), (int64, COLUMNS)),  # walks count from 1
@@ -365,10 +399,11 @@ def walk_tables() -> Array:
 
 @loop
 def transpose(at: Tables) -> None:
-    """Give each stream a column of codes. A word holds eight of its rolls, side by side.
+    """Rearrange random bytes so that each stream's bytes run down one column, for one table.
 
-    Eight words are a square of 8 by 8 bytes. Swapping halves, then quarters and then single
-    bytes between pairs of words transposes the square.
+    A 64-bit word holds eight rolls of one stream, side by side, so eight words are a square of 8 by
+    8 bytes. Swapping halves, then quarters and then single bytes between pairs of words transposes
+    it.
     """
     squares = COLUMNS // 8
     for row in range(len(at.words)):
@@ -385,7 +420,7 @@ def transpose(at: Tables) -> None:
 
 @loop
 def resolve_walks(at: Tables, sampler: Sampler | None) -> None:
-    """Play a pass of rounds in each walk that has not reached its goal or zero."""
+    """Play the next 32 rolls of craps in each of 128 walks. One at its goal or at zero waits."""
     for first in range(0, ROWS, ROWS_PER_STEP):
         for column in range(COLUMNS):
             point, wins, losses = at.point[column], at.wins[column], at.losses[column]
@@ -409,9 +444,10 @@ def play_walks(
     won: Array,
     games: Array,
 ) -> bool:
-    """Fill `won` and `games` for the walks from `first` on. Call again while this returns True.
+    """Play the bankroll walks from number `first` on, and fill `won` and `games` for each.
 
-    Money is counted in bets, and a burst has so many `passes`.
+    This pauses every few milliseconds, so call it again while it returns True. `start` and `goal`
+    are counted in bets. Finished walks are replaced after every `passes` passes of 32 rolls.
     """
     at, opened = tables[0], tables[1]
     for _ in range(BURSTS_PER_CALL):
@@ -451,6 +487,7 @@ def play_walks(
             if sampler is not None:
                 fill_unfairly(at, sampler)
             resolve_walks(at, sampler)
+        # Add the burst's results to each walk.
         for column in range(COLUMNS):
             wins, losses = int8(at.wins[column] - at.origin[column]), at.losses[column]
             at.balance[column] += wins - losses
@@ -463,7 +500,11 @@ def play_walks(
 
 @loop
 def search(sampler: Sampler, draw: uint32) -> uint16:
-    """Find by binary search what the sampler's guide would hold for a draw that it lacks."""
+    """Find an unfair roll by binary search, for a random number that the quick table lacks.
+
+    Return two bytes, like an entry of `Sampler.guide`: the code as a first roll, and as a later
+    one.
+    """
     both = uint16(0)
     for row in range(2):
         run = uint64(0)
@@ -475,14 +516,15 @@ def search(sampler: Sampler, draw: uint32) -> uint16:
 
 @loop
 def fill_unfairly(at: Tables, sampler: Sampler) -> None:
-    """Make a pass of codes from unfair dice, which take half a word for each roll.
+    """Roll unfair dice 32 times for each table. Each roll takes one random 32-bit number.
 
-    A draw gets one code as the first of a game, and one in `later_codes` as any other.
+    A number gets one code in `codes`, for use as a game's first roll, and one in `later_codes`.
     """
     rows, streams = at.words.shape
     size = 2 * rows * streams
     for quarter in range(4):
         fill(at, rows)
+        # Look each draw up by its top bits.
         found = at.both_codes[quarter * size :]
         for line in range(2 * rows):
             for stream in range(streams):
@@ -499,6 +541,7 @@ def fill_unfairly(at: Tables, sampler: Sampler) -> None:
                     found[place] = search(sampler, at.draws[line // 2, stream, line % 2])
                     lacking -= 1
                 place += 1
+    # Split each entry into the code for a game's first roll and the code for a later one.
     for row in range(ROWS):
         for column in range(COLUMNS):
             both = at.both_codes[row * COLUMNS + column]
@@ -510,7 +553,7 @@ def fill_unfairly(at: Tables, sampler: Sampler) -> None:
 
 @kernel
 def look_up(raw: Array, table: Array, out: Array) -> int:
-    """Write what `table` has for each byte, leave out the zeros, and return how many remain."""
+    """Write `table[byte]` to `out` for each byte, leaving out zeros. Return how many remain."""
     count = uint64(0)
     for byte in raw:
         out[count] = value = table[byte]
@@ -520,7 +563,10 @@ def look_up(raw: Array, table: Array, out: Array) -> int:
 
 @kernel
 def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> int:
-    """Turn one table's draws into codes. Return the point's tag after them, for the next call."""
+    """Turn random 32-bit numbers into one table's unfair rolls, as bytes in `codes`.
+
+    The chances may depend on the point, so its tag is passed in, and returned for the next call.
+    """
     tag = int8(point)
     for i, draw in enumerate(draws):
         both = sampler.guide[draw >> DRAW_BITS - GUIDE_BITS]

@@ -1,13 +1,14 @@
-"""The three games as jobs for the runner: which kernel plays a range of trials, and its tally.
+"""The three games as jobs for the runner: which kernel plays a range of trials, and its counts.
 
-The usual games run on the kernels in `bulk.py`. A variant rolls an array of dice for each batch
-of games, and hands it to `crapsim.kernels`. Kernels are imported late, as numba is slow to load.
+The usual games run on the kernels in `bulk.py`. A *variant* is a game with other rules. It rolls an
+array of dice for each batch of games, and hands that to `crapsim.kernels`. Kernels are imported
+late, as numba is slow to load.
 """
 
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import count, islice
 from typing import Any, Generic, Self
 
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import flag
-from crapsim._exact.games import three_dice_chances, walk_dice, walks
+from crapsim._exact.games import RoundChances, round_chances, three_dice_chances, walk_dice, walks
 from crapsim._exact.lengths import round_moments
 from crapsim._games import seeded
 from crapsim._games.seeded import Game
@@ -48,23 +49,27 @@ from crapsim._table.game_rules import (
 )
 from crapsim.reference import Round, ThreeDiceGame, Walk, play_walk
 
-Check = Callable[[], None]
-Kept = tuple[NDArray[Any], ...]  # whether each game was won, the bytes that it used, and the first
-# Plays so many games from the start of a block, and keeps them if asked to.
+Check = Callable[[], None]  # raises an error if the run has been cancelled
+Played = tuple[Tally, Columns]  # the counts of some trials, and arrays with an entry for each
+# Three arrays: whether each game was won, how many random bytes it used, and the first of those.
+Kept = tuple[NDArray[Any], ...]
+# `play(key, block, games, keep, check)` plays games from the start of a block, on the CPU or a GPU.
 PlayBlocks = Callable[[Key, int, int, bool, Check], tuple[Tally, Kept]]
 
-MAX_WALK_GAMES = 10**18
+_MAX_WALK_GAMES = 10**18
 _ROLLS_PER_CALL = 2**16
-_BURST_SCALE = 0.2  # the best number of passes in a burst, over the root of a walk's games
+_BURST_SCALE = 0.2  # the fastest number of passes in a burst, over the root of a walk's games
 _TOTAL_OF_BYTE = np.array(TOTAL_OF_BYTE, np.uint8)
 _POINT_OF_BYTE = _TOTAL_OF_BYTE * np.isin(_TOTAL_OF_BYTE, BOX_NUMBERS)
 _NUMBER_OF_BYTE = as_array(FACE_OF_BYTE).ravel()
 
 
 class GameJob(Job, Generic[Game]):
-    """One of the three games, which the kernels and the reference can each play."""
+    """One of the three games with its settings, which numba or plain Python can play alike."""
 
     column_names: tuple[str, ...]
+    exact: Any  # the game's exact chances, which include `win`
+    is_variant = False  # whether the rules differ from the usual ones
 
     @classmethod
     @abstractmethod
@@ -73,28 +78,30 @@ class GameJob(Job, Generic[Game]):
 
     @abstractmethod
     def on_the_reference(self, seed: int, first: int) -> Iterator[Game]:
-        """Yield the games from number `first` on."""
+        """Yield a seed's games from number `first` on, played in plain Python."""
 
     @abstractmethod
     def row(self, game: Game) -> tuple[int, ...]:
-        """Return what a run keeps of a game, in the order of `column_names`."""
+        """Return what `keep=True` stores for one game, in the order of `column_names`."""
 
     @abstractmethod
     def tally_of(self, columns: Columns) -> Tally:
-        """Count games that were kept."""
+        """Count the wins and other totals in arrays that have an entry for each game."""
 
     @abstractmethod
-    def _on_kernels(
-        self, seed: int, start: int, stop: int, keep: bool, check: Check
-    ) -> tuple[Tally, Columns]: ...
+    def _on_kernels(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
+        """Play trials `start` to `stop` with numba, as `Job.play` describes."""
+
+    def named(self, arrays: Iterable[NDArray[Any]]) -> Columns:
+        """Give this game's arrays, such as those that a kernel returns, their column names."""
+        return dict(zip(self.column_names, arrays, strict=True))
 
     def columns_of(self, games: Iterable[Game]) -> Columns:
+        """Turn games that the plain-Python reference played into the arrays that a run keeps."""
         won, *others = np.array([*map(self.row, games)], np.int64).T
-        return dict(zip(self.column_names, (won > 0, *others), strict=True))
+        return self.named([won > 0, *others])
 
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Check
-    ) -> tuple[Tally, Columns]:
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         import numba
 
         if not numba.config.DISABLE_JIT:
@@ -104,7 +111,10 @@ class GameJob(Job, Generic[Game]):
 
 
 def _roll_array(stream: Stream, n: int, table: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Return the first `n` values that a stream's bytes stand for. A zero stands for none."""
+    """Roll `n` values from a random stream, by a table of the value for each byte.
+
+    Bytes whose value is 0 are no roll, and are skipped.
+    """
     from crapsim._games.bulk import look_up
 
     values, done = np.empty(n + 8, np.uint8), 0
@@ -114,12 +124,17 @@ def _roll_array(stream: Stream, n: int, table: NDArray[np.uint8]) -> NDArray[np.
 
 
 class DealtJob(GameJob[Game]):
-    """Rounds or three-dice games: dealt to the lanes of blocks, or as a variant, in batches."""
+    """The job of rounds or of three-dice games, which are too short to get a random stream each.
+
+    The usual games come in blocks, whose games are dealt in turn to 32 lanes that play side by
+    side. Games with other rules are played in order, in batches of size `batch`.
+    """
 
     purpose: Purpose
     mean_rolls: float
     by_roll = False
-    grain = least = kept_piece = 4 * BLOCK  # which fill the kernel's columns
+    tries: np.int8 | None = None  # for `bulk.play_dealt`, which plays rounds if it is None
+    grain = least = kept_piece = 4 * BLOCK  # four blocks fill the kernel's 128 columns
     piece = 256 * BLOCK
     trial_bytes = 17
 
@@ -132,46 +147,54 @@ class DealtJob(GameJob[Game]):
     @property
     @abstractmethod
     def sampler(self) -> Sampler:
-        """The dice, as the kernels take them."""
+        """The lookup tables with which the kernels roll this job's dice, if those are unfair."""
 
     @abstractmethod
-    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
-        """Do what `PlayBlocks` says, on the CPU."""
+    def _tally(self, totals: list[int]) -> Tally:
+        """Turn the `totals` that the kernel `bulk.play_dealt` counted into this game's tally."""
 
     @abstractmethod
     def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
-        """Turn what a kernel kept into a result's columns."""
+        """Turn what a kernel kept of each game into the arrays of a result's `trials`.
+
+        The kernel keeps whether the game was `won`, how many random bytes it `used`, and the
+        `first` of those, which shows the point or the number to match.
+        """
 
     @abstractmethod
     def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
-        """Play the first `rolls` of a variant's batch, which should last for so many games."""
+        """Roll the first `rolls` rolls of a batch with other rules, and return its games' arrays.
 
-    def _on_kernels(
-        self, seed: int, start: int, stop: int, keep: bool, check: Check
-    ) -> tuple[Tally, Columns]:
+        The rolls are meant to last for `games` games, but may finish fewer.
+        """
+
+    def _on_kernels(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         if not self.is_variant:
             return self.in_blocks(self._play_blocks, seed, start, stop, keep, check)
         key, (batch, before) = stream_key(seed, self.purpose), divmod(start, self.grain)
         games = before + stop - start
+        # Roll enough dice for nearly every batch. If they run out, start again with twice as many.
         rolls = math.ceil(self.mean_rolls * (games + 4 * math.sqrt(games)))
         while len((played := self._play_batch(key, batch, games, rolls))[0]) < games:
             rolls *= 2
-        columns = {k: x[before:games] for k, x in zip(self.column_names, played, strict=True)}
+        columns = self.named(column[before:games] for column in played)
         return self.tally_of(columns), columns
 
     def in_blocks(
         self, play: PlayBlocks, seed: int, start: int, stop: int, keep: bool, check: Check
-    ) -> tuple[Tally, Columns]:
+    ) -> Played:
+        """Play trials `start` to `stop` with `play`, which can only begin at a block's start."""
         key, (block, before) = stream_key(seed, self.purpose), divmod(start, BLOCK)
         tally, kept = play(key, block, before + stop - start, keep, check)
-        if before:  # a block is played from its beginning, so take off what is not ours
+        if before:  # a block is played from its beginning, so take off the games before `start`
             earlier, _ = play(key, block, before, False, check)
             tally = {name: total - earlier[name] for name, total in tally.items()}
         return tally, self._name_columns(*(x[before:] for x in kept)) if keep else {}
 
-    def _counts(
-        self, key: Key, block: int, games: int, keep: bool, check: Check, tries: np.int8 | None
-    ) -> tuple[list[int], Kept]:
+    def _play_blocks(
+        self, key: Key, block: int, games: int, keep: bool, check: Check
+    ) -> tuple[Tally, Kept]:
+        """Play `games` games on the CPU, from the start of block number `block`."""
         from crapsim._games import bulk
 
         sampler = self.sampler if self.sampler.rows else None
@@ -180,20 +203,25 @@ class DealtJob(GameJob[Game]):
         # Rows whose length is a power of two would compete for the same lines of the cache.
         kept = np.empty((blocks * LANES, per_lane + 8), np.int64) if keep else None
         by_roll = self.by_roll or None
-        while bulk.play_dealt(tables, key, block, games, tries, sampler, by_roll, kept):
+        while bulk.play_dealt(tables, key, block, games, self.tries, sampler, by_roll, kept):
             check()
-        totals = tables["totals"][0, : None if by_roll else bulk.COUNTS].tolist()
+        tally = self._tally(tables["totals"][0, : None if by_roll else bulk.COUNTS].tolist())
         if kept is None:
-            return totals, ()
+            return tally, ()
+        # The kernel keeps a row for each lane, and the lanes of a block take its games in turn.
         in_order = kept.reshape(blocks, LANES, -1)[..., :per_lane].transpose(0, 2, 1).ravel()
         rows = in_order[:games].view(bulk.KEPT)
-        return totals, (rows["event"] >= bulk.WON, rows["used"], rows["first"])
+        return tally, (rows["event"] >= bulk.WON, rows["used"], rows["first"])
 
 
 def round_tally(
     naturals: int, craps: int, made: int, rolls: int, by_roll: Sequence[int] = ()
 ) -> Tally:
-    """`by_roll` has the losses and the wins on each roll, in turn."""
+    """Make the tally of some rounds from their naturals, craps, points `made` and rolls.
+
+    `by_roll` has the number of losses on roll 1, the wins on roll 1, the losses on roll 2, and so
+    on.
+    """
     return {
         "wins": naturals + made,
         "first_roll_wins": naturals,
@@ -213,7 +241,7 @@ class RoundsJob(DealtJob[Round]):
     ) -> None:
         self.dice, self.by_roll, self.rules = two_dice(bias), flag("by_roll", by_roll), rules
         self.mean_rolls = float(round_moments(self.dice, None, rules)[0])
-        if not self.dice.fair:  # a GPU cannot be interrupted in a piece, and these may be long
+        if not self.dice.fair:  # rounds may be long, and a GPU cannot be interrupted in a piece
             self.piece = self.grain * max(1, int(25 / self.mean_rolls))
         settings = bias_setting(bias) | ({"by_roll": True} if by_roll else {}) | as_settings(rules)
         super().__init__(settings, None if rules == USUAL_ROUND else seeded.ROUNDS_PER_BATCH)
@@ -226,6 +254,10 @@ class RoundsJob(DealtJob[Round]):
     @property
     def sampler(self) -> Sampler:
         return make_sampler(self.dice)
+
+    @cached_property
+    def exact(self) -> RoundChances:
+        return round_chances(self.dice, self.rules)
 
     def on_the_reference(self, seed: int, first: int) -> Iterator[Round]:
         return seeded.rounds(seed, first, self.dice, self.rules)
@@ -243,19 +275,18 @@ class RoundsJob(DealtJob[Round]):
             by_roll = np.bincount(endings, minlength=2 * LAST_ROLL_COUNTED).tolist()
         return round_tally(naturals, short - naturals, wins - naturals, int(rolls.sum()), by_roll)
 
-    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
-        counts, kept = self._counts(key, block, games, keep, check, None)
-        begun, rolls, not_craps, points_set, made, *by_roll = counts
-        return round_tally(not_craps - points_set, begun - not_craps, made, rolls, by_roll), kept
+    def _tally(self, totals: list[int]) -> Tally:
+        begun, rolls, not_craps, points_set, made, *by_roll = totals
+        return round_tally(not_craps - points_set, begun - not_craps, made, rolls, by_roll)
 
     def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
         return {"won": won, "rolls": used, "point": _POINT_OF_BYTE.take(first)}
 
     def resolve(self, dice: NDArray[np.uint8]) -> Sequence[NDArray[Any]]:
-        """Play given rolls, a piece at a time.
+        """Play rounds with given rolls, and return the arrays `won`, `rolls` and `point`.
 
-        NumPy gets large arrays from the system in far fewer page faults than numba does, so
-        copying each piece's rounds into such arrays takes less time than one long call.
+        The rolls are played a piece at a time. NumPy gets large arrays from the system in far fewer
+        page faults than numba does, so copying each piece into such arrays is faster than one call.
         """
         from crapsim import kernels
 
@@ -278,10 +309,12 @@ class ThreeDiceJob(DealtJob[ThreeDiceGame]):
     kind = "three-dice"
     purpose = Purpose.THREE_DICE
     column_names = ("won", "rolls", "number")
+    tries = np.int8(USUAL_THREE_DICE.tries)
 
     def __init__(self, bias: BiasLike = None, rules: ThreeDiceRules = USUAL_THREE_DICE) -> None:
         self.die, self.rules = one_die(bias), rules
-        self.mean_rolls = float(three_dice_chances(self.die, rules).mean_rolls)
+        self.exact = three_dice_chances(self.die, rules)
+        self.mean_rolls = float(self.exact.mean_rolls)
         if self.die != FAIR_DIE:
             self.piece = 16 * BLOCK
         batch = None if rules == USUAL_THREE_DICE else seeded.games_per_batch(rules)
@@ -304,11 +337,11 @@ class ThreeDiceJob(DealtJob[ThreeDiceGame]):
     def tally_of(self, columns: Columns) -> Tally:
         return {"wins": int(np.count_nonzero(columns["won"])), "rolls": int(columns["rolls"].sum())}
 
-    def _play_blocks(self, key: Key, block: int, games: int, keep: bool, check: Check) -> Any:
-        counts, kept = self._counts(key, block, games, keep, check, np.int8(self.rules.tries))
-        return {"wins": counts[2], "rolls": counts[1]}, kept
+    def _tally(self, totals: list[int]) -> Tally:
+        return {"wins": totals[2], "rolls": totals[1]}
 
     def _name_columns(self, won: NDArray[Any], used: NDArray[Any], first: NDArray[Any]) -> Columns:
+        # A game's first byte draws its number, and is no roll.
         return {"won": won, "rolls": used - 1, "number": _NUMBER_OF_BYTE.take(first)}
 
     def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
@@ -342,11 +375,11 @@ class WalksJob(GameJob[Walk]):
         super().__init__(money | chance | bias_setting(bias))
         self.exact = walks(**self.settings)
         self.mean_games = float(self.exact.mean_games)
-        self.max_trials = min(Job.max_trials, int(MAX_WALK_GAMES / self.mean_games))
+        self.max_trials = min(Job.max_trials, int(_MAX_WALK_GAMES / self.mean_games))
         if not self.max_trials:
             raise ValueError(
                 f"one such walk lasts about {self.mean_games:.0e} games, and the limit of a run "
-                f"is {MAX_WALK_GAMES:.0e}; raise the bet"
+                f"is {_MAX_WALK_GAMES:.0e}; raise the bet"
             )
 
     @classmethod
@@ -356,7 +389,7 @@ class WalksJob(GameJob[Walk]):
 
     @property
     def in_bets(self) -> dict[str, int]:
-        """The start and the goal, as the kernels count them."""
+        """A walk's starting money and its goal, counted in bets, as the kernels take them."""
         return {"start": self.start // self.bet, "goal": self.goal // self.bet}
 
     def on_the_reference(self, seed: int, first: int) -> Iterator[Walk]:
@@ -364,30 +397,27 @@ class WalksJob(GameJob[Walk]):
             rolls = seeded.walk_rolls(seed, index, self.dice)
             yield play_walk(rolls, self.start, self.goal, self.bet)
 
-    @staticmethod
-    def rolls_in(dice: NDArray[np.uint8], games: NDArray[Any]) -> int:
-        """Count the given rolls that the first walks used, from the games in each of them."""
-        _, rolls, _ = RoundsJob().resolve(dice)
-        return int(rolls[: games.sum()].sum())
-
     def row(self, game: Walk) -> tuple[int, ...]:
         return game.won, game.games
 
     def tally_of(self, columns: Columns) -> Tally:
         return {"wins": int(np.count_nonzero(columns["won"]))} | moments("games", columns["games"])
 
-    def _on_kernels(
-        self, seed: int, start: int, stop: int, keep: bool, check: Check
-    ) -> tuple[Tally, Columns]:
+    def _on_kernels(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         from crapsim._games import bulk
 
         won, games = np.empty(stop - start, bool), np.empty(stop - start, np.int64)
-        tables, key, money = bulk.walk_tables(), stream_key(seed, Purpose.WALKS), self.in_bets
+        tables, key = bulk.walk_tables(), stream_key(seed, Purpose.WALKS)
+        money, goal = self.in_bets.values()
         sampler = None if self.dice.fair else make_sampler(self.dice)
         # A long burst spares work between bursts, but leaves a column idle once its walk has ended.
         passes = min(bulk.MOST_WALK_PASSES, math.ceil(_BURST_SCALE * math.sqrt(self.mean_games)))
-        while bulk.play_walks(
-            tables, key, start, money["start"], money["goal"], passes, sampler, won, games
-        ):
+        while bulk.play_walks(tables, key, start, money, goal, passes, sampler, won, games):
             check()
         return self.tally_of(columns := {"won": won, "games": games}), columns
+
+
+def rolls_in_rounds(dice: NDArray[np.uint8], rounds: int) -> int:
+    """Count how many of the given rolls the first `rounds` rounds of craps use."""
+    _, rolls, _ = RoundsJob().resolve(dice)
+    return int(rolls[:rounds].sum())

@@ -38,14 +38,14 @@ def draw_convergence(
     won: str,
     origin: str,
 ) -> "Axes":
-    """Draw a rate settling on its exact value, from pairs of trials and wins."""
-    ax = prepared(
-        ax,
-        origin,
-        f"{noun.capitalize()}s played",
-        f"Share of {noun}s {won}",
-    )
+    """Draw a win rate settling on its exact value, with the band where 95% of estimates fall.
+
+    `points` are pairs of trials played and wins so far, and `last` is that pair for the whole run.
+    `noun` and `won` make the axis labels, and `origin` is the title.
+    """
+    ax = prepared(ax, origin, f"{noun.capitalize()}s played", f"Share of {noun}s {won}")
     trials, wins = np.array(points or [last]).T
+    # The band around the exact value, where the normal approximation holds.
     along = np.geomspace(trials[0], last[0], _BAND_POINTS)
     reach = normal_z(0.95) * np.sqrt(exact * (1 - exact) / along)
     band = np.maximum(exact - reach, 0), np.minimum(exact + reach, 1)
@@ -58,6 +58,7 @@ def draw_convergence(
         )
     else:
         ax.set_ylim(-0.02, 1.02)
+    # The exact value, and the estimate as it grew. A dotted line spans what was not played again.
     colour = run_colour(ax)
     ax.axhline(exact, color=GREY, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
     (line,) = ax.plot(trials, wins / trials, color=colour, lw=1.4)
@@ -72,6 +73,7 @@ def draw_convergence(
 
 
 def draw_by_roll(ax: "Axes | None", rows: list[dict[str, Any]], title: str) -> "Axes":
+    """Draw bars for the share of rounds won and lost on each roll, with their exact chances."""
     ax = prepared(ax, title, "The roll that ended the round", "Share of rounds")
     rolls = np.array([row["roll"] for row in rows])
     n = sum(row["wins"] + row["losses"] for row in rows) or 1
@@ -87,6 +89,7 @@ def draw_by_roll(ax: "Axes | None", rows: list[dict[str, Any]], title: str) -> "
 
 
 def draw_walks(ax: "Axes | None", paths: list[list[int]], goal: int, title: str) -> "Axes":
+    """Draw the money in some bankroll walks, game by game, coloured by how each ended."""
     ax = prepared(ax, title, "Games played", "Money")
     endings = {goal: ("reached the goal", BLUE), 0: ("went broke", VERMILION)}
     for path in paths:
@@ -104,6 +107,7 @@ def draw_walks(ax: "Axes | None", paths: list[list[int]], goal: int, title: str)
 def draw_lengths(
     ax: "Axes | None", games: NDArray[Any], won: NDArray[Any], mean: float, title: str
 ) -> "Axes":
+    """Draw a histogram of how many games the bankroll walks lasted, split by how they ended."""
     least, most = int(games.min()), int(np.quantile(games, 0.995, method="higher"))
     # Walks with one ending differ by an even number of games, so odd widths would alternate.
     width = 2 * ((most - least) // (2 * _BARS) + 1)

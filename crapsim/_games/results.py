@@ -1,9 +1,9 @@
-"""Results of rounds, walks and three-dice games."""
+"""The results of the three games: rounds of craps, bankroll walks and three-dice games."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from crapsim._base.checks import one_of, whole
 from crapsim._base.errors import Disagreement
 from crapsim._exact.distribution import readable
-from crapsim._exact.games import RoundChances, ThreeDiceChances, round_chances, three_dice_chances
 from crapsim._exact.lengths import round_endings, round_moments
 from crapsim._games import seeded
-from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob
+from crapsim._games.jobs import GameJob, RoundsJob, ThreeDiceJob, WalksJob, rolls_in_rounds
 from crapsim._games.plots import draw_by_roll, draw_convergence, draw_lengths, draw_walks
 from crapsim._games.seeded import Game
 from crapsim._results.base import Simulated
@@ -50,25 +49,28 @@ if TYPE_CHECKING:
 ROUNDS_PLOTS = ("convergence", "by-roll")
 WALKS_PLOTS = ("convergence", "paths", "lengths")
 MAX_NARRATED = 10**6
-MAX_REPLAYED_GAMES = 10**7
-_REPLOTTED_GAMES = 10**9  # about half a second
-_REPLOTTED_BATCHES = 200  # of a variant, which take as long
-_CHECKED_SINGLY = 100
+_MAX_REPLAYED_GAMES = 10**7
+# What a picture may play again, in about half a second: usual games, or batches of other rules.
+_REPLOTTED_GAMES = 10**9
+_REPLOTTED_BATCHES = 200
+_CHECKED_SINGLY = 100  # narrated games that are compared with the kernel one by one
 _TRACED_POINTS = 200
 _SMALLEST_FLOAT = 2.0**-1000  # nearly; a smaller chance comes out as 0.0
 _DRAWN_WALKS, _DRAWN_GAMES, _MEASURED_WALKS = 20, 20_000, 100_000
 
+ItsJob = TypeVar("ItsJob", bound=GameJob[Any])
+
 
 def _of_the_first(drawn: int, n: int, title: str) -> str:
+    """Return a picture's title, prefixed with "The first ... of" if not all trials are drawn."""
     return title if drawn == n else f"The first {drawn:,} of {title}"
 
 
-def _quick_to_redo(job: RoundsJob | ThreeDiceJob) -> int:
-    return _REPLOTTED_BATCHES * job.grain if job.is_variant else _REPLOTTED_GAMES
+class _WinsAndLosses(Simulated, Generic[Game, ItsJob]):
+    """The result of a game that is won or lost, played from a seed or with a user's rolls."""
 
-
-class _WinsAndLosses(Simulated, Generic[Game]):
-    _won = "won"
+    _job_type: type[ItsJob]
+    _won = "won"  # what a picture calls the trials that were won
     _story: str  # how `narrate` lays out one game
     _dice: NDArray[np.uint8] | None = None  # the caller's rolls, where those were played
 
@@ -87,12 +89,11 @@ class _WinsAndLosses(Simulated, Generic[Game]):
         return self.n - self.wins
 
     @property
-    @abstractmethod
     def win_rate(self) -> Estimate:
-        """The share of wins, beside its exact value."""
+        return rate(self.wins, self.n, self._job.exact.win)
 
     def replay(self, index: int) -> Game:
-        """Play game `index`, counted from 0, on the reference. What this returns prints in full."""
+        """Return game number `index`, counted from 0, played again. It prints step by step."""
         return next(self._games(self._trial(index)))
 
     def narrate(self, k: int = 10) -> str:
@@ -113,42 +114,51 @@ class _WinsAndLosses(Simulated, Generic[Game]):
         return "".join(self._story.format(number=i, game=x) for i, x in enumerate(games, 1))
 
     def _cross_check(self, games: list[Game]) -> None:
-        """Raise a `Disagreement` unless the kernel's first games are those of the reference."""
-        right, differing = (job := self._job).columns_of(games), []
+        """Check a run's first games, as plain Python played them, against the fast kernel's.
+
+        A difference raises `Disagreement`.
+        """
+        job = self._job
+        right = job.columns_of(games)
         if self._columns is not None:
             same = [right[name] == self._columns[name][: len(games)] for name in right]
-            differing = [(i, i + 1) for i in np.flatnonzero(~np.all(same, axis=0))[:1]]
+            for index in np.flatnonzero(~np.all(same, axis=0)).tolist():
+                raise self._disagreement(index, index + 1)
         elif self.seed is not None:
             # This run only counted. So its kernel counts the first games singly, then the rest.
             for start, stop in pairwise([*range(min(len(games), _CHECKED_SINGLY)), len(games)]):
                 part = {name: column[start:stop] for name, column in right.items()}
                 if job.run(self.seed, start, stop, keep=False).tally != job.tally_of(part):
-                    differing.append((start, stop))
-        for start, stop in differing[:1]:
-            which = (
-                f"{self._noun} {stop}" if stop == start + 1 else f"a {self._noun} up to {stop:,}"
-            )
-            raise Disagreement(f"{which} of {self._origin()} differs from the reference's")
+                    raise self._disagreement(start, stop)
+
+    def _disagreement(self, start: int, stop: int) -> Disagreement:
+        which = f"{self._noun} {stop}" if stop == start + 1 else f"a {self._noun} up to {stop:,}"
+        return Disagreement(f"{which} of {self._origin()} differs from the reference's")
 
     @property
-    @abstractmethod
-    def _job(self) -> GameJob[Game]:
-        """The job that plays such games."""
+    def _job(self) -> ItsJob:
+        """A job that plays this result's games again. It spares the cost of counting by roll."""
+        return self._job_type.from_settings(self._settings | {"by_roll": False})
 
     @property
-    @abstractmethod
     def _quick_to_redo(self) -> int:
-        """How many trials a picture may play again."""
+        """How many trials a picture may play again, which takes about half a second."""
+        job = self._job
+        return _REPLOTTED_BATCHES * job.grain if job.is_variant else _REPLOTTED_GAMES
 
     @abstractmethod
     def _play_given(self, index: int, rolls: Iterator[Faces]) -> Game:
-        """Play game `index` on the reference, with the caller's rolls."""
+        """Play game number `index` in plain Python, on a user's rolls from that game's first on."""
 
     def _rolls_before(self, index: int) -> int:
+        """Count how many of a user's rolls were used by the games before number `index`."""
         return int(self.trials.rolls[:index].sum())
 
     def _games(self, first: int, wanted: int = 1) -> Iterator[Game]:
-        """Play the games from number `first` on, on the reference."""
+        """Play this result's games again in plain Python, from number `first` on.
+
+        `wanted` is how many the caller will take, so that very long walks can be refused.
+        """
         if self._dice is None:
             return self._job.on_the_reference(self._stream_seed(), first)
         rolls = each_roll(self._dice[self._rolls_before(first) :])
@@ -158,6 +168,7 @@ class _WinsAndLosses(Simulated, Generic[Game]):
         return ", ".join([super()._origin(), *bias_in_words(self._settings)])
 
     def _unfinished(self) -> list[str]:
+        """Return the summary's note on rolls left over after the last whole game, if any."""
         if not (rolls := self._settings.get("unfinished_rolls")):
             return []
         after = counted(rolls, "roll")
@@ -168,7 +179,11 @@ class _WinsAndLosses(Simulated, Generic[Game]):
             raise ValueError(f"these dice finish no {self._noun}, so there is nothing to draw")
 
     def _convergence(self, ax: "Axes | None") -> "Axes":
-        """Trace the wins at geometric steps. A seeded run plays its first games again for that."""
+        """Draw the win rate settling on its exact value as more games are played.
+
+        A seeded run plays its first games again, to count the wins at steps that grow
+        geometrically.
+        """
         self._require_a_game()
         n = self.n if self.seed is None else min(self.n, self._quick_to_redo)
         steps = np.geomspace(min(n // 100 + 1, 1000), n, _TRACED_POINTS) if n else np.empty(0)
@@ -180,13 +195,12 @@ class _WinsAndLosses(Simulated, Generic[Game]):
                 wins += job.run(self._stream_seed(), done, stop, keep=False).tally["wins"]
             points.append((done := stop, wins))
         truth = float(self.win_rate.exact or 0)
-        return draw_convergence(
-            ax, points, (self.n, self.wins), truth, self._noun, self._won, self._origin()
-        )
+        last = self.n, self.wins
+        return draw_convergence(ax, points, last, truth, self._noun, self._won, self._origin())
 
 
-class RoundsResult(_WinsAndLosses[Round]):
-    """Rounds of craps.
+class RoundsResult(_WinsAndLosses[Round, RoundsJob]):
+    """The result of many rounds of craps: counts, and rates beside their exact values.
 
     Attributes
     ----------
@@ -200,6 +214,7 @@ class RoundsResult(_WinsAndLosses[Round]):
         from 1 to 20, and on 21 or later. `exact_win` and `exact_loss` are their chances.
     """
 
+    _job_type = RoundsJob
     _noun = "round"
     _story = "Round {number}\n{game}\n\n"
     _reported = (
@@ -239,24 +254,20 @@ class RoundsResult(_WinsAndLosses[Round]):
         return self._count("rolls")
 
     @property
-    def win_rate(self) -> Estimate:
-        return rate(self.wins, self.n, self._exact.win)
-
-    @property
     def first_roll_win_rate(self) -> Estimate:
-        return rate(self.first_roll_wins, self.n, self._exact.first_roll_win)
+        return rate(self.first_roll_wins, self.n, self._job.exact.first_roll_win)
 
     @property
     def first_roll_loss_rate(self) -> Estimate:
-        return rate(self.first_roll_losses, self.n, self._exact.first_roll_loss)
+        return rate(self.first_roll_losses, self.n, self._job.exact.first_roll_loss)
 
     @property
     def point_win_rate(self) -> Estimate:
-        return rate(self.point_wins, self.n, self._exact.point_win)
+        return rate(self.point_wins, self.n, self._job.exact.point_win)
 
     @property
     def point_loss_rate(self) -> Estimate:
-        return rate(self.point_losses, self.n, self._exact.point_loss)
+        return rate(self.point_losses, self.n, self._job.exact.point_loss)
 
     @property
     def mean_rolls(self) -> Estimate:
@@ -265,16 +276,13 @@ class RoundsResult(_WinsAndLosses[Round]):
         return within(mean_of_known_spread(self.total_rolls, self.n, length, square - length**2), 1)
 
     @property
-    def _exact(self) -> RoundChances:
-        return round_chances((job := self._job).dice, job.rules)
-
-    @property
     def by_roll(self) -> list[dict[str, Any]] | MaybeNone:
         if not self._settings.get("by_roll"):
             return None
         return self._endings(self._record.tally)
 
     def _endings(self, tally: Tally) -> list[dict[str, Any]]:
+        """Return the rows of `by_roll`: the wins and losses on each roll, with exact chances."""
         job = self._job
         return [
             {
@@ -319,31 +327,15 @@ class RoundsResult(_WinsAndLosses[Round]):
         return draw_by_roll(ax, rows, title)
 
     def _by_roll_table(self) -> list[Block]:
-        rows = [
-            [
-                f"{row['roll']}{' or later' * (row['roll'] == LAST_ROLL_COUNTED)}",
-                *(
-                    cell
-                    for count, exact_chance in (("wins", "exact_win"), ("losses", "exact_loss"))
-                    for cell in (
-                        f"{row[count]:,}",
-                        chance(row[count] / self.n, 4) if self.n else UNKNOWN,
-                        chance(row[exact_chance], 4),
-                    )
-                ),
-            ]
-            for row in self.by_roll or ()
-        ]
+        rows = []
+        for row in self.by_roll or ():
+            cells = [f"{row['roll']}{' or later' * (row['roll'] == LAST_ROLL_COUNTED)}"]
+            for count, exact in (row["wins"], row["exact_win"]), (row["losses"], row["exact_loss"]):
+                share = chance(count / self.n, 4) if self.n else UNKNOWN
+                cells += [f"{count:,}", share, chance(exact, 4)]
+            rows.append(cells)
         header = ["Ended on roll", "wins", "share", "exact", "losses", "share", "exact"]
         return [Table(header, rows)] if rows else []
-
-    @property
-    def _job(self) -> RoundsJob:
-        return RoundsJob.from_settings(self._settings | {"by_roll": False})
-
-    @property
-    def _quick_to_redo(self) -> int:
-        return _quick_to_redo(self._job)
 
     def _play_given(self, index: int, rolls: Iterator[Faces]) -> Round:
         return play_round(rolls, *rules_in(self._settings, RoundRules))
@@ -372,8 +364,8 @@ class RoundsResult(_WinsAndLosses[Round]):
         ]
 
 
-class WalksResult(_WinsAndLosses[Walk]):
-    """Bankroll walks. A walk is won at its goal.
+class WalksResult(_WinsAndLosses[Walk, WalksJob]):
+    """The result of many bankroll walks. A walk is won at its goal, and lost when broke.
 
     Attributes
     ----------
@@ -381,6 +373,7 @@ class WalksResult(_WinsAndLosses[Walk]):
     win_rate, mean_games : Estimate
     """
 
+    _job_type = WalksJob
     _noun = "walk"
     _story = "Walk {number}\n{game}\n\n"
     _won = "that reached the goal"
@@ -389,10 +382,6 @@ class WalksResult(_WinsAndLosses[Walk]):
     @property
     def total_games(self) -> int:
         return self._count("games")
-
-    @property
-    def win_rate(self) -> Estimate:
-        return rate(self.wins, self.n, self._job.exact.win)
 
     @property
     def mean_games(self) -> Estimate:
@@ -433,13 +422,13 @@ class WalksResult(_WinsAndLosses[Walk]):
 
     def _rolls_before(self, index: int) -> int:
         assert self._dice is not None
-        return WalksJob.rolls_in(self._dice, self.trials.games[:index])
+        return rolls_in_rounds(self._dice, self.trials.games[:index].sum())
 
     def _games(self, first: int, wanted: int = 1) -> Iterator[Walk]:
-        if self.total_games * wanted > MAX_REPLAYED_GAMES * self.n:
+        if self.total_games * wanted > _MAX_REPLAYED_GAMES * self.n:
             raise ValueError(
                 f"these walks are too long to replay: {counted(wanted, 'walk')} would take over "
-                f"{MAX_REPLAYED_GAMES:,} games on average"
+                f"{_MAX_REPLAYED_GAMES:,} games on average"
             )
         return super()._games(first)
 
@@ -450,10 +439,6 @@ class WalksResult(_WinsAndLosses[Walk]):
         walk = "from ${start:,} to ${goal:,} or broke, at ${bet:,} a game".format(**self._settings)
         odds = f", each won with chance {self._settings['p']}" if "p" in self._settings else ""
         return f"{super()._origin()}, {walk}{odds}"
-
-    @property
-    def _job(self) -> WalksJob:
-        return WalksJob.from_settings(self._settings)
 
     @property
     def _quick_to_redo(self) -> int:
@@ -467,8 +452,8 @@ class WalksResult(_WinsAndLosses[Walk]):
         return [*self._unfinished(), totals, estimates(rows, cut), self._origin()]
 
 
-class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame]):
-    """Three-dice games.
+class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame, ThreeDiceJob]):
+    """The result of many three-dice games: counts, and rates beside their exact values.
 
     Attributes
     ----------
@@ -476,6 +461,7 @@ class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame]):
     win_rate, mean_rolls : Estimate
     """
 
+    _job_type = ThreeDiceJob
     _noun = "game"
     _story = "{game}\n"
     _reported = ("wins", "losses", "total_rolls", "win_rate", "mean_rolls")
@@ -485,29 +471,14 @@ class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame]):
         return self._count("rolls")
 
     @property
-    def win_rate(self) -> Estimate:
-        return rate(self.wins, self.n, self._exact.win)
-
-    @property
     def mean_rolls(self) -> Estimate:
-        known, tries = (self._exact.mean_rolls, self._exact.variance_rolls), self._job.rules.tries
-        return within(mean_of_known_spread(self.total_rolls, self.n, *known), 1, tries)
+        job = self._job
+        known = job.exact.mean_rolls, job.exact.variance_rolls
+        return within(mean_of_known_spread(self.total_rolls, self.n, *known), 1, job.rules.tries)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the win rate settling on its exact value, and return the Axes."""
         return self._convergence(ax)
-
-    @property
-    def _exact(self) -> ThreeDiceChances:
-        return three_dice_chances((job := self._job).die, job.rules)
-
-    @property
-    def _job(self) -> ThreeDiceJob:
-        return ThreeDiceJob.from_settings(self._settings)
-
-    @property
-    def _quick_to_redo(self) -> int:
-        return _quick_to_redo(self._job)
 
     def _play_given(self, index: int, rolls: Iterator[Faces]) -> ThreeDiceGame:
         rules = rules_in(self._settings, ThreeDiceRules)

@@ -1,15 +1,21 @@
-"""The games of a seed, played by the reference on NumPy's generator. Nothing here needs numba."""
+"""Playing the games of a seed in plain Python, on the very dice that the kernels roll.
+
+Results narrate and replay games in this way, and the kernels are checked against it. The usual
+games are dealt in turn to *lanes*, which are tables that play side by side. Games with other rules
+are played in order, in *batches* that each have their own random stream. Nothing here needs numba.
+"""
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import TypeVar
 
 from crapsim._exact.games import three_dice_chances
-from crapsim._table.dice.model import FAIR, FAIR_DIE, Chances, Dice, draws, weighted_throws
+from crapsim._table.dice.model import FAIR, FAIR_DIE, Chances, Dice, weighted_throws
 from crapsim._table.dice.streams import (
+    BLOCK,
     FACE_OF_BYTE,
+    LANES,
     LANES_PER_STREAM,
     PAIR_OF_BYTE,
     TRIPLE_OF_BYTE,
@@ -18,9 +24,6 @@ from crapsim._table.dice.streams import (
     Purpose,
     Stream,
     face_of_byte,
-    lane_bytes,
-    lane_stream,
-    locate,
     stream_key,
     throws,
 )
@@ -29,84 +32,96 @@ from crapsim.reference import Round, ThreeDiceGame, play_round, play_three_dice
 
 Game = TypeVar("Game")
 
-# A variant's games are played in batches, each in order on a stream of its own. These sizes are
-# part of the stream format.
+# These sizes are part of the stream format, so a change would change seeded results.
 ROUNDS_PER_BATCH, _DICE_PER_BATCH = 2**16, 2**19
 
 
 def games_per_batch(rules: ThreeDiceRules) -> int:
+    """Return the size of a batch of three-dice games with other rules: about 2**19 dice in all."""
     return _DICE_PER_BATCH // math.ceil(rules.dice * three_dice_chances(FAIR_DIE, rules).mean_rolls)
 
 
-def _dealt(first: int, open_lane: Callable[[int, int], Callable[[], Game]]) -> Iterator[Game]:
-    """Yield games from number `first` on. A lane must first play those dealt to it earlier."""
-    lanes: dict[int, Callable[[], Game]] = {}
+def _dealt(first: int, lane_games: Callable[[int, int], Iterator[Game]]) -> Iterator[Game]:
+    """Yield a run's games from number `first` on, taking each from the lane that plays it.
+
+    `lane_games(block, lane)` yields all the games of one lane, from its first.
+    """
+    lanes: dict[int, Iterator[Game]] = {}
     for trial in count(first):
-        block, lane, earlier = locate(trial)
+        block, offset = divmod(trial, BLOCK)
+        earlier, lane = divmod(offset, LANES)  # the lane plays so many games before this one
         if earlier == 0 or lane not in lanes:
-            lanes[lane] = open_lane(block, lane)
-            for _ in range(earlier):
-                lanes[lane]()
-        yield lanes[lane]()
+            lanes[lane] = islice(lane_games(block, lane), earlier, None)
+        yield next(lanes[lane])
 
 
-def _batched(
-    first: int, size: int, open_batch: Callable[[int], Callable[[], Game]]
-) -> Iterator[Game]:
-    """Yield games from number `first` on. A batch must be played from its beginning."""
+def _batched(first: int, size: int, batch_games: Callable[[int], Iterator[Game]]) -> Iterator[Game]:
+    """Yield a run's games from number `first` on, where they come in batches of `size`."""
     for batch in count(first // size):
-        play = open_batch(batch)
-        for trial in range(batch * size, (batch + 1) * size):
-            game = play()
-            if trial >= first:
-                yield game
+        yield from islice(batch_games(batch), max(first - batch * size, 0), size)
 
 
-def _lane_draws(key: Key, block: int, lane: int) -> Iterator[int]:
-    return draws(lane_stream(key, block, lane), lane % LANES_PER_STREAM, LANES_PER_STREAM)
+def _lane_numbers(key: Key, block: int, lane: int, dtype: str) -> Iterator[int]:
+    """Yield one lane's random numbers: bytes ("u1") for fair dice, or 32 bits ("<u4") for unfair.
+
+    Eight lanes share a stream, and take its numbers in turn.
+    """
+    stream = Stream(key, (block * LANES + lane) // LANES_PER_STREAM)
+    while True:
+        numbers = stream.take(256).view(dtype)
+        yield from numbers[lane % LANES_PER_STREAM :: LANES_PER_STREAM].tolist()
 
 
 def rounds(
     seed: int, first: int = 0, dice: Dice = FAIR, rules: RoundRules = USUAL_ROUND
 ) -> Iterator[Round]:
+    """Yield the rounds that `simulate_rounds` plays with a seed, from number `first` on."""
     key = stream_key(seed, Purpose.ROUNDS)
 
-    def open_lane(block: int, lane: int) -> Callable[[], Round]:
+    def lane_games(block: int, lane: int) -> Iterator[Round]:
         if dice.fair:
-            return partial(play_round, throws(lane_bytes(key, block, lane), PAIR_OF_BYTE))
-        return partial(play_round, dice.rolls(_lane_draws(key, block, lane)))
+            rolls = throws(_lane_numbers(key, block, lane, "u1"), PAIR_OF_BYTE)
+        else:
+            rolls = dice.rolls(_lane_numbers(key, block, lane, "<u4"))
+        return (play_round(rolls) for _ in count())
 
-    def open_batch(batch: int) -> Callable[[], Round]:
-        return partial(play_round, FAIR.from_stream(Stream(key, batch)), *rules)
+    def batch_games(batch: int) -> Iterator[Round]:
+        rolls = FAIR.from_stream(Stream(key, batch))
+        return (play_round(rolls, *rules) for _ in count())
 
     if rules == USUAL_ROUND:
-        return _dealt(first, open_lane)
-    return _batched(first, ROUNDS_PER_BATCH, open_batch)
+        return _dealt(first, lane_games)
+    return _batched(first, ROUNDS_PER_BATCH, batch_games)
 
 
 def three_dice_games(
-    seed: int, first: int = 0, die: Chances = FAIR_DIE, rules: ThreeDiceRules = USUAL_THREE_DICE
+    seed: int, first: int, die: Chances, rules: ThreeDiceRules
 ) -> Iterator[ThreeDiceGame]:
+    """Yield the games that `simulate_three_dice` plays with a seed, from number `first` on."""
     key = stream_key(seed, Purpose.THREE_DICE)
 
-    def open_lane(block: int, lane: int) -> Callable[[], ThreeDiceGame]:
+    def lane_games(block: int, lane: int) -> Iterator[ThreeDiceGame]:
+        # The numbers to match and the rolls take turns at one source.
         if die == FAIR_DIE:
-            raw = lane_bytes(key, block, lane)
-            return partial(play_three_dice, throws(raw, FACE_OF_BYTE), throws(raw, TRIPLE_OF_BYTE))
-        words = _lane_draws(key, block, lane)
-        number, rolls = weighted_throws(words, FAIR_DIE, 1), weighted_throws(words, die, 3)
-        return partial(play_three_dice, number, rolls)
+            raw = _lane_numbers(key, block, lane, "u1")
+            numbers, rolls = throws(raw, FACE_OF_BYTE), throws(raw, TRIPLE_OF_BYTE)
+        else:
+            drawn = _lane_numbers(key, block, lane, "<u4")
+            numbers, rolls = weighted_throws(drawn, FAIR_DIE, 1), weighted_throws(drawn, die, 3)
+        return (play_three_dice(numbers, rolls) for _ in count())
 
-    def open_batch(batch: int) -> Callable[[], ThreeDiceGame]:
+    def batch_games(batch: int) -> Iterator[ThreeDiceGame]:
+        # The numbers and the dice have a stream each, and every die takes a byte.
         table = face_of_byte(rules.sides)
         numbers, faces = (throws(iter(Stream(key, 2 * batch + i)), table) for i in (0, 1))
         rolls = zip(*[(face for (face,) in faces)] * rules.dice, strict=True)
-        return partial(play_three_dice, numbers, rolls, rules.tries, rules.matches)
+        return (play_three_dice(numbers, rolls, rules.tries, rules.matches) for _ in count())
 
     if rules == USUAL_THREE_DICE:
-        return _dealt(first, open_lane)
-    return _batched(first, games_per_batch(rules), open_batch)
+        return _dealt(first, lane_games)
+    return _batched(first, games_per_batch(rules), batch_games)
 
 
-def walk_rolls(seed: int, index: int, dice: Dice = FAIR) -> Iterator[Faces]:
+def walk_rolls(seed: int, index: int, dice: Dice) -> Iterator[Faces]:
+    """Return the rolls of walk number `index` of a seed. Each walk has its own random stream."""
     return dice.from_stream(Stream(stream_key(seed, Purpose.WALKS), index))

@@ -1,4 +1,4 @@
-"""Simulating the three games from a seed."""
+"""The public functions that simulate the three games from a seed."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ from crapsim._table.game_rules import (
 def _run(
     job: GameJob[Any], options: Options, wrap: Callable[[Record, Columns | None], Result]
 ) -> Result:
+    """Run a game's job on the CPU or the GPU, and return the result that `wrap` makes of it."""
     if not is_gpu(options.workers):
         return runner.run(job, options, wrap)
     from crapsim._games.gpu import game_on_gpu
@@ -96,11 +97,8 @@ def simulate_rounds(
     Fraction(244, 495)
     """
     job = RoundsJob(bias, by_roll, check_round(naturals, craps, bias))
-    return _run(
-        job,
-        check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
-        RoundsResult,
-    )
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    return _run(job, options, RoundsResult)
 
 
 def simulate_walks(
@@ -141,11 +139,8 @@ def simulate_walks(
     Fraction(3, 10)
     """
     job = WalksJob(start, goal, bet, p, bias)
-    return _run(
-        job,
-        check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
-        WalksResult,
-    )
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    return _run(job, options, WalksResult)
 
 
 def simulate_three_dice(
@@ -190,8 +185,5 @@ def simulate_three_dice(
     Fraction(671, 1296)
     """
     job = ThreeDiceJob(bias, check_three_dice(dice, sides, tries, matches, bias))
-    return _run(
-        job,
-        check_options(job, n, seed, workers, progress, keep, precision, checkpoint),
-        ThreeDiceResult,
-    )
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    return _run(job, options, ThreeDiceResult)

@@ -1,1 +1,1 @@
-"""Where rolls come from: seeded streams, fair or not."""
+"""Where rolls come from: seeded streams of fair or unfair dice, arrays, and log files."""

@@ -1,4 +1,4 @@
-"""Rolls that a caller holds in an array."""
+"""Checking and counting the rolls that a user passes in an array, as faces or as totals."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +15,10 @@ _PIECE = 2**14  # rolls that are checked and copied while they are in the cache
 
 
 def as_numbers(values: ArrayLike, allowed: str, has_shape: Callable[[Any], bool]) -> NDArray[Any]:
-    """Return an array of numbers whose shape passes a test. `allowed` begins each message."""
+    """Convert a user's argument to a numeric array, and check its shape with `has_shape`.
+
+    `allowed` says what the argument should be, and begins each error message.
+    """
     try:
         array = np.asarray(values)
     except ValueError:
@@ -30,7 +33,10 @@ def as_numbers(values: ArrayLike, allowed: str, has_shape: Callable[[Any], bool]
 
 
 def as_bytes(name: str, array: NDArray[Any], what: str, low: int, high: int) -> NDArray[np.uint8]:
-    """Copy whole numbers from `low` to `high`, or name the first row that has any other."""
+    """Copy an array to bytes, checking that it holds whole numbers from `low` to `high`.
+
+    An error names the first bad row of the argument `name`, and calls the numbers `what`.
+    """
     found = np.empty(array.shape, np.uint8)
     for start in range(0, len(array), _PIECE):
         piece = array[start : start + _PIECE]
@@ -53,6 +59,7 @@ def as_dice(dice: ArrayLike) -> NDArray[np.uint8]:
 
 
 def totals_of(dice: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return the total of each roll, given either pairs of faces or totals."""
     if dice.ndim == 1:
         return dice
     # Each pair is read as one number, since NumPy is slow to add two columns of bytes.
@@ -61,21 +68,24 @@ def totals_of(dice: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def each_roll(dice: NDArray[np.uint8]) -> Iterator[Faces]:
-    """Yield checked rolls as the reference takes them: their faces, or a lone total."""
+    """Yield each row of an array of rolls as a tuple: `(3, 4)` for faces, `(7,)` for a total."""
     for start in range(0, len(dice), 4096):
         piece = dice[start : start + 4096]
         yield from map(tuple, piece.reshape(len(piece), -1).tolist())
 
 
 def count_outcomes(dice: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Count faces in a table of six rows by six, or totals in a row from 0 to 12."""
+    """Count rolls: pairs of faces in a 6 by 6 table, or totals in an array indexed by total."""
     if dice.ndim == 1:
         return np.bincount(dice, minlength=13)
     return np.bincount(6 * dice[:, 0] + dice[:, 1] - 7, minlength=36).reshape(6, 6)
 
 
 def weights_of(counts: NDArray[np.int64]) -> list[list[int]]:
-    """Weigh the 36 outcomes by `count_outcomes`. A total is shared equally among its outcomes."""
+    """Turn counts of rolls into a 6 by 6 table of weights, for dice that roll like them.
+
+    The count of a total is shared equally among the pairs of faces that make it.
+    """
     if counts.ndim == 2:
         return [list(map(int, row)) for row in counts]
     common, faces = math.lcm(*WAYS.values()), range(1, 7)
@@ -83,6 +93,7 @@ def weights_of(counts: NDArray[np.int64]) -> list[list[int]]:
 
 
 def by_total(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return counts of rolls indexed by total, adding up a 6 by 6 table of faces if need be."""
     if counts.ndim == 1:
         return counts
     return np.array([0, 0, *(np.fliplr(counts).trace(7 - total) for total in range(2, 13))])
@@ -91,7 +102,10 @@ def by_total(counts: NDArray[np.int64]) -> NDArray[np.int64]:
 def tallied(
     dice: ArrayLike | Mapping[int, int],
 ) -> tuple[NDArray[np.int64], NDArray[np.uint8] | None]:
-    """Count rolls, or check a dict of the count of each total. Return the rolls too, if any."""
+    """Return the counts of a user's rolls, and the checked rolls.
+
+    A dict of the count of each total is taken too. It has no rolls in order, so those are None.
+    """
     rolls, counts = None, np.zeros(13, np.int64)
     if isinstance(dice, Mapping):
         for total, count in dice.items():

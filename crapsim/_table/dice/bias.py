@@ -1,7 +1,8 @@
-"""Dice that are not fair, as a user states them."""
+"""`Bias`, with which a user describes unfair dice, and its conversion to exact chances."""
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import numbers
 import re
@@ -18,26 +19,23 @@ from crapsim._table.dice.arrays import tallied, weights_of
 from crapsim._table.dice.model import FAIR, FAIR_DIE, WAYS, Chances, Dice
 from crapsim._table.dice.streams import PAIRS
 
-FORMS = ("srr", "faces", "pairs", "rolls")
+_FORMS = ("srr", "faces", "pairs", "rolls")
 _WRITTEN = re.compile(r"[-+]?(\d{1,40}(/[1-9]\d{0,39}|\.\d{0,40})?|\.\d{1,40})(e[-+]?\d\d?)?")
 
 
 def as_fraction(name: str, value: object, low: int = 0, high: float = 1e40) -> Fraction:
-    """Read a number as the decimal that was written, or text such as `18/38`."""
+    """Check a user's number, and return it as a fraction: 0.1 is 1/10, and text may be `18/38`."""
     allowed = f"from {low} to {high:g}" if high < 1e40 else f"finite, and {low} or more"
     problem = f"{name} must be a number that is {allowed}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise TypeError(problem)
-    try:
-        if isinstance(value, numbers.Rational):
-            exact = Fraction(int(value.numerator), int(value.denominator))
-        elif _WRITTEN.fullmatch(text := str(value).strip().lower()):
+    exact = None
+    if isinstance(value, numbers.Rational):
+        exact = Fraction(int(value.numerator), int(value.denominator))
+    elif _WRITTEN.fullmatch(text := str(value).strip().lower()):
+        with contextlib.suppress(ValueError):  # such as 1/2e3
             exact = Fraction(text)
-        else:
-            raise ValueError
-    except ValueError:
-        raise ValueError(problem) from None
-    if not low <= exact <= high:
+    if exact is None or not low <= exact <= high:
         raise ValueError(problem)
     return exact
 
@@ -50,6 +48,7 @@ def as_data(value: Fraction) -> int | float | str:
 
 
 def _six(name: str, values: Any, what: str) -> list[Any]:
+    """Return a user's argument as a list, checking that it has six items in order."""
     listed = isinstance(values, Iterable) and not isinstance(values, str | Mapping | set)
     items = list(values) if listed and hasattr(values, "__len__") else []
     if len(items) != 6:
@@ -62,6 +61,7 @@ def _weights(name: str, values: Any) -> list[Fraction]:
 
 
 def _shares(name: str, weights: list[Fraction]) -> Chances:
+    """Scale weights into chances that add up to 1."""
     if not (total := sum(weights)):
         raise ValueError(f"the weights in {name} are all zero; give one of them a positive value")
     return tuple(weight / total for weight in weights)
@@ -110,6 +110,7 @@ class Bias:
     ) -> None:
         if sum(form is not None for form in (srr, faces, pairs, rolls)) != 1:
             raise ValueError("Bias takes exactly one of srr, faces, pairs and rolls")
+        # Each form gives the weights of the 36 outcomes, and the data that `to_dict` returns.
         data: dict[str, Any]
         die = None
         if srr is not None:
@@ -147,20 +148,23 @@ BiasLike = Bias | Mapping[str, Any] | None
 
 
 def as_bias(bias: BiasLike) -> Bias | None:
+    """Check the argument `bias=`. A dict of keywords, as results record it, becomes a `Bias`."""
     if bias is None or isinstance(bias, Bias):
         return bias
     if not isinstance(bias, Mapping):
         raise TypeError(f"bias must be a Bias, such as crapsim.Bias(srr=6.5), not {shown(bias)}")
-    for key in bias.keys() - {*FORMS, "point_only"}:
-        raise unknown("form of bias", key, FORMS)
+    for key in bias.keys() - {*_FORMS, "point_only"}:
+        raise unknown("form of bias", key, _FORMS)
     return Bias(**bias)
 
 
 def two_dice(bias: BiasLike) -> Dice:
+    """Return the chances of a pair of dice under a bias. None gives fair dice."""
     return found._dice if (found := as_bias(bias)) else FAIR
 
 
 def one_die(bias: BiasLike) -> Chances:
+    """Return the chances of a single die's faces, refusing a bias that describes only pairs."""
     found = as_bias(bias)
     if found and not found._die:
         raise ValueError(
@@ -171,10 +175,12 @@ def one_die(bias: BiasLike) -> Chances:
 
 
 def bias_setting(bias: BiasLike) -> dict[str, Any]:
+    """Return a bias as the entry that a result's settings record. With no bias there is none."""
     return {"bias": found.to_dict()} if (found := as_bias(bias)) else {}
 
 
 def bias_in_words(settings: Mapping[str, Any]) -> list[str]:
+    """Describe a result's bias, as in `["one seven in 6.5 rolls"]`. No bias gives an empty list."""
     if not (bias := settings.get("bias")):
         return []
     if "faces" in bias:

@@ -1,4 +1,8 @@
-"""The chances of the 36 outcomes of two dice. Everything else asks here."""
+"""The exact chances of fair and unfair dice, and how unfair dice are rolled.
+
+An unfair roll is made from a *draw*, which is a random 32-bit number. The range of draws is cut
+into *runs*, which belong to the outcomes in proportion to their chances.
+"""
 
 import math
 from bisect import bisect_right
@@ -16,8 +20,10 @@ Chances = tuple[Fraction, ...]  # in the order of `PAIRS`
 
 BOX_NUMBERS = (4, 5, 6, 8, 9, 10)
 WAYS = dict(Counter(map(sum, PAIRS)))  # by total; pay tables are built on these, whatever the dice
-DRAW_BITS, COARSE_BITS = 32, 14
-TOTALS_AS_DRAWN = (4, 10, 5, 9, 6, 8, 7, 11, 2, 3, 12)
+# The pair that stands for each total where faces do not matter, from 2 up.
+FOR_TOTAL = {total: (total // 2, total - total // 2) for total in sorted(WAYS)}
+DRAW_BITS, _COARSE_BITS = 32, 14
+_TOTALS_AS_DRAWN = (4, 10, 5, 9, 6, 8, 7, 11, 2, 3, 12)
 
 FAIR_DIE: Chances = (Fraction(1, 6),) * 6
 # What is rarer than this on each roll is taken never to come, as waiting for it takes too long.
@@ -25,26 +31,25 @@ NEXT_TO_NEVER = Fraction(1, 10**6)
 _EVEN: Chances = (Fraction(1, len(PAIRS)),) * len(PAIRS)
 
 
-def thresholds(chances: Iterable[Fraction]) -> list[int]:
-    """Cut the 32-bit draws into runs, and return where each run ends.
+def _run_ends(chances: Iterable[Fraction]) -> list[int]:
+    """Cut the range of 32-bit random numbers into runs for outcomes, and return each run's end.
 
-    Each outcome has two runs. The first ones are whole multiples of 2**18, so that the top bits
-    of nearly every draw settle it. The second ones follow in the same order, with what is left.
+    Each outcome has two runs. The first ones are whole multiples of 2**18 long, so that the top
+    bits of nearly every number settle its outcome. The second ones follow in the same order, with
+    the rest of each chance.
     """
     ends = [round(total * 2**DRAW_BITS) for total in accumulate(chances)]
-    sizes = [divmod(b - a, 2 ** (DRAW_BITS - COARSE_BITS)) for a, b in pairwise([0, *ends])]
-    runs = [whole << DRAW_BITS - COARSE_BITS for whole, _ in sizes] + [rest for _, rest in sizes]
+    sizes = [divmod(b - a, 2 ** (DRAW_BITS - _COARSE_BITS)) for a, b in pairwise([0, *ends])]
+    runs = [whole << DRAW_BITS - _COARSE_BITS for whole, _ in sizes] + [rest for _, rest in sizes]
     return list(accumulate(runs))
 
 
-def drawn_outcomes(count: int) -> tuple[Faces, ...]:
-    """List the outcomes of some dice in the order of their runs."""
-    outcomes = product(range(1, 7), repeat=count)
-    order = {pair: TOTALS_AS_DRAWN.index(sum(pair)) for pair in PAIRS}
-    return tuple(sorted(outcomes, key=lambda faces: order.get(faces, 0)))
-
-
 class Runs(NamedTuple):
+    """A table from a random 32-bit number to a roll of unfair dice.
+
+    A number below `ends[i]`, and not below the end before it, gives `outcomes[i]`.
+    """
+
     ends: list[int]
     outcomes: tuple[Faces, ...]
 
@@ -54,31 +59,36 @@ class Runs(NamedTuple):
 
 @lru_cache(maxsize=64)
 def runs_of(chances: Chances, count: int) -> Runs:
-    """`chances` are those of a throw of `count` dice, in the order of `product`."""
+    """Make the table that turns random numbers into rolls of `count` dice with given chances.
+
+    `chances` has one for each outcome, in the order of `itertools.product` over the faces.
+    """
     chance_of = dict(zip(product(range(1, 7), repeat=count), chances, strict=True))
-    outcomes = drawn_outcomes(count)
-    return Runs(thresholds(map(chance_of.__getitem__, outcomes)), 2 * outcomes)
+    outcomes = tuple(chance_of)
+    if count == 2:
+        outcomes = tuple(sorted(outcomes, key=lambda pair: _TOTALS_AS_DRAWN.index(sum(pair))))
+    return Runs(_run_ends(map(chance_of.__getitem__, outcomes)), 2 * outcomes)
 
 
-def draws(stream: Stream, first: int = 0, step: int = 1) -> Iterator[int]:
-    """Yield a stream's 32-bit draws: the low half of each word, then the high half."""
+def draws(stream: Stream) -> Iterator[int]:
+    """Yield a stream's random bytes as 32-bit numbers, the low half of each 64-bit word first."""
     while True:
-        yield from stream.take(32 * step).view("<u4")[first::step].tolist()
+        yield from stream.take(32).view("<u4").tolist()
 
 
 def several(die: Chances, count: int) -> Chances:
-    """Return the chances of a throw of several such dice, in the order of `product`."""
+    """Return the chance of each outcome of `count` like dice, from the chances of one's faces."""
     return tuple(math.prod(faces, start=Fraction(1)) for faces in product(die, repeat=count))
 
 
-def weighted_throws(words: Iterator[int], die: Chances, count: int) -> Iterator[Faces]:
-    """Turn each draw into a throw of several dice."""
-    return map(runs_of(several(die, count), count).outcome, words)
+def weighted_throws(drawn: Iterator[int], die: Chances, count: int) -> Iterator[Faces]:
+    """Turn each random 32-bit number into a roll of `count` dice with the chances of `die`."""
+    return map(runs_of(several(die, count), count).outcome, drawn)
 
 
 @dataclass(frozen=True)
 class Dice:
-    """Two dice, whose chances may differ between come-out rolls and the others."""
+    """A pair of dice, as the chances of its 36 outcomes while a point is on and on a come-out."""
 
     point_on: Chances = _EVEN
     come_out: Chances = _EVEN
@@ -96,6 +106,7 @@ class Dice:
 
     @cached_property
     def follow_point(self) -> bool:
+        """Whether the chances of the dice depend on whether a point is on."""
         return self.point_on != self.come_out
 
     @cached_property
@@ -103,39 +114,43 @@ class Dice:
         return self.point_on == self.come_out == _EVEN
 
     @cached_property
-    def _grouped(self) -> dict[tuple[bool, bool], dict[Faces, Fraction]]:
+    def _kinds(self) -> dict[tuple[bool, bool], dict[Faces, Fraction]]:
         groups: dict[tuple[bool, bool], dict[Faces, Fraction]] = {}
-        for on, chances in (False, self.come_out), (True, self.point_on):
-            by_faces, by_total = (
-                groups.setdefault((on, True), {}),
-                groups.setdefault((on, False), {}),
-            )
-            for pair, chance in zip(PAIRS, chances, strict=True):
-                for group, kind in (
-                    (by_faces, tuple(sorted(pair))),
-                    (by_total, FOR_TOTAL[sum(pair)]),
-                ):
-                    group[kind] = group.get(kind, Fraction()) + chance
+        for on, by_faces in product((False, True), repeat=2):
+            group = groups.setdefault((on, by_faces), {})
+            for pair, chance in zip(PAIRS, self.point_on if on else self.come_out, strict=True):
+                kind = tuple(sorted(pair)) if by_faces else FOR_TOTAL[sum(pair)]
+                group[kind] = group.get(kind, Fraction()) + chance
         return groups
 
     def kinds(self, point: int, by_faces: bool) -> dict[Faces, Fraction]:
-        """Return the chance of each unordered pair, or of one pair that stands for each total."""
-        return self._grouped[point > 0, by_faces]
+        """Return the chance of each distinct roll, while the point is `point` (0 for a come-out).
+
+        With `by_faces` there are 21 rolls, since 3-4 is 4-3. Otherwise there are 11, and one pair
+        of faces stands for each total.
+        """
+        return self._kinds[point > 0, by_faces]
 
     @cached_property
     def denominator(self) -> int:
+        """The least common denominator of all the chances of these dice. It is 36 for fair dice."""
         return math.lcm(*(chance.denominator for chance in self.point_on + self.come_out))
 
     @lru_cache(maxsize=64)  # noqa: B019
     def ways(self, point_on: bool, by_faces: bool) -> dict[Faces, int]:
-        """Return the `kinds` that can come up, with their chances over `denominator`."""
+        """Return each roll that can come up, with its chance times `denominator`, a whole number.
+
+        The rolls are grouped as in `kinds`.
+        """
         kinds = self.kinds(point_on, by_faces).items()
         return {kind: int(chance * self.denominator) for kind, chance in kinds if chance}
 
     def totals(self, point: int) -> dict[int, Fraction]:
+        """Return the chance of each total, while the point is `point` (0 for a come-out)."""
         return {sum(pair): chance for pair, chance in self.kinds(point, False).items()}
 
     def require_rounds_to_end(self, points: tuple[int, ...] = BOX_NUMBERS) -> None:
+        """Refuse dice that can set a point, and then almost never roll that point or a 7."""
         off, on = self.totals(0), self.totals(1)
         for point in points:
             if off[point] and on[point] + on[7] < NEXT_TO_NEVER:
@@ -147,41 +162,41 @@ class Dice:
 
     @lru_cache(maxsize=64)  # noqa: B019
     def can_seven_out(self, points: tuple[int, ...] = BOX_NUMBERS) -> bool:
+        """Say whether at least one round in a million ends in a seven-out, so that hands end."""
         off, on = self.totals(0), self.totals(1)
         chance = sum(off[p] * on[7] / (on[p] + on[7]) for p in points if on[7])
         return chance >= NEXT_TO_NEVER
 
-    def rolls(self, words: Iterator[int], points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
-        """Turn 32-bit draws into a table's rolls, starting with a come-out."""
+    def rolls(self, drawn: Iterator[int], points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
+        """Turn random 32-bit numbers into rolls, following the point from a first come-out."""
         runs, point = self._runs, 0
-        for word in words:
-            roll = runs[point > 0].outcome(word)
+        for draw in drawn:
+            roll = runs[point > 0].outcome(draw)
             point = next_point(points, point, sum(roll))
             yield roll
 
     def from_stream(self, stream: Stream, points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
-        """Return the rolls of a walk or a session."""
-        return (
-            throws(iter(stream), PAIR_OF_BYTE) if self.fair else self.rolls(draws(stream), points)
-        )
+        """Return the endless rolls that these dice make from a stream of random bytes."""
+        if self.fair:
+            return throws(iter(stream), PAIR_OF_BYTE)
+        return self.rolls(draws(stream), points)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"point_on": self.point_on, "come_out": self.come_out}
 
 
 FAIR = Dice()
-# The pair that stands for each total where faces do not matter, from 2 up.
-FOR_TOTAL = {total: (total // 2, total - total // 2) for total in sorted(WAYS)}
 
 
 def winning_with(chance: Fraction) -> Dice:
-    """Return dice that decide every round on its first roll, and win it with that chance."""
+    """Return dice that show only 7 or 2, so that a round is one roll, won with a given chance."""
     weights = {(3, 4): chance, (1, 1): 1 - chance}
     chances = tuple(weights.get((a, b), Fraction()) for a, b in PAIRS)
     return Dice(chances, chances)
 
 
 def next_point(points: tuple[int, ...], point: int, total: int) -> int:
+    """Return the point after a roll, where 0 is none. `points` are the totals that can set one."""
     if point:
         return 0 if total in (point, 7) else point
     return total if total in points else 0

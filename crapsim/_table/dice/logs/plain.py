@@ -38,33 +38,38 @@ from crapsim._table.dice.logs.columns import COUNTER, first_row_of_words, unname
 from crapsim._table.dice.logs.rolls import LogLine, Reading, resolved, rolls_of
 from crapsim._table.dice.streams import Faces
 
-# What a line may hold.
+# A date or a time, which may begin a line.
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d{3,6})?)?(\s*[ap]m)?z?"
 _WHEN = re.compile(rf"(?i)[\s\[{QUOTES}]*(({_DAY})([ t]+{_CLOCK})?|{_CLOCK})(?!\d)[-\s,;:|\]\"]*")
+# As in `Die 1: 2, Die 2: 3, Total: 5`.
 _NAMED_DICE = re.compile(
     r"(?i)\b(?:die|dice|d) ?1 ?[:=] *(\S+?)[\s,;]+(?:die|dice|d) ?2 ?[:=] *([^\s,;]+)"
     r"(?:[\s,;]+(?:total|sum) ?[:=] *([^\s,;]+))?"
 )
+# A label ends in a colon. It is a shooter's name, unless it names a roll, a die or another thing.
 _LABEL = re.compile(r"\s*([^\W\d][^:,;\t]{0,60}):")
 _OF_ONE_ROLL = re.compile(r"(roll|throw|rolled|dice)\d*")
 _OTHER_LABELS = re.compile(
     r"date|day|time|table|casino|bankroll|buyin|stakes?|limits?|odds|page|.*set"
 )
 _ONE_DIE = re.compile(r"(die|dice|d)[12ab]|(red|blue|white|left|right|first|second)(die)?")
+# A heading such as `Session 2` has a number that is no roll.
 _PARTS = "session|shooter|hand|day|evening|night|table|game|round|trip|page|part|week"
 _HEADING = re.compile(rf"(?i)\W*({_PARTS})\W*(no\W*)?\w+\W*")
+# The words of a list of rolls. `3-4`, `(3, 4)` and `hard 8` are one word each.
 _SIGN = r"[-+/&x\u2013\u2014]"
 _EXPLICIT_PAIR = rf"(?<![\w.])[0-6] ?{_SIGN} ?[0-6](?![\w.])|[(\[] *[0-6][, ]+[0-6] *[)\]]"
 _ITEM = re.compile(rf"{_EXPLICIT_PAIR}|(?:hard|easy) \w+|[^\s,;|()\[\]{{}}{QUOTES}]+")
 _REMARKS = {"point", "made", "win", "winner", "lose", "craps"}
+# What is taken off a line before it is read.
 _ROW_NUMBER = re.compile(r"\s*(\d{1,9})(?:([.:)])(?:\s+|$)|\s*[,;\t ]\s*(?=\S))")
 _SURE_COUNT = 7  # a first column that counts up to here is no die
 _FULL_STOP = re.compile(r"(?<=[\w\])])\.\s*$")
 _STOP_AFTER_EACH = re.compile(r"\s*\d\d\.(\s+\d\d\.)+\s*")  # with one digit, it may number the row
 _GLYPHS = {0x267F + face: f" {face} " for face in range(1, 7)}  # Unicode's pictures of dice
 
-# What tells a title or a header from rolls.
+# Words that a number may follow in a title.
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec"
 _MONTHS += "|(jan|febr)uary|march|april|june|july|august|(septem|octo|novem|decem)ber"
 _TITLE_WORDS = "the|player|sheet|log|video|episode|visit|practice|test|run|trial|attempt|experiment"
@@ -76,8 +81,8 @@ _NO_ROLL = re.compile(
     r"|\$[\d,.]+|\bset\b.*|day\W+\d\d?/\d\d?|\brolls \d+-\d+$|https?://\S+"
     rf"|^\W*({_OTHER_LABELS.pattern}|{'|'.join(SUMMARIES)}|dice( rolled)?|[a-z ]*rolls) *:.*"
 )
-_RUN = re.compile(r"\d+(?:[-+/,; \t]+\d+)+")
-_COUNTS_PLAY = re.compile("hand|shooter|trial|turn|session")
+_RUN = re.compile(r"\d+(?:[-+/,; \t]+\d+)+")  # two or more numbers in a row
+_COUNTS_PLAY = re.compile("hand|shooter|trial|turn|session")  # names of a column that counts
 # The rows needed to believe that a column counts up, counts with repeats, or starts again from 1.
 # Dice make such a pattern in under 1 log in 500.
 _TO_COUNT, _TO_REPEAT, _TO_RESTART = 4, 6, 10
