@@ -1,4 +1,4 @@
-"""Opening a saved run."""
+"""`load`, which opens a checkpoint file as a result."""
 
 from __future__ import annotations
 

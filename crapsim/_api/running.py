@@ -1,4 +1,4 @@
-"""Hands sessions to the runner, on a GPU if the caller asks for one."""
+"""Handing casino sessions to the runner, on a GPU if the user asks for one."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,10 @@ def run(
     wrap: Callable[[Record, Columns | None], Result],
     doubts: tuple[str, ...] = (),
 ) -> Result:
-    """`doubts` are warnings that have been given, for the result's report."""
+    """Run a job of sessions on the CPU or the GPU, and return the result that `wrap` makes of it.
+
+    `doubts` are warnings that were already issued about the strategy, for the result's report.
+    """
     moved: Job = job
     if is_gpu(options.workers):
         from crapsim._engine.gpu.job import on_gpu

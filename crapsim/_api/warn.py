@@ -1,6 +1,7 @@
-"""Warnings about strategies that run, and do not do what their writer meant.
+"""Warnings about strategies that run without error, but do not do what their writer meant.
 
-Which bets each part of a strategy makes and asks about, seen in a few short sessions.
+A *survey* plays a few short sessions, and notes which bets each part of the strategy makes and asks
+about. A part is one listed bet or one function. A *doubt* is the text of a warning.
 """
 
 import contextlib
@@ -27,48 +28,57 @@ from crapsim._table.endings import WON
 from crapsim._table.settle import STAYS_UP
 from crapsim._table.turn import Turn
 
-_ROLLS, _SESSIONS = 240, 12
+_ROLLS, _SESSIONS = 240, 12  # the most that a survey plays, in all
 
 
-def as_made(spot: Spot) -> Spot:
-    """A come bet is made in the box, whatever its number."""
+def _as_made(spot: Spot) -> Spot:
+    """Return a bet as the player makes it: a come bet loses the number that it later moved to."""
     return Spot(spot.kind) if spot.kind in COME else spot
 
 
 class Survey:
-    """The lists have an entry for each part."""
+    """The bets that each part of a strategy was seen to make, to ask about, and to await.
+
+    The lists have an entry for each part, which is one listed bet or one function.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self.setup, parts = setup, setup.strategy.parts
         self.made: list[set[Spot]] = [set() for _ in parts]
         self.asked: list[set[Spot]] = [set() for _ in parts]
         self.awaited: list[set[Spot]] = [set() for _ in parts]  # asked whether it won or lost
-        self.lost_presses: set[tuple[int, Spot]] = set()
+        self.lost_presses: set[tuple[int, Spot]] = set()  # by part; see `_lost_presses`
 
     def take(self, turns: list[Turn]) -> None:
+        """Note what each part of the strategy bet and asked about after one roll."""
         for index, turn in enumerate(turns):
             notes = turn.notes or set()
-            made = {
-                *(wager.spot for wager in turn.layout),
-                *(spot for what, spot in notes if what == "bet"),
-            }
-            self.made[index] |= set(map(as_made, made))
+            on_layout = {wager.spot for wager in turn.layout}
+            attempted = {spot for what, spot in notes if what == "bet"}
+            self.made[index] |= set(map(_as_made, on_layout | attempted))
             self.asked[index] |= {spot for what, spot in notes if what in ("asked", "awaited")}
-            self.awaited[index] |= {as_made(spot) for what, spot in notes if what == "awaited"}
+            self.awaited[index] |= {_as_made(spot) for what, spot in notes if what == "awaited"}
             for spot in (d.spot for d in turn.recall("decisions") if d.result == WON):
                 if spot.kind not in STAYS_UP and {("stake", spot), ("bet nothing", spot)} <= notes:
                     self.lost_presses.add((index, spot))
 
     @property
     def side_pays(self) -> float:
-        """See `Job`. A bet too rare to be seen here adds more spread than rounding could."""
+        """The largest sum of pays of any side bet that the strategy lists or was seen to make.
+
+        It bounds the rounding error of the expected net. A bet too rare to be seen in a survey can
+        be ignored, since it widens the standard error more than rounding could.
+        """
         listed = (part.spot for part in self.setup.strategy.parts if isinstance(part, Standing))
         side_bets = (spot for spot in set(listed).union(*self.made) if spot.is_side)
         return max(map(self.setup.expectation.sum_of_pays, side_bets), default=0.0)
 
 
 def surveyed(setup: Setup) -> Survey:
-    """Play on the reference, unless the strategy can hold no surprise."""
+    """Play a few short sessions of a strategy in plain Python, and return what it bet and asked.
+
+    A strategy with no code of the user's is not played, unless it joins a function to other parts.
+    """
     survey, parts, rolls = Survey(setup), setup.strategy.parts, _ROLLS
     if not setup.user_code() and not (parts[1:] and any(isinstance(x, Function) for x in parts)):
         return survey
@@ -87,18 +97,22 @@ def surveyed(setup: Setup) -> Survey:
 
 
 def surveys_for(job: SessionsJob) -> list[Survey]:
-    """Survey each strategy, and tell the job of the side bets that were seen."""
+    """Watch each of a job's strategies play a few sessions, and return what they did.
+
+    This also sets `job.side_pays`, from the side bets that were seen.
+    """
     surveys = list(map(surveyed, job.setups))
     job.side_pays = tuple(survey.side_pays for survey in surveys)
     return surveys
 
 
 def _is_users(part: Part) -> TypeGuard[Function]:
-    """Best play is a function too, and is ours."""
+    """Say whether a part of a strategy is a function that the user wrote, and not a library."""
     return isinstance(part, Function) and not is_installed(source_file(part.function) or "")
 
 
 def _lost_presses(survey: Survey) -> Iterator[str]:
+    """Warn of a function that presses a won bet by its stake, which is 0 once the bet is down."""
     for index, spot in sorted(survey.lost_presses):
         yield (
             f"strategy {survey.setup.strategy.parts[index]} bets nothing on {spot} after it wins, "
@@ -108,6 +122,7 @@ def _lost_presses(survey: Survey) -> Iterator[str]:
 
 
 def _between_parts(survey: Survey) -> Iterator[str]:
+    """Warn where two parts of a strategy make the same bet, or one asks about another's bet."""
     parts, made = survey.setup.strategy.parts, survey.made
     for i, part in enumerate(parts):
         for j, other in enumerate(parts):
@@ -130,7 +145,7 @@ def _between_parts(survey: Survey) -> Iterator[str]:
 
 
 def _never_made(survey: Survey) -> Iterator[str]:
-    """Find a wait for the result of a bet that is never made."""
+    """Warn of a function that asks whether a bet won or lost, but can never make that bet."""
     made = set[Spot]().union(*survey.made)
     for part, awaited in zip(survey.setup.strategy.parts, survey.awaited, strict=True):
         # Asking about every number in a loop is no mistake.
@@ -143,7 +158,7 @@ def _never_made(survey: Survey) -> Iterator[str]:
         # The bet may just be rare. The compiler sees every path, so ask it.
         possible = SessionEngine(survey.setup).possible_bets()
         for spot in unseen:
-            if possible is not None and not any(spot.includes(as_made(x)) for x in possible):
+            if possible is not None and not any(spot.includes(_as_made(x)) for x in possible):
                 yield (
                     f"strategy {part} asks whether {spot} won or lost, but never makes that bet, "
                     "so the answer is always 0; to follow the dice, use player.roll and "
@@ -152,7 +167,11 @@ def _never_made(survey: Survey) -> Iterator[str]:
 
 
 def _compared_with_dice(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
-    """Yield the constants and globals that code tests `.dice`, or a copy of it, against."""
+    """Yield the values that a function's bytecode compares with `.dice`, by `==`, `!=` or `in`.
+
+    Only constants and globals, whose values are in `names`, are found. A variable that was assigned
+    `.dice` counts as `.dice`.
+    """
     steps = list(dis.get_instructions(code))
     copies = {b.argval for a, b in pairwise(steps) if a.argval == "dice" and "STORE" in b.opname}
 
@@ -160,6 +179,8 @@ def _compared_with_dice(code: CodeType, names: dict[str, Any]) -> Iterator[objec
         is_copy = step.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and step.argval in copies
         return is_copy or (step.opname, step.argval) == ("LOAD_ATTR", "dice")
 
+    # `x.dice == other` leaves the dice as the left operand. `other == x.dice` takes two steps to
+    # load them, so `other` is the third step back.
     for at, test in enumerate(steps):
         is_equality = test.opname == "COMPARE_OP" and test.argval in ("==", "!=")
         if at < 3 or not (is_equality or test.opname == "CONTAINS_OP"):
@@ -179,6 +200,7 @@ def _compared_with_dice(code: CodeType, names: dict[str, Any]) -> Iterator[objec
 
 
 def _faces_out_of_order(survey: Survey) -> Iterator[str]:
+    """Warn of code that compares the dice with a pair like (4, 3). The lower face comes first."""
     parts, side_bets = survey.setup.strategy.parts, survey.setup.house.rules.side_bets
     users = [(f"strategy {part}: player", part.function) for part in parts if _is_users(part)]
     users += [(f"side bet {bet.name}: roll", bet.rule) for bet in side_bets if callable(bet.rule)]
@@ -200,18 +222,21 @@ def _faces_out_of_order(survey: Survey) -> Iterator[str]:
 
 
 def warn(doubts: Iterable[str | None]) -> tuple[str, ...]:
+    """Issue each distinct message as a `UserWarning`, skipping None, and return those issued."""
     for doubt in (given := tuple(dict.fromkeys(filter(None, doubts)))):
         warnings.warn(doubt, UserWarning, stacklevel=3)
     return given
 
 
 def with_doubts(result: Result, doubts: tuple[str, ...]) -> Result:
+    """Attach warnings to a result, so that its report shows them, and return the result."""
     if doubts and isinstance(result, Shareable):
         result._set(_warnings=doubts)
     return result
 
 
 def doubts_in(surveys: list[Survey]) -> Iterator[str]:
+    """Yield a warning's text for each likely mistake that was seen in some strategies."""
     for survey in surveys:
         yield from survey.setup.strategy.remarks
         for find in (_lost_presses, _between_parts, _never_made, _faces_out_of_order):

@@ -19,14 +19,16 @@ def _log(args: Namespace, path: str, takes_odd_face: bool = False) -> Log:
     return read_log(path, args.layout, args.column, args.skip_invalid, takes_odd_face)
 
 
-def bias_file(args: Namespace) -> str | None:
+def _bias_file(args: Namespace) -> str | None:
+    """Return the value of `--bias` if it names a file of rolls, and None if it does not."""
     text: str | None = getattr(args, "bias", None)
     is_file = text and (text == "-" or os.path.exists(text) or re.search(r"^[^=]*\.[a-z]+$", text))
     return text if is_file else None
 
 
 def check_log_flags(args: Namespace) -> None:
-    has_log = getattr(args, "dice", None) is not None or bias_file(args) is not None
+    """Refuse flags about dice that contradict each other, or that lack the flag they qualify."""
+    has_log = getattr(args, "dice", None) is not None or _bias_file(args) is not None
     for name in ("layout", "column", "skip-invalid"):
         if getattr(args, name.replace("-", "_"), None) not in (None, False) and not has_log:
             raise ValueError(f"--{name} says how to read a file of rolls, and none is given")
@@ -37,6 +39,7 @@ def check_log_flags(args: Namespace) -> None:
 
 
 def _typed_rolls(text: str) -> NDArray[np.uint8]:
+    """Read rolls that were typed as the value of `--dice`: totals `6,8,5` or faces `3-3,4-4`."""
     rolls = [roll.split("-") for roll in text.replace(",", " ").split()]
     if {len(roll) for roll in rolls} not in ({1}, {2}) or not all(map(all, rolls)):
         raise ValueError(
@@ -47,6 +50,7 @@ def _typed_rolls(text: str) -> NDArray[np.uint8]:
 
 
 def recorded_rolls(args: Namespace) -> NDArray[np.uint8]:
+    """Return the rolls that `--dice` gives, whether they are typed or in a file."""
     if re.fullmatch(r"[-,\s]*\d[-\d,\s]*", args.dice, re.ASCII) and not os.path.exists(args.dice):
         if args.layout or args.column or args.skip_invalid:
             raise ValueError("--layout, --column and --skip-invalid are for a file of rolls")
@@ -58,10 +62,10 @@ def recorded_rolls(args: Namespace) -> NDArray[np.uint8]:
 
 
 def bias_of(args: Namespace) -> Bias | None:
+    """Return the unfair dice that `--bias` and `--point-only` describe, or None for fair dice."""
     if args.bias is None:
         return None
-    path = bias_file(args)
-    if path is not None:
+    if path := _bias_file(args):
         tell(log := _log(args, path))
         return Bias(pairs=weights_of(log.counts), point_only=args.point_only)
     form, _, value = (each.strip() for each in args.bias.lower().partition("="))

@@ -1,4 +1,4 @@
-"""Run a command, and turn whatever ends it into an exit status."""
+"""Running a command, and turning whatever ends it into an exit status."""
 
 import contextlib
 import io
@@ -23,8 +23,7 @@ def _verify(args: Namespace) -> int:
     result = crapsim.verify(
         args.n, seed=args.seed, workers=args.workers, progress=sys.stderr.isatty()
     )
-    if args.seed is None:
-        tell_seed(result.seed)
+    tell_seed(args, result.seed)
     deliver(result, args)
     return 0 if result.passed else FAILED
 
@@ -41,11 +40,11 @@ _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
 
 
 def _at_the_table(args: Namespace) -> None:
-    """Run a command about strategies. Their code is imported only now, as the others need none."""
+    """Run a command about casino strategies. Their code loads only now, as others need none."""
     from crapsim._api.cli import table
     from crapsim._engine.choice import forced_engine
 
-    forced_engine()
+    forced_engine()  # refuse a bad CRAPSIM_ENGINE, even if this command needs no engine
     getattr(table, args.command)(args)
 
 
@@ -54,6 +53,7 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    """Run the command line with these arguments, print any error, and return the exit status."""
     try:
         args = parse(arguments)
         with warnings.catch_warnings(), contextlib.redirect_stdout(StandardOutput()):
@@ -79,6 +79,7 @@ def main(arguments: list[str]) -> int:
 
 
 def console() -> NoReturn:
+    """Run the command line as a program: call `main`, flush the output, and end the process."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

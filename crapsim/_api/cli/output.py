@@ -1,4 +1,4 @@
-"""Where results go: the terminal, a picture, a CSV file."""
+"""Where a command's result goes: standard output, a picture, a CSV file or a report."""
 
 import contextlib
 import csv
@@ -10,8 +10,7 @@ import re
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +21,14 @@ from crapsim._results.ledger import Ledger
 from crapsim._results.page import check_report_path
 from crapsim._results.plots.style import new_figure
 
-_CSV_ROWS = 50_000
+_CSV_ROWS = 50_000  # converted at once, to bound memory
 
 
 class StandardOutput:
-    """Reports a closed pipe as one. Windows calls it an invalid argument."""
+    """Standard output, wrapped so that a closed pipe always raises `BrokenPipeError`.
+
+    Windows reports a closed pipe as an invalid argument.
+    """
 
     def __init__(self) -> None:
         self._stream = sys.stdout
@@ -47,25 +49,26 @@ class StandardOutput:
 
 
 def tell(message: object) -> None:
+    """Print a note for the user on standard error, which keeps standard output for the result."""
     with contextlib.suppress(OSError):  # its reader has gone
         print(f"crapsim: {message}", file=sys.stderr)
 
 
-def tell_seed(seed: object) -> None:
-    tell(f"seed {seed}; repeat this run with --seed {seed}")
+def tell_seed(args: Namespace, seed: object) -> None:
+    """Tell the user a run's seed, if it was picked at random and not given with `--seed`."""
+    if args.seed is None:
+        tell(f"seed {seed}; repeat this run with --seed {seed}")
 
 
 def _files(args: Namespace) -> dict[str, Path]:
+    """Return the paths that a command's flags name, by flag."""
     names = ("csv", "plot", "report", "checkpoint", "dice", "rules")
-    return {
-        name: as_path(name, value)
-        for name in names
-        if (value := getattr(args, name, None)) is not None
-    }
+    given = {name: getattr(args, name, None) for name in names}
+    return {name: as_path(name, value) for name, value in given.items() if value is not None}
 
 
 def check_files(args: Namespace) -> None:
-    """Find before the run what would stop a file from being written after it."""
+    """Check, before a long run, that the files which the flags name can be written after it."""
     files = _files(args)
     if os.path.exists(getattr(args, "bias", None) or ""):
         files["bias"] = Path(args.bias)
@@ -88,21 +91,14 @@ def check_files(args: Namespace) -> None:
 
 
 def _as_cell(value: object) -> object:
-    """Keep a spreadsheet from running a user's text as a formula."""
+    """Convert a value for a CSV file. Text that a spreadsheet would run as a formula is quoted."""
     if value is None or isinstance(value, numbers.Number):
         return int(value) if isinstance(value, bool) else value
     return f"'{value}" if re.match(r"\s*[-=+@]|[\t\r]", str(value)) else str(value)
 
 
-def _write_ledger(ledger: Ledger, path: Path) -> None:
-    columns = ledger.table()
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        rows = (columns, *zip(*columns.values(), strict=True))
-        csv.writer(file).writerows(map(_as_cell, row) for row in rows)
-
-
-def _repeating(args: Namespace, result: Any) -> str:
-    """Write the command that gives this result again."""
+def _command_to_repeat(args: Namespace, result: Any) -> str:
+    """Return the command line that gives this result again, for its report to show."""
     words = ["crapsim", *args.typed]
     if "seed" in args:  # of two flags with one name, the last counts
         words += ["--seed", str(result.seed)] * (args.seed is None)
@@ -110,51 +106,51 @@ def _repeating(args: Namespace, result: Any) -> str:
     return shlex.join(words)
 
 
-def _write_csv(result: Any, path: Path) -> None:
+def _csv_rows(result: Any) -> Iterator[Iterable[object]]:
+    """Yield the header and rows for `--csv`: one for each roll of a replay, or for each trial."""
+    if isinstance(result, Ledger):
+        table = result.table()
+        for row in (table, *zip(*table.values(), strict=True)):
+            yield map(_as_cell, row)
+        return
     columns = {"trial": np.arange(result.n), **result.trials}
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        for start in range(0, result.n, _CSV_ROWS):
-            pieces = (column[start : start + _CSV_ROWS] for column in columns.values())
-            writer.writerows(
-                zip(
-                    *((p.view(np.uint8) if p.dtype == bool else p).tolist() for p in pieces),
-                    strict=True,
-                )
-            )
+    yield list(columns)
+    arrays = [x.view(np.uint8) if x.dtype == bool else x for x in columns.values()]
+    for start in range(0, result.n, _CSV_ROWS):
+        yield from zip(*(x[start : start + _CSV_ROWS].tolist() for x in arrays), strict=True)
 
 
-def _write_plot(result: Any, kind: str | None, suffix: str, path: Path) -> None:
-    figure = new_figure()
+def _write_csv(result: Any, args: Namespace, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
+        csv.writer(file).writerows(_csv_rows(result))
+
+
+def _write_plot(result: Any, args: Namespace, path: Path) -> None:
+    figure, kind = new_figure(), getattr(args, "plot_kind", None)
     result.plot(figure.add_subplot(), **({"kind": kind} if kind else {}))
-    figure.savefig(path, format=suffix[1:].lower(), dpi=130)
+    figure.savefig(path, format=_files(args)["plot"].suffix[1:].lower(), dpi=130)
 
 
 def deliver(result: Any, args: Namespace, story: str = "") -> None:
-    """Print a result, then write its files. No failure of one costs another."""
+    """Print a result after its `story`, and write the files that the flags ask for.
+
+    If printing or one file fails, the other files are still written.
+    """
     files, failures = _files(args), []
-    write_rows = _write_ledger if isinstance(result, Ledger) else _write_csv
-    writers: dict[str, Callable[[Path], None]] = {"csv": partial(write_rows, result)}
-    if "plot" in files:
-        writers["plot"] = partial(
-            _write_plot, result, getattr(args, "plot_kind", None), files["plot"].suffix
-        )
+    writers = {"csv": _write_csv, "plot": _write_plot}
     try:
-        print(
-            json.dumps(result.to_dict(), allow_nan=False) if args.json else f"{story}{result}",
-            flush=True,
-        )
+        text = json.dumps(result.to_dict(), allow_nan=False) if args.json else f"{story}{result}"
+        print(text, flush=True)
     finally:
         for name in sorted(writers.keys() & files.keys()):
             try:
                 with replacing(files[name], last_chance=True) as scratch:
-                    writers[name](scratch)
+                    writers[name](result, args, scratch)
             except OSError as error:
                 failures.append(f"cannot write --{name} file {files[name]}: {error.strerror}")
         if "report" in files:
             try:
-                result._write_report(files["report"], _repeating(args, result))
+                result._write_report(files["report"], _command_to_repeat(args, result))
             except ValueError as error:
                 failures.append(str(error))
     if failures:

@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""The command line's commands and their flags, defined with argparse."""
 
 import argparse
 import re
@@ -44,6 +44,8 @@ COMMANDS = {  # what each does, and an example
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser that raises `ValueError` for bad arguments, where argparse would exit."""
+
     def error(self, message: str) -> NoReturn:
         if re.match(r"unrecognized arguments: [^-]", message):
             message += "; a list of bets goes in quotes"
@@ -51,6 +53,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _whole(text: str) -> int:
+    """Read a flag's value as a whole number, which may be written as `1,000` or `1e3`."""
     if len(text) < 200 and _COUNT.fullmatch(text.strip()):
         value = Decimal(text.replace(",", ""))
         if value == value.to_integral_value():
@@ -91,6 +94,7 @@ def _add_dice(command: argparse.ArgumentParser) -> None:
 
 
 def _add_log(command: argparse.ArgumentParser) -> None:
+    """Add the flags that say how to read a file of recorded rolls."""
     add = command.add_argument_group("reading a file of rolls").add_argument
     add("--layout", choices=LAYOUTS, help="what its numbers are, if they could be either")
     add("--column", metavar="NAME", help="the column that has the rolls")
@@ -121,6 +125,7 @@ def _add_plot(command: argparse.ArgumentParser, kinds: tuple[str, ...] = ()) -> 
 def _add_run(
     command: argparse.ArgumentParser, n: int = 100_000, plots: tuple[str, ...] = ()
 ) -> None:
+    """Add the flags that every simulation has. `n` is the default number of trials."""
     command.set_defaults(default_n=n)
     add = command.add_argument
     add("-n", type=_whole, help=f"number of trials (default: {n:,})")
@@ -137,6 +142,7 @@ def _add_run(
 
 
 def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> None:
+    """Add the flags for house rules, and with `for_strategy` those that only a strategy needs."""
     add = command.add_argument_group("the table").add_argument
     if for_strategy:
         add("--unit", metavar="$", help="what a catalogue name is scaled by (default: 10)")
@@ -145,15 +151,12 @@ def _add_table(command: argparse.ArgumentParser, for_strategy: bool = True) -> N
     add("--rules", metavar="FILE", help="house rules in TOML; --rule overrides them")
     command.set_defaults(side_bet=[])
     if for_strategy:
-        add(
-            "--side-bet",
-            action="append",
-            metavar="FILE.py:NAME",
-            help="a SideBet of your own, or its rule; repeatable",
-        )
+        about = "a SideBet of your own, or its rule; repeatable"
+        add("--side-bet", action="append", metavar="FILE.py:NAME", help=about)
 
 
-def _add_session(command: argparse.ArgumentParser, in_trips: bool) -> None:
+def _add_session(command: argparse.ArgumentParser, in_trips: bool = False) -> None:
+    """Add the flags for a session's money, its stopping rules and its table."""
     add = command.add_argument_group("the trip" if in_trips else "the session").add_argument
     if in_trips:
         add("--bankroll", required=True, metavar="$", help="the money that is brought")
@@ -171,34 +174,36 @@ def _add_session(command: argparse.ArgumentParser, in_trips: bool) -> None:
     _add_table(command)
 
 
-def _add_game_commands(c: dict[str, _Parser]) -> None:
+def _add_games(commands: dict[str, _Parser]) -> None:
+    """Give their flags to the commands of the three games."""
     for name, n, plots, show in (
         ("rounds", 100_000, ROUNDS_PLOTS, 10),
         ("walks", 100_000, WALKS_PLOTS, 0),
         ("three-dice", 1000, (), 0),
     ):
-        _add_run(c[name], n, plots)
+        _add_run(commands[name], n, plots)
         about = f"narrate the first K (default: {show})"
-        c[name].add_argument("--show", type=_whole, default=show, metavar="K", help=about)
-    c["rounds"].add_argument(
+        commands[name].add_argument("--show", type=_whole, default=show, metavar="K", help=about)
+
+    add = commands["rounds"].add_argument
+    add(
         "--by-roll", action="store_true", help="count wins and losses by the roll that decided them"
     )
-    c["double"].add_argument(
-        "amount", nargs="?", metavar="AMOUNT", help="whole dollars; asked for if omitted"
-    )
+    add = commands["double"].add_argument
+    add("amount", nargs="?", metavar="AMOUNT", help="whole dollars; asked for if omitted")
     for name in ("play", "double"):
-        _add_seed(c[name])
+        _add_seed(commands[name])
     for name in ("rounds", "play", "double"):
-        _add_dice(c[name])
+        _add_dice(commands[name])
 
-    add = c["rounds"].add_argument_group("other rules").add_argument
+    add = commands["rounds"].add_argument_group("other rules").add_argument
     for flag, totals, verb in (
         ("--naturals", game_rules.NATURALS, "win"),
         ("--craps", game_rules.CRAPS, "lose"),
     ):
         about = f"totals that {verb} on roll 1, or none (default: {','.join(map(str, totals))})"
         add(flag, type=_totals, default=totals, metavar="TOTALS", help=about)
-    add = c["three-dice"].add_argument_group("other rules").add_argument
+    add = commands["three-dice"].add_argument_group("other rules").add_argument
     for flag, default, about in (
         ("--dice-count", game_rules.DICE, "dice in a roll"),
         ("--sides", game_rules.SIDES, "sides of each die"),
@@ -206,91 +211,98 @@ def _add_game_commands(c: dict[str, _Parser]) -> None:
         ("--matches", game_rules.MATCHES, "dice of one roll that must show the number"),
     ):
         add(flag, type=_whole, default=default, metavar="K", help=f"{about} (default: {default})")
-    add = c["walks"].add_argument_group("the walk").add_argument
+    add = commands["walks"].add_argument_group("the walk").add_argument
     add("--start", type=_dollars, required=True, metavar="$", help="starting money")
     add("--goal", type=_dollars, metavar="$", help="stop here (default: twice the start)")
     add("--bet", type=_dollars, default=1, metavar="$", help="the bet on each round (default: 1)")
     add("--p", metavar="P", help="win each game with this chance, such as 0.48 or 18/38")
     for name in _GAMES:
-        _add_bias(c[name])
+        _add_bias(commands[name])
 
 
-def _add_other_commands(c: dict[str, _Parser]) -> None:
+def _add_strategy(command: argparse.ArgumentParser, nargs: str | None = None) -> None:
+    about = _STRATEGY + "; LABEL=STRATEGY names it" * (nargs == "+")
+    command.add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=about)
+
+
+def _add_report(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--report", metavar="FILE", help="write a page to share (.html, .md)")
+
+
+def _add_others(commands: dict[str, _Parser]) -> None:
+    """Give their flags to the commands about casino strategies, and to `fairness` and `verify`."""
     from crapsim._api.edge import SESSIONS
     from crapsim._results import comparison, sessions, trips
     from crapsim._results.measures import RANK_BY
     from crapsim._results.solution import TOLERANCE
 
-    for name, nargs in (
-        ("sessions", None),
-        ("trips", None),
-        ("compare", "+"),
-        ("replay", None),
-        ("solve", None),
-        ("edge", "?"),
-    ):
-        about = _STRATEGY + "; LABEL=STRATEGY names it" * (name == "compare")
-        c[name].add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=about)
-        if name == "edge":
-            _add_table(c[name])
-        else:
-            _add_session(c[name], in_trips=name == "trips")
-    for name in ("replay", "verify"):
-        _add_seed(c[name])
-    _add_dice(c["replay"])
-    for name, kinds in ("sessions", sessions), ("trips", trips), ("compare", comparison):
-        _add_run(c[name], plots=kinds.PLOTS)
-        c[name].add_argument("--by-bet", action="store_true", help="show what each bet costs")
-        c[name].add_argument(
-            "--exact", action="store_true", help="put exact values beside the estimates"
-        )
-    add = c["edge"].add_argument_group("where the edge must be estimated").add_argument
+    for name, results in ("sessions", sessions), ("trips", trips), ("compare", comparison):
+        _add_strategy(command := commands[name], "+" if name == "compare" else None)
+        _add_session(command, in_trips=name == "trips")
+        _add_run(command, plots=results.PLOTS)
+        add = command.add_argument
+        add("--by-bet", action="store_true", help="show what each bet costs")
+        add("--exact", action="store_true", help="put exact values beside the estimates")
+        if name == "compare":
+            about = f"{', '.join(RANK_BY)}, or file.py:name of a function of the net"
+            add(
+                "--rank-by", default=RANK_BY[0], metavar="WHAT", help=f"{about} (default: mean-net)"
+            )
+        _add_report(command)
+
+    _add_strategy(command := commands["replay"])
+    _add_session(command)
+    _add_seed(command)
+    _add_dice(command)
+    add = command.add_argument
+    add("--memory", action="store_true", help="show a function's changes to player.memory")
+    add("--csv", metavar="FILE", help="write one row a roll")
+    add("--session", type=_whole, metavar="I", help="which session of the seed, from 0")
+
+    _add_strategy(command := commands["solve"])
+    _add_session(command)
+    _add_report(command)
+    about = "the most probability to cut off (default: 1e-9)"
+    command.add_argument("--tolerance", type=float, default=TOLERANCE, metavar="P", help=about)
+    _add_plot(command)
+
+    _add_strategy(command := commands["edge"], "?")
+    _add_table(command)
+    add = command.add_argument_group("where the edge must be estimated").add_argument
     add("-n", type=_whole, help=f"number of sessions (default: {SESSIONS:,} at most)")
     add("--seed", type=_whole, default=1, help="their seed (default: 1)")
     add("--bankroll", metavar="$", help="their money (default: plenty for the stakes)")
-    c["compare"].add_argument(
-        "--rank-by",
-        default=RANK_BY[0],
-        metavar="WHAT",
-        help=f"{', '.join(RANK_BY)}, or file.py:name of a function of the net (default: mean-net)",
-    )
-    add = c["replay"].add_argument
-    add("--memory", action="store_true", help="show a function's changes to player.memory")
-    add("--csv", metavar="FILE", help="write one row a roll")
-    for name in ("sessions", "trips", "compare", "solve", "best"):
-        c[name].add_argument("--report", metavar="FILE", help="write a page to share (.html, .md)")
-    c["replay"].add_argument(
-        "--session", type=_whole, metavar="I", help="which session of the seed, from 0"
-    )
-    c["solve"].add_argument(
-        "--tolerance",
-        type=float,
-        default=TOLERANCE,
-        metavar="P",
-        help="the most probability to cut off (default: 1e-9)",
-    )
-    add = c["best"].add_argument
+
+    _add_report(command := commands["best"])
+    add = command.add_argument
     add("--bankroll", required=True, metavar="$", help="starting money")
     add("--goal", required=True, metavar="$", help="the wealth to reach")
     add("--bets", metavar="NAMES", help="the bets to choose from (default: pass,dont-pass)")
-    _add_table(c["best"], for_strategy=False)
-    c["fairness"].add_argument("dice", metavar="FILE", help="recorded rolls, or a tally sheet")
-    _add_log(c["fairness"])
-    for name in ("solve", "best", "fairness"):
-        _add_plot(c[name])
-    for name in c.keys() - {"fairness", "strategies", "verify", *_GAMES}:
-        _add_bias(c[name])
-    c["verify"].add_argument(
-        "-n", type=_whole, default=100_000, help="sessions of each strategy (default: 100,000)"
-    )
+    _add_table(command, for_strategy=False)
+    _add_plot(command)
+
+    command = commands["fairness"]
+    command.add_argument("dice", metavar="FILE", help="recorded rolls, or a tally sheet")
+    _add_log(command)
+    _add_plot(command)
+
+    _add_seed(command := commands["verify"])
+    about = "sessions of each strategy (default: 100,000)"
+    command.add_argument("-n", type=_whole, default=100_000, help=about)
+
+    for name in ("sessions", "trips", "compare", "replay", "solve", "edge", "best"):
+        _add_bias(commands[name])
     for name in ("solve", "verify"):
-        _add_workers(c[name])
+        _add_workers(commands[name])
     for name in ("replay", "solve", "edge", "best", "fairness", "strategies", "verify"):
-        _add_json(c[name])
+        _add_json(commands[name])
 
 
 def build(games_only: bool = False) -> argparse.ArgumentParser:
-    """With `games_only`, the other commands get no flags, and their code is not imported."""
+    """Build the parser of the command line.
+
+    With `games_only`, only the three games' commands get flags, so the casino is not imported.
+    """
     parser = _Parser(
         prog="crapsim",
         description=crapsim.__doc__,
@@ -299,7 +311,7 @@ def build(games_only: bool = False) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"crapsim {crapsim.__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    c = {
+    commands = {
         name: subparsers.add_parser(
             name,
             help=about,
@@ -310,13 +322,17 @@ def build(games_only: bool = False) -> argparse.ArgumentParser:
         )
         for name, (about, example) in COMMANDS.items()
     }
-    _add_game_commands(c)
+    _add_games(commands)
     if not games_only:
-        _add_other_commands(c)
+        _add_others(commands)
     return parser
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
+    """Parse a command line. The command defaults to `rounds`, and `help X` means `X --help`.
+
+    The arguments themselves are kept as `typed`, for a report to show.
+    """
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
     first = arguments[0] if arguments else "-"

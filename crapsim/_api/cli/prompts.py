@@ -21,6 +21,7 @@ Outcomes = Counter[tuple[bool, bool]]  # by (won, on the first roll)
 
 
 def _recorded(args: Namespace, prompts: bool) -> Iterator[Faces] | None:
+    """Return the rolls of `--dice`, or None. With `prompts`, standard input is taken already."""
     if args.dice is None:
         return None
     if args.seed is not None:
@@ -32,26 +33,29 @@ def _recorded(args: Namespace, prompts: bool) -> Iterator[Faces] | None:
 
 def _seed(args: Namespace) -> int:
     seed = resolve_seed(args.seed)
-    if args.seed is None:
-        tell_seed(seed)
+    tell_seed(args, seed)
     return seed
 
 
 def _answer() -> str | None:
-    """Read one line, or None at the end of input."""
+    """Read the player's answer from standard input, or return None at the end of input."""
     sys.stdout.flush()
     line = sys.stdin.buffer.readline() if sys.stdin else b""
     return line.decode(errors="replace").strip("\ufeff \t\r\n") if line else None
 
 
 def _recorded_games(rolls: Iterator[Faces]) -> Iterator[Round]:
+    """Yield rounds of craps played with recorded rolls, until the rolls run out."""
     with contextlib.suppress(StopIteration):
         while True:
             yield play_round(rolls)
 
 
 def _statistics(outcomes: Outcomes) -> str:
-    played, with_point = outcomes.total(), outcomes[True, False] + outcomes[False, False]
+    """Return the summary of wins and losses with which `crapsim play` says goodbye."""
+    played = outcomes.total()
+    naturals, craps = outcomes[True, True], outcomes[False, True]
+    made, missed = outcomes[True, False], outcomes[False, False]
 
     def games(count: int) -> str:
         return f"{count} game{'s' * (count != 1)}"
@@ -59,23 +63,20 @@ def _statistics(outcomes: Outcomes) -> str:
     def share(count: int) -> str:
         return f"({round(100 * count / played) if played else 0}%)"
 
-    lines = [f"You played {games(played)}."]
-    verbs = ("won", True), ("lost", False)
-    for verb, won in verbs:
-        count = outcomes[won, True] + outcomes[won, False]
-        lines.append(f"You {verb} {games(count)} {share(count)}")
-    lines += [
-        f"You {verb} {games(outcomes[won, True])} on the first roll {share(outcomes[won, True])}"
-        for verb, won in verbs
-    ]
-    lines.append(f"You played {games(with_point)} in which a point was set")
-    lines += [
-        f"You {verb} {games(outcomes[won, False])} in which a point was set" for verb, won in verbs
-    ]
-    return "\n".join(lines)
+    return (
+        f"You played {games(played)}.\n"
+        f"You won {games(naturals + made)} {share(naturals + made)}\n"
+        f"You lost {games(craps + missed)} {share(craps + missed)}\n"
+        f"You won {games(naturals)} on the first roll {share(naturals)}\n"
+        f"You lost {games(craps)} on the first roll {share(craps)}\n"
+        f"You played {games(made + missed)} in which a point was set\n"
+        f"You won {games(made)} in which a point was set\n"
+        f"You lost {games(missed)} in which a point was set"
+    )
 
 
 def play(args: Namespace) -> None:
+    """Run `crapsim play`: narrate one round of craps at a time, until the player says no."""
     rolls = _recorded(args, prompts=True)
     dice = two_dice(bias_of(args))
     games = _recorded_games(rolls) if rolls else seeded.rounds(_seed(args), 0, dice)
@@ -84,9 +85,8 @@ def play(args: Namespace) -> None:
         print("Welcome to the craps table!")
         for number, game in enumerate(games, 1):
             outcomes[game.won, game.point is None] += 1
-            print(
-                f"Starting game {number}\n{game}\nDo you wish to play another game? (y/n): ", end=""
-            )
+            print(f"Starting game {number}\n{game}")
+            print("Do you wish to play another game? (y/n): ", end="")
             answer = _answer()
             if answer is None or not sys.stdin.isatty():  # no echo has ended the line
                 print()
@@ -120,6 +120,7 @@ def _ask_amount() -> int:
 
 
 def double(args: Namespace) -> None:
+    """Run `crapsim double`: bet $1 a round, and narrate, until the money is doubled or gone."""
     rolls = _recorded(args, prompts=args.amount is None)
     dice = two_dice(bias_of(args))
     if args.seed is not None:

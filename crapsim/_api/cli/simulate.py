@@ -1,7 +1,4 @@
-"""What the commands that run many trials share.
-
-The commands `rounds`, `walks` and `three-dice`.
-"""
+"""The commands `rounds`, `walks` and `three-dice`, and the running of any simulation."""
 
 import contextlib
 import logging
@@ -23,6 +20,7 @@ _CONNECT_SECONDS = 5
 
 @contextlib.contextmanager
 def _workers(args: Namespace) -> Iterator[Any]:
+    """Give a run its `workers=`: the value of `--workers`, or a Dask client for `--scheduler`."""
     if args.scheduler is None:
         yield args.workers
         return
@@ -54,11 +52,13 @@ def _workers(args: Namespace) -> Iterator[Any]:
 def simulate(
     args: Namespace, play: Callable[..., Any], narrate: Callable[[Any], str] | None = None
 ) -> None:
-    """Run `play` with the shared flags, and deliver its result, even if it is interrupted."""
+    """Call a simulation, `play`, with the flags that all simulations share, and print its result.
+
+    An interrupted run prints the result so far. `narrate` gives the text that goes above a result.
+    """
 
     def finish(result: Any) -> None:
-        if args.seed is None:
-            tell_seed(result.seed)
+        tell_seed(args, result.seed)
         try:
             story = narrate(result) if narrate and not args.json else ""
         except ValueError:  # a story that is too long must not cost the run
@@ -79,39 +79,33 @@ def simulate(
                 checkpoint=args.checkpoint,
             )
         except (KeyboardInterrupt, ClusterError) as stop:
-            if partial := getattr(stop, "result", None):
-                finish(partial)
+            if so_far := getattr(stop, "result", None):
+                finish(so_far)
             raise
         finish(result)
 
 
-def _given(args: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in names}
-
-
-def _simulate(args: Namespace, play: Callable[..., Any], **options: Any) -> None:
+def _simulate_game(args: Namespace, play: Callable[..., Any], **options: Any) -> None:
+    """Simulate one of the three games with `--bias`, and narrate as many as `--show` asks for."""
     whole("--show", args.show, 0, MAX_NARRATED)
     play = partial(play, **options, bias=bias_of(args))
     simulate(args, play, lambda result: result.narrate(args.show))
 
 
 def rounds(args: Namespace) -> None:
+    rules = {"naturals": args.naturals, "craps": args.craps}
     if args.dice is None:
-        _simulate(args, crapsim.simulate_rounds, **_given(args, "naturals", "craps", "by_roll"))
-    else:
-        _recorded_rounds(args)
-
-
-def _recorded_rounds(args: Namespace) -> None:
+        _simulate_game(args, crapsim.simulate_rounds, **rules, by_roll=args.by_roll)
+        return
+    # With --dice, the rolls are given, and nothing is simulated.
     whole("--show", args.show, 0, MAX_NARRATED)
     for name in ("n", "seed", "precision", "checkpoint", "scheduler"):
         if getattr(args, name) is not None:
-            raise ValueError(
-                f"--dice plays the whole file, so it cannot go with {'-' * min(2, len(name))}{name}"
-            )
+            flag = "-n" if name == "n" else f"--{name}"
+            raise ValueError(f"--dice plays the whole file, so it cannot go with {flag}")
     check_files(args)
     dice, by_roll = recorded_rolls(args), args.by_roll or args.plot_kind == "by-roll"
-    played = crapsim.resolve_rounds(dice, **_given(args, "naturals", "craps"), by_roll=by_roll)
+    played = crapsim.resolve_rounds(dice, **rules, by_roll=by_roll)
     source = {"dice": args.dice} | ({"skip_invalid": True} if args.skip_invalid else {})
     result = crapsim.RecordedRounds(played, source | played.settings, dice).summary
     for notice in result._unfinished() if args.json else ():
@@ -120,9 +114,10 @@ def _recorded_rounds(args: Namespace) -> None:
 
 
 def walks(args: Namespace) -> None:
-    _simulate(args, crapsim.simulate_walks, **_given(args, "start", "goal", "bet", "p"))
+    money = {"start": args.start, "goal": args.goal, "bet": args.bet}
+    _simulate_game(args, crapsim.simulate_walks, **money, p=args.p)
 
 
 def three_dice(args: Namespace) -> None:
-    rules = _given(args, "sides", "tries", "matches")
-    _simulate(args, crapsim.simulate_three_dice, dice=args.dice_count, **rules)
+    rules = {"sides": args.sides, "tries": args.tries, "matches": args.matches}
+    _simulate_game(args, crapsim.simulate_three_dice, dice=args.dice_count, **rules)

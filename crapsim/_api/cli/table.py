@@ -1,4 +1,4 @@
-"""The commands about strategies."""
+"""The commands about casino strategies. Each is the function that has the command's name."""
 
 import json
 import os
@@ -28,6 +28,7 @@ from crapsim._table.side_bet import SideBet
 
 
 def _from_file(text: str, flag: str, what: str) -> tuple[str, Any]:
+    """Load the object that a flag names as `FILE.py:NAME`, and return its name and the object."""
     file, _, name = text.strip().rpartition(":")
     if not file.lower().endswith(".py") or not name.isidentifier():
         raise ValueError(f"{flag} must be FILE.py:NAME, as in bets.py:mine, not {shown(text)}")
@@ -35,12 +36,16 @@ def _from_file(text: str, flag: str, what: str) -> tuple[str, Any]:
 
 
 def _side_bet(text: str) -> SideBet:
-    """A bare rule is named after its variable, and may go up at any time."""
+    """Load the side bet that `--side-bet FILE.py:NAME` names.
+
+    If that is only a rule, the bet is named after it, and may be made at any time.
+    """
     name, found = _from_file(text, "--side-bet", "side bet")
     return found if isinstance(found, SideBet) else SideBet(name, found)
 
 
 def _rules(args: Namespace) -> Rules:
+    """Return the house rules: those of `--rules`, changed by each `--rule` and `--side-bet`."""
     pairs = []
     for rule in args.rule:
         key, equals, value = rule.partition("=")
@@ -52,6 +57,7 @@ def _rules(args: Namespace) -> Rules:
 
 
 def _settings(args: Namespace) -> dict[str, Any]:
+    """Return the keyword arguments for a session that the command's flags give."""
     names = ("bankroll", "rolls", "hours", "pace", "shooters", "goal", "stop_loss", "unit")
     return {name: getattr(args, name) for name in names} | {
         "run_out": not args.no_run_out,
@@ -76,14 +82,15 @@ def trips(args: Namespace) -> None:
 
 
 def _labelled(text: str) -> str | dict[str, str]:
-    """No list of bets has an equals sign, but a label may, and so may the name of a file."""
+    """Split an argument of `compare` that has the form `LABEL=STRATEGY`. Others stay as they are.
+
+    A label or a file's name may itself have an equals sign. So the strategy starts at the first
+    place that names an existing file, or else after the last equals sign.
+    """
     starts = [0, *(at + 1 for at, sign in enumerate(text) if sign == "=")]
-    files = (
-        at
-        for at in starts
-        if os.path.isfile(os.path.expanduser(text[at:].strip().rpartition(":")[0]))
-    )
-    if not (start := next(files, starts[-1])):
+    file_names = {at: os.path.expanduser(text[at:].strip().rpartition(":")[0]) for at in starts}
+    start = next((at for at in starts if os.path.isfile(file_names[at])), starts[-1])
+    if not start:
         return text
     if not (label := text[: start - 1].strip()):
         raise ValueError(f"in {shown(text)}: put a label before the =, or leave it out")
@@ -112,8 +119,8 @@ def replay(args: Namespace) -> None:
         memory=args.memory,
         **_settings(args),
     )
-    if dice is None and args.seed is None:
-        tell_seed(ledger.seed)
+    if dice is None:
+        tell_seed(args, ledger.seed)
     deliver(ledger, args)
 
 
@@ -122,9 +129,8 @@ def solve(args: Namespace) -> None:
         raise ValueError("the solver does not run on a GPU; leave out --workers gpu")
     check_workers(args.workers)  # the solver has one thread, which is within any count
     check_files(args)
-    deliver(
-        crapsim.exact.sessions(args.strategy, tolerance=args.tolerance, **_settings(args)), args
-    )
+    solution = crapsim.exact.sessions(args.strategy, tolerance=args.tolerance, **_settings(args))
+    deliver(solution, args)
 
 
 def edge(args: Namespace) -> None:
@@ -158,10 +164,7 @@ def strategies(args: Namespace) -> None:
     if args.json:
         print(json.dumps({"strategies": catalogue, "progressions": progressions}))
         return
-    first = Table(
-        ("Strategies", "(scaled by --unit, $10 by default)"), list(catalogue.items()), "<<"
-    )
-    second = Table(
-        ("Progressions", '(follow a bet, as in "pass 10 paroli")'), list(progressions.items()), "<<"
-    )
-    print(as_text([first, second]))
+    first = "Strategies", "(scaled by --unit, $10 by default)"
+    second = "Progressions", '(follow a bet, as in "pass 10 paroli")'
+    tables = (first, catalogue), (second, progressions)
+    print(as_text([Table(header, list(rows.items()), "<<") for header, rows in tables]))
