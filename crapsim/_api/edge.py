@@ -13,8 +13,11 @@ from crapsim._base.checks import whole
 from crapsim._base.errors import NeedsBankroll
 from crapsim._base.money import is_overflow, to_cents
 from crapsim._engine.jobs import SessionsJob
-from crapsim._exact.edge import LongRun, Unsolved, long_run, rolls_in
-from crapsim._results.edge import VISIT_HOURS, Edge, EstimatedEdge, FirstHours
+from crapsim._exact.answers import Unsolved
+from crapsim._exact.edge import long_run
+from crapsim._exact.lengths import rolls_per_round_and_shooter
+from crapsim._results.edge import VISIT_HOURS, Edge, EstimatedEdge
+from crapsim._results.estimate import Estimate
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.job import Record
 from crapsim._run.plan import check_options
@@ -24,22 +27,23 @@ from crapsim._strategy.standing import Standing
 from crapsim._table.dice.streams import resolve_seed
 from crapsim._table.limits import DEFAULT_PACE
 
-SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000  # of `_SHOOTERS` each
+# The sessions of ten shooters in an estimate, and those if the strategy does not compile.
+SESSIONS, SESSIONS_IN_PYTHON = 100_000, 1000
 
 _SHOOTERS = 10  # of a session with a bankroll
 _SKIPPED, _COUNTED = 50, 100  # shooters of a session with ample cash
 _LEAST_BANKROLL, _TRIAL_BANKROLL = 10**5, 10**10  # cents
 _STAKES_IN_A_BANKROLL = 20
 _VISIT_ROLLS = 400_000  # that are simulated, to see whether a visit differs from the long run
-_MUCH = 0.1
+_MUCH = 0.1  # the share by which a visit's cost must differ, to be reported
 
 
 def _limited(setup: Setup, **limits: Any) -> Setup:
     return replace(setup, limits=replace(setup.limits, **limits))
 
 
-def _first_hours(setup: Setup, long_run: float) -> FirstHours | None:
-    """Find the cost per hour of a visit, if it differs much from that of the long run."""
+def _first_hours(setup: Setup, usual: float) -> float | Estimate | None:
+    """Find the cost per hour of a four-hour visit, if it differs much from the `usual` cost."""
     rolls = math.ceil(VISIT_HOURS * (setup.limits.pace or DEFAULT_PACE))
     is_flat = all(isinstance(x, Standing) and not x.progression for x in setup.strategy.parts)
     if is_flat or rolls > _VISIT_ROLLS:
@@ -47,7 +51,7 @@ def _first_hours(setup: Setup, long_run: float) -> FirstHours | None:
     job, found = SessionsJob([visit := _limited(setup, rolls=rolls)]), None
 
     def differs(cost: float) -> bool:
-        return abs(cost - long_run) > _MUCH * min(abs(cost), abs(long_run)) + 0.005
+        return abs(cost - usual) > _MUCH * min(abs(cost), abs(usual)) + 0.005
 
     # A short simulation is quicker than the solver, and mostly shows that there is no difference.
     with contextlib.suppress(ValueError):  # stakes past the limit on money
@@ -56,25 +60,25 @@ def _first_hours(setup: Setup, long_run: float) -> FirstHours | None:
         found = SessionsResult(played).cost_per_hour
     if found and found.reliable and not (differs(found.low) or differs(found.high)):
         return None
-    from crapsim._exact.slices.means import NoSlices, per_session
+    from crapsim._exact.slices.means import per_session
 
     try:
-        first = FirstHours(-per_session(visit).value / VISIT_HOURS)
-    except NoSlices:
-        if not found or not (differs(found.low) and differs(found.high)):
-            return None
-        first = FirstHours(found.value, found)
-    return first if differs(first.cost) else None
+        cost = -per_session(visit).value / VISIT_HOURS
+    except Unsolved:
+        is_clear = found and differs(found.low) and differs(found.high) and differs(found.value)
+        return found if is_clear else None
+    return cost if differs(cost) else None
 
 
-def solved_edge(setup: Setup, answer: LongRun) -> Edge:
-    edge = Edge(answer, setup.settings())
+def solved_edge(setup: Setup) -> Edge:
+    """Solve a strategy's edge, or raise `Unsolved`."""
+    edge = Edge(long_run(setup), setup.settings())
     edge._set(_first=_first_hours(setup, float(edge.loss_per_hour)))
     return edge
 
 
 def _bankroll_for(setup: Setup) -> int:
-    """Return a round sum that covers many times what is usually up."""
+    """Choose a bankroll in cents for an estimate: a power of ten that covers 20 usual layouts."""
     trial, most_up = _limited(setup, bankroll=_TRIAL_BANKROLL, shooters=_SHOOTERS, rolls=300), []
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(9):
@@ -92,6 +96,10 @@ def _bankroll_for(setup: Setup) -> int:
 def _estimated(
     setup: Setup, why: Unsolved, n: int | None, seed: int, bankroll: int | None, progress: bool
 ) -> EstimatedEdge:
+    """Estimate an edge that cannot be solved, from simulated sessions.
+
+    They have ample cash if the strategy allows that and no `bankroll` is given.
+    """
     trial = SessionsJob([_limited(setup, shooters=_SHOOTERS, bankroll=_LEAST_BANKROLL)])
     most = SESSIONS if trial.engines[0].possible_bets() is not None else SESSIONS_IN_PYTHON
 
@@ -100,10 +108,11 @@ def _estimated(
         options = check_options(job, n or sessions, seed, None, progress, True, None, None)
         try:
             return run(job, options, partial(SessionsResult, setup=job.setups[0]))
-        except KeyboardInterrupt:  # whose sessions so far are no edge
+        except KeyboardInterrupt:  # drop the partial result that it carries, which is no edge
             raise KeyboardInterrupt from None
 
-    estimate = partial(EstimatedEdge, setup.settings(), why, rolls_in(setup))
+    mean_rolls = rolls_per_round_and_shooter(setup.dice, setup.house.points)
+    estimate = partial(EstimatedEdge, setup.settings(), why, mean_rolls)
     if not (why.reads_money or bankroll):
         # The first shooters are taken off, since a strategy may take time to get going.
         lengths = _SKIPPED + _COUNTED, _SKIPPED, _SKIPPED // 2
@@ -121,9 +130,11 @@ def _estimated(
 def edge_or_estimate(
     setup: Setup, n: int | None, seed: Any, bankroll: object, progress: bool
 ) -> Edge | EstimatedEdge:
+    """Solve a strategy's edge for the `edge` command, or estimate it if it cannot be solved."""
     n, seed = None if n is None else whole("n", n, 1, SessionsJob.max_trials), resolve_seed(seed)
     cents = None if bankroll is None else to_cents("bankroll", bankroll)
     warn(doubts_in([surveyed(setup)]))
-    if isinstance(answer := long_run(setup), Unsolved):
-        return _estimated(setup, answer, n, seed, cents, progress)
-    return solved_edge(setup, answer)
+    try:
+        return solved_edge(setup)
+    except Unsolved as why:
+        return _estimated(setup, why, n, seed, cents, progress)

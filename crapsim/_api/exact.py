@@ -1,58 +1,66 @@
-"""Exact answers about strategies.
-
-The best way to a goal.
-"""
+"""The casino's public functions in `crapsim.exact`: a session, an edge, and the best play."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
+from fractions import Fraction
 
 from crapsim._api.edge import solved_edge
 from crapsim._api.warn import Survey, doubts_in, surveyed, warn, with_doubts
 from crapsim._base.checks import between, shown
 from crapsim._base.errors import TooLarge
 from crapsim._base.money import Dollars, money, plain, to_dollars
-from crapsim._exact.edge import Unsolved, every_bet, long_run
-from crapsim._exact.longrun import MeanNet
+from crapsim._exact.answers import MeanNet, Unsolved
 from crapsim._results.best import BestPlay
 from crapsim._results.edge import Edge, Edges
 from crapsim._results.numbers import number
 from crapsim._results.solution import TOLERANCE, Solution
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import Setup, house_for, lone_setup, named
-from crapsim._table.bets import LINE, NUMBERS, PROPS, Spot, spot_named
+from crapsim._table.bets import KINDS, LINE, NUMBERS, PROPS, TAKES_ODDS, Spot, spot_named
 from crapsim._table.dice.bias import BiasLike, bias_setting, two_dice
 from crapsim._table.house import House
 from crapsim._table.limits import check_limits
+from crapsim._table.pays import odds_pay
 from crapsim._table.rules import RulesLike, as_rules
+
+# For `best`: the largest goal, the kinds of bet, and the chips in cents that it may suggest.
+_MAX_CHIPS = 4000  # the work grows with the cube of the goal
+_KINDS = (*LINE, "place", "buy", "lay", "place-lose", "field", "hop", *PROPS)
+_CHIPS = (5, 25, 50, 100, 500, 2500, 10_000, 50_000, *(10**power for power in range(5, 16)))
 
 
 def _mean_net(setup: Setup) -> MeanNet | str:
-    """Solve a session's mean by slices. Text says why not, or is empty if that is plain."""
+    """Solve a session's mean net alone, bet by bet, or return the reason why that fails.
+
+    The reason is empty if the session has a bankroll or a stop-loss, which ties all bets together.
+    """
     if setup.limits.bankroll or setup.limits.stop_loss:
         return ""
-    from crapsim._exact.slices.means import NoSlices, per_session
+    from crapsim._exact.slices.means import per_session
 
     try:
         return per_session(replace(setup, by_bet=False))
-    except NoSlices as obstacle:
-        return str(obstacle)
+    except Unsolved as why:
+        return why.cause
 
 
 def solution_of(setup: Setup, tolerance: float = TOLERANCE) -> Solution:
+    """Solve a session's distribution. Its mean is solved apart if rare outcomes could move it."""
     setup.require_an_end()
     from crapsim._exact.sessions import solve
 
-    solved, settings = solve(setup, tolerance), replace(setup, by_bet=False).settings()
-    solution = Solution(solved, settings, tolerance)
-    mean = None if solution._has_exact_mean else _mean_net(setup)
-    if isinstance(mean, MeanNet) and mean.error_bound < solution._mean_error(solved.cut):
-        return Solution(solved, settings, tolerance, mean)
+    settings = replace(setup, by_bet=False).settings()
+    solution = Solution(solve(setup, tolerance), settings, tolerance)
+    if not solution._has_exact_mean and isinstance(mean := _mean_net(setup), MeanNet):
+        solution._improve_mean(mean)
     return solution
 
 
 def solution_or_mean(setup: Setup) -> Solution | MeanNet:
+    """Solve a session's distribution or, if that is too large, its mean net alone."""
     try:
         return solution_of(setup)
     except TooLarge as error:
@@ -63,9 +71,10 @@ def solution_or_mean(setup: Setup) -> Solution | MeanNet:
 
 
 def _edge_of(setup: Setup) -> Edge:
-    if isinstance(answer := long_run(setup), Unsolved):
-        raise answer.error()
-    return solved_edge(setup, answer)
+    try:
+        return solved_edge(setup)
+    except Unsolved as why:
+        raise why.error() from None
 
 
 def sessions(
@@ -160,6 +169,24 @@ def edge(
     return _edge_of(setup)
 
 
+def every_bet(house: House) -> list[str]:
+    """List each bet that the table offers, at a stake that it pays in full."""
+    bets = []
+    for kind in (*KINDS, *house.own_names):
+        numbers = (12, 11) if kind == "hop" else NUMBERS.get(kind, (0,))
+        for spot in filter(house.offers, (Spot(kind, n) for n in numbers)):
+            step = house.clean_stake(spot)
+            if kind in ("buy", "lay"):  # so that the commission is 5% exactly
+                taxed = odds_pay(kind, spot.number) if kind == "lay" else Fraction(1)
+                step = math.lcm(step, house.chip * (taxed / 20).denominator)
+            elif kind in TAKES_ODDS:
+                step = 10 * house.chip
+            stake = math.ceil(max(house.least(spot), 100) / step) * step
+            entry = f"{spot} {plain(min(stake, house.maximum or stake))}"
+            bets += [entry, f"{entry} odds max"] if kind in TAKES_ODDS else [entry]
+    return bets
+
+
 def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike = None) -> Edges:
     """Solve the edge of every bet that a table offers.
 
@@ -178,12 +205,8 @@ def edges(*, rules: RulesLike = None, pace: float | None = None, bias: BiasLike 
     return Edges(list(map(_edge_of, setups)))
 
 
-MAX_CHIPS = 4000  # in the goal. The work grows with its cube.
-_KINDS = (*LINE, "place", "buy", "lay", "place-lose", "field", "hop", *PROPS)
-_CHIPS = (5, 25, 50, 100, 500, 2500, 10_000, 50_000, *(10**power for power in range(5, 16)))
-
-
 def _spots(bets: object, house: House) -> list[Spot]:
+    """Read the `bets` argument of `best` as a list of bets. A kind alone means all its numbers."""
     if bets is LINE:
         return [spot for spot in map(Spot, LINE) if house.offers(spot)]
     names = bets.split(",") if isinstance(bets, str) else bets
@@ -251,11 +274,11 @@ def best(
     house = house_for(rules, dice)
     spots, chip = _spots(bets, house), house.chip
     chips = limits.bankroll // chip - (limits.bankroll - limits.goal) // chip
-    if chips > MAX_CHIPS:
-        coarser = next(each for each in _CHIPS if limits.goal <= each * MAX_CHIPS // 2)
+    if chips > _MAX_CHIPS:
+        coarser = next(each for each in _CHIPS if limits.goal <= each * _MAX_CHIPS // 2)
         raise TooLarge(
             f"a goal of {money(limits.goal)} is {chips:,} chips of {money(chip)}, and the limit is "
-            f"{MAX_CHIPS:,}; use a coarser chip, with the rule chip={plain(coarser)}"
+            f"{_MAX_CHIPS:,}; use a coarser chip, with the rule chip={plain(coarser)}"
         )
     from crapsim._exact.best import Problem, options
 

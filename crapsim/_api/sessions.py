@@ -17,9 +17,8 @@ from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
 from crapsim._engine.jobs import MAX_STRATEGIES, CompareJob, SessionsJob
 from crapsim._results.comparison import Comparison
-from crapsim._results.functions import OfTheNet
 from crapsim._results.ledger import Ledger
-from crapsim._results.measures import NEEDS, RANKINGS
+from crapsim._results.measures import NEEDS, RANKINGS, OfTheNet
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
 from crapsim._run.job import Record
@@ -126,6 +125,7 @@ def simulate_sessions(
 
 
 def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
+    """Make the setup of one entry of a comparison, from the shared settings and its own."""
     if not isinstance(contender, Mapping):
         return make_setup(contender, **shared)
     for key in contender.keys() - {*_NAMING, *SETTINGS}:
@@ -140,7 +140,10 @@ def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
 
 
 def _label(contender: Contender, setup: Setup) -> str:
-    """Name an entry as it was typed. A function is known by its own name."""
+    """Name an entry of a comparison as it was typed, with the settings in which it differs.
+
+    A function is known by its own name.
+    """
     given = contender if isinstance(contender, Mapping) else {}
     changes = (f"{key}={value}" for key, value in given.items() if key not in _NAMING)
     typed = given.get("strategy", contender)
@@ -151,7 +154,7 @@ def _label(contender: Contender, setup: Setup) -> str:
 
 
 def _try_out(function: OfTheNet, keep: bool, record: Record) -> None:
-    """Let a fault in a measure stop the run as soon as it shows."""
+    """Apply a `rank_by` function to the sessions so far, so that an error in it shows early."""
     for result in Comparison(record).strategies:
         if not (keep and result.distribution().bin_width):
             result.mean_of(function)
@@ -220,14 +223,13 @@ def compare(
     needed = None if callable(rank_by) else NEEDS.get(rank_by)
     if needed and not any(getattr(setup.limits, needed) for setup in setups):
         raise ValueError(f"rank_by={rank_by!r} needs a {needed}")
-    labels = list(
-        map(str, strategies) if isinstance(strategies, Mapping) else map(_label, contenders, setups)
-    )
-    job = CompareJob(labels, setups)
+    is_labelled = isinstance(strategies, Mapping)
+    labels = map(str, strategies) if is_labelled else map(_label, contenders, setups)
+    job = CompareJob(list(labels), setups)
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
     solutions = list(map(solution_or_mean, setups)) if flag("exact", exact) else None
-    if callable(rank_by):  # a fault in it must show before the run, or early in it
+    if callable(rank_by):  # an error in the function should show before the run, or early in it
         for solution in (x for x in solutions or () if isinstance(x, Solution)):
             solution.mean_of(rank_by)
         options = replace(options, watch=partial(_try_out, rank_by, options.keep))
@@ -281,7 +283,8 @@ def replay(
     """
     settings = named(locals())
     setup = lone_setup(strategy, **settings)
-    survey = Survey(setup)  # of the ledger's own rolls: a function that prints is called no more
+    # Warnings come from the ledger's own rolls, so that a function that prints is not called again.
+    survey = Survey(setup)
     shows: dict[str, Any] = {"watch": survey.take, "memory": memory}
     if dice is None:
         setup.require_an_end()

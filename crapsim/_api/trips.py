@@ -12,8 +12,10 @@ from crapsim._base.checks import flag
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
 from crapsim._engine.trips import Trip, TripsJob, make_trip
+from crapsim._exact.trips import solve_trip
 from crapsim._results.estimate import Estimate
-from crapsim._results.trips import TripSolution, TripsResult
+from crapsim._results.solution import TripSolution
+from crapsim._results.trips import TripsResult
 from crapsim._run.plan import check_options
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import named
@@ -23,14 +25,8 @@ from crapsim._table.rules import RulesLike
 
 
 def _solution(trip: Trip) -> TripSolution:
-    from crapsim._exact.trips import solve_trip
-
     visit = solution_of(trip.visit)
-    solved = visit._solved
-    found = solve_trip(
-        solved.nets, solved.chances, solved.cut, trip.visits, trip.buy_in, trip.spare
-    )
-    return TripSolution(found, visit)
+    return TripSolution(solve_trip(visit._solved, trip.visits, trip.buy_in, trip.spare), visit)
 
 
 def simulate_trips(

@@ -1,1 +1,1 @@
-"""Exact answers, derived from the dice and the rules."""
+"""The solvers, which work out exact answers from the chances of the dice and the rules."""

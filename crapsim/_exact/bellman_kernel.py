@@ -1,7 +1,8 @@
-"""Bellman's equation for one bet at a time: the best that can be done from each wealth.
+"""Kernels that find the best single bet at each wealth, by Bellman's equation.
 
-Wealth is in chips. `values` runs from 0 to the goal, and on past it with ones. Every loop
-runs over wealth on the inside, where it reads neighbouring values and can use vectors.
+Wealth is in chips. `values` has the chance of reaching the goal from each wealth, and goes on past
+the goal with ones. The inner loops run over wealth, so that they read neighbouring values and can
+use vector instructions.
 """
 
 from typing import NamedTuple
@@ -16,7 +17,7 @@ Words = NDArray[np.int64]
 
 
 class Menu(NamedTuple):
-    """One bet at all of its stakes, in rising order."""
+    """What one bet costs, wins and loses at each of its stakes, in rising order of stake."""
 
     price: Words  # by stake: the cash that it takes
     until: Words  # by stake: the wealth from which a smaller stake does at least as well
@@ -24,31 +25,24 @@ class Menu(NamedTuple):
     chances: Floats  # by outcome
     # The rest is by point, and is empty for other bets.
     wins: Floats  # the chance that this point is set, and that the bet then wins
-    losses: Floats
+    losses: Floats  # the chance that this point is set, and that the bet then loses
     steps: Words  # what odds are a multiple of
     pays: Words  # by point and odds
     most: Words  # by stake and point: the largest odds
 
 
 class Choices(NamedTuple):
-    """By wealth: the best so far."""
+    """The best bet that has been found so far for each wealth."""
 
-    value: Floats
-    menu: Words
+    value: Floats  # the chance of reaching the goal
+    menu: Words  # the number of the bet
     stake: Words  # its place in the menu
 
 
 @helper
-def _gain(values: Floats, menu: Menu, point: int, flat: int, odds: int, wealth: int) -> float:
-    won = values[min(wealth + flat + menu.pays[point, odds], len(values) - 1)]
-    return menu.wins[point] * won + menu.losses[point] * values[wealth - flat - odds]
-
-
-@helper
-def _with_best_odds(
-    values: Floats, goal: int, menu: Menu, stake: int, point: int, best: Floats
-) -> None:
-    flat, step = menu.price[stake], menu.steps[point]
+def _with_best_odds(values: Floats, menu: Menu, stake: int, point: int, best: Floats) -> None:
+    """Set `best`, by wealth, to what one point adds to a line bet's value, at its best odds."""
+    flat, step, goal = menu.price[stake], menu.steps[point], len(best)
     win, loss, end = menu.wins[point], menu.losses[point], menu.until[stake]
     best[flat:end] = 0.0
     for odds in range(0, menu.most[stake, point] + 1, step):
@@ -64,16 +58,13 @@ def _with_best_odds(
 
 @kernel
 def improve(
-    values: Floats,
-    goal: int,
-    menu: Menu,
-    number: int,
-    stakes: Words,
-    choices: Choices,
-    total: Floats,
-    best: Floats,
+    values: Floats, menu: Menu, number: int, stakes: Words, choices: Choices, scratch: Floats
 ) -> None:
-    """Offer some stakes of a menu at every wealth. `total` and `best` are scratch."""
+    """Try some stakes of one bet at every wealth, and record in `choices` where they do better.
+
+    `number` is the bet's number. `scratch` has two rows, with an entry for each wealth.
+    """
+    total, best, goal = scratch[0], scratch[1], len(choices.value)
     for stake in stakes:
         start, end = menu.price[stake], menu.until[stake]
         total[start:end] = 0.0
@@ -82,7 +73,7 @@ def improve(
             for wealth in range(start, end):
                 total[wealth] += menu.chances[outcome] * values[wealth + net]
         for point in range(len(menu.wins)):
-            _with_best_odds(values, goal, menu, stake, point, best)
+            _with_best_odds(values, menu, stake, point, best)
             for wealth in range(start, end):
                 total[wealth] += best[wealth]
         for wealth in range(start, end):
@@ -93,13 +84,14 @@ def improve(
 
 @kernel
 def choose_odds(values: Floats, menu: Menu, wealths: Words, stakes: Words, chosen: Words) -> None:
-    """Fill in the best odds, by wealth and point. Of equals, it takes the least."""
+    """Set `chosen` to the best odds behind each wealth's line bet. Ties take the least."""
     for i in range(len(wealths)):
         wealth, flat = wealths[i], menu.price[stakes[i]]
         for point in range(len(menu.wins)):
             best = -1.0
             most = min(menu.most[stakes[i], point], wealth - flat)
             for odds in range(0, most + 1, menu.steps[point]):
-                value = _gain(values, menu, point, flat, odds, wealth)
+                won = values[min(wealth + flat + menu.pays[point, odds], len(values) - 1)]
+                value = menu.wins[point] * won + menu.losses[point] * values[wealth - flat - odds]
                 if value > best:
                     best, chosen[wealth, point] = value, odds

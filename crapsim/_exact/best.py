@@ -1,9 +1,8 @@
-"""The highest chance of reaching a goal, by policy iteration.
+"""Finds the way of betting that reaches a goal most often, by policy iteration.
 
-Between bets the state is the wealth alone, so this is a Markov decision process. Each round
-solves for the chances under the current policy, then takes the best action given those chances.
-
-The bets that best play may choose from, with what each stake can win and lose.
+Between bets the state is the wealth alone, so this is a Markov decision process. A *policy* gives a
+bet for each wealth. Each round solves for the chances under the current policy, and then takes the
+best bets given those chances. Money is counted in chips.
 """
 
 from collections import defaultdict
@@ -21,16 +20,25 @@ from crapsim._table.house import House, OddsSize
 from crapsim._table.pays import odds_pay
 from crapsim._table.settle import judge, net_of
 
+_STAKES_PER_CALL = 64  # of the kernel, so that Ctrl-C is seen soon
+_ROUNDING = 4e-15  # more than rounding can add to one weighted sum of chances
+_REWARD = 2e-14  # for each bet, in the search for an upper bound
+_ROUNDS_PER_REWARD = 30  # of policy iteration, before a larger reward is tried
+NO_BET = -1
+
 
 class Option(NamedTuple):
+    """A bet that best play may choose, with what each of its stakes can win and lose."""
+
     spot: Spot
     point_on: bool | None  # whether it works only with a point on, only with none, or always
     least: int  # the first stake; the others follow chip by chip
-    places: dict[int, int]  # of each point in the menu, where alike points share a place
+    places: dict[int, int]  # each point's index in the menu; alike points share one
     menu: Menu
 
 
 def _endings(house: House, dice: Dice, spot: Spot, point: int) -> dict[Ending, Fraction]:
+    """Return the chance of each way in which the next roll can win or lose a bet."""
     chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
     for roll, chance in dice.kinds(point, house.needs_faces(spot)).items():
         ending = judge(house, point, spot, throw_of(roll))
@@ -40,6 +48,8 @@ def _endings(house: House, dice: Dice, spot: Spot, point: int) -> dict[Ending, F
 
 
 class _Point(NamedTuple):
+    """The chances that a point is set and a line bet then wins or loses, and its odds' terms."""
+
     win: Fraction
     loss: Fraction
     pay: Fraction
@@ -60,22 +70,25 @@ def _points(house: House, dice: Dice, kind: str) -> dict[int, _Point]:
 def _option(
     house: House, dice: Dice, spot: Spot, point_on: bool | None, goal: int
 ) -> Option | None:
+    """Tabulate one bet at all its stakes. Return None if no stake below the goal can win."""
+    # Find how the bet can end. Points with the same chances and odds are worked out once.
     endings = _endings(house, dice, spot, house.points[0] if point_on else 0)
     points = _points(house, dice, spot.kind) if spot.kind in LINE else {}
     alike = list(dict.fromkeys(points.values()))
     decided = sum(endings.values()) + sum(each.win + each.loss for each in points.values())
+    # List the stakes that the table allows and that cost less than the goal.
     least = house.least(spot)
     stakes = range(least, min(house.maximum or goal, goal) + 1)
     stakes = range(least, least + sum(house.price(spot, stake) < goal for stake in stakes))
     if not stakes or not (any(e.pay > 0 for e in endings) or any(each.win for each in alike)):
         return None
-    nets = np.array(
-        [[net_of(house, spot, stake, e) for e in endings] for stake in stakes], np.int64
-    )
+    # Tabulate the stakes. Pushes are left out, so chances are shares of those of a decision.
+    nets = np.array([[net_of(house, spot, x, e) for e in endings] for x in stakes], np.int64)
     wins = nets[:, [ending.pay > 0 for ending in endings]]
     smallest_win = np.array(stakes) if points else wins.min(axis=1)
     most = [[each.limit.behind(stake) for each in alike] for stake in stakes]
     share = [Fraction(list(points.values()).count(each)) / decided for each in alike]
+    pays = [np.arange(goal) * each.pay.numerator // each.pay.denominator for each in alike]
     menu = Menu(
         price=np.array([house.price(spot, stake) for stake in stakes]),
         until=np.append(goal, goal - smallest_win[:-1].clip(0, goal)),
@@ -84,17 +97,18 @@ def _option(
         wins=np.array([each.win * times for each, times in zip(alike, share, strict=True)], float),
         losses=np.array([each.loss * k for each, k in zip(alike, share, strict=True)], float),
         steps=np.array([each.limit.step for each in alike], np.int64),
-        pays=np.array(
-            [np.arange(goal) * each.pay.numerator // each.pay.denominator for each in alike],
-            np.int64,
-        ).reshape(-1, goal),
+        pays=np.array(pays, np.int64).reshape(-1, goal),
         most=np.array(most, np.int64).clip(0, goal - 1),
     )
     return Option(spot, point_on, least, {n: alike.index(x) for n, x in points.items()}, menu)
 
 
 def options(house: House, dice: Dice, spots: list[Spot], goal: int) -> Iterator[Option]:
-    """`house` counts in chips. Where the dice follow the point, a bet can pick its dice."""
+    """Yield the bets among `spots` that best play may choose. `house` must count in chips.
+
+    Where the dice change with the point, a bet other than a line bet is offered twice: working only
+    with a point on, and only on the come-out.
+    """
     for spot in spots:
         picks = dice.follow_point and spot.kind not in LINE
         for point_on in (True, False) if picks else (None,):
@@ -102,57 +116,47 @@ def options(house: House, dice: Dice, spots: list[Spot], goal: int) -> Iterator[
                 yield option
 
 
-_STAKES_PER_CALL = 64  # so that Ctrl-C is seen soon
-_ROUNDING = 4e-15  # more than rounding can add to one weighted sum of chances
-_REWARD = 2e-14
-_ROUNDS_PER_REWARD = 30
-NO_BET = -1
-
-
 class Policy(NamedTuple):
-    """By wealth in chips, up to just below the goal."""
+    """The bet to make at each wealth in chips, from 0 to just below the goal."""
 
-    option: Words  # or NO_BET
+    option: Words  # the bet's index among the options, or NO_BET
     stake: Words  # its place in the option's menu
-    odds: Words  # by place of the point
-
-
-class Optimum(NamedTuple):
-    policy: Policy
-    chances: Floats  # by wealth
-    error_bounds: Floats
+    odds: Words  # by wealth, and by the point's index in the menu
 
 
 class Problem:
+    """The problem of reaching a goal of so many chips, with one or more bets to choose from."""
+
     def __init__(self, options: list[Option], goal: int) -> None:
         self.options, self.goal = options, goal
 
     def _blank(self) -> Policy:
-        places = max((len(option.menu.wins) for option in self.options), default=0)
+        """Return the policy that makes no bet at any wealth."""
+        places = max(len(option.menu.wins) for option in self.options)
         option, stake = np.full(self.goal, NO_BET), np.zeros(self.goal, np.int64)
         return Policy(option, stake, np.zeros((self.goal, places), np.int64))
 
-    def _transitions(self, policy: Policy) -> Iterator[tuple[Words, Words, float]]:
-        """Yield wealths, where an outcome takes each, and the outcome's chance."""
+    def _transitions(self, policy: Policy) -> Iterator[tuple[Words, Words, Floats]]:
+        """Yield a policy's transitions in batches: the wealths before and after, and chances."""
         for number, (*_, menu) in enumerate(self.options):
             wealths = np.flatnonzero(policy.option == number)
-            stakes = policy.stake[wealths]
+            stakes, each = policy.stake[wealths], np.ones(len(wealths))
             for outcome, chance in enumerate(menu.chances):
-                yield wealths, wealths + menu.nets[stakes, outcome], chance
+                yield wealths, wealths + menu.nets[stakes, outcome], chance * each
             for point, (win, loss) in enumerate(zip(menu.wins, menu.losses, strict=True)):
                 flat, odds = menu.price[stakes], policy.odds[wealths, point]
-                yield wealths, wealths + flat + menu.pays[point, odds], win
-                yield wealths, wealths - flat - odds, loss
+                yield wealths, wealths + flat + menu.pays[point, odds], win * each
+                yield wealths, wealths - flat - odds, loss * each
 
     def evaluate(self, policy: Policy) -> tuple[Floats, Floats, float]:
-        """Return the chances, the mean number of bets, and the largest residual of the chances."""
+        """Return a policy's chance of the goal and mean number of bets, from each wealth.
+
+        The third result is the largest residual of the equations for the chances.
+        """
         from scipy.sparse import coo_array, eye_array, linalg
 
-        goal, steps = self.goal, list(self._transitions(policy))
-        if not steps:
-            return np.zeros(goal), np.zeros(goal), 0.0
-        source, target = (np.concatenate(each) for each in list(zip(*steps, strict=True))[:2])
-        chance = np.concatenate([np.full(len(wealths), p) for wealths, _, p in steps])
+        goal = self.goal
+        source, target, chance = map(np.concatenate, zip(*self._transitions(policy), strict=True))
         matrix: Any = coo_array((chance, (source, target.clip(0, goal))), shape=(goal, goal + 1))
         system = (eye_array(goal) - matrix.tocsc()[:, :goal]).tocsc()
         arrives = matrix.tocsc()[:, [goal]].toarray().ravel()
@@ -164,22 +168,26 @@ class Problem:
         return chances.clip(0, 1), bets, float(abs(system @ chances - arrives).max())
 
     def _greedy(self, values: Floats) -> tuple[Floats, Policy]:
+        """Find each wealth's best bet, given the value of each wealth. Return its value too."""
         goal, policy = self.goal, self._blank()
         padded = np.concatenate([values, np.ones(goal + 1)])
         choices = Choices(np.full(goal, -1.0), policy.option, policy.stake)
-        total, best = np.empty((2, goal))
+        scratch = np.empty((2, goal))
         for number, (*_, menu) in enumerate(self.options):
             useful = np.flatnonzero((menu.price < menu.until) & _can_gain(menu))
             for first in range(0, len(useful), _STAKES_PER_CALL):
                 stakes = useful[first : first + _STAKES_PER_CALL]
-                improve(padded, goal, menu, number, stakes, choices, total, best)
+                improve(padded, menu, number, stakes, choices, scratch)
         for number, (*_, menu) in enumerate(self.options):
             wealths = np.flatnonzero(policy.option == number)
             choose_odds(padded, menu, wealths, policy.stake[wealths], policy.odds)
         return choices.value, policy
 
     def _improved(self, policy: Policy, values: Floats, least: Floats) -> Policy | None:
-        """Change the action wherever one is worth more than `least`. None if there is none."""
+        """Switch a policy to the best bet wherever that bet's value is above `least`.
+
+        It returns None if no wealth has such a bet.
+        """
         best, greedy = self._greedy(values)
         better = (greedy.option != NO_BET) & ((best > least) | (policy.option == NO_BET))
         if not better.any():
@@ -189,10 +197,10 @@ class Problem:
         )
 
     def _upper_bound(self, policy: Policy) -> Floats:
-        """Find values that no action can improve on. No way of playing can then beat them.
+        """Find, for each wealth, a chance of the goal that no way of playing can beat.
 
-        They are the optimum of the same problem with a tiny reward for each bet, which leaves
-        a margin for rounding.
+        Values that no bet can improve on are such a bound. These are the optimum of the same
+        problem with a tiny reward for each bet, which leaves a margin for rounding.
         """
         reward = _REWARD
         while True:
@@ -207,7 +215,8 @@ class Problem:
                 policy = better
             reward *= 10
 
-    def solve(self) -> Optimum:
+    def solve(self) -> tuple[Policy, Floats, Floats]:
+        """Return the best policy, and by wealth its chance and a bound on that chance's error."""
         policy, chances = self._blank(), np.arange(self.goal) / self.goal
         least, bets, residual = chances, np.zeros(self.goal), 0.0
         while better := self._improved(policy, chances, least):
@@ -216,18 +225,20 @@ class Problem:
             least = chances * (1 + 1e-13) + 2 * residual
         chances = np.where(policy.option == NO_BET, 0, chances)
         errors = self._upper_bound(policy) - chances + (residual + _ROUNDING) * bets
-        return Optimum(policy, chances, errors.clip(0, 1))
+        return policy, chances, errors.clip(0, 1)
 
     def plain_play(self, bold: bool) -> Floats:
-        """Return the chances of the first option with no odds: all that is needed, or the least."""
-        policy = self._blank()
-        for menu in (option.menu for option in self.options[:1]):
-            for stake in np.flatnonzero(_can_gain(menu))[: None if bold else 1]:
-                span = slice(menu.price[stake], menu.until[stake] if bold else self.goal)
-                policy.option[span], policy.stake[span] = 0, stake
+        """Return each wealth's chance of the goal, betting only the first option, with no odds.
+
+        Bold play stakes all that the goal needs, and the other kind the least that is allowed.
+        """
+        policy, menu = self._blank(), self.options[0].menu
+        for stake in np.flatnonzero(_can_gain(menu))[: None if bold else 1]:
+            span = slice(menu.price[stake], menu.until[stake] if bold else self.goal)
+            policy.option[span], policy.stake[span] = 0, stake
         return self.evaluate(policy)[0]
 
 
 def _can_gain(menu: Menu) -> Any:
-    """A tiny stake may win nothing, after breakage and commission."""
+    """Mark the stakes that can win something. Breakage and commission may eat a tiny win."""
     return (menu.nets > 0).any(axis=1) | bool(len(menu.wins))

@@ -1,7 +1,4 @@
-"""The exact distribution of a count, in fractions and under SciPy's names.
-
-Fractions that are too long to read.
-"""
+"""The exact distribution of a count, and a way to print the very long fractions that it gives."""
 
 import math
 from bisect import bisect_left
@@ -18,11 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 from crapsim._base.checks import shown, whole
 
 Number = TypeVar("Number", Fraction, float, Fraction | float)
-_LONG = 10**24
+
+_LONG = 10**24  # a fraction with a larger denominator prints as a decimal
+_MAX_COUNT = 10_000
+_FEW = 8  # every count here that has a largest value stays below this
 
 
 class LongFraction(Fraction):
-    """An exact fraction that prints as a decimal. `numerator` and `denominator` are whole."""
+    """An exact fraction that prints as a decimal, since it has too many digits to read."""
 
     __slots__ = ()
 
@@ -38,32 +38,28 @@ class LongFraction(Fraction):
 
 
 def readable(value: Number) -> Number:
+    """Return a number with the same value, which prints as a decimal if it is a long fraction."""
     is_long = isinstance(value, Fraction) and value.denominator > _LONG
     return cast(Number, LongFraction(value)) if is_long else value
 
 
 class Readable:
-    """A dataclass whose long fractions print as decimals."""
+    """A base for frozen dataclasses, whose long fractions then print as decimals."""
 
     def __post_init__(self: Any) -> None:
         for each in fields(self):
             object.__setattr__(self, each.name, readable(getattr(self, each.name)))
 
 
-MAX_COUNT = 10_000
-
-_FEW = 8  # any count here that has a largest value stays below this
-
-
 class Unreduced(NamedTuple):
-    """A fraction that is not reduced, which would take longer than all the rest."""
+    """A fraction that is not put in lowest terms, since that would take most of the time."""
 
     numerator: int
     denominator: int
 
 
+# Each of these three takes the chance of k or more, and the chance of more than k.
 def _pmf(this: Unreduced | Fraction, rest: Unreduced | Fraction) -> float:
-    """These three are given the chances of a count or more, and of more than it."""
     own = this.numerator * rest.denominator - rest.numerator * this.denominator
     return own / (this.denominator * rest.denominator)
 
@@ -100,15 +96,16 @@ class Distribution(Readable):
 
     mean: Fraction
     variance: Fraction
+    # Gives the chance of k or more.
     _tail: Callable[[int], Fraction] = field(repr=False, compare=False)
-    # The same chances from 0 up, if they are quicker to find in turn.
+    # Yields `_tail` of 0, 1, 2 and so on, where that is quicker than asking for each.
     _tails: Callable[[], Iterator[Unreduced]] | None = field(
         default=None, repr=False, compare=False
     )
 
     def at_least(self, k: int) -> Fraction:
         """Return the chance of `k` or more, for `k` up to 10,000."""
-        return readable(self._tail(whole("k", k, 0, MAX_COUNT)))
+        return readable(self._tail(whole("k", k, 0, _MAX_COUNT)))
 
     def exactly(self, k: int) -> Fraction:
         """Return the chance of exactly `k`, for `k` up to 10,000."""
@@ -119,24 +116,28 @@ class Distribution(Readable):
         """The least count that half or more do not exceed."""
         above = 1
         while 2 * self._tail(above + 1) > 1:
-            if (above := 2 * above) > MAX_COUNT:
+            if (above := 2 * above) > _MAX_COUNT:
                 raise ValueError(f"the median is above {above // 2:,}, too large to work out")
         return bisect_left(range(above + 1), True, key=lambda k: 2 * self._tail(k + 1) <= 1)
 
     def _chances(self, of: Callable[..., float], last: float, share: float = 1) -> list[float]:
-        """List the counts' chances up to `last`, or to a `cdf` of `share`, or while they change."""
+        """List the `_pmf`, `_cdf` or `_sf` of the counts 0, 1, 2 and so on, up to `last`.
+
+        The list ends early once `_cdf` reaches `share`, or once the other two have fallen to zero.
+        """
         tails: Iterator[Unreduced | Fraction]
         tails = self._tails() if self._tails else map(self._tail, count())
         chances = []
         for k, (this, rest) in enumerate(pairwise(tails)):
-            if k > MAX_COUNT:
-                raise ValueError(f"that needs counts above {MAX_COUNT:,}, too large to work out")
+            if k > _MAX_COUNT:
+                raise ValueError(f"that needs counts above {_MAX_COUNT:,}, too large to work out")
             chances.append(of(this, rest))
             if k >= last or (chances[-1] >= share if of is _cdf else not _sf(this, rest)):
                 break
         return chances
 
     def _at(self, of: Callable[..., float], k: ArrayLike, below: float, above: float) -> Any:
+        """Return the `_pmf`, `_cdf` or `_sf` at each `k`. It is `below` or `above` off the ends."""
         counts = _numbers("k", k)
         chances = self._chances(of, counts[np.isfinite(counts)].max(initial=0))
         places = np.floor(np.nan_to_num(counts).clip(-1, len(chances))).astype(int)

@@ -1,49 +1,46 @@
-"""A strategy's long-run cost, with ample cash.
+"""Solves a strategy's long-run cost, with cash that never runs short.
 
-A strategy's long run, from the states of its parts as the reference plays them.
+There are two ways. *By parts*, the plain-Python reference lists the states of each standing bet or
+function of the strategy. That needs no compiling, but only suits few states. *By slices*, the
+compiled strategy is taken one bet at a time: see the package `slices`.
 """
 
 import contextlib
 import math
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from crapsim._base.collector import collector_paused
 from crapsim._base.errors import LEAVES_THE_TABLE, NeedsBankroll, ReadsMoney, TooLarge
-from crapsim._base.money import MAX_CENTS, MoneyOverflow, plain
+from crapsim._base.money import MAX_CENTS, MoneyOverflow
 from crapsim._exact import longrun
+from crapsim._exact.answers import LongRun, Unsolved
 from crapsim._exact.distribution import readable
-from crapsim._exact.longrun import (
-    MAX_FRACTION_STATES,
-    NET,
-    ROUNDS,
-    SHOOTERS,
-    WAGERED,
-    Averages,
-    MultipleRecurrentClasses,
-    Steps,
-)
+from crapsim._exact.longrun import NET, ROUNDS, SHOOTERS, WAGERED, Averages, Steps
 from crapsim._strategy.setup import Setup, house_for
 from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.joint import JointChain, SolvedPart, with_parts
-from crapsim._table.bets import KINDS, NUMBERS, TAKES_ODDS, Spot
-from crapsim._table.house import House
 from crapsim._table.limits import Limits
-from crapsim._table.pays import odds_pay
 from crapsim._table.rules import with_changes
 from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
+# A strategy is small if its parts can be listed in this many steps of the reference, which take
+# about as long as compiling it would.
+_QUICK_STEPS = 6000
+_FRACTION_STEPS = 65 * longrun.MAX_FRACTION_STATES
+
 
 def _steps(parts: list[SolvedPart], most: float) -> Steps:
+    """List the Markov chain of some parts that play together, in up to `most` transitions."""
     chain = JointChain(parts, Limits())
     ready_after: dict[int, int] = {}
 
     def move(settled: int) -> int:
+        """Return the state in which the strategy's betting leaves the table after a roll."""
         if settled not in ready_after:
             low, high, ready, stop = chain.stretch(settled, 0)
             if stop or low > -MAX_CENTS or high < MAX_CENTS:
@@ -58,27 +55,31 @@ def _steps(parts: list[SolvedPart], most: float) -> Steps:
             if max(abs(net), wagered) > MAX_CENTS:
                 raise MoneyOverflow
             chances.append(ways)
-            rows.append(
-                (ready, move(settled), net, wagered, 1, not chain.point(settled), seven_out)
-            )
+            ends_round = not chain.point(settled)
+            rows.append((ready, move(settled), net, wagered, 1, ends_round, seven_out))
         if len(rows) > most:
             raise TooLarge
     table = np.array(rows, np.int64)
-    steps = Steps(
-        table[:, 0], table[:, 1], np.array(chances, object), table[:, 2:], chain.denominator
-    )
+    source, target, rewards = table[:, 0], table[:, 1], table[:, 2:]
+    steps = Steps(source, target, np.array(chances, object), rewards, chain.denominator)
     return longrun.recurrent_part(steps)
 
 
 @collector_paused()
 def _solve(most: float, parts: list[SolvedPart]) -> Averages:
-    """Means add up over parts, and variances over pairs of them, so no larger product is built."""
+    """Solve each part alone for the means, and each pair of parts for the variance.
+
+    The states of three or more parts together are never listed. If the pairs have more than `most`
+    transitions in all, the standard deviations are None.
+    """
     chains = [_steps([part], most) for part in parts]
     floats = [longrun.float_moments(steps) for steps in chains]
     means: list[Any] = [
         longrun.fraction_means(steps) or rough.tolist()
         for steps, (rough, _) in zip(chains, floats, strict=True)
     ]
+    # The variance of a sum of n terms is the sum of those of its pairs, less n - 2 times those of
+    # the terms.
     variance = (2 - len(parts)) * sum(variances for _, variances in floats)
     try:
         for pair in combinations(parts, 2):
@@ -91,59 +92,24 @@ def _solve(most: float, parts: list[SolvedPart]) -> Averages:
 
 
 def by_parts(setup: Setup, most_steps: int | None = None) -> Averages:
+    """Solve a strategy's long run from the states of its standing bets and functions.
+
+    It raises `TooLarge` if listing them takes more than `most_steps` rolls and betting turns.
+    """
     return with_parts(setup, partial(_solve, most_steps or math.inf), most_steps=most_steps)
 
 
-Number = Fraction | float
-
-# Steps of the reference: as many as compiling would take, and enough for any chain of fractions.
-_QUICK_STEPS, _FRACTION_STEPS = 6000, 65 * MAX_FRACTION_STATES
-
-
-class LongRun(NamedTuple):
-    """In dollars. A standard deviation is None where it cannot be found."""
-
-    edge: Number
-    loss_per_roll: Number
-    loss_per_round: Number
-    loss_per_shooter: Number
-    wagered_per_roll: Number
-    std_per_roll: float | None
-    std_per_round: float | None
-    std_per_shooter: float | None
-    error_bound: float
-
-
-class Unsolved(NamedTuple):
-    """Why a strategy's edge cannot be solved."""
-
-    cause: str
-    reads_money: bool = False
-    cure: str = ""
-
-    def error(self) -> TooLarge:
-        if self.reads_money:
-            return ReadsMoney(
-                f"a strategy that reads its money or leaves has no single edge, and {self.cause}. "
-                "Simulate its sessions instead"
-            )
-        return TooLarge(
-            f"the edge of this strategy cannot be solved: {self.cause}. "
-            f"{f'It can be with {self.cure}. Or simulate' if self.cure else 'Simulate'} its "
-            "sessions instead"
-        )
-
-
 def _maximum_that_helps(setup: Setup) -> str:
-    """Try a table maximum, so as to advise one only if it works."""
-    from crapsim._exact.slices.means import can_solve
+    """Return advice to set a table maximum, if one makes the edge solvable, or else no text."""
+    from crapsim._exact.slices.means import solve_slices
 
     stakes = [part.stake for part in setup.strategy.parts if isinstance(part, Standing)]
+    # Ten times the largest stake, rounded up to a multiple of $500.
     most = 500 * math.ceil(10 * max([setup.house.minimum, *stakes, 1]) / 50_000)
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, Unsolved):
         house = house_for(with_changes(setup.house.rules, {"table_max": most}), setup.dice)
-        if can_solve(replace(setup, house=house)):
-            return f"a table maximum, such as the rule table_max={most}"
+        solve_slices(replace(setup, house=house))
+        return f"a table maximum, such as the rule table_max={most}"
     return ""
 
 
@@ -154,53 +120,61 @@ def _with_fractions(setup: Setup, sliced: Averages) -> Averages:
     if has_floats and not (is_list or sliced.stakes_grow):
         with contextlib.suppress(TooLarge):
             whole = by_parts(setup, _FRACTION_STEPS)
-            return whole if whole.has_deviations else whole._replace(deviations=sliced.deviations)
+            return (
+                whole._replace(deviations=sliced.deviations) if None in whole.deviations else whole
+            )
     return sliced
 
 
-def _averages(setup: Setup) -> Averages | Unsolved:
-    """Small strategies need no compiling. Slices solve the large ones, if they compile."""
-    quick = None
+def _averages(setup: Setup) -> Averages:
+    """Solve a strategy's long run by parts if it is small, and else by slices."""
+    small = None
     with contextlib.suppress(TooLarge):
-        if (quick := by_parts(setup, _QUICK_STEPS)).has_deviations:
-            return quick
-    from crapsim._exact.slices.means import NoSlices, per_roll
+        small = by_parts(setup, _QUICK_STEPS)
+    if small and None not in small.deviations:
+        return small
+    from crapsim._exact.slices.means import NO_BOUND, per_roll
 
     try:
         sliced = per_roll(setup)
-    except NoSlices as problem:
-        obstacle = problem
+    except Unsolved as problem:
+        why = problem
     else:
+        # The parts may be small enough for the means, and their pairs too large for the variance.
         return (
-            quick._replace(deviations=sliced.deviations)
-            if quick
+            small._replace(deviations=sliced.deviations)
+            if small
             else _with_fractions(setup, sliced)
         )
-    reads_money = obstacle.reads_money
+
+    # Parts can still solve what slices cannot, such as a function that does not compile.
     try:
-        if quick or not obstacle.is_final:
+        if small or not why.is_final:
             return by_parts(setup)
     except ReadsMoney as problem:
-        return Unsolved(str(obstacle if reads_money else problem), reads_money=True)
+        raise Unsolved(why.cause if why.reads_money else str(problem), reads_money=True) from None
     except TooLarge:
         pass
-    may_help = obstacle.has_no_bound and not setup.house.maximum
-    return Unsolved(str(obstacle), reads_money, _maximum_that_helps(setup) if may_help else "")
+    if why.cause.endswith(NO_BOUND) and not setup.house.maximum:
+        why.cure = _maximum_that_helps(setup)
+    raise why
 
 
 def _in_dollars(averages: Averages) -> LongRun:
-    means, deviations, error_bound = averages.means, averages.deviations, averages.error_bound
+    """Turn the means per roll, in cents, into the edge and the costs that a user sees."""
+    means = averages.means
     net, wagered = (sum(mean[reward] for mean in means) / 100 for reward in (NET, WAGERED))
     if not wagered:
         raise ValueError("in the long run this strategy bets nothing, so it has no edge")
-    loss, (units, *_) = 0 - net, means
+    loss, units = 0 - net, means[0]  # every chain counts the same rounds and shooters
     per_round, per_shooter = (loss / units[unit] for unit in (ROUNDS, SHOOTERS))
     costs = map(readable, (loss / wagered, loss, per_round, per_shooter, wagered))
-    spreads = (spread and spread / 100 for spread in deviations)
-    return LongRun._make([*costs, *spreads, error_bound / 100 / units[SHOOTERS]])
+    spreads = (spread and spread / 100 for spread in averages.deviations)
+    return LongRun._make([*costs, *spreads, averages.error_bound / 100 / units[SHOOTERS]])
 
 
-def long_run(setup: Setup) -> LongRun | Unsolved:
+def long_run(setup: Setup) -> LongRun:
+    """Solve a strategy's edge and its cost per roll, round and shooter, or raise `Unsolved`."""
     if not setup.house.can_seven_out:
         raise ValueError(
             "these dice never seven out, so there is no cost per shooter; "
@@ -208,38 +182,13 @@ def long_run(setup: Setup) -> LongRun | Unsolved:
         )
     listed = (part.spot.kind for part in setup.strategy.parts if isinstance(part, Standing))
     for name in set(listed).intersection(setup.house.cut_side_bets):
-        return Unsolved(f"for side bet {name}, {TOO_MANY_MEMORIES}")
+        raise Unsolved(f"for side bet {name}, {TOO_MANY_MEMORIES}")
     try:
-        averages = _averages(setup)
-    except MultipleRecurrentClasses:
-        return Unsolved("early dice decide how it bets for ever after, so it has no single edge")
+        return _in_dollars(_averages(setup))
+    except longrun.MultipleRecurrentClasses:
+        cause = "early dice decide how it bets for ever after, so it has no single edge"
+        raise Unsolved(cause) from None
     except ValueError as error:
         if not isinstance(error.__cause__, NeedsBankroll):
             raise
-        return Unsolved(f"it reads {str(error.__cause__).split()[0]}", reads_money=True)
-    return averages if isinstance(averages, Unsolved) else _in_dollars(averages)
-
-
-def rolls_in(setup: Setup) -> tuple[float, float]:
-    """Return the mean rolls of a round and of a shooter, at this table and with these dice."""
-    off, on = setup.dice.totals(0), setup.dice.totals(1)
-    waits = sum(off[x] / (on[x] + on[7]) for x in setup.house.points if off[x])
-    return float(1 + waits), float((1 + waits) / (waits * on[7]))
-
-
-def every_bet(house: House) -> list[str]:
-    """List each bet that the table offers, at a stake that it pays in full."""
-    bets = []
-    for kind in (*KINDS, *house.own_names):
-        numbers = (12, 11) if kind == "hop" else NUMBERS.get(kind, (0,))
-        for spot in filter(house.offers, (Spot(kind, number) for number in numbers)):
-            step = house.clean_stake(spot)
-            if kind in ("buy", "lay"):  # so that the commission is 5% exactly
-                taxed = odds_pay(kind, spot.number) if kind == "lay" else Fraction(1)
-                step = math.lcm(step, house.chip * (taxed / 20).denominator)
-            elif kind in TAKES_ODDS:
-                step = 10 * house.chip
-            stake = math.ceil(max(house.least(spot), 100) / step) * step
-            entry = f"{spot} {plain(min(stake, house.maximum or stake))}"
-            bets += [entry, f"{entry} odds max"] if kind in TAKES_ODDS else [entry]
-    return bets
+        raise Unsolved(f"it reads {str(error.__cause__).split()[0]}", reads_money=True) from None

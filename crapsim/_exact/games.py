@@ -1,4 +1,4 @@
-"""Exact values of the three games."""
+"""Exact values of the three simple games: a round of craps, a bankroll walk, and three dice."""
 
 from __future__ import annotations
 
@@ -14,23 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._exact.distribution import Readable
+from crapsim._table import game_rules
 from crapsim._table.dice.arrays import as_numbers
 from crapsim._table.dice.bias import BiasLike, as_fraction, one_die, two_dice
 from crapsim._table.dice.model import FAIR_DIE, Chances, Dice, winning_with
-from crapsim._table.game_rules import (
-    CRAPS,
-    DICE,
-    MATCHES,
-    NATURALS,
-    SIDES,
-    TRIES,
-    USUAL_ROUND,
-    RoundRules,
-    ThreeDiceRules,
-    check_round,
-    check_three_dice,
-    check_walk,
-)
 
 # Beyond this many bets from zero to the goal, a fraction has thousands of digits.
 _MAX_FRACTION_WALK = 1000
@@ -76,7 +63,10 @@ class ThreeDiceChances(Readable):
 
 
 def rounds(
-    *, naturals: Iterable[int] = NATURALS, craps: Iterable[int] = CRAPS, bias: BiasLike = None
+    *,
+    naturals: Iterable[int] = game_rules.NATURALS,
+    craps: Iterable[int] = game_rules.CRAPS,
+    bias: BiasLike = None,
 ) -> RoundChances:
     """Return the exact chances of a round of craps.
 
@@ -90,10 +80,12 @@ def rounds(
     >>> rounds().win, rounds(naturals=[7], craps=[]).win
     (Fraction(244, 495), Fraction(6557, 13860))
     """
-    return round_chances(two_dice(bias), check_round(naturals, craps, bias))
+    return round_chances(two_dice(bias), game_rules.check_round(naturals, craps, bias))
 
 
-def round_chances(dice: Dice, rules: RoundRules = USUAL_ROUND) -> RoundChances:
+def round_chances(
+    dice: Dice, rules: game_rules.RoundRules = game_rules.USUAL_ROUND
+) -> RoundChances:
     off, on = dice.totals(0), dice.totals(1)
     by_point = {p: on[p] / (on[p] + on[7]) if on[p] else Fraction() for p in rules.points}
     natural = sum((off[total] for total in rules.naturals), Fraction())
@@ -103,6 +95,7 @@ def round_chances(dice: Dice, rules: RoundRules = USUAL_ROUND) -> RoundChances:
 
 
 def walk_dice(p: object, bias: BiasLike) -> Dice:
+    """Return a walk's dice: ones that win each game with chance `p`, or else those of `bias`."""
     if p is None:
         return two_dice(bias)
     if bias is not None:
@@ -164,14 +157,16 @@ def walks(
     """
     win = round_chances(walk_dice(p, bias)).win
     if not isinstance(start, Iterable) or isinstance(start, str):
-        first, last, stake = check_walk(start, goal, bet, may_be_over=True)
+        first, last, stake = game_rules.check_walk(start, goal, bet, may_be_over=True)
         return _one_walk(first // stake, last // stake, win)
     starts = as_numbers(
         start, "start must be a number of dollars, or an array of them", lambda _: True
     )
-    _, last, stake = check_walk(starts.max(initial=0).item(), goal, bet, may_be_over=True)
+    _, last, stake = game_rules.check_walk(
+        starts.max(initial=0).item(), goal, bet, may_be_over=True
+    )
     for wrong in starts[(starts < 0) | (starts.astype(float) % stake != 0)][:1].tolist():
-        check_walk(wrong, goal, bet, may_be_over=True)
+        game_rules.check_walk(wrong, goal, bet, may_be_over=True)
     in_bets = starts.astype(float) / stake
     return _many_walks(in_bets, 2 * in_bets if goal is None else last / stake, win)
 
@@ -197,14 +192,17 @@ def _one_walk(start: int, goal: int, win: Fraction) -> WalkChances[Any]:
 
 
 def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[Any]:
-    """Solve it in floats, to about ten digits. The formulas are arranged so that little cancels."""
+    """Solve the gambler's ruin for an array of starts, in floats that hold about ten digits.
+
+    Money is counted in bets. The formulas are arranged so that little cancels.
+    """
     likelier, rest, drift = max(win, 1 - win), goal - start, float(1 - 2 * win)
     # The log of the odds against a win, kept finite and away from 0 so that limits come out right.
     size = math.log1p((2 * likelier - 1) / (1 - likelier)) if 1 - likelier > 1e-300 else 1000
     log_odds = math.copysign(max(size, 1e-100), drift)
 
     def gains_first(has: Any, needs: Any, against: float) -> Any:
-        """Return the chance to win what one `needs` before losing what one `has`."""
+        """Return the chance that a player wins `needs` bets before losing `has` bets."""
         share = np.expm1(-has * abs(against)) / np.expm1(-np.maximum(goal, 1) * abs(against))
         return abs(share) * np.exp(-needs * max(against, 0))
 
@@ -216,10 +214,10 @@ def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[An
 
 def three_dice(
     *,
-    dice: int = DICE,
-    sides: int = SIDES,
-    tries: int = TRIES,
-    matches: int = MATCHES,
+    dice: int = game_rules.DICE,
+    sides: int = game_rules.SIDES,
+    tries: int = game_rules.TRIES,
+    matches: int = game_rules.MATCHES,
     bias: BiasLike = None,
 ) -> ThreeDiceChances:
     """Return the exact chance and length of the three-dice game.
@@ -234,11 +232,13 @@ def three_dice(
     >>> three_dice(dice=1, tries=4, matches=1).win
     Fraction(671, 1296)
     """
-    return three_dice_chances(one_die(bias), check_three_dice(dice, sides, tries, matches, bias))
+    return three_dice_chances(
+        one_die(bias), game_rules.check_three_dice(dice, sides, tries, matches, bias)
+    )
 
 
 @lru_cache(maxsize=16)
-def three_dice_chances(die: Chances, rules: ThreeDiceRules) -> ThreeDiceChances:
+def three_dice_chances(die: Chances, rules: game_rules.ThreeDiceRules) -> ThreeDiceChances:
     if die == FAIR_DIE:
         return ThreeDiceChances(*_with_one_number(Fraction(1, rules.sides), rules))
     each = [_with_one_number(face, rules) for face in die]
@@ -247,8 +247,13 @@ def three_dice_chances(die: Chances, rules: ThreeDiceRules) -> ThreeDiceChances:
     return ThreeDiceChances(win, mean, variance + between_numbers)
 
 
-def _with_one_number(face: Fraction, rules: ThreeDiceRules) -> tuple[Fraction, Fraction, Fraction]:
-    """Return the chance to win and the mean and variance of the rolls, given a face's chance."""
+def _with_one_number(
+    face: Fraction, rules: game_rules.ThreeDiceRules
+) -> tuple[Fraction, Fraction, Fraction]:
+    """Return the chance to win a three-dice game, and the mean and variance of its rolls.
+
+    `face` is the chance that one die shows the player's number.
+    """
     dice, _, tries, matches = rules
     too_few = (math.comb(dice, k) * face**k * (1 - face) ** (dice - k) for k in range(matches))
     if (miss := sum(too_few, Fraction())) == 1:

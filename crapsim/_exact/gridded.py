@@ -1,16 +1,24 @@
-"""A joint chain in the solver's arrays, with nets on a grid, grown where probability goes.
+"""Moves a session's probability through its Markov chain, roll after roll, with nets on a grid.
 
-The exact solver's kernel: it moves probability through a chain, roll after roll.
+The numba kernel `propagate` does the arithmetic. When probability reaches a part of the chain that
+is not yet known, the kernel returns, and `GriddedChain` works that part out in Python.
 
-Probability lies in rows, one for each state and layer that is in use. The layer is the count of
-seven-outs, or in the run-out the reason for stopping, which ruin may yet overrule.
-A row is dense over a window of nets. Each half of a roll, the move and the dice, is
-two passes: one sizes the new rows, and one fills them.
+A state is *settled* after a roll has been paid, and *ready* after the strategy's move, which is its
+betting. A *stretch* is a range of nets over which a settled state makes the same move. A state is
+*closed* once the player has stopped, while the bets in progress are rolled out.
+
+Probability lies in *rows*, one for each state and *layer* that is in use. The layer is the count of
+seven-outs, or for a closed state the reason for stopping, which ruin may yet overrule. A row has a
+*cell* for each net in a range.
+
+All that the kernel calls or reads as a constant must be in this file, since numba's cache notices
+changes only here.
 """
 
 import math
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,27 +27,30 @@ from numpy.typing import NDArray
 from crapsim._base.jit import helper, kernel
 from crapsim._base.money import MAX_CENTS, NEVER, MoneyOverflow
 from crapsim._strategy.states.joint import JointChain
-from crapsim._table.limits import Stop
 
 Table = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-# State 0, of both kinds, holds the sessions that are over. Row 0 of the tables of
-# stretches and outcomes is never used, so 0 can mean "not worked out yet".
+# State 0, settled or ready, holds the sessions that are over. Row 0 of the tables of stretches and
+# outcomes is never used, so a link of 0 means "not worked out yet".
 OVER = 0
+
+# The columns of the tables of a `Chain`.
 FIRST_STRETCH, CLOSES_TO, IS_CLOSED = range(3)  # settled states; CLOSES_TO is -1 if unknown
 LOW, HIGH, READY, STOP, NEXT = range(5)  # stretches, linked in order of net
 FIRST_OUTCOME, END_OUTCOME = range(2)  # ready states
-# An outcome is a settled state, a shift of net, the place of its chance in a list, and a seven-out.
-KEY, START, END, OFFSET = range(4)  # rows; the key is state * layers + layer
+# The columns of `Side.rows`. The key is state * layers + layer. Net x is in cell OFFSET + x.
+KEY, START, END, OFFSET = range(4)
 
-LAYERS, SHOOTERS, LAST_ROLL, SHOOTERS_STOP, LAST_STOP = range(5)  # counters: the limits,
-ROLLS, DICE_NEXT, ROWS, MISSES, WORK = range(5, 10)  # and the progress
-COUNTERS = 10
-# Sums: first by reason for stopping, then these.
-LIVE, CUT, MEAN_ROLLS, CUT_PER_ROLL, CUT_LEFT, LIVE_ENOUGH, RUINED_NET = range(8, 15)
-SUMS = 15
+# The entries of `Workspace.counters`: rolls made, whether the dice come next, the rows in use,
+# the gaps that were met, and the multiplications so far.
+ROLLS, DICE_NEXT, ROWS, MISSES, WORK = range(5)
+# The entries of `Workspace.sums`. The first eight are the chances of each reason for stopping.
+# Then come the chance still in play, the chance cut off, the mean rolls, the chance that may yet be
+# cut off, and net times chance over the ruined sessions.
+LIVE, CUT, MEAN_ROLLS, CUT_LEFT, RUINED_NET = range(8, 13)
 
+# What `propagate` returns, and the kinds of gap that it can meet.
 DONE, PAUSED, MISSING, FULL = range(4)
 NEEDS_STRETCH, NEEDS_CLOSE, NEEDS_OUTCOMES = range(3)
 
@@ -48,42 +59,66 @@ _MISSES_PER_ROW = 8  # one stretch usually covers the rest
 
 
 class Chain(NamedTuple):
+    """The known part of a session's Markov chain, as the tables that the kernel reads."""
+
     settled: Table
     stretches: Table
     ready: Table
-    outcomes: Table
+    outcomes: Table  # a settled state, a change of net, an index into `chances`, and a seven-out
     chances: Floats
 
 
+class StopRules(NamedTuple):
+    """When the kernel stops a session, and how much chance it may leave out.
+
+    The reasons for stopping are passed in as numbers, because numba's cache would not notice a
+    change to a constant in another file.
+    """
+
+    layers: int
+    shooters: int  # -1 if they are not counted
+    last_roll: int
+    at_last_shooter: int  # the reason for stopping there
+    at_last_roll: int
+    at_ruin: int
+    cut_per_roll: float  # the share of the allowance that is left, which one roll may cut off
+    live_enough: float  # the kernel is done once no more than this chance is in play
+
+
 class Side(NamedTuple):
+    """The probability of every state and net on one side of a move: before it, or after."""
+
     rows: Table
     cells: Floats
 
 
 class Workspace(NamedTuple):
+    """The arrays that the kernel writes, which keep its progress from one call to the next."""
+
     settled: Side
     ready: Side
-    row_of: NDArray[np.int32]  # by key; -1 between passes
-    misses: Table  # what is needed, the state, and the net
+    row_of: NDArray[np.int32]  # the row of each key; -1 between passes
+    misses: Table  # gaps in the chain: what is needed, the state, and the net
     counters: Table
     sums: Floats
+    rules: StopRules
 
 
 @helper
 def _miss(workspace: Workspace, what: int, state: int, net: int) -> None:
-    count = workspace.counters[MISSES]
-    if count < len(workspace.misses):
-        workspace.misses[count, 0], workspace.misses[count, 1], workspace.misses[count, 2] = (
-            what,
-            state,
-            net,
-        )
+    """Record a gap in the chain for Python to fill, if the list of gaps has room."""
+    misses, count = workspace.misses, workspace.counters[MISSES]
+    if count < len(misses):
+        misses[count, 0], misses[count, 1], misses[count, 2] = what, state, net
         workspace.counters[MISSES] += 1
 
 
 @helper
 def _widen(workspace: Workspace, rows: Table, count: int, key: int, start: int, end: int) -> int:
-    """Make room in a key's row; return the number of rows. The last row takes any excess."""
+    """Make a key's row cover the nets from `start` to `end`, and return the number of rows.
+
+    If the rows run out, the last one is overwritten, and the number shows that they did.
+    """
     row = int(workspace.row_of[key])
     if row < 0:
         row = min(count, len(rows) - 1)
@@ -98,6 +133,7 @@ def _widen(workspace: Workspace, rows: Table, count: int, key: int, start: int, 
 def _accumulate(
     workspace: Workspace, side: Side, key: int, start: int, cells: Floats, share: float
 ) -> None:
+    """Add `share` times some cells to a key's row, from the net `start` on."""
     row = workspace.row_of[key]
     at = side.rows[row, OFFSET] + start
     target = side.cells[at : at + len(cells)]
@@ -116,22 +152,24 @@ def _total(cells: Floats) -> float:
 
 @helper
 def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
-    """Pass from settled rows to ready rows."""
-    counters, cells, layers = (
-        workspace.counters,
-        workspace.settled.cells,
-        workspace.counters[LAYERS],
-    )
+    """Make the strategy's move, which takes probability from the settled rows to the ready rows.
+
+    Unless it is `filling`, it only sizes the ready rows, and returns their number.
+    """
+    counters, cells, rules = workspace.counters, workspace.settled.cells, workspace.rules
     count = 0
     for row in range(counters[ROWS]):
         key, net, end, offset = workspace.settled.rows[row]
-        state, layer = key // layers, key % layers
-        limit = counters[LAST_STOP] * (counters[ROLLS] == counters[LAST_ROLL])
-        limit = counters[SHOOTERS_STOP] if layer == counters[SHOOTERS] else limit
+        state, layer = divmod(key, rules.layers)
+        # Find whether the limit on rolls or shooters stops this row. It cannot stop a run-out.
+        limit = rules.at_last_roll * (counters[ROLLS] == rules.last_roll)
+        limit = rules.at_last_shooter if layer == rules.shooters else limit
         limit *= not chain.settled[state, IS_CLOSED]
         stretch = chain.settled[state, FIRST_STRETCH]
         enough_misses = counters[MISSES] + _MISSES_PER_ROW
         while net < end and counters[MISSES] < enough_misses:
+            # Find the stretch that covers this net. It is a gap if none does and the net can
+            # happen.
             while stretch and chain.stretches[stretch, HIGH] < net:
                 stretch = chain.stretches[stretch, NEXT]
             if not cells[offset + net] or not stretch or net < chain.stretches[stretch, LOW]:
@@ -139,19 +177,20 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
                     _miss(workspace, NEEDS_STRETCH, state, net)
                 net += 1
                 continue
+            # Move all the nets of the stretch together.
             beyond = min(end, chain.stretches[stretch, HIGH] + 1)
             stop, ready = chain.stretches[stretch, STOP], chain.stretches[stretch, READY]
             if limit and not stop:
                 stop, ready = limit, chain.settled[state, CLOSES_TO]
             next_layer = stop or layer
-            target = ready * layers + (0 if ready == OVER else next_layer)
+            target = ready * rules.layers + (0 if ready == OVER else next_layer)
             if ready < 0:
                 _miss(workspace, NEEDS_CLOSE, state, net)
             elif filling:
                 piece = cells[offset + net : offset + beyond]
                 _accumulate(workspace, workspace.ready, target, net, piece, 1.0)
                 workspace.sums[next_layer if ready == OVER else LIVE] += _total(piece)
-                for i in range(len(piece) if stop == Stop.RUIN else 0):
+                for i in range(len(piece) if stop == rules.at_ruin else 0):
                     workspace.sums[RUINED_NET] += (net + i) * piece[i]
             else:
                 count = _widen(workspace, workspace.ready.rows, count, target, net, beyond)
@@ -161,11 +200,14 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
 
 @helper
 def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
-    """Pass from ready rows to settled rows."""
-    layers, count = workspace.counters[LAYERS], 0
+    """Roll the dice, which takes probability from the ready rows to the settled rows.
+
+    Unless it is `filling`, it only sizes the settled rows, and returns their number.
+    """
+    layers, side, count = workspace.rules.layers, workspace.settled, 0
     for row in range(workspace.counters[ROWS]):
         key, start, end, offset = workspace.ready.rows[row]
-        state, layer = key // layers, key % layers
+        state, layer = divmod(key, layers)
         if not chain.ready[state, FIRST_OUTCOME]:
             _miss(workspace, NEEDS_OUTCOMES, state, 0)
         piece = workspace.ready.cells[offset + start : offset + end]
@@ -173,18 +215,9 @@ def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
             settled, shift, chance, seven_out = chain.outcomes[outcome]
             target = settled * layers + layer + seven_out
             if filling:
-                _accumulate(
-                    workspace,
-                    workspace.settled,
-                    target,
-                    start + shift,
-                    piece,
-                    chain.chances[chance],
-                )
+                _accumulate(workspace, side, target, start + shift, piece, chain.chances[chance])
             else:
-                count = _widen(
-                    workspace, workspace.settled.rows, count, target, start + shift, end + shift
-                )
+                count = _widen(workspace, side.rows, count, target, start + shift, end + shift)
     return count
 
 
@@ -203,9 +236,9 @@ def _lay_out(side: Side, count: int) -> bool:
 
 @helper
 def _trim(workspace: Workspace) -> None:
-    """Cut the faintest ends off the settled rows, and account for what goes."""
+    """Cut the least likely nets off both ends of each settled row, and count the chance lost."""
     rows, cells, sums = workspace.settled.rows, workspace.settled.cells, workspace.sums
-    allowed = sums[CUT_LEFT] * sums[CUT_PER_ROLL] / (2 * workspace.counters[ROWS])
+    allowed = sums[CUT_LEFT] * workspace.rules.cut_per_roll / (2 * workspace.counters[ROWS])
     for row in range(workspace.counters[ROWS]):
         key, start, end, offset = rows[row]
         below = above = 0.0
@@ -222,15 +255,21 @@ def _trim(workspace: Workspace) -> None:
 
 @kernel
 def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
-    """Go on until next to nothing is in play, the chain has gaps, or that much work is done."""
+    """Make moves and rolls in turn, and return the reason for pausing.
+
+    That is DONE if next to no probability is in play, MISSING if the chain has gaps, FULL if the
+    rows do not fit, and PAUSED once the count of multiplications reaches `until_work`.
+    """
     counters, sums = workspace.counters, workspace.sums
     counters[MISSES] = 0
     while True:
+        # The first pass sizes the new rows, and finds any gaps.
         rolling = counters[DICE_NEXT]
         side = workspace.settled if rolling else workspace.ready
         count = _roll(chain, workspace, False) if rolling else _move(chain, workspace, False)
         if count > len(side.rows) or not (counters[MISSES] or _lay_out(side, count)):
             return FULL
+        # The second pass fills the rows.
         if not counters[MISSES]:
             if rolling:
                 _roll(chain, workspace, True)
@@ -247,14 +286,14 @@ def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
             _trim(workspace)
             continue
         sums[MEAN_ROLLS] += sums[LIVE]
-        if sums[LIVE] <= sums[LIVE_ENOUGH]:
+        if sums[LIVE] <= workspace.rules.live_enough:
             return DONE
         if counters[WORK] >= until_work:
             return PAUSED
 
 
 class Refine(Exception):
-    """A payout fell between the points of the grid."""
+    """Raised when a payout falls between the points of the grid. `step` is a spacing that fits."""
 
     def __init__(self, step: int) -> None:
         self.step = step
@@ -269,10 +308,12 @@ class _Rows:
         self.count = 1
 
     def reach(self, count: int) -> None:
+        """Grow the table to at least `count` rows."""
         if count > len(self.array):
             self.array = np.concatenate([self.array, np.tile(self._blank, (count, 1))])
 
-    def add(self, rows: list[tuple[int, ...]]) -> int:
+    def add(self, rows: Sequence[tuple[int, ...]]) -> int:
+        """Append some rows, and return the index of the first."""
         first, self.count = self.count, self.count + len(rows)
         self.reach(self.count)
         self.array[first : self.count] = rows
@@ -280,19 +321,20 @@ class _Rows:
 
 
 class GriddedChain:
-    """States are numbered one above the joint chain's, to leave 0 for sessions that are over."""
+    """Builds the kernel's tables from a strategy's chain, as far as the kernel asks for them.
+
+    Nets are counted in steps of `step` cents, which is 0 until some money has changed hands. States
+    are numbered one above the joint chain's, to leave 0 for sessions that are over.
+    """
 
     def __init__(self, joint: JointChain, step: int, counts_shooters: bool) -> None:
         self._joint, self._step, self._counts_shooters = joint, step, counts_shooters
         self._settled, self._stretches = _Rows(0, -1, 0), _Rows(0, 0, 0, 0, 0)
         self._ready, self._outcomes = _Rows(0, 0), _Rows(0, 0, 0, 0)
         self._known: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)  # low end, row
-        self._settled.array[OVER] = (
-            self._stretches.add([(-NEVER, NEVER, OVER, 0, 0)]),
-            OVER,
-            1,
-        )
-        self._places = {joint.denominator: 0}  # of each chance, by its numerator
+        every_net = self._stretches.add([(-NEVER, NEVER, OVER, 0, 0)])
+        self._settled.array[OVER] = every_net, OVER, 1
+        self._places = {joint.denominator: 0}  # the index of each chance, by its numerator
         stay = self._outcomes.add([(OVER, 0, 0, 0)])
         self._ready.array[OVER] = stay, stay + 1
 
@@ -303,15 +345,12 @@ class GriddedChain:
     def arrays(self) -> Chain:
         self._settled.reach(self.states)
         self._ready.reach(self.states)
-        return Chain(
-            self._settled.array,
-            self._stretches.array,
-            self._ready.array,
-            self._outcomes.array,
-            np.array([ways / self._joint.denominator for ways in self._places]),
-        )
+        tables = self._settled, self._stretches, self._ready, self._outcomes
+        chances = np.array([ways / self._joint.denominator for ways in self._places])
+        return Chain._make([*(table.array for table in tables), chances])
 
     def fill(self, misses: list[list[int]]) -> None:
+        """Work out the moves and rolls that the kernel found missing."""
         last_state = last_high = 0
         for what, state, net in misses:
             if what == NEEDS_STRETCH:
@@ -319,17 +358,20 @@ class GriddedChain:
                     last_state, last_high = state, self._add_stretch(state, net)
             elif what == NEEDS_CLOSE:
                 if self._settled.array[state, CLOSES_TO] < 0:
-                    self._settled.array[state, CLOSES_TO] = self._number(
-                        self._joint.close(state - 1)
-                    )
+                    closed = self._joint.close(state - 1)
+                    self._settled.array[state, CLOSES_TO] = self._number(closed)
             elif not self._ready.array[state, FIRST_OUTCOME]:
                 self._add_outcomes(state)
 
     def _number(self, ready: int) -> int:
+        """Turn the joint chain's number for a ready state into the kernel's."""
         return OVER if self._joint.is_over(ready) else ready + 1
 
     def _add_stretch(self, state: int, net: int) -> int:
-        """Cover a net, unless it is covered; return the highest net that goes with it."""
+        """Add the move that a settled state makes at a net, unless it is known.
+
+        It returns the highest net for which that move holds.
+        """
         known, step = self._known[state], self._step or 1
         place = bisect_left(known, (net + 1, 0))
         before = known[place - 1][1] if place else 0
@@ -349,6 +391,7 @@ class GriddedChain:
         return high
 
     def _add_outcomes(self, state: int) -> None:
+        """Add all that the next roll can do to a ready state."""
         joint, rows = self._joint, []
         for (settled, net, _, seven_out), ways in joint.outcomes(state - 1).items():
             if abs(net) > MAX_CENTS:
@@ -356,13 +399,7 @@ class GriddedChain:
             if (step := math.gcd(self._step, net)) != self._step:
                 raise Refine(step)
             counted = seven_out and self._counts_shooters and not joint.is_closed(settled)
-            rows.append(
-                (
-                    settled + 1,
-                    net // (step or 1),
-                    self._places.setdefault(ways, len(self._places)),
-                    int(counted),
-                )
-            )
-        first = self._outcomes.add(list(rows))
+            place = self._places.setdefault(ways, len(self._places))
+            rows.append((settled + 1, net // (step or 1), place, int(counted)))
+        first = self._outcomes.add(rows)
         self._ready.array[state] = first, first + len(rows)

@@ -1,4 +1,8 @@
-"""Long-run averages and variances of a finite Markov chain with rewards."""
+"""Long-run averages and variances of a finite Markov chain with rewards.
+
+A step of the chain is one roll. Its rewards are the net, the money wagered, and counts of what it
+ends.
+"""
 
 import contextlib
 from collections import defaultdict
@@ -8,44 +12,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._exact.answers import MeanNet  # noqa: F401 (pickles of release 1.2.0 name it here)
+
+# The columns of a transition's rewards. The last three count the rolls, rounds and shooters that it
+# ends.
 NET, WAGERED, ROLLS, ROUNDS, SHOOTERS = range(5)
 UNITS = (ROLLS, ROUNDS, SHOOTERS)
 
 MAX_FRACTION_STATES = 1000
 _MAX_FRACTION_STEPS = 60_000
-# Sums run from one visit of a state to its next. They lose digits if another is this much commoner.
+# Sums run from one visit of a base state to its next. They lose digits if some other state is
+# visited this many times in between, and the commonest state is then made the base.
 TOO_RARE = 1e5
-_DISCOUNT = 1 - 1e-12
+_DISCOUNT = 1 - 1e-12  # keeps the expected number of visits finite
 
 
 class Steps(NamedTuple):
-    """A chain's transitions, one to a row."""
+    """A Markov chain as a table of transitions, with a row for each."""
 
     source: NDArray[np.int64]
     target: NDArray[np.int64]
     ways: NDArray[np.object_]  # chances, over the denominator
-    rewards: NDArray[np.int64]  # a column for each of those above
+    rewards: NDArray[np.int64]  # with the columns NET to SHOOTERS
     denominator: int
 
 
 class Averages(NamedTuple):
-    """A strategy's long run, in cents."""
+    """A strategy's long-run means and standard deviations, with money in cents."""
 
     means: list[list[Any]]  # for each of its chains, each reward's mean per roll
-    deviations: list[float | None]  # of the net, for each of `UNITS`
+    deviations: list[float | None]  # of the net, for each of `UNITS`; None if unknown
     error_bound: float = 0.0  # on the net per roll, and on what is wagered
-    stakes_grow: bool = False  # beyond the states that were listed
-
-    @property
-    def has_deviations(self) -> bool:
-        return None not in self.deviations
-
-
-class MeanNet(NamedTuple):
-    """A session's, in dollars."""
-
-    value: float
-    error_bound: float
+    stakes_grow: bool = False  # whether stakes go on rising beyond the listed states
 
 
 class MultipleRecurrentClasses(ValueError):
@@ -68,7 +66,7 @@ def recurrent_states(source: NDArray[np.int64], target: NDArray[np.int64]) -> ND
 
 
 def commonest(source: NDArray[np.int64], target: NDArray[np.int64], chance: NDArray[Any]) -> int:
-    """Find the state that play is in most often. The chain must have one closed class."""
+    """Return the state that play is in most often. The chain must have one closed class."""
     from scipy.sparse import coo_array, eye_array, linalg
 
     size = int(source.max()) + 1
@@ -96,6 +94,7 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
     size = int(steps.source.max()) + 1
     if size > MAX_FRACTION_STATES:
         return None
+    # Give each state a row: the chance of each next state, and the mean of each reward.
     rows = [defaultdict[int, Fraction](Fraction) for _ in range(size)]  # reward r has key ~r
     leading_to = [set[int]() for _ in range(size)]
     columns = (steps.source, steps.target, steps.ways, steps.rewards)
@@ -104,6 +103,7 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
         leading_to[target].add(source)
         for index, reward in enumerate(rewards):
             rows[source][~index] += Fraction(ways * reward, steps.denominator)
+    # Remove first the state whose removal takes the fewest multiplications.
     left, work = set(range(1, size)), 0
     while left:
         state = min(left, key=lambda s: len(rows[s]) * len(leading_to[s]))
@@ -137,16 +137,19 @@ def float_moments(
     chance = (steps.ways / steps.denominator).astype(float)
     size = int(source.max()) + 1
     matrix = coo_array((chance, (source, target)), shape=(size, size)).tocsr()
+    # Count the visits to each state from one visit of state 0 to its next.
     visits = np.full(size, np.inf)
     with contextlib.suppress(RuntimeError):  # singular, as far as floats can tell
         solver = linalg.splu((eye_array(size - 1) - matrix[1:, 1:]).tocsc())
         visits = np.append(1, solver.solve(matrix[[0], 1:].toarray().ravel(), trans="T"))
+    # If state 0 is too rare, swap its number with the commonest state's and start again.
     if not np.abs(visits).max() < TOO_RARE:
         if not may_renumber:
             raise MultipleRecurrentClasses  # or so nearly that floats cannot tell
         number, first = np.arange(size), commonest(source, target, chance)
         number[[0, first]] = first, 0
         return float_moments(steps._replace(source=number[source], target=number[target]), False)
+    # Weigh each transition by its share of all steps.
     weight = visits[source] / visits.sum() * chance
     means = weight @ rewards
     variances = []
@@ -154,12 +157,8 @@ def float_moments(
         # Poisson's equation, (I - P) h = r, gives the relative values h. The increments
         # r + h(target) - h(source) are then martingale differences, whose variances add up.
         centred_reward = rewards[:, NET] - means[NET] / means[unit] * rewards[:, unit]
-        relative_value = np.append(
-            0, solver.solve(np.bincount(source, chance * centred_reward)[1:])
-        )
-        variances.append(
-            weight
-            @ (centred_reward + relative_value[target] - relative_value[source]) ** 2
-            / means[unit]
-        )
+        per_state = np.bincount(source, chance * centred_reward)
+        relative_value = np.append(0, solver.solve(per_state[1:]))
+        increments = centred_reward + relative_value[target] - relative_value[source]
+        variances.append(weight @ increments**2 / means[unit])
     return means, np.array(variances)

@@ -1,34 +1,36 @@
 """Solves a trip, from the exact distribution of one visit's net."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.errors import TooLarge
+from crapsim._exact.answers import Solved
 
 Chances = NDArray[np.float64]
 
-_WIDE = 2**18  # steps of money that are followed, where a visit can win more than that
-_MOST_STEPS, _MOST_WORK = 2**24, 10**9  # of money, and those times the visits
-_ROUNDING = 1e-13  # of the chances in one convolution, all told
+_WIDE = 2**18  # steps of winnings that are told apart, unless the trip can lose more than that
+_MOST_STEPS = 2**24  # of money, from the lowest net to the highest
+_MOST_WORK = 10**9  # steps of money, times visits
+_ROUNDING = 1e-13  # the most that one convolution's rounding moves the chances, in all
 
 
 class SolvedTrip(NamedTuple):
-    """Amounts are cents."""
+    """The exact distributions of a trip's net and of the bankroll that it needs, in cents."""
 
     nets: NDArray[np.int64]
     chances: Chances
     exact_below: float  # higher nets are lumped together
-    needs: NDArray[np.int64]  # bankrolls
+    needs: NDArray[np.int64]  # the least bankrolls with which a trip is not cut short
     need_chances: Chances
     ruined: float
     mean_visits: float
-    cut: float
+    cut: float  # the most chance that is left out, or lost to rounding
 
 
 def _sum_of(a: Chances, b: Chances) -> Chances:
-    """Return the distribution of a sum. Rounding may not give a chance to what cannot happen."""
+    """Convolve two distributions. A sum that cannot happen gets no chance from rounding."""
     from scipy.signal import convolve
 
     possible = convolve(np.sign(a), np.sign(b)) > 0.5
@@ -37,13 +39,18 @@ def _sum_of(a: Chances, b: Chances) -> Chances:
 
 
 def _up_to(chances: Chances, last: int) -> Chances:
-    """Lump all that lies beyond a place into it."""
+    """Shorten a distribution, by adding all the chances beyond index `last` to that one."""
     return chances if len(chances) <= last else np.append(chances[:last], chances[last:].sum())
 
 
-def solve_trip(
-    nets: NDArray[np.int64], chances: Chances, cut: float, visits: int, buy_in: int, spare: int
-) -> SolvedTrip:
+def solve_trip(session: Solved, visits: int, buy_in: int, spare: int) -> SolvedTrip:
+    """Solve a trip of several visits, each of which is played as the solved session is.
+
+    `spare` is the bankroll less one buy-in, in cents. The trip is cut short if a visit is due
+    and the player is further behind than that.
+    """
+    # Count money in the largest step that divides every net of a visit.
+    nets = session.nets
     step = int(np.gcd.reduce(nets)) or 1
     worst, best = max(0, -int(nets[0]) // step), max(0, int(nets[-1]) // step)
     # A player who is this far ahead can be neither ruined nor behind at the end.
@@ -54,10 +61,11 @@ def solve_trip(
             f"the trip has {size:,} possible nets over {visits:,} visits, which is too many to "
             "solve; use fewer visits, a smaller buy-in or a larger chip, or leave out exact"
         )
-    visit = np.bincount(np.minimum(nets // step, top) + worst, chances, worst + 1).astype(float)
-    lowest = -min(spare // step, (visits - 1) * worst)  # with which a visit can start
+    visit: Any = np.bincount(np.minimum(nets // step, top) + worst, session.chances, worst + 1)
+    lowest = -min(spare // step, (visits - 1) * worst)  # the lowest net that can buy in again
     playing, ruined, made = np.zeros(1 - lowest), np.zeros(worst), 0.0
     playing[-1] = 1
+    # Add one visit at a time to the trips that go on, and set aside those that cannot.
     for left in reversed(range(visits)):
         made += float(playing.sum())
         after = _up_to(_sum_of(playing, visit), top - lowest + worst)
@@ -78,5 +86,5 @@ def solve_trip(
         behind[needs],
         float(ruined.sum()),
         made,
-        visits * (cut + _ROUNDING),
+        visits * (session.cut + _ROUNDING),
     )

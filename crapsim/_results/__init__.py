@@ -1,1 +1,1 @@
-"""What users get back, and how it prints."""
+"""The results that users get back, with their summaries, pictures and reports."""

@@ -36,7 +36,7 @@ def plain_data(value: object) -> object:
 
 
 class Simulated(Answer):
-    """A run's result.
+    """The result of a simulation.
 
     Attributes
     ----------
@@ -52,7 +52,7 @@ class Simulated(Answer):
         One entry a trial, if the run had ``keep=True``.
     """
 
-    _noun: str
+    _noun: str  # what one trial is called
     _reported: tuple[str, ...]  # the attributes that `to_dict` gives
     _record: Record
     _columns: Columns | None
@@ -92,6 +92,7 @@ class Simulated(Answer):
         return int(self._record.tally[name])
 
     def _stream_seed(self) -> int:
+        """Return the seed with which the run's dice can be rolled again, or else raise."""
         if self.seed is None:
             raise ValueError("these are recorded dice, with no seed to play them from again")
         if self._record.stream_format != STREAM_FORMAT:
@@ -101,10 +102,12 @@ class Simulated(Answer):
         return self.seed
 
     def _trial(self, index: int) -> int:
+        """Check the index of a trial that is to be replayed."""
         if not self.n:
             raise ValueError(f"these dice finish no {self._noun}, so there is none to replay")
         return whole("index", index, 0, self.n - 1)
 
     def _origin(self) -> str:
+        """Say how many trials were played, and on what dice: "1,000 sessions with seed 1", say."""
         source = "from recorded dice" if self.seed is None else f"with seed {self.seed}"
         return f"{counted(self.n, self._noun)} {source}" + " (partial: interrupted)" * self.partial

@@ -1,55 +1,22 @@
-"""The best way to a goal.
-
-The chance of reaching a goal, and the stake that gives it, against wealth.
-"""
+"""The result of `exact.best`: the way of betting that reaches a goal most often."""
 
 import math
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crapsim._base.money import Dollars, money, to_cents, to_dollars
-from crapsim._results.describe import dollars, paragraph, rules_in_words
+from crapsim._results.describe import dollars, paragraph, table_in_words
 from crapsim._results.numbers import chance
 from crapsim._results.page import Shareable, call_of
-from crapsim._results.plots.style import GREY, SERIES, dollar_ticks, legend, percent_ticks, prepared
+from crapsim._results.plots import style
 from crapsim._results.report import Block, Table
 from crapsim._strategy.policy import ByWealth, Pick
 from crapsim._table.bets import LINE
-from crapsim._table.dice.bias import bias_in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from crapsim._exact.best import Problem
-
-
-def draw_policy(
-    ax: "Axes | None",
-    rows: list[tuple[float, float, float, str | None]],
-    start: int,
-    goal: float,
-    title: str,
-) -> "Axes":
-    """Each row is a wealth, its chance, its stake and its bet."""
-    ax = prepared(ax, title, "Wealth", "Chance of reaching the goal")
-    wealths, chances, stakes, bets = zip(*rows, strict=True)
-    (line,) = ax.plot([*wealths, goal], [*chances, 1], color="black", lw=1.8)
-    (mark,) = ax.plot(wealths[start], chances[start], "o", color="black")
-    named: list[tuple[Any, str]] = [(line, "chance (left scale)"), (mark, "the start")]
-    right = ax.twinx()
-    for bet, colour in zip(dict.fromkeys(filter(None, bets)), cycle(SERIES)):
-        own = [(w, s) for w, s, its in zip(wealths, stakes, bets, strict=True) if its == bet]
-        (dots,) = right.plot(*zip(*own, strict=True), ".", ms=3, color=colour)
-        named.append((dots, f"stake on {bet} (right scale)"))
-    right.set_ylabel("Stake, without its odds", color=GREY)
-    right.set_ylim(0, 1.45 * max(stakes) or 1)  # room for the legend
-    right.spines["top"].set_visible(False)
-    ax.set_ylim(0, 1.02)
-    dollar_ticks(ax.xaxis)
-    dollar_ticks(right.yaxis)
-    percent_ticks(ax.yaxis)
-    legend(ax, named, loc="upper left", markerscale=1.5)
-    return ax
 
 
 _CARD_ROWS = 10
@@ -127,10 +94,8 @@ class BestPlay(Shareable):
     def __init__(self, problem: "Problem", chip: int, settings: dict[str, Any]) -> None:
         start, cents = divmod(to_cents("bankroll", settings["bankroll"]), chip)
         policy, chances, errors = problem.solve()
-        advice = []
-        for wealth, (which, stake, odds) in enumerate(
-            zip(*(x.tolist() for x in policy), strict=True)
-        ):
+        advice, choices = [], zip(*(column.tolist() for column in policy), strict=True)
+        for wealth, (which, stake, odds) in enumerate(choices):
             each = Advice(to_dollars(wealth * chip + cents), None, 0, {}, float(chances[wealth]))
             if which >= 0:
                 option = problem.options[which]
@@ -148,7 +113,11 @@ class BestPlay(Shareable):
         self._set(strategy=self._as_strategy(problem, policy.option.clip(0).tolist()))
 
     def _as_strategy(self, problem: "Problem", which: list[int]) -> ByWealth:
-        """Where no bet can be afforded it asks for one all the same, which is ruin."""
+        """Make a strategy that follows the advice. `which` is each wealth's bet, by index.
+
+        Where no bet can be afforded, it asks for one all the same, so that the session ends in
+        ruin.
+        """
         options, advice = problem.options, self._advice
 
         def chips(amount: Dollars) -> int:
@@ -181,8 +150,26 @@ class BestPlay(Shareable):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the chance and the stake against wealth, and return the Axes."""
-        rows = [(x.wealth, x.chance, x.stake, x.bet) for x in self._advice]
-        return draw_policy(ax, rows, self._start, self._settings["goal"], self._heading())
+        advice, now = self._advice, self._advice[self._start]
+        ax = style.prepared(ax, self._heading(), "Wealth", "Chance of reaching the goal")
+        wealths, chances = [x.wealth for x in advice], [x.chance for x in advice]
+        (line,) = ax.plot([*wealths, self._settings["goal"]], [*chances, 1], color="black", lw=1.8)
+        (mark,) = ax.plot(now.wealth, now.chance, "o", color="black")
+        named = [(line, "chance (left scale)"), (mark, "the start")]
+        right = ax.twinx()
+        for bet, colour in zip(dict.fromkeys(x.bet for x in advice if x.bet), cycle(style.SERIES)):
+            own = [(x.wealth, x.stake) for x in advice if x.bet == bet]
+            (dots,) = right.plot(*zip(*own, strict=True), ".", ms=3, color=colour)
+            named.append((dots, f"stake on {bet} (right scale)"))
+        right.set_ylabel("Stake, without its odds", color=style.GREY)
+        right.set_ylim(0, 1.45 * max(x.stake for x in advice) or 1)  # room for the legend
+        right.spines["top"].set_visible(False)
+        ax.set_ylim(0, 1.02)
+        style.dollar_ticks(ax.xaxis)
+        style.dollar_ticks(right.yaxis)
+        style.percent_ticks(ax.yaxis)
+        style.legend(ax, named, loc="upper left", markerscale=1.5)
+        return ax
 
     def _question(self) -> str:
         start, goal = (dollars(self._settings[key]) for key in ("bankroll", "goal"))
@@ -197,21 +184,17 @@ class BestPlay(Shareable):
     def _heading(self) -> str:
         settings = self._settings
         aim = f"The best way from {dollars(settings['bankroll'])} to {dollars(settings['goal'])}"
-        return ", ".join([aim, *rules_in_words(settings["rules"]), *bias_in_words(settings)])
+        return ", ".join([aim, *table_in_words(settings)])
 
     def _card(self) -> Table:
+        """Tabulate the advice at about ten wealths, the starting one among them."""
         places = (len(self._advice) * row // _CARD_ROWS for row in range(_CARD_ROWS))
-        rows = [
-            (
-                dollars(x.wealth),
-                chance(x.chance),
-                _bet_in_words(x),
-                dollars(x.stake),
-                _odds_in_words(x) if any(x.odds.values()) else "none",
-            )
-            for x in (self._advice[place] for place in sorted({*places, self._start}))
-            if x.bet
-        ]
+        rows = []
+        for place in sorted({*places, self._start}):
+            if (x := self._advice[place]).bet:
+                odds = _odds_in_words(x) if any(x.odds.values()) else "none"
+                bet = _bet_in_words(x), dollars(x.stake), odds
+                rows.append((dollars(x.wealth), chance(x.chance), *bet))
         return Table(("with", "chance", "bet", "stake", "odds, by point"), rows, ">><><")
 
     def _blocks(self) -> list[Block]:

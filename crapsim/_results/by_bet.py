@@ -1,23 +1,11 @@
-"""The account by bet, as a result shows it.
-
-Where the money goes: the expected loss on each bet.
-"""
+"""What each bet costs, in a run with `by_bet=True`: its rows, its table and its picture."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from crapsim._results.describe import paragraph
 from crapsim._results.means import Means
 from crapsim._results.numbers import UNRELIABLE, number
-from crapsim._results.plots.style import (
-    BLUE,
-    GREY,
-    VERMILION,
-    dollar_ticks,
-    literal,
-    make_room,
-    prepared,
-    shortened,
-)
+from crapsim._results.plots import style
 from crapsim._results.report import Block, Table
 from crapsim._strategy.account import DECIDED, EXPECTED, ODDS, UP, WAGERED
 
@@ -26,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class BetRow(NamedTuple):
+    """One bet's means over a run's sessions or trips. Amounts are dollars."""
+
     bet: str
     wagered: float
     expected_net: float
@@ -34,7 +24,7 @@ class BetRow(NamedTuple):
 
 
 def bet_rows(means: Means) -> list[BetRow]:
-    """List the dearest bet first, and odds after their bet."""
+    """Return a row for each bet, with the largest expected loss first and odds after their bet."""
     sums, n = means.tally["by_bet"], means.n
 
     def row(bet: str) -> BetRow:
@@ -50,12 +40,12 @@ def bet_rows(means: Means) -> list[BetRow]:
 
 
 def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -> list[Block]:
+    """Write the table of what each bet costs, and the paragraph that explains it."""
     if not (rows := bet_rows(means)) or not means.tally["rolls"]:
         return []
-    assert means.expected
     total = BetRow("All bets", *map(sum, zip(*(row[1:] for row in rows), strict=True)))
     hours = means.tally["rolls"] / means.n / pace
-    mark = f"{UNRELIABLE} " * (not means.expected.reliable)
+    mark = f"{UNRELIABLE} " * bool(means.doubt)
     cells = [
         (
             row.bet,
@@ -79,20 +69,23 @@ def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -
 
 
 def draw_by_bet(ax: "Axes | None", rows: list[BetRow], noun: str, title: str) -> "Axes":
-    ax = prepared(ax, title, f"Expected loss in a {noun}", "")
-    losses, size = [-row.expected_net for row in rows], min(10, 0.8 * make_room(ax, len(rows)))
-    colours = [VERMILION if loss > 0 else BLUE for loss in losses]
+    """Draw a bar for each bet's expected loss."""
+    ax = style.prepared(ax, title, f"Expected loss in a {noun}", "")
+    losses, size = (
+        [-row.expected_net for row in rows],
+        min(10, 0.8 * style.make_room(ax, len(rows))),
+    )
+    colours = [style.VERMILION if loss > 0 else style.BLUE for loss in losses]
     bars = ax.barh(range(len(rows)), losses, 0.6, color=colours)
-    ax.bar_label(bars, [literal(number(loss, "$")) for loss in losses], padding=3, size=size)
-    ax.set_yticks(range(len(rows)), [literal(shortened(row.bet, 30)) for row in rows], size=size)
+    ax.bar_label(bars, [style.literal(number(loss, "$")) for loss in losses], padding=3, size=size)
+    names = [style.literal(style.shortened(row.bet, 30)) for row in rows]
+    ax.set_yticks(range(len(rows)), names, size=size)
     for place, row in enumerate(rows):
         note = f"{number(row.average_up, '$')} up, {number(row.wagered, '$', 0)} wagered"
-        ax.text(
-            1.01, place, literal(note), transform=ax.get_yaxis_transform(), va="center", size=size
-        )
-    ax.axvline(0, color=GREY, lw=1)
+        style.note_beside(ax, place, note, size)
+    ax.axvline(0, color=style.GREY, lw=1)
     ax.set_ylim(max(len(rows), 3) - 0.4, -0.6)
     ax.margins(x=0.18)
     ax.locator_params(axis="x", nbins=6)
-    dollar_ticks(ax.xaxis)
+    style.dollar_ticks(ax.xaxis)
     return ax

@@ -1,91 +1,32 @@
-"""What a reader must know to take a summary of sessions rightly.
+"""The notes under a summary that keep a reader from misreading its figures.
 
-Each sentence is true of the run at hand, and advice names only what is not in force.
-
-Signs that the interval of a mean is too narrow, because rare outcomes decide the mean.
+Each function returns only what is true of the run at hand, and advises only what is not already in
+force.
 """
 
-import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import Estimate, doubt_of
 from crapsim._results.numbers import UNKNOWN, UNRELIABLE, chance
-from crapsim._run.tally import Histogram, sizes_of
+from crapsim._run.job import Settings
 
+# The reasons why an estimate can be unreliable.
 HEAVY = "a few sessions stake far more than the rest, and larger stakes have yet to be seen"
 LONG = "a few sessions last far longer than the rest, and this run has seen too few of them"
 DRIFTS = "its cost was still changing from one shooter to the next"
 RARE = "it depends on rare outcomes, of which this run has seen too few"
+
 ENOUGH = 30  # sessions that must share in the spread, for the spread to be known
-RARE_SHARE = 12  # an outcome is rare if it comes in fewer than one session in this many
-_LARGEST_TAIL = 100
-
-
-class Binned(NamedTuple):
-    """How many sessions have a value in each range. The ranges are in order."""
-
-    lows: NDArray[Any]
-    highs: NDArray[Any]
-    counts: NDArray[np.int64]
-
-    @staticmethod
-    def by_size(histogram: Histogram) -> "Binned":
-        return Binned(*sizes_of(histogram.bins), histogram.counts)
-
-    @staticmethod
-    def by_value(histogram: Histogram, unit: int) -> "Binned":
-        lows = histogram.bins * float(unit << histogram.shift)
-        return Binned(lows, lows + unit * (2.0**histogram.shift - 1), histogram.counts)
-
-    def distances(self, mean: float) -> NDArray[np.float64]:
-        """Return how far from the mean each range is, at least."""
-        return np.asarray(np.maximum(np.maximum(self.lows - mean, mean - self.highs), 0))
-
-
-def has_heavy_tail(sizes: Binned, index: float = 2) -> bool:
-    """Say whether Hill's estimate of the tail index is lower. Below 2 there is no variance."""
-    positive = sizes.lows > 0
-    logs, counts = np.log(sizes.lows[positive])[::-1], sizes.counts[positive][::-1]
-    n = int(counts.sum())
-    # Two lengths of tail, since stakes that jump by a large factor leave a short one flat.
-    for k in {min(size, _LARGEST_TAIL) for size in (math.isqrt(n), n // 10)} - {0, 1}:
-        largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
-        if largest[:-1].mean() - largest[-1] > 1 / index:
-            return True
-    return False
-
-
-def far_above_median(sizes: Binned, distance: float) -> int:
-    """Count the sessions that are at least so far above the median."""
-    reached = np.cumsum(sizes.counts)
-    median = sizes.highs[np.searchsorted(reached, reached[-1] / 2)]
-    return int(sizes.counts[sizes.lows >= median + distance].sum())
-
-
-def rests_on_few(values: Binned, total: int, squares: float, n: int) -> bool:
-    """Say whether nearly all of a sample's variance comes from a few rare sessions.
-
-    Their effective number is (sum of d^2)^2 / (sum of d^4), for distances d from the mean.
-    """
-    spread = (n * squares - total**2) / n
-    if not spread:
-        return False
-    shares = values.distances(total / n) ** 2 / spread
-    return bool(values.counts @ shares**2 > 1 / min(ENOUGH, n / RARE_SHARE))
-
-
-Settings = dict[str, Any]
 
 
 def about_the_means(
     means: list[tuple[Estimate | None, Estimate]], pace: float | None, noun: str = "session"
 ) -> str:
-    """`means` has the expected net and the mean net of each strategy."""
+    """Explain how the mean net differs from the expected net.
+
+    `means` has the expected net and the mean net of each strategy.
+    """
     if not means[0][0]:
         return "The expected net is unknown: the release that stored this run did not record it."
     is_sharper = all(
@@ -101,7 +42,10 @@ def about_the_means(
 
 
 def unreliable(shown: Iterable[tuple[Estimate, Settings]], solved: bool) -> list[str]:
-    """Say why some estimates cannot be trusted, and what to do about it."""
+    """Say why some of a summary's estimates cannot be trusted, and what to do about it.
+
+    Each comes with its run's settings. `solved` says whether exact values are shown too.
+    """
     doubts = [(doubt, settings) for each, settings in shown if (doubt := doubt_of(each))]
     if not doubts:
         return []
@@ -128,6 +72,7 @@ def about_few_sessions(n: int, noun: str = "session") -> list[str]:
 
 
 def why_no_bet(name: str | None, ruined: bool, left: bool) -> str:
+    """Say that no session made a bet, and give the likely reason."""
     fact = "No session made a bet" if name is None else f"No session of {name!r} made a bet"
     if ruined:
         return f"{fact}, because the bankroll does not cover the first one."
@@ -140,6 +85,7 @@ def why_no_bet(name: str | None, ruined: bool, left: bool) -> str:
 
 
 def about_the_limits(settings: list[Settings]) -> list[str]:
+    """Warn of what can mislead in sessions that have a stop-loss, or no run-out."""
     texts = {
         "With no run-out, the bets that are still up count at face value. That flatters pass and "
         "come bets, which are worth less once they have a number, and is unfair to don't bets, "
@@ -151,7 +97,11 @@ def about_the_limits(settings: list[Settings]) -> list[str]:
 
 
 def about_old_rules(settings: Settings, walk_away_goal: bool, broke: float) -> list[str]:
-    """Mark a stored result. `broke` is the share that lost all, if that is more than its ruined."""
+    """Warn that a stored result was played under an earlier release's rule for the goal or ruin.
+
+    `broke` is the share of players who lost everything, if that is more than the result counts as
+    ruined, and else 0.
+    """
     texts = {
         "This result is from a release that counted every bet as cash towards the goal. A "
         "player who reached it with a line, come, put or side bet up may have gone home with "

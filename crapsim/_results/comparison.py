@@ -1,25 +1,26 @@
-"""Strategies compared on the same dice."""
+"""The result of strategies that were compared on the same dice, and its printed summary."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 from crapsim._base.checks import one_of, shown
 from crapsim._engine.jobs import partners
-from crapsim._exact.longrun import MeanNet
-from crapsim._results import estimate
+from crapsim._exact.answers import MeanNet
+from crapsim._results import cautions, estimate, numbers
 from crapsim._results.base import Simulated, plain_data
-from crapsim._results.describe import conditions, dollars
-from crapsim._results.estimate import Estimate
-from crapsim._results.functions import OfTheNet, name_of
+from crapsim._results.describe import conditions, dollars, paragraph, strategy_name
+from crapsim._results.estimate import Estimate, doubt_of
 from crapsim._results.means import expected_difference, net_difference
-from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, measure
-from crapsim._results.numbers import exact_figure, figure
+from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, OfTheNet, name_of
+from crapsim._results.numbers import UNKNOWN, UNRELIABLE, exact_figure, figure, interval, number
 from crapsim._results.page import Code, Shareable, arguments_of, written_call
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
 from crapsim._results.plots.sessions import draw_survival
-from crapsim._results.ranking import Ranking
-from crapsim._results.report import Block
+from crapsim._results.plots.style import shortened
+from crapsim._results.report import Block, Table
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
 from crapsim._run.job import Columns, Record, Settings
@@ -33,10 +34,21 @@ if TYPE_CHECKING:
 PLOTS = ("ranking", "survival")
 
 _MEAN_OF = "mean of "
-_OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)
+_OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)  # a pair's sums
+_ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
+_LONGEST_LABEL = 40
+_CLEAR_LEAD = 4  # standard errors, from which luck cannot have picked the first row
+_SHORTER = 0.9  # a visit counts as shorter below this share of the other's
+_NO_DIFFERENCE = {"%": 2e-9, "$": 1e-4, "": 1e-4}  # by unit: the error of two exact values
+_MUCH_LEFT = 0.1  # of the bankroll
+_UNPAIRED = (
+    "These differences are not taken session by session, so their intervals are wider than the "
+    "shared dice would allow."
+)
 
 
 def _shared(each: list[Settings]) -> Settings:
+    """Return the settings, other than the strategy, that are the same in all of these."""
     first, *rest = each
     return {k: v for k, v in first.items() if k != "strategy" and all(x.get(k) == v for x in rest)}
 
@@ -102,19 +114,11 @@ class Comparison(Simulated, Shareable):
         for index, settings in enumerate(record.settings["strategies"]):
             own = replace(record, kind="sessions", settings=settings, tally=tallies[str(index)])
             own = replace(own, side_pays=record.side_pays[index : index + 1])
-            suffix = f"_{index}"
-            kept = {
-                k.removesuffix(suffix): x for k, x in (columns or {}).items() if k.endswith(suffix)
-            }
-            strategies.append(
-                SessionsResult(
-                    own,
-                    kept or None,
-                    setups[index] if setups else None,
-                    exact[index] if exact else None,
-                )
-            )
-        if callable(rank_by):  # which is not kept, since it may not pickle
+            end = f"_{index}"
+            kept = {k.removesuffix(end): x for k, x in (columns or {}).items() if k.endswith(end)}
+            setup, solved = setups[index] if setups else None, exact[index] if exact else None
+            strategies.append(SessionsResult(own, kept or None, setup, solved))
+        if callable(rank_by):  # the function itself is not kept, since it may not pickle
             self._set(_function_means=tuple(each.mean_of(rank_by) for each in strategies))
             rank_by = f"{_MEAN_OF}{name_of(rank_by)}"
         self._set(strategies=tuple(strategies), rank_by=rank_by)
@@ -139,31 +143,34 @@ class Comparison(Simulated, Shareable):
 
     @property
     def _lead(self) -> str:
-        """Name the estimate that the ranking and the verdicts go by."""
+        """The name of the measure that the ranking and the verdicts go by."""
         by_expected = self.rank_by == "mean_net" and self.strategies[0].expected_net
         return "expected_net" if by_expected else self.rank_by
 
     @property
     def _lead_measure(self) -> Measure:
-        return MEASURES.get(self._lead) or Measure(
-            self.rank_by, "", f"has the higher {self.rank_by}", is_paired=False
-        )
+        verdict = f"has the higher {self.rank_by}"
+        return MEASURES.get(self._lead) or Measure(self.rank_by, "", verdict, is_paired=False)
 
     def _measured(self, index: int, name: str) -> Estimate:
-        return (
-            measure(self.strategies[index], name)
-            if name in MEASURES
-            else self._function_means[index]
-        )
+        """Return one strategy's estimate of a measure: a built-in one, or the user's function."""
+        if name not in MEASURES:
+            return self._function_means[index]
+        if name == "median":
+            return self.strategies[index].quantile(0.5)
+        found: Estimate = getattr(self.strategies[index], "mean_rolls" if name == "rolls" else name)
+        return found
 
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self._settings["labels"])
 
     def _leads(self) -> list[Estimate]:
+        """Return each strategy's estimate of the measure that the ranking goes by."""
         return [self._measured(index, self._lead) for index in range(len(self.strategies))]
 
     def _exact_leads(self) -> list[float] | None:
+        """Return each strategy's exact value of the ranking's measure, if all have one."""
         known = [float(x.exact) for x in self._leads() if x.exact is not None]
         return known if len(known) == len(self.strategies) else None
 
@@ -180,6 +187,7 @@ class Comparison(Simulated, Shareable):
         return tuple(self._difference(a, b) for a, b in pairs)
 
     def _difference(self, a: int, b: int) -> Difference:
+        """Estimate strategy `a` less strategy `b`, session by session."""
         one, other, tally = self.strategies[a], self.strategies[b], self._record.tally
         keys = {name: f"{min(a, b)}-{max(a, b)}/{name}" for name in _OF_A_PAIR}
         pair = {name: tally[key] for name, key in keys.items() if key in tally}
@@ -246,9 +254,8 @@ class Comparison(Simulated, Shareable):
         one_of("kind", kind, PLOTS)
         ranked = [(self.labels[i], self.strategies[i]) for i in self.ranking]
         if kind == "survival":
-            return draw_survival(
-                ax, [(label, *r.distribution("rolls")[:2]) for label, r in ranked], self._heading()
-            )
+            lengths = [(label, *result.distribution("rolls")[:2]) for label, result in ranked]
+            return draw_survival(ax, lengths, self._heading())
         name, unit = self._lead_measure.heading, self._lead_measure.unit
         entries = []
         title = self._heading() + f"; the best {MOST_ROWS} are drawn" * (len(ranked) > MOST_ROWS)
@@ -258,18 +265,17 @@ class Comparison(Simulated, Shareable):
             note += "" if point.exact is None else f", exactly {exact_figure(point, unit)}"
             note += ", made no bet" * bool(result._no_bet())
             note += "".join(
-                f"\n{MEASURES[event].heading} {figure(measure(result, event), '%', 1)}"
+                f"\n{MEASURES[event].heading} {figure(self._measured(index, event), '%', 1)}"
                 for event in self._events()
                 if unit == "$"
             )
-            spread = result._spread_of_net()
-            entries.append(Ranked(label, point.value, point.low, point.high, spread, note))
+            entries.append(Ranked(label, point, result._spread_of_net(), note))
         if unit == "$":
             return draw_ranges(ax, entries, name, title)
         return draw_bars(ax, entries, name, title, is_rate=unit == "%")
 
     def _events(self) -> list[str]:
-        """Name the chances that some strategy's limits make possible."""
+        """Name the chances to show: ending ahead, and ruin or the goal if any strategy has one."""
         settings = self._settings["strategies"]
         return [e for e in EVENTS if e not in NEEDS or any(each[NEEDS[e]] for each in settings)]
 
@@ -282,7 +288,7 @@ class Comparison(Simulated, Shareable):
         return "\n".join(filter(None, [shared, f"{self._origin()}, on the same dice"]))
 
     def _blocks(self) -> list[Block]:
-        return Ranking(self).blocks()
+        return _Summary(self).blocks()
 
     def _question(self) -> str:
         return "Which way of betting is best?"
@@ -307,16 +313,180 @@ class Comparison(Simulated, Shareable):
         by = Code(self.rank_by.removeprefix(_MEAN_OF)) if self._function_means else self.rank_by
         more = {"rank_by": None if self.rank_by == "mean_net" else by, "seed": self.seed}
         more |= {"exact": self._has_exact}
-        return written_call(
-            "compare", {"strategies": strategies} | shared | arguments_of(more), self.n
-        )
+        arguments = {"strategies": strategies} | shared | arguments_of(more)
+        return written_call("compare", arguments, self.n)
 
     def _no_bets(self) -> list[str]:
+        """Return a sentence for each strategy that never made a bet."""
         named = zip(self.strategies, self.labels, strict=True)
         return [reason for result, label in named if (reason := result._no_bet(label))]
 
     def _gap(self, a: int, b: int) -> Estimate:
-        if not self._lead_measure.is_paired:  # so be cautious
+        """Estimate strategy `a` less strategy `b`, in the measure that the ranking goes by."""
+        if not self._lead_measure.is_paired:
             return estimate.unpaired(*(self._measured(each, self._lead) for each in (a, b)))
         gap: Estimate = getattr(self._difference(a, b), self._lead)
         return gap
+
+
+class _Summary:
+    """Writes a comparison's summary: the ranked table, a verdict on each pair, and cautions."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._of, self._order, self._lead = comparison, comparison.ranking, comparison._lead
+        self._results, self._labels = comparison.strategies, comparison.labels
+        self._settings: list[Settings] = comparison._settings["strategies"]
+        self._name, self._unit = comparison._lead_measure.heading, comparison._lead_measure.unit
+        self._exact = comparison._exact_leads()
+        measures = ["expected_net"] * bool(self._results[0].expected_net)
+        measures += ["mean_net", "median", *comparison._events()]
+        self._others = [other for other in measures if other != self._lead]
+
+    def blocks(self) -> list[Block]:
+        of, results, settings = self._of, self._results, self._settings
+        gaps = {(i, j): of._gap(self._order[i - 1], self._order[j - 1]) for i, j in self._pairs()}
+        estimates = [
+            (of._measured(index, name), own)
+            for index, own in enumerate(settings)
+            for name in (self._lead, *self._others)
+        ]
+        # A difference can rest on rare sessions though neither of its strategies does.
+        estimates += [(x, settings[0]) for x in gaps.values() if doubt_of(x) == cautions.RARE]
+        return [
+            of._heading(),
+            *self._table(),
+            *([self._verdicts(gaps)] if gaps else []),
+            *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit and not self._exact),
+            *map(paragraph, of._no_bets()),
+            cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
+            *cautions.unreliable(estimates, results[0].mean_net.exact is not None),
+            *cautions.about_few_sessions(of._record.n),
+            *dict.fromkeys(text for result in results for text in result._about_the_cut()),
+            *cautions.about_the_limits(settings),
+            *self._about_the_first_row(),
+            *self._about_ruin(),
+            *self._by_bet(),
+            *dict.fromkeys(text for result in results for text in result._about_an_old_rule()),
+        ]
+
+    def _table(self) -> list[Block]:
+        """Tabulate the strategies from best to worst, each with a row of any exact values."""
+        unit, rows, in_full = self._unit, [], []
+        for rank, index in enumerate(self._order, 1):
+            result, label = self._results[index], self._shown_label(index)
+            if len(label) > _LONGEST_LABEL:
+                in_full.append(f"{rank}. {label}")
+                label = shortened(self._labels[index], _LONGEST_LABEL)
+            lead = self._of._measured(index, self._lead)
+            rest = [
+                (self._of._measured(index, other), MEASURES[other].unit) for other in self._others
+            ]
+            places = numbers.places_for(lead, unit)
+            cost, pace, rolls = result.cost_per_hour, result._pace, result.mean_rolls
+            rest += [(cost, "$")] if cost else []
+            cells = [f"{UNRELIABLE} " * (not x.reliable) + figure(x, its) for x, its in rest]
+            cells += [*[UNKNOWN] * (not cost), number(rolls.value / pace)]
+            value = figure(lead, unit, places)
+            rows.append([f"{rank}. {label}", value, interval(lead, unit), *cells])
+            if result.exact or result.mean_net.exact is not None:
+                cut = result.exact.error_bound if result.exact else 0
+                cells = [exact_figure(x, its, 2, cut) for x, its in rest]
+                cells += [*[UNKNOWN] * (not cost), number(rolls.exact and rolls.exact / pace)]
+                rows.append(["     exact", exact_figure(lead, unit, places, cut), "", *cells])
+        others = (MEASURES[other].heading for other in self._others)
+        header = ["", self._name, "95% interval", *others, "cost an hour", "hours"]
+        return [Table(header, rows), *["\n".join(["In full:", *in_full])] * bool(in_full)]
+
+    def _by_bet(self) -> Iterable[Block]:
+        for rank, index in enumerate(self._order, 1):
+            title = f"{rank}. {shortened(self._labels[index], _LONGEST_LABEL)}"
+            yield from self._results[index]._by_bet_blocks(title)[:1]
+
+    def _shown_label(self, index: int) -> str:
+        """Return a strategy's label, with what it stakes if it is a name such as `across 96`."""
+        label, settings = self._labels[index], self._settings[index]
+        text = settings["strategy"]
+        is_typed = label.lower().replace("-", " ") == text.replace("-", " ")
+        dollars = strategy_name(settings).removeprefix(text)
+        return " ".join(label.split()) + dollars * (is_typed and not settings["unit"])
+
+    def _pairs(self) -> Iterable[Sequence[int]]:
+        """List the pairs of ranks that get a verdict, each with the better rank first."""
+        ranks = range(1, len(self._order) + 1)
+        if partners(len(ranks)) < len(ranks) - 1:
+            first = self._order.index(0) + 1
+            return (sorted([first, each]) for each in ranks if each != first)
+        return combinations(ranks, 2) if len(ranks) <= _ALL_PAIRS else pairwise(ranks)
+
+    def _claim(self, first: int, second: int) -> str:
+        """Say how one strategy beats another, and whether it plays less or costs more an hour."""
+        one, other = self._results[first], self._results[second]
+        claim = self._of._lead_measure.verdict
+        is_the_net = self._of.rank_by == "mean_net"
+        value = self._exact[first] if self._exact else self._of._measured(first, self._lead).value
+        claim = "wins more in a visit" if is_the_net and value > 0 else claim
+        cost, its_cost = one.cost_per_hour, other.cost_per_hour
+        is_shorter = one.mean_rolls.high / one._pace < _SHORTER * other.mean_rolls.low / other._pace
+        against = {
+            "plays for less time": is_the_net and value < 0 and is_shorter,
+            "costs more an hour": cost and its_cost and cost.low > max(its_cost.high, 0),
+        }
+        but = " and ".join(text for text, holds in against.items() if holds)
+        label = shortened(self._labels[first], _LONGEST_LABEL)
+        return f"{label} {claim}" + f", but {but}" * bool(but)
+
+    def _verdicts(self, gaps: dict[tuple[int, int], Estimate]) -> Table:
+        """Tabulate the difference within each pair of ranks, and what can be said of it."""
+        rows, unit = [], self._unit
+        for (i, j), gap in gaps.items():
+            pair, places = (self._order[i - 1], self._order[j - 1]), numbers.places_for(gap, unit)
+            cells, verdict = [number(gap.value, unit, places), interval(gap, unit)], None
+            if self._exact:
+                exact = self._exact[pair[0]] - self._exact[pair[1]]
+                cells.append(number(exact, unit, max(places, 4)))
+                verdict = "no difference" if abs(exact) < _NO_DIFFERENCE[unit] else None
+            elif not gap.reliable:
+                verdict = "no verdict"
+            elif gap.low <= 0 <= gap.high:
+                verdict = "cannot be told apart"
+            if any(self._results[each]._no_bet() for each in pair):
+                verdict = "no verdict"
+            rows.append((f"{i} - {j}", *cells, verdict or self._claim(*pair)))
+        header = ["pair", f"difference in {self._name}", "95% interval"]
+        header += ["exact"] * bool(self._exact)
+        return Table([*header, ""], rows, "<".ljust(len(header), ">") + "<")
+
+    def _about_the_first_row(self) -> list[str]:
+        """Warn that the best strategy's figure may flatter it, if others are nearly as good."""
+        leads = {index: self._of._measured(index, self._lead) for index in self._order}
+        first = leads[best := self._order[0]]
+        close = [
+            index
+            for index, each in leads.items()
+            if each.value != first.value and each.low <= first.high and first.low <= each.high
+        ]
+        if self._exact or not close or not first.stderr > 0:
+            return []
+        if min(best, close[0]) < partners(len(leads)):
+            gap = self._of._gap(best, close[0])
+            if abs(gap.value) > _CLEAR_LEAD * gap.stderr:
+                return []
+        text = (
+            f"The first row is close to {numbers.counted(len(close), 'other')}, and was picked for "
+            "being the best on these dice. So its figure may flatter it, and its interval may hold "
+            "the truth less often than 95% of the time. To measure it fairly, play it again with a "
+            "new seed."
+        )
+        return [paragraph(text)]
+
+    def _about_ruin(self) -> list[str]:
+        """Name the strategy whose ruined players had the most money left, if that is much."""
+        left = [result._left_when_ruined or 0 for result in self._results]
+        index = left.index(most := max(left))
+        if not most or most < _MUCH_LEFT * self._settings[index]["bankroll"]:
+            return []
+        text = (
+            f"A player is ruined when the next bet cannot be paid for. With {self._labels[index]}, "
+            f"the ruined had {number(most, '$')} left on average."
+        )
+        return [paragraph(text)]

@@ -1,4 +1,4 @@
-"""Sessions in words."""
+"""Puts a session's settings and the spread of its net into words, for summaries and titles."""
 
 import textwrap
 from typing import Any
@@ -30,11 +30,11 @@ _BARS, _BAR_WIDTH, _LINE_WIDTH = 12, 40, 92
 
 
 class Paragraph(str):
-    """Text that is wrapped for a terminal, and that a page may wrap anew."""
+    """Text that is wrapped for a terminal. An HTML or Markdown report may wrap it anew."""
 
 
 class TextPicture(str):
-    """A picture that is drawn with characters."""
+    """A picture that is drawn with characters. A report that has real pictures leaves it out."""
 
 
 def dollars(amount: float) -> str:
@@ -49,7 +49,7 @@ def _stakes_in_words(stakes: Stakes) -> str:
 
 
 def strategy_name(settings: dict[str, Any]) -> str:
-    """Name a strategy, with the dollars that its catalogue names put up."""
+    """Name a strategy, with how many dollars any catalogue strategy in it puts on the table."""
     unit, text = settings.get("unit"), str(settings["strategy"])
     notes = [f"{dollars(unit)} unit"] if unit else []
     for entry in text.split(", "):
@@ -61,41 +61,33 @@ def strategy_name(settings: dict[str, Any]) -> str:
     return text + f" ({'; '.join(notes)})" * bool(notes)
 
 
-def rules_in_words(rules: dict[str, Any]) -> list[str]:
+def table_in_words(settings: dict[str, Any]) -> list[str]:
+    """List what is unusual about a table: its house rules, its own side bets, and its dice."""
+    rules = settings["rules"]
     words = [f"{key}={str(value).lower()}" for key, value in rules.items() if key != "side_bets"]
-    return words + [f"side bet {name}" for name in rules.get("side_bets", ())]
+    words += [f"side bet {name}" for name in rules.get("side_bets", ())]
+    return [*words, *bias_in_words(settings)]
 
 
 def conditions(settings: dict[str, Any]) -> list[str]:
-    """List a session's bankroll, limits and unusual rules."""
-    bankroll, visits = settings["bankroll"], settings.get("visits")
-    return [
-        f"{dollars(bankroll) if bankroll else 'unlimited'} bankroll",
-        *(
-            [f"{counted(visits, 'visit')} with {dollars(settings['buy_in'])} each"]
-            if visits
-            else []
-        ),
-        *[f"{hours:g} hour{'s' * (hours != 1)}" for hours in [settings.get("hours")] if hours],
-        *(counted(settings[key], key[:-1]) for key in ("rolls", "shooters") if settings[key]),
-        *(
-            f"{key.replace('_', '-')} {dollars(settings[key])}"
-            for key in ("goal", "stop_loss")
-            if settings[key]
-        ),
-        *["no run-out"] * (not settings["run_out"]),
-        *rules_in_words(settings["rules"]),
-        *bias_in_words(settings),
-    ]
+    """List a session's bankroll, limits, and unusual rules and dice, each as a short phrase."""
+    bankroll = settings["bankroll"]
+    words = [f"{dollars(bankroll) if bankroll else 'unlimited'} bankroll"]
+    if visits := settings.get("visits"):
+        words.append(f"{counted(visits, 'visit')} with {dollars(settings['buy_in'])} each")
+    if hours := settings.get("hours"):
+        words.append(f"{hours:g} hour{'s' * (hours != 1)}")
+    for key in filter(settings.get, ("rolls", "shooters")):
+        words.append(counted(settings[key], key.removesuffix("s")))
+    for key in filter(settings.get, ("goal", "stop_loss")):
+        words.append(f"{key.replace('_', '-')} {dollars(settings[key])}")
+    if not settings["run_out"]:
+        words.append("no run-out")
+    return words + table_in_words(settings)
 
 
 def heading(settings: dict[str, Any]) -> str:
     return f"{strategy_name(settings)}\n{', '.join(conditions(settings))}"
-
-
-def question_of(settings: dict[str, Any]) -> str:
-    bankroll = settings["bankroll"]
-    return f"What does this way of betting {f'do to {dollars(bankroll)}' if bankroll else 'cost'}?"
 
 
 def paragraph(text: str) -> str:
@@ -103,22 +95,23 @@ def paragraph(text: str) -> str:
 
 
 def left_when_ruined(amount: float | None) -> list[str]:
+    """Return a sentence on what the ruined players had left, if they had anything."""
     if amount is None or amount < 0.005:
         return []
     return [f"The ruined had {number(amount, '$')} left on average, too little for their next bet."]
 
 
 def text_histogram(nets: NDArray[Any], weights: NDArray[Any], noun: str = "session") -> str:
+    """Draw the distribution of net as rows of `#`, for a terminal."""
     edges, shares, below, above = rebin(nets, weights, _BARS, tail=0.005)
     starts = np.maximum(edges[:-1], nets[0])  # a bin may start below what can be lost
     places = 0 if np.all(starts == np.round(starts)) and edges[-1] % 1 == 0 else 2
     labels = [f"from {number(start, '$', places)}" for start in starts]
     bars = list(zip(labels, shares, strict=True))
-    bars = (
-        [("lower", below)] * (below > 0)
-        + bars
-        + [(f"{number(edges[-1], '$', places)} and up", above)] * (above > 0)
-    )
+    if below > 0:
+        bars.insert(0, ("lower", below))
+    if above > 0:
+        bars.append((f"{number(edges[-1], '$', places)} and up", above))
     width, tallest = max(len(label) for label, _ in bars), max(share for _, share in bars)
     lines = []
     for label, share in bars:

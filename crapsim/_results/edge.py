@@ -1,62 +1,42 @@
-"""House edges: of one strategy, and of every bet.
-
-A strategy's edge from simulated sessions, where it cannot be solved.
-"""
+"""What a strategy costs in the long run, solved or estimated, and the list of every bet's edge."""
 
 import math
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crapsim._exact.answers import LongRun, Unsolved
 from crapsim._exact.distribution import readable
-from crapsim._exact.edge import LongRun, Unsolved
-from crapsim._results import cautions, estimate
-from crapsim._results.cautions import DRIFTS
-from crapsim._results.describe import dollars, paragraph, rules_in_words, strategy_name
+from crapsim._results import cautions, estimate, numbers
+from crapsim._results.describe import dollars, paragraph, strategy_name, table_in_words
 from crapsim._results.estimate import Estimate, finite
-from crapsim._results.numbers import (
-    bound_in_dollars,
-    counted,
-    figure,
-    interval,
-    number,
-    short_fraction,
-)
+from crapsim._results.numbers import number
 from crapsim._results.report import Answer, Block, Report, Table, estimates
 from crapsim._results.sessions import SessionsResult
-from crapsim._table.dice.bias import bias_in_words
 
 VISIT_HOURS = 4
 
+_CLEAR = 4  # standard errors, by which early and late costs must differ to count as drifting
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")
 
 
-def _table_in_words(settings: dict[str, Any]) -> list[str]:
-    return [*rules_in_words(settings["rules"]), *bias_in_words(settings)]
-
-
-class FirstHours(NamedTuple):
-    """The cost per hour of a visit of `VISIT_HOURS`."""
-
-    cost: float
-    estimate: Estimate | None = None  # if it is not solved
-
-
 class CostOfAStrategy(Answer):
-    """What a solved edge and an estimated one have in common."""
+    """The base of a solved edge and an estimated one: their settings, labels and headings."""
 
-    _first: FirstHours | None = None  # if they differ much from the long run
+    # The cost per hour of the first hours, solved or estimated, if that differs much from later.
+    _first: float | Estimate | None = None
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._set(_settings={key: settings[key] for key in _SETTINGS if key in settings})
 
     @property
     def visit_loss_per_hour(self) -> float | None:
-        return self._first.cost if self._first else None
+        return None if self._first is None else float(self._first)
 
     def _about(self, exact: bool) -> dict[str, Any]:
+        """Return the JSON keys that a solved edge and an estimated one both start with."""
         return {
             "kind": "edge",
             "strategy": self._settings["strategy"],
@@ -66,12 +46,12 @@ class CostOfAStrategy(Answer):
         }
 
     def _about_a_visit(self) -> list[str]:
-        if not self._first:
+        """Return a paragraph on the cost of a visit, if that differs much from the long run's."""
+        if (cost := self._first) is None:
             return []
-        cost, found = self._first
-        amount = number(cost, "$") + " an hour"
-        if found:
-            amount = f"about {figure(found, '$')} an hour ({interval(found, '$', 2)})"
+        amount = number(float(cost), "$") + " an hour"
+        if isinstance(cost, Estimate):
+            amount = f"about {amount} ({numbers.interval(cost, '$', 2)})"
         return [
             paragraph(
                 f"A visit of {VISIT_HOURS} hours costs {amount}, with ample cash. The figures "
@@ -81,7 +61,7 @@ class CostOfAStrategy(Answer):
         ]
 
     def _heading(self) -> str:
-        return ", ".join([strategy_name(self._settings), *_table_in_words(self._settings)])
+        return ", ".join([strategy_name(self._settings), *table_in_words(self._settings)])
 
     def _labels(self) -> dict[str, str]:
         return {
@@ -137,11 +117,10 @@ class Edge(CostOfAStrategy):
     def to_dict(self) -> dict[str, Any]:
         """Return the edge as plain data: what ``--json`` prints."""
         edge = self.edge
+        fraction = f"{edge.numerator}/{edge.denominator}" if isinstance(edge, Fraction) else None
         return {
             **self._about(exact=True),
-            "edge_fraction": f"{edge.numerator}/{edge.denominator}"
-            if isinstance(edge, Fraction)
-            else None,
+            "edge_fraction": fraction,
             **{name: finite(getattr(self, name)) for name in (*LongRun._fields, "loss_per_hour")},
         }
 
@@ -155,9 +134,9 @@ class Edge(CostOfAStrategy):
         if self.error_bound:
             notes.append(
                 f"The rarest stakes were cut off, which moves the loss per shooter by at most "
-                f"{bound_in_dollars(self.error_bound)}."
+                f"{numbers.bound_in_dollars(self.error_bound)}."
             )
-        if self.std_per_roll is None and not self._first:
+        if self.std_per_roll is None and self._first is None:
             notes.append("The variance is too large to find, so there is no standard deviation.")
         if self.std_per_roll == math.inf:
             notes.append("The stakes can grow so fast that the variance of a roll is infinite.")
@@ -169,8 +148,8 @@ class Edge(CostOfAStrategy):
         cells = ["", *("infinite" if x == math.inf else number(x, "$", 4) for x in spreads)]
         for (name, label), spread in zip(self._labels().items(), cells, strict=True):
             loss, unit = getattr(self, name), "%" if name == "edge" else "$"
-            rows.append((label, number(loss, unit, 4), short_fraction(loss), spread))
-        header = ("", "expected loss", "fraction", "standard deviation")[: 3 if self._first else 4]
+            rows.append((label, number(loss, unit, 4), numbers.short_fraction(loss), spread))
+        header = ["", "expected loss", "fraction", *["standard deviation"] * (self._first is None)]
         return [
             self._heading(),
             *self._about_a_visit(),
@@ -197,60 +176,58 @@ class Edges(Report):
         return {"kind": "edges", "bets": [bet.to_dict() for bet in self.bets]}
 
     def _blocks(self) -> list[Block]:
-        rows = [
-            (
-                bet.settings["strategy"],
-                number(bet.edge, "%", 3),
-                short_fraction(bet.edge),
-                number(bet.loss_per_roll, "$", 4),
-            )
-            for bet in self.bets
-        ]
-        rules = ", ".join(_table_in_words(self.bets[0].settings)) or "the default house rules"
+        rows = []
+        for bet in self.bets:
+            edge = number(bet.edge, "%", 3), numbers.short_fraction(bet.edge)
+            rows.append((bet.settings["strategy"], *edge, number(bet.loss_per_roll, "$", 4)))
+        rules = ", ".join(table_in_words(self.bets[0].settings)) or "the default house rules"
         return [
             Table(("bet", "edge", "fraction", "loss per roll"), rows),
             f"The edge is the expected loss per dollar decided, under {rules}.",
         ]
 
 
-_CLEAR = 4  # standard errors
+def _totals(played: SessionsResult, start: SessionsResult | None) -> list[NDArray[Any]]:
+    """Return each session's expected loss, money wagered and rolls, less those of its `start`.
 
-
-class _Stretch(NamedTuple):
-    """Some shooters of each session."""
-
-    loss: NDArray[Any]
-    wagered: NDArray[Any]
-    rolls: NDArray[Any]
-
-    @staticmethod
-    def of(played: SessionsResult, after: SessionsResult | None = None) -> "_Stretch":
-        """`after` is the same sessions, cut short."""
-        whole, first = played._columns or {}, after and after._columns
-        net, wagered, rolls = (
-            whole[name] - (first[name] if first else 0)
-            for name in ("expected_net", "wagered", "rolls")
-        )
-        return _Stretch(-net, wagered, rolls)
+    `start` is a run of the same sessions that stopped after fewer shooters.
+    """
+    whole, first = played._columns or {}, start and start._columns
+    names = "expected_net", "wagered", "rolls"
+    net, wagered, rolls = (whole[name] - (first[name] if first else 0) for name in names)
+    return [-net, wagered, rolls]
 
 
 def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: str) -> Estimate:
-    """Estimate a ratio of two means, with its error by the delta method."""
+    """Estimate a ratio of two means over sessions, with its error by the delta method.
+
+    `least_error` is an error of the upper mean that its spread does not show.
+    """
     ratio, n = float(above.sum() / below.sum()), len(above)
     spread = float(np.std(above - ratio * below, ddof=1)) if n > 1 else math.nan
     stderr = math.hypot(spread / math.sqrt(n), least_error) / float(below.mean())
     return estimate.judged(estimate.normal(ratio, stderr, n), doubt)
 
 
-def _drifts(early: _Stretch, late: _Stretch, least_error: float) -> bool:
-    before, after = (_ratio(x.loss, x.rolls, least_error, "") for x in (early, late))
+def _drifts(early: list[NDArray[Any]], late: list[NDArray[Any]], least_error: float) -> bool:
+    """Say whether the loss per roll clearly differs between early and late shooters."""
+    before, after = (_ratio(loss, rolls, least_error, "") for loss, _, rolls in (early, late))
     return abs(after.value - before.value) > _CLEAR * math.hypot(before.stderr, after.stderr)
 
 
-class EstimatedEdge(CostOfAStrategy):
-    """`start` has the first shooters of the same sessions, if those are not to count.
+def _in_words(played: SessionsResult) -> str:
+    """Describe a run by its number of sessions, their shooters and their cash."""
+    bankroll, shooters = played.settings["bankroll"], played.settings["shooters"]
+    cash = dollars(bankroll) if bankroll else "ample cash"
+    hands = "ten" if shooters == 10 else shooters
+    return f"{numbers.counted(played.n, 'session')} of {hands} shooters with {cash}"
 
-    `half` then has the first half of those. The cost must have settled by the end of it.
+
+class EstimatedEdge(CostOfAStrategy):
+    """A strategy's long-run cost, estimated from simulated sessions because it cannot be solved.
+
+    If the sessions' first shooters are not to count, `start` is a run of just those, and `half` a
+    run of half as many. The estimate is unreliable if the cost was still changing after `half`.
     """
 
     _estimates: dict[str, Estimate]
@@ -262,25 +239,23 @@ class EstimatedEdge(CostOfAStrategy):
         self,
         settings: dict[str, Any],
         why: Unsolved,
-        rolls_in: tuple[float, float],
+        mean_rolls: tuple[float, float],  # of a round, and of a shooter
         played: SessionsResult,
         start: SessionsResult | None = None,
         half: SessionsResult | None = None,
     ) -> None:
         super().__init__(settings)
-        loss, wagered, rolls = _Stretch.of(played, start)
+        loss, wagered, rolls = late = _totals(played, start)
         if wagered.sum() <= 0:
             raise ValueError(
-                f"{why.error()}, with other limits: no bet was decided in {self._over(played)}"
+                f"{why.error()}, with other limits: no bet was decided in {_in_words(played)}"
                 + "; --bankroll changes that sum" * bool(played.settings["bankroll"])
             )
         least, doubt = played._means.padding + played._means.least_error, played._means.doubt
-        (per_round, per_shooter), doubt_of_wagered = (
-            rolls_in,
-            estimate.doubt_of(played.mean_wagered),
-        )
-        if start and _drifts(_Stretch.of(start, half), _Stretch.of(played, start), least):
-            doubt, doubt_of_wagered = doubt or DRIFTS, doubt_of_wagered or DRIFTS
+        doubt_of_wagered = estimate.doubt_of(played.mean_wagered)
+        if start and _drifts(_totals(start, half), late, least):
+            doubt, doubt_of_wagered = doubt or cautions.DRIFTS, doubt_of_wagered or cautions.DRIFTS
+        per_round, per_shooter = mean_rolls
         found = {
             "edge": _ratio(loss, wagered, least, doubt),
             "loss_per_roll": _ratio(loss, rolls, least, doubt),
@@ -296,15 +271,8 @@ class EstimatedEdge(CostOfAStrategy):
     def loss_per_hour(self) -> float:
         return self._estimates["loss_per_hour"].value
 
-    @staticmethod
-    def _over(played: SessionsResult) -> str:
-        bankroll, shooters = played.settings["bankroll"], played.settings["shooters"]
-        cash = dollars(bankroll) if bankroll else "ample cash"
-        hands = "ten" if shooters == 10 else shooters
-        return f"{counted(played.n, 'session')} of {hands} shooters with {cash}"
-
     def to_dict(self) -> dict[str, Any]:
-        """Return what an `Edge` does, with the intervals and how they were found."""
+        """Return the keys of a solved `Edge`, with the intervals and how they were found."""
         played = self._played
         limits = {name: played.settings[name] for name in ("shooters", "bankroll")}
         return {
@@ -318,17 +286,13 @@ class EstimatedEdge(CostOfAStrategy):
 
     def _blocks(self) -> list[Block]:
         why, played = self._why, self._played
-        reason = (
-            f"It has no single long-run edge, since {why.cause}."
-            if why.reads_money
-            else f"Its edge cannot be solved: {why.cause}."
-        )
+        reason = f"Its edge cannot be solved: {why.cause}."
+        if why.reads_money:
+            reason = f"It has no single long-run edge, since {why.cause}."
         cure = f" It can be with {why.cure}." * bool(why.cure)
-        skipped = (
-            f" They are for the long run, so the first {self._skipped} shooters are not counted."
-            if self._skipped
-            else " --bankroll changes that sum." * bool(played.settings["bankroll"])
-        )
+        skipped = " --bankroll changes that sum." * bool(played.settings["bankroll"])
+        if first := self._skipped:
+            skipped = f" They are for the long run, so the first {first} shooters are not counted."
         labels = self._labels() | {"wagered_per_roll": "dollars decided per roll"}
         rows = [
             (label, self._estimates[name], "%" if name == "edge" else "$")
@@ -339,7 +303,7 @@ class EstimatedEdge(CostOfAStrategy):
             self._heading(),
             *self._about_a_visit(),
             paragraph(
-                f"{reason}{cure} These figures are estimates, from {self._over(played)}, with "
+                f"{reason}{cure} These figures are estimates, from {_in_words(played)}, with "
                 f"seed {played.seed}.{skipped}"
             ),
             table._replace(header=["expected loss", *table.header[1:]]),

@@ -1,8 +1,8 @@
-"""An estimate with its uncertainty, and the ways of making one from a tally."""
+"""An estimate with its uncertainty, and the ways of making one from a run's sums and counts."""
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -15,21 +15,23 @@ from crapsim._base.checks import between
 from crapsim._base.intervals import normal_z, wilson
 
 Exact = Fraction | float | None
-# None, for a figure that a caller knows to be there or not. Unlike None, it needs no cast.
+# Written for None in the type of a figure that is rarely missing, so that users' type checkers do
+# not ask for a test at each use.
 MaybeNone = Any
 Bounds = tuple[float, float]
+Shares = Sequence[float] | NDArray[Any]
 _Method = Callable[[Any, Any], Any]
 
 _FEW = 1000  # up to this many trials, Student's t differs enough from the normal to matter
 
 
 def finite(value: float | Fraction | None) -> float | None:
-    """Make a number fit for JSON, which has no infinity and no NaN."""
+    """Return a number as a float, or None if it is infinite or NaN, which JSON cannot hold."""
     return float(value) if value is not None and math.isfinite(value) else None
 
 
 def _on_values(operation: Callable[[Any, Any], Any]) -> tuple[_Method, _Method]:
-    """Make an operator's method, and the one for when the estimate is on the right."""
+    """Make an operator's two methods, such as `__add__` and `__radd__`, which act on `value`."""
 
     def forward(self: Any, other: Any) -> Any:
         return operation(self.value, other)
@@ -40,8 +42,8 @@ def _on_values(operation: Callable[[Any, Any], Any]) -> tuple[_Method, _Method]:
     return forward, reflected
 
 
-class StandsForItsValue:
-    """In arithmetic, in comparisons and in NumPy's functions."""
+class _StandsForItsValue:
+    """A base for objects that act as their `value` in arithmetic, comparisons and NumPy."""
 
     value: Any
 
@@ -65,7 +67,7 @@ class StandsForItsValue:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate(StandsForItsValue):
+class Estimate(_StandsForItsValue):
     """A simulated number and how well it is known.
 
     Attributes
@@ -93,7 +95,7 @@ class Estimate(StandsForItsValue):
     exact: Fraction | float | MaybeNone
     _bounds: Callable[[float], Bounds] = field(repr=False)
     _exact_stderr: float = field(default=0.0, repr=False)  # for a sample with no spread
-    _doubt: str | None = field(default=None, repr=False)  # empty if judged, and found sound
+    _doubt: str | None = field(default=None, repr=False)  # why unreliable; None if not judged
     _range: Bounds = field(default=(-math.inf, math.inf), repr=False)  # of possible values
 
     @property
@@ -148,20 +150,65 @@ class Estimate(StandsForItsValue):
         return round(self.value, digits)
 
 
+def is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) or np.ndim(np.array(value, object)) > 0
+
+
+def for_each(function: Callable[[Any], object], values: object) -> NDArray[np.object_]:
+    """Apply a function to each item of an array or nested list, keeping the shape."""
+    given = np.array(values, object)
+    return np.fromiter(map(function, given.flat), object, given.size).reshape(given.shape)
+
+
+class Estimates(_StandsForItsValue):
+    """An array of estimates. Indexing gives each `Estimate`, and NumPy takes their values.
+
+    Attributes
+    ----------
+    value, stderr, low, high : ndarray
+    shape : tuple of int
+    """
+
+    def __init__(self, each: NDArray[np.object_]) -> None:
+        self._each, self.shape = each, each.shape
+        self.value, self.stderr, self.low, self.high = (
+            for_each(operator.attrgetter(name), each).astype(float)
+            for name in ("value", "stderr", "low", "high")
+        )
+
+    def __len__(self) -> int:
+        return len(self._each)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Estimates(found) if isinstance(found := self._each[index], np.ndarray) else found
+
+    def __eq__(self, other: object) -> Any:
+        return self.value == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.value != other
+
+    def __repr__(self) -> str:
+        return np.array2string(self._each, separator=", ", formatter={"all": str})
+
+
 def within(estimate: Estimate, low: float = -math.inf, high: float = math.inf) -> Estimate:
-    """Keep an interval inside the values that are possible."""
+    """Return an estimate whose interval is kept between the lowest and highest possible values."""
     return replace(estimate, _range=(low, high))
 
 
 def judged(estimate: Estimate, doubt: str) -> Estimate:
+    """Mark an estimate as unreliable for the reason `doubt`, or as reliable if that is empty."""
     return replace(estimate, _doubt=doubt)
 
 
 def doubt_of(estimate: Estimate) -> str:
+    """Return the reason why an estimate is unreliable, or empty text if it is not."""
     return estimate._doubt or ""
 
 
 def normal(value: float, stderr: float, n: int, exact: Exact = None) -> Estimate:
+    """Make an estimate with a symmetric interval, from its standard error over `n` trials."""
     return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, n))
 
 
@@ -171,6 +218,7 @@ def decimals(stderr: float, least: int = 2) -> int:
 
 
 def _symmetric(centre: float, stderr: float, trials: int | None, level: float) -> Bounds:
+    """Return an interval about a centre: Student's t for few trials, and else the normal."""
     if math.isnan(stderr):
         return -math.inf, math.inf
     if trials and trials <= _FEW:
@@ -183,48 +231,50 @@ def _symmetric(centre: float, stderr: float, trials: int | None, level: float) -
 
 
 def rate(hits: int, n: int, exact: Exact = None) -> Estimate:
+    """Estimate a chance from `hits` in `n` trials, with Wilson's interval."""
     if not n:
         return Estimate(math.nan, math.nan, exact, partial(_symmetric, 0, math.nan, None))
     top, bottom = exact.as_integer_ratio() if isinstance(exact, Fraction) else (exact or 0, 1)
     # A product of long fractions would take seconds to reduce to its lowest terms.
     spread = math.sqrt(max(0.0, top * (bottom - top) / bottom**2) / n)
-    return Estimate(
-        hits / n, math.sqrt(hits * (n - hits) / n**3), exact, partial(wilson, hits, n), spread
-    )
+    stderr = math.sqrt(hits * (n - hits) / n**3)
+    return Estimate(hits / n, stderr, exact, partial(wilson, hits, n), spread)
 
 
 def deviation(total: int, squares: int, n: int) -> float:
-    """Return a sample's standard deviation. Whole numbers leave nothing to cancel out."""
+    """Return a sample's standard deviation, from its sum and sum of squares as exact integers."""
     return math.sqrt((n * squares - total**2) / (n * (n - 1))) if n > 1 else math.nan
 
 
 def mean(total: int, squares: int, n: int, exact: Exact = None, per: int = 1) -> Estimate:
-    """Estimate a mean; `per` is 100 to turn cents into dollars."""
+    """Estimate a mean from a sum and a sum of squares. `per` is 100 to turn cents into dollars."""
     if not n:
         return normal(math.nan, math.nan, n, exact)
     return normal(total / (n * per), deviation(total, squares, n) / math.sqrt(n) / per, n, exact)
 
 
 def mean_of_known_spread(total: int, n: int, exact: Fraction, variance: Fraction) -> Estimate:
-    """Estimate a mean whose squares the kernel does not count, to keep it fast."""
+    """Estimate a mean from a sum and the exact variance, for kernels that sum no squares."""
     value, stderr = (total / n, math.sqrt(variance / n)) if n else (math.nan, math.nan)
     return Estimate(value, stderr, exact, partial(_symmetric, value, stderr, None))
 
 
 def paired_rates(only_a: int, only_b: int, n: int, exact: Exact = None) -> Estimate:
-    """Estimate a difference of rates. The interval adds a trial to each side, for rare events."""
+    """Estimate the difference of two chances, from the trials in which only one event happened.
+
+    The interval counts one more such trial for each event, so that it holds for rare events too.
+    """
 
     def spread(a: int, b: int, trials: int) -> float:
         return math.sqrt(((a + b) * trials - (a - b) ** 2) / trials**3)
 
-    padded = partial(
-        _symmetric, (only_a - only_b) / (n + 2), spread(only_a + 1, only_b + 1, n + 2), None
-    )
+    centre, stderr = (only_a - only_b) / (n + 2), spread(only_a + 1, only_b + 1, n + 2)
+    padded = partial(_symmetric, centre, stderr, None)
     return within(Estimate((only_a - only_b) / n, spread(only_a, only_b, n), exact, padded), -1, 1)
 
 
 def unpaired(a: Estimate, b: Estimate) -> Estimate:
-    """Estimate a difference with an interval that is as wide as both intervals allow."""
+    """Estimate `a - b` with an interval that is as wide as both of theirs allow."""
 
     def bounds(level: float) -> Bounds:
         (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
@@ -235,6 +285,7 @@ def unpaired(a: Estimate, b: Estimate) -> Estimate:
 
 
 def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:
+    """Return the value of a rank, from 1, given cumulative counts. Off the ends it is infinite."""
     if not 1 <= rank <= reached[-1]:
         return math.copysign(math.inf, rank - 1)
     return float(values[np.searchsorted(reached, rank)])
@@ -248,6 +299,7 @@ def _rank_bounds(
     level: float,
     below: float = 0,
 ) -> Bounds:
+    """Return the interval of quantile `q`, as the values of two ranks on either side of it."""
     n = int(reached[-1])
     reach = normal_z(level) * math.sqrt(n * q * (1 - q))
     low, high = math.floor(n * q - reach), math.ceil(n * q + reach) + 1
@@ -262,9 +314,9 @@ def quantile(
     exact: Exact,
     below: float = 0,
 ) -> Estimate:
-    """Estimate a quantile from order statistics.
+    """Estimate quantile `q` from the counts of sorted values, with an interval by their ranks.
 
-    A value may be `slack` above its bin's, or so much `below` it.
+    If the values are bins, a true value may be `slack` above its bin's, or so much `below` it.
     """
     reached = np.cumsum(counts)
     bounds = partial(_rank_bounds, values, reached, slack, float(q), below=below)

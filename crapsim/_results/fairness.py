@@ -1,9 +1,4 @@
-"""Whether recorded rolls look like those of fair dice.
-
-Tests of recorded rolls against fair dice.
-
-Recorded totals beside those of fair dice.
-"""
+"""Tests whether recorded rolls look like those of fair dice, and reports the verdict."""
 
 import math
 from collections.abc import Iterator
@@ -24,31 +19,45 @@ from crapsim._table.dice.model import FAIR, FAIR_DIE, WAYS
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_FALSE_ALARM_RATE, _POWER = 0.05, 0.8
+_ASKS = {
+    "sevens": "Do sevens come once in six rolls?",
+    "totals": "Does each total come as often as it should?",
+    "faces": "Does each face come as often as the others?",
+    "first die": "Is that so of the first die alone?",
+    "second die": "Is that so of the second die alone?",
+    "doubles": "Do the two dice match once in six rolls?",
+    "independence": "Is each roll unrelated to the one before?",
+}
+_SEVEN = float(FAIR.totals(0)[7])
 _LEAST_EXPECTED = 5  # in every cell, for a chi-square test
-_MOSTLY, _CLEAR, _EXPLAINED = 0.75, 2.5, 0.005  # a share, standard errors, and a p-value
+# The signs that faces were sorted: a share of rolls in order, standard errors, and a p-value.
+_MOSTLY, _CLEAR, _EXPLAINED = 0.75, 2.5, 0.005
 
 
 class Significance(NamedTuple):
-    """A test's `name`, and the chance that fair dice depart as far: its `p_value`."""
+    """A test's `name`, and its `p_value`: the chance that fair dice would look as uneven."""
 
     name: str
     p_value: float
 
 
 def pearson(counts: NDArray[Any], expected: NDArray[Any], freedom: int) -> float:
+    """Return the p-value of Pearson's chi-square test, with so many degrees of freedom."""
     from scipy.special import chdtrc
 
     return float(chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()))
 
 
 def _fit(name: str, counts: NDArray[Any], chances: Any) -> Iterator[Significance]:
+    """Yield a chi-square test of counts against their chances, unless the counts are too few."""
     expected = np.array([float(int(counts.sum()) * chance) for chance in chances])
     if expected.min() >= _LEAST_EXPECTED:
         yield Significance(name, pearson(counts, expected, len(counts) - 1))
 
 
 def _independence(totals: NDArray[Any]) -> float:
-    """Ask whether a low roll, a seven or a high roll changes the chances of the next."""
+    """Return the p-value of a test that a low roll, a seven or a high roll sways the next roll."""
     from scipy.stats import fisher_exact
 
     kinds = np.sign(totals.astype(np.int8) - 7) + 1
@@ -62,10 +71,11 @@ def _independence(totals: NDArray[Any]) -> float:
 
 
 def _is_sorted(counts: NDArray[np.int64]) -> bool:
-    """Say whether faces were written in order of size, which tells nothing of single dice.
+    """Say whether a log wrote each roll's faces in order of size, which hides the single dice.
 
-    They were if most are in order. A die that is loaded enough for that fails the other tests.
-    They were in part if too many are, and sorting those explains the counts of both dice.
+    `counts` is by first and second face. The faces count as sorted if most rolls are in order; a
+    die that is loaded enough for that fails the other tests. They also do if too many rolls are in
+    order, and sorting those explains the counts of both dice.
     """
     rising, falling = int(np.triu(counts, 1).sum()), int(np.tril(counts, -1).sum())
     if max(rising, falling) >= _MOSTLY * (rising + falling):
@@ -78,10 +88,14 @@ def _is_sorted(counts: NDArray[np.int64]) -> bool:
     return is_lopsided and pearson(each_die, expected, 9) > _EXPLAINED
 
 
-def significance_tests(
+def _significance_tests(
     counts: NDArray[np.int64], rolls: NDArray[np.uint8] | None, odd_face: int = 0
 ) -> Iterator[Significance]:
-    """`odd_face` is a last face that has no partner."""
+    """Yield each test of fairness that a log has the data for.
+
+    `counts` is by total, or by first and second face. `rolls` is None if their order is unknown.
+    `odd_face` is a last face that has no partner.
+    """
     from scipy.stats import binomtest
 
     totals, chances = by_total(counts), dict(sorted(FAIR.totals(0).items()))
@@ -99,37 +113,8 @@ def significance_tests(
         yield Significance("independence", _independence(rolls.reshape(n, -1).sum(axis=1)))
 
 
-def draw_totals(ax: "Axes | None", counts: list[int], title: str) -> "Axes":
-    from scipy.stats import binom
-
-    ax = prepared(ax, title, "Total of the two dice", "Rolls")
-    totals, chances = np.array(sorted(FAIR.totals(0).items()), float).T
-    expected, bounds = sum(counts) * chances, binom.interval(0.95, sum(counts), chances)
-    reach = np.abs(np.array(bounds) - expected)
-    label = "fair dice, and where 95% of their counts fall"
-    ax.bar(totals, counts, 0.7, color=SKY, label="recorded")
-    ax.errorbar(totals, expected, reach, fmt="o", ms=4, color="black", capsize=4, label=label)
-    ax.set_xticks(totals)
-    ax.margins(y=0.12)
-    legend(ax, loc="upper left", ncols=2)
-    return ax
-
-
-FALSE_ALARM_RATE, POWER = 0.05, 0.8
-_ASKS = {
-    "sevens": "Do sevens come once in six rolls?",
-    "totals": "Does each total come as often as it should?",
-    "faces": "Does each face come as often as the others?",
-    "first die": "Is that so of the first die alone?",
-    "second die": "Is that so of the second die alone?",
-    "doubles": "Do the two dice match once in six rolls?",
-    "independence": "Is each roll unrelated to the one before?",
-}
-_SEVEN = float(FAIR.totals(0)[7])
-
-
 class Ratio(NamedTuple):
-    """Rolls for each seven, with the exact 95% interval. With no sevens it is infinite."""
+    """The number of rolls for each seven, with its exact 95% interval. No sevens give infinity."""
 
     value: float
     low: float
@@ -159,7 +144,7 @@ class Fairness(Report):
     n: int
     sevens: int
     tests: tuple[Significance, ...]
-    false_alarm_rate = FALSE_ALARM_RATE
+    false_alarm_rate = _FALSE_ALARM_RATE
     _totals: list[int]
 
     def __init__(
@@ -167,7 +152,7 @@ class Fairness(Report):
     ) -> None:
         totals = by_total(counts)
         self._set(n=int(totals.sum()), sevens=int(totals[7]), _totals=totals[2:].tolist())
-        self._set(tests=tuple(significance_tests(counts, rolls, odd_face)))
+        self._set(tests=tuple(_significance_tests(counts, rolls, odd_face)))
 
     @property
     def srr(self) -> Ratio:
@@ -181,7 +166,7 @@ class Fairness(Report):
 
     @property
     def _threshold(self) -> float:
-        return FALSE_ALARM_RATE / len(self.tests)  # Bonferroni's rule
+        return _FALSE_ALARM_RATE / len(self.tests)  # Bonferroni's rule
 
     @property
     def looks_fair(self) -> bool:
@@ -193,7 +178,7 @@ class Fairness(Report):
             return None
         seen = self.sevens / self.n
         reach = normal_z(1 - self._threshold) * math.sqrt(_SEVEN * (1 - _SEVEN))
-        reach += normal_z(2 * POWER - 1) * math.sqrt(seen * (1 - seen))
+        reach += normal_z(2 * _POWER - 1) * math.sqrt(seen * (1 - seen))
         return math.ceil((reach / (seen - _SEVEN)) ** 2)
 
     def to_dict(self) -> dict[str, Any]:
@@ -209,8 +194,21 @@ class Fairness(Report):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the count of each total beside what fair dice give, and return the Axes."""
+        from scipy.stats import binom
+
         verdict = "no sign that the dice are unfair" if self.looks_fair else "they do not look fair"
-        return draw_totals(ax, self._totals, f"{counted(self.n, 'recorded roll')}: {verdict}")
+        title = f"{counted(self.n, 'recorded roll')}: {verdict}"
+        ax = prepared(ax, title, "Total of the two dice", "Rolls")
+        totals, chances = np.array(sorted(FAIR.totals(0).items()), float).T
+        expected, bounds = self.n * chances, binom.interval(0.95, self.n, chances)
+        reach = np.abs(np.array(bounds) - expected)
+        label = "fair dice, and where 95% of their counts fall"
+        ax.bar(totals, self._totals, 0.7, color=SKY, label="recorded")
+        ax.errorbar(totals, expected, reach, fmt="o", ms=4, color="black", capsize=4, label=label)
+        ax.set_xticks(totals)
+        ax.margins(y=0.12)
+        legend(ax, loc="upper left", ncols=2)
+        return ax
 
     def _verdict(self) -> str:
         rule = (

@@ -1,7 +1,4 @@
-"""One session, roll by roll.
-
-What a strategy's functions change in `player.memory`, roll by roll.
-"""
+"""The ledger of one session: each roll with its bets, its wins and losses, and any memory."""
 
 import contextlib
 import enum
@@ -28,21 +25,22 @@ from crapsim._table.limits import Stop
 from crapsim._table.memory import thaw
 from crapsim._table.turn import Turn
 
+MAX_LINES = 2_000_000
+# After so many lines, find out whether the session will be too long to print.
+_LINES_BEFORE_ASKING = 5000
+
 
 class Change(NamedTuple):
-    """A key's new value. What JSON and a table cannot hold is there as text."""
+    """The new value of one key of `player.memory`, after a roll."""
 
     function: str  # empty if the strategy has only one
     key: object
     value: object
     text: str | None  # None if the key was deleted
 
-    @property
-    def name(self) -> str:
-        return f"{self.function} {self.key}".lstrip()
-
 
 def _plain(value: object) -> object:
+    """Return a value as it is if JSON and a table can hold it, or else as text."""
     is_plain = value is None or type(value) in (int, bool, str)
     return value if is_plain or (type(value) is float and math.isfinite(value)) else _shown(value)
 
@@ -52,6 +50,8 @@ def _shown(value: object) -> str:
 
 
 class MemoryLog:
+    """A record of what a strategy's functions change in `player.memory`, roll by roll."""
+
     def __init__(self, strategy: Strategy) -> None:
         parts = enumerate(strategy.parts)
         names = {i: part.name for i, part in parts if isinstance(part, Function)}
@@ -66,6 +66,7 @@ class MemoryLog:
         self._changes: dict[int, list[Change]] = {}  # by the rolls before them
 
     def take(self, rolls: int, turns: list[Turn]) -> None:
+        """Record how the memory has changed, in the betting that follows so many rolls."""
         values = {(i, k): v for i in self._names for k, v in thaw(turns[i].memory).items()}
         before, self._now = self._now, {place: _shown(value) for place, value in values.items()}
         if changed := [x for x in self._now | before if before.get(x) != self._now.get(x)]:
@@ -75,9 +76,10 @@ class MemoryLog:
             ]
 
     def in_words(self, rolls: int) -> str:
+        """Describe the changes to the memory that follow so many rolls."""
         return ", ".join(
-            f"{each.name} " + ("deleted" if each.text is None else f"= {each.text}")
-            for each in self._changes.get(rolls, ())
+            f"{function} {key}".lstrip() + (" deleted" if text is None else f" = {text}")
+            for function, key, _, text in self._changes.get(rolls, ())
         )
 
     def as_data(self, rolls: int) -> list[dict[str, object]]:
@@ -89,7 +91,7 @@ class MemoryLog:
         ]
 
     def columns(self, rolls: int) -> dict[str, list[Any]]:
-        """Give each key's value after each roll, or None while it has none."""
+        """Return a column for each key of the memory: its value after each roll, or else None."""
         now: dict[str, object] = {}
         rows = []
         for count in range(rolls + 1):
@@ -99,13 +101,11 @@ class MemoryLog:
         return {name: [row.get(name) for row in rows[1:]] for name in now}
 
 
-MAX_LINES = 2_000_000
-# After so many lines, find out whether the session will be too long to print.
-_LINES_BEFORE_ASKING = 5000
-
-
 def _is_too_long(setup: Setup, seed: int | None, session: int | None, recorded: int) -> bool:
-    """Say whether a session is sure to be. The reference would take a minute to find out."""
+    """Say whether a session is sure to have too many rolls for a ledger.
+
+    This lets it be refused at once, where playing it in Python would take a minute.
+    """
     limits = setup.limits
     if min(limits.last_roll[0], recorded or NEVER) <= MAX_LINES:
         return False
@@ -180,9 +180,8 @@ class Ledger(Answer):
             if each.name not in ("net", "rolls", "stop")  # these are attributes
         }
         summary["unused_rolls"] = max(0, recorded - totals["rolls"])
-        self._set(
-            net=to_dollars(totals["net"]), total_rolls=totals["rolls"], seed=seed, session=session
-        )
+        self._set(net=to_dollars(totals["net"]), total_rolls=totals["rolls"])
+        self._set(seed=seed, session=session)
         self._set(stop=str(Stop(totals["stop"])) if totals["stop"] else None)
         self._set(_settings=setup.settings(), _lines=lines, _summary=summary, _memory=log)
 
@@ -194,12 +193,7 @@ class Ledger(Answer):
         if log := self._memory:
             about["first_memory"] = log.as_data(0)
             rolls = [roll | {"memory": log.as_data(count)} for count, roll in enumerate(rolls, 1)]
-        return {
-            "kind": "replay",
-            **about,
-            **self._summary,
-            "rolls": rolls,
-        }
+        return {"kind": "replay", **about, **self._summary, "rolls": rolls}
 
     def table(self) -> dict[str, list[Any]]:
         """Return a row for each roll, as columns that `pandas.DataFrame` takes.
@@ -208,9 +202,22 @@ class Ledger(Answer):
         on the layout), `cash`, `net`, `run_out`, and as text `bets` and `decisions`. With
         ``memory=True``, each key of the memory has a column too, with its value after that roll.
         """
-        rows = [_row(count, line) for count, line in enumerate(self._lines, 1)]
-        columns = {name: [row[place] for row in rows] for place, name in enumerate(_Row._fields)}
-        return columns | (self._memory.columns(len(rows)) if self._memory else {})
+        lines = self._lines
+        faces = [line.roll if len(line.roll) == 2 else (None, None) for line in lines]
+        columns: dict[str, list[Any]] = {
+            "roll": list(range(1, len(lines) + 1)),
+            "die1": [first for first, _ in faces],
+            "die2": [second for _, second in faces],
+            "total": [sum(line.roll) for line in lines],
+            "point": [line.point for line in lines],
+            "up": [to_dollars(sum(x.stake + x.odds for x in line.bets)) for line in lines],
+            "cash": [to_dollars(line.cash) for line in lines],
+            "net": [to_dollars(line.net) for line in lines],
+            "run_out": [line.running_out for line in lines],
+            "bets": [", ".join(map(str, line.bets)) for line in lines],
+            "decisions": [", ".join(map(str, line.decisions)) for line in lines],
+        }
+        return columns | (self._memory.columns(len(lines)) if self._memory else {})
 
     def _blocks(self) -> list[Block]:
         rows = [
@@ -231,18 +238,14 @@ class Ledger(Answer):
         net = money(self._lines[-1].net if self._lines else 0, signed=True)
         ending = f"the player {STOPS[self.stop]}" if self.stop else "the dice ended"
         if self.stop == str(Stop.RUIN) and (left := self._settings["bankroll"] + self.net):
-            ending += (
-                f", with {money(round(100 * left))} left, which is too little for the next bet"
-            )
+            amount = money(round(100 * left))
+            ending += f", with {amount} left, which is too little for the next bet"
         notes = [f"Net {net} after {counted(self.total_rolls, 'roll')}: {ending}."]
         if self._lines and self._lines[-1].running_out:
             notes.append("* Bets in progress are rolled out after the stop.")
         if any(self._summary[name] for name in SHORTFALLS):
-            notes.append(
-                "Bets skipped: {skipped}, reduced: {reduced}, clipped: {clipped}.".format(
-                    **self._summary
-                )
-            )
+            counts = (f"{name}: {self._summary[name]}" for name in SHORTFALLS)
+            notes.append(f"Bets {', '.join(counts)}.")
         if self._summary["unused_rolls"]:
             notes.append(f"{counted(self._summary['unused_rolls'], 'recorded roll')} went unused.")
         source = "" if self.seed is None else f"\nsession {self.session} of seed {self.seed}"
@@ -250,29 +253,6 @@ class Ledger(Answer):
             source += f"\nmemory before the first roll: {first}"
         table = Table(header + changes, rows, "<>>>><<" + "<" * len(changes))
         return [heading(self._settings) + source, table, "\n".join(notes)]
-
-
-class _Row(NamedTuple):
-    roll: int
-    die1: int | None
-    die2: int | None
-    total: int
-    point: int
-    up: Dollars
-    cash: Dollars
-    net: Dollars
-    run_out: bool
-    bets: str
-    decisions: str
-
-
-def _row(count: int, line: Line) -> _Row:
-    die1, die2 = line.roll if line.roll[1:] else (None, None)
-    cents = sum(wager.stake + wager.odds for wager in line.bets), line.cash, line.net
-    up, cash, net = map(to_dollars, cents)
-    bets, decisions = (", ".join(map(str, each)) for each in (line.bets, line.decisions))
-    total, point = sum(line.roll), line.point
-    return _Row(count, die1, die2, total, point, up, cash, net, line.running_out, bets, decisions)
 
 
 def _line_data(line: Line) -> dict[str, Any]:

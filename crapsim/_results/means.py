@@ -1,23 +1,29 @@
-"""The means of money in sessions, each judged for whether its interval can be trusted."""
+"""Estimates the means of money in sessions, and judges whether each interval can be trusted.
+
+An interval is too narrow where rare outcomes decide the mean, as with a martingale or a jackpot.
+The signs of that are read from the run's histograms.
+"""
 
 import math
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.money import to_cents
-from crapsim._results import cautions, estimate
-from crapsim._results.cautions import HEAVY, LONG, RARE, Binned
+from crapsim._results import estimate
+from crapsim._results.cautions import ENOUGH, HEAVY, LONG, RARE
 from crapsim._results.estimate import Estimate, doubt_of, judged, within
 from crapsim._run.job import Record
-from crapsim._run.tally import Tally
+from crapsim._run.tally import Histogram, Tally, sizes_of
 from crapsim._strategy.statistics import Statistic
 from crapsim._table.expected import SCALE
 from crapsim._table.limits import DEFAULT_PACE
 
+_RARE_SHARE = 12  # an outcome is rare if it comes in fewer than one session in this many
+_LARGEST_TAIL = 100  # sessions, from which a tail index is estimated
 _TOO_FAR_APART = 4.0  # standard errors between the two estimates of the mean net
 _ROUNDING = 16 / SCALE  # of the money wagered: chances are rounded to a multiple of 1 / SCALE
 _NEAR_THE_MAXIMUM = 10  # sessions, for the largest stakes to count as seen
@@ -25,7 +31,60 @@ _NEARLY_HEAVY = 2.5  # a tail index
 _UNSEEN_SESSIONS = 1.5  # doubled for 95%, this is the "rule of three"
 
 
+class _Binned(NamedTuple):
+    """A histogram of sessions, as the two ends and the count of each bin, in rising order."""
+
+    lows: NDArray[Any]
+    highs: NDArray[Any]
+    counts: NDArray[np.int64]
+
+    @staticmethod
+    def by_size(histogram: Histogram) -> "_Binned":
+        """Read a histogram whose bins widen with the size of the value."""
+        return _Binned(*sizes_of(histogram.bins), histogram.counts)
+
+    @staticmethod
+    def by_value(histogram: Histogram, unit: int) -> "_Binned":
+        """Read a histogram of equal bins, whose values are counted in `unit`s."""
+        lows = histogram.bins * float(unit << histogram.shift)
+        return _Binned(lows, lows + unit * (2.0**histogram.shift - 1), histogram.counts)
+
+    def distances(self, mean: float) -> NDArray[np.float64]:
+        """Return the least distance of each bin from the mean."""
+        return np.asarray(np.maximum(np.maximum(self.lows - mean, mean - self.highs), 0))
+
+
+def _has_heavy_tail(sizes: _Binned, index: float = 2) -> bool:
+    """Say whether Hill's estimate of a sample's tail index is below `index`.
+
+    Below 2, the distribution has no finite variance.
+    """
+    positive = sizes.lows > 0
+    logs, counts = np.log(sizes.lows[positive])[::-1], sizes.counts[positive][::-1]
+    n = int(counts.sum())
+    # Two lengths of tail, since stakes that jump by a large factor leave a short one flat.
+    for k in {min(size, _LARGEST_TAIL) for size in (math.isqrt(n), n // 10)} - {0, 1}:
+        largest = logs[np.searchsorted(np.cumsum(counts), np.arange(1, k + 2))]
+        if largest[:-1].mean() - largest[-1] > 1 / index:
+            return True
+    return False
+
+
+def _rests_on_few(values: _Binned, total: int, squares: float, n: int) -> bool:
+    """Say whether nearly all of a sample's variance comes from a few rare sessions.
+
+    Their effective number is (sum of d^2)^2 / (sum of d^4), for distances d from the mean.
+    """
+    spread = (n * squares - total**2) / n
+    if not spread:
+        return False
+    shares = values.distances(total / n) ** 2 / spread
+    return bool(values.counts @ shares**2 > 1 / min(ENOUGH, n / _RARE_SHARE))
+
+
 class Means:
+    """The estimates of a run's means of money. `truth` is the exact mean net, if it is known."""
+
     def __init__(self, record: Record, truth: float | None) -> None:
         self.tally, self.n, self._settings = record.tally, record.n, record.settings
         self._truth, self._side_pays = truth, sum(record.side_pays)
@@ -33,43 +92,46 @@ class Means:
         self.expected_unit = Fraction(self.chip, 100 * SCALE)  # in dollars
 
     def _sums(self, name: str) -> tuple[int, int, int]:
+        """Return a statistic's sum, its sum of squares, and the number of sessions."""
         return self.tally[name], self.tally[f"{name}_squared"], self.n
 
     @cached_property
-    def _stakes_are_heavy(self) -> bool:
-        if "wagered_sizes" in self.tally:
-            return cautions.has_heavy_tail(Binned.by_size(self.tally["wagered_sizes"]))
-        return cautions.has_heavy_tail(Binned.by_value(self.tally["outlay_histogram"], self.chip))
-
-    @cached_property
     def _saw_the_largest_stakes(self) -> bool:
-        """Say whether rising stakes have met the table maximum, and often come near it."""
+        """Whether rising stakes have met the table maximum, and come near it in enough sessions."""
         most = self._settings["rules"].get("table_max")
         if not (most and self.tally["clipped"] and "wagered_sizes" in self.tally):
             return False
-        wagered = Binned.by_size(self.tally["wagered_sizes"])
-        return cautions.far_above_median(wagered, 100 * most) >= _NEAR_THE_MAXIMUM
+        wagered = _Binned.by_size(self.tally["wagered_sizes"])
+        reached = np.cumsum(wagered.counts)
+        median = wagered.highs[np.searchsorted(reached, reached[-1] / 2)]
+        return bool(wagered.counts[wagered.lows >= median + 100 * most].sum() >= _NEAR_THE_MAXIMUM)
 
     @cached_property
     def _doubt_of_stakes(self) -> str:
-        if self._saw_the_largest_stakes or not self._stakes_are_heavy:
+        """Why the money wagered is too uneven to trust any mean of money, or empty if it is not."""
+        if "wagered_sizes" in self.tally:
+            stakes = _Binned.by_size(self.tally["wagered_sizes"])
+        else:  # an old release stored this run
+            stakes = _Binned.by_value(self.tally["outlay_histogram"], self.chip)
+        if self._saw_the_largest_stakes or not _has_heavy_tail(stakes):
             return ""
-        rolls = Binned.by_value(self.tally["rolls_histogram"], 1)
-        return LONG if cautions.has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
+        rolls = _Binned.by_value(self.tally["rolls_histogram"], 1)
+        return LONG if _has_heavy_tail(rolls, _NEARLY_HEAVY) else HEAVY
 
-    def _rests_on_few(self, name: str) -> bool:
+    def _statistic_rests_on_few(self, name: str) -> bool:
         if f"{name}_histogram" in self.tally:
-            values = Binned.by_value(self.tally[f"{name}_histogram"], self.chip)
+            values = _Binned.by_value(self.tally[f"{name}_histogram"], self.chip)
         elif f"{name}_sizes" in self.tally:
-            values = Binned.by_size(self.tally[f"{name}_sizes"])
+            values = _Binned.by_size(self.tally[f"{name}_sizes"])
         else:
             return False
-        return cautions.rests_on_few(values, *self._sums(name))
+        return _rests_on_few(values, *self._sums(name))
 
     def _doubt(self, name: str) -> str:
+        """Say why the mean of a statistic is unreliable, or return empty text."""
         if self._saw_the_largest_stakes:
             return ""
-        return self._doubt_of_stakes or RARE * self._rests_on_few(name)
+        return self._doubt_of_stakes or RARE * self._statistic_rests_on_few(name)
 
     def of(self, statistic: Statistic) -> Estimate | None:
         """Estimate the mean of a statistic that is never negative, if it was recorded."""
@@ -81,22 +143,21 @@ class Means:
         mean = estimate.mean(*self._sums(name), per=100)
         return judged(within(mean, 0, most), self._doubt(name))
 
-    def _above_ruin(self, net: Estimate) -> Estimate:
-        bankroll = self._settings["bankroll"]
-        return within(net, -bankroll) if bankroll and net.value >= -bankroll else net
-
     @cached_property
     def _missed_a_jackpot(self) -> bool:
-        """One that no session has hit shows only in the expected net."""
+        """Whether the mean net is far from the expected net, as when no session hit a jackpot."""
         if not (other := self.expected):
             return False
         mean = estimate.mean(*self._sums("net"), per=100)
-        reach = math.hypot(*(each.stderr * self._widening for each in (mean, other)))
+        widening = 1 + 8 / self.n  # roughly, of Student's t over the normal, far out in the tail
+        reach = math.hypot(*(each.stderr * widening for each in (mean, other)))
         return abs(mean.value - other.value) > _TOO_FAR_APART * reach
 
     @cached_property
     def net(self) -> Estimate:
-        mean = self._above_ruin(estimate.mean(*self._sums("net"), self._truth, 100))
+        mean = estimate.mean(*self._sums("net"), self._truth, 100)
+        if (bankroll := self._settings["bankroll"]) and mean.value >= -bankroll:
+            mean = within(mean, -bankroll)
         return judged(mean, self._doubt("net") or RARE * self._missed_a_jackpot)
 
     def of_values(
@@ -111,48 +172,47 @@ class Means:
         apart = values / scale - centre if np.ptp(values) else np.zeros(len(values))
         squares = math.fsum(counts * apart**2)
         stderr = math.sqrt(squares / (n * (n - 1))) * scale if n > 1 else math.nan
-        is_rare = cautions.rests_on_few(Binned(apart, apart, counts), 0, squares, n)
-        # What is excused in the net is excused here.
-        is_rare &= not (self._saw_the_largest_stakes and self._rests_on_few("net"))
+        is_rare = _rests_on_few(_Binned(apart, apart, counts), 0, squares, n)
+        # Rare outcomes cast no doubt on the net once its largest stakes are seen, so nor here.
+        is_rare &= not (self._saw_the_largest_stakes and self._statistic_rests_on_few("net"))
         is_unseen = not squares and len(values) > 1
         doubt = self._doubt_of_stakes or RARE * (is_rare or is_unseen or self._missed_a_jackpot)
         return judged(estimate.normal(centre * scale, stderr, n, truth), doubt)
 
-    @property
-    def _widening(self) -> float:
-        """Roughly how much wider Student's t is than the normal, far out in its tail."""
-        return 1 + 8 / self.n
-
     @cached_property
     def _departs_rarely(self) -> bool:
-        """Say whether the expected net is all but constant, and what else it may be is modest.
+        """Whether the expected net is the same in nearly all sessions, and never far from that.
 
-        A flat bet that is hardly ever ruined is such a case. Padding then mends the interval.
+        A flat bet that is hardly ever ruined is such a case. Its interval is then widened by
+        `padding`, in place of being called unreliable.
         """
         total, squares, n = self._sums("expected")
         if n * squares == total**2:
             return any(self._settings[key] for key in ("bankroll", "stop_loss"))
-        sizes = Binned.by_size(self.tally["expected_sizes"])
+        sizes = _Binned.by_size(self.tally["expected_sizes"])
         modest = sizes.distances(total / n).max() <= 2 * abs(total / n)
         return bool(modest) and self._doubt("expected") == RARE
 
     @property
     def padding(self) -> float:
-        """The error of the expected net that its own spread does not show."""
+        """The error of the expected net that its spread does not show, in dollars.
+
+        It allows for rounded chances, and for rare sessions that the run has not seen.
+        """
         mean = abs(self.tally["expected"]) * self.expected_unit / self.n
         unseen = _UNSEEN_SESSIONS * mean / self.n if self._departs_rarely else 0
         return float(unseen + _ROUNDING * self.tally["wagered"] / (100 * self.n))
 
     @property
     def least_error(self) -> float:
-        """How far the expected net may be off, where a side bet's pay meets a rounded chance."""
+        """The least standard error of the expected net, since side bets magnify rounded chances."""
         unplayed = 0 if self._settings["run_out"] else 2 * self.tally["outlay"]
-        return float(
-            self._side_pays / 2 / SCALE * (self.tally["wagered"] + unplayed) / 100 / self.n
-        )
+        cents = self._side_pays / 2 / SCALE * (self.tally["wagered"] + unplayed)
+        return float(cents / 100 / self.n)
 
     @cached_property
     def expected(self) -> Estimate | None:
+        """The estimate of the expected net, or None if a stored run did not record it."""
         if "expected" not in self.tally:
             return None
         total, _, n = sums = self._sums("expected")
@@ -165,11 +225,14 @@ class Means:
 
     @property
     def doubt(self) -> str:
-        """Say why the expected net is unreliable, if it is."""
+        """Why the expected net is unreliable, or empty text if it is not."""
         return doubt_of(self.expected) if self.expected else ""
 
     def cost_per_hour(self, mean_rolls: float | None) -> Estimate | None:
-        """Estimate a ratio of two means, with its error by the delta method."""
+        """Estimate the expected loss over the hours played, with its error by the delta method.
+
+        `mean_rolls` is the exact mean number of rolls, if it is known.
+        """
         (rolls, rolls_squared, n), pace = self._sums("rolls"), self._settings.get("pace")
         if not self.expected or not rolls:
             return None
@@ -185,17 +248,20 @@ class Means:
 
 
 def _paired_doubt(own: list[Estimate], differing: int, n: int) -> str:
-    rare = 0 < differing < min(cautions.ENOUGH, n / cautions.RARE_SHARE)
+    """Say why a difference is unreliable: one of its sides is, or too few sessions differ."""
+    rare = 0 < differing < min(ENOUGH, n / _RARE_SHARE)
     return next(filter(None, map(doubt_of, own)), RARE * rare)
 
 
 def net_difference(a: Means, b: Means, pair: Tally, truth: float | None) -> Estimate:
+    """Estimate the mean of `a`'s net less `b`'s. `pair` has the sums of their products."""
     squares = a.tally["net_squared"] + b.tally["net_squared"] - 2 * pair["net"]
     mean = estimate.mean(a.tally["net"] - b.tally["net"], squares, a.n, truth, 100)
     return judged(mean, _paired_doubt([a.net, b.net], pair.get("net_differs", 0), a.n))
 
 
 def expected_difference(a: Means, b: Means, pair: Tally, truth: float | None) -> Estimate | None:
+    """Estimate the mean of `a`'s expected net less `b`'s, if both runs recorded theirs."""
     if not a.expected or not b.expected:
         return None
     total = a.chip * a.tally["expected"] - b.chip * b.tally["expected"]

@@ -2,27 +2,27 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.checks import between
-from crapsim._base.money import Dollars, to_dollars
+from crapsim._base.money import to_dollars
+from crapsim._exact.answers import MeanNet
 from crapsim._results import cautions, estimate
-from crapsim._results.arrays import Estimates, for_each, is_array
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.by_bet import bet_rows, by_bet_blocks, draw_by_bet
-from crapsim._results.describe import QUANTILES, heading
-from crapsim._results.estimate import Estimate, MaybeNone
-from crapsim._results.functions import OfTheNet, values_of
+from crapsim._results.describe import QUANTILES, heading, paragraph
+from crapsim._results.estimate import Estimate, Estimates, MaybeNone, finite, for_each, is_array
 from crapsim._results.means import Means
-from crapsim._results.numbers import chance, counted, figure, number
+from crapsim._results.measures import OfTheNet, values_of
+from crapsim._results.numbers import bound_in_dollars, chance, counted, figure, number
 from crapsim._results.page import Shareable
 from crapsim._results.plots.sessions import NetMarks, draw_net
 from crapsim._results.report import Block, Table
+from crapsim._results.solution import Solution, TripSolution
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS
 
 if TYPE_CHECKING:
@@ -30,11 +30,13 @@ if TYPE_CHECKING:
 
 Row = tuple[str, Estimate, str]  # a label, an estimate and its unit
 
+# The figures that the JSON of both sessions and trips starts with.
+REPORTED = ("total_rolls", "mean_net", "expected_net", "cost_per_hour", "ahead", "ruined")
 _IS_MONEY = {each.name: each.is_money for each in STATISTICS}
 
 
 class Counts(NamedTuple):
-    """How many sessions had each value, or one in the bin that starts at it."""
+    """A histogram of sessions: how many had each value, or were in the bin that starts at it."""
 
     values: NDArray[Any]
     counts: NDArray[np.int64]
@@ -45,27 +47,15 @@ def counts_as_data(counts: Counts) -> dict[str, Any]:
     return counts._asdict() | {"values": counts.values.tolist(), "counts": counts.counts.tolist()}
 
 
-class Truth(Protocol):
-    """The exact answer to a run's question."""
-
-    mean_net: float
-
-    @property
-    def net(self) -> NDArray[np.float64]: ...
-    @property
-    def probability(self) -> NDArray[np.float64]: ...
-    def quantile(self, q: float) -> Dollars | None: ...
-    def mean_of(self, function: OfTheNet) -> float | None: ...
-    @property
-    def _has_exact_mean(self) -> bool: ...
-    @property
-    def _cut_is_negligible(self) -> bool: ...
-
-
 class MoneyResult(Simulated, Shareable):
+    """The base of the results of sessions and of trips: their net, its means, and its pictures."""
+
+    _mean_alone: MeanNet | None = None  # the exact mean, where no more than that was solved
+
     @property
     @abstractmethod
-    def _truth(self) -> Truth | None: ...
+    def _truth(self) -> Solution | TripSolution | None:
+        """The exact answer to the run's question, if it was solved."""
 
     @cached_property
     def _means(self) -> Means:
@@ -73,9 +63,18 @@ class MoneyResult(Simulated, Shareable):
 
     @property
     def _exact_mean(self) -> float | None:
+        """The exact mean net, if it was solved closely enough to show."""
+        if self._mean_alone:
+            return self._mean_alone.value
         return self._truth.mean_net if self._truth and self._truth._has_exact_mean else None
 
     def _about_the_cut(self) -> list[str]:
+        """Return a note on what the solver left out, if that affects the exact means."""
+        if self._mean_alone:
+            bound = self._mean_alone.error_bound
+            within = f", to within {bound_in_dollars(bound)}" if bound else ""
+            text = f"With too many states to solve in full, the mean alone is exact{within}."
+            return [paragraph(text)]
         text = "The means have no exact value: the solver left out outcomes that could move them."
         return [text] if self._truth and self._exact_mean is None else []
 
@@ -86,13 +85,11 @@ class MoneyResult(Simulated, Shareable):
         """Say why no session made a bet, if none did."""
         if self._count("outlay"):
             return None
-        return cautions.why_no_bet(
-            name, bool(self._count("ruined")), bool(self._count("stop_left"))
-        )
+        return cautions.why_no_bet(name, self._count("ruined") > 0, self._count("stop_left") > 0)
 
     @abstractmethod
     def _ruin_mark(self) -> tuple[str | None, float | None]:
-        """Return what the histogram says of going broke, and the net that it marks."""
+        """Return the legend's text on going broke, and the net at which the histogram marks it."""
 
     def _rate(self, name: str) -> Estimate:
         return estimate.rate(self._count(name), self.n, getattr(self._truth, name, None))
@@ -173,14 +170,14 @@ class MoneyResult(Simulated, Shareable):
         return self._means.of_values(values, counts, truth)
 
     def _counts(self, of: str) -> Counts:
+        """Return the histogram of a statistic, with any money in dollars."""
         histogram = self._record.tally[f"{of}_histogram"]
         counts, width = read_only(histogram.counts), 1 << histogram.shift
         if not _IS_MONEY[of]:
             return Counts(histogram.bins * width, counts, width if histogram.shift else None)
         width *= self._means.chip
-        return Counts(
-            histogram.bins * width / 100, counts, to_dollars(width) if histogram.shift else None
-        )
+        dollars = histogram.bins * width / 100
+        return Counts(dollars, counts, to_dollars(width) if histogram.shift else None)
 
     def _quantile(self, q: Any, of: str) -> Any:
         if is_array(q):
@@ -191,48 +188,47 @@ class MoneyResult(Simulated, Shareable):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""
-        return super().to_dict() | ({} if self.by_bet is None else {"by_bet": self.by_bet})
+        by_bet = {} if self.by_bet is None else {"by_bet": self.by_bet}
+        return super().to_dict() | by_bet | {"std_net": finite(self.std_net)}
 
     def _title(self) -> str:
         no_bet = ", with no bet made" * bool(self._no_bet())
         return f"{heading(self._settings)}\n{self._origin()}{no_bet}"
 
-    def _mean_mark(self) -> tuple[float, str]:
+    def _net_marks(self) -> NetMarks:
         mean = self.mean_net
-        return mean.value, number(mean.value, "$") + ", unreliable" * (not mean.reliable)
+        text = number(mean.value, "$") + ", unreliable" * (not mean.reliable)
+        return NetMarks(mean.value, text, figure(self.ahead, "%", 1), *self._ruin_mark())
 
     def _plot_net(self, ax: "Axes | None") -> "Axes":
-        truth = self._truth
-        marks = NetMarks(
-            *self._mean_mark(),
-            figure(self.ahead, "%", 1),
-            *self._ruin_mark(),
-        )
-        exact = (truth.net, truth.probability) if truth else None
-        return draw_net(ax, self._counts("net")[:2], exact, marks, self._title(), self._noun)
+        simulated = self._counts("net")[:2]
+        exact = (self._truth.net, self._truth.probability) if self._truth else None
+        return draw_net(ax, simulated, exact, self._net_marks(), self._title(), self._noun)
 
     def _plot_by_bet(self, ax: "Axes | None") -> "Axes":
         if self.by_bet is None:
             raise ValueError("the picture by bet needs a run with by_bet=True (--by-bet)")
-        doubt = "; the figures are unreliable" * (not getattr(self.expected_net, "reliable", True))
+        doubt = "; the figures are unreliable" * bool(self._means.doubt)
         return draw_by_bet(ax, bet_rows(self._means), self._noun, self._title() + doubt)
 
     def _money_rows(self) -> list[Row]:
-        money = [
-            ("Expected net", self.expected_net),
-            ("Mean net", self.mean_net),
-            ("Cost per hour", self.cost_per_hour),
+        """List the estimates that open the summary's table."""
+        rows = [
+            ("Expected net", self.expected_net, "$"),
+            ("Mean net", self.mean_net, "$"),
+            ("Cost per hour", self.cost_per_hour, "$"),
+            ("Ahead", self.ahead, "%"),
         ]
-        return [(label, each, "$") for label, each in money if each]
+        return [row for row in rows if row[1]]
 
     def _cautions(self, rows: list[Row]) -> list[str]:
+        """Return the notes that go under the summary's table of these rows."""
         means = self.expected_net, self.mean_net
         pace = self._pace if self.cost_per_hour else None
+        shown = ((each, self._settings) for _, each, _ in rows)
         return [
             cautions.about_the_means([means], pace, self._noun),
-            *cautions.unreliable(
-                ((each, self._settings) for _, each, _ in rows), self._exact_mean is not None
-            ),
+            *cautions.unreliable(shown, self._exact_mean is not None),
             *cautions.about_few_sessions(self.n, self._noun),
             *self._about_the_cut(),
             *cautions.about_the_limits([self._settings]),
@@ -242,23 +238,25 @@ class MoneyResult(Simulated, Shareable):
         return by_bet_blocks(self._means, self._noun, self._pace, title) if self.by_bet else []
 
     def _places(self) -> int:
+        """Return the decimal places for a sum of money: none if chips are whole dollars."""
         return 2 if self._means.chip % 100 else 0
 
     def _quantile_table(self, labels: dict[str, str]) -> Table:
-        rows = [row for of, label in labels.items() for row in self._quantile_rows(of, label)]
+        """Tabulate the quantiles of some statistics, given each one's name and label."""
+        rows = []
+        for of, label in labels.items():
+            unit, places = ("$", self._places()) if _IS_MONEY[of] else ("", 0)
+            quantiles = [self._quantile(q, of) for q in QUANTILES]
+            own = {label: [q.value for q in quantiles]}
+            if of == "net":
+                own["  give or take"] = [max(q.high - q.value, q.value - q.low) for q in quantiles]
+            if of == "net" and self._truth:
+                own["  exact"] = [q.exact for q in quantiles]
+            rows += [[name, *(number(x, unit, places) for x in row)] for name, row in own.items()]
         return Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], rows)
 
-    def _quantile_rows(self, of: str, label: str) -> list[Sequence[str]]:
-        unit, places = ("$", self._places()) if _IS_MONEY[of] else ("", 0)
-        quantiles = [self._quantile(q, of) for q in QUANTILES]
-        rows: dict[str, list[Any]] = {label: [q.value for q in quantiles]}
-        if of == "net":
-            rows["  give or take"] = [max(q.high - q.value, q.value - q.low) for q in quantiles]
-        if of == "net" and self._truth:
-            rows["  exact"] = [q.exact for q in quantiles]
-        return [[name, *(number(x, unit, places) for x in row)] for name, row in rows.items()]
-
     def _shortfalls(self) -> list[str]:
+        """Say how often bets were skipped or reduced for want of cash, or clipped by a limit."""
         return [
             f"Bets were {name} {counted(count, 'time')}, "
             f"in {chance(self._rate(f'{name}_sessions').value)} of {self._noun}s."

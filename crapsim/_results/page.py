@@ -1,6 +1,7 @@
-"""Writes the call that repeats a run, from the run's settings.
+"""Writes a result as an HTML or Markdown report.
 
-A result as a page: its question, settings, tables, warnings and pictures.
+A report has the result's question, tables, warnings, pictures and settings, and ends with the call
+that repeats the run.
 """
 
 import base64
@@ -10,11 +11,11 @@ import re
 from abc import abstractmethod
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from crapsim._base.files import PathLike, as_path, check_writable, replacing
-from crapsim._results.describe import Paragraph, TextPicture
+from crapsim._results.describe import Paragraph, TextPicture, dollars
 from crapsim._results.plots.style import new_figure
 from crapsim._results.report import Answer, Table
 from crapsim._run.job import Settings
@@ -22,54 +23,6 @@ from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._version import VERSION
 
 _LINE_WIDTH = 88
-
-
-class Code(str):
-    """A name that the reader must define. It is written without quotes."""
-
-    def __repr__(self) -> str:
-        name = re.sub(r"\W+", "_", self).strip("_")
-        return "my_function" if name == "lambda" or not name.isidentifier() else name
-
-
-def _strategy(settings: Settings) -> object:
-    """A function is known by its name alone. A catalogue name has a unit, and a bet a stake."""
-
-    def is_function(entry: str) -> bool:
-        return " " not in entry and not (entry in CATALOGUE and settings["unit"])
-
-    terms: list[str] = []
-    for are_functions, group in groupby(settings["strategy"].split(", "), is_function):
-        entries = list(group)
-        terms += map(Code, entries) if are_functions else [", ".join(entries)]
-    return terms if terms[1:] else terms[0]
-
-
-def arguments_of(settings: Settings) -> Settings:
-    """Leave out the defaults, and name the user's code."""
-    found = {k: v for k, v in settings.items() if v not in (None, {}) and v is not False}
-    found |= {"strategy": _strategy(settings)} if "strategy" in settings else {}
-    if found.pop("run_out", None) is None and "run_out" in settings:
-        found["run_out"] = False
-    if "hours" in found:
-        del found["rolls"]
-    if any("digest" in bet for bet in found.get("rules", {}).get("side_bets", {}).values()):
-        found["rules"] = found["rules"] | {"side_bets": [*map(Code, found["rules"]["side_bets"])]}
-    return found
-
-
-def call_of(function: str, settings: Settings, n: int | None = None) -> str:
-    return written_call(function, arguments_of(settings), n)
-
-
-def written_call(function: str, named: Settings, n: int | None) -> str:
-    first = [repr(named.pop(key)) for key in ("strategy", "strategies") if key in named]
-    given = [*first, *([f"{n:_}"] if n else []), *(f"{k}={v!r}" for k, v in named.items())]
-    if len(call := f"crapsim.{function}({', '.join(given)})") <= _LINE_WIDTH:
-        return call
-    return "\n".join([f"crapsim.{function}(", *(f"    {each}," for each in given), ")"])
-
-
 _TEMPLATES = {".html": "html", ".htm": "html", ".md": "md"}
 _CAPTIONS = {
     "net": "How the money ends up",
@@ -82,9 +35,55 @@ _CAPTIONS = {
 }
 
 
-class Picture(NamedTuple):
-    caption: str
-    source: str
+class Code(str):
+    """The name of a user's function, which a written call shows without quotes."""
+
+    def __repr__(self) -> str:
+        name = re.sub(r"\W+", "_", self).strip("_")
+        return "my_function" if name == "lambda" or not name.isidentifier() else name
+
+
+def _strategy(settings: Settings) -> object:
+    """Turn a strategy's text back into the argument that gives it, with functions as `Code`.
+
+    An entry with no space is a function, since a bet has a stake and a catalogue name a unit.
+    """
+
+    def is_function(entry: str) -> bool:
+        return " " not in entry and not (entry in CATALOGUE and settings["unit"])
+
+    terms: list[str] = []
+    for are_functions, group in groupby(settings["strategy"].split(", "), is_function):
+        entries = list(group)
+        terms += map(Code, entries) if are_functions else [", ".join(entries)]
+    return terms if terms[1:] else terms[0]
+
+
+def arguments_of(settings: Settings) -> Settings:
+    """Turn a run's settings into the keyword arguments that repeat it, without the defaults."""
+    found = {k: v for k, v in settings.items() if v not in (None, {}) and v is not False}
+    found |= {"strategy": _strategy(settings)} if "strategy" in settings else {}
+    if found.pop("run_out", None) is None and "run_out" in settings:
+        found["run_out"] = False
+    if "hours" in found:
+        del found["rolls"]
+    if any("digest" in bet for bet in found.get("rules", {}).get("side_bets", {}).values()):
+        found["rules"] = found["rules"] | {"side_bets": [*map(Code, found["rules"]["side_bets"])]}
+    return found
+
+
+def call_of(function: str, settings: Settings, n: int | None = None) -> str:
+    """Write the call of one of crapsim's functions that has these settings, for `n` trials."""
+    return written_call(function, arguments_of(settings), n)
+
+
+def written_call(function: str, named: Settings, n: int | None) -> str:
+    """Write a call of one of crapsim's functions, on one line if it fits."""
+    first = [repr(named.pop(key)) for key in ("strategy", "strategies") if key in named]
+    given = [*first, *([f"{n:_}"] if n else []), *(f"{k}={v!r}" for k, v in named.items())]
+    if len(call := f"crapsim.{function}({', '.join(given)})") <= _LINE_WIDTH:
+        return call
+    return "\n".join([f"crapsim.{function}(", *(f"    {each}," for each in given), ")"])
 
 
 def check_report_path(name: str, value: object) -> Path:
@@ -104,6 +103,7 @@ def _as_markdown_text(text: object) -> str:
 
 
 def _rendered(kind: str, **values: Any) -> str:
+    """Fill in the report's template for "html" or "md"."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -121,6 +121,7 @@ def _rendered(kind: str, **values: Any) -> str:
 
 
 def _flattened(settings: Any, name: str = "") -> list[tuple[str, str]]:
+    """List nested settings as rows of a name and a value."""
     if isinstance(settings, dict):
         return [row for k, v in settings.items() for row in _flattened(v, f"{name} {k}".strip())]
     shown = ", ".join(map(str, settings)) if isinstance(settings, list) else str(settings)
@@ -136,17 +137,23 @@ def _write(path: Path, content: bytes) -> None:
 
 
 class Shareable(Answer):
+    """A result that can be written as a report, with pictures from its `plot` method."""
+
     _warnings: tuple[str, ...] = ()  # those given about the strategy when it was run
 
-    @abstractmethod
-    def _question(self) -> str: ...
+    def _question(self) -> str:
+        """Write the question that the result answers, which is the report's title."""
+        if bankroll := self._settings["bankroll"]:
+            return f"What does this way of betting do to {dollars(bankroll)}?"
+        return "What does this way of betting cost?"
 
     @abstractmethod
     def _call(self) -> str:
         """Write the call that gives this result again."""
 
     @abstractmethod
-    def _picture_kinds(self) -> list[str]: ...
+    def _picture_kinds(self) -> list[str]:
+        """List the kinds of `plot` that the report shows."""
 
     def _settings_shown(self) -> dict[str, Any]:
         return self._settings
@@ -163,6 +170,7 @@ class Shareable(Answer):
         self._write_report(check_report_path("path", path), None)
 
     def _drawn(self) -> dict[str, bytes] | None:
+        """Draw the report's pictures as PNG files by kind, or return None without matplotlib."""
         drawn, kinds = {}, self._picture_kinds()
         for kind in kinds:
             try:
@@ -175,6 +183,7 @@ class Shareable(Answer):
         return drawn
 
     def _write_report(self, path: Path, command: str | None) -> None:
+        """Write the report. It ends with the shell `command` if given, or else a Python call."""
         kind, pictures, drawn = _TEMPLATES[path.suffix.lower()], [], self._drawn()
         for name, png in (drawn or {}).items():
             if kind == "html":
@@ -182,7 +191,7 @@ class Shareable(Answer):
             else:
                 _write(beside := path.with_name(f"{path.stem}-{name}.png"), png)
                 source = quote(beside.name, errors="replace")
-            pictures.append(Picture(_CAPTIONS[name], source))
+            pictures.append({"caption": _CAPTIONS[name], "source": source})
         heading, *blocks = self._blocks()
         page = _rendered(
             kind,

@@ -1,4 +1,4 @@
-"""One summary, written as text or as HTML."""
+"""The base of every result, and its summary: paragraphs and tables, as text or as HTML."""
 
 import copy
 import html
@@ -6,22 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from crapsim._results import numbers
 from crapsim._results.estimate import Estimate
-from crapsim._results.numbers import (
-    exact_figure,
-    figure,
-    interval,
-    number,
-    places_for,
-    short_fraction,
-)
 from crapsim._table.limits import DEFAULT_PACE
 
 
 class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    aligned: str = "<"  # by column; the rest are aligned right
+    aligned: str = "<"  # "<" or ">" for each of the first columns; the rest are aligned right
 
 
 Block = str | Table
@@ -35,12 +28,8 @@ def _text_table(table: Table) -> str:
     rows = [table.header, *table.rows] if any(table.header) else table.rows
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     sides = table.aligned.ljust(len(widths), ">")
-    return "\n".join(
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    )
+    specs = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    return "\n".join("  ".join(map(format, row, specs)).rstrip() for row in rows)
 
 
 def _html(block: Block) -> str:
@@ -55,7 +44,7 @@ def _html(block: Block) -> str:
 
 
 class Report(ABC):
-    """What every result is: immutable, printable, and convertible to plain data."""
+    """The base of every result, which is immutable, prints as a summary, and gives plain data."""
 
     def _set(self, **values: Any) -> None:
         vars(self).update(values)
@@ -89,7 +78,7 @@ class Report(ABC):
 
 
 class Answer(Report):
-    """A result that records the settings that it answers."""
+    """A result that keeps the settings which it was made with."""
 
     _settings: dict[str, Any]
 
@@ -105,24 +94,26 @@ class Answer(Report):
 def estimates(
     rows: list[tuple[str, Estimate, str]], cut: float = 0.0, are_chances: bool = True
 ) -> Table:
-    """Tabulate (label, estimate, unit), with the exact values if any is known.
+    """Make a table of estimates and their intervals, with the exact values if any is known.
 
-    An exact chance may be too low by as much as `cut`.
+    Each row is a label, an estimate and its unit. An exact chance may be too low by as much as
+    `cut`. `are_chances` is False if percentages are ratios, such as an edge.
     """
     header = ["", "estimate", "std. error", "95% interval"]
     any_exact = any(estimate.exact is not None for _, estimate, _ in rows)
     table = []
     for label, estimate, unit in rows:
-        places = places_for(estimate, unit)
-        error = number(estimate.stderr, unit, places)
+        places = numbers.places_for(estimate, unit)
+        error = numbers.number(estimate.stderr, unit, places)
         if unit == "%" and estimate.stderr == 0 and are_chances:
             error = "every time" if estimate.value else "never seen"
-        value = (
-            figure(estimate, unit, places) if are_chances else number(estimate.value, unit, places)
-        )
-        cells = [label, value, error, interval(estimate, unit)]
+        value = numbers.number(estimate.value, unit, places)
+        if are_chances:
+            value = numbers.figure(estimate, unit, places)
+        cells = [label, value, error, numbers.interval(estimate, unit)]
         if estimate.exact is not None:
-            exact = short_fraction(estimate.exact), exact_figure(estimate, unit, places, cut)
-            cells += [" = ".join(filter(None, exact)), number(estimate.z) + " s.e."]
+            fraction = numbers.short_fraction(estimate.exact)
+            exact = fraction, numbers.exact_figure(estimate, unit, places, cut)
+            cells += [" = ".join(filter(None, exact)), numbers.number(estimate.z) + " s.e."]
         table.append(cells + [""] * (4 + 2 * any_exact - len(cells)))
     return Table(header + ["exact", "off by"] * any_exact, table)

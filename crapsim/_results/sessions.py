@@ -7,29 +7,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
 from crapsim._base.checks import one_of
-from crapsim._exact.longrun import MeanNet
-from crapsim._results import cautions, estimate
-from crapsim._results.arrays import Estimates, Shares
-from crapsim._results.describe import (
-    QUANTILES,
-    STOPS,
-    heading,
-    left_when_ruined,
-    paragraph,
-    question_of,
-    text_histogram,
-)
-from crapsim._results.estimate import Estimate, finite
+from crapsim._exact.answers import MeanNet
+from crapsim._results import cautions, describe, estimate
+from crapsim._results.describe import QUANTILES, STOPS, heading, paragraph
+from crapsim._results.estimate import Estimate, Estimates, Shares
 from crapsim._results.ledger import Ledger
-from crapsim._results.money import Counts, MoneyResult, counts_as_data
-from crapsim._results.numbers import bound_in_dollars, chance, figure, interval, number
+from crapsim._results.money import REPORTED, Counts, MoneyResult, counts_as_data
+from crapsim._results.numbers import chance, figure, interval, number
 from crapsim._results.page import call_of
-from crapsim._results.plots.sessions import (
-    Endings,
-    draw_outlay,
-    draw_paths,
-    draw_survival,
-)
+from crapsim._results.plots.sessions import draw_outlay, draw_paths, draw_survival
 from crapsim._results.report import Block, estimates
 from crapsim._results.solution import Solution, is_broke
 from crapsim._run.job import Columns, Record
@@ -43,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _AVERAGED = [each for each in STATISTICS if each.label and each.name != "net"]
-_SPREAD = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}
+_HAS_HISTOGRAM = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}
 PLOTS = ("net", "paths", "survival", "outlay", "by-bet")
 
 _PATHS, _PATH_ROLLS = 40, 1000
@@ -83,23 +69,12 @@ class SessionsResult(MoneyResult):
     """
 
     _noun = "session"
-    _reported = (
-        "total_rolls",
-        "mean_net",
-        "expected_net",
-        "cost_per_hour",
-        "ahead",
-        "ruined",
-        "reached_goal",
-        *(f"mean_{each.name}" for each in _AVERAGED),
-        *SHORTFALLS,
-    )
+    _reported = (*REPORTED, "reached_goal", *(f"mean_{x.name}" for x in _AVERAGED), *SHORTFALLS)
     exact: Solution | None
     mean_wagered: Estimate
     mean_drawdown: Estimate
     mean_outlay: Estimate
-    _setup: Setup | bytes | None
-    _mean_alone: MeanNet | None = None
+    _setup: Setup | bytes | None  # bytes once unpickled, and empty if it could not be pickled
 
     def __init__(
         self,
@@ -114,7 +89,7 @@ class SessionsResult(MoneyResult):
             self._set(_mean_alone=exact)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Keep a strategy's code as bytes, so that the figures load even where it cannot."""
+        """Pickle the strategy apart, as bytes, so that the figures load where its code cannot."""
         setup = self._setup
         if isinstance(setup, Setup):
             try:
@@ -128,19 +103,8 @@ class SessionsResult(MoneyResult):
         return self.exact
 
     @property
-    def _exact_mean(self) -> float | None:
-        return self._mean_alone.value if self._mean_alone else super()._exact_mean
-
-    def _about_the_cut(self) -> list[str]:
-        if not self._mean_alone:
-            return super()._about_the_cut()
-        bound = self._mean_alone.error_bound
-        within = f", to within {bound_in_dollars(bound)}" if bound else ""
-        text = f"With too many states to solve in full, the mean alone is exact{within}."
-        return [paragraph(text)]
-
-    @property
     def _left_when_ruined(self) -> float | None:
+        """The mean dollars that ruined players had left, or None if that is not known."""
         ruined, tally = self._count("ruined"), self._record.tally
         if not ruined or "ruined_net" not in tally:
             return None
@@ -152,6 +116,7 @@ class SessionsResult(MoneyResult):
         return text, None if left is None else left - bankroll
 
     def _about_an_old_rule(self) -> list[str]:
+        """Return a warning if an earlier release played this run, by a rule since corrected."""
         nets, counts, width = self.distribution()
         broke = 0 if width else counts[is_broke(nets, self._settings)].sum()
         missed = broke / self.n if broke > self._count("ruined") else 0
@@ -162,8 +127,9 @@ class SessionsResult(MoneyResult):
         return self._rate("reached_goal")
 
     @property
-    def _spread(self) -> dict[str, Statistic]:
-        return {of: x for of, x in _SPREAD.items() if f"{of}_histogram" in self._record.tally}
+    def _with_histograms(self) -> dict[str, Statistic]:
+        """The statistics whose histograms this run recorded, by name."""
+        return {k: x for k, x in _HAS_HISTOGRAM.items() if f"{k}_histogram" in self._record.tally}
 
     @property
     def stop_reasons(self) -> dict[str, Estimate]:
@@ -198,8 +164,8 @@ class SessionsResult(MoneyResult):
         return self._counts(of)
 
     def _counts(self, of: str) -> Counts:
-        one_of("of", of, tuple(_SPREAD))
-        if of not in self._spread:
+        one_of("of", of, tuple(_HAS_HISTOGRAM))
+        if of not in self._with_histograms:
             raise ValueError(f"{of} was not recorded by the release that stored this run")
         return super()._counts(of)
 
@@ -218,9 +184,8 @@ class SessionsResult(MoneyResult):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""
-        spreads = {of: self.distribution(of) for of in self._spread}
+        spreads = {of: self.distribution(of) for of in self._with_histograms}
         return super().to_dict() | {
-            "std_net": finite(self.std_net),
             "stop_reasons": {stop: share.to_dict() for stop, share in self.stop_reasons.items()},
             "sessions_with": {
                 name: self._rate(f"{name}_sessions").to_dict() for name in SHORTFALLS
@@ -232,6 +197,7 @@ class SessionsResult(MoneyResult):
         }
 
     def _playable(self) -> Setup:
+        """Return the setup with which this run's sessions can be played again, or else raise."""
         if isinstance(self._setup, Setup):
             return self._setup
         if self._setup:
@@ -256,9 +222,8 @@ class SessionsResult(MoneyResult):
         """
         seed, index = self._stream_seed(), self._trial(index)
         setup = self._playable()
-        return Ledger(
-            setup, setup.session_rolls(seed, index), seed=seed, session=index, memory=memory
-        )
+        dice = setup.session_rolls(seed, index)
+        return Ledger(setup, dice, seed=seed, session=index, memory=memory)
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "net") -> "Axes":
         """Draw the sessions, and return the Axes.
@@ -280,11 +245,12 @@ class SessionsResult(MoneyResult):
         if kind == "outlay":
             return draw_outlay(ax, *self.distribution("outlay"), bankroll, ruined, title)
         if kind == "paths":
-            endings = Endings(self._spread_of_net(), *self._mean_mark(), self._ruin_mark()[0])
-            return draw_paths(ax, self._paths(), endings, bankroll, title)
+            spread, marks = self._spread_of_net(), self._net_marks()
+            return draw_paths(ax, self._paths(), spread, marks, bankroll, title)
         return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
 
     def _spread_of_net(self) -> list[float]:
+        """Return the net at 5%, 25%, 50%, 75% and 95% of sessions, for a picture's bar."""
         return [self.quantile(q).value for q in (0.05, 0.25, 0.5, 0.75, 0.95)]
 
     def _paths(self) -> list[tuple[list[float], bool]]:
@@ -298,7 +264,7 @@ class SessionsResult(MoneyResult):
         return paths
 
     def _blocks(self) -> list[Block]:
-        settings, rows = self._settings, [*self._money_rows(), ("Ahead", self.ahead, "%")]
+        settings, rows = self._settings, self._money_rows()
         rows += [("Ruined", self.ruined, "%")] * bool(settings["bankroll"])
         rows += [("Reached the goal", self.reached_goal, "%")] * bool(settings["goal"])
         rows += [
@@ -312,17 +278,14 @@ class SessionsResult(MoneyResult):
             estimates(rows, self.exact.error_bound if self.exact else 0),
             *self._cautions(rows),
             *self._by_bet_blocks(),
-            self._quantile_table({of: each.label for of, each in self._spread.items()}),
-            text_histogram(*self.distribution()[:2]),
+            self._quantile_table({of: each.label for of, each in self._with_histograms.items()}),
+            describe.text_histogram(*self.distribution()[:2]),
             "\n".join(self._notes()),
             *self._about_an_old_rule(),
         ]
 
-    def _question(self) -> str:
-        return question_of(self._settings)
-
     def _picture_kinds(self) -> list[str]:
-        has_outlay = not self._settings["bankroll"] and "outlay" in self._spread
+        has_outlay = not self._settings["bankroll"] and "outlay" in self._with_histograms
         return ["net", *["by-bet"] * bool(self.by_bet), "survival", *["outlay"] * has_outlay]
 
     def _call(self) -> str:
@@ -330,20 +293,20 @@ class SessionsResult(MoneyResult):
         return call_of("simulate_sessions", self._settings | more, self.n)
 
     def _notes(self) -> list[str]:
-        shares = self.stop_reasons.items()
+        """Write the summary's last lines: why players stopped, and other facts of the run."""
         stops = [
             f"{chance(share.value)} {STOPS[stop].replace('was ', 'were ')}"
-            for stop, share in shares
+            for stop, share in self.stop_reasons.items()
             if share.value
         ]
         notes = [f"Of the players, {', '.join(stops)}."]
-        notes += left_when_ruined(self._left_when_ruined)
+        notes += describe.left_when_ruined(self._left_when_ruined)
         cover, places = self.quantile(0.95, "outlay"), self._places()
         if self._settings["bankroll"] is None and cover.value and cover.high < math.inf:
             enough, bounds = number(cover.value, "$", places), interval(cover, "$", places)
             notes.append(f"A bankroll of {enough} ({bounds}) covers 95% of sessions.")
         notes += self._shortfalls()
-        for of, each in self._spread.items():
+        for of, each in self._with_histograms.items():
             if width := self.distribution(of).bin_width:
                 notes.append(f"{each.label} is counted in bins of {'$' * each.is_money}{width:,}.")
         return notes + [
@@ -353,6 +316,7 @@ class SessionsResult(MoneyResult):
         ]
 
 
+# Give the class `mean_wagered`, and the like for each statistic that has a label.
 for _each in _AVERAGED:
     if not hasattr(SessionsResult, _name := f"mean_{_each.name}"):
         setattr(SessionsResult, _name, property(lambda self, x=_each: self._means.of(x)))  # type: ignore[misc]

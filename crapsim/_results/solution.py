@@ -1,4 +1,4 @@
-"""The exact answer to the question that sessions sample."""
+"""The exact answers to the questions that simulated sessions and trips estimate."""
 
 import math
 from typing import TYPE_CHECKING, Any, overload
@@ -8,21 +8,14 @@ from numpy.typing import NDArray
 
 from crapsim._base.checks import between
 from crapsim._base.money import Dollars, to_cents, to_dollars
-from crapsim._exact.longrun import MeanNet
-from crapsim._results.arrays import Shares, for_each, is_array
+from crapsim._exact.answers import MeanNet, Solved
+from crapsim._exact.trips import SolvedTrip
+from crapsim._results import describe
 from crapsim._results.base import read_only
 from crapsim._results.cautions import about_old_rules, about_the_limits, why_no_bet
-from crapsim._results.describe import (
-    QUANTILES,
-    STOPS,
-    heading,
-    left_when_ruined,
-    paragraph,
-    question_of,
-    text_histogram,
-)
-from crapsim._results.estimate import finite
-from crapsim._results.functions import OfTheNet, exact_mean_of
+from crapsim._results.describe import QUANTILES, STOPS, heading, paragraph
+from crapsim._results.estimate import Shares, finite, for_each, is_array
+from crapsim._results.measures import OfTheNet, values_of
 from crapsim._results.numbers import bounded, chance, number
 from crapsim._results.page import Shareable, call_of
 from crapsim._results.plots.sessions import NetMarks, draw_net
@@ -32,15 +25,14 @@ from crapsim._table.limits import Stop
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from crapsim._exact.sparse import Solved
-
 TOLERANCE = 1e-9
 
-# An error of the mean that no summary shows: dollars, or a share of the standard deviation.
+# Errors of the mean that are too small to show: in dollars, and in standard deviations.
 _UNSEEN_DOLLARS, _UNSEEN_SHARE = 5e-5, 1e-8
 
-_MATTERS = 1e-3  # of the variance
-_LONG = 10  # times the mean: more rolls than a session that is still going has left, on average
+_MATTERS = 1e-3  # the share of the variance from which outcomes that were cut off matter
+_LONG = 10  # an unfinished session is taken to have at most this times the mean rolls left
+_FIGURES = ("mean_net", "std_net", "ahead", "ruined", "reached_goal", "mean_rolls", "error_bound")
 _RANGE_NAMES = ("mean_net_range", "std_net_range")
 _RANGES = (
     "A range stands for a figure that depends on sessions which the solver did not follow to "
@@ -49,14 +41,14 @@ _RANGES = (
 _SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"}
 
 
-def lowest_reaching(values: NDArray[np.int64], chances: NDArray[np.float64], q: float) -> int:
+def _lowest_reaching(values: NDArray[np.int64], chances: NDArray[np.float64], q: float) -> int:
     """Return the lowest value at or below which lies a share `q` of the chances."""
     reached = np.cumsum(chances)
     return int(values[np.searchsorted(reached, q * reached[-1] * (1 - 1e-12))])
 
 
 def is_broke(nets: NDArray[np.float64], settings: dict[str, Any]) -> NDArray[np.bool_]:
-    """Say which nets leave less than one chip."""
+    """Mark the nets that leave a player with less than one chip of the bankroll."""
     chip = to_cents("chip", settings["rules"].get("chip", 1))
     return np.round(100 * (nets + (settings["bankroll"] or math.inf))) < chip
 
@@ -87,44 +79,25 @@ class Solution(Shareable):
     reached_goal: float
     mean_rolls: float
     error_bound: float
-    _solved: "Solved"
+    _solved: Solved
     _walk_away_goal = False  # in pickles of releases up to 1.1.0
     _tolerance = TOLERANCE  # likewise
-    _mean_is_whole = False
-    _whole_error = 0.0
+    _mean_is_whole = False  # whether the mean counts the outcomes that were cut off
+    _whole_error = 0.0  # the bound on such a mean's error
 
-    _reported = (
-        "mean_net",
-        "std_net",
-        "ahead",
-        "ruined",
-        "reached_goal",
-        "mean_rolls",
-        "error_bound",
-    )
-
-    def __init__(
-        self,
-        solved: "Solved",
-        settings: dict[str, Any],
-        tolerance: float,
-        whole_mean: MeanNet | None = None,
-    ) -> None:
-        """`whole_mean` counts the outcomes that were cut off as well."""
-        self._set(
-            _solved=solved, _settings=settings, mean_rolls=solved.mean_rolls, error_bound=solved.cut
-        )
-        self._set(_walk_away_goal=True, _tolerance=tolerance)
-        net, shares = self.net, self.probability
+    def __init__(self, solved: Solved, settings: dict[str, Any], tolerance: float) -> None:
+        self._set(_solved=solved, _settings=settings, _tolerance=tolerance, _walk_away_goal=True)
+        self._set(mean_rolls=solved.mean_rolls, error_bound=solved.cut)
+        net, shares, stops = self.net, self.probability, self.stop_reasons
         mean = float(np.average(net, weights=shares))
         self._set(mean_net=mean, std_net=math.sqrt(np.average((net - mean) ** 2, weights=shares)))
-        if whole_mean:
-            self._set(mean_net=whole_mean.value, _mean_is_whole=True)
-            self._set(_whole_error=whole_mean.error_bound)
         self._set(ahead=min(1.0, float(shares[net > 0].sum())))
-        self._set(
-            ruined=self.stop_reasons[str(Stop.RUIN)], reached_goal=self.stop_reasons[str(Stop.GOAL)]
-        )
+        self._set(ruined=stops[str(Stop.RUIN)], reached_goal=stops[str(Stop.GOAL)])
+
+    def _improve_mean(self, whole: MeanNet) -> None:
+        """Take a mean net that also counts the outcomes which were cut off, if it is closer."""
+        if whole.error_bound < self._mean_error(self.error_bound):
+            self._set(mean_net=whole.value, _mean_is_whole=True, _whole_error=whole.error_bound)
 
     @property
     def net(self) -> NDArray[np.float64]:
@@ -140,14 +113,15 @@ class Solution(Shareable):
 
     @property
     def _unfinished(self) -> float:
-        """The chance of the sessions whose end the solver has not seen."""
+        """The chance of the sessions that the solver did not follow to their end."""
         return self.error_bound + self._solved.stops[Stop.TOO_LONG]
 
     @property
     def _span(self) -> float:
-        """How far apart two sessions can end: within a roll of any net that was seen.
+        """How many dollars apart the nets of two sessions can be, those cut off included.
 
-        With no limit on its length, a session can also get as far as ruin or the goal.
+        A session that was cut off is taken to end within one roll's win or loss of a net that was
+        seen. With no limit on its length, it can also get as far as ruin or the goal.
         """
         settings, nets = self._settings, [self.net[0], self.net[-1], 0]
         if (bankroll := settings["bankroll"]) and not (settings["rolls"] or settings["shooters"]):
@@ -158,15 +132,20 @@ class Solution(Shareable):
         return error < max(_UNSEEN_DOLLARS, _UNSEEN_SHARE * self.std_net)
 
     def _mean_error(self, unseen: float) -> float:
+        """Bound the error of the mean net, if sessions with the chance `unseen` are left out."""
         return self._whole_error if self._mean_is_whole else unseen * self._span
 
     @property
     def _has_exact_mean(self) -> bool:
-        """Whether a simulation can be held to the mean. It too stops at a million rolls."""
+        """Whether the mean is sure enough to show beside a simulation's as its exact value.
+
+        Sessions that outlast a million rolls are no obstacle, since a simulation stops them too.
+        """
         return self._is_negligible(self._mean_error(self.error_bound))
 
     @property
     def _cut_is_negligible(self) -> bool:
+        """Whether the outcomes that were cut off are too rare to move a mean over the nets."""
         return self._is_negligible(self.error_bound * self._span)
 
     @property
@@ -193,23 +172,22 @@ class Solution(Shareable):
         """
         if is_array(q):
             return for_each(self.quantile, q).astype(float)
-        return to_dollars(
-            lowest_reaching(self._solved.nets, self.probability, between("q", q, 0, 1))
-        )
+        share = between("q", q, 0, 1)
+        return to_dollars(_lowest_reaching(self._solved.nets, self.probability, share))
 
     def mean_of(self, function: OfTheNet) -> float:
         """Return the mean of any measure of the net. See `SessionsResult.mean_of`.
 
         It leaves out the very rare outcomes that were cut off.
         """
-        return exact_mean_of(function, self.net, self.probability)
+        return float(np.average(values_of(function, self.net), weights=self.probability))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the solution as plain data: what ``--json`` prints."""
         return {
             "kind": "solve",
             "settings": self.settings,
-            **{name: getattr(self, name) for name in (*self._reported, "stop_reasons")},
+            **{name: getattr(self, name) for name in (*_FIGURES, "stop_reasons")},
             **{name: [*map(finite, getattr(self, name))] for name in _RANGE_NAMES},
             "quantiles": {"net": {str(q): self.quantile(q) for q in QUANTILES}},
             "distributions": {
@@ -239,9 +217,6 @@ class Solution(Shareable):
             None if left is None else left - bankroll,
         )
         return draw_net(ax, None, (self.net, self.probability), marks, title)
-
-    def _question(self) -> str:
-        return question_of(self._settings)
 
     def _picture_kinds(self) -> list[str]:
         return ["net"]
@@ -278,7 +253,45 @@ class Solution(Shareable):
             *[paragraph(_RANGES)] * any(" to " in figure or " or " in figure for _, figure in rows),
             *about_the_limits([settings]),
             Table(["Quantile", *(f"{q:.0%}" for q in QUANTILES)], [nets]),
-            text_histogram(self.net, self.probability),
-            "\n".join([*left_when_ruined(self._left_when_ruined), left_out]),
+            describe.text_histogram(self.net, self.probability),
+            "\n".join([*describe.left_when_ruined(self._left_when_ruined), left_out]),
             *about_old_rules(settings, self._walk_away_goal, missed),
         ]
+
+
+class TripSolution:
+    """The exact values of a trip, in dollars.
+
+    A method returns None if its answer depends on what the solver lumped together or left out.
+    """
+
+    def __init__(self, solved: SolvedTrip, visit: Solution) -> None:
+        self._solved, self._visit, self.error_bound = solved, visit, solved.cut
+        self.ruined = solved.ruined
+        self.ahead = min(1.0, float(solved.chances[solved.nets > 0].sum()))
+        # Whether a visit starts does not depend on how it will end, so means multiply.
+        self.mean_net = solved.mean_visits * visit.mean_net
+        self.mean_rolls = solved.mean_visits * visit.mean_rolls
+        self.net, self.probability = solved.nets / 100, solved.chances
+
+    def quantile(self, q: float) -> Dollars | None:
+        net = _lowest_reaching(self._solved.nets, self.probability, q)
+        return to_dollars(net) if net < self._solved.exact_below else None
+
+    def mean_of(self, function: OfTheNet) -> float | None:
+        if self._solved.exact_below < math.inf:
+            return None
+        return float(np.average(values_of(function, self.net), weights=self.probability))
+
+    def bankroll_needed(self, risk: float) -> Dollars | None:
+        solved = self._solved
+        needed = _lowest_reaching(solved.needs, solved.need_chances, 1 - risk)
+        return to_dollars(needed) if risk > 100 * solved.cut else None
+
+    @property
+    def _has_exact_mean(self) -> bool:
+        return self._visit._has_exact_mean
+
+    @property
+    def _cut_is_negligible(self) -> bool:
+        return self._visit._cut_is_negligible

@@ -1,88 +1,27 @@
-"""The result of many trips.
-
-The share of trips that are cut short, against the bankroll that is brought.
-"""
+"""The result of many trips, each of several visits to the table."""
 
 import math
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from crapsim._base.checks import between, one_of
-from crapsim._base.money import Dollars, to_dollars
 from crapsim._results import estimate
-from crapsim._results.arrays import Estimates, Shares
 from crapsim._results.cautions import RARE
 from crapsim._results.describe import QUANTILES, dollars, heading, paragraph, text_histogram
-from crapsim._results.estimate import Estimate, MaybeNone, finite
-from crapsim._results.functions import OfTheNet, exact_mean_of
-from crapsim._results.money import Counts, MoneyResult, counts_as_data
+from crapsim._results.estimate import Estimate, Estimates, MaybeNone, Shares
+from crapsim._results.money import REPORTED, Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import counted, figure, interval, number
 from crapsim._results.page import call_of
-from crapsim._results.plots.sessions import Weighted
-from crapsim._results.plots.style import (
-    GREEN,
-    ORANGE,
-    VERMILION,
-    dollar_ticks,
-    literal,
-    name_run,
-    percent_ticks,
-    prepared,
-    run_colour,
-    run_titles,
-)
+from crapsim._results.plots import style
 from crapsim._results.report import Block, Table, estimates
-from crapsim._results.solution import Solution, lowest_reaching
+from crapsim._results.solution import TripSolution
 from crapsim._run.job import Columns, Record
 from crapsim._table.limits import OPEN_ENDED_ROLLS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from crapsim._exact.trips import SolvedTrip
-
-
-def _risks(needed: Weighted) -> Weighted:
-    needs, weights = needed
-    return needs, 1 - np.cumsum(weights) / weights.sum()
-
-
-class RiskMark(NamedTuple):
-    bankroll: float
-    share: float | None  # None puts the mark on the curve
-    label: str
-
-
-def draw_risk(
-    ax: "Axes | None",
-    simulated: Weighted,
-    exact: Weighted | None,
-    marks: list[RiskMark],
-    title: str,
-) -> "Axes":
-    ax = prepared(ax, title, "Bankroll brought", "Share of trips that are cut short")
-    (needs, risks), colour = _risks(simulated), run_colour(ax)
-    end = 1.03 * max(needs[np.argmax(risks <= 1e-4)], *(mark.bankroll for mark in marks))
-    end = max(end, ax.get_xlim()[1]) if len(run_titles(ax)) > 1 else end
-    (line,) = ax.step(
-        [*needs, max(end, needs[-1])], [*risks, 0], where="post", color=colour, lw=2.5
-    )
-    if exact:
-        ax.step(*_risks(exact), where="post", color="black", lw=0.8, label="exact")
-    styles = zip("XDos", ("black", VERMILION, ORANGE, GREEN), strict=True)
-    for mark, (shape, own) in zip(marks, styles, strict=False) if len(run_titles(ax)) == 1 else ():
-        risk = np.append(1, risks)[np.searchsorted(needs, mark.bankroll, "right")]
-        risk = risk if mark.share is None else mark.share
-        ax.plot(mark.bankroll, risk, shape, color=own, label=literal(mark.label), clip_on=False)
-    ax.set_xlim(0.97 * ax.dataLim.x0, end)
-    ax.set_ylim(0, max(0.02, 1.08 * ax.dataLim.y1))
-    ax.grid(alpha=0.25)
-    dollar_ticks(ax.xaxis)
-    percent_ticks(ax.yaxis)
-    name_run(ax, line, "simulated", loc="upper right")
-    return ax
 
 
 PLOTS = ("risk", "net", "by-bet")
@@ -92,39 +31,9 @@ _ADVISED_RISK, _MARKED_RISKS = 0.05, (0.1, 0.01)
 _ENOUGH_RUINED = 5  # trips, for the bankroll at a risk to mean something
 
 
-class TripSolution:
-    """The exact values of a trip. Those that it cannot give are None."""
-
-    def __init__(self, solved: "SolvedTrip", visit: Solution) -> None:
-        self._solved, self._visit, self.error_bound = solved, visit, solved.cut
-        self.ruined = solved.ruined
-        self.ahead = min(1.0, float(solved.chances[solved.nets > 0].sum()))
-        # Whether a visit starts does not depend on how it will end, so means multiply.
-        self.mean_net = solved.mean_visits * visit.mean_net
-        self.mean_rolls = solved.mean_visits * visit.mean_rolls
-        self.net, self.probability = solved.nets / 100, solved.chances
-
-    def quantile(self, q: float) -> Dollars | None:
-        net = lowest_reaching(self._solved.nets, self.probability, q)
-        return to_dollars(net) if net < self._solved.exact_below else None
-
-    def mean_of(self, function: OfTheNet) -> float | None:
-        if self._solved.exact_below < math.inf:
-            return None
-        return exact_mean_of(function, self.net, self.probability)
-
-    def bankroll_needed(self, risk: float) -> Dollars | None:
-        solved = self._solved
-        needed = lowest_reaching(solved.needs, solved.need_chances, 1 - risk)
-        return to_dollars(needed) if risk > 100 * solved.cut else None
-
-    @property
-    def _has_exact_mean(self) -> bool:
-        return self._visit._has_exact_mean
-
-    @property
-    def _cut_is_negligible(self) -> bool:
-        return self._visit._cut_is_negligible
+def _risks(needs: Any, weights: Any) -> tuple[Any, Any]:
+    """Turn the distribution of the bankroll needed into the share that each one cuts short."""
+    return needs, 1 - np.cumsum(weights) / weights.sum()
 
 
 class TripsResult(MoneyResult):
@@ -148,10 +57,7 @@ class TripsResult(MoneyResult):
     """
 
     _noun = "trip"
-    _reported = (
-        *("total_rolls", "mean_net", "expected_net", "cost_per_hour"),
-        *("ahead", "ruined", "busted", "mean_rolls"),
-    )
+    _reported = (*REPORTED, "busted", "mean_rolls")
     _exact: TripSolution | None
 
     def __init__(
@@ -187,6 +93,7 @@ class TripsResult(MoneyResult):
 
     @property
     def _every_buy_in(self) -> float:
+        """The dollars that pay for all the visits' buy-ins, so that no trip can be cut short."""
         return float(round(self._settings["buy_in"] * self._settings["visits"], 2))
 
     def distribution(self) -> Counts:
@@ -202,7 +109,10 @@ class TripsResult(MoneyResult):
         return self._quantile(q, "net")
 
     def _needs(self) -> Counts:
-        """Count trips by the least bankroll that covers them. A bin counts as its upper end."""
+        """Count the trips by the least bankroll with which each would not be cut short.
+
+        Where amounts are binned, each bin counts as its upper end.
+        """
         behind, counts, width = self._counts("drawdown")
         slack = width - self._means.chip / 100 if width else 0
         return Counts(np.round(behind + slack + self._settings["buy_in"], 2), counts, width)
@@ -226,7 +136,6 @@ class TripsResult(MoneyResult):
         """Return the result as plain data: what ``--json`` prints."""
         spreads = {"net": self.distribution(), "bankroll_needed": self._needs()}
         return super().to_dict() | {
-            "std_net": finite(self.std_net),
             "bankroll_needed": {str(risk): self.bankroll_needed(risk).to_dict() for risk in RISKS},
             "quantiles": {"net": {str(q): self.quantile(q).to_dict() for q in QUANTILES}},
             "distributions": {of: counts_as_data(counts) for of, counts in spreads.items()},
@@ -242,26 +151,56 @@ class TripsResult(MoneyResult):
             or the expected loss on each bet, if the run had ``by_bet=True``.
         """
         one_of("kind", kind, PLOTS)
-        if kind != "risk":
-            return self._plot_net(ax) if kind == "net" else self._plot_by_bet(ax)
-        solved, bankroll = self._exact and self._exact._solved, self._settings["bankroll"]
+        draw = {"risk": self._plot_risk, "net": self._plot_net, "by-bet": self._plot_by_bet}
+        return draw[kind](ax)
+
+    def _plot_risk(self, ax: "Axes | None") -> "Axes":
+        """Draw the share of trips that are cut short, against the bankroll that is brought."""
+        needs, risks = _risks(*self._needs()[:2])
+        marks = self._risk_marks(needs, risks)
+        y = "Share of trips that are cut short"
+        ax = style.prepared(ax, self._title(), "Bankroll brought", y)
+        colour, is_alone = style.run_colour(ax), len(style.run_titles(ax)) == 1
+        end = 1.03 * max(needs[np.argmax(risks <= 1e-4)], *(bankroll for bankroll, _, _ in marks))
+        end = end if is_alone else max(end, ax.get_xlim()[1])
+        steps = [*needs, max(end, needs[-1])], [*risks, 0]
+        (line,) = ax.step(*steps, where="post", color=colour, lw=2.5)
+        if self._exact:
+            exact = _risks(self._exact._solved.needs / 100, self._exact._solved.need_chances)
+            ax.step(*exact, where="post", color="black", lw=0.8, label="exact")
+        looks = zip("XDos", ("black", style.VERMILION, style.ORANGE, style.GREEN), strict=True)
+        for (x, risk, label), (shape, own) in zip(marks if is_alone else (), looks, strict=False):
+            ax.plot(x, risk, shape, color=own, label=style.literal(label), clip_on=False)
+        ax.set_xlim(0.97 * ax.dataLim.x0, end)
+        ax.set_ylim(0, max(0.02, 1.08 * ax.dataLim.y1))
+        ax.grid(alpha=0.25)
+        style.dollar_ticks(ax.xaxis)
+        style.percent_ticks(ax.yaxis)
+        style.name_run(ax, line, "simulated", loc="upper right")
+        return ax
+
+    def _risk_marks(self, needs: Any, risks: Any) -> list[tuple[float, float, str]]:
+        """List the points to mark on the curve of risk, as a bankroll, a share and a label."""
+        bankroll = self._settings["bankroll"]
         brought = f"with {dollars(bankroll)},"
-        marks = [RiskMark(bankroll, None, f"{brought} {self._cut_short()} are cut short")]
-        if busted := self.busted:
-            label = f"{brought} {figure(busted, '%', 1)} go home with less than a buy-in"
-            marks.insert(0, RiskMark(bankroll, busted.value, label))
+        on_curve = [(bankroll, f"{brought} {self._cut_short()} are cut short")]
         for risk, needed in self._bankrolls(_MARKED_RISKS).items():
             label = f"with {dollars(needed.value)}, at most {risk:.0%} are cut short"
-            marks.append(RiskMark(needed.value, None, label))
-        exact = (solved.needs / 100, solved.need_chances) if solved else None
-        return draw_risk(ax, self._needs()[:2], exact, marks, self._title())
+            on_curve.append((needed.value, label))
+        shares = np.append(1, risks)
+        marks = [(x, shares[np.searchsorted(needs, x, "right")], label) for x, label in on_curve]
+        if busted := self.busted:
+            label = f"{brought} {figure(busted, '%', 1)} go home with less than a buy-in"
+            marks.insert(0, (bankroll, busted.value, label))
+        return marks
 
-    def _seen(self, risks: tuple[float, ...]) -> list[float]:
+    def _measurable(self, risks: tuple[float, ...]) -> list[float]:
+        """Keep the risks that are large enough for a run of this size to measure."""
         return [risk for risk in risks if risk * self.n >= _ENOUGH_RUINED]
 
     def _bankrolls(self, risks: tuple[float, ...]) -> dict[float, Estimate]:
-        """Find the bankroll for each risk. Leave out those for which it is every buy-in."""
-        needed = {risk: self.bankroll_needed(risk) for risk in self._seen(risks)}
+        """Estimate the bankroll needed for each risk, unless that is simply all the buy-ins."""
+        needed = {risk: self.bankroll_needed(risk) for risk in self._measurable(risks)}
         return {risk: each for risk, each in needed.items() if each.value < self._every_buy_in}
 
     @property
@@ -278,15 +217,14 @@ class TripsResult(MoneyResult):
         return f"under a buy-in left: {figure(busted, '%', 1)}", level
 
     def _blocks(self) -> list[Block]:
-        settings, rows = self._settings, [*self._money_rows(), ("Ahead", self.ahead, "%")]
+        settings, rows = self._settings, self._money_rows()
         rows += [("Busted", busted, "%")] if (busted := self.busted) else []
         rows += [("Cut short", self.ruined, "%")] * (not self._covers_every_buy_in)
         rows += [("Mean rolls", self.mean_rolls, "")]
         notes = self._shortfalls()
         if cut_off := self._count("visits_cut_off"):
-            notes.append(
-                f"{counted(cut_off, 'visit')} met the limit of {OPEN_ENDED_ROLLS:,} rolls."
-            )
+            visits = counted(cut_off, "visit")
+            notes.append(f"{visits} met the limit of {OPEN_ENDED_ROLLS:,} rolls.")
         for name, counts in ("Net", self.distribution()), ("The bankroll", self._needs()):
             notes += [f"{name} is counted in bins of ${x:,}." for x in [counts.bin_width] if x]
         return [
@@ -302,6 +240,7 @@ class TripsResult(MoneyResult):
         ]
 
     def _in_words(self) -> str:
+        """Write the summary's opening paragraph: how often trips end ahead, busted or short."""
         settings, places = self._settings, self._places()
         text = (
             f"A player who brings {dollars(settings['bankroll'])} goes home ahead from "
@@ -316,7 +255,7 @@ class TripsResult(MoneyResult):
         for risk, needed in self._bankrolls((_ADVISED_RISK,)).items():
             enough = number(needed.value, "$", places)
             text += f" With a bankroll of {enough}, at most {risk:.0%} are cut short."
-        if len(self._bankrolls(RISKS)) < len(self._seen(RISKS)):
+        if len(self._bankrolls(RISKS)) < len(self._measurable(RISKS)):
             text += f" A bankroll of {dollars(self._every_buy_in)} covers every buy-in."
         return text
 

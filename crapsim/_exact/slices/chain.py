@@ -1,8 +1,13 @@
-"""A slice as a Markov chain: how often play is in each state, and what that is worth.
+"""Solves a slice as a Markov chain: how often play is in each state, and what that is worth.
 
-The unknowns are the visits to each state and, in the tail, the sum of each excess over those
-visits. A move adds to them linearly, so one sparse system has them all. Solved with the lower
-forms and again with the upper ones, it bounds the money from both sides.
+The *unknowns* are the visits to each state and, in the tail, the sum of each excess over those
+visits. (The tail is the states whose stake or count is a floor plus an unknown excess.) A move adds
+to them linearly, so one sparse system has them all. Solved with the lower bounds of the tail and
+again with the upper ones, it bounds the money from both sides.
+
+For example, the slice of "pass 10" has seven states and no tail. In the long run 29.6% of rolls are
+come-out rolls, and 13.5% have a point of 6. Weighting each move by those shares gives a net of
+-$0.041891 a roll, with $2.962298 wagered.
 """
 
 import contextlib
@@ -13,38 +18,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crapsim._compiler.ir.interpreter import Array
-from crapsim._exact.longrun import (
-    TOO_RARE,
-    MultipleRecurrentClasses,
-    Steps,
-    commonest,
-    recurrent_part,
-    recurrent_states,
-)
+from crapsim._exact import longrun
 from crapsim._exact.slices.states import STOPPED, Listed, Listing, Moves
 from crapsim._exact.slices.tail import LowHigh, Unbounded, tail_of
 from crapsim._table.limits import Limits
 
-MAX_SESSION_WORK = 2 * 10**9  # multiplications, for one slice
-
-_ROUNDING = 1e-13  # of a form, at most
-_WORK_PER_STEP = 20_000
+_MAX_SESSION_WORK = 2 * 10**9  # multiplications, for one slice
+_ROUNDING = 1e-13  # the largest relative error of a form
+_WORK_PER_STEP = 20_000  # the cost of starting a matrix product, in multiplications
 
 
 class TooLong(Exception):
-    """A session has too many rolls or shooters to follow."""
+    """Raised when a session has too many rolls or shooters to follow a slice through it."""
 
 
 class Flows(NamedTuple):
-    """A linear system, with an entry for each move that adds one unknown to another."""
+    """A sparse linear system. Each entry adds `weight` times unknown `source` to `target`."""
 
     source: Array
     target: Array
     weight: Array
-    move: Array  # its place among the chain's
-    state: Array  # that each unknown belongs to
+    move: Array  # the index of the chain's move that the entry comes from
+    state: Array  # by unknown: the state that it belongs to
 
     def matrix(self, kept: Array) -> Any:
+        """Return the matrix of the entries that the mask `kept` marks."""
         from scipy.sparse import csr_array
 
         places, size = (self.target[kept], self.source[kept]), len(self.state)
@@ -52,7 +50,10 @@ class Flows(NamedTuple):
 
 
 def _summed(matrix: Any) -> Callable[[Array], Array]:
-    """Return what multiplies by `I + M + M**2 + ...`, if that converges."""
+    """Return a function that multiplies a vector by `I + M + M**2 + ...`, for the matrix M.
+
+    It raises `Unbounded` if that series does not converge.
+    """
     from scipy.sparse import eye_array, linalg
 
     if not np.isfinite(matrix.data).all():
@@ -67,7 +68,7 @@ def _summed(matrix: Any) -> Callable[[Array], Array]:
 
 
 class SliceChain:
-    """Its moves are the listed ones, and then those of the tail."""
+    """One slice as a Markov chain. Its moves are the listed ones, and then those of the tail."""
 
     def __init__(self, listing: Listing) -> None:
         self.moves, self.listed, self.tail = listing.moves, listing.listed, tail_of(listing)
@@ -84,48 +85,57 @@ class SliceChain:
         self.in_tail = np.arange(len(self.listed.source), len(self.source))
 
     def is_listed(self, state: int) -> bool:
+        """Say whether a state's moves are known exactly, and not merely bounded."""
         return not (self.tail and state in self.tail.source)
 
     @cached_property
     def recurrent(self) -> Array:
+        """The states that play comes back to for ever."""
         try:
-            return recurrent_states(self.source, self.target)
-        except MultipleRecurrentClasses:
+            return longrun.recurrent_states(self.source, self.target)
+        except longrun.MultipleRecurrentClasses:
             if self.tail:  # whose states may be too coarse to show the way back
                 raise Unbounded from None
             raise
 
     def _per_cycle(self, flows: Flows, first: int) -> Array:
-        """Count what happens from one visit of a state to its next."""
+        """Sum each unknown from one visit of the state `first` to its next."""
         kept = np.isin(flows.state, self.recurrent)[flows.source] & (flows.target != first)
         return _summed(flows.matrix(kept))((np.arange(len(flows.state)) == first) * 1.0)
 
     def per_roll(self, flows: Flows) -> Array:
-        """Solve the long run."""
+        """Return each unknown's long-run mean per roll."""
+        # Cut play into cycles at a base state. If that is too rare to keep the digits, take the
+        # commonest.
         visits = np.full(self.size, np.inf)
         with contextlib.suppress(Unbounded):
             visits = self._per_cycle(flows, self.recurrent[0])
-        if not visits[: self.size].max() < TOO_RARE:
+        if not visits[: self.size].max() < longrun.TOO_RARE:
             kept = np.isin(self.source, self.recurrent)
-            first = commonest(self.source[kept], self.target[kept], self.chance[kept])
+            first = longrun.commonest(self.source[kept], self.target[kept], self.chance[kept])
             visits = self._per_cycle(flows, first)
         return np.asarray(visits / visits[: self.size].sum())
 
     def per_session(self, limits: Limits, flows: Flows) -> Array:
-        """Solve a session that ends after so many shooters or rolls, and is then rolled out."""
+        """Return each unknown's mean sum over a session of so many shooters or rolls.
+
+        The bets that are up at the stop are rolled out.
+        """
         stops, plays = self.moves.stops[self.move[flows.move]] > 0, ~self._stopped[flows.state]
         playing, out = plays[flows.source], self.sevens_out[flows.move]
         rolls, shooters = limits.rolls, limits.counted_shooters
         layers = shooters or 1
         work = (rolls or 4) * layers * len(flows.source) + (rolls or layers) * _WORK_PER_STEP
-        if work > MAX_SESSION_WORK:
+        if work > _MAX_SESSION_WORK:
             raise TooLong
+        # Sort the moves of a player who has not stopped: those that stay with the same shooter,
+        # those that bring the next, and those that stop on a seven-out or on any other roll.
         out &= bool(shooters)
         same, following = (flows.matrix(playing & ~stops & x) for x in (~out, out))
         last, at_the_end = (flows.matrix(playing & stops & x) for x in (out, ~out))
         now, visits = np.zeros((len(plays), layers if rolls else 1)), np.zeros(len(plays))
         now[0, 0] = 1
-        if rolls:  # with a column for each shooter
+        if rolls:  # go roll by roll, with a column for each shooter
             stopped = np.zeros(len(plays))
             for _ in range(rolls - 1):
                 visits += now.sum(axis=1)
@@ -134,16 +144,18 @@ class SliceChain:
                 now[:, 1:] += ended
             visits += now.sum(axis=1)
             stopped += (last + at_the_end) @ now.sum(axis=1)
-        else:
+        else:  # go shooter by shooter, summing each hand in one solve
             in_a_hand, start = _summed(same), now[:, 0]
             for _ in range(layers):
                 visits += (hand := in_a_hand(start))
                 start = following @ hand
             stopped = last @ hand
+        # Add the rolls that decide the bets which are still up at the stop.
         return np.asarray(visits + _summed(flows.matrix(~playing & stops))(stopped))
 
     @property
-    def _of_states(self) -> Flows:
+    def _visits_alone(self) -> Flows:
+        """The linear system for the visits to each state, without the tail's excesses."""
         moves, states = np.arange(len(self.source)), np.arange(self.size)
         return Flows(self.source, self.target, self.chance, moves, states)
 
@@ -152,22 +164,28 @@ class SliceChain:
     ) -> tuple[Array, Array]:
         """Return the visits to each state, and for each move of the tail the unknowns at its start.
 
-        Only those that are `wanted` there, and what adds to them, are worked out.
+        `solve` is `per_roll` or `per_session`, and `growth` says how each move changes the
+        excesses. Only the unknowns that are `wanted`, and those that add to them, are worked out.
         """
         from scipy.sparse import coo_array, csgraph
 
-        flows = self._of_states
+        # Number the unknowns: each state's visits, and then the excesses of each state of the tail.
+        flows = self._visits_alone
         states, width = np.unique(self.source[self.in_tail]), growth.shape[1] - 1
         places = np.tile(flows.state[:, None], 1 + width)
         places[states, 1:] = self.size + np.arange(len(states) * width).reshape(len(states), width)
+        # Make an entry for each way in which a move adds one unknown to an excess.
         move, row, column = np.nonzero(growth[:, 1:])
         weight, move = growth[move, row + 1, column], self.in_tail[move]
         source, target = places[self.source[move], column], places[self.target[move], row + 1]
+        # Search backwards from the wanted unknowns, and drop the entries that never reach one. An
+        # excess that no money depends on may have an infinite sum.
         unknowns, root = places[self.source[self.in_tail]], self.size + len(states) * width
         ends = unknowns[wanted]
         edges = np.append(target, np.full(len(ends), root)), np.append(source, ends)
         back = coo_array((np.ones(len(edges[0])), edges), shape=(root + 1, root + 1)).tocsr()
         kept = np.isin(target, csgraph.breadth_first_order(back, root, return_predecessors=False))
+        # Solve these entries together with those of the visits.
         more = source, target, weight * self.chance[move], move
         joined = (np.append(x, y[kept]) for x, y in zip(flows, more, strict=False))
         with np.errstate(all="ignore"):
@@ -177,7 +195,7 @@ class SliceChain:
         return values[: self.size], values[unknowns]
 
     def in_the_tail(self, forms: Array, unknowns: Array) -> Array:
-        """Return what each move of the tail adds to a sum."""
+        """Return what each move of the tail adds to an amount's mean, given its linear forms."""
         with np.errstate(invalid="ignore"):
             return np.asarray(
                 np.where(unknowns, forms * unknowns, 0).sum(axis=1) * self.chance[self.in_tail]
@@ -187,14 +205,15 @@ class SliceChain:
         """Return the visits to each state, and bounds on the net and on what is wagered."""
         listed, tail = self.listed, self.tail
         if tail:
+            # Solve twice: with the least growth of the excesses, and with the most.
             wanted = np.any([*tail.net, *tail.wagered], axis=0)
             (_, least), (visits, most) = (
                 self.solved(solve, growth * (1 + side * _ROUNDING), wanted)
                 for growth, side in zip(tail.growth, (-1, 1), strict=True)
             )
         else:
-            visits = solve(self._of_states)
-        # A session's moves come twice, with a stop and without.
+            visits = solve(self._visits_alone)
+        # Add up the money. A session's moves come twice, with a stop and without.
         weight = visits[self.source] * self.chance / self.moves.halves
         totals = []
         for name in ("net", "wagered"):
@@ -209,10 +228,12 @@ class SliceChain:
         return visits, *totals  # type: ignore[return-value]
 
 
-def as_steps(moves: Moves, listed: Listed, point_on: Array) -> Steps:
-    """Put a chain that has no tail in the form that `longrun.py` takes. Money stays in chips."""
+def as_steps(moves: Moves, listed: Listed, point_on: Array) -> longrun.Steps:
+    """Turn a slice's exact moves into the table that `longrun.py` solves. Money stays in chips."""
     source, move, target, net, wagered = listed
     sevens_out = moves.sevens_out(point_on[source], move)
     rewards = np.column_stack([net, wagered, np.ones_like(net), 1 - point_on[target], sevens_out])
-    steps = Steps(source, target, moves.ways[point_on[source], move], rewards, moves.denominator)
-    return recurrent_part(steps)
+    steps = longrun.Steps(
+        source, target, moves.ways[point_on[source], move], rewards, moves.denominator
+    )
+    return longrun.recurrent_part(steps)

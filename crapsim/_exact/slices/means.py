@@ -1,14 +1,18 @@
-"""A strategy's means, as the sum of those of its slices.
+"""Solves a strategy's means as the sum of those of its slices, or says why it cannot.
 
-Says why a slice could not be solved, in the words that the strategy's author used.
+A *slice* is the code that one bet's money depends on. Each is listed until the bounds on its money
+are close. The slices are then played beside the plain-Python reference, and trusted only if they
+agree with it.
 
-Checks the slices against the reference, roll by roll, before their answer is trusted.
+For example, `per_session` gives a mean net of -$98.572 for ten shooters of "place 6 12 full-press",
+whose stakes have no top. For "pass 10 martingale" the mean is infinite, and `per_roll` raises
+`Unsolved` with the cause that its progression "has no bound".
 """
 
+import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,11 +25,10 @@ from crapsim._compiler.expected import POINT
 from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.fit import DoesNotFit
 from crapsim._compiler.ir.interpreter import Array
-from crapsim._compiler.ir.needs import Needs
 from crapsim._compiler.step import compile_bet_step
 from crapsim._exact import longrun
-from crapsim._exact.longrun import MeanNet
-from crapsim._exact.slices.chain import Flows, SliceChain, TooLong, as_steps
+from crapsim._exact.answers import MeanNet, Unsolved
+from crapsim._exact.slices.chain import SliceChain, TooLong, as_steps
 from crapsim._exact.slices.states import Listing, Moves, Slice, split
 from crapsim._exact.slices.tail import LowHigh, Unbounded
 from crapsim._exact.slices.variance import can_neglect_tail, deviations
@@ -35,12 +38,21 @@ from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 from crapsim._table.endings import throw_of
 
-NO_BOUND = "has no bound"
+# A slice is listed up to the first of these numbers of states, and further if its bounds are wide.
+STATES = (1500, 8000, 60_000)
+NO_BOUND = "has no bound"  # ends a cause of refusal that a table maximum might remove
 
-_FEW = 3  # values of a variable
+_MAX_STATES_IN_ALL = 500_000
+_MAX_WORK = 300_000  # operations on small arrays, for one slice: about a second
+# As shares of the money wagered: the error that is sought, that is accepted, and of rounding.
+_TIGHT, _LOOSE, _ROUNDING = 1e-8, 1e-5, 1e-12
+_FEW = 3  # a variable with no more values than this is not blamed for a slice's size
+_SESSIONS, _ROLLS = 12, 60  # in the check against the reference
+_SEVENS = (1, 0.1, 0.3)  # in those sessions by turns, a seven has this times its real chance
 
 
-def in_words(setup: Setup, variable: str) -> str:
+def _in_words(setup: Setup, variable: str) -> str:
+    """Name a variable of the compiled program as the strategy's author would: `player.rolls`."""
     if variable == "net":
         return "player.net"
     if counter := re.fullmatch(r"count of (\w+)", variable):
@@ -57,19 +69,17 @@ def in_words(setup: Setup, variable: str) -> str:
     return f"memory[{key[2] or json.dumps(key[1], ensure_ascii=False)}]" if key else "memory"
 
 
-def money_read(needs: Needs) -> str | None:
-    if "net" not in needs:
-        return None
-    return "player.hand_net" if f"count of {HAND_START}" in needs else "player.net"
+def _why_so_many(setup: Setup, listing: Listing) -> str:
+    """Say why a slice has too many states, by naming the variables that take the most values.
 
-
-def why_so_many(setup: Setup, listing: Listing) -> str:
-    """Blame what takes the most values. Memory comes before stakes, which it may drive."""
+    Memory is blamed before stakes, since it may be what drives them.
+    """
+    # Group the variables by the user's name for them, and count the values of each group.
     states, columns = listing.states, defaultdict[str, list[int]](list)
     keys = states.what_matters(states.rows)
     for column, name in enumerate(states.names):
         if name != POINT and name in listing.of.needs:
-            columns[in_words(setup, name)].append(column)
+            columns[_in_words(setup, name)].append(column)
     values = {
         words: len({*map(bytes, np.ascontiguousarray(keys[:, own]))})
         for words, own in columns.items()
@@ -86,23 +96,26 @@ def why_so_many(setup: Setup, listing: Listing) -> str:
     return f"{blamed} " + (NO_BOUND if is_open else "takes too many values")
 
 
-def may_stop_growing(listing: Listing) -> bool:
-    """Say whether the code has a limit that its variables have not met, or has few states."""
+def _may_stop_growing(listing: Listing) -> bool:
+    """Guess whether a slice's states may yet come to an end, beyond those that are listed.
+
+    They may if the code has a constant, such as a cap, that no variable has reached so far.
+    """
     constants = (x.value for x in listing.of.program.instructions if not x.args)
     largest = max(abs(x) for x in constants if type(x) is int)
     return bool(largest > np.abs(listing.states.rows).max())
 
 
-_SESSIONS, _ROLLS = 12, 60
-_SEVENS = (1, 0.1, 0.3)  # times as likely as on the real dice, by turns
-
-
-def agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
+def _agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
+    """Say whether the slices give the reference's net and money wagered, on some test sessions."""
     moves, random = chains[0].moves, np.random.default_rng(0)
     rolls, count = len(moves.faces), len(moves.codes)
+    # For each slice, find a listed move's index from its state and its roll.
     places = [np.full((chain.size, count), -1) for chain in chains]
     for place, chain in zip(places, chains, strict=True):
         place[chain.listed.source, chain.listed.move] = range(len(chain.listed.source))
+    # Play each session on the reference, for as long as every slice is in a listed state. Rare
+    # sevens make long hands, which reach the high stakes.
     for sevens in np.resize(_SEVENS, _SESSIONS):
         chances = (moves.chances * np.where(moves.totals == 7, sevens, 1))[:, :rolls]
         session, states, money = Session(setup), [0] * len(chains), np.zeros(2, object)
@@ -116,6 +129,7 @@ def agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
                 session.step(throw_of(moves.faces[roll]))
             except MoneyOverflow:
                 break
+            # Make the same move in each slice, and compare the running totals.
             move = (roll + rolls * bool(session.totals["stop"])) % count
             for i, chain in enumerate(chains):
                 if (at := places[i][states[i], move]) >= 0:  # or else its bets are rolled out
@@ -126,27 +140,9 @@ def agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
     return True
 
 
-# A slice is listed so far, and then further if its bound is not yet tight.
-STATES = (1500, 8000, 60_000)
-MAX_STATES_IN_ALL = 500_000
-
-_MAX_WORK = 300_000  # operations on small arrays, for one slice: about a second
-_TIGHT, _LOOSE = 1e-8, 1e-5  # bounds, as shares of what is wagered: sought, and accepted
-_ROUNDING = 1e-12  # likewise
-
-Solver = Callable[[SliceChain, Flows], Array]
-
-
-class NoSlices(Exception):
-    """Why slices give no answer. If it `is_final`, the whole chain would be too large as well."""
-
-    def __init__(self, cause: str, is_final: bool = False, reads_money: bool = False) -> None:
-        super().__init__(cause)
-        self.is_final, self.reads_money = is_final, reads_money
-        self.has_no_bound = cause.endswith(NO_BOUND)
-
-
 class _SliceMeans(NamedTuple):
+    """One solved slice: the visits to each state, and bounds on its mean money in chips."""
+
     chain: SliceChain
     visits: Array
     net: LowHigh
@@ -154,75 +150,79 @@ class _SliceMeans(NamedTuple):
 
     @property
     def error(self) -> float:
-        """Bound the error of either mean, if it is taken halfway between its ends."""
+        """The most by which either mean is off, if it is taken halfway between its bounds."""
         if not self.chain.tail:
             return 0.0
         widest = max(np.ptp(self.net), np.ptp(self.wagered))
         return float(widest / 2 + _ROUNDING * self.wagered.high)
 
 
-def _means_of(setup: Setup, of: Slice, moves: Moves, solve: Solver, obstacle: str) -> _SliceMeans:
-    listing, found = Listing(of, moves), None
+def _means_of(setup: Setup, of: Slice, moves: Moves, obstacle: str) -> _SliceMeans:
+    """Solve one slice, listing more of its states until the bounds on its money are close.
+
+    `obstacle` is the cause to report if the compiled code can give a session up.
+    """
+    listing, found, in_session = Listing(of, moves), None, moves.halves > 1
     for most in STATES:
         listing.extend(most * moves.halves, _MAX_WORK)
         if listing.leaves:
-            raise NoSlices(LEAVES_THE_TABLE, is_final=True, reads_money=True)
+            raise Unsolved(LEAVES_THE_TABLE, is_final=True, reads_money=True)
         if not listing.abandons:
-            try:
+            with contextlib.suppress(Unbounded):
                 chain = SliceChain(listing)
-                found = _SliceMeans(chain, *chain.money(partial(solve, chain)))
-            except Unbounded:
-                pass
+                solve = partial(chain.per_session, setup.limits) if in_session else chain.per_roll
+                found = _SliceMeans(chain, *chain.money(solve))
         is_tight = found and found.error <= _TIGHT * found.wagered.low
-        if found and is_tight and (moves.halves > 1 or can_neglect_tail(found.chain, found.visits)):
+        if found and is_tight and (in_session or can_neglect_tail(found.chain, found.visits)):
             return found
         if listing.is_done or listing.work >= _MAX_WORK:
             break
     if found and found.error <= _LOOSE * found.wagered.low:
         return found
     if listing.abandons and not len(listing.frontier):
-        raise NoSlices(obstacle)
-    is_final = len(listing.states) >= STATES[-1] or not may_stop_growing(listing)
-    raise NoSlices(why_so_many(setup, listing), is_final)
+        raise Unsolved(obstacle)
+    is_final = len(listing.states) >= STATES[-1] or not _may_stop_growing(listing)
+    raise Unsolved(_why_so_many(setup, listing), is_final=is_final)
 
 
-def _solved(setup: Setup, solve: Solver, may_stop: bool) -> list[_SliceMeans]:
+def solve_slices(setup: Setup, in_session: bool = False) -> list[_SliceMeans]:
+    """Cut a strategy into slices and solve each, per roll or per session, or raise `Unsolved`."""
     try:
-        step = compile_bet_step(setup, may_stop)
+        step = compile_bet_step(setup, may_stop=in_session)
     except NotCompilable as problem:
-        raise NoSlices(f"its bets cannot be taken one by one ({problem})") from None
+        raise Unsolved(f"its bets cannot be taken one by one ({problem})") from None
     slices = split(step)
-    for read in filter(None, (money_read(each.needs) for each in slices)):
-        raise NoSlices(f"its bets depend on {read}", reads_money=True)
-    moves = Moves.of(setup.dice, any(each.reads_faces for each in slices), may_stop)
+    for needs in (each.needs for each in slices if "net" in each.needs):
+        read = "player.hand_net" if f"count of {HAND_START}" in needs else "player.net"
+        raise Unsolved(f"its bets depend on {read}", reads_money=True)
+    moves = Moves.of(setup.dice, any(each.reads_faces for each in slices), in_session)
     obstacle = step.obstacle or "it can raise an error, or its numbers are huge"
     means = list[_SliceMeans]()
     for each in slices:
         try:
-            means.append(_means_of(setup, each, moves, solve, obstacle))
-        except NoSlices as problem:
+            means.append(_means_of(setup, each, moves, obstacle))
+        except Unsolved as problem:
             if step.leaves is step.leaves.graph.false:
                 raise
-            raise NoSlices(LEAVES_THE_TABLE, problem.is_final, reads_money=True) from None
+            raise Unsolved(LEAVES_THE_TABLE, reads_money=True, is_final=problem.is_final) from None
+        except TooLong:
+            raise Unsolved("it has too many rolls or shooters") from None
         except DoesNotFit:
-            raise NoSlices("its numbers are huge") from None
-        if sum(found.chain.size for found in means) > MAX_STATES_IN_ALL:
-            raise NoSlices(f"its bets have more than {MAX_STATES_IN_ALL:,} states in all")
+            raise Unsolved("its numbers are huge") from None
+        if sum(found.chain.size for found in means) > _MAX_STATES_IN_ALL:
+            raise Unsolved(f"its bets have more than {_MAX_STATES_IN_ALL:,} states in all")
     if not means:
-        raise NoSlices("it makes no bet")
-    if not agree_with_reference(setup, [found.chain for found in means]):
-        raise NoSlices("its compiled code failed its check, which is a fault in crapsim")
+        raise Unsolved("it makes no bet")
+    if not _agree_with_reference(setup, [found.chain for found in means]):
+        raise Unsolved("its compiled code failed its check, which is a fault in crapsim")
     return means
 
 
-def can_solve(setup: Setup) -> bool:
-    try:
-        return bool(_solved(setup, SliceChain.per_roll, may_stop=False))
-    except NoSlices:
-        return False
-
-
 def _per_roll(found: _SliceMeans) -> list[Any]:
+    """Return a slice's mean net, money wagered, rolls, rounds and shooters, each per roll.
+
+    They are fractions if every state is listed and there are few enough.
+    """
     chain = found.chain
     steps = None if chain.tail else as_steps(chain.moves, chain.listed, chain.point_on)
     if fractions := steps and longrun.fraction_means(steps):
@@ -233,7 +233,8 @@ def _per_roll(found: _SliceMeans) -> list[Any]:
 
 
 def per_roll(setup: Setup) -> longrun.Averages:
-    solved, chip = _solved(setup, SliceChain.per_roll, may_stop=False), setup.house.chip
+    """Solve a strategy's long-run means and standard deviations by slices, or raise `Unsolved`."""
+    solved, chip = solve_slices(setup), setup.house.chip
     scales = [Fraction(chip)] * 2 + [Fraction(1)] * len(longrun.UNITS)
     spreads = deviations([x.chain for x in solved], [x.visits for x in solved])
     return longrun.Averages(
@@ -245,13 +246,7 @@ def per_roll(setup: Setup) -> longrun.Averages:
 
 
 def per_session(setup: Setup) -> MeanNet:
-    """The session must have no bankroll, goal or stop-loss."""
-    try:
-        solved = _solved(setup, lambda x, flows: x.per_session(setup.limits, flows), may_stop=True)
-    except TooLong:
-        raise NoSlices("it has too many rolls or shooters") from None
-    dollars = setup.house.chip / 100
-    return MeanNet(
-        float(sum(np.mean(found.net) for found in solved)) * dollars,
-        sum(found.error for found in solved) * dollars,
-    )
+    """Solve the mean net of a session with no bankroll, goal or stop-loss, or raise `Unsolved`."""
+    solved, dollars = solve_slices(setup, in_session=True), setup.house.chip / 100
+    net = float(sum(np.mean(found.net) for found in solved))
+    return MeanNet(net * dollars, sum(found.error for found in solved) * dollars)

@@ -1,9 +1,13 @@
-"""Numbers the states of a slice, and lists them breadth first with the interpreter.
+"""Cuts a compiled strategy into slices, and lists the states of each breadth first.
 
-A state is a row of floats: the variables, and two flags. States that agree in all that matters
-share a number, and the first one found stands for them all.
+A *slice* is the code that the money of one bet, or of a few, depends on. Its *state* is a row of
+floats: the variables of that code, and two flags. A *move* is a roll, which in a session may be
+followed by a stop. States that agree in all that matters to the slice share a number, and the first
+one found stands for them all.
 
-Splits a compiled strategy into slices: for each bet, the code that its money depends on.
+For example, "place 6 12, place 8 12" is cut into two slices. The first has the point and the stake
+on the 6. Its seven states are (0, 12), (4, 12), (5, 12) and so on, and each has 11 moves, one for
+each total. Move 6 takes (4, 12) back to itself, with a net of 14 and 12 wagered.
 """
 
 import copy
@@ -33,33 +37,51 @@ from crapsim._compiler.step import STOPS, BetMoney, BetStep
 from crapsim._table.dice.model import Dice
 from crapsim._table.dice.streams import Faces
 
-# A slice's results. The last three are conditions: see `BetStep`.
-NET, WAGERED, LEAVES, ABANDONS, NUMERIC = (
-    f"result {name}" for name in ("net", "wagered", "leaves", "abandons", "numeric")
-)
-RESULTS = (NET, WAGERED, LEAVES, ABANDONS, NUMERIC, STATUS)
+# The names of a slice's results. The first two are the money of its bets on a roll. The other three
+# are conditions: the player leaves, the compiled code gives the session up, or it does so for a
+# numeric reason, such as an amount that is no whole chip.
+NET, WAGERED = "result net", "result wagered"
+LEAVES, ABANDONS, NUMERIC = "result leaves", "result abandons", "result numeric"
+_RESULTS = (NET, WAGERED, LEAVES, ABANDONS, NUMERIC, STATUS)
+
+# The last two columns of a state: whether the player has stopped, and in the tail a bit for each
+# variable that is only known to be at least its value.
+STOPPED, AT_LEAST = -2, -1
+
+_MOST_CHIPS = 2**52  # so that floats hold them exactly
+_MOST_VALUES = 2**22  # that the interpreter holds at once
+_LANES_PER_UNIT = 600  # an operation on so many states takes twice as long as on one
 
 
 class Slice(NamedTuple):
+    """The part of a compiled strategy that the money of some bets depends on."""
+
     program: Program
-    needs: Needs
-    bets: tuple[BetMoney, ...]
+    needs: Needs  # the variables that matter, and how much of each
+    bets: list[BetMoney]
 
     @property
     def reads_faces(self) -> bool:
+        """Whether the slice looks at the two dice, as a hardway does, and not just their total."""
         steps = self.program.instructions
         return any(x.op is Op.QUOTIENT and steps[x.args[0]].value == ROLL for x in steps)
 
 
 @dataclass
 class _Group:
+    """The bets and conditions that will share one slice, and the variables that they need."""
+
     needs: Needs
     bets: list[BetMoney] = field(default_factory=list)
     conditions: list[tuple[str, Node]] = field(default_factory=list)
 
 
 def split(step: BetStep) -> list[Slice]:
-    """Bets share a slice where that adds no state. So does each condition that ends the code."""
+    """Cut a compiled strategy into slices, so that each bet is in exactly one.
+
+    Bets share a slice where that adds no state. Each condition on which the player leaves, or the
+    compiled code gives up, is put in a slice too, so that listing the states shows if it can hold.
+    """
     updates = {update.name: update.next for update in step.updates}
     graph, groups = step.leaves.graph, list[_Group]()
 
@@ -72,6 +94,7 @@ def split(step: BetStep) -> list[Slice]:
             groups.append(found := _Group(needs))
         return found
 
+    # Bets that need the most go first, so that others can join their groups.
     bets = [(needs_for(bet.net, bet.wagered), bet) for bet in step.bets]
     for needs, bet in sorted(bets, key=lambda pair: -len(pair[0])):
         group_for(needs).bets.append(bet)
@@ -90,25 +113,20 @@ def split(step: BetStep) -> list[Slice]:
             conditions = (condition for kind, condition in group.conditions if kind == name)
             results[name] = reduce(graph.either, conditions, graph.false)
         outputs = [Update(name, 0, ANY, node) for name, node in results.items()]
-        program = Program.of([*step.updates, *outputs], [POINT, *RESULTS])
-        return Slice(program, group.needs, tuple(group.bets))
+        program = Program.of([*step.updates, *outputs], [POINT, *_RESULTS])
+        return Slice(program, group.needs, group.bets)
 
     return list(map(sliced, groups))
 
 
-# The flags: the player has stopped, and a bit for each variable that is at least its value.
-STOPPED, AT_LEAST = -2, -1
-
-_MOST_CHIPS = 2**52  # so that floats hold them exactly
-_MOST_VALUES = 2**22  # that the interpreter holds at once
-_LANES_PER_UNIT = 600  # an operation on so many states takes twice as long as on one
-
-
 class Moves(NamedTuple):
-    """What can follow a state: each roll and, in a session, each roll and then a stop."""
+    """All that can happen next in a state: each roll and, in a session, each roll and then a stop.
+
+    Each property is an array with an entry for each move.
+    """
 
     faces: list[Faces]
-    ways: Array  # of each roll over `denominator`, with the point off and on
+    ways: Array  # each roll's chance over `denominator`, with the point off and with it on
     denominator: int
     halves: int  # 2 if the player may stop
 
@@ -132,6 +150,7 @@ class Moves(NamedTuple):
 
     @property
     def chances(self) -> Array:
+        """The chance of each move's roll, in a row for the point off and a row for it on."""
         return np.tile((self.ways / self.denominator).astype(float), self.halves)
 
     def sevens_out(self, point_on: Array, move: Array) -> Array:
@@ -139,10 +158,10 @@ class Moves(NamedTuple):
 
 
 class Numbering:
-    """Gives each state a number, in the order in which they are found."""
+    """Gives each state of a slice a number, in the order in which the states are found."""
 
     def __init__(self, of: Slice, moves: Moves) -> None:
-        variables = [x for x in of.program.variables if x.name not in RESULTS]
+        variables = [x for x in of.program.variables if x.name not in _RESULTS]
         self.names = [x.name for x in variables]
         self.first = np.array([[*(x.initial for x in variables), 0, 0]], float)
         needs = [of.needs.get(name, NOTHING) for name in self.names]
@@ -170,9 +189,10 @@ class Numbering:
         return twin
 
     def lanes(self, rows: Array) -> tuple[Array, Array, Array, Array]:
-        """Pair some states with the moves that can follow them.
+        """Pair each of some states with every move that can follow it.
 
-        Returns each pair's state and move, and its two inputs.
+        It returns four arrays with an entry for each pair: the index into `rows`, the move, the
+        roll's code, and whether the player has stopped. A stopped player with no bets has no moves.
         """
         is_over = (rows[:, STOPPED] > 0) & ~rows[:, self._stakes].any(axis=1)
         is_over &= rows[:, AT_LEAST] == 0
@@ -181,12 +201,20 @@ class Numbering:
         return state, move, self._codes[move], np.maximum(self._stops[move], rows[state, STOPPED])
 
     def forgotten(self, stopped: Array) -> Array:
-        """Mark the variables that no longer count: after the stop, all but the slice's own bets."""
+        """Mark the variables to reset once the player has stopped: all but the point and the bets.
+
+        Only the slice's own bets are still rolled out then, so states that differ in the rest
+        merge.
+        """
         mask = np.zeros((len(stopped), self.first.shape[1]), bool)
         mask[np.ix_(stopped > 0, self._forgotten)] = True
         return mask
 
     def what_matters(self, rows: Array) -> Array:
+        """Return a key for each state, which is the same for states that will behave alike.
+
+        A count that is only compared with 3, for instance, has one key for all values from 4 up.
+        """
         values, keys = rows[:, :STOPPED], rows.copy()
         with np.errstate(invalid="ignore"):
             lumped = self.caps + (values - self.caps) % self._periods
@@ -201,6 +229,7 @@ class Numbering:
         return np.array([key in self._numbers for key in self._hashable(keys)], bool)
 
     def numbers(self, rows: Array, keys: Array) -> Array:
+        """Return the number of each state, given its key. A new key gets the next number."""
         known, before = self._numbers, len(self)
         numbers = np.array([known.setdefault(x, len(known)) for x in self._hashable(keys)], int)
         if len(self) > len(self._rows):
@@ -211,7 +240,7 @@ class Numbering:
 
 
 class Listed(NamedTuple):
-    """Moves from states that are known exactly, with their money in chips."""
+    """The moves from states whose variables are known exactly, with each move's money in chips."""
 
     source: Array
     move: Array
@@ -221,23 +250,29 @@ class Listed(NamedTuple):
 
 
 class Listing:
-    """States that have been found but not followed are the `frontier`."""
+    """A breadth-first search of a slice's states, which can be extended in stages.
+
+    `leaves` and `abandons` say whether it has met a move on which the player leaves, or on which
+    the compiled code gives the session up. `work` counts the interpreter's operations.
+    """
 
     def __init__(self, of: Slice, moves: Moves) -> None:
         self.of, self.moves, self.states = of, moves, Numbering(of, moves)
-        self._program = fit(of.program, [*self.states.names, *RESULTS], 64, _MOST_CHIPS)
+        self._program = fit(of.program, [*self.states.names, *_RESULTS], 64, _MOST_CHIPS)
         self._batch = max(1, _MOST_VALUES // (len(self._program.instructions) * len(moves.codes)))
         self._pieces: list[Listed] = []
         self._too_large: list[int] = []  # states whose numbers would overflow
         self._next = self.work = 0
         self.leaves = self.abandons = False
+        # The first state is the table after the opening bets, which a roll code of 0 asks for.
         after, rows = self._step(self.states.first, np.zeros(1), np.zeros(1))
-        self._note(after, np.ones(1, bool))
+        self._note_endings(after, np.ones(1, bool))
         self.abandons |= bool(after[STATUS].item() == ABANDONED)
         self.states.numbers(rows, self.states.what_matters(rows))
 
     @property
     def frontier(self) -> Array:
+        """The numbers of the states that have been found, but whose moves are not listed."""
         return np.array([*self._too_large, *range(self._next, len(self.states))], int)
 
     @property
@@ -249,6 +284,7 @@ class Listing:
         return Listed._make(map(np.concatenate, zip(*self._pieces, strict=True)))
 
     def _step(self, rows: Array, codes: Array, stops: Array) -> tuple[dict[str, Array], Array]:
+        """Run the slice on pairs of a state and a move. Return its results, and the next states."""
         names = self.states.names
         inputs = dict(zip(names, rows.T, strict=False)) | {ROLL: codes, STOPS: stops}
         after = advance(self._program, inputs)
@@ -256,26 +292,34 @@ class Listing:
         self.work += len(self._program.instructions) * (1 + len(rows) // _LANES_PER_UNIT)
         return after, np.where(self.states.forgotten(stops), self.states.first, following)
 
-    def _note(self, after: dict[str, Array], counts: Array) -> Array:
+    def _note_endings(self, after: dict[str, Array], counts: Array) -> Array:
+        """Note if the player leaves or the code gives up, on any of the moves marked in `counts`.
+
+        It returns a mask of the moves on which the code gives up.
+        """
         abandons = counts & (after[ABANDONS] | after[NUMERIC])
         self.abandons |= bool(abandons.any())
         self.leaves |= bool((counts & ~abandons & after[LEAVES]).any())
         return np.asarray(abandons)
 
     def extend(self, most_states: int, most_work: int) -> None:
+        """List more moves, until all are listed, or the states or the work reach these totals."""
         states = self.states
         while not self._pieces or (
             self._next < len(states) < most_states and self.work < most_work and not self.leaves
         ):
+            # Play every move from the next batch of states.
             first, rows = self._next, states.rows[self._next : self._next + self._batch]
             self._next += len(rows)
             state, move, codes, stops = states.lanes(rows)
             after, following = self._step(rows[state], codes, stops)
+            # A state with a move that overflows is left to the tail.
             overflows = np.zeros(len(rows), bool)
             overflows[state[after[STATUS] == ABANDONED]] = True
             self._too_large += (first + np.flatnonzero(overflows)).tolist()
+            # Record the other moves, except those that the compiled code gives up on.
             kept = ~overflows[state]
-            kept &= ~self._note(after, kept & (rows[state, STOPPED] == 0))
+            kept &= ~self._note_endings(after, kept & (rows[state, STOPPED] == 0))
             target = states.numbers(following[kept], states.what_matters(following[kept]))
             money = after[NET][kept], after[WAGERED][kept]
             self._pieces.append(Listed(first + state[kept], move[kept], target, *money))

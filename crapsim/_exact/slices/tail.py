@@ -1,7 +1,13 @@
 """Follows a slice beyond its listed states, where a stake or a count is only "at least so much".
 
-Few such states cover all that can happen there. Their chances are exact, and their money is
-bounded below and above by forms: see `_compiler/ir/bounds.py`.
+That region is the *tail*. A large variable there is a *floor* plus an unknown *excess*, so a few
+states cover all that can happen. Their chances are exact. Each amount is bounded below and above by
+a *form*, which is a constant plus a slope for each excess: see `_compiler/ir/bounds.py`.
+
+For example, list 46 states of the 6 in "place 6 12 press". The stake's floor is then $31, and seven
+more states, one for each point or none, stand for every stake of $31 + x. A winning 6 wagers 31 +
+x, and adds 6 to x. Its net is between 35.33 + 7x/6 and 36.17 + 7x/6, since the pay is rounded down
+to a whole chip.
 """
 
 from typing import NamedTuple
@@ -23,44 +29,48 @@ from crapsim._exact.slices.states import (
     Numbering,
 )
 
-_MAX_STATES, _MAX_GROWING, _MAX_WORK = 6000, 8, 12_000
-_HIGHEST_FLOOR, _LOW_CAP = 2**30, 100
-_MOST_VALUES = 2**21
-_LANES_PER_UNIT = 300
+_MAX_STATES, _MAX_GROWING, _MAX_WORK = 6000, 8, 12_000  # states, variables and operations
+_HIGHEST_FLOOR = 2**30
+_LOW_CAP = 100  # a variable whose values matter only up to here is listed, and gets no floor
+_MOST_VALUES = 2**21  # that are held at once
+_LANES_PER_UNIT = 300  # an operation on so many states takes twice as long as on one
 
 
 class LowHigh(NamedTuple):
+    """A lower and an upper bound."""
+
     low: Array
     high: Array
 
 
 class Tail(NamedTuple):
-    """Moves from the frontier on. `growth` has a form for 1 and for each excess after the move."""
+    """The moves from a slice's unlisted states, with forms that bound each move's money."""
 
-    rows: Array  # of all the slice's states
+    rows: Array  # all the slice's states, the listed ones first
     source: Array
     move: Array
     target: Array
     net: LowHigh
     wagered: LowHigh
-    growth: LowHigh
+    growth: LowHigh  # a matrix that takes (1, *excesses) before the move to the same after it
 
 
 class Unbounded(Exception):
-    """The money beyond the listed states could not be bounded."""
+    """Raised when the money beyond a slice's listed states cannot be bounded."""
 
 
 class _AlsoGrows(Exception):
+    """Raised when more variables turn out to need an excess, so that the tail is started again."""
+
     def __init__(self, variables: list[int]) -> None:
         self.variables = variables
 
 
-def _ends(forms: Forms) -> LowHigh:
-    return LowHigh(forms.low, forms.high)
-
-
 def _floors(listing: Listing) -> Array:
-    """A variable is large once it passes what it was in the first half of the listed states."""
+    """Return the value from which each variable counts as large, or infinity if it never does.
+
+    That is just above the most that it reached in the first half of the listed states.
+    """
     states = listing.states
     early = states.rows[: len(states) // 2 + 1, :STOPPED].max(axis=0)
     floors = np.clip(np.floor(early) + 1, 1, _HIGHEST_FLOOR)
@@ -70,6 +80,7 @@ def _floors(listing: Listing) -> Array:
 
 
 def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, Forms]:
+    """Write the variables of some states as linear forms: each is its value plus its excess."""
     inputs = {name: Forms.of(x, 1 + len(growing)) for name, x in zip(states.names, rows.T)}  # noqa: B905
     for bit, variable in enumerate(growing):
         forms, is_open = inputs[states.names[variable]], rows[:, AT_LEAST].astype(int) >> bit & 1
@@ -80,18 +91,25 @@ def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, For
 def _following(
     states: Numbering, after: dict[str, Forms], stops: Array, floors: Array, growing: list[int]
 ) -> tuple[Array, LowHigh]:
-    """Number the states after some moves, and bound each one's excesses."""
+    """Return the numbers of the states that some moves lead to, and how the excesses change.
+
+    `after` has the forms of the variables after each move, and `growing` those with an excess.
+    """
+    # Gather the variables after each move, by the constants of their lower forms.
     forgotten = states.forgotten(stops)
     low, high, known = (np.stack(x, axis=1) for x in zip(*map(after.get, states.names)))  # noqa: B905
     rows = np.column_stack([low[:, :, 0], stops, 0 * stops])
     rows, known = np.where(forgotten, states.first, rows), known | forgotten[:, :STOPPED]
     values = rows[:, :STOPPED]
+    # A move may lead back to a listed state. Otherwise its large or inexact variables are open:
+    # known only to be at least so much.
     is_listed = known.all(axis=1) & states.has(states.what_matters(rows))
     is_open = (~known | (values >= floors)) & ~is_listed[:, None] & ~forgotten[:, :STOPPED]
     if not (low[is_open] >= 0).all() or not known[:, states.point].all():
         raise Unbounded
     if more := sorted({*np.flatnonzero(is_open.any(axis=0)).tolist()} - {*growing}):
         raise _AlsoGrows(more)
+    # Round each open variable down to its floor, or to 1 or 0, so that few states are needed.
     tops = np.where(np.isinf(floors), np.maximum(states.caps, 1), floors)
     values[is_open] = np.where(values >= tops, tops, values >= 1)[is_open]
     rows[:, AT_LEAST] = is_open[:, growing] @ (1 << np.arange(len(growing)))
@@ -101,6 +119,7 @@ def _following(
     def growth(forms: Array) -> Array:
         matrices = np.zeros((len(rows), 1 + len(growing), 1 + len(growing)))
         matrices[:, 0, 0], matrices[:, 1:] = 1, forms[:, growing]
+        # What was rounded off becomes the new excess.
         matrices[:, 1:, 0] -= values[:, growing]
         matrices[:, 1:][~is_open[:, growing]] = 0
         return matrices
@@ -109,6 +128,7 @@ def _following(
 
 
 def _follow(listing: Listing, growing: list[int]) -> Tail:
+    """List the tail breadth first, with an excess for each of the `growing` variables."""
     states, program, floors = listing.states.copy(), listing.of.program, _floors(listing)
     types = {variable.name: variable.type for variable in program.variables}
     if len(growing) > _MAX_GROWING or any(types[states.names[i]] == "bool" for i in growing):
@@ -119,16 +139,19 @@ def _follow(listing: Listing, growing: list[int]) -> Tail:
     while len(waiting):
         if count + len(waiting) > _MAX_STATES or work > _MAX_WORK:
             raise Unbounded
+        # Pair the next batch of states with their moves.
         numbers, waiting, before = waiting[:batch], waiting[batch:], len(states)
         state, move, codes, stops = states.lanes(states.rows[numbers])
         rows, count = states.rows[numbers[state]], count + len(numbers)
         work += steps * (1 + len(rows) // _LANES_PER_UNIT)
+        # Bound each move's results. The player must be sure not to leave, nor the code to give up.
         inputs = {ROLL: Forms.of(codes, size), STOPS: Forms.of(stops, size)}
         after = bound(program, _inputs(states, rows, growing) | inputs)
         if any(after[name].high[rows[:, STOPPED] == 0].any() for name in (LEAVES, ABANDONS)):
             raise Unbounded
+        # Record the moves, and queue the states that are new.
         target, growth = _following(states, after, stops, floors, growing)
-        money = *_ends(after[NET]), *_ends(after[WAGERED])
+        money = after[NET].low, after[NET].high, after[WAGERED].low, after[WAGERED].high
         pieces.append((numbers[state], move, target, *money, *growth))
         waiting = np.append(waiting, np.arange(before, len(states)))
     source, move, target, *forms = map(np.concatenate, zip(*pieces, strict=True))
@@ -136,7 +159,7 @@ def _follow(listing: Listing, growing: list[int]) -> Tail:
 
 
 def tail_of(listing: Listing) -> Tail | None:
-    """Return None if every state is listed."""
+    """Return the moves beyond a slice's listed states, or None if every state is listed."""
     growing: list[int] = []
     while len(listing.frontier):
         try:

@@ -1,4 +1,13 @@
-"""The long-run variance of the net, from the slices two at a time."""
+"""The long-run variance of a strategy's net, from its slices two at a time.
+
+A *slice* is the code that one bet's money depends on, and its *tail* is the states whose stakes are
+too large to list. The variance of a sum of n terms is the sum of the variances of its pairs, less n
+- 2 times those of the single terms. So three slices are never followed together.
+
+For example, each bet of "place 6 12, place 8 12" has seven states, one for each point or none. Both
+bets see the same point, so only 7 of the 49 pairs of states can happen. The chain of those has a
+standard deviation of $10.26 a roll.
+"""
 
 import contextlib
 import math
@@ -16,26 +25,28 @@ from crapsim._exact.slices.tail import Unbounded
 from crapsim._strategy.states.joint import MAX_JOINT_STATES
 
 _MAX_PAIRED_STATES = 600_000  # over all pairs
-_MAX_VALUES = 3 * 10**7
-_NEGLIGIBLE = 1e-12  # of the rolls, and of the squared net
-_SAME = 1e-8
+_MAX_VALUES = 3 * 10**7  # in one array
+_NEGLIGIBLE = 1e-12  # as a share of the rolls, and of the squared net
+_SAME = 1e-8  # the relative change in a variance that counts as none
 
 
 class _MoveTable(NamedTuple):
-    """A chain with a row for each state, and a column for each roll. -1 is no target."""
+    """A slice's next states and nets, with a row for each state and a column for each roll.
+
+    A target of -1 marks a roll that is skipped, because it leads to a state that is left out.
+    """
 
     target: Array
     net: Array
     point_on: Array
 
 
-class _Pair(NamedTuple):
-    listed: Listed
-    point_on: Array
-
-
 def _squares_in_tail(chain: SliceChain, growth: Array, size_of_net: Array) -> float:
-    """Sum the squared net there. The unknowns are the products of two excesses."""
+    """Return what a slice's tail adds to the mean squared net of a roll.
+
+    `size_of_net` is a linear form in the excesses, so its square is linear in their products. Those
+    products are solved for in place of the excesses.
+    """
     moves, size = size_of_net.shape
     if moves * size**4 > _MAX_VALUES:
         raise TooLarge
@@ -47,6 +58,7 @@ def _squares_in_tail(chain: SliceChain, growth: Array, size_of_net: Array) -> fl
 
 
 def _is_infinite(chain: SliceChain) -> bool:
+    """Say whether the lower bounds on a slice's tail prove that a roll's variance is infinite."""
     if not (tail := chain.tail):
         return False
     least = sum(x * (x >= 0).all(axis=1, keepdims=True) for x in (tail.net.low, -tail.net.high))
@@ -60,7 +72,10 @@ def _is_infinite(chain: SliceChain) -> bool:
 
 
 def _squares(chain: SliceChain, visits: Array) -> Array:
-    """Return each listed state's part of the squared net, if the tail's is negligible."""
+    """Return what each listed state of a slice adds to the mean squared net of a roll.
+
+    It raises `TooLarge` unless the tail adds next to nothing.
+    """
     listed, tail = chain.listed, chain.tail
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
     squares = np.bincount(listed.source, weight * listed.net.astype(float) ** 2, chain.size)
@@ -72,7 +87,7 @@ def _squares(chain: SliceChain, visits: Array) -> Array:
 
 
 def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
-    """Say whether listing more states would add nothing to what is known of the variance."""
+    """Say whether a slice is listed far enough to know its variance, or that this is infinite."""
     try:
         _squares(chain, visits)
     except (TooLarge, Unbounded):
@@ -81,27 +96,28 @@ def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
 
 
 def _table_of(chain: SliceChain) -> _MoveTable:
+    """Lay out a slice's moves by state and roll. Moves of the tail get a net of 0."""
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = chain.target
     net[chain.listed.source, chain.listed.move] = chain.listed.net
     return _MoveTable(target, net, chain.point_on)
 
 
-def _variances_of(moves: Moves, pair: _Pair) -> Array:
-    return longrun.float_moments(as_steps(moves, *pair))[1]
-
-
 def _alone(chain: SliceChain, table: _MoveTable) -> Array:
+    """Return the variances of one slice's net, per roll, round and shooter."""
     source, move = chain.source, chain.move
     target, net = table.target[source, move], table.net[source, move]
-    listed = Listed(
-        source, move, np.where(target < 0, source, target), net * (target >= 0), 0 * net
-    )
-    return _variances_of(chain.moves, _Pair(listed, table.point_on))
+    is_skipped = target < 0
+    listed = Listed(source, move, np.where(is_skipped, source, target), net * ~is_skipped, 0 * net)
+    return longrun.float_moments(as_steps(chain.moves, listed, table.point_on))[1]
 
 
 def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> _MoveTable:
-    """Keep them where play starts among them, or where the variance needs them."""
+    """Return a slice's moves without its rarest states, so that its pairs are smaller.
+
+    All states are kept if play starts in a rare one, or if leaving them out would change the
+    slice's own `variances`.
+    """
     table, order = _table_of(chain), np.argsort(shares, kind="stable")
     rare = np.intersect1d(order[np.cumsum(shares[order]) < _NEGLIGIBLE], chain.recurrent)
     if not len(rare) or 0 in rare:
@@ -114,48 +130,61 @@ def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> 
     return table
 
 
-def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> _Pair:
-    """List the pairs of states that the same rolls lead to. A roll to a rare state is skipped."""
+def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> tuple[Listed, Array]:
+    """Make one Markov chain of two slices, from the pairs of states that the same rolls reach.
+
+    It returns the moves, whose net is that of both slices, and whether each pair has a point on.
+    """
+    # The pair of state i of `a` and state j of `b` has the code i * width + j.
     width, possible = len(b.target), moves.chances > 0
     if len(a.target) * width > _MAX_VALUES:
         raise TooLarge
+    # Search breadth first, from the pair of first states. `waiting` has the newest pairs.
     is_seen, waiting, pieces, count = np.zeros(len(a.target) * width, bool), np.zeros(1, int), [], 0
     while len(waiting):
         if (count := count + len(waiting)) > MAX_JOINT_STATES:
             raise TooLarge
         is_seen[waiting] = True
+        # Take each pair with each roll that can come. Both slices have the same point.
         state, move = np.nonzero(possible[a.point_on[waiting // width]])
         source = waiting[state]
+        # Make the roll in both slices. If either has left its next state out, stay put with no net.
         first, second = a.target[source // width, move], b.target[source % width, move]
         is_skipped = (first < 0) | (second < 0)
         target = np.where(is_skipped, source, first * width + second)
         net = (a.net[source // width, move] + b.net[source % width, move]) * ~is_skipped
+        # Record the moves, and go on from the pairs that are new.
         pieces.append((source, move, target, net))
         waiting = np.unique(target[~is_seen[target]])
     source, move, target, net = map(np.concatenate, zip(*pieces, strict=True))
+    # Number the pairs that were reached 0, 1, 2 and so on, in place of their codes.
     pairs = np.flatnonzero(is_seen)
     source, target = np.searchsorted(pairs, [source, target])
-    return _Pair(Listed(source, move, target, net, 0 * net), a.point_on[pairs // width])
+    return Listed(source, move, target, net, 0 * net), a.point_on[pairs // width]
 
 
 def _variances(chains: list[SliceChain], visits: list[Array]) -> Array:
+    """Return the variances of all the slices' total net, per roll, round and shooter."""
     moves, squares = chains[0].moves, list(map(_squares, chains, visits))
     own = [_alone(chain, _table_of(chain)) for chain in chains]
+    # Rate each state by its share of the rolls plus its share of the squared net.
     shares = (each + x / (x.sum() or 1) for each, x in zip(visits, squares, strict=True))
     tables = map(_without_rare_states, chains, shares, own) if chains[1:] else ()
-    pairs, count = list[_Pair](), 0
+    pairs, count = [], 0
     # Listing is quick, so find any pair that is too large before solving one.
     for a, b in combinations(sorted(tables, key=lambda table: -len(table.target)), 2):
-        pairs.append(_together(moves, a, b))
-        if (count := count + len(pairs[-1].point_on)) > _MAX_PAIRED_STATES:
+        listed, point_on = _together(moves, a, b)
+        pairs.append((listed, point_on))
+        if (count := count + len(point_on)) > _MAX_PAIRED_STATES:
             raise TooLarge
-    return np.asarray((2 - len(own)) * sum(own) + sum(_variances_of(moves, x) for x in pairs))
+    of_pairs = sum(longrun.float_moments(as_steps(moves, *pair))[1] for pair in pairs)
+    return np.asarray((2 - len(own)) * sum(own) + of_pairs)
 
 
 def deviations(chains: list[SliceChain], visits: list[Array]) -> list[float | None]:
-    """Return the standard deviation in chips for each of `longrun.UNITS`, or None if unknown."""
+    """Return the net's standard deviation in chips per roll, round and shooter; None if unknown."""
     if any(map(_is_infinite, chains)):
-        # A round or a hand may yet end with little at stake, as that of a full press does.
+        # Only a roll's is sure to be infinite: a hand of a full press ends with a small net.
         return [math.inf, None, None]
     try:
         return [math.sqrt(max(value, 0)) for value in _variances(chains, visits)]

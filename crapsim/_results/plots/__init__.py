@@ -1,1 +1,1 @@
-"""Pictures of plain numbers. matplotlib is loaded only when one is drawn."""
+"""Draws the results' pictures from plain numbers. matplotlib is loaded only to draw one."""

@@ -1,4 +1,4 @@
-"""Even bins for a distribution that lies on a lattice."""
+"""Chooses even bins for a histogram of nets, most of which are multiples of some step."""
 
 import math
 from itertools import count
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_COMMON = 20
-_MOSTLY = 0.6
+_COMMON = 20  # the commonest values, from which a step is guessed
+_MOSTLY = 0.6  # the share that must lie on that step
 _LONGER_TAILS = (0.01, 0.025, 0.05)
 _NARROW = 0.1  # of the distance from breaking even
 _SPIKE = 0.005  # a value that has this share, such as ruin, is never left off
@@ -17,14 +17,17 @@ _SPIKE = 0.005  # a value that has this share, such as ruin, is never left off
 def shares_in(
     edges: NDArray[Any], values: NDArray[Any], weights: NDArray[Any]
 ) -> NDArray[np.float64]:
-    """Return the share below the edges, that in each bin, and that above."""
+    """Return the share of the weight below the first edge, in each bin, and above the last."""
     bins = np.searchsorted(edges - 0.005, values)  # half a cent, against rounding
     shares: NDArray[np.float64] = np.bincount(bins, weights, len(edges) + 1) / weights.sum()
     return shares
 
 
 def lattice(values: NDArray[Any], weights: NDArray[Any]) -> int:
-    """Find the widest step, in cents, that most values lie on; breakage moves the rest."""
+    """Find the widest step, in cents, that most values are multiples of.
+
+    It need not fit them all, since pays that are rounded down move some values off it.
+    """
     cents = np.round(values * 100).astype(np.int64)
     finest = int(np.gcd.reduce(cents)) or 100
     if len(cents) == 1:
@@ -41,7 +44,10 @@ def lattice(values: NDArray[Any], weights: NDArray[Any]) -> int:
 
 
 def _ends(cents: NDArray[np.int64], shares: NDArray[Any], tail: float) -> tuple[int, int]:
-    """Leave off `tail` at each end, and more of a tail so long that it would squeeze the rest."""
+    """Choose the lowest and highest values that a histogram shows.
+
+    It leaves off a share `tail` at each end, and more where a long tail would squeeze the rest.
+    """
     reached = np.cumsum(shares)
     low, high = np.searchsorted(reached, [tail, 1 - tail]).tolist()
     for longer in _LONGER_TAILS:
@@ -63,9 +69,10 @@ def _ends(cents: NDArray[np.int64], shares: NDArray[Any], tail: float) -> tuple[
 def rebin(
     values: NDArray[Any], weights: NDArray[Any], most: int, tail: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], float, float]:
-    """Bin dollars, without the tails; return edges, shares, and the share of each tail.
+    """Put dollars into about `most` bins, leaving off a share `tail` at each end.
 
-    The width is a round multiple of the lattice's step, or bars would alternate in height.
+    It returns the edges, each bin's share, and the shares below and above them. The width is a
+    round multiple of the step between values, or the bars would alternate in height.
     """
     cents = np.round(values * 100).astype(np.int64)
     low, high = _ends(cents, weights / weights.sum(), tail)

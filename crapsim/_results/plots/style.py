@@ -1,4 +1,8 @@
-"""What all the pictures share."""
+"""Colours, axes and legends that all the pictures share.
+
+Several results can be drawn on one Axes. Each is then a *run*, with its own colour, and the legend
+calls it by its title.
+"""
 
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -8,18 +12,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, VERMILION, PINK, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
 SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, "#000000")
 GREY = "#555555"
 
 _SIZE = (8.5, 5.0)
+# The id of a figure that crapsim made and may resize, and two attributes that it sets on an Axes.
 _OURS, _RUNS, _ENTRIES = "crapsim", "_crapsim_runs", "_crapsim_legend"
 
 
@@ -38,24 +41,30 @@ def new_figure() -> "Figure":
 
 
 def make_room(ax: "Axes", rows: int) -> float:
-    """Make a figure of ours tall enough for rows of text. Return the points that a row has."""
+    """Make a figure tall enough for rows of text, if crapsim made it. Return a row's points."""
     figure: Any = ax.get_figure()
     if figure.get_gid() == _OURS:
         figure.set_figheight(max(_SIZE[1], 2 + 0.25 * rows))
     return float(ax.bbox.height / figure.dpi * 72 / (rows + 2))
 
 
+def note_beside(ax: "Axes", row: int, text: str, size: float) -> None:
+    """Write a note to the right of the Axes, level with a row."""
+    ax.text(1.01, row, literal(text), transform=ax.get_yaxis_transform(), va="center", size=size)
+
+
 def run_titles(ax: "Axes") -> list[str]:
-    """Name the results that have been drawn on an Axes, this one included."""
+    """List the titles of the results that have been drawn on an Axes, the current one last."""
     return list(vars(ax)[_RUNS])
 
 
 def run_colour(ax: "Axes") -> str:
+    """Return the colour of the result that is being drawn on an Axes."""
     return SERIES[(len(run_titles(ax)) - 1) % len(SERIES)]
 
 
 def name_run(ax: "Axes", artist: Any, alone: str = "", **options: Any) -> None:
-    """Show the legend. Once an Axes has several runs, it calls each by its title."""
+    """Put a result's `artist` in the legend: as `alone`, or by title if the Axes has several."""
     artists = vars(ax).setdefault(_ENTRIES, {})
     artists[artist] = alone
     if len(titles := run_titles(ax)) == len(artists) > 1:
@@ -64,7 +73,10 @@ def name_run(ax: "Axes", artist: Any, alone: str = "", **options: Any) -> None:
 
 
 def legend(ax: "Axes", named: list[tuple[Any, str]] | None = None, **options: Any) -> None:
-    """Add to the legend, with each label once. Some versions would drop `_label`."""
+    """Add `named` artists to an Axes' legend, and draw the legend with each label once.
+
+    The labels are set afterwards, since some versions of matplotlib drop one that starts with `_`.
+    """
     entries = vars(ax).setdefault(_ENTRIES, {})
     entries.update(named or ())
     automatic = dict(zip(*ax.get_legend_handles_labels(), strict=True))
@@ -77,13 +89,13 @@ def legend(ax: "Axes", named: list[tuple[Any, str]] | None = None, **options: An
 
 
 def shortened(label: str, width: int) -> str:
-    """Leave out the middle of a long label, since those of a sweep differ at their ends."""
+    """Shorten a label by leaving out its middle, since similar labels differ at their ends."""
     label, half = " ".join(label.split()), (width - 3) // 2
     return label if len(label) <= width else f"{label[: width - 3 - half]}...{label[-half:]}"
 
 
 def legend_beside(ax: "Axes", named: list[tuple[Any, str]], title: str | None) -> None:
-    """Put a long legend to the right of the Axes, and widen a figure of ours to hold it."""
+    """Put a long legend to the right of the Axes, and widen the figure if crapsim made it."""
     figure: Any = ax.get_figure()
     if figure.get_gid() == _OURS:
         figure.set_size_inches(_SIZE[0] + 2.5, max(_SIZE[1], 1.5 + 0.2 * len(named)))
@@ -100,6 +112,7 @@ def literal(text: str, width: int = 80, lines: int = 3) -> str:
 
 
 def prepared(ax: "Axes | None", title: str, x: str, y: str) -> "Axes":
+    """Return the Axes to draw a result on, titled and labelled. It makes one if `ax` is None."""
     if ax is None:
         new_figure()  # says how to install matplotlib
         from matplotlib import pyplot
