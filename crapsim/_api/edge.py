@@ -78,7 +78,7 @@ def solved_edge(setup: Setup) -> Edge:
 
 
 def _bankroll_for(setup: Setup) -> int:
-    """Choose a bankroll in cents for an estimate: a power of ten that covers 20 usual layouts."""
+    """Choose an estimate's bankroll in cents: a power of ten that covers 20 times the bets."""
     trial, most_up = _limited(setup, bankroll=_TRIAL_BANKROLL, shooters=_SHOOTERS, rolls=300), []
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(9):

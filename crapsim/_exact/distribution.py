@@ -113,7 +113,7 @@ class Distribution(Readable):
 
     @property
     def median(self) -> int:
-        """The least count that half or more do not exceed."""
+        """The least count `k` for which the chance of `k` or fewer is at least a half."""
         above = 1
         while 2 * self._tail(above + 1) > 1:
             if (above := 2 * above) > _MAX_COUNT:
@@ -161,7 +161,8 @@ class Distribution(Readable):
     def ppf(self, q: ArrayLike) -> Any:
         """Return the least count whose `cdf` is at least `q`.
 
-        At 0 it is one below the least count that can happen. At 1 it is the largest, or infinity.
+        For a `q` of 0 that is one below the least count that can happen. For 1 it is the largest
+        count, or infinity.
         """
         shares = _numbers("q", q)
         inside = (shares > 0) & (shares < 1)

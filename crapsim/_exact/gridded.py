@@ -86,7 +86,7 @@ class StopRules(NamedTuple):
 
 
 class Side(NamedTuple):
-    """The probability of every state and net on one side of a move: before it, or after."""
+    """The chance of every state and net at one moment: before the strategy bets, or after."""
 
     rows: Table
     cells: Floats
@@ -115,9 +115,10 @@ def _miss(workspace: Workspace, what: int, state: int, net: int) -> None:
 
 @helper
 def _widen(workspace: Workspace, rows: Table, count: int, key: int, start: int, end: int) -> int:
-    """Make a key's row cover the nets from `start` to `end`, and return the number of rows.
+    """Widen one state's row of probabilities to cover the nets from `start` to `end`.
 
-    If the rows run out, the last one is overwritten, and the number shows that they did.
+    It adds the row if the `key` has none, and returns the new number of rows. If rows run out, the
+    last one is overwritten, and that number shows it.
     """
     row = int(workspace.row_of[key])
     if row < 0:
@@ -133,7 +134,7 @@ def _widen(workspace: Workspace, rows: Table, count: int, key: int, start: int, 
 def _accumulate(
     workspace: Workspace, side: Side, key: int, start: int, cells: Floats, share: float
 ) -> None:
-    """Add `share` times some cells to a key's row, from the net `start` on."""
+    """Add `share` times some probabilities to one state's row, from the net `start` on."""
     row = workspace.row_of[key]
     at = side.rows[row, OFFSET] + start
     target = side.cells[at : at + len(cells)]
@@ -152,9 +153,9 @@ def _total(cells: Floats) -> float:
 
 @helper
 def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
-    """Make the strategy's move, which takes probability from the settled rows to the ready rows.
+    """Move probability from the states after a roll to those after the strategy has bet.
 
-    Unless it is `filling`, it only sizes the ready rows, and returns their number.
+    Unless it is `filling`, it only sizes the new rows of probabilities, and returns their number.
     """
     counters, cells, rules = workspace.counters, workspace.settled.cells, workspace.rules
     count = 0
@@ -200,9 +201,9 @@ def _move(chain: Chain, workspace: Workspace, filling: bool) -> int:
 
 @helper
 def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
-    """Roll the dice, which takes probability from the ready rows to the settled rows.
+    """Move probability from the states before a roll of the dice to those after it.
 
-    Unless it is `filling`, it only sizes the settled rows, and returns their number.
+    Unless it is `filling`, it only sizes the new rows of probabilities, and returns their number.
     """
     layers, side, count = workspace.rules.layers, workspace.settled, 0
     for row in range(workspace.counters[ROWS]):
@@ -223,7 +224,7 @@ def _roll(chain: Chain, workspace: Workspace, filling: bool) -> int:
 
 @helper
 def _lay_out(side: Side, count: int) -> bool:
-    """Give each row its cells, zeroed; return False if they do not fit."""
+    """Give each row of probabilities a zeroed part of the shared array. Say if they all fit."""
     used = 0
     for row in range(count):
         side.rows[row, OFFSET] = used - side.rows[row, START]
@@ -236,7 +237,7 @@ def _lay_out(side: Side, count: int) -> bool:
 
 @helper
 def _trim(workspace: Workspace) -> None:
-    """Cut the least likely nets off both ends of each settled row, and count the chance lost."""
+    """Drop each state's least likely nets, the highest and the lowest, and count their chance."""
     rows, cells, sums = workspace.settled.rows, workspace.settled.cells, workspace.sums
     allowed = sums[CUT_LEFT] * workspace.rules.cut_per_roll / (2 * workspace.counters[ROWS])
     for row in range(workspace.counters[ROWS]):
@@ -255,10 +256,10 @@ def _trim(workspace: Workspace) -> None:
 
 @kernel
 def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
-    """Make moves and rolls in turn, and return the reason for pausing.
+    """Follow a session's probability through bets and rolls, and return the reason for pausing.
 
     That is DONE if next to no probability is in play, MISSING if the chain has gaps, FULL if the
-    rows do not fit, and PAUSED once the count of multiplications reaches `until_work`.
+    arrays are too small, and PAUSED once the count of multiplications reaches `until_work`.
     """
     counters, sums = workspace.counters, workspace.sums
     counters[MISSES] = 0
@@ -300,7 +301,7 @@ class Refine(Exception):
 
 
 class _Rows:
-    """A growing table whose rows start as `blank`."""
+    """A table of integers that grows as needed. Each new row starts as a copy of `blank`."""
 
     def __init__(self, *blank: int) -> None:
         self._blank = np.array(blank, np.int64)
@@ -364,13 +365,13 @@ class GriddedChain:
                 self._add_outcomes(state)
 
     def _number(self, ready: int) -> int:
-        """Turn the joint chain's number for a ready state into the kernel's."""
+        """Turn the Python chain's number for a state before a roll into the kernel's number."""
         return OVER if self._joint.is_over(ready) else ready + 1
 
     def _add_stretch(self, state: int, net: int) -> int:
-        """Add the move that a settled state makes at a net, unless it is known.
+        """Record how the strategy bets in a state at a net, unless that is already known.
 
-        It returns the highest net for which that move holds.
+        It returns the highest net at which the strategy bets in the same way.
         """
         known, step = self._known[state], self._step or 1
         place = bisect_left(known, (net + 1, 0))
@@ -391,7 +392,7 @@ class GriddedChain:
         return high
 
     def _add_outcomes(self, state: int) -> None:
-        """Add all that the next roll can do to a ready state."""
+        """Record each state and change of net that the next roll can bring in a state."""
         joint, rows = self._joint, []
         for (settled, net, _, seven_out), ways in joint.outcomes(state - 1).items():
             if abs(net) > MAX_CENTS:

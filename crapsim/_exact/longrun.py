@@ -47,11 +47,14 @@ class Averages(NamedTuple):
 
 
 class MultipleRecurrentClasses(ValueError):
-    """The chain has several closed classes: early dice decide where it ends up."""
+    """Raised when a Markov chain has no single long run: early dice decide where it ends up."""
 
 
 def recurrent_states(source: NDArray[np.int64], target: NDArray[np.int64]) -> NDArray[np.int64]:
-    """List the states that play comes back to for ever, with the most entered first."""
+    """List the states that a chain comes back to for ever, given its transitions.
+
+    The state that most transitions lead to is first.
+    """
     from scipy.sparse import coo_array, csgraph
 
     size = int(source.max()) + 1
@@ -76,7 +79,7 @@ def commonest(source: NDArray[np.int64], target: NDArray[np.int64], chance: NDAr
 
 
 def recurrent_part(steps: Steps) -> Steps:
-    """Drop the states that play leaves for good, and number the rest afresh."""
+    """Drop the states that a chain leaves for good, and renumber the rest from 0."""
     states = recurrent_states(steps.source, steps.target)
     number = np.full(steps.source.max() + 1, -1)
     number[states] = np.arange(len(states))
@@ -127,9 +130,9 @@ def fraction_means(steps: Steps) -> list[Fraction] | None:
 def float_moments(
     steps: Steps, may_renumber: bool = True
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return each reward's mean per step, and the variance of net per each of `UNITS`.
+    """Return each reward's mean per step, and the net's variance per roll, round and shooter.
 
-    The variance is the long-run one: that of the net over N units, divided by N.
+    The variance is the long-run one: that of the net over N such units, divided by N.
     """
     from scipy.sparse import coo_array, eye_array, linalg
 

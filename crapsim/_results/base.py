@@ -1,4 +1,4 @@
-"""What all simulated results share."""
+"""The base class of every simulation's result, and the arrays that it keeps of its trials."""
 
 from typing import Any
 
@@ -14,7 +14,10 @@ from crapsim._table.dice.streams import STREAM_FORMAT
 
 
 class Trials(dict[str, NDArray[Any]]):
-    """Arrays with one entry a trial, by key or as attributes. `pandas.DataFrame` takes it."""
+    """A dict of arrays with an entry for each trial, whose keys also work as attributes.
+
+    `pandas.DataFrame` takes it.
+    """
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name not in self:

@@ -71,10 +71,8 @@ def by_bet_blocks(means: Means, noun: str, pace: float, title: str = "By bet") -
 def draw_by_bet(ax: "Axes | None", rows: list[BetRow], noun: str, title: str) -> "Axes":
     """Draw a bar for each bet's expected loss."""
     ax = style.prepared(ax, title, f"Expected loss in a {noun}", "")
-    losses, size = (
-        [-row.expected_net for row in rows],
-        min(10, 0.8 * style.make_room(ax, len(rows))),
-    )
+    losses = [-row.expected_net for row in rows]
+    size = min(10, 0.8 * style.make_room(ax, len(rows)))
     colours = [style.VERMILION if loss > 0 else style.BLUE for loss in losses]
     bars = ax.barh(range(len(rows)), losses, 0.6, color=colours)
     ax.bar_label(bars, [style.literal(number(loss, "$")) for loss in losses], padding=3, size=size)

@@ -106,6 +106,7 @@ class Comparison(Simulated, Shareable):
         rank_by: str | OfTheNet = "mean_net",
     ) -> None:
         super().__init__(record, columns)
+        # Split the run's sums and arrays into a result for each strategy.
         tallies: defaultdict[str, Tally] = defaultdict(dict)  # of each strategy and each pair
         for key, value in record.tally.items():
             owner, _, name = key.partition("/")

@@ -213,7 +213,7 @@ def normal(value: float, stderr: float, n: int, exact: Exact = None) -> Estimate
 
 
 def decimals(stderr: float, least: int = 2) -> int:
-    """Choose as many decimals as show two digits of a standard error."""
+    """Return the number of decimal places that shows two digits of a standard error."""
     return min(12, max(least, 1 - math.floor(math.log10(stderr)))) if stderr > 0 else least
 
 

@@ -1,4 +1,4 @@
-"""What sessions and trips both report: the net, its means, and the account by bet."""
+"""What sessions and trips both report: the net, its means, and what each bet costs."""
 
 import math
 from abc import abstractmethod

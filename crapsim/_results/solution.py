@@ -42,7 +42,7 @@ _SET_BY = {Stop.GOAL: "goal", Stop.RUIN: "bankroll", Stop.STOP_LOSS: "stop_loss"
 
 
 def _lowest_reaching(values: NDArray[np.int64], chances: NDArray[np.float64], q: float) -> int:
-    """Return the lowest value at or below which lies a share `q` of the chances."""
+    """Return quantile `q` of a distribution, given its sorted values and their chances."""
     reached = np.cumsum(chances)
     return int(values[np.searchsorted(reached, q * reached[-1] * (1 - 1e-12))])
 
@@ -176,9 +176,9 @@ class Solution(Shareable):
         return to_dollars(_lowest_reaching(self._solved.nets, self.probability, share))
 
     def mean_of(self, function: OfTheNet) -> float:
-        """Return the mean of any measure of the net. See `SessionsResult.mean_of`.
+        """Return the exact mean of a function of the net, as in `SessionsResult.mean_of`.
 
-        It leaves out the very rare outcomes that were cut off.
+        The mean leaves out the very rare outcomes that were cut off.
         """
         return float(np.average(values_of(function, self.net), weights=self.probability))
 

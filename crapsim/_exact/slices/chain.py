@@ -68,7 +68,10 @@ def _summed(matrix: Any) -> Callable[[Array], Array]:
 
 
 class SliceChain:
-    """One slice as a Markov chain. Its moves are the listed ones, and then those of the tail."""
+    """The Markov chain of one slice, which is the code that one bet's money depends on.
+
+    Its moves are the listed ones, and then those of the tail, where stakes are too large to list.
+    """
 
     def __init__(self, listing: Listing) -> None:
         self.moves, self.listed, self.tail = listing.moves, listing.listed, tail_of(listing)
@@ -99,12 +102,12 @@ class SliceChain:
             raise
 
     def _per_cycle(self, flows: Flows, first: int) -> Array:
-        """Sum each unknown from one visit of the state `first` to its next."""
+        """Solve a linear system of visits for the means between two visits of the state `first`."""
         kept = np.isin(flows.state, self.recurrent)[flows.source] & (flows.target != first)
         return _summed(flows.matrix(kept))((np.arange(len(flows.state)) == first) * 1.0)
 
     def per_roll(self, flows: Flows) -> Array:
-        """Return each unknown's long-run mean per roll."""
+        """Solve a linear system of visits to states for its long-run means per roll."""
         # Cut play into cycles at a base state. If that is too rare to keep the digits, take the
         # commonest.
         visits = np.full(self.size, np.inf)
@@ -117,9 +120,9 @@ class SliceChain:
         return np.asarray(visits / visits[: self.size].sum())
 
     def per_session(self, limits: Limits, flows: Flows) -> Array:
-        """Return each unknown's mean sum over a session of so many shooters or rolls.
+        """Solve a linear system of visits to states for its means over one session.
 
-        The bets that are up at the stop are rolled out.
+        The session has so many shooters or rolls, and the bets that are up then are rolled out.
         """
         stops, plays = self.moves.stops[self.move[flows.move]] > 0, ~self._stopped[flows.state]
         playing, out = plays[flows.source], self.sevens_out[flows.move]
@@ -155,17 +158,19 @@ class SliceChain:
 
     @property
     def _visits_alone(self) -> Flows:
-        """The linear system for the visits to each state, without the tail's excesses."""
+        """The linear system whose unknowns are just the visits to each state."""
         moves, states = np.arange(len(self.source)), np.arange(self.size)
         return Flows(self.source, self.target, self.chance, moves, states)
 
     def solved(
         self, solve: Callable[[Flows], Array], growth: Array, wanted: Array
     ) -> tuple[Array, Array]:
-        """Return the visits to each state, and for each move of the tail the unknowns at its start.
+        """Solve for the visits to each state, and for how large the unlisted stakes are.
 
-        `solve` is `per_roll` or `per_session`, and `growth` says how each move changes the
-        excesses. Only the unknowns that are `wanted`, and those that add to them, are worked out.
+        The second result has, for each move from an unlisted state, the visits to that state and
+        the sum of each variable's excess over its floor. `solve` is `per_roll` or `per_session`,
+        and `growth` says how each move changes the excesses. Only the sums that are `wanted`, and
+        those that add to them, are worked out.
         """
         from scipy.sparse import coo_array, csgraph
 
@@ -195,7 +200,10 @@ class SliceChain:
         return values[: self.size], values[unknowns]
 
     def in_the_tail(self, forms: Array, unknowns: Array) -> Array:
-        """Return what each move of the tail adds to an amount's mean, given its linear forms."""
+        """Return what each move from an unlisted state adds to the mean of some amount.
+
+        `forms` gives the amount as a linear function of the `unknowns` that `solved` returns.
+        """
         with np.errstate(invalid="ignore"):
             return np.asarray(
                 np.where(unknowns, forms * unknowns, 0).sum(axis=1) * self.chance[self.in_tail]

@@ -7,7 +7,7 @@ one found stands for them all.
 
 For example, "place 6 12, place 8 12" is cut into two slices. The first has the point and the stake
 on the 6. Its seven states are (0, 12), (4, 12), (5, 12) and so on, and each has 11 moves, one for
-each total. Move 6 takes (4, 12) back to itself, with a net of 14 and 12 wagered.
+each total. A 6 takes (4, 12) back to itself, with a net of 14 and 12 wagered.
 """
 
 import copy

@@ -44,7 +44,7 @@ class LowHigh(NamedTuple):
 
 
 class Tail(NamedTuple):
-    """The moves from a slice's unlisted states, with forms that bound each move's money."""
+    """The moves from a slice's unlisted states, with linear bounds on each move's money."""
 
     rows: Array  # all the slice's states, the listed ones first
     source: Array
@@ -60,7 +60,7 @@ class Unbounded(Exception):
 
 
 class _AlsoGrows(Exception):
-    """Raised when more variables turn out to need an excess, so that the tail is started again."""
+    """Raised when more variables turn out to grow past the listed states. The search restarts."""
 
     def __init__(self, variables: list[int]) -> None:
         self.variables = variables
@@ -80,7 +80,10 @@ def _floors(listing: Listing) -> Array:
 
 
 def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, Forms]:
-    """Write the variables of some states as linear forms: each is its value plus its excess."""
+    """Write the variables of some states as linear forms, for the code that bounds results.
+
+    A variable that is only known to be at least its value is that value plus an unknown excess.
+    """
     inputs = {name: Forms.of(x, 1 + len(growing)) for name, x in zip(states.names, rows.T)}  # noqa: B905
     for bit, variable in enumerate(growing):
         forms, is_open = inputs[states.names[variable]], rows[:, AT_LEAST].astype(int) >> bit & 1
@@ -91,9 +94,10 @@ def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, For
 def _following(
     states: Numbering, after: dict[str, Forms], stops: Array, floors: Array, growing: list[int]
 ) -> tuple[Array, LowHigh]:
-    """Return the numbers of the states that some moves lead to, and how the excesses change.
+    """Number the states that some moves lead to, and bound how their large variables grow.
 
-    `after` has the forms of the variables after each move, and `growing` those with an excess.
+    `after` has linear bounds on the variables after each move. `growing` lists the variables that
+    may be a floor plus an unknown excess.
     """
     # Gather the variables after each move, by the constants of their lower forms.
     forgotten = states.forgotten(stops)
@@ -128,7 +132,7 @@ def _following(
 
 
 def _follow(listing: Listing, growing: list[int]) -> Tail:
-    """List the tail breadth first, with an excess for each of the `growing` variables."""
+    """Search a slice's unlisted states, knowing each `growing` variable only by a lower bound."""
     states, program, floors = listing.states.copy(), listing.of.program, _floors(listing)
     types = {variable.name: variable.type for variable in program.variables}
     if len(growing) > _MAX_GROWING or any(types[states.names[i]] == "bool" for i in growing):

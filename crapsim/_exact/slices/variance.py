@@ -42,10 +42,10 @@ class _MoveTable(NamedTuple):
 
 
 def _squares_in_tail(chain: SliceChain, growth: Array, size_of_net: Array) -> float:
-    """Return what a slice's tail adds to the mean squared net of a roll.
+    """Return what the states with stakes too large to list add to a roll's mean squared net.
 
-    `size_of_net` is a linear form in the excesses, so its square is linear in their products. Those
-    products are solved for in place of the excesses.
+    `size_of_net` is linear in the variables' excesses over their floors, so its square is linear in
+    the products of those. The products are solved for in place of the excesses.
     """
     moves, size = size_of_net.shape
     if moves * size**4 > _MAX_VALUES:
@@ -58,7 +58,7 @@ def _squares_in_tail(chain: SliceChain, growth: Array, size_of_net: Array) -> fl
 
 
 def _is_infinite(chain: SliceChain) -> bool:
-    """Say whether the lower bounds on a slice's tail prove that a roll's variance is infinite."""
+    """Say whether a bet's stakes are proved to grow so fast that a roll's variance is infinite."""
     if not (tail := chain.tail):
         return False
     least = sum(x * (x >= 0).all(axis=1, keepdims=True) for x in (tail.net.low, -tail.net.high))
@@ -74,7 +74,7 @@ def _is_infinite(chain: SliceChain) -> bool:
 def _squares(chain: SliceChain, visits: Array) -> Array:
     """Return what each listed state of a slice adds to the mean squared net of a roll.
 
-    It raises `TooLarge` unless the tail adds next to nothing.
+    It raises `TooLarge` unless the states that are not listed add next to nothing.
     """
     listed, tail = chain.listed, chain.tail
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
@@ -96,7 +96,7 @@ def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
 
 
 def _table_of(chain: SliceChain) -> _MoveTable:
-    """Lay out a slice's moves by state and roll. Moves of the tail get a net of 0."""
+    """Tabulate a slice's moves by state and roll. Those from unlisted states get a net of 0."""
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = chain.target
     net[chain.listed.source, chain.listed.move] = chain.listed.net

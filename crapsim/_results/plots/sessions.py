@@ -74,10 +74,11 @@ def draw_net(
     main = simulated or exact
     assert main
     edges, shares, below, above = rebin(*main, _BARS, tail=0.002)
-    # Runs that share an Axes have their own bins, and are scaled to the width of the first's.
+    # Results that share an Axes have their own bins, and are scaled to the width of the first's.
     first = vars(ax).get(_BIN_WIDTH) if ax is not None and ax.has_data() else None
     unit = first or edges[1] - edges[0]
     width, scale = f"${unit:,.2f}".removesuffix(".00"), unit / (edges[1] - edges[0])
+    # Label the axes, and say what lies beyond the bars.
     tails = (below, "left, down to", main[0][0]), (above, "right, up to", main[0][-1])
     beyond = "".join(
         f"\n{share:.2%} lie further {side} {number(end, '$', 0)}"
@@ -88,6 +89,7 @@ def draw_net(
     ax = style.prepared(ax, title, x, y)
     runs = len(style.run_titles(ax))
     vars(ax)[_BIN_WIDTH], shares = unit, scale * shares
+    # Draw the bars: filled for the first result on an Axes, and as outlines after that.
     drawn = edges - lattice(*main) / 200  # so that a bar is centred on its values
     if runs == 1:
         bars = ax.stairs(shares, drawn, fill=True, color=style.SKY)
@@ -104,6 +106,7 @@ def draw_net(
         ax.set_yscale("log")
         ax.set_ylabel(ax.get_ylabel() + " (log scale)")
     style.percent_ticks(ax.yaxis)
+    # Leave room above the bars for the legend.
     highest = max(ax.dataLim.y1, shares.max())
     below_legend = _BELOW_LEGEND if runs == 1 else max(0.4, _BELOW_LEGEND - runs / 20)
     if is_logarithmic:
@@ -140,6 +143,7 @@ def draw_paths(
         ax.plot(np.add(nets, start), color=colour, lw=0.7, alpha=0.45)
         if is_ruined:
             ax.plot(len(nets) - 1, nets[-1] + start, "x", color=style.VERMILION, zorder=3)
+    # Draw the whole run's bar to the right of the paths.
     at = (rolls + 1) * (1 + 0.04 * runs)
     low, lower, median, upper, high = np.add(spread, start)
     bar = partial(ax.vlines, at, color=colour)
@@ -147,7 +151,7 @@ def draw_paths(
     middle = bar(lower, upper, lw=11)
     ax.plot(at, median, "_", color=style.ORANGE, ms=16, mew=2.5, label="median")
     ax.plot(at, marks.mean + start, "D", color="black", ms=5)
-    # Runs that share an Axes get no figures, or the legend would mix them.
+    # Results that share an Axes get no figures, or the legend would mix them.
     _remove_marks(ax)
     if runs == 1:
         mean = style.literal(f"mean net: {marks.mean_text}")
