@@ -1,1 +1,5 @@
-"""From a program to LLVM assembly, and from that to machine code."""
+"""Generates machine code, by way of LLVM assembly.
+
+`kernel.py` lets Python code write a function (a kernel) in LLVM assembly. `emit.py` uses that to
+write out a compiled strategy, and `cpu.py` compiles kernels for this machine and calls them.
+"""

@@ -1,6 +1,7 @@
-"""Kernels for this machine's processor: what it can do, and how they are loaded and called.
+"""Compiles kernels to machine code for this machine's processor, and calls them from Python.
 
-Looks up small tables inside x86 vector registers, which is far quicker than a gather.
+It also finds out which vector instructions the processor has, and uses x86's permutes (instructions
+that rearrange a vector's lanes) to look up small tables without reading memory.
 """
 
 import ctypes
@@ -16,79 +17,18 @@ from numpy.typing import NDArray
 
 from crapsim._base.aligned import CACHE_LINE, aligned_zeros
 from crapsim._base.forks import compiling
-from crapsim._compiler.codegen.kernel import ENTRY, Kernel
-from crapsim._compiler.codegen.values import Array, Operand, Register, Value
-
-_MOST_PERMUTES = 16
-# AVX-512 has a permute of one register and a permute of two, for each width of lane.
-_AVX512_NAMES = {8: ("qi", "qi"), 16: ("hi", "hi"), 32: ("si", "d"), 64: ("di", "q")}
-
-
-def _x86(k: Kernel, name: str, *args: Value) -> Value:
-    first = args[0]
-    result = k.intrinsic(f"x86.{name}", first.type, *((x.type, x.name) for x in args))
-    return Value(k, result, first.bits, first.lanes)
-
-
-def _avx512(k: Kernel, index: Value, entries: Sequence[int]) -> Value:
-    (one, two), lanes = _AVX512_NAMES[index.bits], index.lanes
-    low = k.vector(entries[:lanes], index.bits)
-    if len(entries) == lanes:
-        return _x86(k, f"avx512.permvar.{one}.512", low, index)
-    return _x86(k, f"avx512.vpermi2var.{two}.512", low, index, k.vector(entries[lanes:], low.bits))
-
-
-def _avx2(k: Kernel, index: Value, entries: Sequence[int]) -> Value:
-    if index.bits == 32:
-        return _x86(k, "avx2.permd", k.vector(entries, 32), index)
-
-    def byte_at(shift: int) -> Value:
-        # An index with its top bit set gives zero, which clears the other byte of a word.
-        picks = index & 15 if index.bits == 8 else index & 15 | 0x8000
-        table = k.vector([entry >> shift for entry in entries] * 2, 8)
-        return _x86(k, "avx2.pshuf.b", table, picks.view(8)).view(index.bits)
-
-    if index.bits == 8 or all(0 <= entry < 256 for entry in entries):
-        return byte_at(0)
-    return byte_at(0) | byte_at(8) << 8
-
-
-def permuted(
-    k: Kernel, index: Value, entries: Sequence[int], avx2: bool, avx512: bool, of_bytes: bool
-) -> Value | None:
-    """Return None if the processor has no such instructions, or the table is too large."""
-    width = index.bits * index.lanes
-    if avx512 and width == 512 and (index.bits > 8 or of_bytes):
-        permute, size = _avx512, index.lanes * (1 + (len(entries) > index.lanes))
-    elif avx2 and width == 256 and index.bits <= 32:
-        permute, size = _avx2, 8 if index.bits == 32 else 16
-    else:
-        return None
-    if len(entries) > size * _MOST_PERMUTES:
-        return None
-
-    @cache
-    def in_upper_half(half: int) -> Value:
-        return (index & half).ne(0)
-
-    @cache
-    def among(own: tuple[int, ...]) -> Value:
-        if len(own) <= size:
-            padded = own + own[-1:] * (size - len(own))
-            is_even = len(set(own)) == 1
-            return k.cast(own[0], index.bits, index.lanes) if is_even else permute(k, index, padded)
-        half = 1 << (len(own) - 1).bit_length() - 1
-        return in_upper_half(half).choose(among(own[half:]), among(own[:half]))
-
-    return among(tuple(entries))
-
+from crapsim._compiler.codegen.kernel import ENTRY, Array, Kernel, Operand, Value
 
 Argument = NDArray[Any] | int | None
 
-DONE, PAUSED = 0, 1  # what a kernel returns. It pauses so that Ctrl-C is seen, and is called again
+# What a long-running kernel returns. It pauses so that Python sees Ctrl-C, and is called again.
+DONE, PAUSED = 0, 1
 
+_MOST_PERMUTES = 16  # a table that needs more is read from memory
+# By the bits of a lane, the suffixes of AVX-512's permute of one register and of two.
+_AVX512_NAMES = {8: ("qi", "qi"), 16: ("hi", "hi"), 32: ("si", "d"), 64: ("di", "q")}
 _WORKSPACE = "workspace"
-# LLVM's own choice of instructions for this shows what a processor has, however it is named.
+# The instructions that LLVM picks for this function show what a processor has, whatever its name.
 _PROBE = f"""define <64 x i8> @probe(<64 x i8> %a, <64 x i8> %b) {{
   %sum = add <64 x i8> %a, %b
   %mixed = shufflevector <64 x i8> %sum, <64 x i8> poison,
@@ -98,21 +38,22 @@ _PROBE = f"""define <64 x i8> @probe(<64 x i8> %a, <64 x i8> %b) {{
 
 
 class Target(NamedTuple):
-    """A processor. With 512-bit vectors, it also has mask registers."""
+    """A processor to compile for: LLVM's name and features for it, and its vector instructions."""
 
     name: str
     features: str
-    checks_bounds: bool
+    checks_bounds: bool  # whether kernels test each index into an array
     has_avx2: bool = False
     has_avx512: bool = False
-    permutes_bytes: bool = False  # across a whole 512-bit vector
+    permutes_bytes: bool = False  # whether it can move bytes across a whole 512-bit vector
 
     @property
     def vector_bits(self) -> int:
-        """Where registers have 128 bits, two of them make a vector."""
+        """The width of a kernel's vectors. With 128-bit registers, a vector takes two of them."""
         return 512 if self.has_avx512 else 256
 
     def machine(self) -> Any:
+        """Make llvmlite's code generator for this processor."""
         import llvmlite.binding as llvm
 
         llvm.initialize_native_target()
@@ -124,6 +65,7 @@ class Target(NamedTuple):
 
 @cache
 def _target(name: str | None, features: str | None, checks_bounds: bool) -> Target:
+    """Describe a processor, by default this machine's, by compiling a small function for it."""
     import llvmlite.binding as llvm
 
     if features is None:  # a name alone must not bring in what this machine lacks
@@ -142,14 +84,14 @@ def _target(name: str | None, features: str | None, checks_bounds: bool) -> Targ
 
 
 def host() -> Target:
-    """Describe this machine's processor. numba's settings hold for our own kernels too."""
+    """Describe this machine's processor, as numba's environment variables may restrict it."""
     name, features = map(os.environ.get, ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"))
     return _target(name, features, os.environ.get("NUMBA_BOUNDSCHECK") == "1")
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """A function in machine code, which lives as long as this object."""
+    """The address of a function in machine code. The code is freed along with this object."""
 
     address: int
 
@@ -160,7 +102,10 @@ def _free(engine: Any, context: Any) -> None:
 
 
 def load(assembly: str, function: str, target: Target) -> Loaded:
-    """Compile a module. Kernels are written as they should run, so it is hardly optimized."""
+    """Compile LLVM assembly to machine code, and return one of its functions.
+
+    Kernels are written just as they should run, so only three quick optimisations are applied.
+    """
     import llvmlite.binding as llvm
 
     machine = target.machine()
@@ -180,8 +125,43 @@ def load(assembly: str, function: str, target: Target) -> Loaded:
     return loaded
 
 
+def _x86(name: str, first: Value, *others: Value) -> Value:
+    """Write one x86 instruction whose result has the type of its first operand."""
+    args = ((x.type, x.name) for x in (first, *others))
+    result = first.kernel.intrinsic(f"x86.{name}", first.type, *args)
+    return Value(first.kernel, result, first.bits, first.lanes)
+
+
+def _permute_avx512(k: Kernel, index: Value, entries: Sequence[int]) -> Value:
+    """Return `entries[index]`, for a table that fills one or two 512-bit registers."""
+    (one, two), lanes = _AVX512_NAMES[index.bits], index.lanes
+    low = k.vector(entries[:lanes], index.bits)
+    if len(entries) == lanes:
+        return _x86(f"avx512.permvar.{one}.512", low, index)
+    return _x86(f"avx512.vpermi2var.{two}.512", low, index, k.vector(entries[lanes:], low.bits))
+
+
+def _permute_avx2(k: Kernel, index: Value, entries: Sequence[int]) -> Value:
+    """Return `entries[index]` by AVX2, for a table of 8 entries of 32 bits or 16 narrower."""
+    if index.bits == 32:
+        return _x86("avx2.permd", k.vector(entries, 32), index)
+
+    def byte_at(shift: int) -> Value:
+        # An index with its top bit set gives zero, which clears the other byte of a word.
+        picks = index & 15 if index.bits == 8 else index & 15 | 0x8000
+        table = k.vector([entry >> shift for entry in entries] * 2, 8)
+        return _x86("avx2.pshuf.b", table, picks.view(8)).view(index.bits)
+
+    if index.bits == 8 or all(0 <= entry < 256 for entry in entries):
+        return byte_at(0)
+    return byte_at(0) | byte_at(8) << 8
+
+
 class CpuKernel(Kernel):
-    """It returns a number. Each array is passed with its size."""
+    """A kernel that is being written for the CPU.
+
+    It returns a 64-bit number, and each of its array parameters is followed by that array's size.
+    """
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -191,27 +171,57 @@ class CpuKernel(Kernel):
         return Array(self, super().array(name, bits).pointer, bits, self.number(f"{name}.size"))
 
     def check_bounds(self, array: Array, index: Value, lanes: int) -> None:
+        """If the target checks bounds, stop the process when an index is out of range."""
         if self.target.checks_bounds:
             self._declarations["declare void @llvm.trap()"] = None
             with self.when((index < 0) | (index + lanes > array.size)):
                 self.do("call void @llvm.trap()")
 
     def kept(self, size: int, bits: int = 64) -> Array:
-        """Make an array that starts as zeros, and lasts from one call to the next."""
+        """Make an array that starts as zeros, and keeps its contents between calls of the kernel.
+
+        It is cut from the workspace, a block of memory that `CompiledKernel.bind` provides.
+        """
         array = self.array(_WORKSPACE, 8).after(self.workspace_bytes)
         self.workspace_bytes += -(-size * bits // 8 // CACHE_LINE) * CACHE_LINE
         return Array(self, array.pointer, bits, size)
 
-    def kept_variable(self, bits: int = 64, lanes: int = 1) -> Register:
-        return self.kept(lanes, bits).register(0, lanes)
-
     def lookup(self, index: Value, entries: Sequence[int]) -> Value:
-        t = self.target
-        found = permuted(self, index, entries, t.has_avx2, t.has_avx512, t.permutes_bytes)
-        return super().lookup(index, entries) if found is None else found
+        """Return `entries[index]` for each lane. A small table is kept in vector registers.
+
+        That is far quicker than reading memory. A table that is too large for one permute
+        instruction is halved, and a bit of the index chooses between the halves.
+        """
+        t, width = self.target, index.bits * index.lanes
+        if t.has_avx512 and width == 512 and (index.bits > 8 or t.permutes_bytes):
+            permute, size = _permute_avx512, index.lanes * (2 if len(entries) > index.lanes else 1)
+        elif t.has_avx2 and width == 256 and index.bits <= 32:
+            permute, size = _permute_avx2, 8 if index.bits == 32 else 16
+        else:
+            return super().lookup(index, entries)
+        if len(entries) > size * _MOST_PERMUTES:
+            return super().lookup(index, entries)
+
+        @cache
+        def in_upper_half(half: int) -> Value:
+            return (index & half).ne(0)
+
+        @cache
+        def among(part: tuple[int, ...]) -> Value:
+            if len(part) > size:
+                half = 1 << (len(part) - 1).bit_length() - 1
+                return in_upper_half(half).choose(among(part[half:]), among(part[:half]))
+            if len(set(part)) == 1:
+                return self.cast(part[0], index.bits, index.lanes)
+            return permute(self, index, part + part[-1:] * (size - len(part)))
+
+        return among(tuple(entries))
 
     def call(self, function: Value, *arguments: Array | Operand) -> Value:
-        """Call another kernel by its address, with its parameters in order."""
+        """Write a call to the kernel at the address `function`, and return its result.
+
+        The arguments must be in the order in which that kernel declared its parameters.
+        """
         texts = [
             f"ptr {x.pointer}, {self.cast(x.size, 64).typed}"
             if isinstance(x, Array)
@@ -222,8 +232,9 @@ class CpuKernel(Kernel):
         return Value(self, self.put(f"call i64 {address}({', '.join(texts)})"), 64)
 
     def leave(self, result: Operand) -> None:
+        """Write a `return` from the kernel."""
         self.do(f"ret {self.cast(result, 64).typed}")
-        self._lines.append(f"{self.fresh('unreached')}:")
+        self._lines.append(f"{self._fresh('unreached')}:")
 
     def leave_if(self, condition: Value, result: Operand) -> None:
         with self.when(condition):
@@ -234,7 +245,7 @@ class CpuKernel(Kernel):
 
 
 class CompiledKernel:
-    """A kernel in machine code. Calls do not hold the GIL."""
+    """A kernel in machine code, which Python calls with arguments by name and without the GIL."""
 
     def __init__(self, kernel: CpuKernel) -> None:
         self._loaded = load(kernel.assembly(), ENTRY, kernel.target)
@@ -242,11 +253,14 @@ class CompiledKernel:
         self.address = self._loaded.address
         words = [ctypes.c_int64] * (1 + len(self._parameters))
         self._call = ctypes.CFUNCTYPE(*words)(self.address)
-        # For a kernel of numbers alone, which ends sooner than the GIL could be passed on.
+        # A bare call with numbers in order, for a kernel too short to be worth releasing the GIL.
         self.holding_the_gil = ctypes.PYFUNCTYPE(*words)(self.address)
 
     def bind(self, **given: Argument) -> Callable[[], int]:
-        """Fix the arguments, and give the kernel a new workspace. Extra arguments are ignored."""
+        """Return a function that calls the kernel with these arguments. Extra ones are ignored.
+
+        The function has its own workspace, so the kernel's `kept` arrays last from call to call.
+        """
         if self._workspace_bytes:
             given[_WORKSPACE] = aligned_zeros(self._workspace_bytes)
         words = []
@@ -260,7 +274,7 @@ class CompiledKernel:
                 given[f"{name}.size"] = 0
             words.append(value or 0)
         bound = partial(self._call, *words)
-        vars(bound).update(arrays=given, code=self)  # which must live as long as it does
+        vars(bound).update(arrays=given, code=self)  # so that neither is freed too early
         return bound
 
     def __call__(self, **given: Argument) -> int:
@@ -268,7 +282,11 @@ class CompiledKernel:
 
 
 def cpu_kernel(write: Callable[..., None]) -> Callable[..., CompiledKernel]:
-    """Make `write(kernel, *options)` a function of the options, which compiles it once."""
+    """Decorate a function `write(k, *options)` that writes a kernel for the CPU.
+
+    The decorated function takes only the options, and returns the kernel in machine code. It
+    compiles once for each processor and set of options.
+    """
 
     @cache
     def compiled(target: Target, *options: object) -> CompiledKernel:

@@ -1,8 +1,11 @@
 """Runs a program on states in which some variables are known only to be at least so much.
 
-Such a variable is its floor plus an unknown excess, which is not negative. Every value is then
-bounded below and above by a *form*: a constant, and a slope for each excess. This is interval
-arithmetic with linear ends.
+The exact solver uses it for stakes that can grow without end. Such a variable is a known floor plus
+an unknown *excess*, which is not negative. Every value is then bounded below and above by a *form*:
+a constant, and a slope for each excess. This is interval arithmetic with linear ends.
+
+For example, a stake of at least 100 is `100 + x`, the form `[100, 1]`. Then `stake // 2` lies
+between the forms `[49.5, 0.5]` and `[50, 0.5]`, and `stake > 20` is known to be true.
 """
 
 from collections.abc import Mapping
@@ -15,11 +18,15 @@ from crapsim._compiler.ir.ops import ROUNDINGS, Op
 from crapsim._compiler.ir.program import Instruction, Program
 
 _EXACT_IN_DOUBLES = 2**52
-_MARGIN = 0.01  # far more than the forms' own rounding, and far less than 1
+_MARGIN = 0.01  # for comparisons: far more than the forms' rounding errors, and far less than 1
 
 
 class Forms(NamedTuple):
-    """A row for each state, with the constant first. A `known` value is that constant."""
+    """Linear bounds on one value in many states, as functions of the states' unknown excesses.
+
+    `low` and `high` have a row for each state: a constant, and then a slope for each excess. Where
+    `known` is true, the value is exactly that constant.
+    """
 
     low: Array
     high: Array
@@ -27,6 +34,7 @@ class Forms(NamedTuple):
 
     @staticmethod
     def of(values: Array, size: int) -> "Forms":
+        """Make the forms of values that are known exactly, with `size` numbers in each row."""
         form = np.zeros((len(values), size))
         form[:, 0] = values
         return Forms(form, form, np.ones(len(values), bool))
@@ -37,19 +45,21 @@ def _shifted(form: Array, by: float) -> Array:
 
 
 def _between(like: Forms, low: Array | float, high: Array | float) -> tuple[Array, Array]:
+    """Return a lower and an upper form that are plain constants, in the shape of `like`."""
     ends = np.zeros((2, *like.low.shape))
     ends[0, :, 0], ends[1, :, 0] = low, high
     return ends[0], ends[1]
 
 
 def _exceeds(a: Forms, b: Forms, gap: float) -> Array:
-    """Find where `a - b` is surely above a gap."""
+    """Say for each state whether `a - b` is above `gap`, whatever the unknown excesses are."""
     difference = a.low - b.high
     slack = 1e-12 * (abs(a.low[:, 0]) + abs(b.high[:, 0]))
     return (difference[:, 0] > gap + _MARGIN + slack) & (difference[:, 1:] >= 0).all(axis=1)
 
 
 def _comparison(op: Op, a: Forms, b: Forms) -> tuple[Array, Array]:
+    """Bound a comparison of `a` with `b`, taking false as 0 and true as 1."""
     less, more = _exceeds(b, a, 0), _exceeds(a, b, 0)
     if op in (Op.EQUAL, Op.FLOAT_EQUAL):
         return _between(a, 0, ~(less | more))
@@ -57,6 +67,7 @@ def _comparison(op: Op, a: Forms, b: Forms) -> tuple[Array, Array]:
 
 
 def _scaled(x: Forms, factor: Array, usable: Array) -> tuple[Array, Array]:
+    """Bound `x * factor`. In states where the factor is not `usable`, the bounds are infinite."""
     factor, usable = factor[:, None], usable[:, None]
     low, high = (np.where(factor == 0, 0, form * factor) for form in (x.low, x.high))
     none, every = _between(x, -np.inf, np.inf)
@@ -76,7 +87,7 @@ def _negated(x: Forms) -> Forms:
 
 
 def _least(a: Forms, b: Forms) -> Forms:
-    """Either upper form holds for the less of two. Take the one that rises more slowly."""
+    """Bound `min(a, b)`. If either may be less, take the upper form that rises more slowly."""
     rise = (a.high - b.high)[:, 1:].sum(axis=1)
     takes_a = np.where(rise == 0, a.high[:, 0] < b.high[:, 0], rise < 0) | np.isinf(b.high[:, 0])
     either = _where(takes_a, a, b)._replace(low=np.minimum(a.low, b.low), known=a.known & b.known)
@@ -84,7 +95,7 @@ def _least(a: Forms, b: Forms) -> Forms:
 
 
 def _ends(step: Instruction, args: list[Forms]) -> tuple[Array, Array]:
-    """Bound an operation whose operands are not all known."""
+    """Return a lower and an upper form for an operation whose operands are not all known."""
     op, a, b = step.op, args[0], args[-1]
     if op is Op.NOT:
         return _shifted(-a.high, 1), _shifted(-a.low, 1)
@@ -109,6 +120,7 @@ def _ends(step: Instruction, args: list[Forms]) -> tuple[Array, Array]:
 
 
 def _linear(step: Instruction, a: Forms, b: Forms) -> tuple[Array, Array]:
+    """Return a lower and an upper form for arithmetic. They are infinite if it is not linear."""
     op = step.op
     if op in (Op.ASSUME, Op.TO_FLOAT, Op.TO_INT):
         return a.low, a.high
@@ -131,6 +143,8 @@ def _linear(step: Instruction, a: Forms, b: Forms) -> tuple[Array, Array]:
 
 
 def _bounded(step: Instruction, args: list[Forms], types: list[str]) -> Forms:
+    """Bound one instruction in every state, given bounds on its operands and their types."""
+    # Where all operands are known, compute the result, and trust it if a double can hold it.
     size, known = args[0].low.shape[1], np.all([x.known for x in args], axis=0)
     numbers = [x.low[:, 0].astype(DTYPES[kind]) for x, kind in zip(args, types, strict=True)]
     exact = Forms.of(result_of(step, numbers, DTYPES[step.type]), size)
@@ -139,16 +153,21 @@ def _bounded(step: Instruction, args: list[Forms], types: list[str]) -> Forms:
         known &= np.maximum(abs(np.prod(factors, axis=0)), abs(exact.low[:, 0])) < _EXACT_IN_DOUBLES
     if known.all():
         return exact
+    # Elsewhere bound it. Bounds that meet in a constant make the value known after all.
     low, high = _ends(step, args)
-    is_one = (low == high).all(axis=1) & ~low[:, 1:].any(axis=1)
-    found = Forms(low, high, is_one & (abs(low[:, 0]) < _EXACT_IN_DOUBLES))
+    is_constant = (low == high).all(axis=1) & ~low[:, 1:].any(axis=1)
+    found = Forms(low, high, is_constant & (abs(low[:, 0]) < _EXACT_IN_DOUBLES))
+    # Infinite bounds can give a NaN, and then nothing is known.
     if (is_lost := np.isnan(high - low).any(axis=1)).any():
         found = _where(is_lost, Forms(*_between(found, -np.inf, np.inf), ~is_lost), found)
     return _where(known, exact, found)
 
 
 def bound(program: Program, inputs: Mapping[str, Forms]) -> dict[str, Forms]:
-    """Run one step, and bound each variable's next value. The inputs have one shape."""
+    """Run a program once on bounded inputs, and return bounds on each variable's next value.
+
+    All the inputs must have the same states and the same number of excesses.
+    """
     states, size = next(iter(inputs.values())).low.shape
     values: list[Forms] = []
     with np.errstate(all="ignore"):

@@ -1,7 +1,12 @@
-"""Makes a program safe in words of 16, 32 or 64 bits.
+"""Makes a program safe in words of 16, 32 or 64 bits, by adding checks for overflow.
 
-Interval arithmetic finds the few places where a number could overflow. A check there abandons
-the session, so a wrapped number never reaches a result.
+Each variable is given a largest size. The program is then built again from those bounds, and the
+domains show the few places where a number could leave the word. A check there abandons the session
+to an engine with wider words, so a wrapped number never reaches a result.
+
+For example, in 16 bits a stake may hold up to 2,047 chips. A program that doubles a stake needs no
+check on the product, which is at most 4,094. It gains one check, which abandons the session if the
+doubled stake is too large to be stored.
 """
 
 import math
@@ -17,25 +22,25 @@ from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update
 
-# In 16 bits, the program's `sums` must be emptied into wider words after so many steps.
+# In 16 bits, the program's `sums` must be emptied into wider words after this many steps.
 STEPS_PER_SUM = 8
 
 _EXACT_IN_DOUBLES = 2**52
 
 
 class DoesNotFit(Exception):
-    """A constant of the program is too large for the word."""
+    """A program cannot be made safe in words of this width, as when a constant is too large."""
 
 
 class _Arm(NamedTuple):
-    """An arm of a select, by its condition's place in the program."""
+    """One arm of a select: the position of its condition, and the outcome that picks it."""
 
     condition: int
     holds: bool
 
 
 def _lone_arms(program: Program) -> dict[int, _Arm]:
-    """Find the instructions whose only use is as an arm of a select."""
+    """Find the instructions whose only use is as one of the two values that a select picks from."""
     uses = Counter(arg for step in program.instructions for arg in step.args)
     uses.update(variable.next for variable in program.variables)
     selects = (step.args for step in program.instructions if step.op is Op.SELECT)
@@ -48,33 +53,43 @@ def _lone_arms(program: Program) -> dict[int, _Arm]:
 
 
 class _Fitter:
+    """Rebuilds a program in a new graph, and gathers the checks that keep its numbers in a word."""
+
     def __init__(self, bits: int, most: int) -> None:
         self.graph = Graph()
-        self.limit = 2 ** (bits - 1) - 1
+        self.limit = 2 ** (bits - 1) - 1  # the largest number in a word
+        # The largest total, other variable and stake. The last two leave room to add up amounts,
+        # and to multiply a stake by a pay.
         self.total = min(self.limit // 2, most)
-        # These leave room to add up amounts, and to multiply a stake by a pay.
         self.usual = self.total >> (1 if bits == 16 else 7)
         self.stake = self.total >> (3 if bits == 16 else 7)
+        # By size, ordered sets of the nodes that must be within it: as signed numbers, or by bits.
         self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._unsigned: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._failures: list[Node] = []
-        self.arm: _Arm | None = None  # that the instruction in hand is, if it is nothing else
+        self.arm: _Arm | None = None  # set while an instruction from `_lone_arms` is rebuilt
         self._failures_in_arms: list[tuple[_Arm, Node]] = []
 
     def bounded(self, x: Node, size: int) -> Node:
+        """Return `x` with its domain narrowed to plus or minus `size`, and note a check of that."""
         if x.type != "int" or x.domain.size <= size:
             return x
         if x.is_constant:
             raise DoesNotFit
         if self.arm and x.domain.values:
-            # Where it is not used, a choice among constants is its last, which may be the largest.
+            # A choice among constants falls to its last when no case applies, and that may be the
+            # largest. So this check counts only where the select takes this arm.
             self._failures_in_arms.append((self.arm, (x > size) | (x < -size)))
         else:
             self._checked[size][x] = None
         return self.graph.assume(x, Domain(-size, size))
 
     def stored(self, x: Node, size: int) -> Node:
-        """Bound what a variable takes. Values that are not negative are tested by their bits."""
+        """Bound a variable's next value, and note the check.
+
+        If it is never negative and `size` is one less than a power of two, the check tests its high
+        bits, which is quicker than a comparison.
+        """
         if x.type != "int" or x.is_constant or x.domain.low < 0 or size & size + 1:
             return self.bounded(x, size)
         if x.domain.high > size:
@@ -82,20 +97,22 @@ class _Fitter:
         return self.graph.assume(x, Domain(0, size))
 
     def failure(self, nodes: list[Node]) -> Node:
-        """Return the condition that some check has failed."""
+        """Return the condition that some check has failed. `nodes` are the rebuilt instructions."""
         g, failures = self.graph, list(self._failures)
         for (condition, holds), failed in self._failures_in_arms:
             failures.append(failed & (nodes[condition] if holds else ~nodes[condition]))
-        for size, own in self._unsigned.items():  # a processor joins three words at once
+        # Numbers with the same bound share one test: of their bits joined, or of their extremes.
+        for size, own in self._unsigned.items():
             failures.append((reduce(partial(g.apply, Op.BIT_OR), own) & ~size).ne(0))
         for size, own in self._checked.items():
             if highs := [x for x in own if x.domain.high > size]:
-                failures.append(reduce(lambda a, b: g.apply(Op.MAX, a, b), highs) > size)
+                failures.append(reduce(partial(g.apply, Op.MAX), highs) > size)
             if lows := [x for x in own if x.domain.low < -size]:
-                failures.append(reduce(lambda a, b: g.apply(Op.MIN, a, b), lows) < -size)
+                failures.append(reduce(partial(g.apply, Op.MIN), lows) < -size)
         return g.some(failures)
 
     def _operands(self, op: Op, a: Node, b: Node) -> tuple[Node, Node]:
+        """Bound the two operands of an operation, if its result could otherwise overflow."""
         if op in (Op.ADD, Op.SUB) and a.domain.size + b.domain.size > self.limit:
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         if op is Op.MUL and a.domain.size * b.domain.size > self.limit:
@@ -104,15 +121,19 @@ class _Fitter:
                 factor = self.bounded(factor, math.isqrt(self.limit))
             room = max(1, self.limit // int(factor.domain.size or 1))
             return self.bounded(other, min(room, 8 * self.stake)), factor
-        if op is Op.QUOTIENT and a.domain.low < 0:  # it is moved up before it is divided
+        if op is Op.QUOTIENT and a.domain.low < 0:  # machine code first lifts it above zero
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         return a, b
 
+    def _is_huge_constant(self, x: Node) -> bool:
+        return x.is_constant and self.limit < x.domain.size < math.inf
+
     def _clamped(self, value: int) -> int:
-        """A constant that is too large becomes one that fits, and fails its check."""
+        """Replace a constant that is too large by one that fits the word, but fails its check."""
         return max(-self.total - 1, min(value, self.total + 1))
 
     def rebuilt(self, step: Instruction, args: list[Node]) -> Node:
+        """Make the node for one instruction, from its rebuilt operands, and note its checks."""
         g, op = self.graph, step.op
         if op is Op.TO_FLOAT:
             return g.to_float(self.bounded(args[0], _EXACT_IN_DOUBLES))
@@ -123,9 +144,7 @@ class _Fitter:
             return g.to_int(args[0], step.value.meet(Domain(-size, size)))
         if op is Op.LOOKUP:
             return self.bounded(g.build(op, args, list(map(self._clamped, step.value))), self.total)
-        if op is Op.SELECT and any(
-            x.is_constant and self.limit < x.domain.size < math.inf for x in args
-        ):
+        if op is Op.SELECT and any(map(self._is_huge_constant, args)):
             arms = [g.node(self._clamped(x.value)) if x.is_constant else x for x in args[1:]]
             return self.bounded(g.select(args[0], *arms), self.total)
         if step.type == "int" and len(args) == 2:
@@ -134,9 +153,12 @@ class _Fitter:
 
 
 def _pure_sums(program: Program) -> frozenset[str]:
-    """Find the totals that are only added to, and that nothing else depends on."""
-    held: list[frozenset[str]] = []  # the totals that each value is the sum of, with other terms
-    read = set[str]()
+    """Find the totals, such as the money wagered, that are only added to and never read.
+
+    A program need only give what these gain in a step, so they can grow past its word.
+    """
+    held: list[frozenset[str]] = []  # for each instruction, the variables that are terms of its sum
+    read = set[str]()  # the variables that are used in any other way
     for step in program.instructions:
         args, own = [held[arg] for arg in step.args], frozenset[str]()
         if step.op is Op.VARIABLE:
@@ -158,15 +180,21 @@ def _pure_sums(program: Program) -> frozenset[str]:
 def fit(
     program: Program, results: list[str], bits: int, most: int, stakes: Collection[str] = ()
 ) -> Program:
-    """Add the checks. No variable that passes them is larger than `most`."""
+    """Return a program that gives the same results in words of `bits` bits, or else abandons.
+
+    `results` names the variables to keep, and `stakes` those that hold a bet. A session is also
+    abandoned if a variable passes `most`. Raise `DoesNotFit` if the word is too narrow altogether.
+    """
     fitter, sums = _Fitter(bits, most), _pure_sums(program) if bits == 16 else frozenset[str]()
-    graph, sizes = fitter.graph, {}
-    for variable in program.variables:
+    graph, variables, sizes = fitter.graph, program.variables, {}
+    # Give each variable its largest size.
+    for variable in variables:
         roomy = variable.is_total or variable.domain.size <= fitter.total
         size = fitter.total if roomy else fitter.stake if variable.name in stakes else fitter.usual
         sizes[variable.name] = fitter.limit // STEPS_PER_SUM if variable.name in sums else size
         if variable.type == "int" and abs(variable.initial) > size:
             raise DoesNotFit
+    # Rebuild the instructions from those sizes. A sum starts each step at zero.
     nodes, arms = list[Node](), _lone_arms(program)
     for step in program.instructions:
         fitter.arm = arms.get(len(nodes))
@@ -174,24 +202,16 @@ def fit(
             nodes.append(graph.node(0))
         elif step.op is Op.VARIABLE:
             size = sizes.get(step.value, fitter.total)
-            nodes.append(
-                graph.variable(step.value, step.type, step.domain.meet(Domain(-size, size)))
-            )
+            domain = step.domain.meet(Domain(-size, size))
+            nodes.append(graph.variable(step.value, step.type, domain))
         else:
             nodes.append(fitter.rebuilt(step, [nodes[arg] for arg in step.args]))
     fitter.arm = None
-    updates = [
-        Update(v.name, v.initial, v.domain, fitter.stored(nodes[v.next], sizes[v.name]), v.is_total)
-        for v in program.variables
-    ]
-    failure = fitter.failure(nodes)
-    fitted = Program.of(
-        [
-            u._replace(next=failure.choose(ABANDONED, u.next)) if u.name == STATUS else u
-            for u in updates
-        ],
-        results,
-    )
+    # Check that the next values keep to the sizes too, and abandon the session if any check fails.
+    after = {v.name: fitter.stored(nodes[v.next], sizes[v.name]) for v in variables}
+    after[STATUS] = fitter.failure(nodes).choose(ABANDONED, after[STATUS])
+    updates = [Update(v.name, v.initial, v.domain, after[v.name], v.is_total) for v in variables]
+    fitted = Program.of(updates, results)
     if any(step.type == "int" and step.domain.size > fitter.limit for step in fitted.instructions):
         raise DoesNotFit
     return replace(fitted, sums=sums & {variable.name for variable in fitted.variables})

@@ -1,33 +1,38 @@
-"""Builds arithmetic, working out at once whatever can be known before play."""
+"""Makes the nodes of a program, and simplifies each one as it is made.
+
+Whatever can be known before play is worked out at once: arithmetic on constants, tests that the
+domains decide (`domain.py`), and some algebra. Equal operations are put into one form, so that they
+become one node. There is no later pass of optimisation.
+
+>>> graph = Graph()
+>>> stake = graph.variable("stake", "int", Domain.of([0, 6, 12]))
+>>> pay = stake * 7 // 6
+>>> sorted(pay.domain.values)
+[0, 7, 14]
+>>> (pay < 20) is graph.true, (stake + 5 - 5) is stake
+(True, True)
+"""
 
 import math
-import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import floordiv
 from typing import Any
 
-from crapsim._compiler.ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain, product, quotient
+from crapsim._compiler.ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.logic import Logic
-from crapsim._compiler.ir.node import Node, Operand, Payload
-from crapsim._compiler.ir.ops import FUNCTIONS, ROUNDINGS, Op, Type
+from crapsim._compiler.ir.node import Node, Operand
+from crapsim._compiler.ir.ops import FUNCTIONS, OPERATORS, ROUNDINGS, Op, Type
 
-_FOLD: dict[Op, Callable[..., int]] = {
-    Op.ADD: operator.add,
-    Op.SUB: operator.sub,
-    Op.MUL: operator.mul,
-    Op.QUOTIENT: operator.floordiv,
-    Op.MIN: min,
-    Op.MAX: max,
-    Op.BIT_AND: operator.and_,
-    Op.BIT_OR: operator.or_,
-    Op.BIT_XOR: operator.xor,
-}
+# Each operation on two whole numbers, as a function of Python's ints.
+_FOLD: dict[Op, Callable[..., int]] = {Op.QUOTIENT: floordiv, Op.MIN: min, Op.MAX: max, **OPERATORS}
 _COMMUTATIVE = (Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR)
 _IDENTITY = {Op.ADD: 0, Op.SUB: 0, Op.MUL: 1, Op.QUOTIENT: 1, Op.BIT_OR: 0, Op.BIT_XOR: 0}
-_MAX_PAIRS = 400
-_MAX_TABLE = 2**19
+_MAX_PAIRS = 400  # of operands' values that are tried one by one, to find a result's domain
+_MAX_TABLE = 2**19  # entries in a lookup
 
 
-def _bounds(op: Op, a: Domain, b: Domain) -> Domain:
+def _domain_of(op: Op, a: Domain, b: Domain) -> Domain:
+    """Return the domain of `x op y`, where `x` is in the domain `a` and `y` is in `b`."""
     if a.values and b.values and len(a.values) * len(b.values) <= _MAX_PAIRS:
         return Domain.of([_FOLD[op](x, y) for x in a.values for y in b.values])
     if op is Op.ADD:
@@ -35,38 +40,44 @@ def _bounds(op: Op, a: Domain, b: Domain) -> Domain:
     if op is Op.SUB:
         return Domain.between(a.low - b.high, a.high - b.low)
     if op is Op.MUL:
-        return product(a, b)
+        ends = [x * y if x and y else 0 for x in (a.low, a.high) for y in (b.low, b.high)]
+        return Domain.between(min(ends), max(ends))
     if op is Op.QUOTIENT:
-        return quotient(a, int(b.low))
+        return Domain.between(*(x if abs(x) == math.inf else x // b.low for x in (a.low, a.high)))
     if op in (Op.MIN, Op.MAX):
         return Domain.between(_FOLD[op](a.low, b.low), _FOLD[op](a.high, b.high))
     if op is Op.BIT_AND and max(a.low, b.low) >= 0:
         return Domain.between(0, min(each.high for each in (a, b) if each.low >= 0))
+    # An operation on bits needs no more bits than its larger operand has.
     size = max(a.size, b.size)
     limit = size if size == math.inf else 2 ** int(size).bit_length() - 1
     return Domain.between(0 if min(a.low, b.low) >= 0 else -limit - 1, limit)
 
 
 def _has_offset(x: Node) -> bool:
+    """Say whether a node is some value plus a constant."""
     return x.op is Op.ADD and x.args[1].is_constant
 
 
+def _is_negation(x: Node) -> bool:
+    """Say whether a node is `0 - y`, which is how `-y` is built."""
+    return x.op is Op.SUB and x.args[0].is_constant and not x.args[0].value
+
+
 def _is_a_pay(x: Node) -> bool:
-    """Say whether it is a stake times a fraction of at least one, and so zero only with that."""
+    """Say whether a node is `stake * a // b` with `a >= b`, which is zero only if the stake is."""
     if x.op is not Op.QUOTIENT or (product := x.args[0]).op is not Op.MUL:
         return False
     return product.args[1].is_constant and product.args[1].value >= x.args[1].value
 
 
 class Graph(Logic):
+    """Makes simplified nodes for arithmetic, comparisons and choices, each distinct one once."""
+
     def node(self, value: Operand) -> Node:
+        """Return the constant node for a Python number. A node is returned as it is."""
         if isinstance(value, Node):
             return value
-        if (
-            type(value) is int
-            and (known := self._nodes.get((Op.CONST, "int", (), value))) is not None
-        ):
-            return known
         if isinstance(value, bool):
             return self.true if value else self.false
         if isinstance(value, float):
@@ -76,7 +87,8 @@ class Graph(Logic):
             made.domain = Domain.of([made.value])
         return made
 
-    def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: Payload = None) -> Node:
+    def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: object = None) -> Node:
+        """Make a node for a whole number in this domain, or a constant if that has one value."""
         if domain.low == domain.high:
             return self.node(int(domain.low))
         made = self._make(op, "int", args, value)
@@ -84,12 +96,13 @@ class Graph(Logic):
         return made
 
     def variable(self, name: str, kind: Type, domain: Domain = ANY) -> Node:
+        """Return the node for a variable's value at the start of a step."""
         if kind == "int":
             return self._whole(Op.VARIABLE, (), domain, name)
         return self._make(Op.VARIABLE, kind, (), name)
 
     def assume(self, x: Node, domain: Domain) -> Node:
-        """Narrow what is known of `x`. The result may be used only where that is true."""
+        """Return `x` with a narrower domain. Use the result only where `x` is in that domain."""
         domain = x.domain.meet(domain)
         return x if domain == x.domain else self._whole(Op.ASSUME, (x.base,), domain, domain)
 
@@ -100,44 +113,41 @@ class Graph(Logic):
         x = self.node(x)
         if x.type == "float":
             return x
-        return (
-            self.node(float(x.value)) if x.is_constant else self._make(Op.TO_FLOAT, "float", (x,))
-        )
+        if x.is_constant:
+            return self.node(float(x.value))
+        return self._make(Op.TO_FLOAT, "float", (x,))
 
     def to_int(self, x: Node, domain: Domain = ANY) -> Node:
-        """Convert a float that is a whole number, or a boolean."""
+        """Convert a boolean, or a float known to be whole and in `domain`, to a whole number."""
         if x.type != "float":
             return x.choose(1) if x.type == "bool" else x
         return x.args[0] if x.op is Op.TO_FLOAT else self._whole(Op.TO_INT, (x,), domain, domain)
 
     def call(self, function: Op, *args: Operand) -> Node:
-        """Apply one of the `FUNCTIONS` of floats."""
+        """Return the node for a function of floats, such as `Op.FLOOR` or `Op.EXP`."""
         nodes = tuple(map(self.to_float, args))
         if function in ROUNDINGS and nodes[0].op is Op.TO_FLOAT:
             return nodes[0]
         return self._make(function, "float", nodes)
 
     def apply(self, op: Op, left: Operand, right: Operand) -> Node:
+        """Return the simplified node for `left op right`, where `op` is arithmetic."""
         a, b = self.node(left), self.node(right)
         if op is Op.DIV or "float" in (a.type, b.type):
             return self._make(op, "float", (self.to_float(a), self.to_float(b)))
         if a.is_constant and b.is_constant:
             return self.node(_FOLD[op](a.value, b.value))
+        # Put a constant last, and otherwise the older operand first, so that `a + b` is `b + a`.
         if op in _COMMUTATIVE and (a.is_constant or (a.id > b.id and not b.is_constant)):
             a, b = b, a
         if op is Op.SUB and a.base is b.base:
             return self.node(0)
-        if op is Op.SUB and a.op is Op.ADD and b in a.args:
+        if op is Op.SUB and a.op is Op.ADD and b in a.args:  # (x + y) - y is x
             return a.args[a.args[0] is b]
-        if op is Op.SUB and b.base.op is Op.SUB and b.base.args[0] is a:  # as in `x - x % 6`
-            return self.assume(b.base.args[1], _bounds(op, a.domain, b.domain))
+        if op is Op.SUB and b.base.op is Op.SUB and b.base.args[0] is a:  # x - (x - y) is y
+            return self.assume(b.base.args[1], _domain_of(op, a.domain, b.domain))
         for x, y in ((a, b), (b, a)) if op is Op.ADD else ():
-            if (
-                y.op is Op.SUB
-                and y.args[0].is_constant
-                and not y.args[0].value
-                and not x.is_constant
-            ):
+            if _is_negation(y) and not x.is_constant:
                 return x - y.args[1]
         if op in (Op.MIN, Op.MAX):
             for low, high in (a, b), (b, a):
@@ -145,29 +155,38 @@ class Graph(Logic):
                     return low if op is Op.MIN else high
         if b.is_constant and (simpler := self._with_constant(op, a, b.value)) is not None:
             return simpler
-        known = self._nodes.get((op, "int", (a, b), None))
-        return self._whole(op, (a, b), _bounds(op, a.domain, b.domain)) if known is None else known
+        # A node that exists is not made again, since its domain is slow to work out.
+        if (known := self._nodes.get((op, "int", (a, b), None))) is not None:
+            return known
+        return self._whole(op, (a, b), _domain_of(op, a.domain, b.domain))
 
     def _with_constant(self, op: Op, a: Node, c: int) -> Node | None:
+        """Return a simpler node for `a op c`, where `c` is a constant, or None if there is none."""
         if c == _IDENTITY.get(op):
             return a
         if op is Op.SUB:
             return a + -c
         if (op, c, a.op) == (Op.MUL, -1, Op.SUB):
             return a.args[1] - a.args[0]
+        # Join two constants: `x + 2 + 3` is `x + 5`, and `x * 6 // 4` is `x * 3 // 2`.
         inner = a.args[1].value if a.op in (Op.ADD, Op.MUL, Op.QUOTIENT) else None
         if type(inner) is int and a.args[1].is_constant:
             if a.op == op:
                 return self.apply(op, a.args[0], inner + c if op is Op.ADD else inner * c)
             if (a.op, op) == (Op.MUL, Op.QUOTIENT) and (common := math.gcd(inner, c)) > 1:
                 return a.args[0] * (inner // common) // (c // common)
+        # If `a` has only two values, choose between the two results.
         if op != Op.ADD and a.domain.values and len(a.domain.values) == 2:
             low, high = sorted(a.domain.values)
             return a.eq(low).choose(_FOLD[op](low, c), _FOLD[op](high, c))
         return None
 
     def floor_divide(self, a: Node, divisor: Operand) -> Node:
-        """Divide whole numbers as Python does. Doubles are exact for any that `fit` lets by."""
+        """Return the node for `a // divisor` in whole numbers, which rounds down as Python does.
+
+        A divisor that is not constant is applied in doubles. They are exact, since `fit.py` lets no
+        larger number be converted.
+        """
         b = self.node(divisor)
         if b.is_constant and b.value:
             return self.apply(Op.QUOTIENT, a if b.value > 0 else -a, abs(b.value))
@@ -187,6 +206,7 @@ class Graph(Logic):
         return self.assume(a - a // b * b, domain)
 
     def less(self, left: Operand, right: Operand) -> Node:
+        """Return the simplified condition `left < right`."""
         a, b = self.node(left), self.node(right)
         if a.is_constant and b.is_constant:
             return self.node(bool(a.value < b.value))
@@ -196,22 +216,18 @@ class Graph(Logic):
             return self.true
         if a.domain.low >= b.domain.high or a.base is b.base:
             return self.false
-        if shorter := self._without_common_term(a, b):
-            return self.less(*shorter)
+        if a.op is Op.SUB and _has_offset(a.args[0]) and _has_offset(b):
+            # A bet that grows by a unit is tested as `stake + cash - outlay < stake + unit`.
+            (ours, more), (theirs, offset) = a.args[0].args, b.args
+            if ours is theirs:
+                return self.less(more - offset, a.args[1])
         if b.is_constant:  # constants go on the left, so that equal tests are one node
             return ~self.less(b.value - 1, a)
-        if a.is_constant:
+        if a.is_constant:  # if only the lowest value of `b` fails, test for that value
             low, _, values = b.domain
             if low == a.value or (values and sum(value <= a.value for value in values) == 1):
                 return b.ne(int(low))
         return self._make(Op.LESS, "bool", (a.base, b.base))
-
-    def _without_common_term(self, a: Node, b: Node) -> tuple[Node, Node] | None:
-        """A bet that grows by a unit is tested as `stake + cash - outlay < stake + unit`."""
-        if a.op is not Op.SUB or not all(map(_has_offset, (a.args[0], b))):
-            return None
-        (ours, more), (theirs, offset) = a.args[0].args, b.args
-        return (more - offset, a.args[1]) if ours is theirs else None
 
     def at_most(self, left: Operand, right: Operand) -> Node:
         a, b = self.node(left), self.node(right)
@@ -222,6 +238,7 @@ class Graph(Logic):
         return self._make(Op.FLOAT_AT_MOST, "bool", (self.to_float(a), self.to_float(b)))
 
     def equal(self, left: Operand, right: Operand) -> Node:
+        """Return the simplified condition `left == right`."""
         a, b = self.node(left), self.node(right)
         if a.is_constant and b.is_constant:
             return self.node(bool(a.value == b.value))
@@ -237,12 +254,13 @@ class Graph(Logic):
             if not a.domain.allows(b.value):
                 return self.false
             a = a.base
+            # A number with two values is always tested against the lower.
             if a.domain.values and len(a.domain.values) == 2 and b.value == a.domain.high:
                 return a.ne(int(a.domain.low))
-            if a.op is Op.MUL and a.args[1].is_constant and not b.value:
+            is_multiple = a.op is Op.MUL and a.args[1].is_constant
+            if b.value == 0 and (is_multiple or _is_a_pay(a)):
                 return a.args[0].eq(0)
-            if not b.value and _is_a_pay(a):
-                return a.args[0].eq(0)
+            # Move the test inside a select, if one arm then decides it.
             if a.op is Op.SELECT:
                 condition, x, y = a.args
                 if any(arm.is_constant or not arm.domain.allows(b.value) for arm in (x, y)) and (
@@ -252,6 +270,7 @@ class Graph(Logic):
         return self._make(Op.EQUAL, "bool", (a.base, b.base))
 
     def select(self, condition: Node, if_true: Operand, if_false: Operand) -> Node:
+        """Return the simplified node for `if_true if condition else if_false`."""
         x, y = self.node(if_true), self.node(if_false)
         if condition.is_constant:
             return x if condition.value else y
@@ -275,7 +294,7 @@ class Graph(Logic):
         return self._whole(Op.SELECT, (condition, x, y), x.domain.join(y.domain))
 
     def given(self, x: Node, condition: Node) -> Node:
-        """Skip the selects that a condition decides."""
+        """Return what `x` comes to where `condition` holds, by skipping selects that it decides."""
         while x.op is Op.SELECT:
             test, if_true, if_false = x.args
             if test.terms <= condition.terms:
@@ -290,9 +309,10 @@ class Graph(Logic):
         return x
 
     def lookup(self, index: Node, table: Mapping[int, int]) -> Node:
-        """Map a whole number. Where it is not a key of the table, the result does not matter."""
+        """Return the node for `table[index]`. If the index is no key, the result is arbitrary."""
         table = {key: value for key, value in table.items() if index.domain.allows(key)} or table
-        domain, (low, *_, high) = Domain.of(table.values()), (min(table), max(table))
+        domain, low, high = Domain.of(table.values()), min(table), max(table)
+        # A table with few distinct values, or with keys far apart, becomes a chain of selects.
         few = len(set(table.values())) <= (2 if len(table) <= MAX_VALUES else 1)
         if few or high - low >= min(_MAX_TABLE, 256 + 8 * len(table)):
             groups = [[k for k in table if table[k] == v] for v in dict.fromkeys(table.values())]
@@ -301,28 +321,32 @@ class Graph(Logic):
             for keys in rarer:
                 result = self.is_in(index, keys).choose(table[keys[0]], result)
             return result
+        # A table that is a straight line becomes arithmetic.
         slope = (table[high] - table[low]) // (high - low)
         if all(value == table[low] + slope * (key - low) for key, value in table.items()):
             return self.assume(index * slope + (table[low] - slope * low), domain)
-        low = 0 if low >= 0 and high < 16 else low  # sixteen entries fit in two registers
+        # Up to 16 entries cost the same, so a small table starts at 0 and spares a subtraction.
+        low = 0 if low >= 0 and high < 16 else low
         entries = tuple(table.get(key, table[high]) for key in range(low, high + 1))
         return self._whole(Op.LOOKUP, (index - low,), domain, entries)
 
     def build(self, op: Op, args: Sequence[Node], value: Any = None) -> Node:
-        """Make any node but a variable, from its fields."""
+        """Make the simplified node for an instruction's operation, operands and value.
+
+        This copies a program into a new graph. Variables are made by `variable` instead.
+        """
         if op is Op.CONST:
             return self.node(value)
         if op in (Op.ASSUME, Op.TO_INT):
             return (self.assume if op is Op.ASSUME else self.to_int)(args[0], value)
         if op is Op.LOOKUP:
-            if set(value) <= {0, 1} and len(value) <= MAX_VALUES:
-                return self.is_in(args[0], [key for key, one in enumerate(value) if one]).choose(1)
             return self.lookup(args[0], dict(enumerate(value)))
         if op in _BUILDERS:
             return _BUILDERS[op](self, *args)
         return self.call(op, *args) if op in FUNCTIONS else self.apply(op, *args)
 
     def is_in(self, x: Node, values: Iterable[int]) -> Node:
+        """Return the condition that `x` is one of the values, by a few tests or a small lookup."""
         wanted = sorted({value for value in values if x.domain.allows(value)})
         known = x.domain.values
         if known and 2 * len(wanted) > len(known):

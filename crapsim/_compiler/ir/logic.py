@@ -1,7 +1,16 @@
-"""Conditions, kept as sets of terms that must all hold.
+"""Combines conditions with `and`, `or` and `not`, and simplifies them as it goes.
 
-That makes the two arms of an `if` add up to the condition before it again, and shows which
-paths through a function cannot happen.
+A condition is kept as a set of *terms* that must all hold. A term is a comparison, a boolean
+variable, or the negation of any condition. With sets, the conditions of an `if`'s two arms join up
+again into the condition before it, and a path that contradicts itself is seen to be impossible:
+
+>>> from crapsim._compiler.ir.graph import Graph
+>>> graph = Graph()
+>>> won, total = graph.variable("won", "bool"), graph.variable("total", "int")
+>>> (won & total.eq(7) | won & total.ne(7)) is won
+True
+>>> (total.eq(7) & total.eq(11)) is graph.false
+True
 """
 
 from collections.abc import Hashable, Iterable
@@ -9,16 +18,19 @@ from functools import reduce
 from operator import attrgetter
 from typing import cast
 
-from crapsim._compiler.ir.node import Budget, Node, NodeMaker, Payload
+from crapsim._compiler.ir.node import Budget, Node, NodeMaker
 from crapsim._compiler.ir.ops import Op, Type
 
-# A simplified condition is built anew from its terms, if that takes at most so many operations.
+# A simplified condition is built anew from its terms, if that takes at most this many operations.
 _REBUILT = 2
 _ID = attrgetter("id")
 
 
 def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
-    """Decide a comparison with a constant, if another term says what its subject equals."""
+    """Decide a comparison with a constant, if `equal_to` has the value of the number compared.
+
+    Return None for any other term.
+    """
     if term.op is Op.NOT:
         known = _is_known(term.args[0], equal_to)
         return None if known is None else not known
@@ -30,17 +42,19 @@ def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
 
 
 class Logic:
-    """Makes nodes, and combines the boolean ones."""
+    """The half of `Graph` that stores the nodes, and combines the boolean ones."""
 
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
         self._nodes: dict[Hashable, Node] = {}
+        # The result of each `and`, both by its pair of operands and by its set of terms.
         self._conjunctions: dict[Hashable, Node] = {}
         self.true, self.false = (self._make(Op.CONST, "bool", (), value) for value in (True, False))
         self.true.terms = frozenset()
         self.true.negation, self.false.negation = self.false, self.true
 
-    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: Payload = None) -> Node:
+    def _make(self, op: Op, kind: Type, args: tuple[Node, ...], value: object = None) -> Node:
+        """Return the node for exactly this operation, and make it if it does not exist yet."""
         key = op, kind, args, repr(value) if kind == "float" else value  # -0.0 == 0.0
         found = self._nodes.get(key)
         if found is None:
@@ -57,32 +71,41 @@ class Logic:
         return a.negation
 
     def both(self, a: Node, b: Node) -> Node:
+        """Return the simplified condition `a and b`."""
         if a is self.false or b is self.true or b.terms <= a.terms:
             return a
         if b is self.false or a.terms <= b.terms:
             return b
         pair = (a, b) if a.id < b.id else (b, a)
-        found = self._conjunctions.get(pair)
-        if found is None:
-            terms = self._simplified(set(given := a.terms | b.terms))
-            if terms is None:
-                found = self.false
-            elif len(terms) == 1:
-                (found,) = terms
-            elif (found := self._conjunctions.get(terms)) is None:
-                kept = (each for each in pair if each.terms < terms)
-                whole = max(kept, key=lambda each: len(each.terms), default=self.true)
-                if terms != given and len(terms - whole.terms) <= _REBUILT:
-                    found = self.every([whole, *sorted(terms - whole.terms, key=_ID)])
-                else:
-                    found = self._make(Op.AND, "bool", pair)
-                    found.terms = terms
-                self._conjunctions[terms] = found
-            self._conjunctions[pair] = found
-        return found
+        if pair not in self._conjunctions:
+            self._conjunctions[pair] = self._conjunction(pair)
+        return self._conjunctions[pair]
+
+    def _conjunction(self, pair: tuple[Node, Node]) -> Node:
+        """Find or make the node for the `and` of two conditions that are not paired yet."""
+        given = pair[0].terms | pair[1].terms
+        terms = self._simplified(set(given))
+        if terms is None:
+            return self.false
+        if len(terms) == 1:
+            return next(iter(terms))
+        if terms not in self._conjunctions:
+            # If terms have dropped out, building on an operand that is left whole may spare them.
+            kept = (each for each in pair if each.terms < terms)
+            whole = max(kept, key=lambda each: len(each.terms), default=self.true)
+            if terms != given and len(terms - whole.terms) <= _REBUILT:
+                found = self.every([whole, *sorted(terms - whole.terms, key=_ID)])
+            else:
+                found = self._make(Op.AND, "bool", pair)
+                found.terms = terms
+            self._conjunctions[terms] = found
+        return self._conjunctions[terms]
 
     def _simplified(self, terms: set[Node]) -> frozenset[Node] | None:
-        """Drop terms that others imply, and propagate units. None means a contradiction."""
+        """Simplify a set of terms that must all hold. Return None if they contradict each other.
+
+        Terms that others imply are dropped. Beside the term `a`, `not (a and b)` becomes `not b`.
+        """
         self.budget.spend(len(terms))
         equal_to = {
             t.args[0]: t.args[1].value for t in terms if t.op is Op.EQUAL and t.args[1].is_constant
@@ -97,6 +120,7 @@ class Logic:
             if known and term.op != Op.EQUAL:
                 terms.remove(term)
             elif term.op is Op.NOT and term.args[0].op is Op.AND:
+                # One of the terms inside must fail, and only those in `rest` still can.
                 rest = list(term.args[0].terms - terms)
                 if equal_to:
                     rest = [t for t in rest if not _is_known(t, equal_to)]
@@ -107,16 +131,18 @@ class Logic:
                     or (t.op is Op.NOT and t.args[0].terms <= terms)
                     or (equal_to and _is_known(t, equal_to) is False)
                     for t in rest
-                ):
+                ):  # one is already known to fail, so this term adds nothing
                     return self._simplified(terms - {term})
                 if len(rest) == 1:
                     return self._simplified(terms - {term} | self.negate(rest[0]).terms)
         return frozenset(terms)
 
     def every(self, conditions: Iterable[Node]) -> Node:
+        """Return the condition that all of the conditions hold."""
         return reduce(self.both, conditions, self.true)
 
     def some(self, conditions: Iterable[Node]) -> Node:
+        """Return the condition that at least one of the conditions holds."""
         return reduce(self.either, conditions, self.false)
 
     def _of_terms(self, terms: frozenset[Node]) -> Node:
@@ -124,11 +150,12 @@ class Logic:
         return self.every(sorted(terms, key=_ID)) if found is None else found
 
     def beyond(self, condition: Node, given: Node) -> Node:
-        """Return what is left of a condition where another is known to hold."""
+        """Return what is left to test of `condition`, where `given` is known to hold."""
         rest = condition.terms - given.terms
         return condition if rest == condition.terms else self._of_terms(rest)
 
     def either(self, a: Node, b: Node) -> Node:
+        """Return the simplified condition `a or b`, with their shared terms taken outside."""
         if a is self.false or b.terms <= a.terms:
             return b
         if b is self.false or a.terms <= b.terms:
@@ -137,6 +164,6 @@ class Logic:
         return self.both(self._of_terms(a.terms & b.terms), ~neither)
 
     def telling_apart(self, a: Node, b: Node) -> Node:
-        """Given that `a` and `b` exclude each other, return a short test for `a`."""
+        """Return a short test for `a`, where exactly one of the conditions `a` and `b` holds."""
         own, other = self.beyond(a, b), self.beyond(b, a)
         return own if len(own.terms) <= len(other.terms) else ~other

@@ -1,28 +1,37 @@
-"""A backward slice: the variables that some results depend on, and how much of each matters.
+"""Finds the variables that some results depend on, and how much of each variable matters.
 
-A count that is only compared with 3 matters up to 4. A stake that is only tested for being up
-matters up to 1. Two states that agree in what matters give the same results for ever after.
+This is a *backward slice*. The exact solver uses it to merge states: two that agree in all that
+matters give the same results for ever after. What matters of a number is its *need*: its value up
+to a *cap*, and beyond that only its remainder by a *period*. Here a count goes up on every roll,
+and the result asks only whether it is above 3, so all counts from 4 up are alike:
+
+>>> from crapsim._compiler.ir.domain import NOT_NEGATIVE
+>>> from crapsim._compiler.ir.graph import Graph
+>>> count = Graph().variable("count", "int", NOT_NEGATIVE)
+>>> needs_of([count > 3], {"count": count + 1})
+{'count': Need(cap=4, period=1)}
 """
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 
-_RAISES_BEFORE_WIDENING = 40
+_MOST_RAISES = 40  # of a variable's need, after which all of the variable is taken to matter
 _MAX_PERIOD = 3600
 
 
 class Need(NamedTuple):
-    """Values from `cap` up need not be told apart, except by their remainder modulo `period`."""
+    """How much of a number matters: values from `cap` up matter only modulo `period`."""
 
     cap: float
     period: int = 1
 
     def join(self, other: "Need") -> "Need":
+        """Return a need that tells apart all the values that either of two needs does."""
         cap, period = max(self.cap, other.cap), math.lcm(self.period, other.period)
         return ALL if cap == math.inf or period > _MAX_PERIOD else Need(cap, period)
 
@@ -33,15 +42,21 @@ Needs = dict[str, Need]  # by variable
 
 
 def _in_domain(need: Need, node: Node) -> Need:
-    if need == NOTHING or node.type != "int":
-        return need if need == NOTHING else ALL
+    """Put a need into its simplest form, given the values that the node can take.
+
+    A boolean or a float matters either wholly or not at all.
+    """
+    if need == NOTHING:
+        return need
+    if node.type != "int":
+        return ALL
     if need.cap > node.domain.high:
         return Need(node.domain.high + 1)
     return need._replace(cap=-math.inf) if need.cap <= node.domain.low else need
 
 
 def _modulus(node: Node) -> int | None:
-    """Recognise `a - a // c * c`."""
+    """Return `c` if a subtraction is `a - a // c * c`, which is how `a % c` is built."""
     a, multiple = node.args
     if multiple.op is not Op.MUL or (quotient := multiple.args[0]).op is not Op.QUOTIENT:
         return None
@@ -50,9 +65,9 @@ def _modulus(node: Node) -> int | None:
 
 
 def _of_arithmetic(op: Op, a: Node, b: Node, need: Need) -> tuple[Need, Need]:
+    """Return what matters of `a` and of `b`, given what matters of `a op b`."""
     cap, period = need
-    is_open = cap == -math.inf  # only the remainder matters, and sums and products keep that
-    if op in (Op.ADD, Op.SUB, Op.MUL) and is_open:
+    if op in (Op.ADD, Op.SUB, Op.MUL) and cap == -math.inf:  # these keep remainders
         return need, need
     if op is Op.ADD:
         return Need(cap - b.domain.low, period), Need(cap - a.domain.low, period)
@@ -69,38 +84,41 @@ def _of_arithmetic(op: Op, a: Node, b: Node, need: Need) -> tuple[Need, Need]:
     return ALL, ALL
 
 
-def _of_operands(node: Node, need: Need) -> Iterator[Need]:
-    """Given what matters of a value, say what matters of each of its operands."""
+def _of_operands(node: Node, need: Need) -> Sequence[Need]:
+    """Return what matters of each of a node's operands, given what matters of the node."""
     op, args = node.op, node.args
     if op is Op.ASSUME:
-        yield need
-    elif op is Op.SELECT:
-        yield from (ALL, need, need)
-    elif op is Op.LOOKUP:
-        yield Need(len(node.value))
-    elif op in (Op.LESS, Op.EQUAL):
-        yield from (Need(other.domain.high + 1) for other in reversed(args))
-    elif op is Op.SUB and node.type == "int" and (modulus := _modulus(node)):
-        yield from (Need(-math.inf, modulus), NOTHING)
-    elif node.type == "int" and len(args) == 2 and need != ALL:
-        yield from _of_arithmetic(op, *args, need)
-    else:
-        yield from [ALL] * len(args)
+        return [need]
+    if op is Op.SELECT:
+        return [ALL, need, need]
+    if op is Op.LOOKUP:
+        return [Need(len(node.value))]
+    if op in (Op.LESS, Op.EQUAL):
+        return [Need(other.domain.high + 1) for other in reversed(args)]
+    if op is Op.SUB and node.type == "int" and (modulus := _modulus(node)):
+        return [Need(-math.inf, modulus), NOTHING]
+    if node.type == "int" and len(args) == 2 and need != ALL:
+        return _of_arithmetic(op, *args, need)
+    return [ALL] * len(args)
 
 
 def needs_of(results: Iterable[Node], updates: Mapping[str, Node]) -> Needs:
-    """`updates` has each variable's next value. The other variables are inputs."""
+    """Return, by name, how much of each variable matters to `results`, now or on any later roll.
+
+    `updates` has the node for each variable's next value. Variables that it lacks are inputs.
+    """
     found: dict[Node, Need] = {}
     raises: Counter[Node] = Counter()
     waiting = [(node, ALL) for node in results]
+    # Pass needs back from nodes to their operands, until none grows any more.
     while waiting:
         node, need = waiting.pop()
         old = found.get(node, NOTHING)
         if (need := _in_domain(old.join(_in_domain(need, node)), node)) == old:
             continue
-        if node.op is Op.VARIABLE:  # one that counts down needs ever more
-            raises[node] += 1
-            need = _in_domain(ALL, node) if raises[node] > _RAISES_BEFORE_WIDENING else need
+        if node.op is Op.VARIABLE:
+            raises[node] += 1  # the need of a variable that counts down would grow for ever
+            need = _in_domain(ALL, node) if raises[node] > _MOST_RAISES else need
             waiting += [(updates[node.value], need)] if node.value in updates else []
         found[node] = need
         waiting += zip(node.args, _of_operands(node, need), strict=True)
@@ -108,5 +126,5 @@ def needs_of(results: Iterable[Node], updates: Mapping[str, Node]) -> Needs:
 
 
 def covers(needs: Needs, others: Needs) -> bool:
-    """Say whether the first tell apart all the states that the others do."""
+    """Say whether `needs` tell apart every two states that `others` do."""
     return all(name in needs and needs[name].join(x) == needs[name] for name, x in others.items())

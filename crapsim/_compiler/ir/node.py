@@ -1,6 +1,9 @@
-"""One value of a program, with operators that build more.
+"""Nodes, which stand for values that depend on the dice, and the limit on how many are made.
 
-A limit on the work of compiling, by counts, so that it is the same on every machine.
+A node is one operation on earlier nodes. Python's operators on a node ask its graph (`graph.py`)
+for another, so ordinary arithmetic builds a program. If `stake` is a node, `2 * stake + 5` computes
+nothing, and is an `ADD` node whose operands are a `MUL` node and the constant 5. `==` and `if`
+cannot be used that way, and are written `a.eq(b)` and `condition.choose(x, y)`.
 """
 
 from __future__ import annotations
@@ -11,17 +14,22 @@ from typing import Any, NoReturn, Protocol
 from crapsim._compiler.ir.domain import ANY, Domain
 from crapsim._compiler.ir.ops import Op, Type
 
-# A unit is a node, an instruction of bytecode or a term of a condition: a few microseconds.
+# Units of work. A unit is a node, an instruction of bytecode or a term of a condition, and takes a
+# few microseconds. A pass is one reading of the whole strategy.
 MAX_PER_PASS, MAX_IN_ALL = 400_000, 2_000_000
-_PER_CHECK = 2000
+_PER_CHECK = 2000  # units between two chances to cancel
 
 
 class OverBudget(Exception):
-    pass
+    """Compiling a strategy has taken more work than its `Budget` allows."""
 
 
 class Budget:
-    """`check` is called often, and may raise to cancel the work."""
+    """Counts the work of compiling a strategy, and raises `OverBudget` if there is too much.
+
+    It counts rather than times, so that the same strategies compile on every machine. `check` is
+    called every few milliseconds, and may raise to cancel the compiling.
+    """
 
     def __init__(self, check: Callable[[], None] = lambda: None) -> None:
         self.spent = self._due = 0
@@ -39,12 +47,8 @@ class Budget:
             self._check()
 
 
-# What an operation holds besides its operands: a number, a name, a domain or a table.
-Payload = float | str | Domain | tuple[int, ...] | None
-
-
 class NodeMaker(Protocol):
-    """What a node's operators need of its `Graph`."""
+    """The methods of `Graph` that nodes call. They are named here since `graph.py` imports this."""
 
     budget: Budget
     true: Node
@@ -65,10 +69,11 @@ class NodeMaker(Protocol):
 
 
 class Node:
-    """An operation on earlier nodes. Equal operations are the same object.
+    """A value that is known only during play: one operation on earlier nodes.
 
-    `terms` are the conditions that a boolean is the conjunction of. Sort a set of nodes by `id`
-    before making nodes from it, so that a program is the same in every run.
+    A graph makes each distinct operation once, so `is` tells whether two nodes are the same. A
+    boolean node holds when all of its `terms` do. Sort a set of nodes by `id` before making nodes
+    from it, so that a program comes out the same in every run.
     """
 
     def __init__(
@@ -77,12 +82,12 @@ class Node:
         self.graph, self.op, self.type, self.args, self.value = graph, op, kind, args, value
         self.id, self.is_constant = number, op is Op.CONST
         self.domain: Domain = ANY
-        self.negation: Node | None = None  # once it has been made
+        self.negation: Node | None = None  # `~self`, once that has been made
         self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
 
     @property
     def base(self) -> Node:
-        """The same value, without what was assumed about it."""
+        """The node for the same value, without any `ASSUME` that narrows its domain."""
         return self.args[0] if self.op is Op.ASSUME else self
 
     def __bool__(self) -> NoReturn:
@@ -151,6 +156,7 @@ class Node:
         return self.graph.negate(self) if self.negation is None else self.negation
 
     def choose(self, if_true: Operand, if_false: Operand = 0) -> Node:
+        """Return the node for `if_true if self else if_false`."""
         return self.graph.select(self, if_true, if_false)
 
 

@@ -1,9 +1,16 @@
-"""The operations that a program is made of. `interpreter.py` says what each one means."""
+"""The operations that a program is made of. `interpreter.py` defines what each one computes.
 
+An operation has operands, which are earlier results, and some also hold a fixed `value`. For
+example, `LOOKUP` with the value `(0, 10, 20)` gives 20 when its operand is 2. There are as few as
+will do: `a or b` is built from `NOT` and `AND`, and `a % 6` from `QUOTIENT`, `MUL` and `SUB`.
+"""
+
+import operator
+from collections.abc import Callable
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal
 
-# Whole numbers are mathematical ones, until `fit` adds the checks that make them safe in a
+# Whole numbers have no limit of size, until `fit` adds the checks that make them safe in a
 # machine's words. Floats are IEEE doubles.
 Type = Literal["bool", "int", "float"]
 
@@ -11,7 +18,7 @@ Type = Literal["bool", "int", "float"]
 class Op(Enum):
     CONST = "const"  # its `value` is the number
     VARIABLE = "variable"  # its `value` is the name
-    ASSUME = "assume"  # its operand, which lies in the domain `value` wherever it matters
+    ASSUME = "assume"  # its operand, with a promise that it is in the domain `value` when used
 
     NOT = "not"
     AND = "and"
@@ -60,6 +67,15 @@ class Op(Enum):
     __hash__ = object.__hash__  # Enum's own is slow
 
 
+# These are Python's own operators, and so apply alike to ints, arrays and a kernel's values.
+OPERATORS: dict[Op, Callable[..., Any]] = {
+    Op.ADD: operator.add,
+    Op.SUB: operator.sub,
+    Op.MUL: operator.mul,
+    Op.BIT_AND: operator.and_,
+    Op.BIT_OR: operator.or_,
+    Op.BIT_XOR: operator.xor,
+}
 ROUNDINGS = (Op.FLOOR, Op.CEIL, Op.TRUNC, Op.RINT)
 # These come from the C library, as Python's do. Other libraries differ in the last digit.
 LIBM = (Op.LOG, Op.LOG2, Op.LOG10, Op.EXP, Op.TANH, Op.SIN, Op.COS, Op.POW)

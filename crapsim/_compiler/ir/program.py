@@ -1,4 +1,13 @@
-"""A finished program: plain data that can be printed, digested and turned into machine code."""
+"""A finished program: plain data that can be printed, hashed, run or turned into machine code.
+
+A program is a list of *instructions*, each an operation on earlier ones, and a list of *variables*,
+each of which names the instruction that gives its next value. `Program.of` makes one from a graph's
+nodes, and drops whatever the results do not depend on. If `rolls` goes up by 1 and `wagered` by 5,
+and only `rolls` is a result, the program prints as:
+
+    %0 = add rolls, 1
+    rolls <- %0
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -21,19 +30,22 @@ FACE_SHIFT = 4
 
 
 def roll_code(faces: tuple[int, ...]) -> int:
+    """Pack two dice into the number that a program reads as its roll. No dice give zero."""
     return sum(faces) | min(faces, default=0) << FACE_SHIFT
 
 
 class Instruction(NamedTuple):
+    """One operation of a program, with its operands and what is known of its result."""
+
     op: Op
     type: Type
     args: tuple[int, ...]  # positions of earlier instructions
-    value: Any
+    value: Any  # a constant's number, a variable's name, a table or a domain: see `Op`
     domain: Domain
 
 
 class Update(NamedTuple):
-    """A variable while its program is being built."""
+    """A session's variable and the node that gives its next value, for making a `Program`."""
 
     name: str
     initial: float
@@ -43,6 +55,8 @@ class Update(NamedTuple):
 
 
 class Variable(NamedTuple):
+    """A number or boolean that a session keeps from one roll to the next."""
+
     name: str
     type: Type
     initial: float
@@ -53,16 +67,16 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """One step: it reads the variables and the next roll, and gives each variable a new value."""
+    """The instructions for one roll: they read the dice, and give each variable a new value."""
 
     instructions: tuple[Instruction, ...]
     variables: tuple[Variable, ...]
-    # These variables are not read. A step gives what they gain, and its caller adds that up.
+    # Totals that the program never reads. It gives only what each gains, and its caller adds that.
     sums: frozenset[str] = frozenset()
 
     @staticmethod
     def of(updates: Iterable[Update], results: Iterable[str]) -> "Program":
-        """Keep what the variables named in `results` depend on."""
+        """Make the program that updates the variables in `results`, and all that they depend on."""
         by_name = {update.name: update for update in updates}
         live = dict.fromkeys(results)
         needed: set[Node] = set()
@@ -90,20 +104,13 @@ class Program:
 
     @cached_property
     def digest(self) -> str:
-        """A digest of the arithmetic, in which the names of variables play no part."""
+        """A hash of the program's arithmetic, which does not depend on its variables' names."""
         numbers = {variable.name: i for i, variable in enumerate(self.variables)}
-        steps = [
-            (
-                op.value,
-                args,
-                numbers.get(value, value)
-                if op is Op.VARIABLE
-                else None
-                if op is Op.ASSUME
-                else value,
-            )
-            for op, _, args, value, _ in self.instructions
-        ]
+        steps = []
+        for op, _, args, value, _ in self.instructions:
+            if op is Op.VARIABLE:
+                value = numbers.get(value, value)
+            steps.append((op.value, args, None if op is Op.ASSUME else value))
         ends = [(variable.initial, variable.next) for variable in self.variables]
         return hashlib.sha256(repr((steps, ends)).encode()).hexdigest()
 
