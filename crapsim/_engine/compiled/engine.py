@@ -1,9 +1,7 @@
-"""Plays sessions with a strategy's machine code.
+"""Plays many sessions with a strategy's machine code, a session in each lane of a vector.
 
-Drives a strategy's machine code: it gives each lane its dice, and a new session when one ends.
-
-It is the same for every strategy. With a tally, finished sessions gather in a small buffer, which
-is added to it when it is full. Without one, each goes to its own column of `totals`.
+One kernel, the same for every strategy, rolls each lane's dice, calls the strategy's code, and
+gives a lane a new session when its own has ended. Python is needed only between long stretches.
 """
 
 import math
@@ -26,28 +24,39 @@ from crapsim._strategy.account import Account
 from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import PAIR_OF_BYTE, Key
 
-CODE_OF_BYTE = tuple(map(roll_code, PAIR_OF_BYTE))
-BUFFERED = 264  # not a power of two, so that the rows do not compete for the cache
+Words = NDArray[np.int64]
+
+CODE_OF_BYTE = tuple(map(roll_code, PAIR_OF_BYTE))  # each random byte's roll, as programs read it
+# Finished sessions that wait to be tallied. With a power of two, rows would compete for the cache.
+_BUFFERED = 264
+_INSTRUCTIONS_PER_CHECK = 10**8  # about 30 ms
+_NO_TALLY = dict.fromkeys([*TallyArrays._fields, "add_sessions"])
 
 assert STEPS_PER_DRAW <= STEPS_PER_SUM
 
 
 @cpu_kernel
 def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
-    """Go on with the sessions `first + offsets`, for at most `draws` words of each lane's dice.
+    """Write the kernel that plays the sessions `first + offsets`, one in each lane at a time.
 
-    `abandoned` gets a count, and then the place in `offsets` of each session that was abandoned.
+    The kernel pauses after `draws` words of each lane's dice, and goes on when it is called again.
+    With a tally, finished sessions gather in `totals`, and are tallied when that is full. Without
+    one, each has its own column there. `abandoned` gets a count, and then the place in `offsets` of
+    each session that the code could not finish. `rows` is `Sampler.rows`.
     """
     state, totals, stride = k.array("state", 8), k.array("totals"), k.number("stride")
     offsets, abandoned, first = k.array("offsets"), k.array("abandoned"), k.number("first")
     tally, add_sessions = TallyParameters.of(k), k.number("add_sessions")
     dice = LaneDice(k, lanes, rows, lambda at: first + offsets[at.least(offsets.size - 1)])
     rolls, session_in = k.kept(STEPS_PER_DRAW * dice.step_bytes, 8), k.kept(lanes)
-    saved = [k.kept_variable() for _ in range(4)]
-    begun, buffered, busy, running = progress = [k.copy_of(each) for each in saved]
+    # These last through a pause. `busy` has a bit for each lane that holds a session, and `running`
+    # for each whose play has not ended.
+    saved = k.kept(4)
+    begun, buffered, busy, running = progress = [k.variable(saved[i]) for i in range(4)]
     draws, has_tally = k.variable(k.number("draws")), add_sessions.ne(0)
     with k.loop():
-        # A lane that is not busy plays a session that nobody reads.
+        # Record each session that has ended, and give its lane the next. If none is left, the lane
+        # plays on, and nobody reads its results.
         with k.each_bit(~running & 2**lanes - 1) as lane:
             with k.when((busy >> lane & 1).ne(0)):
                 column = has_tally.choose(buffered, session := session_in[lane])
@@ -64,11 +73,14 @@ def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
                 session_in[lane] = begun
                 busy.set(busy | 1 << lane)
                 begun.add(1)
+        # Tally the buffer if it is nearly full or the last session is in. Pause early if the
+        # tally's list of values outside its histograms is nearly full, so that Python empties it.
         with k.when(has_tally & ((buffered > stride - lanes) | busy.eq(0)), rarely=True):
             outside = k.call(add_sessions, totals, buffered, stride, *tally)
             buffered.set(0)
             draws.set((outside > MOST_OUTSIDE - 2 * stride).choose(0, draws))
         k.leave_if(busy.eq(0), DONE)
+        # Roll a word of dice for each lane, and play those rolls.
         dice.draw(rolls)
         size = k.target.vector_bits // 8
         with k.count(0, rolls.size, size) as at:
@@ -76,18 +88,14 @@ def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
         running.set(~k.call(k.number("steps"), state, rolls, STEPS_PER_DRAW))
         draws.add(-1)
         k.break_if(draws <= 0)
-    for each, variable in zip(saved, progress, strict=True):
-        each.set(variable)
+    for i, variable in enumerate(progress):
+        saved[i] = variable
     k.leave(PAUSED)
 
 
-Words = NDArray[np.int64]
-
-_INSTRUCTIONS_PER_CHECK = 10**8  # about 30 ms
-_NO_TALLY = dict.fromkeys([*TallyArrays._fields, "add_sessions"])
-
-
 class CompiledEngine:
+    """Plays sessions with one strategy's machine code, in words of `bits` bits."""
+
     def __init__(self, compiled: Compiled, bits: int, sampler: Sampler) -> None:
         self.compiled, self._sampler, program = compiled, sampler, compiled.fitted(bits)
         outputs, rows = Outputs(compiled.chip, compiled.terms), max(sampler.rows, 1)
@@ -103,6 +111,10 @@ class CompiledEngine:
         account: Account | None,
         **more: Argument,
     ) -> Words:
+        """Run the kernel until it is done or has played about `rolls` rolls in all.
+
+        Return the places in `offsets` of the sessions that were abandoned.
+        """
         step, abandoned = self.step, np.empty(1 + len(offsets), np.int64)
         abandoned[0], rolls_per_draw = 0, STEPS_PER_DRAW * step.lanes
         draws = int(min(self._draws, 1 + rolls / rolls_per_draw))
@@ -136,9 +148,10 @@ class CompiledEngine:
         rolls: float = math.inf,
         account: Account | None = None,
     ) -> Words:
-        """Fill a column for each of the sessions `first + offsets`, or stop after so many rolls.
+        """Play the sessions `first + offsets`, and fill a column of `totals` for each.
 
-        Return the columns of the sessions that were abandoned, whose stop is zero.
+        Return the columns of those that the code abandoned, whose reason for stopping is zero. Play
+        breaks off after about `rolls` rolls in all.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
         return self._play(offsets, totals, check, rolls, account, key=key, first=first, **_NO_TALLY)
@@ -146,13 +159,16 @@ class CompiledEngine:
     def add_to(
         self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Callable[[], None]
     ) -> Words:
-        """Play as `play` does, but only tally the sessions."""
+        """Play the sessions `first + offsets` straight into a tally, without keeping their totals.
+
+        Return the places in `offsets` of those that the code abandoned.
+        """
 
         def pause() -> None:
             tally.take_outside()
             check()
 
-        buffer = aligned_zeros(s.TOTALS * BUFFERED, np.int64).reshape(s.TOTALS, -1)
+        buffer = aligned_zeros(s.TOTALS * _BUFFERED, np.int64).reshape(s.TOTALS, -1)
         more = dict(tally.arguments, key=key, first=first)
         left = self._play(offsets, buffer, pause, math.inf, tally.account, **more)
         tally.take_outside()

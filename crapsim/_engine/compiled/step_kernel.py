@@ -1,6 +1,7 @@
-"""A strategy's own machine code. It advances a vector of sessions, a session to a lane.
+"""A strategy's own machine code, which plays rolls for a vector of sessions, one in each lane.
 
-Reads a finished session's totals out of its program's variables.
+`MachineStep` compiles the strategy's program. `Outputs` turns the program's variables into a
+session's totals, both in Python and inside a kernel.
 """
 
 from collections import defaultdict
@@ -14,15 +15,18 @@ from numpy.typing import NDArray
 from crapsim._base.aligned import aligned_zeros
 from crapsim._compiler.codegen.cpu import CompiledKernel, CpuKernel, Target
 from crapsim._compiler.codegen.emit import Emitter, stored_bits
-from crapsim._compiler.codegen.kernel import Kernel
-from crapsim._compiler.codegen.values import Array, Register, Value
+from crapsim._compiler.codegen.kernel import Array, Kernel, Register, Value
 from crapsim._compiler.expected import POINT, Term
 from crapsim._compiler.ir.interpreter import advance
 from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, ROLL, STATUS, Program
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import EXPECTED, Account, AccountCell
 
-_WORDS = 2  # of a cell's sum, worth 2**32 and 1, so that neither can overflow
+Numbers = NDArray[Any]
+
+_WORDS = 2  # of each sum in an account by bet, worth 2**32 and 1, so that neither can overflow
+_FEWEST_LANES = 8
+_WIDE_BITS = 32  # of the words into which a 16-bit program's sums are emptied
 
 
 def _is_small(value: Value) -> Value:
@@ -30,12 +34,20 @@ def _is_small(value: Value) -> Value:
 
 
 class Finished(NamedTuple):
+    """A finished session's results, as values in a kernel."""
+
     totals: list[Value]
-    fits: Value  # whether the expected net and the cells are small enough for words
-    account: list[Value]  # what to add to each word of an account's sums
+    fits: Value  # whether the expected nets, in all and by bet, are small enough for 64 bits
+    account: list[Value]  # what to add to each word of the sums of an account by bet
 
 
 class Outputs(NamedTuple):
+    """Turns a program's variables into a session's totals and its account by bet.
+
+    Variables count in chips of `chip` cents. The expected net and each cell of the account are
+    sums of `terms`, each a variable times a weight.
+    """
+
     chip: int
     terms: tuple[Term, ...]
 
@@ -61,12 +73,13 @@ class Outputs(NamedTuple):
         return s.totals_of([*self._statistics(state.__getitem__), expected])
 
     def post(self, account: Account, sums: NDArray[np.int64]) -> None:
-        """Post the words that kernels have added up."""
+        """Add to an account by bet the sums that a kernel has gathered over its sessions."""
         pairs = zip(self._cells, sums.reshape(-1, _WORDS).tolist(), strict=True)
         account.post((cell, (high << 32) + low) for cell, (high, low) in pairs)
 
     def in_kernel(self, k: Kernel, read: Callable[[str], Value]) -> Finished:
-        zero = k.cast(0, 128)
+        """Write the code that works out a finished session's results. `read` gives a variable."""
+        zero = k.cast(0, 128)  # an amount times a weight can pass 64 bits
         cells = defaultdict[AccountCell, Value](lambda: zero)
         for amount, weights, picker, cell in self.terms:
             weight = k.lookup(read(picker), weights) if picker else k.cast(weights[0], 64)
@@ -74,17 +87,11 @@ class Outputs(NamedTuple):
         expected = sum((x for cell, x in cells.items() if cell.column == EXPECTED), zero)
         fits, account = _is_small(expected), []
         for cell in self._cells:
-            # The other columns are amounts of money that compiled code allows.
+            # Only an expected net can be too large. The other columns are plain amounts of money.
             fits &= _is_small(cells[cell]) if cell.column == EXPECTED else 1
             word = cells[cell].to(64)
             account += [word.signed_shift(32), word & 2**32 - 1]
         return Finished([*self._statistics(read), expected.to(64)], fits, account)
-
-
-Numbers = NDArray[Any]
-
-_FEWEST_LANES = 8
-_WIDE_BITS = 32
 
 
 def _wide(name: str) -> str:
@@ -92,18 +99,22 @@ def _wide(name: str) -> str:
 
 
 def lanes_of(bits: int, target: Target) -> int:
+    """Return how many sessions machine code plays at once on a processor, in words of `bits`."""
     return max(_FEWEST_LANES, target.vector_bits // bits)
 
 
 class MachineStep:
-    """The state has a row for each variable, and a wider one too for each of the program's sums.
+    """A strategy's program as two kernels of machine code, which work on a vector of sessions.
 
-    `steps(state, rolls, count)` starts a new session in each lane whose own has ended, plays that
-    many rolls, and returns the lanes that have ended. A roll of zero leaves its lane as it is. With
-    two `rows` to a roll, the second is for when the point is on.
+    Their `state` has a row for each variable, with an item for each lane. Each of the program's
+    `sums` has a second, wider row, into which the first is emptied at every call.
 
-    `finish(state, lane, totals, stride, account)` writes a session's totals, and says whether they
-    hold. If they do, it adds the session to the sums of an account by bet.
+    `steps(state, rolls, count)` starts a new session in each lane whose own has ended, plays
+    `count` rolls, and returns a bit for each lane that has ended. A roll of zero leaves its lane as
+    it is. With two `rows` of dice to a roll, the second is for when the point is on.
+
+    `finish(state, lane, totals, stride, account)` writes one session's totals, and returns 0 if it
+    must be played again. Otherwise it adds the session to the sums of an account by bet.
     """
 
     def __init__(
@@ -120,23 +131,27 @@ class MachineStep:
         self.steps, self.finish = CompiledKernel(steps), CompiledKernel(finish)
 
     def new_state(self, vectors: int = 1) -> Numbers:
+        """Make a state in which every lane has ended, so that `steps` starts a session in each."""
         state = aligned_zeros(vectors, self._record)
         state[STATUS] = FINISHED
         return state
 
     def _rows(self, k: CpuKernel) -> dict[str, Array]:
+        """Declare a kernel's parameter `state`, and return each variable's row of it."""
         state, rows, at = k.array("state", 8), {}, 0
         for name, bits in self._bits_of.items():
-            rows[name], at = state.after(at).view(bits), at + bits // 8 * self.lanes
+            rows[name] = state.after(at).view(bits)
+            at += bits // 8 * self.lanes
         return rows
 
-    def _seated(self) -> dict[str, Any]:
-        """The first step has a turn and no roll, so it is the same in every session."""
+    def _after_first_bets(self) -> dict[str, Any]:
+        """Return the variables once the first bets are made, which are alike in every session."""
         first = {variable.name: variable.initial for variable in self.program.variables}
         after = advance(self.program, first | {ROLL: 0}, f"i{self.bits // 8}")
         return {name: values.item() for name, values in after.items()}
 
     def _empty_sums(self, stored: dict[str, Register], is_new: Value) -> None:
+        """Write code that moves each sum into its wide row, and abandons if one gets too large."""
         sizes = []
         for name in sorted(self.program.sums):
             own, wide = stored[name], stored[_wide(name)]
@@ -151,7 +166,7 @@ class MachineStep:
         stored = {name: row.register(0, self.lanes) for name, row in self._rows(k).items()}
         rolls, count, status = k.array("rolls", 8), k.number("count"), stored[STATUS]
         emitter = Emitter(k, self.program, stored, has_masks=k.target.has_avx512)
-        emitter.begin(self._seated(), ended := status.ne(PLAYING))
+        emitter.begin(self._after_first_bets(), ended := status.ne(PLAYING))
         self._empty_sums(stored, ended)
         with k.count(0, count) as step:
             at = step * (self._roll_rows * self.lanes)
@@ -179,31 +194,34 @@ class MachineStep:
         k.leave(1)
 
     def _state_of(self, start: Mapping[str, Numbers], vectors: int) -> Numbers:
+        """Make a state whose lanes have these values of the variables, or else have no session."""
         state = self.new_state(vectors)
         for name, kind, *_ in self.program.variables if start else ():
             values = np.resize(start[name], (vectors, self.lanes))
             words = values.view(np.int64) if kind == "float" else values.astype(np.int64)
-            state[_wide(name) if name in self.program.sums else name] = (
-                -words if kind == "bool" else words
-            )
+            row = _wide(name) if name in self.program.sums else name
+            state[row] = -words if kind == "bool" else words
         return state
 
     def trace(self, start: Mapping[str, Numbers], rolls: Numbers) -> dict[str, Numbers]:
-        """Play rows of rolls. Return the variables at the start and after each row.
+        """Play given rolls, and return each variable's values at the start and after every roll.
 
-        There is a column for each session. With nothing in `start`, they are new ones.
+        `rolls` and the results have a row for each roll and a column for each session. `start` has
+        the variables' first values. If it is empty, the sessions are new ones.
         """
         (steps, sessions), lanes = rolls.shape, self.lanes
         state = self._state_of(start, vectors := -(-sessions // lanes))
         raw = state.view(np.uint8).reshape(vectors, -1)
         row = np.zeros((vectors, self._roll_rows, lanes), np.uint8)
         calls = [self.steps.bind(state=raw[i], rolls=row[i], count=1) for i in range(vectors)]
+        # Play one roll at a time, and copy the state after each.
         history = np.tile(raw, (steps + 1, 1, 1))
         for codes, after in zip(rolls, history[1:], strict=True):
             row[:] = np.resize(codes, (vectors, 1, lanes))
             for call in calls:
                 call()
             after[:] = raw
+        # Read the variables out of those copies, each in its own type.
         states = history.view(self._record)
         words = {x: states[x].reshape(steps + 1, -1)[:, :sessions] for x in self._bits_of}
         words |= {name: words[name] + words[_wide(name)] for name in self.program.sums}

@@ -1,4 +1,8 @@
-"""A strategy's machine code, in its variants. Each is built when first asked for, and checked."""
+"""Builds and checks a strategy's machine code, in each variant that a run asks for.
+
+Variants differ in the width of their numbers, and in the longest list that they can hold. The
+narrowest is the fastest, and a session that outgrows one variant is played again by the next.
+"""
 
 import threading
 from collections.abc import Callable
@@ -22,6 +26,8 @@ Check = Callable[[], None]
 
 
 class Variant(NamedTuple):
+    """One build of a strategy's machine code: its longest list or loop, and its width of word."""
+
     capacity: int
     bits: int
 
@@ -31,14 +37,17 @@ VARIANTS = (Variant(_SHORT, 16), Variant(_SHORT, 32), Variant(_LONG, 32), Varian
 
 
 class Variants:
+    """One strategy's programs and machine code, each built when first needed and then kept."""
+
     def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.RLock()
         self._programs: dict[int, Compiled | NotCompilable] = {}
         self._code: dict[Variant, CompiledEngine | None] = {}
-        self.failure: Disagreement | None = None  # after which no more code is built
+        self.failure: Disagreement | None = None  # set if code fails its check; no more is built
 
     def program(self, check: Check, capacity: int = CAPACITIES[0]) -> Compiled | NotCompilable:
+        """Return the strategy compiled for lists of up to `capacity` items, or why it cannot be."""
         with self._lock:
             if capacity not in self._programs:
                 try:
@@ -47,7 +56,7 @@ class Variants:
                     self._programs[capacity] = problem
                 except CancelledError:
                     raise
-                except Exception as fault:  # the tables can play it all the same
+                except Exception as fault:  # a fault in the compiler: slower engines can still play
                     self._programs[capacity] = refusal = NotCompilable(
                         f"crapsim's compiler failed on it ({fault!r})", "please report that"
                     )
@@ -55,7 +64,7 @@ class Variants:
             return self._programs[capacity]
 
     def _program_of(self, variant: Variant, check: Check) -> Compiled | None:
-        """Return a variant's program, unless it has none or would add nothing."""
+        """Return a variant's program, or None if it has none or would repeat an earlier variant."""
         first = self.program(check)
         if not isinstance(first, Compiled):
             return None
@@ -64,29 +73,29 @@ class Variants:
         return None if variant == (_LONG, 32) and own is first else own
 
     def code(self, variant: Variant, check: Check) -> CompiledEngine | None:
+        """Return a variant's checked machine code, or None if it has none that can be used."""
         with self._lock:
             if variant not in self._code:
-                compiled = None if self.failure else self._program_of(variant, check)
-                self._code[variant] = (
-                    self._checked(compiled, variant.bits, check) if compiled else None
-                )
+                self._code[variant] = None if self.failure else self._build(variant, check)
             return self._code[variant]
 
-    @collector_paused()
-    def _checked(self, compiled: Compiled, bits: int, check: Check) -> CompiledEngine | None:
+    def _build(self, variant: Variant, check: Check) -> CompiledEngine | None:
+        if not (compiled := self._program_of(variant, check)):
+            return None
         try:
-            code = CompiledEngine(compiled, bits, self._sampler)
-            check_code(self._setup, code, check)
+            with collector_paused():
+                code = CompiledEngine(compiled, variant.bits, self._sampler)
+                check_code(self._setup, code, check)
         except DoesNotFit:
             return None
         except Disagreement as failure:
-            self._monitor.check_all()
+            self._monitor.check_all()  # raises if the fault is the strategy's own hidden state
             self.failure = failure
             return None
         return code
 
     def obstacle(self, check: Check) -> str:
-        """Say why no code plays the sessions, or some of them."""
+        """Explain to the user why machine code plays none of the sessions, or only some of them."""
         first, name = self.program(check), place_of(self._setup)
         if not isinstance(first, Compiled):
             return str(first)
