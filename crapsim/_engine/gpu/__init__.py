@@ -1,1 +1,4 @@
-"""The same games on a CUDA device. Nothing here is loaded until `workers="gpu"`."""
+"""Plays sessions on an NVIDIA GPU, with the same results as on the CPU.
+
+Nothing here is imported until a run asks for `workers="gpu"`.
+"""

@@ -1,8 +1,7 @@
-"""The CUDA device, through CuPy.
+"""The GPU itself: its memory, and how kernels are written for it, compiled and launched.
 
-PTX, the assembly language of NVIDIA's GPUs. Making it needs no GPU and no CUDA toolkit.
-
-What a kernel has on a GPU alone: threads, and memory that they share.
+LLVM compiles a kernel to PTX, NVIDIA's assembly language, which CuPy hands to the driver. So no
+CUDA toolkit is needed.
 """
 
 from collections.abc import Callable
@@ -12,11 +11,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._compiler.codegen.kernel import ENTRY, Kernel
-from crapsim._compiler.codegen.values import Array, Value
+from crapsim._compiler.codegen.kernel import ENTRY, Array, Kernel, Value
+
+_TRIPLE = "nvptx64-nvidia-cuda"
+_OLDEST_GPU = "sm_70"  # the driver translates PTX for this into code for any later one
+_BLOCK = 128  # threads
+_THREADS_PER_PROCESSOR = 2048
+_INSTALL = (
+    "run pip install cupy-cuda12x or cupy-cuda13x, for the CUDA version that nvidia-smi shows "
+    "(in a clone of crapsim, these are the extras cuda12 and cuda13)"
+)
+
+# A CuPy array. It is only cut into contiguous pieces and copied: for anything else CuPy compiles a
+# kernel, which needs the CUDA toolkit.
+OnDevice = Any
 
 
 class GpuKernel(Kernel):
+    """A kernel that is being written for the GPU, where many threads run it at once.
+
+    `thread` is the running thread's number, and `threads` is how many were launched.
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self.saved_words = 0  # that each thread keeps between launches
@@ -27,16 +43,12 @@ class GpuKernel(Kernel):
     def _register(self, name: str) -> Value:
         return Value(self, self.intrinsic(f"nvvm.read.ptx.sreg.{name}.x", "i32"), 32).to(64)
 
-    def zeros(self, size: int, bits: int) -> Array:
-        """Make an array that is this thread's own."""
-        array = self.scratch(size, bits)
-        for index in range(size):
-            array[index] = 0
-        return array
-
     def shared_copy(self, source: Array, size: int) -> Array:
-        """Copy 32-bit words to a block's fast memory. Every thread must get here."""
-        name = self.fresh("@shared")
+        """Copy an array of 32-bit words to the fast memory that a block of threads shares.
+
+        The threads wait for each other here, so this must not be inside a branch.
+        """
+        name = self._fresh("@shared")
         self._declarations[f"{name} = internal addrspace(3) global [{size} x i32] undef"] = None
         self._declarations["declare void @llvm.nvvm.barrier0()"] = None
         copy = Array(self, self.put(f"addrspacecast ptr addrspace(3) {name} to ptr"), 32, size)
@@ -49,16 +61,13 @@ class GpuKernel(Kernel):
         return self._module("ptx_kernel void", "  ret void")
 
 
-_TRIPLE = "nvptx64-nvidia-cuda"
-OLDEST_GPU = "sm_70"  # the driver translates PTX for this into code for any later one
-
-
 def to_ptx(assembly: str) -> str:
+    """Optimise LLVM assembly, and compile it to PTX, NVIDIA's assembly language."""
     import llvmlite.binding as llvm
 
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(cpu=OLDEST_GPU, opt=2)
+    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(cpu=_OLDEST_GPU, opt=2)
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     with llvm.create_context() as context, llvm.parse_assembly(assembly, context) as module:
         module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
@@ -68,20 +77,8 @@ def to_ptx(assembly: str) -> str:
         return str(machine.emit_assembly(module))
 
 
-_BLOCK = 128
-_THREADS_PER_PROCESSOR = 2048
-_INSTALL = (
-    "run pip install cupy-cuda12x or cupy-cuda13x, for the CUDA version that nvidia-smi shows "
-    "(in a clone of crapsim, these are the extras cuda12 and cuda13)"
-)
-
-# A CuPy array. It is only cut into contiguous pieces and copied: for anything else CuPy compiles a
-# kernel, which needs the CUDA toolkit.
-OnDevice = Any
-
-
 class Launch:
-    """A kernel that is ready to run."""
+    """A kernel that is loaded on the GPU. Call it with a number of threads and its arguments."""
 
     def __init__(self, kernel: GpuKernel, function: Any) -> None:
         self._function, self._parameters = function, kernel.parameters
@@ -93,6 +90,8 @@ class Launch:
 
 
 class Device:
+    """The machine's first GPU, through CuPy. Making one raises `ValueError` if none is usable."""
+
     def __init__(self) -> None:
         try:
             import cupy
@@ -114,35 +113,33 @@ class Device:
         if capability < 70:
             raise ValueError('workers="gpu" needs a GPU of compute capability 7.0 or later')
         self._cupy, self.threads = cupy, processors * _THREADS_PER_PROCESSOR
-        self._loaded: dict[object, Launch] = {}
+        self.loaded = cache(self.load)  # for the few kernels that every run shares
 
     def use(self) -> None:
-        """Make this the thread's device. Only a run's own thread does, so the caller's is kept."""
+        """Make this GPU the calling thread's current one.
+
+        Only a run's own thread calls this, so that the user's thread keeps the GPU that it chose.
+        """
         self._device.use()
 
     def zeros(self, size: int, kind: type = np.int64) -> OnDevice:
         return self._cupy.zeros(size, kind)
 
     def send(self, array: NDArray[Any]) -> OnDevice:
+        """Copy a NumPy array to the GPU."""
         return self._cupy.asarray(np.ascontiguousarray(array))
 
     def fetch(self, array: OnDevice) -> NDArray[Any]:
-        """Copy an array to the host, once the kernels before it have finished."""
+        """Copy an array from the GPU to NumPy, once the kernels launched so far have finished."""
         fetched: NDArray[Any] = self._cupy.asnumpy(array)
         return fetched
 
-    def load(self, kernel: GpuKernel) -> Launch:
+    def load(self, write: Callable[..., None], *options: object) -> Launch:
+        """Compile the kernel that `write(kernel, *options)` writes, and load it on the GPU."""
+        write(kernel := GpuKernel(), *options)
         module = self._cupy.cuda.Module()
         module.load(to_ptx(kernel.assembly()).encode("ascii"))
         return Launch(kernel, module.get_function(ENTRY))
 
-    def loaded(self, write: Callable[..., GpuKernel], *arguments: object) -> Launch:
-        """Load one of the few kernels that every run shares."""
-        if (write, arguments) not in self._loaded:
-            self._loaded[write, arguments] = self.load(write(*arguments))
-        return self._loaded[write, arguments]
 
-
-@cache
-def first_device() -> Device:
-    return Device()
+first_device = cache(Device)

@@ -1,9 +1,10 @@
-"""A job that plays on the device, and holds a sample of its trials to the CPU's."""
+"""Moves a job to the GPU, where a sample of its trials is checked against the CPU as it runs."""
 
 import copy
 import warnings
 from collections.abc import Callable, Iterable
 from time import monotonic
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,79 +17,67 @@ from crapsim._run.job import Columns, Job, joined_columns
 from crapsim._run.machine import usable_cores
 from crapsim._run.tally import Tally, merge
 
-_PAIRED_SESSIONS = 2**23
-_CHUNK_SECONDS = 0.1
-_SAMPLE, _SAMPLED_ROLLS = 256, 10**6
-_CHECK_SECONDS, _REST = 2.0, 50  # between checks: at least this long, and this many times one
-Play = Callable[[int, int, int, bool, Callable[[], None]], tuple[Tally, Columns]]
+_PAIRED_SESSIONS = 2**23  # of a comparison that are kept at once, over all its strategies
+_CHUNK_SECONDS = 0.1  # the shortest chunk of trials that is worth its launches
+_SAMPLE, _SAMPLED_ROLLS = 256, 10**6  # the most sessions and rolls in one check
+# Two checks are at least this many seconds apart, and this many times as long as a check takes.
+_CHECK_SECONDS, _REST = 2.0, 50
+
+SomeJob = TypeVar("SomeJob", bound=Job)
+Played = tuple[Tally, Columns]
 
 
-class GpuJob(Job):
-    """`play` does the job's work on the device, so many trials (`piece`) at a time."""
+def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> SomeJob:
+    """Copy a job, and make the copy play on the GPU by `play(copy, seed, start, stop, ...)`.
 
-    def __init__(self, device: Device, job: Job, play: Play, piece: int) -> None:
-        super().__init__(job.settings)
-        self._device, self._on_cpu, self.moved, self._play = device, job, job, play
-        self.kind, self.trial_bytes, self.max_trials = job.kind, job.trial_bytes, job.max_trials
-        self.grain, self.least, self.piece = job.grain, job.least, piece
-        self.least_seconds = max(job.least_seconds, _CHUNK_SECONDS)
-        self.side_pays, self.rules_version, self._check_due = job.side_pays, job.rules_version, 0.0
+    At the start, and every few seconds, the original job plays the first `least` trials of a chunk
+    again on the CPU. Any difference stops the run with a `Disagreement`.
+    """
+    moved, check_due = copy.copy(job), 0.0
 
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
-    ) -> tuple[Tally, Columns]:
-        self._device.use()
-        if (began := monotonic()) < self._check_due:
-            return self._play(seed, start, stop, keep, check)
-        middle = min(stop, start + self.least)
-        tally, columns = self._play(seed, start, middle, keep, check)
-        right, right_columns = self._on_cpu.play(seed, start, middle, keep, check)
+    def checked(seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]) -> Played:
+        nonlocal check_due
+        device.use()
+        if (began := monotonic()) < check_due:
+            return play(moved, seed, start, stop, keep, check)
+        middle = min(stop, start + moved.least)
+        tally, columns = play(moved, seed, start, middle, keep, check)
+        right, right_columns = job.play(seed, start, middle, keep, check)
         wrong = [name for name in right if tally.get(name) != right[name]]
         wrong += [k for k, x in right_columns.items() if keep and not np.array_equal(columns[k], x)]
         if wrong:
             raise Disagreement(
-                f"the GPU and the CPU differ on {self.kind} {start:,} to {middle - 1:,} of seed "
+                f"the GPU and the CPU differ on {job.kind} {start:,} to {middle - 1:,} of seed "
                 f'{seed}, in {wrong[0]}, so the run was stopped; leave out workers="gpu"'
             )
-        self._check_due = monotonic() + max(_CHECK_SECONDS, _REST * (monotonic() - began))
+        check_due = monotonic() + max(_CHECK_SECONDS, _REST * (monotonic() - began))
         if middle == stop:
             return tally, columns
-        rest, more = self._play(seed, middle, stop, keep, check)
+        rest, more = play(moved, seed, middle, stop, keep, check)
         return merge(tally, rest), joined_columns([columns, more])
 
-    def plan_for(self, trials: int) -> None:
-        self.moved.plan_for(trials)
-
-    def headlines(self, tally: Tally) -> list[int]:
-        return self._on_cpu.headlines(tally)
-
-    def fingerprint(self) -> str | None:
-        return self.moved.fingerprint()
-
-    def user_code(self) -> list[object]:
-        return self._on_cpu.user_code()
-
-    def notices(self) -> list[str]:
-        return self.moved.notices()
+    moved.play = checked  # type: ignore[method-assign]
+    moved.least_seconds = max(job.least_seconds, _CHUNK_SECONDS)
+    moved.kept_piece = None  # small pieces suit only the CPU
+    return moved
 
 
 def back_on_the_cpu(job: Job, reasons: Iterable[object]) -> tuple[Job, int]:
+    """Warn that a job cannot use the GPU, and return it with a thread for each usable core."""
     for reason in dict.fromkeys(reasons):
         warnings.warn(on_the_cpu(str(reason)), RuntimeWarning, stacklevel=5)
     return job, usable_cores()
 
 
 def on_gpu(job: SessionsJob) -> tuple[Job, int]:
-    """Return the job to run, and how many threads to run it on."""
+    """Move a job of sessions to the GPU if it can be. Return the job to run, and its threads."""
     device = first_device()
-    moved = copy.copy(job)
-    moved.processor = DeviceProcessor(device)
     engines = [DeviceEngine(device, setup, job.forced) for setup in job.setups]
     if all(obstacles := [engine.obstacle for engine in engines]):
         return back_on_the_cpu(job, obstacles)
-    moved.engines = list(engines)
+    moved = copy_for_gpu(device, job, type(job).play)
+    moved.processor, moved.engines = DeviceProcessor(device), list(engines)
     moved.batch = min(BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
-    checked = GpuJob(device, job, moved.play, job.piece)
     longest = max(setup.likely_rolls for setup in job.setups)
-    checked.moved, checked.least = moved, max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
-    return checked, 1
+    moved.least = max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
+    return moved, 1

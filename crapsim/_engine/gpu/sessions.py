@@ -1,20 +1,20 @@
-"""Sessions, a session to a thread. Each thread runs the step that the compiler made."""
+"""Plays casino sessions on the GPU, one in each thread, with the same program as on the CPU."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from crapsim._compiler.codegen.emit import Emitter, stored_bits
-from crapsim._compiler.codegen.values import Register, Value
+from crapsim._compiler.codegen.kernel import Register, Value
 from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.ops import LIBM
 from crapsim._compiler.ir.program import FINISHED, PLAYING, STATUS
 from crapsim._compiler.step import Compiled
 from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled.engine import CODE_OF_BYTE
-from crapsim._engine.compiled.step_kernel import Outputs
-from crapsim._engine.compiled.variants import VARIANTS, Check, Variant
-from crapsim._engine.gpu.device import Device, GpuKernel, Launch, OnDevice
+from crapsim._engine.compiled.step_kernel import MachineStep
+from crapsim._engine.compiled.variants import VARIANTS, Check
+from crapsim._engine.gpu.device import Device, GpuKernel, OnDevice
 from crapsim._engine.gpu.trials import KernelDice, TrialQueue, dice_arguments, play_trials
 from crapsim._engine.play import Batch, SessionEngine
 from crapsim._engine.tallies import SessionTally
@@ -25,7 +25,7 @@ from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Purpose, stream_key
 
 BATCH = 2**22  # sessions whose totals the device holds at once, at 80 bytes each
-FEW_ENOUGH_FOR_THE_CPU = 2000
+FEW_ENOUGH_FOR_THE_CPU = 2000  # abandoned sessions that are not worth a wider kernel
 _ACCOUNTS = 2**12  # copies of an account's sums, so that few threads contend for each
 _VARIANTS = [each for each in VARIANTS if each.bits >= 32]  # a GPU gains nothing from 16 bits
 
@@ -33,6 +33,10 @@ _VARIANTS = [each for each in VARIANTS if each.bits >= 32]  # a GPU gains nothin
 def _next_roll(
     k: GpuKernel, dice: KernelDice, word: Register, left: Register, point: Value
 ) -> Value:
+    """Write code that returns a thread's next roll, skipping random bytes that are no roll.
+
+    `word` holds the random bits not yet used, and `left` is how many rolls' worth they are.
+    """
     code, codes = k.variable(0, 32), k.constants(CODE_OF_BYTE, 8)
     with k.loop():
         with k.when(left.eq(0)):
@@ -45,9 +49,14 @@ def _next_roll(
     return code
 
 
-def session_kernel(compiled: Compiled, bits: int, fair: bool) -> GpuKernel:
-    k, program = GpuKernel(), compiled.fitted(bits)
-    state = {v.name: k.variable(0, stored_bits(v, bits)) for v in program.variables}
+def session_kernel(k: GpuKernel, step: MachineStep, fair: bool) -> None:
+    """Write the kernel that plays sessions with the same program as the CPU's machine code `step`.
+
+    It fills a column of `totals` for each session, or lists the column in `abandoned`. With
+    `only_some`, it plays just the sessions in `columns`.
+    """
+    program = step.program
+    state = {v.name: k.variable(0, stored_bits(v, step.bits)) for v in program.variables}
     emitter, dice = Emitter(k, program, state, has_masks=True), KernelDice(k, fair)
     column, word = k.variable(), k.variable()
     left, roll = k.variable(0, 32), k.variable(0, 32)
@@ -69,8 +78,7 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> GpuKernel:
         with k.when(state[STATUS].ne(PLAYING)):
             finished = k.variable(state[STATUS].eq(FINISHED), 1)
             with k.when(finished):
-                outputs = Outputs(compiled.chip, compiled.terms)
-                found = outputs.in_kernel(k, lambda name: state[name].to(64, signed=True))
+                found = step.outputs.in_kernel(k, lambda name: state[name].to(64, signed=True))
                 for field, total in enumerate(found.totals):
                     totals[field * n + column] = total
                 finished.set(found.fits)
@@ -81,46 +89,34 @@ def session_kernel(compiled: Compiled, bits: int, fair: bool) -> GpuKernel:
             with k.when(finished.eq(0)):  # the list starts with its length
                 abandoned[abandoned.atomic("add", 0, 1) + 1] = column
             sessions.end()
-    return k
 
 
-def scatter_kernel() -> GpuKernel:
-    """Put the totals of some sessions into their columns."""
-    k = GpuKernel()
+def scatter_kernel(k: GpuKernel) -> None:
+    """Write the kernel that copies the totals of sessions played on the CPU to their columns."""
     totals, played, columns = map(k.array, ("totals", "played", "columns"))
     n, count = k.number("n"), k.number("count")
     with k.count(k.thread, count, k.threads) as index:
         for field in range(s.TOTALS):
             totals[field * n + columns[index]] = played[field * count + index]
-    return k
 
 
 def _inexact_functions(compiled: Compiled) -> set[str]:
+    """Name the functions in a program, such as `exp`, that a GPU rounds unlike Python."""
     return {step.op.value for step in compiled.program.instructions if step.op in LIBM}
 
 
 class DeviceEngine(SessionEngine):
-    """Plays on the device, and leaves to the CPU the sessions that the device abandons."""
+    """Plays one strategy's sessions on the GPU, and leaves to the CPU those that it abandons."""
 
     def __init__(self, device: Device, setup: Setup, forced: str) -> None:
         super().__init__(setup, forced)
         self._device = device
-        self._launches: dict[Variant, Launch | None] = {}
+        self._load = cache(device.load)  # this strategy's kernels, which are freed along with it
         self._played = self._left_to_cpu = 0
-
-    def _launch(self, variant: Variant, check: Check = lambda: None) -> Launch | None:
-        """The device gets only programs that have passed their check on the CPU."""
-        if variant not in self._launches:
-            code, launch = self.code(variant, check), None
-            if code and not _inexact_functions(code.compiled):
-                kernel = session_kernel(code.compiled, variant.bits, self.setup.dice.fair)
-                launch = self._device.load(kernel)
-            self._launches[variant] = launch
-        return self._launches[variant]
 
     @cached_property
     def obstacle(self) -> str | None:
-        """Say why the device cannot play this strategy, if it cannot."""
+        """The reason why the GPU cannot play this strategy, for the user, or None if it can."""
         if self.forced in ("tables", "reference"):
             return f"{VARIABLE} is {self.forced}"
         compiled, name = self.variants.program(lambda: None), f"strategy {self.setup.strategy.text}"
@@ -141,12 +137,13 @@ class DeviceEngine(SessionEngine):
         device, key, n = self._device, stream_key(seed, Purpose.SESSIONS), totals.shape[1]
         sampler = make_sampler(self.setup.dice, self.setup.house.points)
         common = dice_arguments(device, key, sampler) | {"totals": totals, "n": n, "first": first}
+        # Each variant plays the sessions that the one before abandoned. No `columns` means all.
         columns, left = device.zeros(0), n
         for variant in () if self.obstacle else _VARIANTS:
-            if not (launch := self._launch(variant, check)) or not (
-                code := self.code(variant, check)
-            ):
+            code = self.code(variant, check)  # which has passed its check on the CPU
+            if not code or _inexact_functions(code.compiled):
                 continue
+            launch = self._load(session_kernel, code.step, self.setup.dice.fair)
             outputs, abandoned = code.step.outputs, device.zeros(left + 1)
             sums = device.zeros(_ACCOUNTS * outputs.account_size)
             own = {"columns": columns, "only_some": len(columns), "account": sums}
@@ -160,11 +157,11 @@ class DeviceEngine(SessionEngine):
         self._played, self._left_to_cpu = self._played + n, self._left_to_cpu + left
         if not left:
             return {}
+        # The CPU plays the rest, and their totals are copied into place on the GPU.
         rest = np.sort(device.fetch(columns)) if len(columns) else np.arange(n)
         played = np.empty((s.TOTALS, left), np.int64)
-        large = self.play_some(
-            Batch(key, first, rest, check), played, sessions * left // n, account
-        )
+        batch = Batch(key, first, rest, check)
+        large = self.play_some(batch, played, sessions * left // n, account)
         sent = {"played": device.send(played), "columns": device.send(rest)}
         launch = device.loaded(scatter_kernel)
         launch(min(left, device.threads), totals=totals, n=n, count=left, **sent)
@@ -186,4 +183,5 @@ class DeviceEngine(SessionEngine):
 
 
 def on_the_cpu(reason: str) -> str:
+    """Word the warning that a run plays on the CPU although the GPU was asked for."""
     return f"{reason}. It runs on the CPU and not on the GPU. The results are the same"

@@ -1,10 +1,10 @@
-"""Adds up sessions on the device. It fills the same sums as `_engine/sums.py`."""
+"""Adds up sessions' totals on the GPU, into the same sums and histograms as `_engine/sums.py`."""
 
 from typing import Any
 
 import numpy as np
 
-from crapsim._compiler.codegen.values import Array
+from crapsim._compiler.codegen.kernel import Array
 from crapsim._engine import sums as t
 from crapsim._engine.gpu.device import Device, GpuKernel, OnDevice
 from crapsim._engine.tallies import Body, Processor, TallyArrays, Words
@@ -14,13 +14,18 @@ _SESSIONS_PER_THREAD = 32  # so that few threads contend for the sums at the end
 
 
 def add_atomically(k: GpuKernel, sums: t.Sums, array: Array) -> None:
+    """Write code that adds one thread's sums to an array that all threads add to."""
     for index, total in enumerate(sums.totals()):
         with k.when(total.ne(0)):
             array.atomic("add", index, total)
 
 
-def sessions_kernel() -> GpuKernel:
-    k = GpuKernel()
+def sessions_kernel(k: GpuKernel) -> None:
+    """Write the kernel that adds `n` sessions to a tally's sums and histograms.
+
+    For each histogram, it also notes the lowest and highest bins used, and counts the values that
+    no bin holds.
+    """
     totals, n, chips = k.array("totals"), k.number("n"), t.Chips(k.number("chip"))
     sums, bins, extent = t.Sums(k, t.OF_SESSIONS), k.array("bins", 32), k.array("extent")
     ranges = [(k.variable(t.WINDOW), k.variable(), k.variable()) for _ in t.HISTOGRAMS]
@@ -37,38 +42,35 @@ def sessions_kernel() -> GpuKernel:
     for index, found in enumerate(ranges):
         for field, (how, value) in enumerate(zip(("min", "max", "add"), found, strict=True)):
             extent.atomic(how, t.EXTENT * index + field, value)
-    return k
 
 
-def outside_kernel() -> GpuKernel:
-    k = GpuKernel()
+def outside_kernel(k: GpuKernel) -> None:
+    """Write the kernel that lists the values in a row of totals that no histogram bin holds."""
     row, found, chips = k.array("row"), k.array("found"), t.Chips(k.number("unit"))
     with k.count(k.thread, k.number("n"), k.threads) as column:
         value = chips.of(row[column])
         with k.when(~t.is_in_window(value)):  # the list starts with its length
             found[found.atomic("add", 0, 1) + 1] = value
-    return k
 
 
-def pairs_kernel() -> GpuKernel:
-    k = GpuKernel()
+def pairs_kernel(k: GpuKernel) -> None:
+    """Write the kernel that sums products of one strategy's totals with each earlier strategy's."""
     totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
     with k.count(0, k.number("others")) as other:
         sums, both = t.Sums(k, t.OF_PAIRS), (totals, earlier.after(other * s.TOTALS * n))
         with k.count(k.thread, n, k.threads) as column:
             t.add_pair(sums, *([x[field * n + column] for field in range(s.TOTALS)] for x in both))
         add_atomically(k, sums, k.array("sums").after(other * t.OF_PAIRS.size))
-    return k
 
 
-def _for_each(body: Body) -> GpuKernel:
-    k = GpuKernel()
+def _for_each(k: GpuKernel, body: Body) -> None:
     with k.count(k.thread, k.number("n"), k.threads) as index:
         body(k, index)
-    return k
 
 
 class DeviceProcessor(Processor):
+    """Keeps sessions' totals in the GPU's memory, and adds them up there."""
+
     def __init__(self, device: Device) -> None:
         super().__init__()
         self._device = device
@@ -95,6 +97,7 @@ class DeviceProcessor(Processor):
         arguments = {"totals": totals, "sums": sums, "bins": bins, "extent": extent}
         device.loaded(sessions_kernel)(self._threads(n), n=n, chip=chip, **arguments)
         arrays.sums[:], arrays.extent[:] = device.fetch(sums), device.fetch(extent)
+        # Only the bins that were used are copied back.
         for row, (lowest, highest, _) in enumerate(arrays.extent.tolist()):
             if lowest <= highest:
                 filled = bins[row * t.WINDOW + lowest : row * t.WINDOW + highest + 1]
@@ -105,6 +108,7 @@ class DeviceProcessor(Processor):
         ]
 
     def _outside(self, row: OnDevice, unit: int, count: int) -> Words:
+        """Fetch the `count` values in a row of totals that no bin holds, in units of `unit`."""
         if not count:
             return np.empty(0, np.int64)
         device, n = self._device, len(row)
@@ -113,9 +117,7 @@ class DeviceProcessor(Processor):
         return device.fetch(found[1:])
 
     def add_pairs(self, sums: Words, earlier: OnDevice, totals: OnDevice) -> None:
-        device, n = self._device, totals.shape[1]
-        launch, found = device.loaded(pairs_kernel), device.send(sums)
-        launch(
-            self._threads(n), n=n, others=len(earlier), earlier=earlier, totals=totals, sums=found
-        )
+        device, n, found = self._device, totals.shape[1], self._device.send(sums)
+        arrays = {"totals": totals, "earlier": earlier, "sums": found}
+        device.loaded(pairs_kernel)(self._threads(n), n=n, others=len(earlier), **arrays)
         sums[:] = device.fetch(found)
