@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
-from crapsim._compiler.codegen.kernel import Kernel
-from crapsim._compiler.codegen.values import Array, Value
+from crapsim._compiler.codegen.kernel import Array, Kernel, Value
 from crapsim._run.tally import SIZE_BITS
 from crapsim._strategy import statistics as s
 from crapsim._table.limits import Stop

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
 from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
-from crapsim._compiler.codegen.kernel import Kernel
-from crapsim._compiler.codegen.values import Value
+from crapsim._compiler.codegen.kernel import Kernel, Value
 from crapsim._engine import sums as t
 from crapsim._engine.sums import MOST_OUTSIDE
 from crapsim._run.tally import Histogram, NamedSums, Tally, size_bin

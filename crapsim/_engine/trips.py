@@ -13,8 +13,7 @@ import numpy as np
 from crapsim._base.checks import whole
 from crapsim._base.money import MAX_CENTS, MoneyOverflow, money, to_cents, to_dollars
 from crapsim._base.usercode import reachable
-from crapsim._compiler.codegen.kernel import Kernel
-from crapsim._compiler.codegen.values import Value
+from crapsim._compiler.codegen.kernel import Kernel, Value
 from crapsim._engine.jobs import SessionsJob, Words, expected_nets
 from crapsim._engine.tallies import SessionTally
 from crapsim._run.job import Columns, joined_columns

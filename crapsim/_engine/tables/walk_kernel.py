@@ -14,7 +14,7 @@ from contextlib import contextmanager
 
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, CpuKernel, cpu_kernel
-from crapsim._compiler.codegen.values import Operand, Register, Value
+from crapsim._compiler.codegen.kernel import Operand, Register, Value
 from crapsim._engine.dice import STATE_WORDS, Generator, KernelSampler
 from crapsim._strategy import statistics as s
 from crapsim._strategy.compose import MAX_PARTS
