@@ -110,22 +110,19 @@ class ExpectedAmounts(Model):
             weights = {each: self._expectation.next_roll(spot, each) for each in self._points}
             for ending in weights[0]:
                 net = self._context.node(working).choose(self._net(spot, slot.stake, ending))
-                self._add(
-                    self._cell(spot), point, {each: x[ending] for each, x in weights.items()}, net
-                )
+                by_point = {each: weights[each][ending] for each in weights}
+                self._add(self._cell(spot), point, by_point, net)
 
     def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:
         house, spot = self._house, slot.spot
-        weights: defaultdict[Node, dict[int, int]] = defaultdict(
-            lambda: dict.fromkeys(self._points, 0)
-        )
+        weights = defaultdict[Node, dict[int, int]](lambda: dict.fromkeys(self._points, 0))
         for each in house.points if spot.kind in LINE else self._points:
             bet = house, spot.kind, odds_number(spot, each)
             chances = [(x.result, w) for x, w in self._expectation.next_roll(spot, each).items()]
             # Fair dice and odds that pay in full leave nothing to count.
-            if not (values := slot.odds.domain.values) or any(
-                sum(w * odds_net(*bet, odds, result) for result, w in chances) for odds in values
-            ):
+            values = slot.odds.domain.values or ()
+            means = (sum(w * odds_net(*bet, x, result) for result, w in chances) for x in values)
+            if not values or any(means):
                 for result, weight in chances:
                     weights[odds_net(*bet, slot.odds, result)][each] += weight  # type: ignore[arg-type, index]
         for amount, by_point in weights.items():
@@ -167,10 +164,8 @@ class ExpectedAmounts(Model):
                 self._leave(slot.spot, slot.stake, tuple(-worth for worth in worths), POINT)
 
     def _leave_side_bet(self, point: Node, slot: Slot) -> None:
-        table, chances = (
-            self._house.side_table(slot.spot),
-            self._expectation.side_chances(slot.spot),
-        )
+        table = self._house.side_table(slot.spot)
+        chances = self._expectation.side_chances(slot.spot)
         picker = self._output(f"state {len(self._unplayed)}", slot.marks * _POINTS + point)
         for i, ending in enumerate(table.endings):
             weights = np.zeros((table.size, _POINTS), np.int64)

@@ -10,7 +10,7 @@ from itertools import product
 from typing import cast
 
 from crapsim._base.money import to_dollars
-from crapsim._compiler.frontend.constants import each_constant
+from crapsim._compiler.frontend.folding import each_constant
 from crapsim._compiler.frontend.seq import make_tuple
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import NotCompilable, Spelled, Text, Value, is_constant
@@ -63,9 +63,9 @@ def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | 
     if not (share := _share_of(entry, placeholder)):
         return entry
     stake = 100 * dollars * share
-    return (
-        replace(entry, stake=int(stake)) if share == 1 or not stake % unit_of(entry.spot) else None
-    )
+    if share != 1 and stake % unit_of(entry.spot):
+        return None
+    return replace(entry, stake=int(stake))
 
 
 def _reads_as_amount(pieces: Sequence[Piece], at: int, placeholder: int, own: OwnNames) -> bool:

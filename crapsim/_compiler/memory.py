@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from crapsim._compiler.frontend.constants import adopted, each_constant
 from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.dicts import has_key, make_dict
+from crapsim._compiler.frontend.folding import adopted, each_constant
 from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_record, kind_of
 from crapsim._compiler.frontend.merge import NUMBERS, merge_cases, plain
 from crapsim._compiler.frontend.numbers import not_a_number, number
@@ -17,7 +17,6 @@ from crapsim._compiler.frontend.seq import contents, settled
 from crapsim._compiler.frontend.values import (
     MISSING,
     Case,
-    Choice,
     Dict,
     List,
     NotCompilable,
@@ -27,6 +26,7 @@ from crapsim._compiler.frontend.values import (
     cases_of,
     expect,
     is_constant,
+    one_of,
 )
 from crapsim._compiler.ir.domain import MAX_VALUES, Domain
 from crapsim._compiler.ir.node import Node
@@ -41,60 +41,50 @@ _TABLES = (dict, set, frozenset)
 class Shape:
     """The kinds of value that one place in memory has been seen to hold."""
 
-    def __init__(self, group: str, depth: int = 0) -> None:
+    def __init__(self, variables: Variables, group: str, depth: int = 0) -> None:
         if depth > _MAX_DEPTH:
             raise NotCompilable("its memory nests ever deeper", "keep a flat list there")
-        self._group, self._depth = group, depth
+        self._variables, self._group, self._depth = variables, group, depth
         self._kinds: dict[Hashable, Any] = {}  # with a constant's value, or a container's class
         self._children: dict[int, dict[Hashable, Shape]] = {}
 
-    def _child(self, variables: Variables, tag: int, key: Hashable) -> "Shape":
+    def _child(self, tag: int, key: Hashable) -> "Shape":
         children = self._children.setdefault(tag, {})
         if key not in children:
-            children[key] = Shape(f"{self._group}.{tag}[{key!r}]", self._depth + 1)
-            variables.changed = True
+            children[key] = Shape(self._variables, f"{self._group}.{tag}[{key!r}]", self._depth + 1)
+            self._variables.changed = True
         return children[key]
 
-    def load(self, context: Context, variables: Variables, name: str) -> Value:
-        which = variables.read(f"{name}.kind", group=self._group)
+    def load(self, context: Context, name: str) -> Value:
+        which = self._variables.read(f"{name}.kind", group=self._group)
         cases = []
         for tag, (kind, example) in enumerate(self._kinds.items()):
             if not which.domain.allows(tag):
                 continue
-            own, group, children = (
-                f"{name}.{tag}",
-                f"{self._group}.{tag}",
-                self._children.get(tag, {}),
-            )
+            own, group = f"{name}.{tag}", f"{self._group}.{tag}"
+            children = self._children.get(tag, {})
             value = example
             if kind in NUMBERS:
-                value = plain(variables.read(own, NUMBERS[kind], group))
+                value = plain(self._variables.read(own, NUMBERS[kind], group))
             elif kind in _TABLES:
                 value = Dict(context.graph.true, example)
                 for key in sorted(children, key=key_order):
-                    value.entries[key] = children[key].load(context, variables, f"{own}[{key!r}]")
+                    value.entries[key] = children[key].load(context, f"{own}[{key!r}]")
                     value.order.append(Case(has_key(context, value, key), key))
                 sure = all(case.condition is context.graph.true for case in value.order)
                 value.real = {case.value for case in value.order} if sure and kind is set else None
             elif isinstance(example, type):
-                length = variables.read(f"{own}.length", group=group)
+                length = self._variables.read(f"{own}.length", group=group)
                 items = tuple(
-                    (children.get(None) or children[i]).load(context, variables, f"{own}[{i}]")
+                    (children.get(None) or children[i]).load(context, f"{own}[{i}]")
                     for i in range(int(length.domain.high))
                 )
                 value = Seq(tuple if example is list else example, items, length)
                 value = List(context.graph.true, value) if example is list else settled(value)
             cases.append(Case(which.eq(tag), value))
-        return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
+        return one_of(cases)
 
-    def save(
-        self,
-        context: Context,
-        variables: Variables,
-        name: str,
-        value: Value,
-        initial: bool = False,
-    ) -> None:
+    def save(self, context: Context, name: str, value: Value, initial: bool = False) -> None:
         cases = context.attempts(cases_of(value, context.graph.true), lambda x: _stored(context, x))
         by_kind: dict[Hashable, list[Case]] = {}
         for outer, choice in cases or [Case(context.graph.true, None)]:
@@ -104,10 +94,9 @@ class Shape:
         for kind, alike in by_kind.items():
             example = alike[0].value
             if kind not in self._kinds:
-                self._kinds[kind] = (
-                    class_of(example) if isinstance(example, Seq | List | Dict) else example
-                )
-                variables.changed = True
+                is_container = isinstance(example, Seq | List | Dict)
+                self._kinds[kind] = class_of(example) if is_container else example
+                self._variables.changed = True
             if len(self._kinds) > MAX_VALUES:
                 key = self._group.partition("[")[2].partition("]")[0]
                 raise NotCompilable(
@@ -117,15 +106,10 @@ class Shape:
             tag, where = list(self._kinds).index(kind), context.graph.some(c for c, _ in alike)
             tags.append(Case(where, tag))
             with context.assuming(where):
-                self._save_kind(context, variables, f"{name}.{tag}", tag, alike, initial)
+                self._save_kind(context, f"{name}.{tag}", tag, alike, initial)
         every_tag = Domain.between(0, len(self._kinds) - 1)
-        variables.write(
-            f"{name}.kind",
-            _where_used(context, variables, context.node(merge_cases(tags))),
-            group=self._group,
-            initial=initial,
-            widest=every_tag,
-        )
+        which = self._where_used(context, merge_cases(tags))
+        self._variables.write(f"{name}.kind", which, self._group, initial, every_tag)
 
     def _keys(self, context: Context, tag: int, tables: list[Case]) -> list[Hashable]:
         """List the keys that have been seen here, as memory gives them back."""
@@ -144,52 +128,39 @@ class Shape:
         return list(keys)
 
     def _save_kind(
-        self,
-        context: Context,
-        variables: Variables,
-        name: str,
-        tag: int,
-        alike: list[Case],
-        initial: bool,
+        self, context: Context, name: str, tag: int, alike: list[Case], initial: bool
     ) -> None:
         group, example = f"{self._group}.{tag}", alike[0].value
         if class_of(example) in NUMBERS:
-            number = _where_used(context, variables, context.node(merge_cases(alike)))
-            variables.write(name, number, group=group, initial=initial)
+            number = self._where_used(context, merge_cases(alike))
+            self._variables.write(name, number, group, initial)
         elif isinstance(example, Dict):
             for key in self._keys(context, tag, alike):
                 entries = [Case(c, expect(Dict, x).entries.get(key, MISSING)) for c, x in alike]
-                self._child(variables, tag, key).save(
-                    context, variables, f"{name}[{key!r}]", merge_cases(entries), initial
-                )
+                child = self._child(tag, key)
+                child.save(context, f"{name}[{key!r}]", merge_cases(entries), initial)
         elif isinstance(example, Seq | List):
             seq = expect(Seq, merge_cases([Case(c, contents(context, x)) for c, x in alike]))
             length, most = seq.length, len(seq.items)
-            if group in variables.widened and most > context.capacity:
-                most = max(context.capacity, int(variables.domains[group].high))
+            if group in self._variables.widened and most > context.capacity:
+                most = max(context.capacity, int(self._variables.domains[group].high))
                 context.abandon_past_capacity(length > most, "a list in memory can grow long")
             length = context.graph.assume(length, Domain(0, most))
-            variables.write(
-                f"{name}.length",
-                _where_used(context, variables, length),
-                group=group,
-                initial=initial,
-                widest=Domain.between(0, context.capacity),
-            )
-            known = variables.domains.get(group, length.domain)
-            uniform = (
-                None in self._children.get(tag, ()) or most > _MAX_RECORD or known.low != known.high
-            )
+            stored, widest = self._where_used(context, length), Domain.between(0, context.capacity)
+            self._variables.write(f"{name}.length", stored, group, initial, widest)
+            known = self._variables.domains.get(group, length.domain)
+            was_uniform = None in self._children.get(tag, ())
+            uniform = was_uniform or most > _MAX_RECORD or known.low != known.high
             for i, item in enumerate(seq.items[: int(length.domain.high)]):
                 with context.assuming(length > i):
-                    child = self._child(variables, tag, None if uniform else i)
-                    child.save(context, variables, f"{name}[{i}]", item, initial)
+                    child = self._child(tag, None if uniform else i)
+                    child.save(context, f"{name}[{i}]", item, initial)
 
-
-def _where_used(context: Context, variables: Variables, number: Node) -> Node:
-    if not variables.clears_unused or number.is_constant:
-        return number
-    return context.guard.choose(number, context.graph.false if number.type == "bool" else 0)
+    def _where_used(self, context: Context, value: Value) -> Node:
+        number = context.node(value)
+        if not self._variables.clears_unused or number.is_constant:
+            return number
+        return context.guard.choose(number, context.graph.false if number.type == "bool" else 0)
 
 
 def _kind(value: Value) -> Hashable:

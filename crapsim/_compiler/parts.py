@@ -7,14 +7,14 @@ import inspect
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from crapsim._base.usercode import code_of
-from crapsim._compiler.frontend.constants import each_constant
 from crapsim._compiler.frontend.dicts import has_key
+from crapsim._compiler.frontend.folding import each_constant
 from crapsim._compiler.frontend.kinds import Kind, kind_of
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import (
@@ -32,7 +32,7 @@ from crapsim._compiler.ir.node import OverBudget
 from crapsim._compiler.lists import ListReader
 from crapsim._compiler.memory import Shape
 from crapsim._compiler.replacements import Replacements
-from crapsim._compiler.variables import Variables, as_layout, begin_slot, save_layout
+from crapsim._compiler.variables import as_layout, begin_slot, save_layout
 from crapsim._strategy.compose import Part
 from crapsim._strategy.function import Function
 from crapsim._strategy.player import Player
@@ -44,43 +44,7 @@ from crapsim._table.house import House
 _signature = cache(inspect.signature)
 
 
-class _Method:
-    """Calls a method of the player once for each text that its arguments can be."""
-
-    def __init__(
-        self,
-        context: TrustingInterpreter,
-        lists: ListReader,
-        player: Object,
-        method: Callable[..., Value],
-    ) -> None:
-        self._context, self._lists, self._player, self._method = context, lists, player, method
-
-    def call(self, /, *args: Value, **keywords: Value) -> Value:
-        bound = self._context.in_python(
-            _signature(self._method).bind, self._player, *args, **keywords
-        )
-        return self._with_texts(list(expect(inspect.BoundArguments, bound).arguments.items()), ())
-
-    def _with_texts(self, rest: list[tuple[str, Value]], known: tuple[Value, ...]) -> Value:
-        context = self._context
-        if not rest:
-            return context.follow(self._method, *known)
-        (name, value), *others = rest
-        go_on: Callable[[Value], Value] = lambda x: self._with_texts(others, (*known, x))  # noqa: E731
-        if name == "bets":
-            return context.each(value, lambda text: self._lists.each_text(text, go_on))
-        if name in ("name", "state"):
-            return each_constant(context, value, go_on)
-        if self._method is Player.odds:  # its amount may be text
-            return context.each(
-                value,
-                lambda x: each_constant(context, x, go_on) if isinstance(x, Text) else go_on(x),
-            )
-        return go_on(value)
-
-
-class CompiledPlayer(Model):
+class _CompiledPlayer(Model):
     cls = Player
 
     def __init__(
@@ -88,10 +52,7 @@ class CompiledPlayer(Model):
     ) -> None:
         self._context, self._lists = context, lists
         self._player = Object(Player, context.guard, _turn=turn, _counts=None, memory=memory)
-
-    @property
-    def memory(self) -> Value:
-        return self._player["memory"]
+        self.memory = self._player.cells["memory"]
 
     def attribute(self, name: str) -> Value:
         if name.startswith("_"):
@@ -99,14 +60,36 @@ class CompiledPlayer(Model):
         if not hasattr(Player, name):
             return MISSING
         if callable(method := getattr(Player, name)):
-            return Native(_Method(self._context, self._lists, self._player, method).call)
+            return Native(partial(self._call, method))
         return self._context.given(self._context.attribute(self._player, name))
 
     def set_attribute(self, name: str, value: Value) -> None:
         if name != "memory":
             self._context.abandon()
-        cell = self._player.cells[name]
-        cell.value = self._context.written(cell, value, cell.value)
+        self._context.assign(self.memory, value)
+
+    def _call(self, method: Callable[..., Value], /, *args: Value, **keywords: Value) -> Value:
+        context = self._context
+        bound = context.in_python(_signature(method).bind, self._player, *args, **keywords)
+        arguments = list(expect(inspect.BoundArguments, bound).arguments.items())
+
+        def split_next(*known: Value) -> Value:
+            if len(known) == len(arguments):
+                return context.follow(method, *known)
+            name, value = arguments[len(known)]
+            go_on = partial(split_next, *known)
+            if name == "bets":
+                return context.each(value, lambda text: self._lists.each_text(text, go_on))
+            if name in ("name", "state"):
+                return each_constant(context, value, go_on)
+            if method is Player.odds:  # its amount may be text
+                return context.each(
+                    value,
+                    lambda x: each_constant(context, x, go_on) if isinstance(x, Text) else go_on(x),
+                )
+            return go_on(value)
+
+        return split_next()
 
 
 @dataclass
@@ -123,8 +106,9 @@ class Findings:
 def _place(part: Function, line: str = "") -> str:
     """Name a function, with the line at fault or else its first."""
     code = code_of(part.function)
-    line = line or (f"{Path(code.co_filename).name}, line {code.co_firstlineno}" if code else "")
-    return f"strategy {part.name}{f' ({line})' * bool(line)}: "
+    if code and not line:
+        line = f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
+    return f"strategy {part.name} ({line}): " if line else f"strategy {part.name}: "
 
 
 def place_of(setup: Setup) -> str:
@@ -134,24 +118,14 @@ def place_of(setup: Setup) -> str:
 
 
 def too_large(where: str) -> NotCompilable:
-    problem = NotCompilable(
-        "it has too many steps or cases",
-        "work out large tables outside the function, and use fewer calculated names and keys",
-    )
-    problem.where = where
-    return problem
+    advice = "work out large tables outside the function, and use fewer calculated names and keys"
+    return NotCompilable("it has too many steps or cases", advice, where)
 
 
 class CompiledPart(Service):
-    def __init__(
-        self,
-        context: TrustingInterpreter,
-        variables: Variables,
-        replacements: Replacements,
-        findings: Findings,
-    ) -> None:
-        self._context, self._variables, self._replacements = context, variables, replacements
-        self._findings, self._name = findings, findings.name
+    def __init__(self, replacements: Replacements, findings: Findings) -> None:
+        self._context, self._variables = replacements.context, replacements.variables
+        self._replacements, self._findings, self._name = replacements, findings, findings.name
 
     def act(self, turn: Object, _: object) -> None:
         context, replacements, part = self._context, self._replacements, self._findings.part
@@ -160,12 +134,12 @@ class CompiledPart(Service):
             self._call(part, turn)
         else:
             entry = replacements.lists.in_chips(part)
-            series = None
+            act = context.attribute(entry, "act")
             if part.progression:
                 series = self._load(expect(Standing, entry).start(expect(House, turn["house"])))
-            series = context.call_own(context.attribute(entry, "act"), turn, series)
-            if part.progression:
-                self._save(series)
+                self._save(context.call_own(act, turn, series))
+            else:
+                context.call_own(act, turn, None)
         for spot, mode in replacements.found.items():
             if spot not in self._findings.spots:
                 # The next pass has a slot for it, and starts from the stakes that this one saw.
@@ -176,22 +150,22 @@ class CompiledPart(Service):
 
     def _load(self, first: Value) -> Value:
         shape = self._findings.shape
-        shape.save(self._context, self._variables, self._name, first, initial=True)
-        return shape.load(self._context, self._variables, self._name)
+        shape.save(self._context, self._name, first, initial=True)
+        return shape.load(self._context, self._name)
 
     def _save(self, memory: Value) -> None:
-        self._findings.shape.save(self._context, self._variables, self._name, memory)
+        self._findings.shape.save(self._context, self._name, memory)
 
     def _call(self, part: Function, turn: Object) -> None:
         context = self._context
         try:
-            player = CompiledPlayer(context, self._replacements.lists, turn, self._load({}))
+            player = _CompiledPlayer(context, self._replacements.lists, turn, self._load({}))
             context.when(
                 context.graph.true,
                 lambda: context.each(context.call(part.function, player), self._check_return),
             )
-            context.each(player.memory, self._check_keys)
-            self._save(player.memory)
+            context.each(player.memory.value, self._check_keys)
+            self._save(player.memory.value)
         except NotCompilable as problem:
             problem.where = _place(part, problem.where.removesuffix(": "))
             raise

@@ -53,25 +53,19 @@ class Pass(NamedTuple):
         setup, context, variables, parts = self
         house, replacements = setup.house.in_chips(), Replacements(context, setup, variables, most)
         context.replacements = replacements.table()
-        totals = {
-            name: variables.declare(
-                name, _OWN_DOMAINS.get(name, NOT_NEGATIVE), name not in _OWN_DOMAINS
-            )
-            for name in (each.name for each in STATISTICS)
-        }
-        numbers = {
-            POINT: variables.declare(POINT, Domain.of([0, *house.points])),
-            **{name: variables.declare(name, NOT_NEGATIVE, True) for name in _COUNTS},
-        }
+        totals = {}
+        for name in (each.name for each in STATISTICS):
+            is_total = name not in _OWN_DOMAINS
+            totals[name] = variables.declare(name, _OWN_DOMAINS.get(name, NOT_NEGATIVE), is_total)
+        point = variables.declare(POINT, Domain.of([0, *house.points]))
+        counts = {name: variables.declare(name, NOT_NEGATIVE, is_total=True) for name in _COUNTS}
         return Object(
             Session,
             context.graph.true,
             house=house,
             limits=setup.limits,
             ends=setup.limits.ends(setup.house.chip, in_chips=True),
-            parts=make_tuple(
-                context, (CompiledPart(context, variables, replacements, x) for x in parts)
-            ),
+            parts=make_tuple(context, (CompiledPart(replacements, part) for part in parts)),
             expectation=expectation,
             books=books,
             watch=None,
@@ -82,7 +76,8 @@ class Pass(NamedTuple):
             ),
             memories=make_list(context, (None,) * len(parts)),
             last=make_list(context, (None,) * len(parts)),
-            **numbers,
+            point=point,
+            **counts,
         )
 
     def save_session(self, session: Object) -> None:
@@ -106,7 +101,8 @@ def in_passes(
 ) -> Product:
     """`step` returns a function that makes the product, which only the last pass needs."""
     budget = Budget(check)
-    parts = [Findings(x, f"part{i}", Shape(f"part{i}")) for i, x in enumerate(setup.strategy.parts)]
+    named = {f"part{i}": part for i, part in enumerate(setup.strategy.parts)}
+    parts = [Findings(part, name, Shape(variables, name)) for name, part in named.items()]
 
     def one_pass() -> Product | None:
         budget.begin_pass()

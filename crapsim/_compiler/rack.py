@@ -2,11 +2,11 @@
 
 from crapsim._base.money import MAX_CENTS, to_cents
 from crapsim._base.tracking import Amount, exact
-from crapsim._compiler.frontend.constants import each_constant
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import each_constant
 from crapsim._compiler.frontend.merge import merge, plain
 from crapsim._compiler.frontend.seq import contents, make_tuple
-from crapsim._compiler.frontend.values import Boxed, Case, Choice, Service, Value, cases_of
+from crapsim._compiler.frontend.values import Boxed, Case, Choice, Service, Value, cases_of, one_of
 from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.ir.ops import Op
 from crapsim._strategy.setup import Setup
@@ -83,8 +83,7 @@ class ChipRack(Service):
 
     def _amount(self, chips: Operand, extra_cents: int = 0) -> Value:
         amounts = cases_of(self.dollars(chips, extra_cents), self._graph.true)
-        cases = [Case(condition, Boxed(Amount, self._context.node(x))) for condition, x in amounts]
-        return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
+        return one_of([Case(c, Boxed(Amount, self._context.node(x))) for c, x in amounts])
 
     def stake_of(self, amount: Value) -> Value:
         chips, whole = self._chips_of(amount)
@@ -120,9 +119,8 @@ class ChipRack(Service):
             cents = graph.call(Op.RINT, scaled)
             context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE), numeric=True)
             whole = graph.call(Op.FLOOR, cents / chip)
-            return make_tuple(
-                context, (graph.not_negative(graph.to_int(whole)), (whole * chip).eq(cents))
-            )
+            chips = graph.not_negative(graph.to_int(whole))
+            return make_tuple(context, (chips, (whole * chip).eq(cents)))
 
         chips, whole = contents(context, context.each(amount, one)).items
         return context.node(chips), context.node(whole)

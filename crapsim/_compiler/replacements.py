@@ -31,15 +31,15 @@ class Replacements:
     def __init__(
         self, context: TrustingInterpreter, setup: Setup, variables: Variables, most: int | None
     ) -> None:
-        self._context, self._graph = context, context.graph
-        self._setup, self._variables, self._most = setup, variables, most
+        self.context, self._graph = context, context.graph
+        self._setup, self.variables, self._most = setup, variables, most
         self.lists = ListReader(context, setup)
         self.part = ""  # whose turn it is
         self.found: dict[Spot, int] = {}  # new spots that it bets on, each with its mode
         self._counts: dict[str, Node] = {}
 
     def table(self) -> dict[Hashable, Callable[..., Value]]:
-        context = self._context
+        context = self.context
         return {
             layout_of: self._layout_of,
             listed: lambda _, decisions: View(decisions, "values"),
@@ -65,12 +65,9 @@ class Replacements:
         return as_layout(self._graph, (bets.entries[spot] for spot in sorted(bets.entries)))  # type: ignore[type-var]
 
     def _decided(self, _: object, turn: Object, spot: Spot | None) -> Value:
-        every = expect(
-            Dict, expect(View, self._context.attribute(turn["_last"], "decisions")).owner
-        )
-        order = [
-            case for case in every.order if spot is None or spot.includes(expect(Spot, case.value))
-        ]
+        decisions = expect(View, self.context.attribute(turn["_last"], "decisions"))
+        every = expect(Dict, decisions.owner)
+        order = [x for x in every.order if spot is None or spot.includes(expect(Spot, x.value))]
         return View(Dict(every.born, dict, every.entries, order), "values")
 
     def _room_for(self, _: object, turn: Object, spot: Spot, mode: int) -> Value:
@@ -85,7 +82,7 @@ class Replacements:
 
     def _counter(self, _: object, turn: Object, counts: object, name: str) -> Value:
         """Only the counters that are read get a variable. It advances on every path."""
-        context, variables, first = self._context, self._variables, counters.FIRST.get(name, 0)
+        context, variables, first = self.context, self.variables, counters.FIRST.get(name, 0)
         own = f"{self.part} {name}" if name.startswith("hits") else f"count of {name}"
         domain = ANY if name == counters.HAND_START else NOT_NEGATIVE
         if own not in self._counts:
@@ -98,19 +95,19 @@ class Replacements:
 
     def _ask(self, ask: Value, session: Object, playing: Value, *money: Value) -> Value:
         """The parts take their turns after the stop as well, which is cheaper than asking."""
-        context = self._context
+        context = self.context
         before, context.abandoned = context.abandoned, self._graph.false
         turns = context.follow(ask, session, True, *money)
         context.abandoned = before | context.abandoned & context.node(playing)
         return turns
 
     def _next_point(self, function: Value, points: tuple[int, ...], *args: Value) -> Value:
-        point = self._context.follow(function, points, *args)
-        return self._graph.assume(self._context.node(point), Domain.of([0, *points]))
+        point = self.context.follow(function, points, *args)
+        return self._graph.assume(self.context.node(point), Domain.of([0, *points]))
 
     def _bet_on(self, bet_on: Value, turn: Object, spot: Spot) -> Value:
         """Add what the path says about whether the bet is up."""
-        context, graph, zero = self._context, self._graph, self._graph.node(0)
+        context, graph, zero = self.context, self._graph, self._graph.node(0)
         slot = Slot.of(graph, context.follow(bet_on, turn, spot))
         if not context.can_hold(up := slot.stake.ne(0)):
             return slot._replace(stake=zero, odds=zero).as_wager(graph)
@@ -120,11 +117,11 @@ class Replacements:
         return slot._replace(stake=stake).as_wager(graph)
 
     def _stake(self, stake: Value, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
-        wanted = plain(self._graph.assume(self._context.node(wanted), Domain(1)))
-        return self._context.follow(stake, turn, spot, wanted, *rest)
+        wanted = plain(self._graph.assume(self.context.node(wanted), Domain(1)))
+        return self.context.follow(stake, turn, spot, wanted, *rest)
 
     def _most_affordable(
         self, most: Value, turn: Object, spot: Spot, wanted: Value, paid: Value
     ) -> Value:
-        stake = self._context.node(self._context.follow(most, turn, spot, wanted, paid))
-        return plain(self._graph.assume(stake, Domain(1, self._context.node(wanted).domain.high)))
+        stake = self.context.node(self.context.follow(most, turn, spot, wanted, paid))
+        return plain(self._graph.assume(stake, Domain(1, self.context.node(wanted).domain.high)))

@@ -14,14 +14,7 @@ from crapsim._compiler.frontend.values import Native, Value, expect
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.fit import fit
 from crapsim._compiler.ir.node import Node
-from crapsim._compiler.ir.program import (
-    ABANDONED,
-    FINISHED,
-    PLAYING,
-    STATUS,
-    Program,
-    Update,
-)
+from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, STATUS, Program, Update
 from crapsim._compiler.parts import place_of, too_large
 from crapsim._compiler.passes import ON_LAYOUT, Pass, in_passes
 from crapsim._compiler.rack import most_chips
@@ -35,7 +28,8 @@ from crapsim._table.endings import Throw
 
 # The longest lists and loops that code allows for. Longer ones get code with the second.
 CAPACITIES = (16, 48)
-MAX_INSTRUCTIONS = 30_000
+_MAX_INSTRUCTIONS = 30_000
+STOPS = "stops"  # an input: 1 if the player has stopped, or stops after this roll
 
 
 @dataclass(frozen=True)
@@ -61,18 +55,13 @@ class Compiled:
 
 
 def _results(terms: tuple[Term, ...]) -> list[str]:
-    return [
-        STATUS,
-        ON_LAYOUT,
-        POINT,
-        *(each.name for each in STATISTICS),
-        *(name for t in terms for name in (t.amount, t.picker) if name),
-    ]
+    of_terms = (name for term in terms for name in (term.amount, term.picker) if name)
+    return [STATUS, ON_LAYOUT, POINT, *(each.name for each in STATISTICS), *of_terms]
 
 
-def _step(setup: Setup, one: Pass) -> Callable[[], Compiled]:
+def _session_step(one: Pass) -> Callable[[], Compiled]:
     """Load a session from its variables, follow `Session.step`, and save it again."""
-    context, variables = one.context, one.variables
+    setup, context, variables = one.setup, one.context, one.variables
     expected = ExpectedAmounts(context, setup, variables)
     session = one.load_session(most_chips(setup), expected, expected if setup.by_bet else None)
     context.follow(Session.step, session, one.throw())
@@ -102,13 +91,10 @@ def compile_session(
     setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
 ) -> Compiled:
     """Compile a strategy, or raise `NotCompilable`. `check` may raise to cancel that."""
-    compiled = in_passes(setup, partial(_step, setup), Variables(), capacity, check)
-    if len(compiled.program.instructions) > MAX_INSTRUCTIONS:
+    compiled = in_passes(setup, _session_step, Variables(), capacity, check)
+    if len(compiled.program.instructions) > _MAX_INSTRUCTIONS:
         raise too_large(place_of(setup))
     return compiled
-
-
-STOPS = "stops"  # an input: 1 if the player has stopped, or stops after this roll
 
 
 class BetMoney(NamedTuple):

@@ -79,7 +79,6 @@ class Variables:
         self,
         name: str,
         value: Operand,
-        *,
         group: str | None = None,
         initial: bool = False,
         widest: Domain | None = None,

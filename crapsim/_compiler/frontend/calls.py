@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Hashable
-from functools import cache, lru_cache
+from functools import cache
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -12,11 +12,11 @@ from types import (
     MethodWrapperType,
     WrapperDescriptorType,
 )
-from typing import NamedTuple, cast
+from typing import cast
 
 from crapsim._compiler.frontend import dicts, prelude
-from crapsim._compiler.frontend.constants import fold, is_known
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import fold, is_known
 from crapsim._compiler.frontend.frame import Frame
 from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_followed, kind_of, member
 from crapsim._compiler.frontend.modelled import BY_FUNCTION, Row, key_of
@@ -43,7 +43,6 @@ Keywords = dict[str, Value]
 _TESTS = (bool, *(getattr(operator, x) for x in ("not_", "eq", "ne", "lt", "le", "gt", "ge")))
 
 
-@lru_cache(maxsize=4096)
 def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) -> bool:
     try:
         inspect.signature(function).bind(*range(count), **dict.fromkeys(names))
@@ -56,15 +55,10 @@ def _is_compiled(row: Row) -> bool:
     return getattr(row.model, "__globals__", None) is vars(prelude)
 
 
-class _Candidates(NamedTuple):
-    if_known: tuple[Row, ...]
-    otherwise: tuple[Row, ...]
-
-
 @cache
 def _candidates(
-    key: Hashable, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...]
-) -> _Candidates:
+    key: Hashable, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...], known: bool
+) -> tuple[Row, ...]:
     """List the rows that cover a call, in the order in which they are tried."""
     rows = []
     for row in BY_FUNCTION[key]:
@@ -75,9 +69,11 @@ def _candidates(
             covers = _fits(row.model, before + count, names) and all(
                 kind in wanted for kind, wanted in zip(kinds, row.takes, strict=False)
             )
-        rows += [row] * covers
-    first = [row for row in rows if row.model is None and not row.last]
-    return _Candidates(tuple(dict.fromkeys(first + rows)), tuple(rows))
+        if covers:
+            rows.append(row)
+    if known:  # folded rows go first
+        rows.sort(key=lambda row: row.model is not None or row.last)
+    return tuple(rows)
 
 
 # How many arguments are split into their cases, so that each has one kind.
@@ -100,16 +96,12 @@ class Interpreter(Context):
         if type(function) is Closure:
             return self._run(function, args, keywords)
         if type(function) is Partial:
-            return self.call(
-                function.function, *function.args, *args, **function.keywords | keywords
-            )
+            keywords = function.keywords | keywords
+            return self.call(function.function, *function.args, *args, **keywords)
         if type(function) is Choice:
             return self.each(function, lambda each: self.call(each, *args, **keywords))
         if type(function) is Native:
-            method = function.function
-            if not _fits(expect(MethodType, method).__func__, 1 + len(args), tuple(keywords)):
-                self.abandon()
-            return method(*args, **keywords)
+            return function.function(*args, **keywords)
         if type(function) is MethodType:
             return self.call(function.__func__, function.__self__, *args, **keywords)
         if self._tests_dollars(function, args) and not keywords:
@@ -160,10 +152,9 @@ class Interpreter(Context):
         owner = getattr(function, "__objclass__", None) if type(function) in _METHODS else None
         if owner and not (args and issubclass(class_of(args[0]), owner)):
             self.abandon()  # a method of one class, applied to another
-        rows = _candidates(key_of(function), kinds, len(args), tuple(keywords))
         known = all(map(is_known, args)) and all(map(is_known, keywords.values()))
         problem = Unmodelled()
-        for row in rows.if_known if known else rows.otherwise:
+        for row in _candidates(key_of(function), kinds, len(args), tuple(keywords), known):
             try:
                 return self.apply(row, function, args, keywords)
             except Unmodelled as refusal:
@@ -203,10 +194,10 @@ class Interpreter(Context):
         code = function.code
         names, count = code.co_varnames, code.co_argcount
         variables = dict(zip(names[:count], args, strict=False))
-        if len(args) == count and not (
-            keywords or code.co_kwonlyargcount or code.co_flags & _STARS
-        ):
-            return variables | dict(zip(code.co_freevars, function.cells, strict=True))
+        cells = dict(zip(code.co_freevars, function.cells, strict=True))
+        is_positional = not (keywords or code.co_kwonlyargcount or code.co_flags & _STARS)
+        if is_positional and len(args) == count:
+            return variables | cells
         if not keywords.keys().isdisjoint(names[code.co_posonlyargcount : len(variables)]):
             self.fail(TypeError)
         defaults = contents(self, function.defaults).items
@@ -229,7 +220,7 @@ class Interpreter(Context):
             variables[next(rest)] = dicts.make_dict(self, dict, keywords.items())
         elif keywords:
             self.fail(TypeError)
-        return variables | dict(zip(code.co_freevars, function.cells, strict=True))
+        return variables | cells
 
 
 def closure_of(function: FunctionType) -> Closure:

@@ -12,6 +12,7 @@ from crapsim._compiler.frontend.values import (
     MISSING,
     Boxed,
     Case,
+    Cell,
     Choice,
     DeadPath,
     Mutable,
@@ -21,10 +22,8 @@ from crapsim._compiler.frontend.values import (
     Unmodelled,
     Value,
     cases_of,
-    changeable,
     present,
 )
-from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
@@ -208,16 +207,15 @@ class Context(ABC):
             return self._each_float(node, action)
         if values is None and node.domain.values is None:
             low = int(max(node.domain.low, min(0, node.domain.high - self.capacity)))
-            window = Domain.between(low, low + self.capacity)
+            high = low + self.capacity
             self.abandon_past_capacity(
-                (node < low) | (node > int(window.high)),
+                (node < low) | (node > high),
                 "a number that can grow large is a name, a key, a power or a library's argument",
             )
-            values = window.values
-        possible = sorted(
-            filter(node.domain.allows, node.domain.values or () if values is None else values)
-        )
-        keys = {node.eq(value): value for value in possible}
+            values = range(low, high + 1)
+        if values is None:
+            values = node.domain.values or ()
+        keys = {node.eq(value): value for value in sorted(filter(node.domain.allows, values))}
         results = self.attempts(starmap(Case, keys.items()), lambda x: self._in_a_word(action(x)))
         if not results:
             raise DeadPath
@@ -263,8 +261,8 @@ class Context(ABC):
         self.writes.append(target)
         return self.graph.beyond(self.guard, target.born)
 
-    def written(self, target: Mutable, new: Value, old: Value) -> Value:
-        return merge(self.writing(target), new, old)
+    def assign(self, cell: Cell, value: Value) -> None:
+        cell.value = merge(self.writing(cell), value, cell.value)
 
     def watch(self, targets: set[Symbolic]) -> Callable[[], None]:
         """Return a check that refuses the function if any of these has been written to since."""
@@ -277,9 +275,6 @@ class Context(ABC):
             seen = len(self.writes)
 
         return check
-
-    def watch_all(self, values: Iterable[Value]) -> Callable[[], None]:
-        return self.watch(changeable(values))
 
     def require_one_use(self, owner: object, aspect: object, use: object, problem: str) -> None:
         """Refuse to use an object in two ways, where one would change what the other finds."""

@@ -10,7 +10,8 @@ from typing import cast
 
 from crapsim._base.tracking import exact
 from crapsim._compiler.frontend import prelude
-from crapsim._compiler.frontend.constants import (
+from crapsim._compiler.frontend.context import Action, Context
+from crapsim._compiler.frontend.folding import (
     MAX_SIZE,
     each_constant,
     fold,
@@ -18,7 +19,6 @@ from crapsim._compiler.frontend.constants import (
     real_number,
     survey,
 )
-from crapsim._compiler.frontend.context import Action, Context
 from crapsim._compiler.frontend.iteration import collected
 from crapsim._compiler.frontend.kinds import Kind, class_of, described, kind_of
 from crapsim._compiler.frontend.merge import merge, plain
@@ -26,7 +26,6 @@ from crapsim._compiler.frontend.values import (
     MISSING,
     Boxed,
     Case,
-    ChangesOutside,
     Choice,
     Counted,
     Dict,
@@ -38,6 +37,7 @@ from crapsim._compiler.frontend.values import (
     cases_of,
     changeable,
     is_constant,
+    own,
 )
 from crapsim._compiler.ir.node import Node, Operand
 
@@ -71,7 +71,8 @@ def _numbers_among(keys: Iterable[Value], cls: type) -> list[float]:
     for key in keys:
         if kind_of(key) in Kind.NUMBER or type(key) in (Fraction, Decimal):
             with contextlib.suppress(ValueError, OverflowError):
-                found += [cls(exact(key))] * bool(cls(exact(key)) == key)
+                if (number := cls(exact(key))) == key:
+                    found.append(number)
         elif kind_of(key) not in _NEVER_A_NUMBER:
             raise NotCompilable(f"it looks a number up among keys of type {type(key).__name__}")
     return found
@@ -106,9 +107,8 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         at = len(start)
 
         def with_item(item: Value) -> Value:
-            return in_tuples(
-                items, [x for x in keys if x[at] == hashable(context, item)], (*start, item)
-            )
+            matching = [x for x in keys if x[at] == hashable(context, item)]
+            return in_tuples(items, matching, (*start, item))
 
         return split(items[at], [each[at] for each in keys], with_item)
 
@@ -123,12 +123,6 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         return split(value, list(entries), found)
 
     return context.given(context.each(key, one))
-
-
-def own(table: Value) -> Dict:
-    if not isinstance(table, Dict):
-        raise ChangesOutside
-    return table
 
 
 def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
@@ -147,7 +141,7 @@ def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
 
 def store(context: Context, table: Value, key: Value, value: Value, /) -> None:
     each_constant(
-        context, key, lambda real: put(context, own(table), hashable(context, real), value)
+        context, key, lambda real: put(context, own(Dict, table), hashable(context, real), value)
     )
 
 
@@ -167,7 +161,7 @@ def get(context: Context, table: Value, key: Value, default: Value = None, /) ->
 
 
 def delete(context: Context, table: Value, key: Value, /) -> None:
-    get_item(context, own(table), key)
+    get_item(context, own(Dict, table), key)
     store(context, table, key, MISSING)
 
 
@@ -187,8 +181,8 @@ def length(context: Context, table: Value, /) -> Value:
 
 
 def clear(context: Context, table: Value, /) -> None:
-    for key in list(own(table).entries):
-        put(context, own(table), key, MISSING)
+    for key in list(own(Dict, table).entries):
+        put(context, own(Dict, table), key, MISSING)
 
 
 def view(context: Context, method: Callable[[Value], Value], table: Value, /) -> Value:
@@ -210,9 +204,10 @@ def _pairs(context: Context, source: Value) -> Value:
 
 
 def update(context: Context, table: Value, source: Value = (), /, **more: Value) -> None:
-    context.each(source, lambda x: context.call(prelude.put_all, own(table), _pairs(context, x)))
+    target = own(Dict, table)
+    context.each(source, lambda x: context.call(prelude.put_all, target, _pairs(context, x)))
     for key, value in more.items():
-        put(context, own(table), key, value)
+        put(context, target, key, value)
 
 
 def to_dict(context: Context, source: Value = (), /, **more: Value) -> Dict:

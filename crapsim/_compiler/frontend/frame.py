@@ -10,27 +10,119 @@ from pathlib import PurePath
 from crapsim._base.usercode import is_installed
 from crapsim._compiler.frontend import prelude
 from crapsim._compiler.frontend.bytecode import Opcode, decode
-from crapsim._compiler.frontend.constants import as_if_lazy
 from crapsim._compiler.frontend.context import Context, changed_while_in_use
+from crapsim._compiler.frontend.folding import as_if_lazy
 from crapsim._compiler.frontend.instructions import Instructions
 from crapsim._compiler.frontend.iteration import opened
 from crapsim._compiler.frontend.merge import merge
 from crapsim._compiler.frontend.objects import identical_to
-from crapsim._compiler.frontend.paths import Agenda, Cursor, Path, Snapshot
 from crapsim._compiler.frontend.values import (
     AGES,
+    MISSING,
     Case,
     Closure,
     DeadPath,
+    Items,
     Mutable,
     NotCompilable,
+    Symbolic,
     Value,
+    changeable,
 )
 from crapsim._compiler.ir.node import Node, OverBudget
 
 # Limits on the turns in a row of a `while` loop whose test does not depend on play. The first
 # applies if an earlier turn's test did, and the second inside an `if`.
 _IDLE_TURNS_PER_CAPACITY, _MOST_TURNS = 8, 5000
+
+
+@dataclass(eq=False)
+class _Snapshot:
+    """A stream's items, which hold until there are more than some number of writes."""
+
+    stream: Items
+    writes: int
+    items: list[Case] | None = None
+
+
+@dataclass(frozen=True)
+class _Cursor(Symbolic):
+    """Where a `for` loop stands."""
+
+    source: _Snapshot
+    position: int = 0
+
+    def parts(self) -> tuple[Items]:
+        return (self.source.stream,)
+
+
+@dataclass
+class Path:
+    at: int
+    guard: Node
+    stack: list[Value]
+    variables: dict[str, Value]
+
+    def branch(self, at: int, guard: Node) -> "Path":
+        return Path(at, guard, list(self.stack), dict(self.variables))
+
+    def cursors(self) -> list[_Cursor]:
+        return [value for value in self.stack if isinstance(value, _Cursor)]
+
+
+class _Agenda:
+    """Paths that wait, by the position at which they may go on."""
+
+    def __init__(self, context: Context, loop_ends: dict[int, int]) -> None:
+        self._context, self._loop_ends = context, loop_ends
+        self._waiting: dict[tuple[int, int], list[Path]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def is_due(self, at: int) -> bool:
+        """Say whether some path must go before one that stands at this position."""
+        return bool(self._waiting) and min(self._waiting) <= (at, 0)
+
+    def add(self, path: Path, looping: bool = False) -> None:
+        if path.guard is path.guard.graph.false:
+            return
+        # A path that goes round a loop waits for the rest of the body, and inner loops go first.
+        key = (self._loop_ends[path.at], 2**30 - path.at) if looping else (path.at, 0)
+        others = self._waiting.setdefault(key, [])
+        for i, other in enumerate(others):
+            if other.cursors() == path.cursors():
+                others[i] = self._merged(path, other)
+                return
+        others.append(path)
+
+    def take(self) -> Path:
+        key = min(self._waiting)
+        path = self._waiting[key].pop()
+        if not self._waiting[key]:
+            del self._waiting[key]
+        return path
+
+    def _merged(self, a: Path, b: Path) -> Path:
+        context = self._context
+        test = context.graph.telling_apart(a.guard, b.guard)
+
+        def one(x: Value, y: Value) -> Value:
+            if x is y or isinstance(x, _Cursor):
+                return x
+            context.guard = a.guard
+            x = context.given(x)
+            context.guard = b.guard
+            return merge(test, x, context.given(y))
+
+        guard = context.guard
+        stack = [one(x, y) for x, y in zip(a.stack, b.stack, strict=True)]
+        variables = {
+            name: one(a.variables.get(name, MISSING), b.variables.get(name, MISSING))
+            for name in a.variables | b.variables
+        }
+        context.guard = guard
+        return Path(a.at, a.guard | b.guard, stack, variables)
 
 
 @dataclass
@@ -45,21 +137,18 @@ def _users_file(path: str) -> str | None:
     return None if is_installed(path) else PurePath(path).name
 
 
-class Frame:
-    instructions = Instructions
-
+class Frame(Instructions):
     def __init__(self, context: Context, function: Closure, variables: dict[str, Value]) -> None:
+        super().__init__(context, function)
         code = function.code
-        self._context, self._code = context, code
         self._bytecode = decode(code, code.co_filename)
         self._file = _users_file(code.co_filename)
         if code.co_filename == "<string>" and context.where:  # as a dataclass's methods are
             self._file = None
         is_prelude = function.namespace is vars(prelude)
         self._reorders = is_prelude and code.co_name not in prelude.IN_ORDER
-        self._instructions = self.instructions(context, function)
-        self._agenda = Agenda(context, self._bytecode.loop_ends)
-        self._first = Path(0, context.guard, [], variables)
+        self._agenda = _Agenda(context, self._bytecode.loop_ends)
+        self._path = Path(0, context.guard, [], variables)
         self._entry, self._arguments = context.guard, tuple(variables.values())
         self._returned: list[Case] = []
         self._yielded: list[Case] = []
@@ -70,22 +159,21 @@ class Frame:
         context = self._context
         if context.guard is context.graph.false:
             raise DeadPath
-        is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
+        is_generator = bool(self._function.code.co_flags & inspect.CO_GENERATOR)
         catching, where = context.catching, context.where
         caught_outside = catching and not is_generator
         writes, reads, age = len(context.writes), len(context.reads), next(AGES)
         try:
             with context.assuming(context.graph.true):
-                self._follow(self._first, caught_outside)
+                self._follow(self._path, caught_outside)
                 while self._agenda:
                     self._follow(self._agenda.take(), caught_outside)
             if is_generator:
                 return self._generator(writes, reads, age)
         except NotCompilable as problem:
             # Part of this call has had its effect, so `modelled.py` may not try another row.
-            final = NotCompilable(problem.what, problem.advice)
-            final.where = problem.where or context.where
-            raise final from None
+            line = problem.where or context.where
+            raise NotCompilable(problem.what, problem.advice, line) from None
         except (OverBudget, RecursionError):
             where = context.where  # for the message
             raise
@@ -111,10 +199,14 @@ class Frame:
         sources = (*self._arguments, *yielded, *self._context.reads[reads:])
         return as_if_lazy(self._context, self._yielded, sources)
 
+    def _resume(self, path: Path) -> None:
+        self._path, self._stack, self._variables = path, path.stack, path.variables
+        self._context.guard = path.guard
+
     def _follow(self, path: Path, caught_outside: bool) -> None:
         """Run one path until it ends or has to wait."""
         context, ops, handlers = self._context, self._bytecode.ops, self._bytecode.handlers
-        context.guard = path.guard
+        self._resume(path)
         while True:
             context.spend()
             op, handler, raised = ops[path.at], handlers.get(path.at), len(context.raised)
@@ -125,7 +217,7 @@ class Frame:
                 context.catching = False
             path.at += 1
             try:
-                going_on = CONTROL.get(op.method, Frame._run_instruction)(self, path, op)
+                going_on = self.execute(op)
             except DeadPath:
                 going_on = False
             if handler:
@@ -140,15 +232,12 @@ class Frame:
                 self._agenda.add(path)
                 return
 
-    def _run_instruction(self, path: Path, op: Opcode) -> None:
-        self._instructions.run(path, op)
-
-    def _go(self, path: Path, target: int, condition: Node) -> bool:
+    def _go(self, target: int, condition: Node) -> bool:
         """Jump where a condition holds, and say whether the path can also go straight on."""
-        context, ops = self._context, self._bytecode.ops
+        context, path, ops = self._context, self._path, self._bytecode.ops
         jumping, looping = context.guard & condition, target < path.at
         if looping and not any(op.name == "FOR_ITER" for op in ops[target : target + 2]):
-            key = target, *(value for value in path.stack if isinstance(value, Cursor))
+            key = target, *path.cursors()
             loop = self._loops.setdefault(key, _Loop(jumping))
             tested, loop.guard = loop.guard is not jumping, jumping
             loop.tests, loop.idle = loop.tests + tested, 0 if tested else loop.idle + 1
@@ -162,81 +251,75 @@ class Frame:
         context.guard &= ~condition
         return context.guard is not context.graph.false
 
-    def _jump(self, path: Path, op: Opcode) -> bool:
-        return self._go(path, op.value, self._context.graph.true)
+    def jump(self, op: Opcode) -> bool:
+        return self._go(op.value, self._context.graph.true)
 
-    def _pop_jump_if_true(self, path: Path, op: Opcode) -> bool:
-        return self._go(path, op.value, self._context.truth(path.stack.pop()))
+    def pop_jump_if_true(self, op: Opcode) -> bool:
+        return self._go(op.value, self._context.truth(self._stack.pop()))
 
-    def _pop_jump_if_false(self, path: Path, op: Opcode) -> bool:
-        return self._go(path, op.value, ~self._context.truth(path.stack.pop()))
+    def pop_jump_if_false(self, op: Opcode) -> bool:
+        return self._go(op.value, ~self._context.truth(self._stack.pop()))
 
-    def _pop_jump_if_none(self, path: Path, op: Opcode) -> bool:
-        return self._go(path, op.value, identical_to(self._context, path.stack.pop(), None))
+    def pop_jump_if_none(self, op: Opcode) -> bool:
+        return self._go(op.value, identical_to(self._context, self._stack.pop(), None))
 
-    def _pop_jump_if_not_none(self, path: Path, op: Opcode) -> bool:
-        return self._go(path, op.value, ~identical_to(self._context, path.stack.pop(), None))
+    def pop_jump_if_not_none(self, op: Opcode) -> bool:
+        return self._go(op.value, ~identical_to(self._context, self._stack.pop(), None))
 
-    def _jump_if_true_or_pop(self, path: Path, op: Opcode) -> bool:
-        truth = self._context.truth(path.stack[-1])
-        going_on = self._go(path, op.value, truth if "TRUE" in op.name else ~truth)
-        path.stack.pop()
+    def jump_if_true_or_pop(self, op: Opcode) -> bool:
+        truth = self._context.truth(self._stack[-1])
+        going_on = self._go(op.value, truth if "TRUE" in op.name else ~truth)
+        self._stack.pop()
         return going_on
 
-    _jump_if_false_or_pop = _jump_if_true_or_pop
+    jump_if_false_or_pop = jump_if_true_or_pop
 
-    def _cursor(self, iterable: Value) -> Cursor:
+    def _cursor(self, iterable: Value) -> _Cursor:
         stream = opened(self._context, iterable)
-        return Cursor(Snapshot(stream, len(self._context.writes)))
+        return _Cursor(_Snapshot(stream, len(self._context.writes)))
 
-    def _get_iter(self, path: Path, op: Opcode) -> None:
-        if not isinstance(path.stack[-1], Cursor):
-            path.stack[-1] = self._cursor(path.stack[-1])
-        path.stack += [None] * op.effect
+    def get_iter(self, op: Opcode) -> None:
+        if not isinstance(self._stack[-1], _Cursor):
+            self._stack[-1] = self._cursor(self._stack[-1])
+        self._stack += [None] * op.effect
 
-    def _for_iter(self, path: Path, op: Opcode) -> bool:
-        context = self._context
+    def for_iter(self, op: Opcode) -> bool:
+        context, path = self._context, self._path
         slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator
-        if not isinstance(cursor := path.stack[slot], Cursor):  # 3.14's generators skip GET_ITER
+        if not isinstance(cursor := self._stack[slot], _Cursor):  # 3.14's generators skip GET_ITER
             cursor = self._cursor(cursor)
         source, position = cursor.source, cursor.position
         if source.items is None or source.writes != len(context.writes):
             source.items = source.stream.items()
-        while position < len(source.items) and not context.can_hold(
-            source.items[position].condition
-        ):
+        items = source.items
+        while position < len(items) and not context.can_hold(items[position].condition):
             position += 1
-        if position >= len(source.items):
+        if position >= len(items):
             # From 3.12, the instructions at the target pop the iterator and one value more.
-            path.stack[slot:] = [None] * (1 - slot) if sys.version_info >= (3, 12) else []
-            return self._go(path, op.value, context.graph.true)
-        condition, item = source.items[position]
-        path.stack[slot] = Cursor(source, position + 1)
-        back = (
-            self._bytecode.ops[path.at - 2].name == "NOP"
-            and path.at - 2 in self._bytecode.loop_ends
-        )
-        start = path.at - 1 - back  # jumps go to an instruction's prefix, if it has one
+            self._stack[slot:] = [None] * (1 - slot) if sys.version_info >= (3, 12) else []
+            return self._go(op.value, context.graph.true)
+        condition, item = items[position]
+        self._stack[slot] = _Cursor(source, position + 1)
+        start, loop_ends = path.at - 1, self._bytecode.loop_ends
+        if self._bytecode.ops[start - 1].name == "NOP" and start - 1 in loop_ends:
+            start -= 1  # jumps go to an instruction's prefix, if it has one
         if condition is not context.graph.true:
             skipping = path.branch(start, context.guard & ~condition)
-            self._agenda.add(skipping, looping=start in self._bytecode.loop_ends)
+            self._agenda.add(skipping, looping=start in loop_ends)
             context.guard &= condition
-        path.stack.append(context.given(item))
+        self._stack.append(context.given(item))
         return True
 
-    def _return_value(self, path: Path, op: Opcode) -> bool:
-        value = op.value if op.name == "RETURN_CONST" else path.stack.pop()
+    def return_value(self, op: Opcode) -> bool:
+        value = op.value if op.name == "RETURN_CONST" else self._stack.pop()
         self._returned.append(Case(self._context.guard, self._context.given(value)))
         return False
 
-    _return_const = _return_value
+    return_const = return_value
 
-    def _yield_value(self, path: Path, op: Opcode) -> None:
+    def yield_value(self, op: Opcode) -> None:
         context = self._context
         condition = context.graph.beyond(context.guard, self._entry)
-        self._yielded.append(Case(condition, context.given(path.stack[-1])))
-        self._yield_checks.append(context.watch_all(path.stack[-1:]))
-        path.stack[-1] = None
-
-
-CONTROL = {name.removeprefix("_"): method for name, method in vars(Frame).items()}
+        self._yielded.append(Case(condition, context.given(self._stack[-1])))
+        self._yield_checks.append(context.watch(changeable(self._stack[-1:])))
+        self._stack[-1] = None

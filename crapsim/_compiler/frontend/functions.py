@@ -6,8 +6,8 @@ import operator
 from typing import Any, cast
 
 from crapsim._compiler.frontend import dicts, sets
-from crapsim._compiler.frontend.constants import each_constant, fold, has_few_values
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import each_constant, fold, has_few_values
 from crapsim._compiler.frontend.kinds import Kind, class_of, described, is_followed, kind_of, member
 from crapsim._compiler.frontend.seq import contents, make_list, make_tuple, settled
 from crapsim._compiler.frontend.values import (
@@ -35,9 +35,7 @@ def make_partial(context: Context, function: Value, /, *args: Value, **keywords:
     return Partial(function, args, keywords)
 
 
-def call_partial(
-    context: Context, partial: "functools.partial[Value]", /, *args: Value, **keywords: Value
-) -> Value:
+def call_partial(context: Context, partial: Any, /, *args: Value, **keywords: Value) -> Value:
     if Kind.UNKNOWN in map(kind_of, partial.args):  # it may be a `Placeholder`
         raise Unmodelled
     return context.call(partial.func, *partial.args, *args, **partial.keywords | keywords)
@@ -60,13 +58,7 @@ def _types(value: Value) -> object:
     return type(value) if kind_of(value) in Kind.NUMBER else None
 
 
-def call_cached(
-    context: Context,
-    cached: "functools._lru_cache_wrapper[Value]",
-    /,
-    *args: Value,
-    **keywords: Value,
-) -> Value:
+def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Value) -> Value:
     """A cache hands out one object again and again, and may take 1, 1.0 and True for one key."""
     values, name = (*args, *keywords.values()), getattr(cached, "__name__", "")
 
@@ -113,15 +105,15 @@ def deep_copy(context: Context, original: Value, /) -> Value:
             return value
         if kind not in Kind.SEQUENCE | Kind.DICT | Kind.SET:
             raise Unmodelled(f"it copies a {described(value)}")
-        if kind is not Kind.TUPLE and seen.setdefault(id(value), marker := [value]) is not marker:
+        if kind is not Kind.TUPLE and id(value) in seen:
             raise Unmodelled("it copies something that holds one list or dict twice")
+        seen[id(value)] = value
         if kind in Kind.DICT | Kind.SET:
-            for key in list(
-                value.entries if isinstance(value, Dict) else cast("set[Value]", value)
-            ):
+            keys = value.entries if isinstance(value, Dict) else cast("set[Value]", value)
+            for key in keys:
                 one(key)  # it must be something that needs no copy
         if kind is Kind.SET:
-            return sets.unordered_copy(context, value)
+            return sets.unordered_copy(context, value, class_of(value))
         if kind is Kind.DICT:
             made = dicts.to_dict(context, value)
             made.entries = {key: context.each(x, one) for key, x in made.entries.items()}

@@ -1,22 +1,21 @@
 """The instructions that do not jump. Each method is named after its instruction."""
 
-import dataclasses
 import operator
 import sys
 from collections.abc import Callable
-from types import CellType
-from typing import Any, Self, cast
+from dataclasses import replace
+from types import CellType, CodeType
+from typing import Any, cast
 
 from crapsim._compiler.frontend import dicts, prelude, sets, text
 from crapsim._compiler.frontend.bytecode import Opcode
-from crapsim._compiler.frontend.constants import each_length, in_python
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import each_length, in_python
 from crapsim._compiler.frontend.iteration import collected, opened
 from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of
 from crapsim._compiler.frontend.merge import plain
 from crapsim._compiler.frontend.objects import get_attribute, identical_to
 from crapsim._compiler.frontend.operators import BY_SYMBOL
-from crapsim._compiler.frontend.paths import Path
 from crapsim._compiler.frontend.seq import contents, make_list, make_tuple, settled
 from crapsim._compiler.frontend.values import (
     MISSING,
@@ -29,6 +28,7 @@ from crapsim._compiler.frontend.values import (
     Value,
     expect,
     is_constant,
+    own,
 )
 
 NULL = object()  # the empty slot beside a function that is about to be called
@@ -47,48 +47,36 @@ _ADDING = {
 }
 _PATTERN_FLAGS = {"MATCH_SEQUENCE": 1 << 5, "MATCH_MAPPING": 1 << 6}  # of a class, in CPython
 _STATEMENTS = {
-    "BEFORE_WITH": "with",
-    "LOAD_SPECIAL": "with",
-    "SEND": "yield from",
-    "GET_YIELD_FROM_ITER": "yield from",
-    "LOAD_BUILD_CLASS": "class",
+    "BEFORE_WITH": "`with`",
+    "LOAD_SPECIAL": "`with`",
+    "SEND": "`yield from`",
+    "GET_YIELD_FROM_ITER": "`yield from`",
+    "LOAD_BUILD_CLASS": "`class`",
 }
 
 
 class Instructions:
     def __init__(self, context: Context, function: Closure) -> None:
-        self._c, self._function = context, function
+        self._context, self._function = context, function
         self._keyword_names: tuple[str, ...] = ()
         self._stack: list[Value] = []
         self._variables: dict[str, Value] = {}
 
-    def run(self, path: Path, op: Opcode) -> None:
-        method = getattr(self, op.method, None)
-        if method is None:
-            if op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
-                raise ChangesOutside
-            what = (
-                f"`{_STATEMENTS[op.name]}`"
-                if op.name in _STATEMENTS
-                else f"the instruction {op.name}"
-            )
-            raise NotCompilable(
-                f"it uses {what}", "write that line with plain ifs, loops and calls"
-            )
-        self.on(path)
-        method(op)
-
-    def on(self, path: Path) -> Self:
-        self._stack, self._variables = path.stack, path.variables
-        return self
+    def execute(self, op: Opcode) -> bool | None:
+        if method := getattr(self, op.method, None):
+            return cast("bool | None", method(op))
+        if op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
+            raise ChangesOutside
+        what = _STATEMENTS.get(op.name, f"the instruction {op.name}")
+        raise NotCompilable(f"it uses {what}", "write that line with plain ifs, loops and calls")
 
     def _pop(self, count: int) -> list[Value]:
         split = len(self._stack) - count
         popped, self._stack[split:] = self._stack[split:], []
         return popped
 
-    def _apply(self, count: int, function: Callable[..., Value]) -> None:
-        self._stack.append(function(*self._pop(count)))
+    def _pop_callable(self) -> list[Value]:
+        return [value for value in self._pop(2) if value is not NULL]
 
     # The stack
 
@@ -122,7 +110,7 @@ class Instructions:
 
     def _load(self, value: Value, error: type = UnboundLocalError) -> None:
         if value is MISSING or not is_constant(value):
-            value = self._c.required(self._c.given(value), error)
+            value = self._context.required(self._context.given(value), error)
         self._stack.append(value)
 
     def load_fast(self, op: Opcode) -> None:
@@ -135,7 +123,7 @@ class Instructions:
         self._variables[op.value] = self._stack.pop()
 
     def delete_fast(self, op: Opcode) -> None:
-        self._c.required(self._variables.pop(op.value, MISSING), UnboundLocalError)
+        self._context.required(self._variables.pop(op.value, MISSING), UnboundLocalError)
 
     def load_fast_load_fast(self, op: Opcode) -> None:
         words = op.name.split("_")
@@ -151,7 +139,9 @@ class Instructions:
             self._stack.insert(len(self._stack) - (sys.version_info < (3, 13)), NULL)
 
     def make_cell(self, op: Opcode) -> None:
-        self._variables[op.value] = Cell(self._c.guard, self._variables.get(op.value, MISSING))
+        self._variables[op.value] = Cell(
+            self._context.guard, self._variables.get(op.value, MISSING)
+        )
 
     def _in_cell(self, cell: Value) -> Value:
         if not isinstance(cell, CellType):
@@ -163,50 +153,48 @@ class Instructions:
 
     def load_deref(self, op: Opcode) -> None:
         error = NameError if op.value in self._function.code.co_freevars else UnboundLocalError
-        self._load(self._c.each(self._variables[op.value], self._in_cell), error)
+        self._load(self._context.each(self._variables[op.value], self._in_cell), error)
 
     def store_deref(self, op: Opcode) -> None:
-        cell = self._variables[op.value]
-        if not isinstance(cell, Cell):
-            raise ChangesOutside
-        cell.value = self._c.written(cell, self._stack.pop(), cell.value)
+        self._context.assign(own(Cell, self._variables[op.value]), self._stack.pop())
 
     def import_name(self, op: Opcode) -> None:
         level, names = cast("tuple[int, tuple[str, ...] | None]", self._pop(2))
         namespace = self._function.namespace
-        self._stack.append(
-            in_python(self._c, lambda: __import__(op.value, namespace, None, names, level))
+        module = in_python(
+            self._context, lambda: __import__(op.value, namespace, None, names, level)
         )
+        self._stack.append(module)
 
     def import_from(self, op: Opcode) -> None:
-        with self._c.uncaught():
-            self._stack.append(get_attribute(self._c, self._stack[-1], op.value))
+        with self._context.uncaught():
+            self._stack.append(get_attribute(self._context, self._stack[-1], op.value))
 
     # Attributes and calls
 
     def load_attr(self, op: Opcode) -> None:
-        self._apply(1, lambda owner: self._c.call(getattr, owner, op.value))
+        self._stack[-1] = self._context.call(getattr, self._stack[-1], op.value)
         self._stack += [NULL] * op.effect
 
     def load_super_attr(self, op: Opcode) -> None:
-        self._apply(3, self._c.call)
+        self._stack.append(self._context.call(*self._pop(3)))
         self.load_attr(op._replace(effect=op.arg & 1))
 
     def store_attr(self, op: Opcode) -> None:
         value, owner = self._pop(2)
-        self._c.call(setattr, owner, op.value, value)
+        self._context.call(setattr, owner, op.value, value)
 
     def kw_names(self, op: Opcode) -> None:
         self._keyword_names = op.value
 
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
-        function, *first = (value for value in self._pop(2) if value is not NULL)
+        function, *first = self._pop_callable()
         if function is super and not args:
             if "__class__" not in self._variables or not self._function.code.co_argcount:
-                self._c.abandon()
-            own = self._function.code.co_varnames[0]
-            args = [self._in_cell(self._variables[name]) for name in ("__class__", own)]
-        self._stack.append(self._c.call(function, *first, *args, **keywords))
+                self._context.abandon()
+            names = "__class__", self._function.code.co_varnames[0]
+            args = [self._in_cell(self._variables[name]) for name in names]
+        self._stack.append(self._context.call(function, *first, *args, **keywords))
 
     def call(self, op: Opcode) -> None:
         names = expect(tuple, self._stack.pop()) if op.name == "CALL_KW" else self._keyword_names
@@ -217,39 +205,39 @@ class Instructions:
     call_kw = call
 
     def call_function_ex(self, op: Opcode) -> None:
-        c = self._c
+        context = self._context
         named = self._stack.pop() if op.effect == -3 else NULL
-        args = collected(c, self._stack.pop())
-        keys = [] if named is NULL else opened(c, named).items()
-        if any(condition is not c.graph.true or type(key) is not str for condition, key in keys):
+        args = collected(context, self._stack.pop())
+        keys = [] if named is NULL else opened(context, named).items()
+        if any(
+            condition is not context.graph.true or type(key) is not str for condition, key in keys
+        ):
             raise NotCompilable("it passes keywords that depend on play", "name the arguments")
-        keywords = {str(key): dicts.get_item(c, named, key) for _, key in keys}
-        function, *first = (value for value in self._pop(2) if value is not NULL)
-        self._stack.append(
-            each_length(c, args, lambda items: c.call(function, *first, *items, **keywords))
+        keywords = {str(key): dicts.get_item(context, named, key) for _, key in keys}
+        function, *first = self._pop_callable()
+        result = each_length(
+            context, args, lambda items: context.call(function, *first, *items, **keywords)
         )
+        self._stack.append(result)
 
     def make_function(self, op: Opcode) -> None:
-        self._apply(
-            1, lambda code: Closure(code, self._function.namespace, self._function.builtins)
-        )
+        code = expect(CodeType, self._stack.pop())
+        self._stack.append(Closure(code, self._function.namespace, self._function.builtins))
         for flag in (8, 4, 2, 1):
             if op.arg & flag:
                 self.set_function_attribute(op._replace(arg=flag))
 
     def set_function_attribute(self, op: Opcode) -> None:
         value, function = self._pop(2)
-        if op.arg == 8:
-            value = contents(self._c, value).items
-        change: dict[str, Any] = (
-            {_FUNCTION_PARTS[op.arg]: value} if op.arg in _FUNCTION_PARTS else {}
-        )
-        self._stack.append(dataclasses.replace(expect(Closure, function), **change))
+        if op.arg in _FUNCTION_PARTS:
+            part: Any = contents(self._context, value).items if op.arg == 8 else value
+            function = replace(expect(Closure, function), **{_FUNCTION_PARTS[op.arg]: part})
+        self._stack.append(function)
 
     # Operators
 
     def _operate(self, count: int, function: Value) -> None:
-        self._stack.append(self._c.call(function, *self._pop(count)))
+        self._stack.append(self._context.call(function, *self._pop(count)))
 
     def binary_op(self, op: Opcode) -> None:
         self._operate(2, BY_SYMBOL[op.text])
@@ -260,18 +248,18 @@ class Instructions:
             self.to_bool(op)
 
     def is_op(self, op: Opcode) -> None:
-        same = identical_to(self._c, *self._pop(2))
+        same = identical_to(self._context, *self._pop(2))
         self._stack.append(plain(~same if op.arg else same))
 
     def contains_op(self, op: Opcode) -> None:
-        inside = self._c.truth(self._c.call(operator.contains, *reversed(self._pop(2))))
+        inside = self._context.truth(self._context.call(operator.contains, *reversed(self._pop(2))))
         self._stack.append(plain(~inside if op.arg else inside))
 
     def to_bool(self, op: Opcode) -> None:
-        self._apply(1, lambda x: plain(self._c.truth(x)))
+        self._stack[-1] = plain(self._context.truth(self._stack[-1]))
 
     def unary_not(self, op: Opcode) -> None:
-        self._apply(1, lambda x: plain(~self._c.truth(x)))
+        self._stack[-1] = plain(~self._context.truth(self._stack[-1]))
 
     def unary_negative(self, op: Opcode) -> None:
         self._operate(1, _UNARY[op.name])
@@ -280,11 +268,10 @@ class Instructions:
 
     def call_intrinsic_1(self, op: Opcode) -> None:
         name = op.text.removeprefix("INTRINSIC_")
-        path = Path(0, self._c.guard, self._stack, self._variables)
-        self.run(path, op._replace(name=name, method=name.lower()))
+        self.execute(op._replace(name=name, method=name.lower()))
 
     def stopiteration_error(self, op: Opcode) -> None:
-        self._c.abandon()
+        self._context.abandon()
 
     # Containers
 
@@ -293,10 +280,10 @@ class Instructions:
 
     def store_subscr(self, op: Opcode) -> None:
         value, container, key = self._pop(3)
-        self._c.call(operator.setitem, container, key, value)
+        self._context.call(operator.setitem, container, key, value)
 
     def delete_subscr(self, op: Opcode) -> None:
-        self._c.call(operator.delitem, *self._pop(2))
+        self._context.call(operator.delitem, *self._pop(2))
 
     def build_slice(self, op: Opcode) -> None:
         self._operate(op.arg, slice)
@@ -308,82 +295,83 @@ class Instructions:
     store_slice = binary_slice
 
     def build_tuple(self, op: Opcode) -> None:
-        self._stack.append(make_tuple(self._c, self._pop(op.arg)))
+        self._stack.append(make_tuple(self._context, self._pop(op.arg)))
 
     def build_list(self, op: Opcode) -> None:
-        self._stack.append(make_list(self._c, self._pop(op.arg)))
+        self._stack.append(make_list(self._context, self._pop(op.arg)))
 
     def build_set(self, op: Opcode) -> None:
-        self._stack.append(sets.to_set(self._c, set, make_tuple(self._c, self._pop(op.arg))))
+        self._stack.append(
+            sets.to_set(self._context, set, make_tuple(self._context, self._pop(op.arg)))
+        )
 
     def build_map(self, op: Opcode) -> None:
         flat = self._pop(2 * op.arg)
-        self._stack.append(dicts.make_dict(self._c, dict, zip(flat[::2], flat[1::2], strict=True)))
+        self._stack.append(
+            dicts.make_dict(self._context, dict, zip(flat[::2], flat[1::2], strict=True))
+        )
 
     def build_const_key_map(self, op: Opcode) -> None:
         *values, keys = self._pop(op.arg + 1)
-        self._stack.append(
-            dicts.make_dict(self._c, dict, zip(expect(tuple, keys), values, strict=True))
-        )
+        pairs = zip(expect(tuple, keys), values, strict=True)
+        self._stack.append(dicts.make_dict(self._context, dict, pairs))
 
     def list_to_tuple(self, op: Opcode) -> None:
-        self._apply(1, lambda items: settled(items.contents))
+        self._stack[-1] = settled(contents(self._context, self._stack[-1]))
 
     def list_append(self, op: Opcode) -> None:
         """Also the other instructions that add to a container that is being built."""
         value = self._stack.pop()
-        self._c.call(_ADDING[op.name], self._stack[-op.arg], value)
+        self._context.call(_ADDING[op.name], self._stack[-op.arg], value)
 
     list_extend = set_add = set_update = list_append
 
     def dict_update(self, op: Opcode) -> None:
         more = self._stack.pop()
-        dicts.unpack_into(
-            self._c, expect(Dict, self._stack[-op.arg]), more, once=op.name == "DICT_MERGE"
-        )
+        table = expect(Dict, self._stack[-op.arg])
+        dicts.unpack_into(self._context, table, more, once=op.name == "DICT_MERGE")
 
     dict_merge = dict_update
 
     def map_add(self, op: Opcode) -> None:
         key, value = self._pop(2)
-        dicts.store(self._c, self._stack[-op.arg], key, value)
+        dicts.store(self._context, self._stack[-op.arg], key, value)
 
     def unpack_sequence(self, op: Opcode) -> None:
-        c = self._c
-        seq = collected(c, self._stack.pop())
-        c.raise_if(seq.length.ne(op.arg), ValueError)
+        context = self._context
+        seq = collected(context, self._stack.pop())
+        context.raise_if(seq.length.ne(op.arg), ValueError)
         if len(seq.items) < op.arg:
-            c.fail(ValueError)
-        self._stack += [c.given(item) for item in reversed(seq.items[: op.arg])]
+            context.fail(ValueError)
+        self._stack += [context.given(item) for item in reversed(seq.items[: op.arg])]
 
     def unpack_ex(self, op: Opcode) -> None:
-        c, (after, before) = self._c, divmod(op.arg, 256)
-        items = make_list(c, collected(c, self._stack.pop()))
-        c.raise_if(items.contents.length < before + after, ValueError)
+        context, (after, before) = self._context, divmod(op.arg, 256)
+        items = make_list(context, collected(context, self._stack.pop()))
+        context.raise_if(items.contents.length < before + after, ValueError)
         keys = [*range(before), slice(before, -after or None), *range(-after, 0)]
-        self._stack += [c.call(operator.getitem, items, key) for key in reversed(keys)]
+        self._stack += [context.call(operator.getitem, items, key) for key in reversed(keys)]
 
     # Patterns
 
     def get_len(self, op: Opcode) -> None:
-        self._stack.append(self._c.call(len, self._stack[-1]))
+        self._stack.append(self._context.call(len, self._stack[-1]))
 
     def match_sequence(self, op: Opcode) -> None:
         flag = _PATTERN_FLAGS[op.name]
-        self._stack.append(
-            self._c.each(self._stack[-1], lambda x: class_of(x).__flags__ & flag > 0)
-        )
+        matches = self._context.each(self._stack[-1], lambda x: class_of(x).__flags__ & flag > 0)
+        self._stack.append(matches)
 
     match_mapping = match_sequence
 
     def match_keys(self, op: Opcode) -> None:
-        self._stack.append(self._c.call(prelude.match_keys, *self._stack[-2:]))
+        self._stack.append(self._context.call(prelude.match_keys, *self._stack[-2:]))
 
     def match_class(self, op: Opcode) -> None:
         subject, cls, keywords = self._pop(3)
         if not is_constant(cls) or kind_of(cls) is not Kind.CLASS:
             raise NotCompilable("it matches an unusual class")
-        self._stack.append(self._c.call(prelude.match_class, subject, cls, op.arg, keywords))
+        self._stack.append(self._context.call(prelude.match_class, subject, cls, op.arg, keywords))
 
     # Text
 
@@ -391,37 +379,35 @@ class Instructions:
         spec = self._stack.pop() if op.effect else ""
         if conversion := _CONVERSIONS[op.arg & 3]:
             self._operate(1, conversion)
-        self._apply(1, lambda value: self._c.call(format, value, spec))
+        self._stack[-1] = self._context.call(format, self._stack[-1], spec)
 
     convert_value = format_simple = format_with_spec = format_value
 
     def build_string(self, op: Opcode) -> None:
-        self._stack.append(text.joined_all(self._c, self._pop(op.arg)))
+        self._stack.append(text.joined_all(self._context, self._pop(op.arg)))
 
     # Exceptions
 
     def raise_varargs(self, op: Opcode) -> None:
-        c = self._c
+        context = self._context
         if not op.arg:
-            c.abandon()
+            context.abandon()
         error, *causes = self._pop(op.arg)
 
         def made(value: Value) -> Value:
-            is_class = kind_of(value) is Kind.CLASS and issubclass(
-                expect(type, value), BaseException
-            )
-            value = c.call(value) if is_class else value
+            if kind_of(value) is Kind.CLASS and issubclass(expect(type, value), BaseException):
+                value = context.call(value)
             if not issubclass(class_of(value), BaseException):
-                c.abandon()
+                context.abandon()
             return Raised(type(value)) if is_constant(value) else value
 
-        error = c.each(error, made)
+        error = context.each(error, made)
         for cause in causes:
-            c.each(cause, lambda each: None if each is None else made(each))
-        c.each(error, c.fail)
+            context.each(cause, lambda each: None if each is None else made(each))
+        context.each(error, context.fail)
 
     def reraise(self, op: Opcode) -> None:
-        self._c.each(self._stack.pop(), self._c.fail)
+        self._context.each(self._stack.pop(), self._context.fail)
 
     def push_exc_info(self, op: Opcode) -> None:
         self._stack.insert(-1, None)
@@ -434,4 +420,4 @@ class Instructions:
             return any(each in class_of(error).__mro__ for each in classes)
 
         wanted = self._stack.pop()
-        self._stack.append(self._c.each_of((self._stack[-1], wanted), matches))
+        self._stack.append(self._context.each_of((self._stack[-1], wanted), matches))

@@ -2,12 +2,12 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import cast
 
 from crapsim._compiler.frontend import prelude
-from crapsim._compiler.frontend.constants import each_constant, in_python, listed, use
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import each_constant, in_python, listed, use
 from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of, member
 from crapsim._compiler.frontend.merge import as_seq, merge_cases, plain
 from crapsim._compiler.frontend.numbers import as_index, not_a_number
@@ -92,10 +92,9 @@ def of_view(context: Context, view: Value, /) -> Items:
     owner = view.owner
 
     def picked(key: Value, value: Value) -> Value:
-        pair = view.method == "items"
-        return (
-            make_tuple(context, (key, value)) if pair else key if view.method == "keys" else value
-        )
+        if view.method == "items":
+            return make_tuple(context, (key, value))
+        return key if view.method == "keys" else value
 
     if isinstance(owner, Counted):
         pairs = opened(context, context.call(prelude.counted, owner.items)).items()
@@ -133,12 +132,8 @@ def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
         [Case(outer & inner, item) for inner, item in expect(list, cases)]
         for outer, cases in context.attempts(streams, lambda x: expect(Items, x).items())
     ]
-    columns = (
-        [row[i] for row in rows if i < len(row)] for i in range(max(map(len, rows), default=0))
-    )
-    return [
-        Case(context.graph.some(c.condition for c in each), merge_cases(each)) for each in columns
-    ]
+    columns = ([case for case in column if case] for column in zip_longest(*rows))
+    return [Case(context.graph.some(c for c, _ in each), merge_cases(each)) for each in columns]
 
 
 def opened(context: Context, value: Value) -> Items:
@@ -236,14 +231,12 @@ def zip_(context: Context, /, *columns: Value, strict: Value = False) -> Value:
 def enumerate_(context: Context, /, iterable: Value, start: Value = 0) -> Value:
     first = context.node(context.call(operator.index, start))
     source = _dense(context, iterable)
-    return Items(
-        lambda: [
-            Case(condition, make_tuple(context, (plain(first + i), item)))
-            for i, (condition, item) in enumerate(source.items())
-        ],
-        (source,),
-        dense=True,
-    )
+
+    def items() -> list[Case]:
+        numbered = enumerate(source.items())
+        return [Case(c, make_tuple(context, (plain(first + i), x))) for i, (c, x) in numbered]
+
+    return Items(items, (source,), dense=True)
 
 
 def reversed_(context: Context, value: Value, /) -> Value:

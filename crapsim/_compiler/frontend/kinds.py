@@ -74,15 +74,18 @@ _TYPES: dict[Kind, tuple[type, ...]] = {
     Kind.FLOAT: (float,),
     Kind.MONEY: (Amount,),
     Kind.NUMPY: (np.bool_, np.float64, *(np.dtype(code).type for code in "bhilqBHILQ")),
-    Kind.TEXT: (str,),
+    Kind.TEXT: (str, v.Text),
     Kind.TUPLE: (tuple,),
-    Kind.LIST: (list,),
+    Kind.LIST: (list, v.List),
     Kind.DICT: (dict,),
     Kind.DEFAULTDICT: (collections.defaultdict,),
     Kind.SET: (set, frozenset),
     Kind.RANGE: (range,),
     Kind.SLICE: (slice,),
-    Kind.VIEW: tuple(VIEWS.values()),
+    Kind.VIEW: (*VIEWS.values(), v.View),
+    Kind.COUNTER: (v.Counted,),
+    Kind.ITERATOR: (v.Items,),
+    Kind.ERROR: (v.Raised,),
     Kind.ARRAY: (np.ndarray,),
     Kind.TOKEN: (object, types.EllipsisType),
     Kind.CLASS: (type, abc.ABCMeta, enum.EnumType),
@@ -90,6 +93,7 @@ _TYPES: dict[Kind, tuple[type, ...]] = {
         *(types.FunctionType, types.MethodType, types.BuiltinFunctionType, CACHED),
         *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MethodWrapperType),
         *(functools.partial, operator.itemgetter, operator.attrgetter, np.ufunc, type(np.sum)),
+        *(v.Closure, v.Partial, v.Native),
     ),
     Kind.MODULE: (types.ModuleType,),
     Kind.LIBRARY: (
@@ -99,21 +103,7 @@ _TYPES: dict[Kind, tuple[type, ...]] = {
         *(types.MappingProxyType, types.SimpleNamespace, types.GenericAlias, types.UnionType),
     ),
 }
-_KINDS = {cls: kind for kind, classes in _TYPES.items() for cls in classes} | {
-    v.Text: Kind.TEXT,
-    v.List: Kind.LIST,
-    v.Counted: Kind.COUNTER,
-    v.View: Kind.VIEW,
-    v.Items: Kind.ITERATOR,
-    v.Raised: Kind.ERROR,
-    **dict.fromkeys((v.Closure, v.Partial, v.Native), Kind.FUNCTION),
-}
-_STANDS_FOR = {
-    v.Text: str,
-    v.List: list,
-    v.Counted: collections.Counter,
-    v.Closure: types.FunctionType,
-}
+_KINDS = {cls: kind for kind, classes in _TYPES.items() for cls in classes}
 _OF_NODE = {"bool": bool, "int": int, "float": float}
 # What a user's class may be built on.
 _BASES = {
@@ -181,8 +171,8 @@ def class_of(value: Value) -> type:
         return cls
     if type(value) is v.View:
         return VIEWS[value.method]
-    if found := _STANDS_FOR.get(cls) or getattr(value, "cls", None):
-        return found
+    if found := getattr(value, "cls", None):
+        return typing.cast(type, found)
     raise NotCompilable("it looks into an iterator or a method", "only call it, or loop over it")
 
 

@@ -15,6 +15,7 @@ from crapsim._compiler.frontend.values import (
     Seq,
     Value,
     cases_of,
+    one_of,
 )
 from crapsim._compiler.ir.node import Node, NodeMaker, Operand
 from crapsim._compiler.ir.ops import Type
@@ -105,7 +106,7 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
             cases.append(Case(in_a, x.value))
         elif y and in_b is not graph.false:
             cases.append(Case(in_b, y.value))
-    return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value if cases else a
+    return one_of(cases) if cases else a
 
 
 def merge_cases(cases: Sequence[Case]) -> Value:
@@ -115,10 +116,7 @@ def merge_cases(cases: Sequence[Case]) -> Value:
         for inner, value in reversed(cases_of(choice, outer.graph.true)):
             condition, key = outer & inner, _merge_key(value)
             if other := alike.get(key):
-                condition, value = (
-                    condition | other.condition,
-                    _merge_alike(outer, value, other.value),
-                )
+                condition |= other.condition
+                value = _merge_alike(outer, value, other.value)
             alike[key] = Case(condition, value)
-    joined = tuple(reversed(alike.values()))
-    return Choice(joined) if len(joined) > 1 else joined[0].value
+    return one_of(list(reversed(alike.values())))

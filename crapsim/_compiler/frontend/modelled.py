@@ -25,8 +25,8 @@ import numpy as np
 
 from crapsim._base.money import to_cents
 from crapsim._compiler.frontend import (
-    costs,
     dicts,
+    folding,
     functions,
     iteration,
     numbers,
@@ -37,7 +37,6 @@ from crapsim._compiler.frontend import (
     sets,
     text,
 )
-from crapsim._compiler.frontend.constants import Cost
 from crapsim._compiler.frontend.kinds import CACHED, ERRORS, member
 from crapsim._compiler.frontend.kinds import Kind as K
 from crapsim._compiler.frontend.objects import AnyRecord
@@ -58,7 +57,7 @@ class Row:
     functions: tuple[object, ...]
     takes: tuple[K, ...] = ()
     model: Callable[..., object] | None = None
-    cost: Cost | None = None
+    cost: folding.Cost | None = None
     last: bool = False
     # The most arguments allowed, since NumPy would write its result to a further one.
     most: int | None = None
@@ -73,7 +72,9 @@ def _row(
     return Row(name, (functions,) if callable(functions) else tuple(functions), takes, model)
 
 
-def _folded(name: str, functions: Iterable[object], cost: Cost | None = None, **more: Any) -> Row:
+def _folded(
+    name: str, functions: Iterable[object], cost: folding.Cost | None = None, **more: Any
+) -> Row:
     return Row(name, tuple(functions), cost=cost, **more)
 
 
@@ -87,16 +88,16 @@ _COMPARISONS = _EQUALITY + _ORDER
 _ARITHMETIC = _of(o, "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor")
 _OVERLOADED = _COMPARISONS + _of(o, "add sub mul")
 _BUILT_IN = K.NONE | K.PLAIN_NUMBER | K.MONEY | K.TEXT | K.SEQUENCE | K.DICT | K.SET | K.TOKEN
-_SCALAR, _SETS = K.NONE | K.PLAIN_NUMBER | K.MONEY, K.SET | K.VIEW
+_REAL = K.PLAIN_NUMBER | K.MONEY
+_SCALAR, _SETS = K.NONE | _REAL, K.SET | K.VIEW
 _CONSTANT = K.ARRAY | K.CLASS | K.LIBRARY | K.OBJECT
 _ITERABLE = K.COLLECTION | K.TEXT | K.ITERATOR
 
-_NUMBERS = (
+ROWS = (
+    # Numbers
     _row("+ - *", (o.add, o.sub, o.mul), numbers.add_or_multiply, K.NUMBER, K.NUMBER),
     _row("/ // %", (o.truediv, o.floordiv, o.mod), numbers.divide, K.NUMBER, K.NUMBER),
-    _row(
-        "divmod", divmod, numbers.divide_twice, K.PLAIN_NUMBER | K.MONEY, K.PLAIN_NUMBER | K.MONEY
-    ),
+    _row("divmod", divmod, numbers.divide_twice, _REAL, _REAL),
     _row("**", (o.pow, pow), numbers.power, K.NUMBER, K.NUMBER),
     _row("& | ^", numbers.BITWISE, numbers.bitwise, K.NUMBER, K.NUMBER),
     _row("<< >>", (o.lshift, o.rshift), numbers.shift, K.NUMBER, K.NUMBER),
@@ -118,16 +119,14 @@ _NUMBERS = (
     _row("is_integer", float.is_integer, numbers.is_integer, K.FLOAT),
     _row("bit_count", int.bit_count, numbers.bit_count, K.INT),
     _row("NumPy", _of(np, "sqrt abs minimum maximum clip"), numbers.of_numpy, *[K.NUMBER] * 3),
-)
-_TEXT = (
+    # Text
     _row("text + text", o.add, text.joined, K.TEXT, K.TEXT),
     _row("str(number)", (str, repr, format), text.of_number, K.NUMBER),
     _row("str(text)", (str, format), text.of_text, K.TEXT),
     _row("str.format", str.format, text.by_format, K.TEXT),
     _row("text % values", o.mod, text.by_percent, K.TEXT, K.NUMBER | K.TEXT | K.TUPLE),
     _row("str.join", str.join, prelude.join, K.TEXT, _ITERABLE),
-)
-_SEQUENCES = (
+    # Tuples, lists, ranges and arrays
     _row("list", list, sequences.to_list),
     _row("list.copy", list.copy, sequences.to_list, K.LIST),
     _row("tuple", tuple, sequences.to_tuple),
@@ -136,8 +135,8 @@ _SEQUENCES = (
     _row("len(sequence)", len, sequences.length, K.SEQUENCE | K.ARRAY),
     _row("len(range)", len, operators.length_of_range, K.RANGE),
     _row("sequence + sequence", o.add, sequences.joined, K.SEQUENCE, K.SEQUENCE),
-    _row("sequence * count", o.mul, sequences.repeated, K.SEQUENCE, _SCALAR & ~K.NONE),
-    _row("count * sequence", o.mul, sequences.repeated, _SCALAR & ~K.NONE, K.SEQUENCE),
+    _row("sequence * count", o.mul, sequences.repeated, K.SEQUENCE, _REAL),
+    _row("count * sequence", o.mul, sequences.repeated, _REAL, K.SEQUENCE),
     _row("sequence[index]", o.getitem, sequences.at_index, K.SEQUENCE, K.NUMBER),
     _row("sequence[slice]", o.getitem, sequences.at_slice, K.SEQUENCE, K.SLICE),
     _row("array[index]", o.getitem, sequences.in_array, K.ARRAY, K.NUMBER),
@@ -165,8 +164,7 @@ _SEQUENCES = (
     _row("_make", member(AnyRecord, "_make").__func__, prelude.record_make, K.CLASS),
     _row("_replace", AnyRecord._replace, prelude.record_replace, K.TUPLE | K.OBJECT),
     _row("_asdict", AnyRecord._asdict, prelude.record_as_dict, K.TUPLE | K.OBJECT),
-)
-_DICTS = (
+    # Dicts
     _row("dict", dict, dicts.to_dict),
     _row("dict.copy", dict.copy, dicts.copy, K.DICT),
     _row("dict.fromkeys", dict.fromkeys, prelude.fromkeys),
@@ -195,8 +193,7 @@ _DICTS = (
     _row("counter[key]", (o.getitem, o.contains, dict.get), dicts.count_of, K.COUNTER),
     _row("most_common", collections.Counter.most_common, prelude.most_common, K.COUNTER),
     _row("Counter.total", collections.Counter.total, prelude.counter_total, K.COUNTER),
-)
-_SET_ROWS = (
+    # Sets
     _row("set", (set, frozenset), sets.to_set, K.ANY),
     _row("set.copy", (set.copy, frozenset.copy), sets.copy, K.SET),
     _row("set | set", sets.OPERATORS, sets.by_operator, _SETS, _SETS),
@@ -205,8 +202,33 @@ _SET_ROWS = (
     _row("set.add", (*_of(set, "add discard remove clear"), *sets.UPDATES), sets.change, K.SET),
     _row("sets compared", _COMPARISONS, sets.compare, _SETS, _SETS),
     _row("set.issubset", sets.TESTS, sets.compare, K.SET),
-)
-_ITERATION = (
+    # Objects and functions
+    _row("getattr", getattr, objects.get_attribute, K.ANY, K.TEXT),
+    _row("hasattr", hasattr, objects.has_attribute, K.ANY, K.TEXT),
+    _row("setattr", setattr, objects.set_attribute, K.ANY, K.TEXT),
+    _row("object.__setattr__", object.__setattr__, objects.store_attribute, K.OBJECT, K.TEXT),
+    _row("instance", member(type, "__call__"), objects.construct, K.CLASS),
+    _row("__init__", [each.__init__ for each in (object, *ERRORS)], objects.initialise, K.ANY),
+    _row("super", super, objects.Super, K.CLASS, K.ANY),
+    _row(
+        "special methods",
+        (bool, len, iter, o.getitem, o.setitem, o.delitem, o.contains),
+        objects.special,
+        K.OBJECT,
+    ),
+    _row("instance + x", _OVERLOADED, objects.by_operator, K.OBJECT, K.ANY),
+    _row("x + instance", _OVERLOADED, objects.by_operator, K.NONE | K.PLAIN_NUMBER, K.OBJECT),
+    _row("is", (o.is_, o.is_not), objects.identical),
+    _row("isinstance", isinstance, objects.is_instance, K.ANY, K.ANY),
+    _row("type", type, operators.type_of, K.ANY),
+    _row("callable", callable, operators.is_callable, K.ANY),
+    _row("partial", functools.partial, functions.make_partial, K.ANY),
+    _row("partial()", functools.partial.__call__, functions.call_partial),
+    _row("itemgetter()", (o.itemgetter.__call__, o.attrgetter.__call__), functions.call_getter),
+    _row("cached()", CACHED.__call__, functions.call_cached),
+    _row("copy", copy.copy, functions.shallow_copy, K.SEQUENCE | K.DICT | K.SET | K.PLAIN_NUMBER),
+    _row("deepcopy", copy.deepcopy, functions.deep_copy, K.ANY),
+    # Iteration
     _row("iter(sequence)", iter, iteration.of_sequence, K.SEQUENCE),
     _row("iter(dict)", iter, iteration.of_keys, K.DICT | K.SET | K.COUNTER),
     _row("iter(view)", iter, iteration.of_view, K.VIEW),
@@ -235,35 +257,7 @@ _ITERATION = (
     _row("accumulate", itertools.accumulate, prelude.accumulate),
     _row("pairwise", itertools.pairwise, prelude.pairwise),
     _row("takewhile", (itertools.takewhile, itertools.dropwhile), prelude.take_or_drop),
-)
-_OBJECTS = (
-    _row("getattr", getattr, objects.get_attribute, K.ANY, K.TEXT),
-    _row("hasattr", hasattr, objects.has_attribute, K.ANY, K.TEXT),
-    _row("setattr", setattr, objects.set_attribute, K.ANY, K.TEXT),
-    _row("object.__setattr__", object.__setattr__, objects.store_attribute, K.OBJECT, K.TEXT),
-    _row("instance", member(type, "__call__"), objects.construct, K.CLASS),
-    _row("__init__", [each.__init__ for each in (object, *ERRORS)], objects.initialise, K.ANY),
-    _row("super", super, objects.Super, K.CLASS, K.ANY),
-    _row(
-        "special methods",
-        (bool, len, iter, o.getitem, o.setitem, o.delitem, o.contains),
-        objects.special,
-        K.OBJECT,
-    ),
-    _row("instance + x", _OVERLOADED, objects.by_operator, K.OBJECT, K.ANY),
-    _row("x + instance", _OVERLOADED, objects.by_operator, K.NONE | K.PLAIN_NUMBER, K.OBJECT),
-    _row("is", (o.is_, o.is_not), objects.identical),
-    _row("isinstance", isinstance, objects.is_instance, K.ANY, K.ANY),
-    _row("type", type, operators.type_of, K.ANY),
-    _row("callable", callable, operators.is_callable, K.ANY),
-    _row("partial", functools.partial, functions.make_partial, K.ANY),
-    _row("partial()", functools.partial.__call__, functions.call_partial),
-    _row("itemgetter()", (o.itemgetter.__call__, o.attrgetter.__call__), functions.call_getter),
-    _row("cached()", CACHED.__call__, functions.call_cached),
-    _row("copy", copy.copy, functions.shallow_copy, K.SEQUENCE | K.DICT | K.SET | K.PLAIN_NUMBER),
-    _row("deepcopy", copy.deepcopy, functions.deep_copy, K.ANY),
-)
-_GENERAL = (
+    # Rules for any type
     _row("bool(collection)", bool, operators.truth_by_length, K.COLLECTION),
     _row(
         "bool(other)",
@@ -283,22 +277,24 @@ _GENERAL = (
     _row("in_any_order", prelude.in_any_order, iteration.in_any_order),
     _row("require_total_order", prelude.require_total_order, iteration.require_total_order),
     _row("abandon", prelude.abandon, operators.abandon),
-)
-_FOLDED = (
+    # Folded calls
     _folded(
         "operators",
         (*_COMPARISONS, *_of(o, "add sub truediv floordiv rshift and_ or_ xor matmul"), divmod),
-        costs.of_arrays,
+        folding.cost_of_arrays,
     ),
     _folded(
-        "subscripts", (o.getitem, o.contains, len, bool, dict.get), costs.of_subscript, last=True
+        "subscripts",
+        (o.getitem, o.contains, len, bool, dict.get),
+        folding.cost_of_subscript,
+        last=True,
     ),
-    _folded("multiplication", [o.mul], costs.of_repeat),
-    _folded("powers", (o.pow, pow), costs.of_power, most=3),
-    _folded("left shift", [o.lshift], costs.of_shift),
-    _folded("templates", (o.mod, str.format, str.format_map), costs.of_template),
-    _folded("format", [format], costs.of_spec),
-    _folded("rounding", [round], costs.of_rounding),
+    _folded("multiplication", [o.mul], folding.cost_of_repeat),
+    _folded("powers", (o.pow, pow), folding.cost_of_power, most=3),
+    _folded("left shift", [o.lshift], folding.cost_of_shift),
+    _folded("templates", (o.mod, str.format, str.format_map), folding.cost_of_template),
+    _folded("format", [format], folding.cost_of_spec),
+    _folded("rounding", [round], folding.cost_of_rounding),
     _folded(
         "conversions",
         (int, float, complex, str, repr, ascii, bin, oct, hex, chr, ord, abs, range, slice),
@@ -309,7 +305,7 @@ _FOLDED = (
     ),
     _folded("reductions", (sum, min, max, sorted, any, all, issubclass, math.prod)),
     _folded("reversal", [reversed], last=True),
-    _folded("counting", _of(math, "factorial comb perm ldexp"), costs.of_counts),
+    _folded("counting", _of(math, "factorial comb perm ldexp"), folding.cost_of_counts),
     _folded(
         "more math",
         _of(
@@ -335,8 +331,10 @@ _FOLDED = (
             "startswith strip swapcase title upper encode",
         ),
     ),
-    _folded("padding", _of(str, "center ljust rjust zfill") + [int.to_bytes], costs.of_counts),
-    _folded("replacing", _of(str, "replace join translate maketrans"), costs.of_product),
+    _folded(
+        "padding", _of(str, "center ljust rjust zfill") + [int.to_bytes], folding.cost_of_counts
+    ),
+    _folded("replacing", _of(str, "replace join translate maketrans"), folding.cost_of_product),
     _folded(
         "searches",
         (*(f for cls in (tuple, list, range) for f in _of(cls, "index count")), slice.indices),
@@ -360,7 +358,7 @@ _FOLDED = (
     _folded(
         "fractions",
         (fractions.Fraction, *_of(fractions.Fraction, "limit_denominator as_integer_ratio")),
-        costs.of_exponent,
+        folding.cost_of_exponent,
     ),
     _folded("decimals", (decimal.Decimal, *_of(decimal.Decimal, "quantize to_integral_value"))),
     _folded(
@@ -373,7 +371,7 @@ _FOLDED = (
     _folded(
         "combinations",
         _of(itertools, "product combinations combinations_with_replacement permutations"),
-        costs.of_counts,
+        folding.cost_of_counts,
     ),
     _folded(
         "NumPy of one",
@@ -393,25 +391,13 @@ _FOLDED = (
     _folded(
         "NumPy of two",
         _of(np, "minimum maximum dot searchsorted digitize isin") + _of(np.ndarray, "take"),
-        costs.of_product,
+        folding.cost_of_product,
         most=2,
     ),
-    _folded("NumPy's rounding", (np.round, np.ndarray.astype), costs.of_rounding, most=2),
-    _folded("NumPy of three", _of(np, "clip where interp"), costs.of_arrays, most=3),
-    _folded("NumPy's ranges", _of(np, "arange zeros ones"), costs.of_shapes, most=3),
+    _folded("NumPy's rounding", (np.round, np.ndarray.astype), folding.cost_of_rounding, most=2),
+    _folded("NumPy of three", _of(np, "clip where interp"), folding.cost_of_arrays, most=3),
+    _folded("NumPy's ranges", _of(np, "arange zeros ones"), folding.cost_of_shapes, most=3),
     _folded("dollars", [to_cents]),
-)
-
-ROWS = (
-    *_NUMBERS,
-    *_TEXT,
-    *_SEQUENCES,
-    *_DICTS,
-    *_SET_ROWS,
-    *_OBJECTS,
-    *_ITERATION,
-    *_GENERAL,
-    *_FOLDED,
 )
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from crapsim._base.tracking import Amount, exact
 from crapsim._compiler.frontend import prelude
-from crapsim._compiler.frontend.constants import real_number
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import real_number
 from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of
 from crapsim._compiler.frontend.merge import NUMBERS, NUMPYS, boxed, plain
 from crapsim._compiler.frontend.values import Boxed, Seq, Unmodelled, Value, is_constant
@@ -111,10 +111,9 @@ def _size(x: Node, depth: int = 8) -> float:
 
 
 def _finite(x: Node) -> Node:
-    graph = x.graph
-    return (
-        graph.true if x.type != "float" or _size(x) < 1e300 else graph.call(Op.FABS, x) < math.inf
-    )
+    if x.type != "float" or _size(x) < 1e300:
+        return x.graph.true
+    return x.graph.call(Op.FABS, x) < math.inf
 
 
 def abandon_unless_finite(context: Context, x: Node) -> None:
@@ -187,10 +186,8 @@ def divide_twice(context: Context, left: Value, right: Value, /) -> Value:
 
 
 def bitwise(context: Context, function: Function, left: Value, right: Value, /) -> Value:
-    typed, x, y = (
-        _result(context, function, left, right),
-        *(number(context, x) for x in (left, right)),
-    )
+    typed = _result(context, function, left, right)
+    x, y = number(context, left), number(context, right)
     if x.type == y.type == "bool":
         return typed(x.choose(~y, y) if function is operator.xor else function(x, y))
     return typed(context.graph.apply(BITWISE[function], *_operands(context, left, right)))
@@ -221,10 +218,9 @@ def unary(context: Context, function: Function, value: Value, /) -> Value:
         raise Unmodelled
     typed = _result(context, function, value)
     if function in (abs, operator.abs):
-        whole = x.type == "int"
-        return typed(
-            graph.assume(graph.apply(Op.MAX, x, -x), Domain(0)) if whole else graph.call(Op.FABS, x)
-        )
+        if x.type == "int":
+            return typed(graph.assume(graph.apply(Op.MAX, x, -x), Domain(0)))
+        return typed(graph.call(Op.FABS, x))
     return typed(-x if function is operator.neg else -1 - x if function is operator.invert else x)
 
 
@@ -235,9 +231,8 @@ def of_floats(context: Context, function: Function, /, *args: Value) -> Node:
         return context.node(divide(context, operator.truediv, *logs))
     if len(args) != 1 + (function is math.pow):
         raise Unmodelled
-    result = context.graph.call(
-        Op(function.__name__), *(_as_float(context, as_node(context, x)) for x in args)
-    )
+    floats = [_as_float(context, as_node(context, x)) for x in args]
+    result = context.graph.call(Op(function.__name__), *floats)
     abandon_unless_finite(context, result)
     return context.guard.choose(result, 0.0)
 
@@ -274,12 +269,12 @@ def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
         return plain(x if ndigits >= 0 else graph.to_int(graph.call(Op.RINT, x / step)) * step)
     # Python rounds the exact value. At a seeming tie, the error of scaling says which way.
     scale = 10.0 ** abs(ndigits)
-    scaled = x * scale if ndigits >= 0 else x / scale
-    error = (
-        graph.call(Op.FMA, x, scale, -scaled)
-        if ndigits >= 0
-        else graph.call(Op.FMA, -scaled, scale, x)
-    )
+    if ndigits >= 0:
+        scaled = x * scale
+        error = graph.call(Op.FMA, x, scale, -scaled)
+    else:
+        scaled = x / scale
+        error = graph.call(Op.FMA, -scaled, scale, x)
     context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE), numeric=True)
     floor = graph.call(Op.FLOOR, scaled)
     false_tie = (scaled - floor).eq(0.5) & error.ne(0.0)

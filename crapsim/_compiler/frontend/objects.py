@@ -14,8 +14,8 @@ from types import (
 from typing import Any, NamedTuple, cast
 
 from crapsim._compiler.frontend import dicts
-from crapsim._compiler.frontend.constants import each_constant, fold, in_python
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import each_constant, fold, in_python
 from crapsim._compiler.frontend.kinds import (
     CACHED,
     ERRORS,
@@ -33,7 +33,6 @@ from crapsim._compiler.frontend.numbers import number
 from crapsim._compiler.frontend.seq import make_tuple
 from crapsim._compiler.frontend.values import (
     MISSING,
-    ChangesOutside,
     Dict,
     Instance,
     Model,
@@ -45,6 +44,7 @@ from crapsim._compiler.frontend.values import (
     Unmodelled,
     Value,
     is_constant,
+    own,
 )
 from crapsim._compiler.ir.node import Node
 
@@ -107,12 +107,12 @@ def _of_instance(context: Context, owner: Value, name: str) -> Value:
     found = member(class_of(owner), name)
     if inspect.isdatadescriptor(found) and member(type(found), "__get__") is not MISSING:
         return _applied(context, found, owner, name)
-    own = MISSING
+    stored = MISSING
     if isinstance(owner, Instance):
-        own = dicts.look_up(context, owner.attributes, name)
+        stored = dicts.look_up(context, owner.attributes, name)
     elif is_constant(owner) and _has_dict(type(owner)):
-        own = object.__getattribute__(owner, "__dict__").get(name, MISSING)
-    return context.or_else(own, lambda: _applied(context, found, owner, name))
+        stored = object.__getattribute__(owner, "__dict__").get(name, MISSING)
+    return context.or_else(stored, lambda: _applied(context, found, owner, name))
 
 
 def _attribute(context: Context, owner: Value, name: str) -> Value:
@@ -166,22 +166,21 @@ def has_attribute(context: Context, owner: Value, name: Value, /) -> Value:
 
 def store_attribute(context: Context, owner: Value, name: Value, value: Value, /) -> None:
     """Do what `object.__setattr__` does."""
-    if not isinstance(owner, Instance):
-        raise ChangesOutside
+    instance = own(Instance, owner)
 
     def one(text: str) -> None:
-        found = member(owner.cls, text)
+        found = member(instance.cls, text)
         setter = found.fset if type(found) is property else member(type(found), "__set__")
         if is_followed(setter):
             context.call(setter, *[found] * (type(found) is not property), owner, value)
         elif _is_slot(found):
-            dicts.put(context, owner.attributes, found.__name__, value)
-        elif setter is None or not (inspect.isdatadescriptor(found) or _has_dict(owner.cls)):
+            dicts.put(context, instance.attributes, found.__name__, value)
+        elif setter is None or not (inspect.isdatadescriptor(found) or _has_dict(instance.cls)):
             context.fail(AttributeError)
         elif inspect.isdatadescriptor(found):
             raise NotCompilable(f"it sets the attribute {text}")
         else:
-            dicts.put(context, owner.attributes, text, value)
+            dicts.put(context, instance.attributes, text, value)
 
     _each_name(context, name, one)
 
@@ -189,9 +188,7 @@ def store_attribute(context: Context, owner: Value, name: Value, value: Value, /
 def set_attribute(context: Context, owner: Value, name: Value, value: Value, /) -> None:
     if isinstance(owner, Model):
         _each_name(context, name, lambda text: owner.set_attribute(text, value))
-    elif not isinstance(owner, Instance):
-        raise ChangesOutside
-    elif type(setter := member(owner.cls, "__setattr__")) is WrapperDescriptorType:
+    elif type(setter := member(own(Instance, owner).cls, "__setattr__")) is WrapperDescriptorType:
         store_attribute(context, owner, name, value)
     else:
         context.call(setter, owner, name, value)
@@ -216,10 +213,9 @@ def construct(context: Context, cls: type, /, *args: Value, **keywords: Value) -
 
 
 def initialise(context: Context, function: object, made: Value, /, *args: Value) -> None:
-    if not isinstance(made, Instance):
-        raise ChangesOutside
+    attributes = own(Instance, made).attributes
     if function is not object.__init__:
-        dicts.put(context, made.attributes, "args", make_tuple(context, args))
+        dicts.put(context, attributes, "args", make_tuple(context, args))
     elif args:
         context.abandon()
 
@@ -244,12 +240,6 @@ class Super(Model):
         return _applied(self._context, found, self._owner, name)
 
 
-def _require_followed(owner: Value, name: str) -> Value:
-    if not is_followed(method := member(class_of(owner), name)):
-        raise Unmodelled
-    return method
-
-
 def special(
     context: Context, function: Callable[..., Value], owner: Value, /, *args: Value
 ) -> Value:
@@ -260,7 +250,9 @@ def special(
     if name == "bool" and member(class_of(owner), "__bool__") is MISSING:
         sized = member(class_of(owner), "__len__") is not MISSING
         return plain(context.truth(context.call(len, owner))) if sized else True
-    result = context.call(_require_followed(owner, f"__{name}__"), owner, *args)
+    if not is_followed(method := member(class_of(owner), f"__{name}__")):
+        raise Unmodelled
+    result = context.call(method, owner, *args)
 
     def checked(value: Value) -> Value:
         if kind_of(value) is not {"bool": Kind.BOOL, "len": Kind.INT, "iter": Kind.ITERATOR}[name]:
@@ -271,9 +263,9 @@ def special(
 
     if name == "contains":
         return plain(context.truth(result))
-    return (
-        result if name == "getitem" else None if "item" in name else context.each(result, checked)
-    )
+    if name in ("setitem", "delitem"):
+        return None
+    return result if name == "getitem" else context.each(result, checked)
 
 
 def by_operator(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
@@ -283,7 +275,9 @@ def by_operator(context: Context, function: Callable[..., Value], a: Value, b: V
     related = class_of(b) is not cls and issubclass(class_of(b), cls)
     if related or Instance not in (type(a), type(b)):
         raise Unmodelled
-    tries = [(a, name, b), (b, _REFLECTED.get(name, f"r{name}"), a)]
+    tries = [(a, name, b)]
+    if class_of(b) is not cls or name in _REFLECTED:
+        tries.append((b, _REFLECTED.get(name, f"r{name}"), a))
 
     def attempt(owner: Value, method: str, other: Value) -> Value:
         found = member(class_of(owner), f"__{method}__")
@@ -294,16 +288,13 @@ def by_operator(context: Context, function: Callable[..., Value], a: Value, b: V
             )
         if is_followed(found):
             return context.call(found, owner, other)
-        if (
-            found is MISSING
-            or found is member(object, f"__{method}__")
-            or kind_of(owner) in Kind.NONE | Kind.PLAIN_NUMBER
-        ):
+        is_default = found is MISSING or found is member(object, f"__{method}__")
+        if is_default or kind_of(owner) in Kind.NONE | Kind.PLAIN_NUMBER:
             return NotImplemented
         raise NotCompilable(f"it applies {name} to a {described(a)} and a {described(b)}")
 
     def result(i: int) -> Value:
-        if i == (1 if class_of(b) is cls and name not in _REFLECTED else 2):
+        if i == len(tries):
             return (a is b) == (name == "eq") if name in ("eq", "ne") else context.fail(TypeError)
         return context.each(
             attempt(*tries[i]), lambda x: result(i + 1) if x is NotImplemented else x
@@ -320,9 +311,8 @@ def _is_value(value: Value) -> bool:
     if kind in Kind.FUNCTION | Kind.ERROR:
         return isinstance(value, Partial | Native | Raised)
     told_apart = Kind.NONE | Kind.LIST | Kind.DICT | Kind.DEFAULTDICT | Kind.INT_ENUM | Kind.TOKEN
-    return (
-        kind not in told_apart | Kind.CLASS | Kind.MODULE | Kind.MODEL | Kind.ARRAY | Kind.UNKNOWN
-    )
+    told_apart |= Kind.CLASS | Kind.MODULE | Kind.MODEL | Kind.ARRAY | Kind.UNKNOWN
+    return kind not in told_apart
 
 
 def identical_to(context: Context, left: Value, right: Value) -> Node:

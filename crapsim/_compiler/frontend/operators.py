@@ -4,8 +4,8 @@ import operator
 from collections.abc import Callable
 
 from crapsim._compiler.frontend import prelude
-from crapsim._compiler.frontend.constants import in_python
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import in_python
 from crapsim._compiler.frontend.iteration import range_length
 from crapsim._compiler.frontend.kinds import Kind, class_of, kind_of, member
 from crapsim._compiler.frontend.merge import plain

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from crapsim._compiler.frontend.constants import MAX_ITEMS, each_length, tuple_of
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import MAX_ITEMS, each_length, tuple_of
 from crapsim._compiler.frontend.merge import as_seq, boxed, merge, merge_cases
 from crapsim._compiler.frontend.values import Case, List, Seq, Value, expect, is_constant
 from crapsim._compiler.ir.domain import MAX_VALUES
@@ -67,15 +67,15 @@ def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
     return Seq(seq.cls, tuple(items), seq.length + condition.choose(1))
 
 
-def position(context: Context, seq: Seq, index: Node) -> Node:
+def position(context: Context, length: Node, index: Node) -> Node:
     """Count an index from the front, and raise where it is out of range."""
-    index = (index < 0).choose(index + seq.length, index)
-    context.raise_if((index < 0) | (index >= seq.length), IndexError)
+    index = (index < 0).choose(index + length, index)
+    context.raise_if((index < 0) | (index >= length), IndexError)
     return index
 
 
 def item_at(context: Context, seq: Seq, index: Node) -> Value:
-    index = position(context, seq, index)
+    index = position(context, seq.length, index)
     if len(seq.items) > MAX_VALUES and not index.is_constant:
         # A long table of constants is looked up, since a case for each item would be slow.
         context.spend(len(seq.items) // 50)
@@ -83,9 +83,8 @@ def item_at(context: Context, seq: Seq, index: Node) -> Value:
         if classes in ({int}, {np.int64}):
             table = dict(enumerate(map(int, cast("Iterable[int]", seq.items))))
             return boxed(classes.pop(), context.graph.lookup(context.within_guard(index, 0), table))
-        if classes <= {bool, int, float, str, type(None)} or all(
-            issubclass(x, np.generic) for x in classes
-        ):
+        are_numpys = all(issubclass(cls, np.generic) for cls in classes)
+        if are_numpys or classes <= {bool, int, float, str, type(None)}:
             firsts: dict[tuple[type, str], int] = {}
             same = {i: firsts.setdefault((type(x), str(x)), i) for i, x in enumerate(seq.items)}
             first = context.graph.lookup(context.within_guard(index, 0), same)

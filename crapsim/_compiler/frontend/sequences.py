@@ -8,7 +8,8 @@ from functools import partial, reduce
 from typing import cast
 
 from crapsim._compiler.frontend import prelude
-from crapsim._compiler.frontend.constants import (
+from crapsim._compiler.frontend.context import Context, changed_while_in_use
+from crapsim._compiler.frontend.folding import (
     MAX_ITEMS,
     MAX_SIZE,
     each_constant,
@@ -16,7 +17,6 @@ from crapsim._compiler.frontend.constants import (
     fold,
     in_python,
 )
-from crapsim._compiler.frontend.context import Context, changed_while_in_use
 from crapsim._compiler.frontend.iteration import collected, in_any_order, opened
 from crapsim._compiler.frontend.kinds import Kind, is_record, kind_of, member
 from crapsim._compiler.frontend.merge import as_seq, merge, plain
@@ -32,7 +32,6 @@ from crapsim._compiler.frontend.seq import (
     settled,
 )
 from crapsim._compiler.frontend.values import (
-    ChangesOutside,
     Choice,
     List,
     Seq,
@@ -42,6 +41,7 @@ from crapsim._compiler.frontend.values import (
     cases_of,
     changeable,
     is_constant,
+    own,
 )
 from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.ops import Op
@@ -51,15 +51,9 @@ def _like(context: Context, model: Value, seq: Seq) -> Value:
     return make_list(context, seq) if kind_of(model) is Kind.LIST else settled(seq)
 
 
-def _own(items: Value) -> List:
-    if not isinstance(items, List):
-        raise ChangesOutside
-    return items
-
-
 def _rewrite(context: Context, items: Value, new: Value) -> List:
-    target = _own(items)
-    target.contents = as_seq(context.graph, context.written(target, new, target.contents))
+    target = own(List, items)
+    target.contents = as_seq(context.graph, merge(context.writing(target), new, target.contents))
     return target
 
 
@@ -82,19 +76,16 @@ def to_record(context: Context, cls: Value, items: Value, /) -> Value:
 
 
 def length(context: Context, items: Value, /) -> Value:
-    return (
-        in_python(context, lambda: len(cast("Sequence[Value]", items)))
-        if is_constant(items)
-        else plain(contents(context, items).length)
-    )
+    if is_constant(items):
+        return in_python(context, lambda: len(cast("Sequence[Value]", items)))
+    return plain(contents(context, items).length)
 
 
 def joined(context: Context, a: Value, b: Value, /) -> Value:
     if kind_of(a) is not kind_of(b):
         context.fail(TypeError)
-    return _like(
-        context, a, collected(context, b, as_seq(context.graph, contents(context, a), tuple))
-    )
+    start = as_seq(context.graph, contents(context, a), tuple)
+    return _like(context, a, collected(context, b, start))
 
 
 def repeated(context: Context, a: Value, b: Value, /) -> Value:
@@ -140,9 +131,7 @@ def in_grid(context: Context, array: Array, key: Value, /) -> Value:
             return reduce(partial(context.call, operator.getitem), indices, cast(Value, array))
         flat = context.graph.node(0)
         for size, index in zip(array.shape, indices, strict=True):
-            at = position(
-                context, as_seq(context.graph, range(size), tuple), number(context, index)
-            )
+            at = position(context, context.node(size), number(context, index))
             flat = flat * size + context.within_guard(at, 0)
         return item_at(context, as_seq(context.graph, array.ravel(), tuple), flat)
 
@@ -166,9 +155,8 @@ def _each_slice(
             return None
         if kind_of(bound) not in Kind.NUMBER:
             raise Unmodelled
-        return plain(
-            graph.apply(Op.MAX, graph.apply(Op.MIN, as_index(context, bound), most), -most)
-        )
+        capped = graph.apply(Op.MIN, as_index(context, bound), most)
+        return plain(graph.apply(Op.MAX, capped, -most))
 
     bounds = (context.each(each, clamped) for each in (key.start, key.stop, key.step))
     return each_constant(context, Span(slice, *bounds), action)
@@ -193,27 +181,27 @@ def _changed(context: Context, seq: Seq, change: Callable[[list[Value]], None]) 
 
 
 def set_index(context: Context, items: Value, index: Value, value: Value, /) -> None:
-    seq = (target := _own(items)).contents
-    at, now = position(context, seq, as_index(context, index)), context.writing(target)
+    seq = (target := own(List, items)).contents
+    at, now = position(context, seq.length, as_index(context, index)), context.writing(target)
     context.spend(len(seq.items) // 4)
     new = tuple(merge(now & at.eq(i), value, x) for i, x in enumerate(seq.items))
     target.contents = Seq(tuple, new, seq.length)
 
 
 def delete_index(context: Context, items: Value, index: Value, /) -> None:
-    seq = _own(items).contents
+    seq = own(List, items).contents
 
     def one(at: int) -> Value:
         return reshaped(context, seq, lambda each: each[:at] + each[at:][1:])
 
     at = as_index(context, index)
-    position(context, seq, at)
+    position(context, seq.length, at)
     size = len(seq.items)
     _rewrite(context, items, context.each_number(at, one, range(-size, size)))
 
 
 def set_slice(context: Context, items: Value, key: Span | slice, value: Value, /) -> None:
-    new, seq = collected(context, value), _own(items).contents
+    new, seq = collected(context, value), own(List, items).contents
 
     def one(cut: slice) -> Value:
         if cut == slice(None):
@@ -226,7 +214,7 @@ def set_slice(context: Context, items: Value, key: Span | slice, value: Value, /
 
 
 def delete_slice(context: Context, items: Value, key: Span | slice, /) -> None:
-    seq = _own(items).contents
+    seq = own(List, items).contents
 
     def one(cut: slice) -> Value:
         return _changed(context, seq, lambda x: x.__delitem__(cut))
@@ -235,7 +223,7 @@ def delete_slice(context: Context, items: Value, key: Span | slice, /) -> None:
 
 
 def append(context: Context, items: Value, value: Value, /) -> None:
-    target = _own(items)
+    target = own(List, items)
     target.contents = appended(context, target.contents, value, context.writing(target))
 
 
@@ -245,7 +233,7 @@ def extend(context: Context, items: Value, more: Value, /) -> None:
         more = opened(context, more)
         if items in changeable([more]):
             raise changed_while_in_use()
-    _rewrite(context, items, collected(context, more, _own(items).contents))
+    _rewrite(context, items, collected(context, more, own(List, items).contents))
 
 
 def add_in_place(context: Context, items: Value, more: Value, /) -> Value:
@@ -254,7 +242,7 @@ def add_in_place(context: Context, items: Value, more: Value, /) -> Value:
 
 
 def repeat_in_place(context: Context, items: Value, times: Value, /) -> Value:
-    return _rewrite(context, _own(items), contents(context, repeated(context, items, times)))
+    return _rewrite(context, own(List, items), contents(context, repeated(context, items, times)))
 
 
 def same(context: Context, a: Value, b: Value, /) -> Value:
@@ -298,15 +286,13 @@ def total(context: Context, items: Value, /, start: Value = 0) -> Value:
 
 def mean(context: Context, function: Callable[..., Value], items: Value, /) -> Value:
     """Only the mean of whole numbers is a plain division."""
+
+    def unboxed(item: Value) -> Value:
+        return context.call(operator.pos, item) if kind_of(item) is Kind.MONEY else item
+
     seq = collected(context, items)
     if function is statistics.fmean:  # it takes money as the number that it is
-        unboxed = (
-            context.each(
-                x, lambda y: context.call(operator.pos, y) if kind_of(y) is Kind.MONEY else y
-            )
-            for x in seq.items
-        )
-        seq = Seq(tuple, tuple(unboxed), seq.length)
+        seq = Seq(tuple, tuple(context.each(x, unboxed) for x in seq.items), seq.length)
     if not all(_is(Kind.INT, item) for item in seq.items):
         return fold(context, function, [seq])
     return context.call(prelude.mean, seq, function is statistics.mean)

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from crapsim._compiler.frontend.constants import adopted, each_constant, is_known
 from crapsim._compiler.frontend.context import Context, changed_while_in_use
-from crapsim._compiler.frontend.dicts import clear, get_item, has_key, own, put, store
+from crapsim._compiler.frontend.dicts import clear, get_item, has_key, put, store
+from crapsim._compiler.frontend.folding import adopted, each_constant, is_known
 from crapsim._compiler.frontend.iteration import opened
 from crapsim._compiler.frontend.kinds import VIEWS, Kind, class_of, kind_of
 from crapsim._compiler.frontend.merge import plain
@@ -19,6 +19,7 @@ from crapsim._compiler.frontend.values import (
     Unmodelled,
     Value,
     changeable,
+    own,
 )
 from crapsim._compiler.ir.node import Node
 
@@ -26,30 +27,30 @@ Members = dict[Hashable, Node]
 Function = Callable[..., Value]
 Rule = Callable[[Node, Node], Node]
 
-_o = operator
-_RULES: dict[tuple[Function, Function, str, str], Rule] = {
-    (_o.or_, _o.ior, "union", "update"): lambda a, b: a | b,
-    (_o.and_, _o.iand, "intersection", "intersection_update"): lambda a, b: a & b,
-    (_o.sub, _o.isub, "difference", "difference_update"): lambda a, b: a & ~b,
-    (_o.xor, _o.ixor, "symmetric_difference", "symmetric_difference_update"): (
-        lambda a, b: a.choose(~b, b)
-    ),
+# By operator, whether a key is in the result, given whether it is in each operand.
+OPERATORS: dict[Function, Rule] = {
+    operator.or_: lambda a, b: a | b,
+    operator.and_: lambda a, b: a & b,
+    operator.sub: lambda a, b: a & ~b,
+    operator.xor: lambda a, b: a.choose(~b, b),
 }
-OPERATORS = {function: rule for (function, *_), rule in _RULES.items()}
-IN_PLACE = {function: rule for (_, function, *_), rule in _RULES.items()}
-METHODS = {
-    getattr(cls, name): rule for (*_, name, _), rule in _RULES.items() for cls in (set, frozenset)
-}
-UPDATES = {getattr(set, name): rule for (*_, name), rule in _RULES.items()}
-TESTS = [
-    getattr(cls, name)
-    for cls in (set, frozenset)
-    for name in ("issubset", "issuperset", "isdisjoint")
-]
 
 
-def _stored(context: Context, value: Value) -> Dict:
-    table = Dict(context.guard, set)
+def _likewise(owner: object, names: str) -> dict[Function, Rule]:
+    functions = (getattr(owner, name) for name in names.split())
+    return dict(zip(functions, OPERATORS.values(), strict=True))
+
+
+IN_PLACE = _likewise(operator, "ior iand isub ixor")
+_METHOD_NAMES = "union intersection difference symmetric_difference"
+METHODS = _likewise(set, _METHOD_NAMES) | _likewise(frozenset, _METHOD_NAMES)
+UPDATES = _likewise(set, "update intersection_update difference_update symmetric_difference_update")
+_TEST_NAMES = ("issubset", "issuperset", "isdisjoint")
+TESTS = [getattr(cls, name) for cls in (set, frozenset) for name in _TEST_NAMES]
+
+
+def unordered_copy(context: Context, value: Value, cls: type = set) -> Dict:
+    table = Dict(context.guard, cls)
 
     def add_all(each: Value) -> None:
         cases = list(each.order) if isinstance(each, Dict) else opened(context, each).items()
@@ -60,7 +61,7 @@ def _stored(context: Context, value: Value) -> Dict:
 
 
 def _members(context: Context, *values: Value) -> list[Members]:
-    tables = [x if isinstance(x, Dict) else _stored(context, x) for x in values]
+    tables = [x if isinstance(x, Dict) else unordered_copy(context, x) for x in values]
     spelling: dict[Hashable, str] = {}
     for _, key in (case for table in tables for case in table.order):
         if spelling.setdefault(key, repr(key)) != repr(key):  # Python may keep either
@@ -87,22 +88,15 @@ def _require_sets(*values: Value) -> None:
 
 
 def to_set(context: Context, cls: type, items: Value = (), /) -> Value:
-    if kind_of(items) not in Kind.SET | Kind.DICT | Kind.COUNTER:
-        table, cases = Dict(context.guard, set, real=set()), opened(context, items).items()
-        context.attempts(cases, lambda item: change(context, set.add, table, item))
-        if cls is frozenset and table.real is not None:
-            return frozenset(case.value for case in table.order)
-    elif is_known(items):
+    if kind_of(items) in Kind.SET | Kind.DICT | Kind.COUNTER:
+        if not is_known(items):
+            return unordered_copy(context, items, cls)
         return adopted(context, cls(items.real if isinstance(items, Dict) else items))
-    else:
-        table = _stored(context, items)
+    table, cases = Dict(context.guard, set, real=set()), opened(context, items).items()
+    context.attempts(cases, lambda item: change(context, set.add, table, item))
+    if cls is frozenset and table.real is not None:
+        return frozenset(case.value for case in table.order)
     table.cls = cls
-    return table
-
-
-def unordered_copy(context: Context, members: Value) -> Dict:
-    table = _stored(context, members)
-    table.cls = class_of(members)
     return table
 
 
@@ -130,7 +124,7 @@ def change(context: Context, function: Function, members: Value, /, *args: Value
     """Change a set, and its real one too while that is possible."""
     if class_of(members) is frozenset:
         raise Unmodelled
-    table = own(members)
+    table = own(Dict, members)
     if function is not set.clear:
         _require_count(function, args)
     elif args:

@@ -5,8 +5,8 @@ import string
 from collections.abc import Iterable
 from itertools import groupby
 
-from crapsim._compiler.frontend.constants import MAX_SIZE, has_few_values
 from crapsim._compiler.frontend.context import Context
+from crapsim._compiler.frontend.folding import MAX_SIZE, has_few_values
 from crapsim._compiler.frontend.kinds import Kind, kind_of
 from crapsim._compiler.frontend.numbers import number
 from crapsim._compiler.frontend.values import (
@@ -97,9 +97,8 @@ def by_percent(context: Context, template: Value, values: Value, /) -> Value:
     if len(pieces) != 2 * len(items) + 1 or "%" in "".join(pieces[::2]) or not items:
         raise Unmodelled
     for field, item in zip(pieces[1::2], items, strict=True):
-        if field == "%d" and not (
-            (isinstance(item, Node) and item.type == "int") or type(item) is int
-        ):
+        is_int = type(item) is int or (isinstance(item, Node) and item.type == "int")
+        if field == "%d" and not is_int:
             raise Unmodelled
     filled: list[Value] = list(pieces)
     filled[1::2] = [context.call(str, item) for item in items]

@@ -15,11 +15,10 @@ from crapsim._base.money import NEVER
 from crapsim._compiler.frontend.bytecode import Opcode
 from crapsim._compiler.frontend.calls import Interpreter, Keywords, closure_of
 from crapsim._compiler.frontend.dicts import put
-from crapsim._compiler.frontend.frame import CONTROL, Frame
-from crapsim._compiler.frontend.instructions import NULL, Instructions
+from crapsim._compiler.frontend.frame import Frame, Path
+from crapsim._compiler.frontend.instructions import NULL
 from crapsim._compiler.frontend.kinds import CACHED, is_followed, is_record, member
 from crapsim._compiler.frontend.merge import as_seq, plain
-from crapsim._compiler.frontend.paths import Path
 from crapsim._compiler.frontend.seq import make_tuple
 from crapsim._compiler.frontend.values import (
     MISSING,
@@ -38,6 +37,7 @@ from crapsim._compiler.frontend.values import (
     Value,
     expect,
     is_constant,
+    one_of,
 )
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
@@ -81,6 +81,10 @@ def _is_one_of_some_objects(value: Value) -> bool:
     return type(value) is Choice and all(is_constant(case.value) for case in value.cases)
 
 
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("crapsim.")
+
+
 @cache
 def _field_places(cls: type) -> dict[str, int]:
     return {name: place for place, name in enumerate(getattr(cls, "_fields", ()))}
@@ -94,11 +98,7 @@ class TrustingInterpreter(Interpreter):
         self.replacements: Mapping[Hashable, Callable[..., Value]] = {}
 
     def truth(self, value: Value) -> Node:
-        if (
-            type(value) is Seq
-            and _field_places(value.cls)
-            and value.cls.__module__.startswith("crapsim.")
-        ):
+        if type(value) is Seq and _field_places(value.cls) and _is_ours(value.cls):
             return self.graph.true
         if type(value) is Choice and value not in self.cents_of:
             return self.node(self.each(value, lambda each: plain(self.truth(each))))
@@ -133,7 +133,7 @@ class TrustingInterpreter(Interpreter):
         else:
             if function not in _LAZY:
                 return self.in_python(function, *args, **keywords)
-        if isinstance(function, type) and function.__module__.startswith("crapsim."):
+        if isinstance(function, type) and _is_ours(function):
             return self._construct(function, args, keywords)
         if type(function) is CACHED:
             function = function.__wrapped__
@@ -194,8 +194,7 @@ class TrustingInterpreter(Interpreter):
                     self.abandon_if(is_so)
         if not groups:
             raise DeadPath
-        cases = tuple(Case(self.graph.is_in(number, x), result) for result, x in groups.items())
-        return Choice(cases) if cases[1:] else cases[0].value
+        return one_of([Case(self.graph.is_in(number, x), result) for result, x in groups.items()])
 
     def attribute(self, owner: Value, name: str) -> Value:
         if type(owner) is Object:
@@ -211,12 +210,10 @@ class TrustingInterpreter(Interpreter):
             return self._of_class(owner, name)
         if type(owner) is Choice:
             return self.each(owner, lambda each: self.attribute(each, name))
+        if isinstance(owner, Model):
+            return owner.attribute(name)
         if not is_constant(owner):
-            return (
-                owner.attribute(name)
-                if isinstance(owner, Model)
-                else self.call(getattr, owner, name)
-            )
+            return self.call(getattr, owner, name)
         if name == "_replace":
             return Native(partial(self._replaced, as_seq(self.graph, owner)))
         if owner is None:  # the rules have tested for it, as mypy makes sure
@@ -233,19 +230,19 @@ class TrustingInterpreter(Interpreter):
         return make_tuple(self, (changes.get(name, old) for name, old in pairs), record.cls)
 
 
-class _TrustedInstructions(Instructions):
-    _c: TrustingInterpreter
+class _TrustedFrame(Frame):
+    _context: TrustingInterpreter
 
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
-        function, *first = (value for value in self._pop(2) if value is not NULL)
-        self._stack.append(self._c.call_own(function, *first, *args, **keywords))
+        function, *first = self._pop_callable()
+        self._stack.append(self._context.call_own(function, *first, *args, **keywords))
 
     def _operate(self, count: int, function: Value) -> None:
-        c, args = self._c, self._pop(count)
+        context, args = self._context, self._pop(count)
         if function is operator.getitem and type(table := args[0]) is Dict and is_constant(args[1]):
             self._load(table.entries.get(args[1], MISSING), KeyError)
         else:
-            self._stack.append(c.follow(function, *args))
+            self._stack.append(context.follow(function, *args))
 
     def load_global(self, op: Opcode) -> None:
         value = self._function.namespace.get(op.value, MISSING)
@@ -255,60 +252,57 @@ class _TrustedInstructions(Instructions):
             super().load_global(op)
 
     def load_attr(self, op: Opcode) -> None:
-        self._stack[-1] = self._c.attribute(self._stack[-1], op.value)
+        self._stack[-1] = self._context.attribute(self._stack[-1], op.value)
         self._stack += [NULL] * op.effect
 
     def store_attr(self, op: Opcode) -> None:
         owner, value = expect(Object, self._stack.pop()), self._stack.pop()
-        cell = owner.cells.setdefault(op.value, Cell(owner.born, value))
-        cell.value = self._c.written(cell, value, cell.value)
+        self._context.assign(owner.cells.setdefault(op.value, Cell(owner.born, value)), value)
 
     def store_subscr(self, op: Opcode) -> None:
         if type(table := self._stack[-2]) is Dict and is_constant(self._stack[-1]):
             value, _, key = self._pop(3)
-            put(self._c, table, key, value)
+            put(self._context, table, key, value)
         else:
             super().store_subscr(op)
 
     def contains_op(self, op: Opcode) -> None:
-        c, (item, items) = self._c, self._pop(2)
+        context, (item, items) = self._context, self._pop(2)
         if is_constant(item) and is_constant(items):
-            inside = c.node(c.in_python(operator.contains, items, item))
+            inside = context.node(context.in_python(operator.contains, items, item))
         elif is_constant(item) and type(items) is Dict:
-            inside = ~c.missing(items.entries.get(item, MISSING))
+            inside = ~context.missing(items.entries.get(item, MISSING))
         elif _is_whole(item) and type(items) is tuple and all(map(_is_whole, items)):
-            inside = c.graph.is_in(c.node(item), items)
+            inside = context.graph.is_in(context.node(item), items)
         else:
-            inside = c.truth(c.call(operator.contains, items, item))
+            inside = context.truth(context.call(operator.contains, items, item))
         self._stack.append(plain(~inside if op.arg else inside))
 
     def is_op(self, op: Opcode) -> None:
         """The rules ask this only of None and other single objects."""
-        c, (value, single) = self._c, self._pop(2)
-        self._stack.append(c.each(value, lambda each: (each is single) != bool(op.arg)))
+        context, (value, single) = self._context, self._pop(2)
+        self._stack.append(context.each(value, lambda each: (each is single) != bool(op.arg)))
 
     def unpack_sequence(self, op: Opcode) -> None:
         if isinstance(top := self._stack[-1], tuple):
             self._stack[-1:] = reversed(top)
         elif type(top) is Seq and top.length.is_constant:
-            self._stack[-1:] = map(self._c.given, reversed(top.items[: op.arg]))
+            self._stack[-1:] = map(self._context.given, reversed(top.items[: op.arg]))
         else:
             super().unpack_sequence(op)
-
-
-class _TrustedFrame(Frame):
-    instructions = _TrustedInstructions
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
         """Most instructions are plain loads and stores, so those take no call."""
         context, agenda = self._context, self._agenda
         ops, targets = self._bytecode.ops, self._bytecode.targets
-        context.guard, context.catching = path.guard, False
-        stack, variables, run = path.stack, path.variables, self._instructions.on(path)
+        stack, variables = path.stack, path.variables
+        self._resume(path)
+        context.catching = False
         try:
             while True:
                 op = ops[path.at]
-                name, path.at = op.method, path.at + 1
+                name, going_on = op.method, None
+                path.at += 1
                 if name == "load_fast":
                     value = variables[op.value]
                     stack.append(context.given(value) if type(value) in _NARROWED else value)
@@ -316,21 +310,21 @@ class _TrustedFrame(Frame):
                     stack.append(op.value)
                 elif name == "store_fast":
                     variables[op.value] = stack.pop()
-                elif name in CONTROL:
-                    if CONTROL[name](self, path, op) is False:
-                        return
                 elif name != "nop":
-                    getattr(run, name)(op)
-                if (path.at in targets or name in CONTROL) and agenda.is_due(path.at):
+                    going_on = getattr(self, name)(op)
+                if going_on is False:
+                    return
+                # Another path can be due only after a jump, or at the target of one.
+                if (going_on or path.at in targets) and agenda.is_due(path.at):
                     path.guard = context.guard
                     agenda.add(path)
                     return
         except DeadPath:
             return
 
-    def _go(self, path: Path, target: int, condition: Node) -> bool:
+    def _go(self, target: int, condition: Node) -> bool:
         """Where one branch can only raise, abandon it. The other then needs no condition."""
-        context, doomed = self._context, self._bytecode.doomed
+        context, path, doomed = self._context, self._path, self._bytecode.doomed
         if condition is context.graph.false and path.at not in doomed:
             return True
         if target in doomed or path.at in doomed:
@@ -341,12 +335,10 @@ class _TrustedFrame(Frame):
             condition = context.graph.node(target not in doomed)
         if condition is context.graph.false:
             return True
-        if condition is context.graph.true and not self._agenda and self._may_jump(path):
-            path.at = target
-            return True
-        return super()._go(path, target, condition)
-
-    def _may_jump(self, path: Path) -> bool:
-        """The other jumps do more on the path that goes straight on."""
-        name = self._bytecode.ops[path.at - 1].name
-        return name == "JUMP" or name.startswith("POP_JUMP")
+        if condition is context.graph.true and not self._agenda:
+            # With no path waiting, jump at once. Other jumps than these have more to do afterwards.
+            name = self._bytecode.ops[path.at - 1].name
+            if name == "JUMP" or name.startswith("POP_JUMP"):
+                path.at = target
+                return True
+        return super()._go(target, condition)

@@ -4,10 +4,11 @@ Whatever does not depend on play is the ordinary Python object, and is called a 
 bool, int or float that does is a `Node`. The classes here stand for everything else.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import NamedTuple, TypeVar
 
 from crapsim._compiler.ir.node import Node
@@ -20,9 +21,8 @@ AGES = count()
 class NotCompilable(Exception):
     """Something that the compiler does not cover, and how to write it so that it does."""
 
-    def __init__(self, what: str, advice: str = "") -> None:
-        self.what, self.advice = what, advice
-        self.where = ""
+    def __init__(self, what: str = "", advice: str = "", where: str = "") -> None:
+        self.what, self.advice, self.where = what, advice, where
 
     def __str__(self) -> str:
         advice = self.advice or "use plain numbers, text, tuples, lists and dicts there"
@@ -39,9 +39,6 @@ class ChangesOutside(NotCompilable):
 
 class Unmodelled(NotCompilable):
     """A row of `modelled.py` does not cover these values. The next row may."""
-
-    def __init__(self, what: str = "", advice: str = "") -> None:
-        super().__init__(what, advice)
 
 
 class DeadPath(Exception):
@@ -106,6 +103,7 @@ class Spelled(Symbolic):
 class Text(Symbolic):
     """Text with numbers in it, such as ``f"pass {stake}"``."""
 
+    cls = str
     pieces: tuple[str | Node | Spelled, ...]
 
 
@@ -137,6 +135,7 @@ class Cell(Mutable):
 
 @dataclass(eq=False)
 class List(Mutable):
+    cls = list
     contents: Seq
 
     def parts(self) -> Iterable[Value]:
@@ -166,6 +165,7 @@ class Dict(Mutable):
 class Counted(Symbolic):
     """A `Counter` that is only read. It keeps the items, since a history has few of them."""
 
+    cls = Counter
     items: Seq
 
 
@@ -212,6 +212,7 @@ class Items(Symbolic):
 
 @dataclass(frozen=True, eq=False)
 class Closure(Symbolic):
+    cls = FunctionType
     code: CodeType
     namespace: dict[str, object]
     builtins: dict[str, object]
@@ -274,6 +275,16 @@ def expect(cls: type[T], value: Value) -> T:
     return value
 
 
+def own(cls: type[T], value: Value) -> T:
+    if not isinstance(value, cls):
+        raise ChangesOutside
+    return value
+
+
+def one_of(cases: Sequence[Case]) -> Value:
+    return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
+
+
 def cases_of(value: Value, always: Node) -> tuple[Case, ...]:
     return value.cases if isinstance(value, Choice) else (Case(always, value),)
 
@@ -282,8 +293,7 @@ def present(value: Value) -> Value:
     """Return a value that is known not to be missing."""
     if not isinstance(value, Choice):
         return value
-    cases = tuple(case for case in value.cases if case.value is not MISSING)
-    return Choice(cases) if len(cases) > 1 else cases[0].value
+    return one_of([case for case in value.cases if case.value is not MISSING])
 
 
 def changeable(values: Iterable[Value]) -> set[Symbolic]:

@@ -2,19 +2,21 @@
 
 import collections
 import decimal
-import fractions
 import math
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
 from itertools import count, islice
 from types import FrameType, MappingProxyType
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 import numpy as np
 
-from crapsim._base.tracking import Amount
+from crapsim._base.tracking import Amount, exact
 from crapsim._base.usercode import is_installed
 from crapsim._compiler.frontend.context import Action, Context
 from crapsim._compiler.frontend.kinds import CACHED, Kind, described, kind_of, member
@@ -43,9 +45,6 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node
 
-if TYPE_CHECKING:
-    from _typeshed import TraceFunction
-
 MAX_SIZE = 200_000  # of what Python is given or makes, in items, characters or bits
 MAX_ITEMS = 20_000  # in a loop, or in a list of the function's own
 _MAX_COMBINATIONS = 1500
@@ -71,7 +70,7 @@ class Inventory:
 def _own_size(value: object) -> int:
     if isinstance(value, int):
         return 1 if -(2**64) < int.__pos__(value) < 2**64 else int.bit_length(value)
-    if type(value) is fractions.Fraction:
+    if type(value) is Fraction:
         return _own_size(value.numerator) + _own_size(value.denominator)
     if type(value) is decimal.Decimal and value.is_finite():
         return len(value.as_tuple().digits) + abs(value.adjusted())
@@ -255,14 +254,11 @@ def each_constant(context: Context, value: Value, action: Action, any_order: boo
     return _Splitter(context, any_order).one(value, action)
 
 
-def _counting_lines(context: Context) -> "TraceFunction":
-    def trace(frame: FrameType, *_: object) -> "TraceFunction | None":
-        if is_installed(frame.f_code.co_filename):
-            return None
-        context.spend()
-        return trace
-
-    return trace
+def _count_line(context: Context, frame: FrameType, *_: object) -> Any:
+    if is_installed(frame.f_code.co_filename):
+        return None
+    context.spend()
+    return sys.gettrace()
 
 
 def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -> T:
@@ -270,7 +266,7 @@ def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -
     tracing = sys.gettrace()
     try:
         if has_code:
-            sys.settrace(_counting_lines(context))
+            sys.settrace(partial(_count_line, context))
         with np.errstate(all="raise"):
             return work()
     except (FloatingPointError, Warning, MemoryError, RecursionError, CancelledError):
@@ -356,7 +352,7 @@ def as_if_lazy(
     context: Context, cases: list[Case], sources: tuple[Value, ...], dense: bool = False
 ) -> Items:
     """Make an iterator of items that were found at once. That holds while nothing changes."""
-    check = context.watch_all(sources)
+    check = context.watch(changeable(sources))
 
     def items() -> list[Case]:
         check()
@@ -370,3 +366,88 @@ def use(stream: Items) -> Items:
         raise NotCompilable("an iterator is used twice", "make it a list first")
     stream.used = True
     return stream
+
+
+# Costs
+
+
+def _magnitude(value: object) -> int:
+    number = exact(value)
+    return abs(int(number)) if isinstance(number, int | np.integer | Fraction) else 0
+
+
+def _largest_in(texts: list[str]) -> int:
+    numbers = re.findall(r"\d+", " ".join(texts).replace("_", ""))
+    return max((int(digits[:18]) for digits in numbers), default=0)
+
+
+def cost_of_counts(*args: Inventory) -> float:
+    """Any whole number may be a count, as for a factorial or a width."""
+    return 10 * max((_magnitude(each.value) for each in args), default=0)
+
+
+def cost_of_product(*args: Inventory) -> float:
+    return math.prod(each.size for each in args)
+
+
+def cost_of_arrays(*args: Inventory) -> float:
+    """Tables of several dimensions are broadcast against the others."""
+    nested = [each.value for each in args if isinstance(each.value, list | tuple) and each.value]
+    arrays = [each.value for each in args if isinstance(each.value, np.ndarray)]
+    flat = all(np.isscalar(x[0]) for x in nested) and all(x.ndim < 2 for x in arrays)
+    return 0 if flat else cost_of_product(*args)
+
+
+def cost_of_power(*args: Inventory) -> float:
+    if len(args) != 2:
+        return cost_of_product(*args[1:])  # there is a modulus
+    base, exponent = (exact(each.value) for each in args)
+    if not isinstance(base, int | Fraction) or base in (-1, 0, 1):
+        return cost_of_arrays(*args)
+    return _magnitude(exponent) * (base.numerator * base.denominator).bit_length()
+
+
+def cost_of_shift(*args: Inventory) -> float:
+    return cost_of_counts(*args[1:]) + cost_of_arrays(*args)
+
+
+def cost_of_repeat(*args: Inventory) -> float:
+    size = max((each.size for each in args if isinstance(each.value, Sequence)), default=0)
+    return size * cost_of_counts(*args) // 10 + cost_of_arrays(*args)
+
+
+def cost_of_rounding(*args: Inventory) -> float:
+    return cost_of_counts(*args[1:]) + cost_of_spec(*args)
+
+
+def cost_of_exponent(*args: Inventory) -> float:
+    """Text such as "1e999999999" stands for a huge number."""
+    texts = [each.value for each in args if isinstance(each.value, str)]
+    return _largest_in(re.findall("[eE].*", " ".join(texts)))
+
+
+def cost_of_template(*args: Inventory) -> float:
+    """A field has a width, which `*` or an inner field may take from the values."""
+    template, *values = (each.value for each in args)
+    if not isinstance(template, str | bytes):
+        return cost_of_arrays(*args)
+    specs = re.findall(r"%(?:\(.*?\))?[^a-zA-Z%]*|:[^}]*", str(template))
+    width = _largest_in([*specs, repr(values) if re.search("[*{]", "".join(specs)) else ""])
+    return len(re.findall("[%{]", str(template))) * (width + sum(each.size for each in args[1:]))
+
+
+def cost_of_spec(*args: Inventory) -> float:
+    return _largest_in([each.value for each in args[1:] if isinstance(each.value, str)])
+
+
+def cost_of_shapes(*args: Inventory) -> float:
+    """NumPy's `arange` takes fractions, and its `zeros` a tuple of sizes."""
+    numbers = [x for each in args for x in np.array(each.value).flat if isinstance(x, np.number)]
+    return math.prod(max(abs(x), 1 / abs(x)) for x in map(float, numbers) if x)
+
+
+def cost_of_subscript(*args: Inventory) -> float:
+    """An array that is indexed by a list repeats its rows."""
+    table, *keys = args
+    many = isinstance(table.value, np.ndarray) and any(each.size > 8 for each in keys)
+    return cost_of_arrays(*args) if many else 0
