@@ -1,8 +1,9 @@
-"""The expected net in compiled code.
+"""Compiles the sums for a session's expected net, which is its net with the luck taken out.
 
-Its weights are too large for a word. So a session adds up the amount that each weight multiplies,
-and the products are taken when it is over. `_table/expected.py` has the weights and the method.
-For an account by bet, each row's amounts are kept apart, and its other columns are added up too.
+The expected net is a sum of amounts times *weights*, which are chances scaled to whole numbers
+(`_table/expected.py`). The weights are too large for a machine word. So compiled code adds up, for
+each weight, the amount that it multiplies, and the products are taken when the session is over. For
+an account by bet, each bet's amounts are kept apart, and its other columns are added up too.
 """
 
 from collections import defaultdict
@@ -26,12 +27,16 @@ from crapsim._table.settle import net_of, odds_net, odds_number, works
 
 POINT = "point"  # the name of the variable that holds the point
 
-_POINTS = 13
+_POINTS = 13  # the length of a table that is indexed by the point
 _ALL_BETS = AccountCell("", EXPECTED)
 
 
 class Term(NamedTuple):
-    """A share of a cell: one variable, times a weight that `picker` may choose."""
+    """One product in a session's expected net or account by bet: a program variable times a weight.
+
+    `amount` names the variable. If `picker` names another, its value is the index into `weights`,
+    and otherwise there is one weight. `cell` is the place in the account that the product adds to.
+    """
 
     amount: str
     weights: tuple[int, ...]
@@ -40,9 +45,10 @@ class Term(NamedTuple):
 
 
 class ExpectedAmounts(Model):
-    """Stands in for an `Expectation` and a `Bookkeeper`. `terms` has the result.
+    """The compiled session's stand-in for its `Expectation` and its `Bookkeeper`.
 
-    They only note what they were asked, since no pass but the last needs the answer.
+    Calls of its methods are only noted while the step is compiled. `terms` carries them out,
+    because only the last compiler pass needs the result.
     """
 
     def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
@@ -50,10 +56,10 @@ class ExpectedAmounts(Model):
         self._house, self._limits = setup.house.in_chips(), setup.limits
         self._expectation, self._points = setup.expectation, (0, *setup.house.points)
         self._by_bet, self._chip = setup.by_bet, setup.house.chip
-        # By cell and weight.
+        # The amount that this step adds, by cell of the account and by weight.
         self._amounts = defaultdict[tuple[AccountCell, int], Node](lambda: self._graph.node(0))
         self._unplayed: list[Term] = []
-        self._asked: list[tuple[Node, Callable[[], None]]] = []  # each with its guard
+        self._asked: list[tuple[Node, Callable[[], None]]] = []  # the calls, each with its guard
 
     def attribute(self, name: str) -> Value:
         def note(*args: Value) -> int:
@@ -63,6 +69,7 @@ class ExpectedAmounts(Model):
         return Native(note)
 
     def terms(self) -> tuple[Term, ...]:
+        """Carry out the noted calls, give each sum a variable, and list the products to take."""
         for guard, answer in self._asked:
             self._context.when(guard, answer)
         terms = self._unplayed.copy()
@@ -77,6 +84,8 @@ class ExpectedAmounts(Model):
         return cell_of(spot, EXPECTED, odds) if self._by_bet else _ALL_BETS
 
     def roll(self, point: Node, layout: Value, decisions: Value) -> None:
+        """Add one roll's money wagered, decisions and stakes to the sums of the account by bet."""
+
         def add(cell: AccountCell, amount: Value) -> None:
             weight = self._chip if cell.column in IN_CENTS else 1
             self._amounts[cell, weight] += self._context.guard.choose(self._context.node(amount))
@@ -84,12 +93,12 @@ class ExpectedAmounts(Model):
         self._context.follow(post_roll, Native(add), self._house, layout, decisions)
 
     def change(self, *_: Value) -> None:
-        """`of_change` and `of_closing` have posted it."""
+        """Ignore a change of bets for the account, since `of_change` and `of_closing` record it."""
 
     def _add(
         self, cell: AccountCell, point: Node, weights: dict[int, int], amount: Operand
     ) -> None:
-        """Add an amount, with a weight for each point that can be on."""
+        """Add an amount to the sum for its weight, where `weights` has the weight by point."""
         for weight in filter(None, dict.fromkeys(weights.values())):
             at = [number for number in weights if weights[number] == weight]
             mask = self._graph.is_in(point, at) if len(at) < len(weights) else self._graph.true
@@ -99,6 +108,7 @@ class ExpectedAmounts(Model):
         return self._context.node(self._context.follow(net_of, self._house, spot, stake, ending))
 
     def of_roll(self, point: Node, layout: Value) -> None:
+        """Add the next roll's expected result for odds, and for bets that count by the roll."""
         for slot in slots_of(self._graph, layout):
             spot, has_odds = slot.spot, slot.odds is not self._graph.node(0)
             if spot.is_side or (spot.kind in TAKES_ODDS and not has_odds):
@@ -114,6 +124,7 @@ class ExpectedAmounts(Model):
                 self._add(self._cell(spot), point, by_point, net)
 
     def _of_odds(self, point: Node, slot: Slot, working: Node) -> None:
+        """Add the next roll's expected result for the odds on one bet."""
         house, spot = self._house, slot.spot
         weights = defaultdict[Node, dict[int, int]](lambda: dict.fromkeys(self._points, 0))
         for each in house.points if spot.kind in LINE else self._points:
@@ -129,16 +140,18 @@ class ExpectedAmounts(Model):
             self._add(self._cell(spot, odds=True), point, by_point, working.choose(amount))
 
     def _worth(self, spot: Spot, point: int) -> int:
-        """Return what a chip on a line, come or put bet is expected to make."""
+        """Return the expected net of one chip on a line, come or put bet, times `SCALE`."""
         return sum(w * x.result for x, w in self._expectation.to_the_end(spot, point).items())
 
     def of_change(self, point: Node, before: Value, after: Value) -> None:
+        """Add the expected result of stakes put on, or taken off, line, come, put and side bets."""
         where, house = self._context.guard, self._house
         for old, new in zip(*(slots_of(self._graph, x) for x in (before, after)), strict=True):
             spot = old.spot
             if not spot.is_played_out or old.stake is new.stake:
                 continue
-            if not spot.is_side:  # some can change only with the point off, or on
+            # A pass bet changes only with the point off, and a come or put bet only with it on.
+            if not spot.is_side:
                 points = {"pass": (0,), "come": house.points, "put": house.points}
                 worths = {x: self._worth(spot, x) for x in points.get(spot.kind, self._points)}
                 self._add(self._cell(spot), point, worths, where.choose(new.stake - old.stake))
@@ -152,6 +165,7 @@ class ExpectedAmounts(Model):
                 self._add(self._cell(spot), point, by_point, where.choose(change))
 
     def of_closing(self, point: Node, before: Value, after: Value) -> None:
+        """Take back the expected results of the bets left unplayed when a session stops."""
         if self._limits.run_out:
             self.of_change(point, before, after)
             return
@@ -164,6 +178,7 @@ class ExpectedAmounts(Model):
                 self._leave(slot.spot, slot.stake, tuple(-worth for worth in worths), POINT)
 
     def _leave_side_bet(self, point: Node, slot: Slot) -> None:
+        """Take back an unfinished side bet's expected result, by its state and the point."""
         table = self._house.side_table(slot.spot)
         chances = self._expectation.side_chances(slot.spot)
         picker = self._output(f"state {len(self._unplayed)}", slot.marks * _POINTS + point)
@@ -174,6 +189,7 @@ class ExpectedAmounts(Model):
             self._leave(slot.spot, net, tuple(weights.ravel().tolist()), picker)
 
     def _leave(self, spot: Spot, amount: Node, weights: tuple[int, ...], picker: str) -> None:
+        """Record a bet left unplayed at the end, whose weight the variable `picker` will choose."""
         name = self._output(f"left {len(self._unplayed)}", amount)
         self._unplayed.append(Term(name, weights, picker, self._cell(spot)))
 

@@ -1,4 +1,11 @@
-"""Lists of bets in compiled code: their amounts in chips, and calculated where the text's are."""
+"""Compiles a list of bets, such as ``f"pass {stake}, field 5"``, whose amounts may depend on play.
+
+The ordinary reader of lists needs real text. So each calculated amount is replaced by a
+*placeholder*, a large number that appears nowhere else in the text. The list is read once, and the
+amount is put back wherever the placeholder, or a share of it, turns up in the bets. A number that
+may mean something other than an amount, as in ``f"place {n} 30"``, is spelled out for each of its
+values instead.
+"""
 
 import math
 import operator
@@ -24,16 +31,19 @@ from crapsim._strategy.talk.grammar import read_list
 from crapsim._table.bets import OwnNames, unit_of
 from crapsim._table.turn import Odds
 
-# Dollars that stand in for calculated amounts while a list of bets is read. Each is a multiple
-# of every group's total, and no share of one equals a share of another.
+# A placeholder is 1,760 times one of these, in dollars. So it divides evenly among the bets of any
+# group, such as "across", and no share of one equals a share of another.
 _PRIMES = (1009, 1013, 1019, 1021, 1031, 1033, 1039, 1049, 1051, 1061, 1063, 1069)
 _FEW = 12  # a number with more values is not tried with each
 
-Piece = str | Node | Spelled
+_Piece = str | Node | Spelled
 
 
 def _placeholders(text: Text) -> list[int]:
-    """Leave out those that an amount in the text could be taken for a share of."""
+    """List the numbers that can stand in for calculated amounts while a list of bets is read.
+
+    One is left out if a number in the text could be mistaken for a share of it.
+    """
     words = " ".join(piece for piece in text.pieces if isinstance(piece, str))
     written = [int(x[:30]) for x in re.findall("[0-9]+", f"{words} {words.replace(',', '')}")]
     written += [value for piece in text.pieces for value in _few_values(piece)]
@@ -41,23 +51,31 @@ def _placeholders(text: Text) -> list[int]:
 
 
 def _few_values(piece: object) -> list[int]:
+    """List the values of a calculated number in a text, or nothing if it has too many to try."""
     values = sorted(piece.domain.values or ()) if isinstance(piece, Node) else []
     return values if len(values) <= _FEW else []
 
 
-def _is_a_word(pieces: Sequence[Piece], at: int) -> bool:
+def _is_a_word(pieces: Sequence[_Piece], at: int) -> bool:
+    """Say whether the number at index `at` of a text stands alone, as a word of its own."""
     before, after = (str(pieces[i]) if 0 <= i < len(pieces) else "" for i in (at - 1, at + 1))
     return before[-1:] in " $" and bool(re.match(r"[ ;+\n]|,[^0-9]|$", after))
 
 
 def _share_of(entry: Standing, placeholder: int) -> Fraction | None:
-    """Find the stake's part of an amount: all of it, or a share as in "$96 across"."""
+    """Return the fraction of a placeholder amount that a bet's stake is, or None if unrelated.
+
+    The fraction is 1 for "field $96", and less for each bet of "$96 across".
+    """
     share = Fraction(entry.stake, 100 * placeholder)
     return share if share <= 1 and share.denominator <= 32 else None
 
 
 def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | None:
-    """Put in an amount as `ListReader.in_chips` does. None stands for an abandoned session."""
+    """Return a bet that was read with a placeholder amount, as it would be with `dollars` instead.
+
+    None means that the dollars do not divide into proper bets. This mirrors `ListReader.in_chips`.
+    """
     if entry.odds and entry.odds.cents == 100 * placeholder:
         entry = replace(entry, odds=entry.odds._replace(cents=100 * dollars))
     if not (share := _share_of(entry, placeholder)):
@@ -68,10 +86,17 @@ def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | 
     return replace(entry, stake=int(stake))
 
 
-def _reads_as_amount(pieces: Sequence[Piece], at: int, placeholder: int, own: OwnNames) -> bool:
-    """Try each of a number's few values, which might be read as a bet's number or a limit."""
+def _reads_as_amount(pieces: Sequence[_Piece], at: int, placeholder: int, own: OwnNames) -> bool:
+    """Say whether a calculated number in a list of bets is an amount, whichever value it has.
+
+    Each of its few values is tried, since one might be read as a bet's number or a limit.
+    """
 
     def tried(i: int) -> Sequence[object]:
+        """List the values to try for another piece of the text.
+
+        One is enough if it is in another bet.
+        """
         between = pieces[min(i, at) : max(i, at)]
         is_apart = any(isinstance(x, str) and re.search("[,;+\n]", x) for x in between)
         values = [pieces[i]] if isinstance(pieces[i], str) else _few_values(pieces[i])
@@ -97,7 +122,10 @@ def _reads_as_amount(pieces: Sequence[Piece], at: int, placeholder: int, own: Ow
 
 
 def _is_read_by_size(text: str, placeholder: int, own: OwnNames) -> bool:
-    """Say whether some amounts mean more than a stake there, as 41 does in "$41 no 10"."""
+    """Say whether the meaning of an amount in a list of bets depends on its size.
+
+    In "$41 no 10", for example, 41 is read as a stake of 40 with its commission.
+    """
     bets = read_list(text, own)
     if any(_share_of(bet, placeholder) not in (None, 1) for bet in bets):  # a group's total
         return False
@@ -112,17 +140,22 @@ def _is_read_by_size(text: str, placeholder: int, own: OwnNames) -> bool:
 
 
 class ListReader:
+    """Reads lists of bets for compiled code, with amounts in chips that may depend on play."""
+
     def __init__(self, context: TrustingInterpreter, setup: Setup) -> None:
         self._context, self._chip, self._own = context, setup.house.chip, setup.house.own_names
         self._rack = ChipRack(context, setup, 0)
         self._amounts: dict[int, Node] = {}  # by placeholder, in the text that is being read
 
     def each_text(self, text: Value, action: Callable[[Value], Value]) -> Value:
-        """Act on each text that a list can be, with a placeholder for each calculated amount."""
+        """Call an action with each string that a list of bets can be, and join the results.
+
+        Calculated amounts are replaced by placeholder numbers, so they do not multiply the strings.
+        """
         if not isinstance(text, Text):
             return each_constant(self._context, text, action)
         parts, free = list(text.pieces), _placeholders(text)
-        # Numbers of many values go first. They cannot be tried, so they must be amounts.
+        # Numbers with many values get placeholders first, since they cannot be spelled out.
         for i in sorted(range(len(parts)), key=lambda i: bool(_few_values(parts[i]))):
             if not (isinstance(part := parts[i], Node) and free and _is_a_word(parts, i)):
                 continue
@@ -137,6 +170,7 @@ class ListReader:
     def entries(
         self, read: Callable[[str, OwnNames], Iterable[Standing]], text: str, own: OwnNames
     ) -> Value:
+        """Stand in for `read_list`: read a list of bets, with their amounts in chips."""
         context = self._context
         try:
             entries = read(text, own)
@@ -158,6 +192,7 @@ class ListReader:
         return make_tuple(context, map(self.in_chips, entries))
 
     def odds(self, read_odds: Callable[[str], Odds | None], word: str) -> Value:
+        """Stand in for `read_odds`: read odds such as "2x" or "25", with any amount in chips."""
         return self._odds_in_chips(cast("Odds | None", self._context.in_python(read_odds, word)))
 
     def _odds_in_chips(self, odds: Odds | None) -> Value:
@@ -170,6 +205,7 @@ class ListReader:
         return odds._replace(cents=odds.cents // self._chip)
 
     def in_chips(self, entry: Standing) -> Value:
+        """Convert a bet's stake and odds to chips, with calculated amounts for its placeholders."""
         context = self._context
         stake: Value = to_dollars(entry.stake)
         for placeholder, amount in self._amounts.items():

@@ -1,4 +1,10 @@
-"""A remembered Python value, spread over variables: a tag for its kind, and its numbers."""
+"""Stores a strategy's memory, which may hold any nesting of Python values, in numeric variables.
+
+Each place in memory has a *tag*, a variable that says which kind of value is there now. Each kind
+then has variables of its own: one for a number, a length and items for a list, and a place for each
+key of a dict. A string or None needs only its tag. For example, a key that holds None or an int
+takes two variables, the tag and the int.
+"""
 
 import enum
 import numbers
@@ -34,18 +40,24 @@ from crapsim._compiler.variables import Variables
 from crapsim._table.memory import key_order, remembered
 
 _MAX_DEPTH = 6
-_MAX_RECORD = 4  # the items of a longer tuple are taken to be alike
+_MAX_RECORD = 4  # the items of a longer tuple share one `Shape`
 _TABLES = (dict, set, frozenset)
 
 
 class Shape:
-    """The kinds of value that one place in memory has been seen to hold."""
+    """The kinds of value that one place in a strategy's memory has been seen to hold.
+
+    It saves a value into program variables and loads it back. Lists and dicts have a further
+    `Shape` for their items. `group` names the place, and variables with the same group share one
+    range of values.
+    """
 
     def __init__(self, variables: Variables, group: str, depth: int = 0) -> None:
         if depth > _MAX_DEPTH:
             raise NotCompilable("its memory nests ever deeper", "keep a flat list there")
         self._variables, self._group, self._depth = variables, group, depth
-        self._kinds: dict[Hashable, Any] = {}  # with a constant's value, or a container's class
+        # By kind, in the order of their tags: a constant's value, or a container's class.
+        self._kinds: dict[Hashable, Any] = {}
         self._children: dict[int, dict[Hashable, Shape]] = {}
 
     def _child(self, tag: int, key: Hashable) -> "Shape":
@@ -56,6 +68,7 @@ class Shape:
         return children[key]
 
     def load(self, context: Context, name: str) -> Value:
+        """Rebuild the remembered value from the variables whose names start with `name`."""
         which = self._variables.read(f"{name}.kind", group=self._group)
         cases = []
         for tag, (kind, example) in enumerate(self._kinds.items()):
@@ -85,11 +98,17 @@ class Shape:
         return one_of(cases)
 
     def save(self, context: Context, name: str, value: Value, initial: bool = False) -> None:
+        """Write a value to the variables whose names start with `name`, and note its kind.
+
+        With `initial`, it is the value at the start of a session.
+        """
+        # Sort the value's alternatives by kind.
         cases = context.attempts(cases_of(value, context.graph.true), lambda x: _stored(context, x))
         by_kind: dict[Hashable, list[Case]] = {}
         for outer, choice in cases or [Case(context.graph.true, None)]:
             for inner, each in cases_of(choice, context.graph.true):
                 by_kind.setdefault(_kind(each), []).append(Case(outer & inner, each))
+        # Write each kind's variables under its own condition, and then the tag.
         tags = []
         for kind, alike in by_kind.items():
             example = alike[0].value
@@ -112,7 +131,7 @@ class Shape:
         self._variables.write(f"{name}.kind", which, self._group, initial, every_tag)
 
     def _keys(self, context: Context, tag: int, tables: list[Case]) -> list[Hashable]:
-        """List the keys that have been seen here, as memory gives them back."""
+        """List every key that a dict or set has had at this place in memory."""
         keys = {key: key for key in self._children.get(tag, ())}
         for where, table in tables:
             for inserted, given in expect(Dict, table).order:
@@ -130,6 +149,7 @@ class Shape:
     def _save_kind(
         self, context: Context, name: str, tag: int, alike: list[Case], initial: bool
     ) -> None:
+        """Write the variables for one kind of remembered value: a number, a dict or a list."""
         group, example = f"{self._group}.{tag}", alike[0].value
         if class_of(example) in NUMBERS:
             number = self._where_used(context, merge_cases(alike))
@@ -142,6 +162,7 @@ class Shape:
         elif isinstance(example, Seq | List):
             seq = expect(Seq, merge_cases([Case(c, contents(context, x)) for c, x in alike]))
             length, most = seq.length, len(seq.items)
+            # A list that has grown pass after pass is held to the capacity.
             if group in self._variables.widened and most > context.capacity:
                 most = max(context.capacity, int(self._variables.domains[group].high))
                 context.abandon_past_capacity(length > most, "a list in memory can grow long")
@@ -149,6 +170,7 @@ class Shape:
             stored, widest = self._where_used(context, length), Domain.between(0, context.capacity)
             self._variables.write(f"{name}.length", stored, group, initial, widest)
             known = self._variables.domains.get(group, length.domain)
+            # The items share one shape, unless this is a short record of fixed length.
             was_uniform = None in self._children.get(tag, ())
             uniform = was_uniform or most > _MAX_RECORD or known.low != known.high
             for i, item in enumerate(seq.items[: int(length.domain.high)]):
@@ -157,6 +179,10 @@ class Shape:
                     child.save(context, f"{name}[{i}]", item, initial)
 
     def _where_used(self, context: Context, value: Value) -> Node:
+        """Return a number to store. For the exact solver it is zeroed whenever it is not in use.
+
+        Equal states of memory then have equal variables.
+        """
         number = context.node(value)
         if not self._variables.clears_unused or number.is_constant:
             return number
@@ -164,13 +190,21 @@ class Shape:
 
 
 def _kind(value: Value) -> Hashable:
-    """Return the class of a number or a container, and what names any other constant."""
+    """Return the key by which remembered values share a tag.
+
+    Numbers and containers go by their class. Any other value, such as a string, has a tag to
+    itself.
+    """
     cls = class_of(value)
     return cls if cls in NUMBERS or not is_constant(value) else (cls, repr(value))
 
 
 def _stored(context: Context, value: Value) -> Value:
-    """Convert a value as the reference does when it freezes it."""
+    """Convert a value to the form in which memory keeps it, as the plain-Python engine does.
+
+    A NumPy number becomes Python's own, for example. A value that memory rejects leaves the session
+    to that engine, which reports the error.
+    """
     kind = kind_of(value := value.item() if isinstance(value, np.generic) else value)
     if kind in Kind.NUMBER & ~Kind.INT_ENUM:
         context.abandon_if(not_a_number(context, value))

@@ -1,6 +1,7 @@
-"""A strategy's parts in compiled code. Each keeps its memory in variables.
+"""Compiles the turn of each part of a strategy. A part is a standing bet or a user's function.
 
-Where a user's function meets the rules: the `Player` that it is handed while it is compiled.
+A part's memory is loaded from variables before its turn, and saved afterwards. A function is handed
+a stand-in for its `Player`, whose methods lead into crapsim's own rules.
 """
 
 import inspect
@@ -45,6 +46,11 @@ _signature = cache(inspect.signature)
 
 
 class _CompiledPlayer(Model):
+    """The `player` that a user's function is handed while it is being compiled.
+
+    It exposes the public names of `Player`, and compiles them as crapsim's own code.
+    """
+
     cls = Player
 
     def __init__(
@@ -69,6 +75,10 @@ class _CompiledPlayer(Model):
         self._context.assign(self.memory, value)
 
     def _call(self, method: Callable[..., Value], /, *args: Value, **keywords: Value) -> Value:
+        """Compile a call of a `Player` method, once for each string that its text arguments can be.
+
+        The rules need a real string to tell which bet is meant.
+        """
         context = self._context
         bound = context.in_python(_signature(method).bind, self._player, *args, **keywords)
         arguments = list(expect(inspect.BoundArguments, bound).arguments.items())
@@ -94,17 +104,20 @@ class _CompiledPlayer(Model):
 
 @dataclass
 class Findings:
-    """What the passes have found out about one part of the strategy."""
+    """What the compiler has learned about one part of a strategy: its bets and its memory."""
 
     part: Part
     name: str
     shape: Shape
-    # Its bets, each with the mode that it first has.
+    # The bets that it can make, each with the mode (on, off or as usual) that it first has.
     spots: dict[Spot, int] = field(default_factory=dict)
 
 
-def _place(part: Function, line: str = "") -> str:
-    """Name a function, with the line at fault or else its first."""
+def _location(part: Function, line: str = "") -> str:
+    """Return the start of a message about a user's function: its name, and a file and line.
+
+    The line is the function's first, unless another is given.
+    """
     code = code_of(part.function)
     if code and not line:
         line = f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
@@ -112,22 +125,29 @@ def _place(part: Function, line: str = "") -> str:
 
 
 def place_of(setup: Setup) -> str:
-    """Name a strategy for a message, with its function's first line."""
+    """Return the start of a message about a strategy: its name, and its function's line."""
     own = [part for part in setup.strategy.parts if isinstance(part, Function) and part.from_user]
-    return _place(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
+    return _location(own[0]) if len(own) == 1 else f"strategy {setup.strategy.text}: "
 
 
 def too_large(where: str) -> NotCompilable:
+    """Make the error for a strategy that takes too much work to compile.
+
+    `where` starts the message.
+    """
     advice = "work out large tables outside the function, and use fewer calculated names and keys"
     return NotCompilable("it has too many steps or cases", advice, where)
 
 
 class CompiledPart(Service):
+    """The compiled session's stand-in for one part of a strategy: a standing bet or a function."""
+
     def __init__(self, replacements: Replacements, findings: Findings) -> None:
         self._context, self._variables = replacements.context, replacements.variables
         self._replacements, self._findings, self._name = replacements, findings, findings.name
 
     def act(self, turn: Object, _: object) -> None:
+        """Compile this part's turn to bet, and note any bets that earlier passes did not see."""
         context, replacements, part = self._context, self._replacements, self._findings.part
         replacements.part, replacements.found = self._name, {}
         if isinstance(part, Function):
@@ -149,6 +169,10 @@ class CompiledPart(Service):
                 self._findings.spots[spot], self._variables.changed = mode, True
 
     def _load(self, first: Value) -> Value:
+        """Read the part's memory from its variables.
+
+        `first` is the memory at the start of a session.
+        """
         shape = self._findings.shape
         shape.save(self._context, self._name, first, initial=True)
         return shape.load(self._context, self._name)
@@ -157,6 +181,7 @@ class CompiledPart(Service):
         self._findings.shape.save(self._context, self._name, memory)
 
     def _call(self, part: Function, turn: Object) -> None:
+        """Load a user's function's memory, compile a call of the function, and save the memory."""
         context = self._context
         try:
             player = _CompiledPlayer(context, self._replacements.lists, turn, self._load({}))
@@ -167,10 +192,10 @@ class CompiledPart(Service):
             context.each(player.memory.value, self._check_keys)
             self._save(player.memory.value)
         except NotCompilable as problem:
-            problem.where = _place(part, problem.where.removesuffix(": "))
+            problem.where = _location(part, problem.where.removesuffix(": "))
             raise
         except (OverBudget, RecursionError):
-            raise too_large(_place(part, context.where.removesuffix(": "))) from None
+            raise too_large(_location(part, context.where.removesuffix(": "))) from None
 
     def _check_return(self, value: Value) -> None:
         if kind_of(value) not in Kind.NONE | Kind.BOOL:

@@ -1,4 +1,14 @@
-"""Follows a step of a session again and again, until its variables and their values are known."""
+"""Compiles a step of a session repeatedly, until its variables and their values are all known.
+
+A *step* settles one roll and lets the strategy bet. It reads a session's *variables*, such as
+stakes and memory, and gives each its next value. A variable's *domain* is the set of values that it
+can take. What the step does depends on the domains, and they depend on what it does. So each *pass*
+compiles the step with the domains found so far, until one finds nothing new.
+
+For example, take ``player.bet("field", 10 if player.lost("field") else 5)``. The first pass starts
+with no bets, so nothing can have lost, and it finds a field stake of 0 or 5. In the second, that
+bet can lose, which adds 10. The third finds nothing new, and its program is kept.
+"""
 
 import gc
 from collections.abc import Callable
@@ -26,22 +36,28 @@ from crapsim._table.limits import Stop
 
 Product = TypeVar("Product")
 
-ON_LAYOUT = "on_layout"  # a variable that only the check reads
+ON_LAYOUT = "on_layout"  # the variable for the chips that are on the table
 
 _MAX_PASSES = 60
-# The other statistics start at 0 and never fall.
+# The statistics that have a range of their own. The others start at 0 and never fall.
 _OWN_DOMAINS = {"net": ANY, "stop": Domain.between(0, max(Stop))}
 _COUNTS = ("seven_outs", "peak", ON_LAYOUT)
 
 
 class Pass(NamedTuple):
+    """One attempt at compiling a session's step, with what earlier attempts have learned."""
+
     setup: Setup
     context: TrustingInterpreter
     variables: Variables
     parts: list[Findings]
 
     def throw(self) -> Value:
-        """With no roll the faces are wrong, but no bet is up then."""
+        """Return the step's roll as a `Throw`, decoded from the program's input variable.
+
+        A session's first step has no roll and a total of 0. The faces are wrong then, but no bet is
+        up to read them.
+        """
         graph, faces = self.context.graph, Domain.between(1, 6)
         code = graph.variable(ROLL, "int", Domain(0, 7 << FACE_SHIFT))
         total = graph.assume(code & (1 << FACE_SHIFT) - 1, Domain.of([0, *range(2, 13)]))
@@ -49,7 +65,11 @@ class Pass(NamedTuple):
         return make_tuple(self.context, (total, low, graph.assume(total - low, faces)), Throw)
 
     def load_session(self, most: int | None, expectation: Value, books: Value) -> Object:
-        """Make a session of the variables. It is abandoned at a stake of over `most` chips."""
+        """Build a symbolic `Session` whose state is read from the program's variables.
+
+        A stake of over `most` chips leaves the session to a slower engine. `expectation` and
+        `books` stand in for the session's attributes of those names.
+        """
         setup, context, variables, parts = self
         house, replacements = setup.house.in_chips(), Replacements(context, setup, variables, most)
         context.replacements = replacements.table()
@@ -81,6 +101,7 @@ class Pass(NamedTuple):
         )
 
     def save_session(self, session: Object) -> None:
+        """Write a session's totals, point and bets to their variables, for the next step."""
         node, variables = self.context.node, self.variables
         for name in (each.name for each in STATISTICS):
             variables.write(name, node(expect(Dict, session["totals"]).entries[name]))
@@ -99,7 +120,11 @@ def in_passes(
     capacity: int,
     check: Callable[[], None] = lambda: None,
 ) -> Product:
-    """`step` returns a function that makes the product, which only the last pass needs."""
+    """Compile a step repeatedly until no new bet or value turns up, and return the last result.
+
+    `step` compiles one pass, and returns a function that builds the result, which only the last
+    pass needs. `check` is called often, and may raise to cancel the work.
+    """
     budget = Budget(check)
     named = {f"part{i}": part for i, part in enumerate(setup.strategy.parts)}
     parts = [Findings(part, name, Shape(variables, name)) for name, part in named.items()]
@@ -108,14 +133,15 @@ def in_passes(
         budget.begin_pass()
         context = TrustingInterpreter(Graph(budget), capacity)
         variables.begin(context.graph)
-        gc.collect(0)  # the last pass's nodes, which refer to each other
+        gc.collect(0)  # free the last pass's nodes, which refer to each other
         finish = step(Pass(setup, context, variables, parts))
         return None if variables.learn() else finish()
 
     try:
         product = next(filter(None, (one_pass() for _ in range(_MAX_PASSES))), None)
         if product and variables.widened and variables.found != variables.domains:
-            # A widened domain may be too wide. The values that the last pass found are safe too.
+            # A domain that kept growing was widened, perhaps too far. The values that the last pass
+            # actually found are safe too, so try once more with those.
             variables.domains |= variables.found
             product = one_pass() or product
     except (OverBudget, RecursionError):

@@ -1,4 +1,7 @@
-"""The rack of compiled code, which counts in chips. `_table/turn.py` is the reference's."""
+"""The player's money in compiled code, which counts in chips where the plain rules count in cents.
+
+The *outlay* is how much of the starting cash is lost or on the layout.
+"""
 
 from crapsim._base.money import MAX_CENTS, to_cents
 from crapsim._base.tracking import Amount, exact
@@ -17,12 +20,15 @@ Chips = Node | int
 
 
 def most_chips(setup: Setup) -> int:
-    """Return a bound on amounts that keeps clear of the reference's limit on money."""
+    """Return the largest amount in chips that compiled code handles, well below `MAX_CENTS`."""
     return MAX_CENTS // setup.house.chip // 4
 
 
 class ChipRack(Service):
-    """A stake of more than `most` chips abandons the session."""
+    """The compiled stand-in for `Rack`: it tests what cash covers, and converts dollars and chips.
+
+    A stake of more than `most` chips leaves the session to a slower engine.
+    """
 
     def __init__(self, context: Context, setup: Setup, net: Chips, most: int | None = None) -> None:
         self._context, self._graph, self._net = context, context.graph, context.graph.node(net)
@@ -31,21 +37,27 @@ class ChipRack(Service):
         self._cash, self._odd_cents = divmod(setup.limits.cash, self._chip)
 
     def covers(self, outlay: Chips, price: Chips, paid: Chips) -> Value:
+        """Say whether cash covers a bet that costs `price`, of which `paid` is on the table."""
         if self._is_endless:
             return True
-        # Each bet's test waits for the outlay after the bet before. So use the outlay last.
+        # The outlay is ready last, since it follows from the bet before. So it enters the test
+        # last.
         outlay = self._on_this_path(self._graph.node(outlay))
         if isinstance(price, int):
             return plain(self._graph.at_most(outlay, paid + (self._cash - price)))
         return plain(price <= self._graph.node(paid + self._cash) - outlay)
 
     def _on_this_path(self, outlay: Node) -> Node:
-        """Leave out what only other paths have spent, so that this one need not wait for them."""
+        """Simplify the money spent so far, by dropping sums that only other branches spend.
+
+        The machine code for this branch then need not wait for those sums.
+        """
         while outlay.op is Op.ADD and any(zeros := [*map(self._is_zero_here, outlay.args)]):
             outlay = outlay.args[zeros.index(True) - 1]
         return outlay
 
     def _is_zero_here(self, x: Node) -> bool:
+        """Say whether an amount is sure to be zero on the branch that is being compiled."""
         if x.op is not Op.SELECT:
             return False
         condition, _, otherwise = x.args
@@ -71,7 +83,7 @@ class ChipRack(Service):
         return self._amount(self._graph.not_negative(self._net + self._cash), self._odd_cents)
 
     def dollars(self, chips: Operand, extra_cents: int = 0) -> Value:
-        """Return an int for whole dollars and a float otherwise, as `to_dollars` does."""
+        """Convert chips to dollars: an int if whole and otherwise a float, as `to_dollars` does."""
         graph, chip = self._graph, self._chip
         if chip % 100 == extra_cents % 100 == 0:
             return plain(graph.node(chips * (chip // 100) + extra_cents // 100))
@@ -82,6 +94,7 @@ class ChipRack(Service):
         return amount
 
     def _amount(self, chips: Operand, extra_cents: int = 0) -> Value:
+        """Convert chips to dollars in the class `Amount`, as a strategy sees its cash or net."""
         amounts = cases_of(self.dollars(chips, extra_cents), self._graph.true)
         return one_of([Case(c, Boxed(Amount, self._context.node(x))) for c, x in amounts])
 
@@ -95,7 +108,7 @@ class ChipRack(Service):
         return plain(chips)
 
     def _chips_of(self, amount: Value) -> tuple[Node, Node]:
-        """Return the whole chips in an amount of dollars, and where there is nothing left over."""
+        """Convert dollars to whole chips, and also return the condition that nothing is left."""
         context, graph, chip = self._context, self._graph, self._chip
 
         def of_cents(cents: Node) -> Value:
@@ -115,6 +128,7 @@ class ChipRack(Service):
             context.abandon_if(value < 0)
             if value.type == "int":
                 return of_cents(graph.not_negative(value) * 100)
+            # A float must be very near to a whole number of cents.
             scaled = context.guard.choose(value * 100.0, 0.0)
             cents = graph.call(Op.RINT, scaled)
             context.abandon_if(~(graph.call(Op.FABS, scaled - cents) < _SURELY_WHOLE), numeric=True)

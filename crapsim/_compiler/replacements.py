@@ -1,7 +1,7 @@
-"""The few functions of the rules that compiled code does not follow as they are written.
+"""Stand-ins for the few functions of crapsim's rules that are not compiled as they are written.
 
-None of them is a rule. They hold bets in another form, count in chips, or tell the compiler a
-range that it could not work out. Each is given the function that it stands for.
+None of them changes a rule of the game. They keep bets in fixed slots, count in chips, or tell the
+compiler a range of values that it could not work out.
 """
 
 from collections.abc import Callable, Hashable
@@ -28,17 +28,20 @@ from crapsim._table.turn import Rack, Turn, odds_size
 
 
 class Replacements:
+    """The stand-ins for some of crapsim's functions during one compiler pass."""
+
     def __init__(
         self, context: TrustingInterpreter, setup: Setup, variables: Variables, most: int | None
     ) -> None:
         self.context, self._graph = context, context.graph
         self._setup, self.variables, self._most = setup, variables, most
         self.lists = ListReader(context, setup)
-        self.part = ""  # whose turn it is
-        self.found: dict[Spot, int] = {}  # new spots that it bets on, each with its mode
+        self.part = ""  # the name of the part whose turn it is
+        self.found: dict[Spot, int] = {}  # that part's new bets, each with its first mode
         self._counts: dict[str, Node] = {}
 
     def table(self) -> dict[Hashable, Callable[..., Value]]:
+        """Map each replaced function to its stand-in, whose first argument is the original."""
         context = self.context
         return {
             layout_of: self._layout_of,
@@ -62,16 +65,21 @@ class Replacements:
         }
 
     def _layout_of(self, _: object, bets: Dict) -> Value:
+        """Stand in for `layout_of`, but keep the bets with no stake, since slots are fixed."""
         return as_layout(self._graph, (bets.entries[spot] for spot in sorted(bets.entries)))  # type: ignore[type-var]
 
     def _decided(self, _: object, turn: Object, spot: Spot | None) -> Value:
+        """Stand in for `Turn.decided`: pick the last roll's decisions on a bet, or on all bets."""
         decisions = expect(View, self.context.attribute(turn["_last"], "decisions"))
         every = expect(Dict, decisions.owner)
         order = [x for x in every.order if spot is None or spot.includes(expect(Spot, x.value))]
         return View(Dict(every.born, dict, every.entries, order), "values")
 
     def _room_for(self, _: object, turn: Object, spot: Spot, mode: int) -> Value:
-        """A new slot is there on every path, and the step is compiled again with it."""
+        """Stand in for `Turn.room_for`: return a bet's slot, adding an empty one for a new bet.
+
+        A new slot is added on every branch, and is noted so that the next pass gives it variables.
+        """
         bets = expect(Dict, turn["_bets"])
         if spot not in bets.entries:
             bets.entries[spot] = Wager(spot, 0, mode=mode)
@@ -81,7 +89,11 @@ class Replacements:
         return bets.entries[spot]
 
     def _counter(self, _: object, turn: Object, counts: object, name: str) -> Value:
-        """Only the counters that are read get a variable. It advances on every path."""
+        """Stand in for `counters.read`: return a count such as the player's rolls or hits.
+
+        A counter gets a variable only if it is read. That variable advances on every roll,
+        whichever branch reads it.
+        """
         context, variables, first = self.context, self.variables, counters.FIRST.get(name, 0)
         own = f"{self.part} {name}" if name.startswith("hits") else f"count of {name}"
         domain = ANY if name == counters.HAND_START else NOT_NEGATIVE
@@ -94,7 +106,10 @@ class Replacements:
         return plain(self._counts[own])
 
     def _ask(self, ask: Value, session: Object, playing: Value, *money: Value) -> Value:
-        """The parts take their turns after the stop as well, which is cheaper than asking."""
+        """Stand in for `Session.ask`, but let the strategy take a turn even once the session stops.
+
+        That is cheaper than testing for the stop. Such a turn is discarded, and so are its errors.
+        """
         context = self.context
         before, context.abandoned = context.abandoned, self._graph.false
         turns = context.follow(ask, session, True, *money)
@@ -102,11 +117,12 @@ class Replacements:
         return turns
 
     def _next_point(self, function: Value, points: tuple[int, ...], *args: Value) -> Value:
+        """Compile `next_point`, and tell the compiler that the result is 0 or one of the points."""
         point = self.context.follow(function, points, *args)
         return self._graph.assume(self.context.node(point), Domain.of([0, *points]))
 
     def _bet_on(self, bet_on: Value, turn: Object, spot: Spot) -> Value:
-        """Add what the path says about whether the bet is up."""
+        """Compile `Turn.bet_on`, using what the current branch implies about the bet's stake."""
         context, graph, zero = self.context, self._graph, self._graph.node(0)
         slot = Slot.of(graph, context.follow(bet_on, turn, spot))
         if not context.can_hold(up := slot.stake.ne(0)):
@@ -117,11 +133,13 @@ class Replacements:
         return slot._replace(stake=stake).as_wager(graph)
 
     def _stake(self, stake: Value, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
+        """Compile `Turn.stake`, and tell the compiler that the stake wanted is a chip or more."""
         wanted = plain(self._graph.assume(self.context.node(wanted), Domain(1)))
         return self.context.follow(stake, turn, spot, wanted, *rest)
 
     def _most_affordable(
         self, most: Value, turn: Object, spot: Spot, wanted: Value, paid: Value
     ) -> Value:
+        """Compile `Turn.most_affordable`, and declare that the result is from 1 to `wanted`."""
         stake = self.context.node(self.context.follow(most, turn, spot, wanted, paid))
         return plain(self._graph.assume(stake, Domain(1, self.context.node(wanted).domain.high)))

@@ -1,6 +1,16 @@
-"""Compiles one step of the session loop: settle the roll, and then bet or stop.
+"""Compiles one step of a session into a program. This is the compiler's entry point.
 
-Compiles a step for the exact solver: cash is ample, and each bet's money is a result.
+A *step* settles one roll, and then lets the strategy bet or stops the session. The program reads
+the roll and a session's variables, and gives each variable its next value. `compile_session` makes
+the step that the simulation engines play. `compile_bet_step` makes one for the exact solver, in
+which cash is ample and each bet's money is a result.
+
+For example, a standing field bet has a variable for its stake, which is 0 or 5:
+
+>>> from crapsim._strategy.setup import make_setup
+>>> compiled = compile_session(make_setup("field 5", rolls=10), capacity=16)
+>>> [(x.name, sorted(x.domain.values)) for x in compiled.program.variables if "field" in x.name]
+[('part0 field', [0, 5])]
 """
 
 from collections import defaultdict
@@ -26,7 +36,8 @@ from crapsim._strategy.statistics import STATISTICS
 from crapsim._table.bets import Spot
 from crapsim._table.endings import Throw
 
-# The longest lists and loops that code allows for. Longer ones get code with the second.
+# The longest lists and loops that a program allows for. Sessions that outgrow the first capacity
+# are played again by a program with the second.
 CAPACITIES = (16, 48)
 _MAX_INSTRUCTIONS = 30_000
 STOPS = "stops"  # an input: 1 if the player has stopped, or stops after this roll
@@ -34,15 +45,17 @@ STOPS = "stops"  # an input: 1 if the player has stopped, or stops after this ro
 
 @dataclass(frozen=True)
 class Compiled:
+    """A strategy compiled to a program for one roll, with what the engines need to run it."""
+
     program: Program
-    terms: tuple[Term, ...]
-    bounded: str | None  # what relies on the capacity, with the user's line
-    costly: str | None  # what was too large to work out, likewise
+    terms: tuple[Term, ...]  # the products that make up the expected net
+    bounded: str | None  # the first list or loop that may outgrow the capacity, with its line
+    costly: str | None  # the first calculation that was too large to compile, with its line
     is_whole: bool  # whether the program holds all that the strategy does, short of an error
-    chip: int
-    most: int
+    chip: int  # in cents
+    most: int  # the largest amount that the program handles, in chips
     spots: tuple[Spot, ...]  # every spot on which a part can bet, part by part
-    stakes: frozenset[str]  # the variables that hold them, and their odds
+    stakes: frozenset[str]  # the variables that hold those bets' stakes and odds
 
     @cached_property
     def has_few_states(self) -> bool:
@@ -51,21 +64,26 @@ class Compiled:
         return all(v.domain.values or v.name.endswith((" odds", " marks")) for v in own)
 
     def fitted(self, bits: int) -> Program:
+        """Return the program with the overflow checks that it needs in words of `bits` bits."""
         return fit(self.program, _results(self.terms), bits, self.most, self.stakes)
 
 
 def _results(terms: tuple[Term, ...]) -> list[str]:
+    """Name the variables that the engines read, which must stay in the program."""
     of_terms = (name for term in terms for name in (term.amount, term.picker) if name)
     return [STATUS, ON_LAYOUT, POINT, *(each.name for each in STATISTICS), *of_terms]
 
 
-def _session_step(one: Pass) -> Callable[[], Compiled]:
-    """Load a session from its variables, follow `Session.step`, and save it again."""
-    setup, context, variables = one.setup, one.context, one.variables
+def _session_step(current: Pass) -> Callable[[], Compiled]:
+    """Compile one pass: load a session from its variables, run `Session.step`, and save it again.
+
+    Return a function that builds the finished program.
+    """
+    setup, context, variables = current.setup, current.context, current.variables
     expected = ExpectedAmounts(context, setup, variables)
-    session = one.load_session(most_chips(setup), expected, expected if setup.by_bet else None)
-    context.follow(Session.step, session, one.throw())
-    one.save_session(session)
+    session = current.load_session(most_chips(setup), expected, expected if setup.by_bet else None)
+    context.follow(Session.step, session, current.throw())
+    current.save_session(session)
     finished = context.truth(context.attribute(session, "is_over"))
     variables.declare(STATUS, Domain.between(PLAYING, ABANDONED))
     variables.write(STATUS, context.abandoned.choose(ABANDONED, finished.choose(FINISHED, PLAYING)))
@@ -80,8 +98,8 @@ def _session_step(one: Pass) -> Callable[[], Compiled]:
             not (context.bounded or context.has_gaps),
             setup.house.chip,
             most_chips(setup),
-            tuple(spot for part in one.parts for spot in part.spots),
-            frozenset(name for part in one.parts for name in stakes_of(part.name, part.spots)),
+            tuple(spot for part in current.parts for spot in part.spots),
+            frozenset(name for part in current.parts for name in stakes_of(part.name, part.spots)),
         )
 
     return finish
@@ -90,7 +108,11 @@ def _session_step(one: Pass) -> Callable[[], Compiled]:
 def compile_session(
     setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
 ) -> Compiled:
-    """Compile a strategy, or raise `NotCompilable`. `check` may raise to cancel that."""
+    """Compile a strategy's step for the simulation engines, or raise `NotCompilable`.
+
+    `capacity` is the longest list or loop to allow for. `check` is called often, and may raise to
+    cancel the work.
+    """
     compiled = in_passes(setup, _session_step, Variables(), capacity, check)
     if len(compiled.program.instructions) > _MAX_INSTRUCTIONS:
         raise too_large(place_of(setup))
@@ -98,23 +120,33 @@ def compile_session(
 
 
 class BetMoney(NamedTuple):
-    """What a roll does to one bet of one part, in chips. Come bets count as one."""
+    """The net and the money wagered, in chips, that one roll brings to one bet.
 
-    slots: tuple[str, ...]  # the variables of its stakes; their names start those of the rest
+    Come bets count as one.
+    """
+
+    # The variables of its stakes, whose names begin those of its odds and mode.
+    slots: tuple[str, ...]
     net: Node
     wagered: Node
 
 
 class BetStep(NamedTuple):
+    """A strategy's step, compiled for the exact solver: variables' updates and bets' money."""
+
     updates: list[Update]
     bets: list[BetMoney]
-    leaves: Node
-    abandons: dict[Node, bool]  # as in `Context`
-    obstacle: str | None  # the likely reason, should one of those hold
+    leaves: Node  # the condition under which the strategy leaves the table
+    abandons: dict[Node, bool]  # the conditions that abandon a session, as in `Context`
+    obstacle: str | None  # the likely reason for a message, should one of those conditions hold
 
 
 def _play(session: Session, throw: Throw, stops: bool, post: Callable[..., None]) -> bool:
-    """`Session.step`, with the stop rules left to the caller. Return whether the player leaves."""
+    """Play one step as `Session.step` does, but with `stops` in place of the stop rules.
+
+    Each decided bet is reported to `post`. Return whether the strategy leaves the table. This
+    function is compiled, and Python never runs it.
+    """
     for part, settled in enumerate(session.settle(throw)):
         for decision in settled.decisions:
             post(part, decision.spot, decision.net, decision.wagered)
@@ -128,8 +160,9 @@ def _play(session: Session, throw: Throw, stops: bool, post: Callable[..., None]
     return leaving
 
 
-def _bet_step(may_stop: bool, one: Pass) -> Callable[[], BetStep]:
-    context, graph = one.context, one.context.graph
+def _bet_step(may_stop: bool, current: Pass) -> Callable[[], BetStep]:
+    """Compile one pass of the exact solver's step, and return a function that builds the result."""
+    context, graph = current.context, current.context.graph
     nets, wagers = (defaultdict[tuple[int, str], Node](lambda: graph.node(0)) for _ in range(2))
 
     def post(part: Value, spot: Value, net: Value, wagered: Value) -> None:
@@ -137,18 +170,20 @@ def _bet_step(may_stop: bool, one: Pass) -> Callable[[], BetStep]:
         nets[bet] += context.guard.choose(context.node(net))
         wagers[bet] += context.guard.choose(context.node(wagered))
 
-    session = one.load_session(None, ExpectedAmounts(context, one.setup, one.variables), None)
+    session = current.load_session(
+        None, ExpectedAmounts(context, current.setup, current.variables), None
+    )
     stops = graph.variable(STOPS, "int", Domain.between(0, may_stop)).ne(0)
-    leaves = context.truth(context.follow(_play, session, one.throw(), stops, Native(post)))
-    one.save_session(session)
+    leaves = context.truth(context.follow(_play, session, current.throw(), stops, Native(post)))
+    current.save_session(session)
 
     def money(part: int, name: str) -> BetMoney:
-        own = one.parts[part]
+        own = current.parts[part]
         slots = tuple(f"{own.name} {spot}" for spot in own.spots if row_of(spot) == name)
         return BetMoney(slots, nets[part, name], wagers[part, name])
 
     return lambda: BetStep(
-        one.variables.updates(),
+        current.variables.updates(),
         [money(*bet) for bet in nets],
         leaves,
         context.abandons,
@@ -157,6 +192,9 @@ def _bet_step(may_stop: bool, one: Pass) -> Callable[[], BetStep]:
 
 
 def compile_bet_step(setup: Setup, may_stop: bool) -> BetStep:
-    """Compile a strategy that has no bankroll, or raise `NotCompilable`."""
+    """Compile a strategy with no bankroll for the exact solver, or raise `NotCompilable`.
+
+    With `may_stop`, the step has an input by which the solver can stop the player.
+    """
     variables = Variables(clears_unused=True)
     return in_passes(setup, partial(_bet_step, may_stop), variables, CAPACITIES[0])

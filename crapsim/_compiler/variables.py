@@ -1,11 +1,11 @@
-"""A session's variables, and the search for the values that each can take.
+"""The numeric variables that hold a compiled session's state, and the values that each can take.
 
-The step is compiled again and again. Each pass starts from what the earlier ones found, until
-one finds nothing new. A variable that is always the same then costs nothing.
+A variable's *domain* is its set of possible values. The step is compiled in passes, each of which
+starts from the domains that the earlier ones found. A variable with only one value then costs
+nothing.
 
-A part's layout in compiled code: a slot for each bet that it can ever make.
-
-A slot's stake is zero while no bet is up. The rules allow for that, so few of them need ask.
+Bets are held in *slots*. Each part of a strategy has a slot for every bet that it can ever make,
+with variables for the stake, the odds and the mode. The stake is zero while the bet is down.
 """
 
 import math
@@ -33,9 +33,11 @@ def _domain(node: Node) -> Domain:
 
 
 class Variables:
-    """Variables that share a `group`, such as the items of a list, share one domain.
+    """The variables of a session's program, and the range of values found for each so far.
 
-    With `clears_unused`, a variable that holds nothing is reset, so that equal states look equal.
+    Variables that share a `group`, such as the items of a list, share one range. With
+    `clears_unused`, a variable that holds nothing is reset, so that the exact solver sees equal
+    states as equal.
     """
 
     def __init__(self, clears_unused: bool = False) -> None:
@@ -46,9 +48,10 @@ class Variables:
         self.begin(Graph())
 
     def begin(self, graph: Graph) -> None:
+        """Start a new compiler pass, and forget all but the ranges that earlier passes found."""
         self.graph = graph
-        self.changed = False
-        self.found: dict[str, Domain] = {}
+        self.changed = False  # whether this pass has found something new
+        self.found: dict[str, Domain] = {}  # by group, the values written in this pass
         self._limits: dict[str, Domain] = {}
         self._groups: dict[str, str] = {}
         self._initial: dict[str, Node] = {}
@@ -56,24 +59,35 @@ class Variables:
         self._fixed: dict[str, tuple[Domain, bool]] = {}
 
     def declare(self, name: str, domain: Domain, is_total: bool = False, first: int = 0) -> Node:
-        """Read a whole number whose domain is known."""
+        """Return the node for an integer variable whose range is known in advance.
+
+        `first` is its value at the start of a session. `is_total` marks a running total, which may
+        grow large.
+        """
         self._fixed[name] = domain, is_total
         self._initial[name] = self.graph.node(first)
-        return self._keep(name, self.graph.variable(name, "int", domain))
+        return self._variable(name, "int", domain)
 
     def read(self, name: str, kind: Type = "int", group: str | None = None) -> Node:
+        """Return the node for a variable, with the range of values found for it so far."""
         self._groups[name] = group = group or name
         domain = self.domains.get(group) or self.found[group]
         if kind == "bool" and domain.low == domain.high:
             return self.graph.node(bool(domain.low))
-        return self._keep(name, self.graph.variable(name, kind, domain))
+        return self._variable(name, kind, domain)
 
-    def first(self, name: str) -> Node:
-        return self._initial[name]
+    def _variable(self, name: str, kind: Type, domain: Domain) -> Node:
+        """Make a variable's node.
 
-    def _keep(self, name: str, node: Node) -> Node:
+        The variable keeps its value in the next step unless it is written.
+        """
+        node = self.graph.variable(name, kind, domain)
         self._next.setdefault(name, node)
         return node
+
+    def first(self, name: str) -> Node:
+        """Return a variable's value at the start of a session."""
+        return self._initial[name]
 
     def write(
         self,
@@ -83,7 +97,10 @@ class Variables:
         initial: bool = False,
         widest: Domain | None = None,
     ) -> None:
-        """Give a variable its next value, or its first. A growing domain jumps to `widest`."""
+        """Set a variable's value for the next step, or with `initial` for the start of a session.
+
+        If its range keeps growing from pass to pass, the range is widened to `widest`.
+        """
         node = (self._initial if initial else self._next)[name] = self.graph.node(value)
         if name not in self._fixed:
             self._groups[name] = group = group or name
@@ -92,7 +109,11 @@ class Variables:
                 self._limits[group] = widest
 
     def learn(self) -> bool:
-        """Take in what this pass found, and say whether any of it is new."""
+        """Add this pass's values to the variables' known ranges, and say whether any were new.
+
+        A range that keeps growing is widened at once, to its limit or to infinity, so that the
+        passes end.
+        """
         for group, found in self.found.items():
             old = self.domains.get(group)
             if old and old.covers(found):
@@ -108,6 +129,7 @@ class Variables:
         return self.changed
 
     def updates(self) -> list[Update]:
+        """List each variable with its first value, its range and its value after the step."""
         updates = []
         for name, node in self._next.items():
             domain, is_total = self._fixed.get(name) or (self.domains[self._groups[name]], False)
@@ -118,7 +140,7 @@ class Variables:
 
 
 class Slot(NamedTuple):
-    """The fields of a `Wager`."""
+    """One bet in compiled code: the fields of a `Wager`, with each number as a program node."""
 
     spot: Spot
     stake: Node
@@ -141,21 +163,29 @@ def slots_of(graph: Graph, layout: Value) -> list[Slot]:
 
 
 def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:
-    """It is never a constant, which Python would be given and would drop the empty slots of."""
+    """Make a layout from some bets, as a symbolic tuple even if they are all known.
+
+    A real tuple would be handed to the plain-Python rules, which drop bets that have no stake.
+    """
     return as_seq(graph, tuple(wagers))
 
 
 def stakes_of(part: str, spots: Iterable[Spot]) -> list[str]:
-    """Name the variables that hold money."""
+    """Name the variables that hold the stakes and odds of one part of a strategy."""
     return [f"{part} {spot}{suffix}" for spot in spots for suffix in ("", " odds")]
 
 
 def begin_slot(variables: Variables, name: str, mode: int) -> None:
+    """Give a bet's variables their values for a new session: no stake, no odds, and `mode`."""
     for suffix, first in ("", 0), (" odds", 0), (" mode", mode):
         variables.write(name + suffix, first, initial=True)
 
 
 def load_layout(variables: Variables, house: House, part: str, modes: dict[Spot, int]) -> Seq:
+    """Read the bets of one part of a strategy from their variables.
+
+    `modes` has each bet's first mode.
+    """
     graph, wagers = variables.graph, []
     for spot, mode in sorted(modes.items()):
         name, marks = f"{part} {spot}", graph.node(0)
@@ -168,6 +198,7 @@ def load_layout(variables: Variables, house: House, part: str, modes: dict[Spot,
 
 
 def save_layout(variables: Variables, part: str, layout: Value) -> None:
+    """Write the bets of one part of a strategy as the next values of their variables."""
     graph = variables.graph
     for slot in slots_of(graph, layout):
         name = f"{part} {slot.spot}"

@@ -1,4 +1,12 @@
-"""Calls: a function of the user's is followed into, and any other must be in `modelled.py`."""
+"""Compiles calls, by deciding how to treat each kind of callable.
+
+A Python function of the user's is *followed*, which means that its bytecode is interpreted. A
+built-in or library function must have a *row* in `modelled.py` that fits its arguments. Any other
+call is refused.
+
+For example, ``abs(net)`` finds the row for signs of numbers, and becomes ``max(net, -net)``.
+``print(roll)`` has no row, and raises `NotCompilable` with the user's line and some advice.
+"""
 
 import inspect
 import operator
@@ -36,14 +44,16 @@ from crapsim._compiler.frontend.values import (
 _MAX_DEPTH = 40
 _METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
-_NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
 
 Keywords = dict[str, Value]
 
+# The functions that give the same answer for dollars as for cents.
 _TESTS = (bool, *(getattr(operator, x) for x in ("not_", "eq", "ne", "lt", "le", "gt", "ge")))
 
 
 def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) -> bool:
+    """Say whether a function accepts `count` positional arguments and keywords with these names."""
     try:
         inspect.signature(function).bind(*range(count), **dict.fromkeys(names))
     except TypeError:
@@ -51,7 +61,8 @@ def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) ->
     return True
 
 
-def _is_compiled(row: Row) -> bool:
+def _is_in_prelude(row: Row) -> bool:
+    """Say whether a built-in's stand-in is in `prelude.py`, and so must be interpreted."""
     return getattr(row.model, "__globals__", None) is vars(prelude)
 
 
@@ -59,24 +70,30 @@ def _is_compiled(row: Row) -> bool:
 def _candidates(
     key: Hashable, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...], known: bool
 ) -> tuple[Row, ...]:
-    """List the rows that cover a call, in the order in which they are tried."""
+    """List the rows of `modelled.py` that fit a call, in the order in which to try them.
+
+    `kinds` describes the first arguments, `count` and `names` give the call's shape, and `known`
+    says that no argument depends on play.
+    """
     rows = []
     for row in BY_FUNCTION[key]:
         if row.model is None:
             covers = row.most is None or (count <= row.most and set(names) <= {"axis", "dtype"})
         else:
-            before = (not _is_compiled(row)) + (len(row.functions) > 1)
+            # A model may first be given the context, and which function it stands for.
+            before = (not _is_in_prelude(row)) + (len(row.functions) > 1)
             covers = _fits(row.model, before + count, names) and all(
                 kind in wanted for kind, wanted in zip(kinds, row.takes, strict=False)
             )
         if covers:
             rows.append(row)
-    if known:  # folded rows go first
+    if known:  # folded rows go first, unless they are marked `last`
         rows.sort(key=lambda row: row.model is not None or row.last)
     return tuple(rows)
 
 
-# How many arguments are split into their cases, so that each has one kind.
+# By function, how many of its first arguments are split into their alternatives, so that each has
+# one kind by which to pick a row.
 _WIDTHS = {
     key: max(type(key) in _METHODS, *(len(row.takes) for row in rows))
     for key, rows in BY_FUNCTION.items()
@@ -88,7 +105,7 @@ def _name_of(function: Value) -> str:
 
 
 class Interpreter(Context):
-    """Runs Python functions on symbolic values."""
+    """Runs Python functions on values that depend on play, and records the operations as nodes."""
 
     depth = 0
 
@@ -110,21 +127,27 @@ class Interpreter(Context):
             return self.call(function, cents, *(100 * expect(int, x) for x in limits))
         kind = kind_of(function)
         if kind in Kind.FUNCTION | Kind.CLASS and (key := key_of(function)) in BY_FUNCTION:
-            width = _WIDTHS[key]
-            return self.each_of(
-                args[:width], lambda *first: self._listed(function, first, args[width:], keywords)
-            )
+            head, rest = args[: _WIDTHS[key]], args[_WIDTHS[key] :]
+            return self.each_of(head, lambda *x: self._call_listed(function, x, rest, keywords))
         if is_followed(function):
             return self._run(closure_of(function), args, keywords)
         return self._call_other(function, args, keywords)
 
     def _tests_dollars(self, function: Value, args: tuple[Value, ...]) -> bool:
+        """Say whether a call only tests or compares dollars, so that it can be made on cents.
+
+        It applies to dollars that are an int when whole and a float otherwise.
+        """
         if not (args and type(args[0]) is Choice and args[0] in self.cents_of):
             return False
         is_small = all(type(limit) is int and abs(limit) < 2**31 for limit in args[1:])
         return is_small and any(function is test for test in _TESTS)
 
     def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        """Call a bound built-in method or an object with `__call__`.
+
+        Refuse anything else, with advice.
+        """
         if type(function) is BuiltinFunctionType or type(function) is MethodWrapperType:
             owner = function.__self__
             unbound = member(type(owner), function.__name__)
@@ -139,15 +162,17 @@ class Interpreter(Context):
             return self.call(special, function, *args, **keywords)
         advice = "write it with numbers, lists, dicts, built-ins and math"
         is_fixed = all(map(is_known, (*args, *keywords.values())))
-        if is_fixed and not isinstance(function, (type, *_METHODS)):  # which make or change objects
+        # Classes and methods make or change objects, so their results cannot be kept.
+        if is_fixed and not isinstance(function, (type, *_METHODS)):
             advice = "call it once, outside the function, and use its result"
         if function is print:
             advice = "take it out, and use crapsim.replay to see a session"
         raise NotCompilable(f"it calls {_name_of(function)}", advice)
 
-    def _listed(
+    def _call_listed(
         self, function: Value, first: tuple[Value, ...], rest: tuple[Value, ...], keywords: Keywords
     ) -> Value:
+        """Compile a call of a built-in by the first row of `modelled.py` that accepts it."""
         args, kinds = first + rest, tuple(map(kind_of, first))
         owner = getattr(function, "__objclass__", None) if type(function) in _METHODS else None
         if owner and not (args and issubclass(class_of(args[0]), owner)):
@@ -168,29 +193,31 @@ class Interpreter(Context):
     def apply(
         self, row: Row, function: Value, args: tuple[Value, ...], keywords: Keywords
     ) -> Value:
+        """Compile a call by one row of `modelled.py`: use its stand-in, or let Python make it."""
         if row.model is None:
             return fold(self, cast("Callable[..., Value]", function), args, keywords, row.cost)
         args = (function, *args) if len(row.functions) > 1 else args
-        if _is_compiled(row):
+        if _is_in_prelude(row):
             return self._run(closure_of(expect(FunctionType, row.model)), args, keywords)
         return row.model(self, *args, **keywords)
 
     def _run(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Value:
-        if function.code.co_flags & _NOT_PLAIN:
+        """Compile a call of a Python function by interpreting its bytecode."""
+        if function.code.co_flags & _ASYNC:
             raise NotCompilable("it uses `async`", "use plain functions")
         if self.depth == _MAX_DEPTH:
             raise NotCompilable(
                 "it calls itself too deeply", "use a loop, or a tuple of the values"
             )
-        variables = self.bound(function, args, dict(keywords))
+        variables = self.bind(function, args, dict(keywords))
         self.depth += 1
         try:
             return Frame(self, function, variables).run()
         finally:
             self.depth -= 1
 
-    def bound(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Keywords:
-        """Match a call's arguments to the parameters."""
+    def bind(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Keywords:
+        """Match a call's arguments to a function's parameters, and return its local variables."""
         code = function.code
         names, count = code.co_varnames, code.co_argcount
         variables = dict(zip(names[:count], args, strict=False))
@@ -200,6 +227,7 @@ class Interpreter(Context):
             return variables | cells
         if not keywords.keys().isdisjoint(names[code.co_posonlyargcount : len(variables)]):
             self.fail(TypeError)
+        # Fill the other parameters from the keywords, or else from their defaults.
         defaults = contents(self, function.defaults).items
         optional = dict(zip(names[:count][::-1], defaults[::-1], strict=False))
         named = count + code.co_kwonlyargcount
@@ -211,6 +239,7 @@ class Interpreter(Context):
             else:
                 default = dicts.look_up(self, function.keyword_defaults or {}, name)
                 variables[name] = self.required(default, TypeError)
+        # What is left over goes to `*args` and `**keywords`.
         rest = iter(names[named:])
         if code.co_flags & inspect.CO_VARARGS:
             variables[next(rest)] = make_tuple(self, args[count:])
@@ -224,6 +253,7 @@ class Interpreter(Context):
 
 
 def closure_of(function: FunctionType) -> Closure:
+    """Convert a real Python function to the compiler's form of one."""
     return Closure(
         function.__code__,
         function.__globals__,

@@ -1,4 +1,12 @@
-"""The path being followed through a function: its condition, its failures and its writes."""
+"""The state that the compiler keeps as it follows a function's branches.
+
+The *guard* is the condition under which play reaches the code being compiled. A write takes effect
+only under the guard. An error becomes a condition too: either the user's `except` is compiled under
+it, or the session is *abandoned* under it, which means that a slower engine plays it again.
+
+For example, ``100 // net`` abandons the sessions in which ``net == 0``. Inside a ``try`` that
+catches `ZeroDivisionError` it abandons none, and the handler runs under that condition.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -30,43 +38,46 @@ from crapsim._compiler.ir.ops import Op
 
 _ROOMY = 2**22  # a number below this trips no overflow check
 
-# It is given an ordinary Python value, whose class only the caller knows.
+# A function of one ordinary Python value, whose class only the caller knows.
 Action = Callable[[Any], Value]
 
 
 class Context(ABC):
-    """`guard` is the condition under which play reaches the code that is being compiled.
+    """The state of one compilation: the current branch's condition, and the errors and writes.
 
-    `capacity` bounds what has no bound of its own: the turns of a `while` loop, the length of a
-    history, a count that becomes a name. A session that passes it is abandoned.
+    `guard` is the condition under which play reaches the code being compiled. `capacity` bounds
+    what has no bound of its own, such as the turns of a `while` loop or the length of a history. A
+    session that exceeds it is abandoned, which leaves it to a slower engine.
 
-    Abandoning is always right, since the reference then plays the session. An exception that the
-    user's code can catch is raised only where Python is known to raise that very class.
+    Abandoning is always right. So an exception that the user's code can catch is raised only where
+    Python is known to raise that very class.
     """
 
     def __init__(self, graph: Graph, capacity: int) -> None:
         self.graph, self.capacity, self.spend = graph, capacity, graph.budget.spend
-        self.node = cast("Callable[[Value], Node]", graph.node)  # of a value that is a number
+        self.node = cast("Callable[[Value], Node]", graph.node)  # `graph.node`, for any `Value`
         self.guard = graph.true
-        self.abandoned = graph.false
-        self.abandons: dict[Node, bool] = {}  # each condition of it, and whether it is `numeric`
+        self.abandoned = graph.false  # the condition under which a session is abandoned
+        self.abandons: dict[Node, bool] = {}  # its parts, and whether each is `numeric`
         self.raised: list[Case] = []  # exceptions on their way to an `except`
-        self.catching = False
-        self.where = ""  # the user's line
+        self.catching = False  # whether the user's code could catch an exception here
+        self.where = ""  # the user's file and line, as the start of a message
         self.bounded: str | None = None  # the first thing that relies on the capacity
         self.costly: str | None = None  # the first thing that was too large to work out
         self.has_gaps = False  # whether code on some path was left out
-        self.writes: list[Symbolic] = []
-        self.reads: list[Value] = []  # what was read from a `Model`, and may change later
-        self.uses = defaultdict[int, dict[object, object]](dict)  # of outside objects, by id
-        self.cents_of: dict[Choice, Node] = {}  # dollars that are an int or a float, as it falls
-        self.surveys: dict[int, object] = {}  # of large constants, by id
+        self.writes: list[Symbolic] = []  # the target of every write so far
+        self.reads: list[Value] = []  # attributes of crapsim's objects that have been read
+        self.uses = defaultdict[int, dict[object, object]](dict)  # for `require_one_use`, by id
+        # Dollars that are an int if whole and else a float, with the same amount in cents.
+        self.cents_of: dict[Choice, Node] = {}
+        self.surveys: dict[int, object] = {}  # the inventories of large constants, by id
 
     @abstractmethod
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Call anything. An operator is a call of its function in `operator`."""
+        """Compile a call of any callable. An operator is a call of its function in `operator`."""
 
     def truth(self, value: Value) -> Node:
+        """Return the boolean node for `bool(value)`."""
         if type(value) is Node:
             return value if value.type == "bool" else value.ne(0)
         if value is None or type(value) in (bool, int, str, tuple):
@@ -74,26 +85,45 @@ class Context(ABC):
         return self.node(self.call(bool, value))
 
     def can_hold(self, condition: Node) -> bool:
+        """Say whether a condition may be true on the current branch.
+
+        Only a False answer is certain.
+        """
         return (self.guard & condition) is not self.graph.false
 
     def abandon_if(self, condition: Node, numeric: bool = False) -> None:
-        """A `numeric` condition is an amount that is no whole chip, or a float that is huge."""
+        """Leave to a slower engine the sessions that reach this point with the condition true.
+
+        `numeric` marks a condition about an amount that is no whole chip, or a float that is huge.
+        The exact solver does not have to rule those out.
+        """
         self.abandoned |= (where := self.guard & condition)
         self.abandons[where] = numeric and self.abandons.get(where, True)
 
     def abandon(self) -> NoReturn:
-        """Leave the sessions that come this way to the reference, which raises the right error."""
+        """Stop compiling this branch, and leave the sessions that reach it to a slower engine.
+
+        If the branch is an error in the strategy, the plain-Python engine will report it.
+        """
         self.abandon_if(self.graph.true)
         self.has_gaps = True
         raise DeadPath
 
     def abandon_past_capacity(self, condition: Node, what: str) -> None:
+        """Leave to another engine the sessions in which a list, loop or count outgrows `capacity`.
+
+        `what` describes the cause, for the warning about a slow run.
+        """
         if self.can_hold(condition):
             self.bounded = self.bounded or f"{self.where}{what}"
             self.abandon_if(condition)
 
     def too_costly(self) -> NoReturn:
-        """Skip a huge piece of work, which may lie on a path that play never takes."""
+        """Give up a calculation that is too large to do while compiling.
+
+        If every session would reach it, the function is refused. Otherwise only those that do are
+        left to a slower engine, since play may never take this branch.
+        """
         what, advice = "it works out something huge", "do that once, outside the function"
         if self.guard is self.graph.true:
             raise NotCompilable(what, advice)
@@ -101,7 +131,11 @@ class Context(ABC):
         self.abandon()
 
     def raise_if(self, condition: Node, error: Value) -> None:
-        """`error` is an exception, or its class if no more is known."""
+        """Compile the raising of an exception, or of an exception class, when a condition holds.
+
+        Inside a `try` it is noted for the handler. Outside one, the session is left to a slower
+        engine.
+        """
         if not self.can_hold(condition):
             return
         certain = not self.can_hold(~condition)
@@ -115,12 +149,17 @@ class Context(ABC):
             raise DeadPath
 
     def fail(self, error: Value) -> NoReturn:
+        """Compile the raising of an exception on the current branch, which ends that branch."""
         self.raise_if(self.graph.true, error)
         raise DeadPath
 
     @contextmanager
     def uncaught(self) -> Iterator[None]:
-        """Abandon the sessions that raise here, for want of knowing who would catch it."""
+        """Hide exceptions raised in this block from the user's `except` clauses.
+
+        Sessions that raise one are left to a slower engine. This serves where the compiler cannot
+        tell which handler Python would reach.
+        """
         catching, self.catching = self.catching, False
         try:
             yield
@@ -129,7 +168,10 @@ class Context(ABC):
 
     @contextmanager
     def assuming(self, condition: Node) -> Iterator[None]:
-        """Follow a branch. Afterwards the guard is as before, less what has raised."""
+        """Compile a block as a branch that is taken only when the condition holds.
+
+        Afterwards the earlier branch goes on, except where the block raised an exception.
+        """
         guard, before = self.guard, len(self.raised)
         self.guard &= condition
         try:
@@ -140,11 +182,12 @@ class Context(ABC):
             self.guard = guard
 
     def missing(self, value: Value) -> Node:
+        """Return the condition under which a value is `MISSING`, as an absent key's value is."""
         cases = cases_of(value, self.graph.true)
         return self.graph.some(case.condition for case in cases if case.value is MISSING)
 
     def required(self, value: Value, error: type) -> Value:
-        """Raise where a value is missing."""
+        """Return a looked-up value, and compile the raising of `error` for when it is absent."""
         if value is MISSING:
             self.fail(error)
         if isinstance(value, Choice):
@@ -152,14 +195,19 @@ class Context(ABC):
         return present(value)
 
     def or_else(self, value: Value, default: Callable[[], Value]) -> Value:
-        """Work out a default where a value is missing."""
+        """Return a looked-up value, with the result of `default()` in its place if absent."""
         return self.each(value, lambda each: default() if each is MISSING else each)
 
     def when(self, condition: Node, action: Callable[[], object]) -> None:
+        """Compile an action as a branch that is taken only when the condition holds."""
         self.attempts([Case(condition, None)], lambda _: action())
 
     def attempts(self, cases: Iterable[Case], action: Callable[[Value], Value]) -> list[Case]:
-        """Act on each case that can hold, under its condition, and return those that go on."""
+        """Compile `action(value)` for each case, as a branch under that case's condition.
+
+        Return the results with their conditions, leaving out branches that are impossible or always
+        raise.
+        """
         results = []
         for condition, value in cases:
             self.spend()
@@ -172,12 +220,16 @@ class Context(ABC):
         return results
 
     def over(self, cases: Iterable[Case], action: Callable[[Value], Value]) -> Value:
+        """Compile `action(value)` for each case under its condition, and join the results."""
         if results := self.attempts(cases, action):
             return merge_cases(results)
         raise DeadPath
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
-        """Act on a value, or on each of a choice's."""
+        """Apply an action to a value.
+
+        If it is a `Choice`, join the results for its alternatives.
+        """
         return self.over(value.cases, action) if isinstance(value, Choice) else action(value)
 
     def each_of(
@@ -186,7 +238,10 @@ class Context(ABC):
         action: Callable[..., Value],
         split: Callable[..., Value] | None = None,
     ) -> Value:
-        """Act on every combination of several values' cases."""
+        """Apply an action to each combination of some values' alternatives, and join the results.
+
+        `split` replaces `each` as the way to go through one value's alternatives.
+        """
         splitter = split or self.each
         if not values or not (split or Choice in map(type, values)):
             return action(*values)
@@ -196,7 +251,11 @@ class Context(ABC):
         )
 
     def each_number(self, node: Node, action: Action, values: Iterable[int] | None = None) -> Value:
-        """Act on each value that a number can take, lowest first."""
+        """Call an action with each Python number that a node can equal, and join the results.
+
+        `values` limits the numbers to try. Results that are all whole numbers become one table
+        lookup.
+        """
         graph = self.graph
         node = graph.given(node, self.guard)
         if node.is_constant:
@@ -205,6 +264,7 @@ class Context(ABC):
             return self.over([Case(node, True), Case(~node, False)], action)
         if node.type == "float":
             return self._each_float(node, action)
+        # A number with many values is tried on a window of them, as near to zero as it can be.
         if values is None and node.domain.values is None:
             low = int(max(node.domain.low, min(0, node.domain.high - self.capacity)))
             high = low + self.capacity
@@ -219,6 +279,7 @@ class Context(ABC):
         results = self.attempts(starmap(Case, keys.items()), lambda x: self._in_a_word(action(x)))
         if not results:
             raise DeadPath
+        # Whole results make a table. Its key is harmless off this branch, if an entry is large.
         cls, *others = {type(case.value) for case in results}
         if not others and (cls is int or NUMPYS.get(cls) == "int"):
             wholes = {keys[condition]: int(cast(int, result)) for condition, result in results}
@@ -229,9 +290,11 @@ class Context(ABC):
         return merge_cases(results)
 
     def _in_a_word(self, value: Value) -> Value:
+        """Return a value, or leave the session to a slower engine if it is an int beyond int64."""
         return self.abandon() if type(value) is int and abs(value) >= 2**63 else value
 
     def _each_float(self, node: Node, action: Action) -> Value:
+        """Call an action with each value of a float node, which must select among constants."""
         if node.op is not Op.SELECT:
             raise Unmodelled(
                 "a calculated fraction is used where only a few values can be handled",
@@ -242,11 +305,15 @@ class Context(ABC):
         return self.over(arms, lambda arm: self.each_number(self.node(arm), action))
 
     def within_guard(self, node: Node, harmless: int) -> Node:
-        """Keep a number that may be huge on other paths from tripping an overflow check."""
+        """Replace a number by `harmless` whenever play does not take the current branch.
+
+        Compiled code works out every branch, so a huge value on one that is not taken could
+        otherwise trip an overflow check.
+        """
         return node if node.domain.values else self.guard.choose(node, harmless)
 
     def given(self, value: Value) -> Value:
-        """Drop what the guard rules out."""
+        """Simplify a value by dropping the alternatives that cannot occur on the current branch."""
         if isinstance(value, Choice):
             cases = tuple(case for case in value.cases if self.can_hold(case.condition))
             if len(cases) > 1:
@@ -257,15 +324,16 @@ class Context(ABC):
         return plain(self.graph.given(value, self.guard)) if isinstance(value, Node) else value
 
     def writing(self, target: Mutable) -> Node:
-        """Note a write, and return the condition under which it happens."""
+        """Record a write to a mutable object, and return the condition for it to take effect."""
         self.writes.append(target)
         return self.graph.beyond(self.guard, target.born)
 
     def assign(self, cell: Cell, value: Value) -> None:
+        """Store a value in a cell on the current branch. On other branches the old value stays."""
         cell.value = merge(self.writing(cell), value, cell.value)
 
     def watch(self, targets: set[Symbolic]) -> Callable[[], None]:
-        """Return a check that refuses the function if any of these has been written to since."""
+        """Return a check that refuses to compile if any target has been written to in between."""
         seen = len(self.writes)
 
         def check() -> None:
@@ -277,7 +345,10 @@ class Context(ABC):
         return check
 
     def require_one_use(self, owner: object, aspect: object, use: object, problem: str) -> None:
-        """Refuse to use an object in two ways, where one would change what the other finds."""
+        """Refuse to compile if one aspect of an outside object is used in two different ways.
+
+        A lookup in a defaultdict, for example, adds a key that a later `len` would see.
+        """
         if self.uses[id(owner)].setdefault(aspect, use) != use:
             raise NotCompilable(problem)
 

@@ -1,4 +1,13 @@
-"""What dicts do. Sets and the attributes of instances are stored in the same way."""
+"""Compiles the operations of dicts and counters.
+
+Sets and instances' attributes are stored as dicts.
+
+A dict's keys are known while compiling. Its value for a key is `MISSING` under the conditions where
+that key is absent. A key that depends on play is tried with each value that it can have.
+
+For example, after ``d = {}`` and ``if won: d["a"] = 1``, the entry for "a" is a choice between 1
+and `MISSING`. And ``{4: 9, 10: 9}.get(roll, 7)`` is 9 if the roll is 4 or 10, and 7 otherwise.
+"""
 
 import contextlib
 import operator
@@ -46,10 +55,12 @@ _NEVER_A_NUMBER = Kind.NONE | Kind.TEXT | Kind.TUPLE | Kind.SET | Kind.TOKEN | K
 
 
 def has_key(context: Context, table: Dict, key: Hashable) -> Node:
+    """Return the condition under which a symbolic dict holds a given known key."""
     return ~context.missing(table.entries.get(key, MISSING))
 
 
 def hashable(context: Context, key: Value) -> Hashable:
+    """Return a known value for use as a dict's key, after checking that it is safe as one."""
     if type(key) not in (int, str):
         found = survey(context, key)
         if found.size > MAX_SIZE:
@@ -66,7 +77,7 @@ def hashable(context: Context, key: Value) -> Hashable:
 
 
 def _numbers_among(keys: Iterable[Value], cls: type) -> list[float]:
-    """List the ints or floats that equal one of some keys."""
+    """List the numbers of class `cls`, int or float, that equal one of a dict's keys."""
     found = []
     for key in keys:
         if kind_of(key) in Kind.NUMBER or type(key) in (Fraction, Decimal):
@@ -79,7 +90,10 @@ def _numbers_among(keys: Iterable[Value], cls: type) -> list[float]:
 
 
 def look_up(context: Context, table: Value, key: Value) -> Value:
-    """Return a key's value, or `MISSING`."""
+    """Return a dict's value for a key that may depend on play, with `MISSING` where it is absent.
+
+    The table may also be a set, whose members have the value True.
+    """
     entries = table.entries if isinstance(table, Dict) else cast("Collection[Value]", table)
 
     def found(real: Value) -> Value:
@@ -89,7 +103,10 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         return real in entries or MISSING
 
     def split(value: Value, keys: list[Value], action: Action) -> Value:
-        """Act on each of some keys that a value can equal. Any other is missing."""
+        """Call an action with each Python value that a key can be, and join the results.
+
+        A number with many values is only compared with `keys`, and is missing if it equals none.
+        """
         node = value.node if isinstance(value, Boxed) else value
         if isinstance(value, Choice):
             return context.each(value, lambda each: split(each, keys, action))
@@ -102,6 +119,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         return each_constant(context, value, action, any_order=True)
 
     def in_tuples(items: _Key, keys: list[_Key], start: _Key = ()) -> Value:
+        """Look up a tuple one item at a time, narrowing down the keys that begin with `start`."""
         if len(start) == len(items):
             return found(start)
         at = len(start)
@@ -126,7 +144,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
 
 
 def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
-    """Set a key that is a constant, or with `MISSING` delete it."""
+    """Set a dict's value for a known key, on the current branch only. `MISSING` deletes the key."""
     condition, there = context.writing(table), has_key(context, table, key)
     resized = condition & (there if value is MISSING else ~there)
     if resized is not context.graph.false:
@@ -140,6 +158,7 @@ def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
 
 
 def store(context: Context, table: Value, key: Value, value: Value, /) -> None:
+    """Compile ``table[key] = value`` for a key that may depend on play."""
     each_constant(
         context, key, lambda real: put(context, own(Dict, table), hashable(context, real), value)
     )
@@ -196,7 +215,7 @@ def in_view(context: Context, items: Value, x: Value, /) -> Value:
 
 
 def _pairs(context: Context, source: Value) -> Value:
-    """Return what a dict would take from a mapping, or else from an iterable of pairs."""
+    """Return the key-value pairs that `dict(source)` would take from a mapping or an iterable."""
     kind = kind_of(source)
     if kind in Kind.OBJECT | Kind.LIBRARY | Kind.DEFAULTDICT | Kind.CLASS:
         source, kind = fold(context, dict, [source]), Kind.DICT
@@ -220,12 +239,13 @@ def copy(context: Context, table: Value, /) -> Value:
 
 
 def union(context: Context, function: object, a: Value, b: Value, /) -> Value:
+    """Compile `|` or `|=` on two dicts."""
     update(context, table := a if function is operator.ior else to_dict(context, a), b)
     return table
 
 
 def unpack_into(context: Context, table: Dict, more: Value, once: bool) -> None:
-    """Add ``**more`` to a dict, or to a call's keywords, among which each may come only once."""
+    """Compile ``**more`` in a dict display or a call. `once` makes a repeated key an error."""
 
     def one(mapping: Value) -> None:
         if kind_of(mapping) is not Kind.DICT:
@@ -243,6 +263,7 @@ def _use_defaultdict(context: Context, table: Value, use: str) -> None:
 
 
 def get_default(context: Context, table: defaultdict[Value, Value], key: Value, /) -> Value:
+    """Compile a lookup in a `defaultdict` from outside the function, without adding the key."""
     _use_defaultdict(context, table, "adds")
 
     def default() -> Value:
@@ -258,6 +279,7 @@ def get_default(context: Context, table: defaultdict[Value, Value], key: Value, 
 def read_defaultdict(
     context: Context, function: Value, table: defaultdict[Value, Value], /, *args: Value
 ) -> Value:
+    """Compile `len`, `in`, `get` or the like on a `defaultdict`, by reading a plain copy of it."""
     _use_defaultdict(context, table, "reads")
     context.spend(len(table) // 50)
     return context.call(function, dict(table), *args)
@@ -279,6 +301,7 @@ def to_counter(context: Context, items: Value, /) -> Value:
 def count_of(
     context: Context, function: object, counter: Counted, key: Value, /, *default: Value
 ) -> Value:
+    """Compile ``counter[key]``, ``key in counter`` or ``counter.get(key)``, on a `Counter`."""
     if len(default) > (function is dict.get) or changeable([key]):
         raise Unmodelled
     count = context.node(context.call(prelude.count, counter.items, key))

@@ -1,4 +1,12 @@
-"""Folding: leaving a call to Python itself, once for each value that its arguments can have."""
+"""Lets Python itself make a call while compiling, once for each value that its arguments can have.
+
+This is called *folding*. It suits any function without side effects, if the arguments have few
+values. A real call cannot be interrupted, so its arguments are first *surveyed* for their size, and
+a *cost* function bounds the work of calls whose results can be far larger.
+
+For example, ``math.gcd(roll, 6)`` is called for each roll from 2 to 12, and the results become a
+table that compiled code looks the roll up in.
+"""
 
 import collections
 import decimal
@@ -45,29 +53,34 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node
 
-MAX_SIZE = 200_000  # of what Python is given or makes, in items, characters or bits
-MAX_ITEMS = 20_000  # in a loop, or in a list of the function's own
+MAX_SIZE = 200_000  # the most items, characters or bits that Python is given or makes
+MAX_ITEMS = 20_000  # the most items in a loop, or in a list that the function makes
 _MAX_COMBINATIONS = 1500
 _SCALARS = (bool, type(None), float, np.bool_, np.int64, np.float64)
-tuple_of: Callable[..., Value] = tuple.__new__
+tuple_of: Callable[..., Value] = tuple.__new__  # makes any class of tuple from its items
 _WITH_CODE = Kind.OBJECT | Kind.CLASS
 _NOT_FOLDED = Kind.UNKNOWN | Kind.DEFAULTDICT | Kind.ERROR  # reading a defaultdict changes it
 
-Cost = Callable[..., float]  # takes surveys of a call's arguments; see `costs.py`
+# A bound on a call's work, given an `Inventory` of each argument.
+Cost = Callable[..., float]
 
 
 @dataclass
 class Inventory:
-    """What a constant holds, at any depth."""
+    """A summary of a Python object and all that it holds, to judge whether a call on it is safe.
+
+    `obstacle` says why the object may not be passed to a call made while compiling, if so.
+    """
 
     value: object
     size: int = 0
     mutables: set[int] = field(default_factory=set)  # by id
-    has_code: bool = False  # of the user's, which Python may run
+    has_code: bool = False  # whether it has methods of the user's, which Python may run
     obstacle: str = ""
 
 
 def _own_size(value: object) -> int:
+    """Measure an object in items, characters, digits or bits, not counting the objects it holds."""
     if isinstance(value, int):
         return 1 if -(2**64) < int.__pos__(value) < 2**64 else int.bit_length(value)
     if type(value) is Fraction:
@@ -82,6 +95,7 @@ def _own_size(value: object) -> int:
 
 
 def _held_by(value: object) -> Iterable[object]:
+    """List the objects directly inside a built-in container, ignoring a subclass's methods."""
     if isinstance(value, dict):
         return *dict.keys(value), *dict.values(value)
     if type(value) is MappingProxyType:
@@ -93,6 +107,7 @@ def _held_by(value: object) -> Iterable[object]:
 
 
 def survey(context: Context, value: object) -> Inventory:
+    """Measure a Python object with all its contents, and note what makes a call on it unsafe."""
     if found := context.surveys.get(id(value)):
         return expect(Inventory, found)
     found, waiting = Inventory(value), [value]
@@ -111,14 +126,14 @@ def survey(context: Context, value: object) -> Inventory:
                 found.mutables.add(id(each))
             waiting += _held_by(each)
     context.spend(min(found.size, MAX_SIZE) // 100)
-    # Remember large ones, but not sets: the one in `Dict.real` changes.
+    # Cache the inventories of large objects, but not of sets: the one in `Dict.real` changes.
     if found.size > 50 and type(value) is not set:
         context.surveys[id(value)] = found
     return found
 
 
 def is_known(value: Value) -> bool:
-    """Say whether a value is a constant, or a container of the function's with only those."""
+    """Say whether a value is fully known while compiling, counting containers of known items."""
     if isinstance(value, Seq | List):
         seq = value if isinstance(value, Seq) else value.contents
         return seq.length.is_constant and all(map(is_constant, seq.items[: seq.length.value]))
@@ -126,13 +141,16 @@ def is_known(value: Value) -> bool:
 
 
 def each_length(context: Context, seq: Seq, action: Callable[[tuple[Value, ...]], Value]) -> Value:
-    """Act on the items for each length that a sequence can have."""
+    """Call an action with a sequence's items for each length it can have, and join the results."""
     lengths = range(len(seq.items) + 1)
     return context.each_number(seq.length, lambda length: action(seq.items[:length]), lengths)
 
 
 def listed(context: Context, items: Iterable[object], has_code: bool = False) -> list[Case]:
-    """List what a constant iterates over."""
+    """Run a real Python iterator to its end while compiling, and list its items as sure cases.
+
+    `has_code` says that iterating may run the user's code.
+    """
     cases, size = list[Case](), 0
 
     def take() -> None:
@@ -142,7 +160,7 @@ def listed(context: Context, items: Iterable[object], has_code: bool = False) ->
             if (size := size + (len(item) if type(item) is tuple else 1)) > MAX_SIZE:
                 return
 
-    # Python iterates lazily, so it would raise later, or never.
+    # Python iterates lazily, so in play an error would come later, or never.
     with context.uncaught():
         in_python(context, take, has_code)
     context.spend(size // 20)
@@ -152,6 +170,7 @@ def listed(context: Context, items: Iterable[object], has_code: bool = False) ->
 
 
 def has_few_values(value: Value) -> bool:
+    """Say whether the values that something can take during play are few enough to try each."""
     if isinstance(node := value.node if isinstance(value, Boxed) else value, Node):
         return node.type == "bool" or bool(node.domain.values)
     if isinstance(value, Text):
@@ -162,7 +181,10 @@ def has_few_values(value: Value) -> bool:
 
 
 class _Splitter:
-    """Makes the ordinary Python objects that symbolic values can be."""
+    """Turns values that depend on play into each of the ordinary Python objects that they can be.
+
+    `any_order` allows making a set whose order of iteration may differ from the order in play.
+    """
 
     def __init__(self, context: Context, any_order: bool) -> None:
         self._context, self._any_order = context, any_order
@@ -174,10 +196,12 @@ class _Splitter:
         return made
 
     def _copy(self, made: T) -> T:
+        """Remember that a real container is a temporary copy of a symbolic one, and return it."""
         self.copies[id(made)] = made
         return made
 
     def several(self, values: Sequence[Value], action: Action) -> Value:
+        """Call an action with a list of Python objects, for each way the values can turn out."""
         places = [i for i, value in enumerate(values) if not is_constant(value)]
 
         def fill(*constants: object) -> Value:
@@ -189,7 +213,7 @@ class _Splitter:
         return self._context.each_of([values[i] for i in places], fill, self.one)
 
     def _present(self, cases: list[Case], action: Action) -> Value:
-        """Act on each selection that can be made from some items with conditions."""
+        """Call an action with each sublist that can result when some items may be absent."""
 
         def selected(flags: list[bool]) -> Value:
             return action([case.value for case, flag in zip(cases, flags, strict=True) if flag])
@@ -198,6 +222,7 @@ class _Splitter:
         return self.several([True if c is always else c for c, _ in cases], selected)
 
     def _table(self, table: Dict, keys: list[Hashable], action: Action) -> Value:
+        """Call an action with each real dict or set that a table can be with just these keys."""
         if table.cls is dict:
             values = [self._context.given(table.entries[key]) for key in keys]
             return self.several(
@@ -208,6 +233,7 @@ class _Splitter:
         return action(self._copy(set(keys)) if table.cls is set else frozenset(keys))
 
     def one(self, value: Value, action: Action) -> Value:
+        """Call an action with each real Python object that a value can be, and join the results."""
         context, several = self._context, self.several
         match value:
             case _ if is_constant(value):
@@ -246,15 +272,17 @@ class _Splitter:
 
 
 def real_number(cls: type, number: float) -> Value:
+    """Make an actual number of class `cls`, which may be the class of the player's money."""
     return Amount.of(number) if cls is Amount else cls(number)
 
 
 def each_constant(context: Context, value: Value, action: Action, any_order: bool = False) -> Value:
-    """Act on each ordinary Python value that a symbolic one can be."""
+    """Call an action with each real Python object that a value can be, and join the results."""
     return _Splitter(context, any_order).one(value, action)
 
 
 def _count_line(context: Context, frame: FrameType, *_: object) -> Any:
+    """Charge one line of the user's code to the compiler's budget, as a hook for `sys.settrace`."""
     if is_installed(frame.f_code.co_filename):
         return None
     context.spend()
@@ -262,15 +290,20 @@ def _count_line(context: Context, frame: FrameType, *_: object) -> Any:
 
 
 def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -> T:
-    """Run something for real, and pass on what it raises. The user's code pays by the line."""
+    """Run `work` for real while compiling, and turn an exception from it into one raised in play.
+
+    With `has_code`, each line of the user's code is charged to the budget, so that an endless loop
+    is stopped.
+    """
     tracing = sys.gettrace()
     try:
         if has_code:
             sys.settrace(partial(_count_line, context))
         with np.errstate(all="raise"):
             return work()
+    # These errors depend on the machine or on settings, so the session is abandoned.
     except (FloatingPointError, Warning, MemoryError, RecursionError, CancelledError):
-        failure = None  # these depend on the machine or on settings, so the reference decides
+        failure = None
     except Exception as error:
         failure = type(error)
     finally:
@@ -281,7 +314,7 @@ def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -
 
 
 def adopted(context: Context, value: Value) -> Value:
-    """Take over a list, dict or set that was just made, so that the function may change it."""
+    """Convert a new list, dict or set to its symbolic form, which compiled code can change."""
     if type(value) is list and len(value) <= MAX_ITEMS:
         return List(context.guard, as_seq(context.graph, value, tuple))
     if (type(value) is dict or type(value) is set) and len(value) <= MAX_ITEMS:
@@ -299,7 +332,10 @@ def fold(
     keywords: Mapping[str, Value] | None = None,
     cost: Cost | None = None,
 ) -> Value:
-    """Call a function that changes nothing, and whose result follows from its arguments."""
+    """Compile a call by making it now for all possible arguments, and joining the results.
+
+    The function must have no side effects. `cost` estimates its work from the arguments' sizes.
+    """
     keywords = keywords or {}
     values, splitter, tried = (*args, *keywords.values()), _Splitter(context, False), count()
     if keywords.get("key") is not None or isinstance(keywords.get("dtype"), str):
@@ -310,6 +346,7 @@ def fold(
         if next(tried) == _MAX_COMBINATIONS:
             raise Unmodelled("its arguments take too many values", "write the loop out")
         context.spend()
+        # Check that the arguments are safe to pass, and that the call is small enough.
         surveys = [survey(context, splitter.iterated.get(id(x), x)) for x in constants]
         for each in surveys:
             if each.obstacle:
@@ -320,7 +357,8 @@ def fold(
         context.spend(int(size) // 100)
         named = dict(zip(keywords, constants[len(args) :], strict=True))
         has_code = type(function) is CACHED or any(each.has_code for each in surveys)
-        # The user's code may be handed an argument, and its result may be handed back.
+        # The user's code may be handed an argument itself, and may hand back an object that it
+        # keeps. It must not see a temporary copy, and its result may not be changed.
         is_open = has_code and (
             function in (sum, math.prod)
             or type(function) is CACHED
@@ -328,6 +366,8 @@ def fold(
         )
         if splitter.copies and (is_open or (has_code and is_nested)):
             raise Unmodelled("a special method is given a list, dict or set")
+        # Make the call. Its result must hold no temporary copy, since changes to that would be
+        # lost.
         made = in_python(context, lambda: function(*constants[: len(args)], **named), has_code)
         if isinstance(made, Iterator):
             cases = listed(context, made, has_code)
@@ -351,7 +391,11 @@ def fold(
 def as_if_lazy(
     context: Context, cases: list[Case], sources: tuple[Value, ...], dense: bool = False
 ) -> Items:
-    """Make an iterator of items that were found at once. That holds while nothing changes."""
+    """Make an iterator over items that were worked out in advance.
+
+    Python would work them out on demand, so compiling is refused if a source changes before they
+    are read.
+    """
     check = context.watch(changeable(sources))
 
     def items() -> list[Case]:
@@ -362,6 +406,7 @@ def as_if_lazy(
 
 
 def use(stream: Items) -> Items:
+    """Mark an iterator as consumed, and refuse to compile if it already was."""
     if stream.used:
         raise NotCompilable("an iterator is used twice", "make it a list first")
     stream.used = True
@@ -372,26 +417,29 @@ def use(stream: Items) -> Items:
 
 
 def _magnitude(value: object) -> int:
+    """Return the absolute whole part of an integer or a fraction, and 0 for anything else."""
     number = exact(value)
     return abs(int(number)) if isinstance(number, int | np.integer | Fraction) else 0
 
 
 def _largest_in(texts: list[str]) -> int:
+    """Return the largest whole number that is written in some strings."""
     numbers = re.findall(r"\d+", " ".join(texts).replace("_", ""))
     return max((int(digits[:18]) for digits in numbers), default=0)
 
 
 def cost_of_counts(*args: Inventory) -> float:
-    """Any whole number may be a count, as for a factorial or a width."""
+    """Estimate the work of a call such as `factorial`, from its largest integer argument."""
     return 10 * max((_magnitude(each.value) for each in args), default=0)
 
 
 def cost_of_product(*args: Inventory) -> float:
+    """Estimate the work of a call as the product of its arguments' sizes."""
     return math.prod(each.size for each in args)
 
 
 def cost_of_arrays(*args: Inventory) -> float:
-    """Tables of several dimensions are broadcast against the others."""
+    """Estimate the work of NumPy's broadcasting, which is large only beyond one dimension."""
     nested = [each.value for each in args if isinstance(each.value, list | tuple) and each.value]
     arrays = [each.value for each in args if isinstance(each.value, np.ndarray)]
     flat = all(np.isscalar(x[0]) for x in nested) and all(x.ndim < 2 for x in arrays)
@@ -399,6 +447,7 @@ def cost_of_arrays(*args: Inventory) -> float:
 
 
 def cost_of_power(*args: Inventory) -> float:
+    """Estimate the work of `pow`, by the number of bits in its result."""
     if len(args) != 2:
         return cost_of_product(*args[1:])  # there is a modulus
     base, exponent = (exact(each.value) for each in args)
@@ -412,6 +461,7 @@ def cost_of_shift(*args: Inventory) -> float:
 
 
 def cost_of_repeat(*args: Inventory) -> float:
+    """Estimate the work of a multiplication, which may repeat a sequence many times."""
     size = max((each.size for each in args if isinstance(each.value, Sequence)), default=0)
     return size * cost_of_counts(*args) // 10 + cost_of_arrays(*args)
 
@@ -421,33 +471,36 @@ def cost_of_rounding(*args: Inventory) -> float:
 
 
 def cost_of_exponent(*args: Inventory) -> float:
-    """Text such as "1e999999999" stands for a huge number."""
+    """Estimate the work of reading a number from text, in which "1e999999999" would be huge."""
     texts = [each.value for each in args if isinstance(each.value, str)]
     return _largest_in(re.findall("[eE].*", " ".join(texts)))
 
 
 def cost_of_template(*args: Inventory) -> float:
-    """A field has a width, which `*` or an inner field may take from the values."""
+    """Estimate the length of the text that `%` or `str.format` makes, from its fields' widths."""
     template, *values = (each.value for each in args)
     if not isinstance(template, str | bytes):
         return cost_of_arrays(*args)
+    # A `*` or an inner field takes the width from the values.
     specs = re.findall(r"%(?:\(.*?\))?[^a-zA-Z%]*|:[^}]*", str(template))
     width = _largest_in([*specs, repr(values) if re.search("[*{]", "".join(specs)) else ""])
     return len(re.findall("[%{]", str(template))) * (width + sum(each.size for each in args[1:]))
 
 
 def cost_of_spec(*args: Inventory) -> float:
+    """Estimate the length of the text that `format` makes, from the widths that it is given."""
     return _largest_in([each.value for each in args[1:] if isinstance(each.value, str)])
 
 
 def cost_of_shapes(*args: Inventory) -> float:
-    """NumPy's `arange` takes fractions, and its `zeros` a tuple of sizes."""
+    """Estimate the size of the array that `np.arange`, `np.zeros` or `np.ones` makes."""
+    # A step may be a small fraction, and a shape may be a tuple of sizes.
     numbers = [x for each in args for x in np.array(each.value).flat if isinstance(x, np.number)]
     return math.prod(max(abs(x), 1 / abs(x)) for x in map(float, numbers) if x)
 
 
 def cost_of_subscript(*args: Inventory) -> float:
-    """An array that is indexed by a list repeats its rows."""
+    """Estimate the work of indexing, which is large only if a long list picks an array's rows."""
     table, *keys = args
     many = isinstance(table.value, np.ndarray) and any(each.size > 8 for each in keys)
     return cost_of_arrays(*args) if many else 0

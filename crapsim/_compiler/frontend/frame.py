@@ -1,4 +1,19 @@
-"""One call of a Python function: its control flow. `instructions.py` has the rest."""
+"""Follows the control flow of one function call, when branches and loops depend on play.
+
+A *path* is one way through the function, with its own stack and variables. Its *guard* is the
+condition under which play takes it. A jump on a condition that depends on play makes two paths. The
+path that is furthest back always runs next, so paths that meet again wait for each other and are
+merged. Loops are unrolled. `instructions.py` has the instructions that do not jump.
+
+For example, this loop is run twice, and splits and merges each time:
+
+    total = 0
+    for number in (4, 10):
+        if roll == number:
+            total += 5
+
+The result is ``select(roll == 4, 5, 0) + select(roll == 10, 5, 0)``.
+"""
 
 import inspect
 import sys
@@ -31,14 +46,17 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node, OverBudget
 
-# Limits on the turns in a row of a `while` loop whose test does not depend on play. The first
-# applies if an earlier turn's test did, and the second inside an `if`.
+# Limits on a `while` loop's turns in a row whose test does not depend on play. The first applies if
+# an earlier turn's test did. The second applies to any other loop that is inside an `if`.
 _IDLE_TURNS_PER_CAPACITY, _MOST_TURNS = 8, 5000
 
 
 @dataclass(eq=False)
 class _Snapshot:
-    """A stream's items, which hold until there are more than some number of writes."""
+    """The items of a `for` loop's iterator, cached for as long as the function writes to nothing.
+
+    `writes` is the number of writes that had been made when the loop began.
+    """
 
     stream: Items
     writes: int
@@ -47,7 +65,7 @@ class _Snapshot:
 
 @dataclass(frozen=True)
 class _Cursor(Symbolic):
-    """Where a `for` loop stands."""
+    """The position of a `for` loop among its items. It takes the iterator's place on the stack."""
 
     source: _Snapshot
     position: int = 0
@@ -58,6 +76,8 @@ class _Cursor(Symbolic):
 
 @dataclass
 class Path:
+    """One way through a function: its next instruction, condition, stack and variables."""
+
     at: int
     guard: Node
     stack: list[Value]
@@ -67,11 +87,12 @@ class Path:
         return Path(at, guard, list(self.stack), dict(self.variables))
 
     def cursors(self) -> list[_Cursor]:
+        """List the positions of the `for` loops that this path is inside."""
         return [value for value in self.stack if isinstance(value, _Cursor)]
 
 
 class _Agenda:
-    """Paths that wait, by the position at which they may go on."""
+    """The paths through a function that are waiting to run, ordered by position in the bytecode."""
 
     def __init__(self, context: Context, loop_ends: dict[int, int]) -> None:
         self._context, self._loop_ends = context, loop_ends
@@ -81,10 +102,14 @@ class _Agenda:
         return bool(self._waiting)
 
     def is_due(self, at: int) -> bool:
-        """Say whether some path must go before one that stands at this position."""
+        """Say whether a waiting path should run before, or merge with, a path at position `at`."""
         return bool(self._waiting) and min(self._waiting) <= (at, 0)
 
     def add(self, path: Path, looping: bool = False) -> None:
+        """Queue a path, or merge it with one that waits at the same place in the same loop turn.
+
+        `looping` says that the path has jumped back to the start of a loop.
+        """
         if path.guard is path.guard.graph.false:
             return
         # A path that goes round a loop waits for the rest of the body, and inner loops go first.
@@ -97,6 +122,7 @@ class _Agenda:
         others.append(path)
 
     def take(self) -> Path:
+        """Remove and return the waiting path that is furthest back in the function."""
         key = min(self._waiting)
         path = self._waiting[key].pop()
         if not self._waiting[key]:
@@ -104,6 +130,7 @@ class _Agenda:
         return path
 
     def _merged(self, a: Path, b: Path) -> Path:
+        """Join two paths at one instruction into a path whose values select between theirs."""
         context = self._context
         test = context.graph.telling_apart(a.guard, b.guard)
 
@@ -127,6 +154,8 @@ class _Agenda:
 
 @dataclass
 class _Loop:
+    """The counts of a `while` loop's turns, which decide when to stop unrolling it."""
+
     guard: Node
     tests: int = 0  # turns that depended on play
     idle: int = 0  # turns since the last of those
@@ -134,18 +163,24 @@ class _Loop:
 
 @lru_cache(maxsize=256)
 def _users_file(path: str) -> str | None:
+    """Return a source file's name for messages, or None if it belongs to an installed package."""
     return None if is_installed(path) else PurePath(path).name
 
 
 class Frame(Instructions):
+    """One call of a Python function, compiled by following every path through its bytecode."""
+
     def __init__(self, context: Context, function: Closure, variables: dict[str, Value]) -> None:
         super().__init__(context, function)
         code = function.code
         self._bytecode = decode(code, code.co_filename)
         self._file = _users_file(code.co_filename)
-        if code.co_filename == "<string>" and context.where:  # as a dataclass's methods are
+        # For generated code, such as a dataclass's methods, messages name the caller's line.
+        if code.co_filename == "<string>" and context.where:
             self._file = None
         is_prelude = function.namespace is vars(prelude)
+        # Most of the prelude does its steps in another order than Python, so its errors are hidden
+        # from the user's `except`, apart from those that it raises itself.
         self._reorders = is_prelude and code.co_name not in prelude.IN_ORDER
         self._agenda = _Agenda(context, self._bytecode.loop_ends)
         self._path = Path(0, context.guard, [], variables)
@@ -156,6 +191,7 @@ class Frame(Instructions):
         self._loops: dict[object, _Loop] = {}
 
     def run(self) -> Value:
+        """Follow every path to its end, and return the function's results joined into one value."""
         context = self._context
         if context.guard is context.graph.false:
             raise DeadPath
@@ -171,11 +207,12 @@ class Frame(Instructions):
             if is_generator:
                 return self._generator(writes, reads, age)
         except NotCompilable as problem:
-            # Part of this call has had its effect, so `modelled.py` may not try another row.
+            # Part of this call has had its effect. So an `Unmodelled` becomes a final refusal, and
+            # no other row of `modelled.py` is tried.
             line = problem.where or context.where
             raise NotCompilable(problem.what, problem.advice, line) from None
         except (OverBudget, RecursionError):
-            where = context.where  # for the message
+            where = context.where  # keep the user's line for the message
             raise
         finally:
             context.catching, context.where = catching, where
@@ -189,7 +226,11 @@ class Frame(Instructions):
         return result
 
     def _generator(self, start: int, reads: int, age: int) -> Value:
-        """A generator is run at once. That is right only if it changes nothing that others see."""
+        """Return an iterator over what a generator yielded, once its whole body has been run.
+
+        Python would run it lazily, so compiling is refused if it changed an object that others can
+        see. The arguments are the counts of writes, reads and mutable objects from before the call.
+        """
         writes = self._context.writes[start:]
         if any(not isinstance(each, Mutable) or each.age < age for each in writes):
             raise changed_while_in_use()
@@ -204,7 +245,7 @@ class Frame(Instructions):
         self._context.guard = path.guard
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
-        """Run one path until it ends or has to wait."""
+        """Run one path's instructions until it ends, or must wait for another path to catch up."""
         context, ops, handlers = self._context, self._bytecode.ops, self._bytecode.handlers
         self._resume(path)
         while True:
@@ -220,6 +261,7 @@ class Frame(Instructions):
                 going_on = self.execute(op)
             except DeadPath:
                 going_on = False
+            # Each exception that this instruction raised starts a path at the handler.
             if handler:
                 for condition, error in context.raised[raised:]:
                     stack = [*path.stack[: handler.depth], *[0] * handler.pushes_position, error]
@@ -233,9 +275,13 @@ class Frame(Instructions):
                 return
 
     def _go(self, target: int, condition: Node) -> bool:
-        """Jump where a condition holds, and say whether the path can also go straight on."""
+        """Queue a jump to `target` for when the condition holds.
+
+        Return whether the current path can also fall through to the next instruction.
+        """
         context, path, ops = self._context, self._path, self._bytecode.ops
         jumping, looping = context.guard & condition, target < path.at
+        # A `while` loop is unrolled up to a limit, and longer sessions are abandoned.
         if looping and not any(op.name == "FOR_ITER" for op in ops[target : target + 2]):
             key = target, *path.cursors()
             loop = self._loops.setdefault(key, _Loop(jumping))
@@ -284,6 +330,10 @@ class Frame(Instructions):
         self._stack += [None] * op.effect
 
     def for_iter(self, op: Opcode) -> bool:
+        """Start the next turn of a `for` loop, or leave the loop if no item is left.
+
+        If an item exists only under some condition, a second path skips it.
+        """
         context, path = self._context, self._path
         slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator
         if not isinstance(cursor := self._stack[slot], _Cursor):  # 3.14's generators skip GET_ITER

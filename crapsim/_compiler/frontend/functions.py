@@ -1,4 +1,11 @@
-"""The standard library's wrappers of functions, and its copies of objects."""
+"""Compiles `functools.partial`, `functools.cache`, `operator`'s getters, and the `copy` module.
+
+Each public function is a *model*: it stands in for a call that `modelled.py` lists, and raises
+`Unmodelled` to decline its arguments.
+
+For example, ``functools.partial(max, 5)(net)`` makes a `Partial` and calls it. All that is left in
+the program is ``max(net, 5)``.
+"""
 
 import contextlib
 import functools
@@ -23,25 +30,28 @@ from crapsim._compiler.frontend.values import (
     is_constant,
 )
 
+# The kinds of value that are their own copies.
 _ATOMS = Kind.NONE | Kind.PLAIN_NUMBER | Kind.TEXT | Kind.TOKEN | Kind.INT_ENUM | Kind.NUMPY
 
 
 def make_partial(context: Context, function: Value, /, *args: Value, **keywords: Value) -> Value:
     if member(type(function), "__call__") is MISSING and kind_of(function) is not Kind.FUNCTION:
         raise Unmodelled
-    # It may be a `functools.Placeholder`.
+    # An unknown object may be a `functools.Placeholder`, which moves the other arguments.
     if any(is_constant(x) and kind_of(x) is Kind.UNKNOWN for x in args):
         raise Unmodelled
     return Partial(function, args, keywords)
 
 
 def call_partial(context: Context, partial: Any, /, *args: Value, **keywords: Value) -> Value:
-    if Kind.UNKNOWN in map(kind_of, partial.args):  # it may be a `Placeholder`
+    """Compile a call of a `functools.partial` that was made outside the function."""
+    if Kind.UNKNOWN in map(kind_of, partial.args):  # one may be a `functools.Placeholder`
         raise Unmodelled
     return context.call(partial.func, *partial.args, *args, **partial.keywords | keywords)
 
 
 def call_getter(context: Context, _: object, getter: Any, value: Value, /) -> Value:
+    """Compile a call of an `operator.itemgetter` or `operator.attrgetter`."""
     cls, keys = getter.__reduce__()
     found = [
         context.call(operator.getitem, value, key)
@@ -53,13 +63,19 @@ def call_getter(context: Context, _: object, getter: Any, value: Value, /) -> Va
 
 
 def _types(value: Value) -> object:
+    """Return the classes of the numbers in a cache's key, nested as its tuples are."""
     if isinstance(value, tuple) and kind_of(value) is Kind.TUPLE:
         return tuple(map(_types, value))
     return type(value) if kind_of(value) in Kind.NUMBER else None
 
 
 def call_cached(context: Context, cached: Any, /, *args: Value, **keywords: Value) -> Value:
-    """A cache hands out one object again and again, and may take 1, 1.0 and True for one key."""
+    """Compile a call of a function that is wrapped in `functools.cache` or `lru_cache`.
+
+    If the arguments have few values, the real cache is called with each. Otherwise the wrapped
+    function is interpreted. Cases in which the cache could change the result are refused: it
+    returns one shared object, and may take 1, 1.0 and True for the same key.
+    """
     values, name = (*args, *keywords.values()), getattr(cached, "__name__", "")
 
     def for_real(known: tuple[object, ...]) -> Value:
@@ -111,7 +127,7 @@ def deep_copy(context: Context, original: Value, /) -> Value:
         if kind in Kind.DICT | Kind.SET:
             keys = value.entries if isinstance(value, Dict) else cast("set[Value]", value)
             for key in keys:
-                one(key)  # it must be something that needs no copy
+                one(key)  # this refuses a key that would need copying
         if kind is Kind.SET:
             return sets.unordered_copy(context, value, class_of(value))
         if kind is Kind.DICT:

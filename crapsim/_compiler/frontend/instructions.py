@@ -1,4 +1,11 @@
-"""The instructions that do not jump. Each method is named after its instruction."""
+"""Runs the bytecode instructions that do not jump, on values that may depend on play.
+
+Each public method is named after its instruction, and acts on the stack and the local variables as
+CPython does. Operators and attributes become calls, which `calls.py` resolves.
+
+For example, ``net + 5`` is LOAD_FAST, LOAD_CONST and BINARY_OP. The first two push the node for
+`net` and the constant 5. The third calls `operator.add` on them, and pushes the node for the sum.
+"""
 
 import operator
 import sys
@@ -33,7 +40,8 @@ from crapsim._compiler.frontend.values import (
 
 NULL = object()  # the empty slot beside a function that is about to be called
 _CONVERSIONS: tuple[Callable[[object], str] | None, ...] = (None, str, repr, ascii)
-_FUNCTION_PARTS = {1: "defaults", 2: "keyword_defaults", 8: "cells"}  # the others are annotations
+# The fields of a `Closure`, by the flag that sets each. The other flags are for annotations.
+_FUNCTION_PARTS = {1: "defaults", 2: "keyword_defaults", 8: "cells"}
 _UNARY = {
     "UNARY_NEGATIVE": operator.neg,
     "UNARY_POSITIVE": operator.pos,
@@ -45,7 +53,9 @@ _ADDING = {
     "SET_ADD": set.add,
     "SET_UPDATE": set.update,
 }
-_PATTERN_FLAGS = {"MATCH_SEQUENCE": 1 << 5, "MATCH_MAPPING": 1 << 6}  # of a class, in CPython
+# Bits of a class's `__flags__`.
+_PATTERN_FLAGS = {"MATCH_SEQUENCE": 1 << 5, "MATCH_MAPPING": 1 << 6}
+# Unsupported instructions, with the statement to name in the message.
 _STATEMENTS = {
     "BEFORE_WITH": "`with`",
     "LOAD_SPECIAL": "`with`",
@@ -56,6 +66,11 @@ _STATEMENTS = {
 
 
 class Instructions:
+    """The stack and local variables of a function being compiled, and the instructions on them.
+
+    The subclass `Frame` adds the instructions that jump, return or yield.
+    """
+
     def __init__(self, context: Context, function: Closure) -> None:
         self._context, self._function = context, function
         self._keyword_names: tuple[str, ...] = ()
@@ -63,6 +78,10 @@ class Instructions:
         self._variables: dict[str, Value] = {}
 
     def execute(self, op: Opcode) -> bool | None:
+        """Run one instruction, or refuse to compile if it is not supported.
+
+        Jumps and returns say whether the next instruction can be reached. The others return None.
+        """
         if method := getattr(self, op.method, None):
             return cast("bool | None", method(op))
         if op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
@@ -76,6 +95,7 @@ class Instructions:
         return popped
 
     def _pop_callable(self) -> list[Value]:
+        """Pop the function of a call, followed by its `self` if the stack holds one."""
         return [value for value in self._pop(2) if value is not NULL]
 
     # The stack
@@ -109,6 +129,7 @@ class Instructions:
         self._stack.append(sys.modules["dis"]._common_constants[op.arg])
 
     def _load(self, value: Value, error: type = UnboundLocalError) -> None:
+        """Push a variable's value, and compile the raising of `error` for when it is unbound."""
         if value is MISSING or not is_constant(value):
             value = self._context.required(self._context.given(value), error)
         self._stack.append(value)
@@ -126,6 +147,7 @@ class Instructions:
         self._context.required(self._variables.pop(op.value, MISSING), UnboundLocalError)
 
     def load_fast_load_fast(self, op: Opcode) -> None:
+        """Run an instruction that fuses two loads or stores of local variables."""
         words = op.name.split("_")
         for verb, name in zip(words[::2], op.value, strict=True):
             (self.load_fast if verb == "LOAD" else self.store_fast)(op._replace(value=name))
@@ -135,7 +157,8 @@ class Instructions:
     def load_global(self, op: Opcode) -> None:
         otherwise = self._function.builtins.get(op.value, MISSING)
         self._load(self._function.namespace.get(op.value, otherwise), NameError)
-        if op.effect == 2:  # from 3.13 the empty slot lies above, and may stand for keywords
+        # A function is pushed with an empty slot, which lies above it from Python 3.13.
+        if op.effect == 2:
             self._stack.insert(len(self._stack) - (sys.version_info < (3, 13)), NULL)
 
     def make_cell(self, op: Opcode) -> None:
@@ -189,6 +212,7 @@ class Instructions:
 
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
         function, *first = self._pop_callable()
+        # A bare `super()` takes the class and `self` from the calling method.
         if function is super and not args:
             if "__class__" not in self._variables or not self._function.code.co_argcount:
                 self._context.abandon()
@@ -237,6 +261,7 @@ class Instructions:
     # Operators
 
     def _operate(self, count: int, function: Value) -> None:
+        """Replace the top `count` values on the stack by the result of a function of them."""
         self._stack.append(self._context.call(function, *self._pop(count)))
 
     def binary_op(self, op: Opcode) -> None:
@@ -267,6 +292,7 @@ class Instructions:
     unary_positive = unary_invert = unary_negative
 
     def call_intrinsic_1(self, op: Opcode) -> None:
+        """Run one of CPython's intrinsic functions, as if it were an instruction of that name."""
         name = op.text.removeprefix("INTRINSIC_")
         self.execute(op._replace(name=name, method=name.lower()))
 
@@ -320,7 +346,7 @@ class Instructions:
         self._stack[-1] = settled(contents(self._context, self._stack[-1]))
 
     def list_append(self, op: Opcode) -> None:
-        """Also the other instructions that add to a container that is being built."""
+        """Add the top of the stack to a list or set that a literal or comprehension is building."""
         value = self._stack.pop()
         self._context.call(_ADDING[op.name], self._stack[-op.arg], value)
 

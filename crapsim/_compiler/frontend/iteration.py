@@ -1,4 +1,12 @@
-"""Iterating over values whose items depend on play."""
+"""Compiles iteration over containers whose items or length depend on play.
+
+An iterator is an `Items`: a list of all that it can yield, each with the condition under which it
+does. A loop is then unrolled over that list. The functions named `of_...` stand in for `iter` on
+each kind of value.
+
+For example, ``range(roll // 4)`` has at most three items. It yields 0 if ``roll // 4 > 0``, 1 if
+``roll // 4 > 1``, and 2 if ``roll // 4 > 2``.
+"""
 
 import operator
 from collections.abc import Callable, Iterable
@@ -31,7 +39,8 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node
 
-_NO_ORDER = [member(cls, "__lt__") for cls in (object, type(None), dict)]  # these only raise
+# The `__lt__` methods that only lead to a `TypeError`.
+_NO_ORDER = [member(cls, "__lt__") for cls in (object, type(None), dict)]
 
 
 def _fixed(cases: list[Case]) -> Items:
@@ -39,6 +48,7 @@ def _fixed(cases: list[Case]) -> Items:
 
 
 def of_constant(context: Context, value: Value, /) -> Items:
+    """Compile `iter` of an object that is known while compiling, by listing its items now."""
     if not is_constant(value):
         raise Unmodelled
     has_code = kind_of(value) in Kind.OBJECT | Kind.CLASS
@@ -47,7 +57,7 @@ def of_constant(context: Context, value: Value, /) -> Items:
 
 
 def of_sequence(context: Context, value: Value, /) -> Items:
-    """A list is read by position, so it may change while it is iterated over."""
+    """Compile `iter` of a tuple or a list. As in Python, a list may change during the loop."""
     if is_constant(value):
         return of_constant(context, value)
 
@@ -64,7 +74,11 @@ def of_text(context: Context, value: Value, /) -> Value:
 
 
 def _of_table(context: Context, table: Dict, cases: Callable[[], list[Case]]) -> Items:
-    """Python raises, or skips items, if keys come or go in the meantime."""
+    """Make an iterator over a dict or a set, whose items `cases` lists.
+
+    Python raises an error or skips items if keys are added or removed during the loop. So sessions
+    in which that happens are left to a slower engine.
+    """
     since = len(table.resized)
 
     def items() -> list[Case]:
@@ -76,6 +90,7 @@ def _of_table(context: Context, table: Dict, cases: Callable[[], list[Case]]) ->
 
 
 def of_keys(context: Context, table: Value, /) -> Items:
+    """Compile `iter` of a dict or a set. Refuse a set whose order depends on play."""
     if not isinstance(table, Dict | Counted):
         return of_constant(context, table)
     if isinstance(table, Counted) or table.cls is dict:
@@ -87,6 +102,7 @@ def of_keys(context: Context, table: Value, /) -> Items:
 
 
 def of_view(context: Context, view: Value, /) -> Items:
+    """Compile `iter` of a dict's `keys()`, `values()` or `items()`."""
     if not isinstance(view, View):
         return of_constant(context, view)
     owner = view.owner
@@ -107,6 +123,7 @@ def of_view(context: Context, view: Value, /) -> Items:
 
 
 def range_length(context: Context, bounds: Span) -> Node:
+    """Return the number of items in a range, which may come out negative if the range is empty."""
     return -((context.node(bounds.start) - context.node(bounds.stop)) // context.node(bounds.step))
 
 
@@ -127,7 +144,7 @@ def of_iterator(context: Context, stream: Items, /) -> Items:
 
 
 def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
-    """Iterate over whichever of several streams is the real one, position by position."""
+    """List the items of whichever of several iterators applies in play, joined by position."""
     rows = [
         [Case(outer & inner, item) for inner, item in expect(list, cases)]
         for outer, cases in context.attempts(streams, lambda x: expect(Items, x).items())
@@ -137,7 +154,7 @@ def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
 
 
 def opened(context: Context, value: Value) -> Items:
-    """Start to iterate over a value."""
+    """Compile `iter(value)`, giving a single iterator even if the value has alternatives."""
     made = context.call(iter, value)
     if not isinstance(made, Choice):
         return expect(Items, made)
@@ -147,7 +164,10 @@ def opened(context: Context, value: Value) -> Items:
 
 
 def in_any_order(context: Context, value: Value, /, kinds: Kind = Kind.ANY) -> Value:
-    """Iterate for a result that does not depend on the order, if the items are of these kinds."""
+    """Compile `iter(value)` for a caller such as `max`, whose result does not depend on the order.
+
+    That allows a set whose order depends on play, if its members are of the given `kinds`.
+    """
 
     def one(each: Value) -> Value:
         if not isinstance(each, Dict) or each.cls is dict or each.real is not None:
@@ -163,7 +183,11 @@ def in_any_order(context: Context, value: Value, /, kinds: Kind = Kind.ANY) -> V
 
 
 def require_total_order(context: Context, value: Value, /) -> None:
-    """Without one, a result would depend on which comparisons Python happens to make."""
+    """Make sure that a value can be sorted reliably, as a NaN or a set cannot.
+
+    Otherwise the result would depend on which comparisons Python happens to make. An unsuitable
+    type is refused, and a session with a NaN is left to a slower engine.
+    """
 
     def one(each: Value) -> None:
         kind = kind_of(each)
@@ -181,7 +205,7 @@ def require_total_order(context: Context, value: Value, /) -> None:
 
 
 def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
-    """Return all that can be iterated from a value, after `start`."""
+    """Gather all the items of an iterable into a symbolic tuple, after the items of `start`."""
     graph = context.graph
     if isinstance(value, Choice):
         return as_seq(graph, context.each(value, lambda each: collected(context, each, start)))
@@ -191,6 +215,7 @@ def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
         return bounded(context, Seq(tuple, seq.items[:length] + rest.items, rest.length + length))
     cases = opened(context, value).items()
     if seq.length.is_constant:
+        # The items that are sure to exist take fixed places. The rest are appended one by one.
         sure = list(takewhile(lambda case: case.condition is graph.true, cases))
         seq = as_seq(graph, (*seq.items[: seq.length.value], *(case.value for case in sure)))
         cases = cases[len(sure) :]
@@ -200,6 +225,10 @@ def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
 
 
 def _dense(context: Context, value: Value) -> Items:
+    """Iterate over a value with the gaps closed, so that the n-th listed item is the n-th yielded.
+
+    A filtered generator has such gaps, and `zip` and `enumerate` need true positions.
+    """
     source = opened(context, value)
 
     def items() -> list[Case]:
@@ -254,7 +283,8 @@ def make_range(context: Context, /, *args: Value) -> Value:
     if not 1 <= len(args) <= 3:
         raise Unmodelled
     wholes = [plain(as_index(context, each)) for each in args]
-    start, stop, step = ((0, *wholes, 1), (*wholes, 1), wholes)[len(wholes) - 1]
+    start, stop = (0, *wholes) if len(wholes) == 1 else wholes[:2]
+    step = wholes[2] if len(wholes) == 3 else 1
     if not is_constant(step) or not step:
         raise Unmodelled
     return Span(range, start, stop, step)

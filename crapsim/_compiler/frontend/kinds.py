@@ -1,4 +1,11 @@
-"""The types that the front end models. A subclass is never taken for its base."""
+"""Sorts values into the kinds, such as INT or LIST, by which the compiler picks how to treat them.
+
+A value has the same kind whether it is known now or only during play. A subclass is never taken for
+its base, since it may override anything.
+
+For example, both 5 and an integer node are `Kind.INT`. A member of an `IntEnum` is `Kind.INT_ENUM`,
+and an instance of a user's subclass of `list` is `Kind.OBJECT`.
+"""
 
 import abc
 import collections
@@ -22,11 +29,13 @@ from crapsim._compiler.ir.node import Node
 
 
 class Kind(enum.Flag):
+    """The categories of Python value that the compiler tells apart. `|` makes a set of them."""
+
     NONE = enum.auto()
     BOOL = enum.auto()
     INT = enum.auto()
     FLOAT = enum.auto()
-    MONEY = enum.auto()
+    MONEY = enum.auto()  # the player's cash, net or bankroll
     NUMPY = enum.auto()  # NumPy's booleans, whole numbers and doubles
     INT_ENUM = enum.auto()
     TEXT = enum.auto()
@@ -39,16 +48,16 @@ class Kind(enum.Flag):
     SLICE = enum.auto()
     VIEW = enum.auto()
     COUNTER = enum.auto()  # one that the function made
-    ITERATOR = enum.auto()  # likewise
+    ITERATOR = enum.auto()  # one that the function made
     ARRAY = enum.auto()
     TOKEN = enum.auto()  # equal only to itself: a member of a plain enum, or an `object()`
     CLASS = enum.auto()
     FUNCTION = enum.auto()
     MODULE = enum.auto()
-    MODEL = enum.auto()
+    MODEL = enum.auto()  # an object that the compiler implements, such as the player
     ERROR = enum.auto()
-    OBJECT = enum.auto()  # of a user's class, or of one of ours
-    LIBRARY = enum.auto()  # a constant that Python itself is asked about
+    OBJECT = enum.auto()  # an instance of a user's class, or of one of crapsim's
+    LIBRARY = enum.auto()  # a constant, such as a Fraction, that is used only in folded calls
     UNKNOWN = enum.auto()
 
     PLAIN_NUMBER = BOOL | INT | FLOAT
@@ -60,7 +69,7 @@ class Kind(enum.Flag):
     __hash__ = object.__hash__  # Enum's own is slow
 
 
-CACHED = type(functools.cache(abs))
+CACHED = type(functools.cache(abs))  # the class of a function that has a cache
 VIEWS = {name: type(getattr({}, name)()) for name in ("keys", "values", "items")}
 ERRORS = (
     *(BaseException, Exception, ArithmeticError, AssertionError, AttributeError, IndexError),
@@ -105,12 +114,12 @@ _TYPES: dict[Kind, tuple[type, ...]] = {
 }
 _KINDS = {cls: kind for kind, classes in _TYPES.items() for cls in classes}
 _OF_NODE = {"bool": bool, "int": int, "float": float}
-# What a user's class may be built on.
+# The built-in classes from which a user's class may inherit.
 _BASES = {
     *(object, int, float, str, tuple, list, dict, set, frozenset, abc.ABC, typing.Generic, *ERRORS),
     *(enum.Enum, enum.ReprEnum, enum.IntEnum, enum.StrEnum, enum.Flag, enum.IntFlag),
 }
-# These do not change how an object compares, counts, indexes or calculates.
+# Special names that do not change how an object compares, counts, indexes or calculates.
 _HARMLESS = {
     *("__new__", "__init__", "__repr__", "__str__", "__format__", "__getnewargs__"),
     *("__replace__", "__annotate__", "__annotate_func__", "__annotations_cache__"),
@@ -119,7 +128,10 @@ _HARMLESS = {
 
 
 def is_followed(function: Value) -> TypeGuard[types.FunctionType]:
-    """Say whether the compiler runs a function's bytecode, as it does the user's and our own."""
+    """Say whether the compiler interprets a function's bytecode.
+
+    It does so for the user's functions and crapsim's, but not for those of installed libraries.
+    """
     if type(function) is not types.FunctionType:
         return False
     ours = str(function.__globals__.get("__name__")).startswith("crapsim.")
@@ -127,7 +139,10 @@ def is_followed(function: Value) -> TypeGuard[types.FunctionType]:
 
 
 def member(cls: type, name: str) -> Any:
-    """Look a name up in a class, with no descriptor applied."""
+    """Look a name up in a class and its bases, without calling `__get__`.
+
+    Return `MISSING` if absent.
+    """
     for base in cls.__mro__:
         if name in base.__dict__:
             return base.__dict__[name]
@@ -135,16 +150,17 @@ def member(cls: type, name: str) -> Any:
 
 
 def is_record(cls: type) -> bool:
-    """Say whether a class is a named tuple whose items are what it iterates over."""
+    """Say whether a class is a named tuple that does not override iteration."""
     return hasattr(cls, "_make") and member(cls, "__iter__") is tuple.__iter__
 
 
 def kind_of_class(cls: type) -> Kind:
-    """Return the kind of a class's instances."""
+    """Return the `Kind` that the instances of a class belong to."""
     if cls in _KINDS:
         return _KINDS[cls]
     if cls.__module__ == "typing" and not issubclass(cls, type):  # as in an annotation
         return Kind.LIBRARY
+    # Apart from the allowed bases, the whole class must be the user's or crapsim's.
     own = [base for base in cls.__mro__ if base not in _BASES]
     if _KINDS.get(type(cls)) is not Kind.CLASS or not all(
         base.__module__.startswith("crapsim.") or is_users_class(base) for base in own
@@ -152,6 +168,7 @@ def kind_of_class(cls: type) -> Kind:
         return Kind.UNKNOWN
     if issubclass(cls, BaseException):
         return Kind.ERROR
+    # A class with special methods behaves like no built-in type.
     for base in own:
         for name, value in base.__dict__.items():
             may_act = callable(value) or value is None or hasattr(value, "__get__")
@@ -164,7 +181,7 @@ def kind_of_class(cls: type) -> Kind:
 
 
 def class_of(value: Value) -> type:
-    """Return what `type` would in Python."""
+    """Return what `type(value)` would be during play, even for a node or a symbolic value."""
     if type(value) is Node:
         return _OF_NODE[value.type]
     if not issubclass(cls := type(value), v.Symbolic):
@@ -185,7 +202,7 @@ def kind_of(value: Value) -> Kind:
 
 
 def described(value: Value) -> str:
-    """Name a value's type for a message."""
+    """Name a value's type for an error message."""
     kind = kind_of(value)
     unnamed = kind in Kind.MONEY | Kind.ITERATOR | Kind.FUNCTION
     return str(kind.name).lower() if unnamed else class_of(value).__name__

@@ -1,4 +1,11 @@
-"""Joining the values of two paths into one value, so that paths do not multiply."""
+"""Joins the values from two branches of an `if` into one, so that later code is compiled only once.
+
+Numbers of one type join into a node that selects between them. Tuples join item by item. Values
+that cannot be joined so become the alternatives of a `Choice`.
+
+For example, ``merge(won, (10, "a"), (5, "a"))`` is a tuple of ``select(won, 10, 5)`` and "a", while
+``merge(won, 10, None)`` is a `Choice` between 10 and None.
+"""
 
 import operator
 from collections.abc import Iterable, Sequence
@@ -23,11 +30,11 @@ from crapsim._compiler.ir.ops import Type
 # The classes of number that can depend on play, with the type of node that holds each.
 NUMPYS: dict[type, Type] = {np.bool_: "bool", np.int64: "int", np.float64: "float"}
 NUMBERS: dict[type, Type] = {bool: "bool", int: "int", float: "float"}
-_LONGEST_MERGED = 64
+_LONGEST_MERGED = 64  # longer constant tuples are not joined item by item
 
 
 def _merge_key(value: Value) -> object:
-    """Return a key that is equal for two values exactly if they merge without a `Choice`."""
+    """Return a key that two values share exactly if they can be joined with no `Choice`."""
     if type(value) is Node:
         return value.type
     if (cls := type(value)) in NUMBERS:
@@ -45,6 +52,10 @@ def _merge_key(value: Value) -> object:
 
 
 def as_seq(graph: NodeMaker, items: Value, cls: type | None = None) -> Seq:
+    """Wrap a sequence's items in a `Seq`, the compiler's form of a tuple.
+
+    `cls` overrides its class.
+    """
     if isinstance(items, Seq):
         return Seq(cls or items.cls, items.items, items.length)
     listed = tuple(iter(cast("Iterable[Value]", items)))
@@ -53,12 +64,12 @@ def as_seq(graph: NodeMaker, items: Value, cls: type | None = None) -> Seq:
 
 
 def plain(node: Node) -> Operand:
-    """Return a constant as Python's own number."""
+    """Return a constant node as an ordinary Python number, and any other node unchanged."""
     return node.value if node.is_constant else node
 
 
 def boxed(cls: type, node: Node) -> Value:
-    """Return a number of some class."""
+    """Wrap a program node so that it stands for a number of class `cls`, such as `np.int64`."""
     if cls in NUMBERS:
         return plain(node)
     return cls(node.value) if cls in NUMPYS and node.is_constant else Boxed(cls, node)
@@ -69,6 +80,7 @@ def _same_items(a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
 
 
 def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
+    """Select between two values of the same type: `a` where the condition holds, and else `b`."""
     graph = condition.graph
     if a is b or isinstance(a, str | Raised):
         return a
@@ -87,12 +99,13 @@ def _merge_alike(condition: Node, a: Value, b: Value) -> Value:
 
 
 def merge(condition: Node, a: Value, b: Value) -> Value:
-    """Return `a` where the condition holds, and `b` elsewhere."""
+    """Return a value that is `a` when the condition holds during play, and `b` otherwise."""
     graph = condition.graph
     if a is b or condition.is_constant:
         return b if condition is graph.false else a
     if type(a) is not Choice and type(b) is not Choice and _merge_key(a) == _merge_key(b):
         return _merge_alike(condition, a, b)
+    # Pair up the alternatives of the two values by type, and join each pair.
     left, right = ({_merge_key(c.value): c for c in cases_of(x, graph.true)} for x in (a, b))
     cases = []
     for key in left | right:
@@ -110,7 +123,7 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
 
 
 def merge_cases(cases: Sequence[Case]) -> Value:
-    """Join values whose conditions exclude each other, and of which one holds."""
+    """Join several values into one, given conditions of which exactly one holds during play."""
     alike: dict[object, Case] = {}
     for outer, choice in reversed(cases):
         for inner, value in reversed(cases_of(choice, outer.graph.true)):

@@ -1,7 +1,16 @@
-"""The list of what the front end models. A call that no row covers is refused.
+"""The list of every operator, built-in function and method that the compiler supports.
 
-An operator is a call of its function in `operator`. The kinds are those of `kinds.py`, and the
-statements those of `instructions.py` and `frame.py`. The tests have an example of every row.
+Each *row* names some functions, the kinds of argument that it takes (`kinds.py`), and how the call
+is compiled. Either a *model* stands in for the function, or the call is *folded*: Python makes it
+while compiling, once for each value of the arguments. Rows are tried in order, and a call that none
+covers is refused. An operator is a call of its function in `operator`. The statements that compile
+are those of `instructions.py` and `frame.py`.
+
+For example, ``net + 5`` matches the row "+ - *", whose model makes one addition. ``math.gcd(roll,
+6)`` matches the folded row "more math", and becomes a lookup in a table of the results for rolls of
+2 to 12.
+
+Every row needs an example in `tests/compiler/examples.py`.
 """
 
 import bisect
@@ -37,6 +46,7 @@ from crapsim._compiler.frontend import (
     sets,
     text,
 )
+from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.kinds import CACHED, ERRORS, member
 from crapsim._compiler.frontend.kinds import Kind as K
 from crapsim._compiler.frontend.objects import AnyRecord
@@ -44,13 +54,16 @@ from crapsim._compiler.frontend.objects import AnyRecord
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """Some functions, the kinds of their first arguments, and what stands in for them.
+    """One entry in the list of supported calls: some functions, and how to compile a call of them.
 
-    A `model` of the prelude is compiled, and any other is called with the context first. If there
-    are several functions, it is told which. A call must fit the model's signature.
+    `takes` gives the kinds of the first arguments, and `model` is the function that stands in. A
+    model from `prelude.py` is interpreted, and any other is called with the compiler's context
+    first. If the row has several functions, the model is also told which was called. The call must
+    fit the model's signature.
 
-    A row with no model is folded: Python makes the call, for each value of the arguments. That is
-    tried first if they are all known, unless the row comes `last`.
+    With no model, Python makes the call while compiling, for each value of the arguments, and
+    `cost` estimates the work. Such a row is tried first if all arguments are known, unless it is
+    `last`.
     """
 
     name: str
@@ -69,17 +82,19 @@ def _row(
     model: Callable[..., object],
     *takes: K,
 ) -> Row:
+    """Make a row for calls that `model` stands in for, if the first arguments have these kinds."""
     return Row(name, (functions,) if callable(functions) else tuple(functions), takes, model)
 
 
 def _folded(
     name: str, functions: Iterable[object], cost: folding.Cost | None = None, **more: Any
 ) -> Row:
+    """Make a row for calls that Python makes while compiling, for each value of the arguments."""
     return Row(name, tuple(functions), cost=cost, **more)
 
 
 def _of(owner: object, names: str) -> list[Callable[..., object]]:
-    """Pick functions by name, but for those that this version of Python lacks."""
+    """Get a module's or class's functions by name, skipping any that this Python lacks."""
     return [getattr(owner, name) for name in names.split() if hasattr(owner, name)]
 
 
@@ -276,7 +291,7 @@ ROWS = (
     _row("same", prelude.same, sequences.same, K.ANY, K.ANY),
     _row("in_any_order", prelude.in_any_order, iteration.in_any_order),
     _row("require_total_order", prelude.require_total_order, iteration.require_total_order),
-    _row("abandon", prelude.abandon, operators.abandon),
+    _row("abandon", prelude.abandon, Context.abandon),
     # Folded calls
     _folded(
         "operators",
@@ -402,7 +417,10 @@ ROWS = (
 
 
 def key_of(function: object) -> Hashable:
-    """Each named tuple has copies of its methods, and they share their code."""
+    """Return the key under which a function's rows are listed.
+
+    A Python function goes by its code, which all named tuples' copies of a method share.
+    """
     return id(function.__code__) if type(function) is FunctionType else function
 
 

@@ -1,6 +1,11 @@
-"""Python's arithmetic on numbers that are known only during play, to the last bit.
+"""Compiles Python's arithmetic on numbers known only during play, exact to the last bit.
 
-The class of a result, or its `TypeError`, is found by trying the operation on examples.
+Each public function with `context` first is a *model*: it stands in for an operator or a function
+that `modelled.py` lists. It raises `Unmodelled` to let the next row try. The class of a result, or
+its `TypeError`, is found by trying the operation on example numbers.
+
+For example, ``net // 2`` becomes a division of whole numbers, and ``net / 2`` one of floats. ``7 //
+net`` also raises `ZeroDivisionError` under the condition ``net == 0``.
 """
 
 import math
@@ -34,18 +39,18 @@ ROUNDING: dict[Function, Op] = {
 _EXAMPLES = {"bool": True, "int": 3, "float": 1.5}
 _HELD_AS = NUMBERS | NUMPYS
 _EXACT = 2**53  # a larger whole number may change as it becomes a float
-_LARGE = 2.0**50
+_LARGE = 2.0**50  # a float above this has too few bits after its point to round safely
 
 
 def number(context: Context, value: Value) -> Node:
-    """Return the node that holds a number of any class."""
+    """Return the program node for any kind of number: Python's, NumPy's or the player's money."""
     if isinstance(value, Boxed):
         return value.node
     return context.graph.node(value.item() if isinstance(value, np.generic) else exact(value))
 
 
 def as_node(context: Context, value: Value) -> Node:
-    """Return a number as an int or a float."""
+    """Return the program node for a number, with a bool converted to 0 or 1."""
     node = number(context, value)
     return context.graph.to_int(node) if node.type == "bool" else node
 
@@ -58,6 +63,12 @@ def _as_float(context: Context, x: Node) -> Node:
 
 @cache
 def _class_by_example(function: Function, *forms: tuple[type, str]) -> type | None:
+    """Find the class of a function's result by calling it on sample numbers.
+
+    None means `TypeError`.
+
+    Each form is an argument's class, with the type of node that holds it.
+    """
     try:
         with np.errstate(all="ignore"):
             return type(function(*(real_number(cls, _EXAMPLES[held]) for cls, held in forms)))
@@ -66,7 +77,10 @@ def _class_by_example(function: Function, *forms: tuple[type, str]) -> type | No
 
 
 def _result(context: Context, function: Function, *values: Value) -> Callable[[Node], Value]:
-    """Return what gives a result the class that Python would, or raise as Python would."""
+    """Return a function that wraps a node in the class that Python gives `function(*values)`.
+
+    If Python would reject these types, compile the raising of `TypeError`.
+    """
     classes = [int if kind_of(x) is Kind.INT_ENUM else class_of(x) for x in values]
     if np.bool_ in classes and Amount in classes:
         raise Unmodelled
@@ -78,9 +92,9 @@ def _result(context: Context, function: Function, *values: Value) -> Callable[[N
     def typed(node: Node) -> Value:
         if _HELD_AS.get(cls) != node.type:
             raise Unmodelled
-        if cls is np.int64:  # it would wrap
+        if cls is np.int64:  # NumPy would wrap around on overflow
             context.abandon_if((node > 2**62) | (node < -(2**62)))
-        if cls is np.float64:  # it would warn
+        if cls is np.float64:  # NumPy would warn of an infinity or a NaN
             abandon_unless_finite(context, node)
         return boxed(cls, node)
 
@@ -88,7 +102,10 @@ def _result(context: Context, function: Function, *values: Value) -> Callable[[N
 
 
 def as_index(context: Context, value: Value) -> Node:
-    """Return a number that is used as a position or a count."""
+    """Return the integer node for a number used as an index or a count.
+
+    A float raises `TypeError`.
+    """
     if class_of(value) is np.bool_:
         raise Unmodelled
     if (node := as_node(context, value)).type == "float":
@@ -97,7 +114,7 @@ def as_index(context: Context, value: Value) -> Node:
 
 
 def _size(x: Node, depth: int = 8) -> float:
-    """Bound a float's magnitude. The bound is finite only if the float is."""
+    """Return an upper bound on a float node's magnitude, or infinity if it may not be finite."""
     if x.is_constant or x.op is Op.TO_FLOAT:
         return abs(x.value) if x.is_constant else _EXACT
     if not depth:
@@ -111,6 +128,7 @@ def _size(x: Node, depth: int = 8) -> float:
 
 
 def _finite(x: Node) -> Node:
+    """Return the condition under which a number is neither infinite nor NaN."""
     if x.type != "float" or _size(x) < 1e300:
         return x.graph.true
     return x.graph.call(Op.FABS, x) < math.inf
@@ -121,11 +139,13 @@ def abandon_unless_finite(context: Context, x: Node) -> None:
 
 
 def not_a_number(context: Context, value: Value) -> Node:
+    """Return the condition under which a number is NaN."""
     x = number(context, value)
     return context.graph.false if _finite(x) is context.graph.true else x.ne(x)
 
 
 def _whole_if_possible(node: Node) -> Node:
+    """Convert a constant float such as 5.0 to an int node, for an exact comparison with an int."""
     whole = node.is_constant and node.type == "float" and node.value % 1 == 0
     return node.graph.node(int(node.value)) if whole else node
 
@@ -140,6 +160,7 @@ def compare(context: Context, test: Function, left: Value, right: Value, /) -> V
 
 
 def _operands(context: Context, left: Value, right: Value) -> tuple[Node, Node]:
+    """Return two numbers as nodes. Decline a constant int that is too large for a float to hold."""
     a, b = as_node(context, left), as_node(context, right)
     if any(x.is_constant and abs(x.value) > _EXACT and x.type == "int" for x in (a, b)):
         raise Unmodelled
@@ -155,7 +176,11 @@ def add_or_multiply(context: Context, function: Function, left: Value, right: Va
 
 
 def _float_divmod(context: Context, a: Node, b: Node) -> tuple[Node, Node]:
-    """The quotient can round up to a whole number. The exact remainder shows when it has."""
+    """Compile `divmod` of two floats, with the same quotient and remainder as Python's.
+
+    The rounded `a / b` can reach a whole number that the true quotient falls short of. A fused
+    multiply-add gives the exact remainder, whose sign shows when that has happened.
+    """
     graph = context.graph
     rough = graph.call(Op.FLOOR, a / b)
     context.abandon_if(~(graph.call(Op.FABS, rough) < _LARGE) | ~_finite(b), numeric=True)
@@ -166,8 +191,9 @@ def _float_divmod(context: Context, a: Node, b: Node) -> tuple[Node, Node]:
 
 
 def divide(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    """Compile `/`, `//` or `%` on two numbers, including the error for a zero divisor."""
     typed, (a, b) = _result(context, function, left, right), _operands(context, left, right)
-    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # it warns, and goes on
+    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # NumPy only warns of a zero divisor
         context.abandon_if(b.eq(0))
     else:
         context.raise_if(b.eq(0), ZeroDivisionError)
@@ -181,6 +207,7 @@ def divide(context: Context, function: Function, left: Value, right: Value, /) -
 
 
 def divide_twice(context: Context, left: Value, right: Value, /) -> Value:
+    """Compile `divmod` on two numbers."""
     pair = (divide(context, each, left, right) for each in (operator.floordiv, operator.mod))
     return Seq(tuple, tuple(pair), context.graph.node(2))
 
@@ -194,6 +221,7 @@ def bitwise(context: Context, function: Function, left: Value, right: Value, /) 
 
 
 def shift(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    """Compile `<<` or `>>` by a known count, as a multiplication or a division."""
     typed, (a, b) = _result(context, function, left, right), _operands(context, left, right)
     if not (b.is_constant and 0 <= b.value < 62):
         raise Unmodelled
@@ -201,7 +229,11 @@ def shift(context: Context, function: Function, left: Value, right: Value, /) ->
 
 
 def power(context: Context, function: Function, left: Value, right: Value, /) -> Value:
-    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # it has rules and routines of its own
+    """Compile `**` for a small known whole exponent, or for floats.
+
+    Decline other whole exponents.
+    """
+    if Kind.NUMPY in (kind_of(left), kind_of(right)):  # NumPy's powers follow other rules
         raise Unmodelled
     a, b = _operands(context, left, right)
     if a.type == b.type == "int" and b.is_constant and 0 <= b.value <= 8:
@@ -213,6 +245,7 @@ def power(context: Context, function: Function, left: Value, right: Value, /) ->
 
 
 def unary(context: Context, function: Function, value: Value, /) -> Value:
+    """Compile `-x`, `+x`, `~x` or `abs(x)` on a number."""
     graph, x = context.graph, as_node(context, value)
     if number(context, value).type == "bool":
         raise Unmodelled
@@ -225,7 +258,10 @@ def unary(context: Context, function: Function, value: Value, /) -> Value:
 
 
 def of_floats(context: Context, function: Function, /, *args: Value) -> Node:
-    """Call a function of `math`. Where it has no answer, the reference raises the error."""
+    """Compile a call of a `math` function such as `sqrt`.
+
+    A session in which the result is not finite is left to a slower engine, which raises the error.
+    """
     if function is math.log and len(args) == 2:
         logs = (of_floats(context, function, x) for x in args)
         return context.node(divide(context, operator.truediv, *logs))
@@ -238,6 +274,7 @@ def of_floats(context: Context, function: Function, /, *args: Value) -> Node:
 
 
 def classify(context: Context, function: Function, value: Value, /) -> Value:
+    """Compile `math.isnan`, `math.isinf` or `math.isfinite`."""
     finite, nan = _finite(as_node(context, value)), not_a_number(context, value)
     return plain({math.isfinite: finite, math.isnan: nan, math.isinf: ~finite & ~nan}[function])
 
@@ -254,11 +291,13 @@ def _rounded(context: Context, how: Op, x: Node) -> Node:
 
 
 def to_whole(context: Context, function: Function, value: Value, /) -> Value:
+    """Compile `int`, `math.trunc`, `math.floor` or `math.ceil` on a number."""
     typed = _result(context, function, value)
     return typed(_rounded(context, ROUNDING[function], as_node(context, value)))
 
 
 def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
+    """Compile `round` on a number, with or without a known number of digits."""
     graph, x = context.graph, as_node(context, value)
     if ndigits is None:
         return _result(context, round, value)(_rounded(context, Op.RINT, x))
@@ -267,7 +306,7 @@ def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
     if x.type == "int":
         step = 10 ** max(0, -ndigits)
         return plain(x if ndigits >= 0 else graph.to_int(graph.call(Op.RINT, x / step)) * step)
-    # Python rounds the exact value. At a seeming tie, the error of scaling says which way.
+    # Scale so that the last digit to keep is the units, and find the rounding error of doing so.
     scale = 10.0 ** abs(ndigits)
     if ndigits >= 0:
         scaled = x * scale
@@ -276,6 +315,7 @@ def round_(context: Context, value: Value, /, ndigits: Value = None) -> Value:
         scaled = x / scale
         error = graph.call(Op.FMA, -scaled, scale, x)
     context.abandon_if(~(graph.call(Op.FABS, scaled) < _LARGE), numeric=True)
+    # Python rounds the exact value. So where scaling made a tie, the error says which way to go.
     floor = graph.call(Op.FLOOR, scaled)
     false_tie = (scaled - floor).eq(0.5) & error.ne(0.0)
     away = (error > 0.0).choose(graph.call(Op.CEIL, scaled), floor)
@@ -295,7 +335,7 @@ def bit_count(context: Context, x: Node, /) -> Value:
 
 
 def of_numpy(context: Context, function: Function, /, *args: Value) -> Value:
-    """Apply one of NumPy's functions to lone numbers."""
+    """Compile NumPy's `sqrt`, `abs`, `minimum`, `maximum` or `clip` on single numbers."""
     graph = context.graph
     wanted = {np.clip: 3, np.minimum: 2, np.maximum: 2}.get(function, 1)
     if len(args) != wanted:
@@ -312,6 +352,7 @@ def of_numpy(context: Context, function: Function, /, *args: Value) -> Value:
         return typed(graph.call(Op.SQRT, x))
     if function is np.abs:
         return typed(number(context, unary(context, abs, plain(x))))
+    # Raise the number to its lower bound, and then cut it to its upper one.
     if function is not np.minimum:
         x = (x < others[0]).choose(others[0], x)
     return typed(x if function is np.maximum else (others[-1] < x).choose(others[-1], x))

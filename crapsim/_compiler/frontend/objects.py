@@ -1,4 +1,12 @@
-"""Classes, instances and attributes, by the rules of Python's data model."""
+"""Compiles attributes, instances and special methods, by the rules of Python's data model.
+
+An instance that the function makes is an `Instance`, whose attributes may depend on play. Any other
+object may be read but not changed. A user's methods and properties are interpreted.
+
+For example, if `Stake` is a dataclass with the field `amount`, then ``Stake(net).amount`` runs its
+`__init__` on a new `Instance`. The result is the node for `net`, and no object is left in the
+program.
+"""
 
 import functools
 import inspect
@@ -50,17 +58,19 @@ from crapsim._compiler.ir.node import Node
 
 
 class AnyRecord(NamedTuple):
-    """An example, to name the members that all named tuples share."""
+    """A sample named tuple, through which the compiler refers to methods that all of them share."""
 
     field: int
 
 
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType, CACHED)
 _REFLECTED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+# Kinds whose attributes are not found as an instance's are, so that Python is asked.
 _OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
 
 
-def _real(context: Context, owner: Value, name: str) -> Value:
+def _ask_python(context: Context, owner: Value, name: str) -> Value:
+    """Read an attribute by calling the real `getattr` while compiling."""
     if not is_constant(owner):
         if kind_of(owner) not in Kind.NUMBER | Kind.RANGE | Kind.SLICE:
             raise NotCompilable(f"it reads the attribute {name} of a {described(owner)}")
@@ -73,8 +83,11 @@ def _is_slot(descriptor: object) -> bool:
     return type(descriptor) is MemberDescriptorType and descriptor.__objclass__ not in ERRORS
 
 
-def _applied(context: Context, found: Any, owner: Value, name: str) -> Value:
-    """Return what a member of an object's class gives for that object."""
+def _bound(context: Context, found: Any, owner: Value, name: str) -> Value:
+    """Apply Python's descriptor protocol to `found`, a member of the class of `owner`.
+
+    A function becomes a bound method, a property is called, and a plain value is returned as it is.
+    """
     cls, maker = class_of(owner), type(found)
     getter = found.fget if maker is property else member(maker, "__get__")
     if getter is MISSING:
@@ -89,6 +102,7 @@ def _applied(context: Context, found: Any, owner: Value, name: str) -> Value:
         return context.call(getter, *((owner,) if maker is property else (found, owner, cls)))
     if name == "__class__":
         return cls
+    # A named tuple's field.
     if isinstance(owner, Seq) and maker is type(member(AnyRecord, "field")):
         return context.given(owner.items[found.__get__(tuple(range(len(owner.items))))])
     if isinstance(owner, Instance) and maker is functools.cached_property and _has_dict(cls):
@@ -96,7 +110,7 @@ def _applied(context: Context, found: Any, owner: Value, name: str) -> Value:
         return value
     if isinstance(owner, Instance) and (_is_slot(found) or found is BaseException.args):
         return dicts.look_up(context, owner.attributes, found.__name__)
-    return _real(context, owner, name)
+    return _ask_python(context, owner, name)
 
 
 def _has_dict(cls: type) -> bool:
@@ -104,32 +118,34 @@ def _has_dict(cls: type) -> bool:
 
 
 def _of_instance(context: Context, owner: Value, name: str) -> Value:
+    """Look up an attribute in Python's order: data descriptors, the instance, and its class."""
     found = member(class_of(owner), name)
     if inspect.isdatadescriptor(found) and member(type(found), "__get__") is not MISSING:
-        return _applied(context, found, owner, name)
+        return _bound(context, found, owner, name)
     stored = MISSING
     if isinstance(owner, Instance):
         stored = dicts.look_up(context, owner.attributes, name)
     elif is_constant(owner) and _has_dict(type(owner)):
         stored = object.__getattribute__(owner, "__dict__").get(name, MISSING)
-    return context.or_else(stored, lambda: _applied(context, found, owner, name))
+    return context.or_else(stored, lambda: _bound(context, found, owner, name))
 
 
 def _attribute(context: Context, owner: Value, name: str) -> Value:
-    """Return an attribute, or `MISSING`."""
+    """Return any object's attribute, or `MISSING` if it has none, falling back on `__getattr__`."""
     kind = kind_of(owner)
     if isinstance(owner, Model):
         return owner.attribute(name)
     if kind is Kind.MONEY and not name.startswith("_") and name not in ("value", "of"):
         return _attribute(context, plain(number(context, owner)), name)
-    if kind is Kind.UNKNOWN and member(type(owner), name) is MISSING:  # as a `Namespace` holds it
+    # An object of an unknown class may still hold plain data, as an `argparse.Namespace` does.
+    if kind is Kind.UNKNOWN and member(type(owner), name) is MISSING:
         is_plain = member(type(owner), "__getattribute__") is object.__getattribute__
         if is_plain and name in getattr(owner, "__dict__", ()):
             return getattr(owner, name)
     if kind in Kind.UNKNOWN | Kind.MONEY or isinstance(owner, Raised):
         raise NotCompilable(f"it reads the attribute {name} of a {described(owner)}")
     if kind in _OWN_RULES:
-        return _real(context, owner, name)
+        return _ask_python(context, owner, name)
     cls = class_of(owner)
     if type(member(cls, "__getattribute__")) is not WrapperDescriptorType:
         raise NotCompilable(f"{cls.__name__} defines __getattribute__")
@@ -138,7 +154,7 @@ def _attribute(context: Context, owner: Value, name: str) -> Value:
     with context.uncaught():
         found = _of_instance(context, owner, name)
     if not is_followed(last_resort):
-        return context.or_else(found, lambda: _real(context, owner, name))
+        return context.or_else(found, lambda: _ask_python(context, owner, name))
     return context.or_else(found, lambda: context.call(last_resort, owner, name))
 
 
@@ -165,14 +181,15 @@ def has_attribute(context: Context, owner: Value, name: Value, /) -> Value:
 
 
 def store_attribute(context: Context, owner: Value, name: Value, value: Value, /) -> None:
-    """Do what `object.__setattr__` does."""
+    """Compile `object.__setattr__`, which calls a property's setter or stores the value."""
     instance = own(Instance, owner)
 
     def one(text: str) -> None:
         found = member(instance.cls, text)
         setter = found.fset if type(found) is property else member(type(found), "__set__")
         if is_followed(setter):
-            context.call(setter, *[found] * (type(found) is not property), owner, value)
+            descriptor = () if type(found) is property else (found,)
+            context.call(setter, *descriptor, owner, value)
         elif _is_slot(found):
             dicts.put(context, instance.attributes, found.__name__, value)
         elif setter is None or not (inspect.isdatadescriptor(found) or _has_dict(instance.cls)):
@@ -186,6 +203,7 @@ def store_attribute(context: Context, owner: Value, name: Value, value: Value, /
 
 
 def set_attribute(context: Context, owner: Value, name: Value, value: Value, /) -> None:
+    """Compile `setattr`, through the class's own `__setattr__` if it has one."""
     if isinstance(owner, Model):
         _each_name(context, name, lambda text: owner.set_attribute(text, value))
     elif type(setter := member(own(Instance, owner).cls, "__setattr__")) is WrapperDescriptorType:
@@ -195,9 +213,10 @@ def set_attribute(context: Context, owner: Value, name: Value, value: Value, /) 
 
 
 def construct(context: Context, cls: type, /, *args: Value, **keywords: Value) -> Value:
+    """Compile the making of an instance of a user's class, or of an exception."""
     kind, new, init = kind_of_class(cls), member(cls, "__new__"), member(cls, "__init__")
     if issubclass(cls, BaseException) and kind is not Kind.ERROR:
-        context.abandon()  # it is about to be raised
+        context.abandon()  # the exception is about to be raised
     if kind not in Kind.OBJECT | Kind.ERROR | Kind.TUPLE or member(cls, "__del__") is not MISSING:
         raise NotCompilable(f"it calls {cls.__name__}")
     if is_record(cls) and init is object.__init__:
@@ -213,6 +232,7 @@ def construct(context: Context, cls: type, /, *args: Value, **keywords: Value) -
 
 
 def initialise(context: Context, function: object, made: Value, /, *args: Value) -> None:
+    """Compile the built-in `__init__` of `object` or of an exception, which stores its `args`."""
     attributes = own(Instance, made).attributes
     if function is not object.__init__:
         dicts.put(context, attributes, "args", make_tuple(context, args))
@@ -221,6 +241,8 @@ def initialise(context: Context, function: object, made: Value, /, *args: Value)
 
 
 class Super(Model):
+    """The compiler's version of `super()`, which finds the base classes' methods and properties."""
+
     cls = super
 
     def __init__(self, context: Context, cls: type, owner: Value, /) -> None:
@@ -237,13 +259,13 @@ class Super(Model):
         plainly = type(found) in (*_METHODS, staticmethod, classmethod)
         if not (plainly or (type(found) is property and is_followed(found.fget))):
             raise NotCompilable(f"it uses super().{name}")
-        return _applied(self._context, found, self._owner, name)
+        return _bound(self._context, found, self._owner, name)
 
 
 def special(
     context: Context, function: Callable[..., Value], owner: Value, /, *args: Value
 ) -> Value:
-    """Call a user's `__getitem__` or the like, for the function that stands for it."""
+    """Compile `len`, `bool`, `iter`, `in` or indexing on a user's object, by its special method."""
     name = function.__name__
     if len(args) != {"getitem": 1, "delitem": 1, "contains": 1, "setitem": 2}.get(name, 0):
         raise Unmodelled
@@ -269,7 +291,7 @@ def special(
 
 
 def by_operator(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
-    """Ask the left operand, and then the right, as Python does."""
+    """Compile an operator on a user's object: try the left operand's method, then the right's."""
     name, cls = function.__name__, class_of(a)
     # Python asks the right operand first if it is of a subclass.
     related = class_of(b) is not cls and issubclass(class_of(b), cls)
@@ -303,8 +325,8 @@ def by_operator(context: Context, function: Callable[..., Value], a: Value, b: V
     return result(0)
 
 
-def _is_value(value: Value) -> bool:
-    """Say whether the compiler may hold a copy, so that identity tells nothing."""
+def _may_be_copy(value: Value) -> bool:
+    """Say whether the compiler may hold a copy of an object, which makes `is` unreliable."""
     kind = kind_of(value)
     if kind in Kind.OBJECT | Kind.SET:
         return issubclass(class_of(value), tuple | frozenset)
@@ -316,12 +338,14 @@ def _is_value(value: Value) -> bool:
 
 
 def identical_to(context: Context, left: Value, right: Value) -> Node:
+    """Return the condition under which ``left is right``. Refuse where that cannot be known."""
+
     def one(a: Value, b: Value) -> Value:
         if kind_of(a) is not kind_of(b):
             return False
         if kind_of(a) is Kind.BOOL:
             return context.call(operator.eq, a, b)
-        if not (_is_value(a) or _is_value(b)) or (a is b and kind_of(a) is Kind.TUPLE):
+        if not (_may_be_copy(a) or _may_be_copy(b)) or (a is b and kind_of(a) is Kind.TUPLE):
             return a is b
         if type(a) is type(b) and type(a) in (int, str) and a != b:
             return False

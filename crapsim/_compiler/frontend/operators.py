@@ -1,4 +1,11 @@
-"""The rules of operators that belong to no one type."""
+"""Compiles the operators and built-in functions whose rules belong to no one type.
+
+Each function is a *model*: it stands in for a call that `modelled.py` lists, and raises
+`Unmodelled` to decline its arguments.
+
+For example, ``net += 5`` becomes ``net + 5``, since an int cannot change in place. ``net == None``
+is False, and ``net < "a"`` raises `TypeError`.
+"""
 
 import operator
 from collections.abc import Callable
@@ -24,6 +31,7 @@ from crapsim._compiler.ir.ops import Op
 
 _NAMES = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
 _SYMBOLS = "+ - * @ / // % ** << >> & | ^"
+# Each in-place operator, such as `iadd`, with the plain one.
 IN_PLACE = {getattr(operator, f"i{x}"): getattr(operator, f"__{x}__") for x in _NAMES.split()}
 BY_SYMBOL = {
     **dict(zip(_SYMBOLS.split(), IN_PLACE.values(), strict=True)),
@@ -37,19 +45,15 @@ def type_error(context: Context, /, *_: Value) -> Value:
     context.fail(TypeError)
 
 
-def abandon(context: Context, /) -> Value:
-    context.abandon()
-
-
 def in_place(context: Context, function: Callable[..., Value], a: Value, b: Value, /) -> Value:
-    """What cannot change in place is worked out anew."""
+    """Compile `+=` or the like on an immutable value, as the plain operator."""
     if member(class_of(a), f"__{function.__name__}__") is not MISSING:
         raise ChangesOutside if is_constant(a) else Unmodelled
     return context.call(IN_PLACE[function], a, b)
 
 
 def unlike(context: Context, test: object, a: Value, b: Value, /) -> Value:
-    """Compare values of built-in types that have nothing in common."""
+    """Compile a comparison of unrelated built-in types: they are unequal, and have no order."""
     kinds = kind_of(a), kind_of(b)
     if kinds[0] is kinds[1] or all(kind in Kind.NUMBER for kind in kinds):
         raise Unmodelled
@@ -61,7 +65,10 @@ def truth_by_length(context: Context, value: Value, /) -> Value:
 
 
 def truth_of_rest(context: Context, value: Value, /) -> Value:
-    """Text with a number in it is never empty."""
+    """Compile `bool` of None, text, an iterator, a function or the player.
+
+    All are true if they depend on play, since text with a number in it is never empty.
+    """
     return bool(value) if is_constant(value) else True
 
 
@@ -94,6 +101,7 @@ def in_range(context: Context, numbers: Value, x: Value, /) -> Value:
 
 
 def in_row(context: Context, array: Array, x: Value, /) -> Value:
+    """Compile ``x in array`` for a known NumPy array of numbers with one dimension."""
     if array.ndim != 1 or array.dtype.kind == "U":
         raise Unmodelled
     return context.call(prelude.contains, array, x)

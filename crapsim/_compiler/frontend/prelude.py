@@ -1,12 +1,18 @@
-"""Built-in functions and methods, written in the Python that the compiler covers.
+"""Built-in functions and methods, rewritten in the simple Python that the compiler can interpret.
 
-None of this runs as it stands. The compiler follows it as it follows a user's helper. Unless it is
-`IN_ORDER`, a function may do its steps in another order than Python does. Then only what a `raise`
-here raises can be caught, and any other exception abandons the session. A function that stands for
-several of Python's is told which, in its first parameter.
+Python never runs this code. When a strategy calls a built-in such as `sorted`, `modelled.py` picks
+the function here, and the compiler interprets it as it would a user's helper. A function that
+stands for several built-ins is told which in its first parameter.
+
+For example, ``[4, net].count(roll)`` is compiled by unrolling the loop in `count`. The result adds
+1 if ``roll == 4``, and 1 if ``roll == net``.
+
+A function that is not named in `IN_ORDER` may do its steps in another order than Python does. So
+the user's `except` sees only what a `raise` here raises. Any other exception abandons the session,
+which leaves it to a slower engine.
 """
 
-from __future__ import annotations  # or the compiler would work them out
+from __future__ import annotations  # or inner functions' annotations would be compiled
 
 import bisect
 import itertools
@@ -26,22 +32,25 @@ _COMPENSATES_INTS = sys.version_info >= (3, 14)
 
 
 def same(a: object, b: object, /) -> bool:
-    """The compiler replaces this with `a is b or a == b`."""
+    """Test ``a is b or a == b``, as containers do. This is a stub that the compiler implements."""
     raise NotImplementedError
 
 
 def in_any_order(items: Iterable[T], /) -> Iterable[T]:
-    """The compiler replaces this with iteration that takes a set in any order."""
+    """Iterate, taking a set's members in any order. This is a stub that the compiler implements."""
     raise NotImplementedError
 
 
 def require_total_order(key: object, /) -> None:
-    """The compiler replaces this with a refusal of keys that cannot be sorted reliably."""
+    """Refuse a sort key that cannot be ordered reliably.
+
+    This is a stub that the compiler implements.
+    """
     raise NotImplementedError
 
 
 def abandon() -> NoReturn:
-    """The compiler replaces this with leaving the session to the reference."""
+    """Leave the current session to a slower engine. This is a stub that the compiler implements."""
     raise NotImplementedError
 
 
@@ -52,7 +61,11 @@ def plain_sum(items: Iterable[float], total: float) -> float:
 
 
 def compensated_sum(items: Iterable[float], total: float) -> float:
-    """From Python 3.12, `sum` uses Neumaier's method for as long as it meets plain numbers."""
+    """Add numbers as `sum` does from Python 3.12, carrying the rounding error of floats separately.
+
+    This is Neumaier's method. Python uses it only until it meets something other than a plain
+    number.
+    """
     error, plain = 0.0, type(total) is int or type(total) is float
     for item in items:
         if not (plain and type(total) is float):
@@ -70,6 +83,7 @@ def compensated_sum(items: Iterable[float], total: float) -> float:
 
 
 def _corrected(total: float, error: float) -> float:
+    """Add the accumulated rounding error to a sum, unless that error is infinite or NaN."""
     return total + error if error and error - error == 0 else total
 
 
@@ -82,7 +96,7 @@ def prod(items: Iterable[float], /, *, start: float = 1) -> float:
 def any_or_all(which: object, items: Iterable[object], /) -> bool:
     found = False
     for item in in_any_order(items):
-        if type(item) is bool:  # with no branch
+        if type(item) is bool:  # a bool needs no branch
             found |= item is (which is any)
         elif not found:
             found = bool(item) is (which is any)
@@ -92,6 +106,7 @@ def any_or_all(which: object, items: Iterable[object], /) -> bool:
 def extreme(
     largest: bool, items: Iterable[float], key: Key | None = None, default: float = NO_DEFAULT
 ) -> float:
+    """Return the largest or the smallest item, as `max` and `min` do."""
     best: float = NO_DEFAULT
     best_rank = best
     for item in items:
@@ -108,7 +123,7 @@ def extreme(
 def sorted_(
     items: Iterable[float], /, *, key: Key | None = None, reverse: int = False
 ) -> list[float]:
-    """Sort by insertion, which is stable."""
+    """Stand in for `sorted`, with an insertion sort, which is stable as Python's sort is."""
     listed, backwards = list(in_any_order(items) if key is None else items), operator.index(reverse)
     pairs = [(item if key is None else key(item), item) for item in listed]
     for end, (rank, _) in enumerate(tuple(pairs)):
@@ -158,7 +173,8 @@ def bisect_(
     low, high = operator.index(lo), len(a) if hi is None else operator.index(hi)
     if low < 0 or high < 0:
         abandon()
-    for size in range(len(a) + 1):  # so that the search is between constants
+    # Try each value of the upper end, so that the search runs between constants.
+    for size in range(len(a) + 1):
         if high == size:
             return _search(a, goes_before, low, size)
     return abandon()
@@ -264,7 +280,7 @@ def list_insert(items: list[T], i: int, x: T, /) -> None:
 
 
 def list_sort(items: list[float], /, *, key: Key | None = None, reverse: bool = False) -> None:
-    listed, items[:] = items[:], ()  # the key function finds it empty
+    listed, items[:] = items[:], ()  # as in Python, the key function finds the list empty
     listed = sorted(listed, key=key, reverse=reverse)
     if items:
         abandon()
@@ -357,7 +373,10 @@ def take_or_drop(
 
 
 def on_objects(name: str, x: float, *bounds: float) -> float:
-    """NumPy takes money for any object, and applies Python's operators to it."""
+    """Stand in for NumPy's `absolute`, `minimum`, `maximum` or `clip` on the player's money.
+
+    NumPy treats money as a general object, and so applies Python's own operators to it.
+    """
     if name == "absolute":
         return abs(x)
     if name != "minimum":
@@ -373,6 +392,7 @@ def mean(items: Sequence[int], whole_if_possible: bool) -> float:
 
 
 def counted(items: Sequence[T]) -> list[tuple[T, int]]:
+    """List each distinct item with its count, in order of first appearance, as a `Counter` does."""
     return [(x, items.count(x)) for i, x in enumerate(items) if x not in items[:i]]
 
 
@@ -401,6 +421,7 @@ def record_as_dict(record: NamedTuple, /) -> dict[str, object]:
 
 
 def match_keys(subject: dict[K, T], keys: Sequence[K]) -> tuple[T, ...] | None:
+    """Return the values of a mapping pattern's keys in a `match` statement, or None if it fails."""
     values = []
     for i, key in enumerate(keys):
         if key in keys[:i]:
@@ -414,6 +435,7 @@ def match_keys(subject: dict[K, T], keys: Sequence[K]) -> tuple[T, ...] | None:
 def match_class(
     subject: object, cls: type, count: int, keywords: tuple[str, ...]
 ) -> tuple[object, ...] | None:
+    """Return the attributes named by a `match` statement's class pattern, or None if it fails."""
     if not isinstance(subject, cls):
         return None
     values, names = [], getattr(cls, "__match_args__", ())[:count] + keywords

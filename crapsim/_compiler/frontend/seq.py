@@ -1,4 +1,11 @@
-"""Building and indexing a `Seq`, whose length and items may depend on play."""
+"""The basic operations on a `Seq`: a tuple, or a list's contents, that may depend on play.
+
+A `Seq` has a slot for each item that it can ever hold, and a node for its length. `sequences.py`
+builds Python's tuples and lists from these operations.
+
+For example, after ``h = [4]`` and ``if won: h.append(6)``, the slots are 4 and 6, and the length is
+``select(won, 1, 0) + 1``.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import cast
@@ -14,11 +21,12 @@ from crapsim._compiler.ir.node import Node
 
 
 def make_tuple(context: Context, items: Iterable[Value], cls: type = tuple) -> Value:
+    """Make a tuple of class `cls`: a real one if all items are known, and else a symbolic one."""
     return settled(as_seq(context.graph, tuple(items), cls))
 
 
 def settled(seq: Seq) -> Value:
-    """Return a tuple of constants as itself."""
+    """Convert a symbolic tuple to a real one if its length and items are all known already."""
     if not seq.length.is_constant or not all(map(is_constant, seq.items[: seq.length.value])):
         return seq
     return tuple_of(seq.cls, seq.items[: seq.length.value])
@@ -29,10 +37,12 @@ def make_list(context: Context, items: Value) -> List:
 
 
 def contents(context: Context, value: Value) -> Seq:
+    """Return the current items and length of any list or tuple, real or symbolic, as a `Seq`."""
     return value.contents if isinstance(value, List) else as_seq(context.graph, value)
 
 
 def bounded(context: Context, seq: Seq) -> Seq:
+    """Return a sequence unchanged, or give up the current branch if it is too long to compile."""
     context.spend(len(seq.items) // 100)
     if len(seq.items) > MAX_ITEMS:
         context.too_costly()
@@ -42,7 +52,10 @@ def bounded(context: Context, seq: Seq) -> Seq:
 def reshaped(
     context: Context, seq: Seq, change: Callable[[tuple[Value, ...]], Iterable[Value]]
 ) -> Seq:
-    """Apply a change that is written for a tuple of known length."""
+    """Apply `change`, a function of a plain tuple, to a sequence whose length may depend on play.
+
+    It is applied once for each possible length, and the results are joined.
+    """
     graph, lengths, results = context.graph, {}, []
 
     def changed(items: tuple[Value, ...]) -> None:
@@ -55,6 +68,7 @@ def reshaped(
 
 
 def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
+    """Return a copy of a sequence that has one more item at its end when the condition holds."""
     graph = context.graph
     if condition is graph.false:
         return seq
@@ -68,13 +82,14 @@ def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
 
 
 def position(context: Context, length: Node, index: Node) -> Node:
-    """Count an index from the front, and raise where it is out of range."""
+    """Convert an index that may be negative to one from the front, or raise `IndexError`."""
     index = (index < 0).choose(index + length, index)
     context.raise_if((index < 0) | (index >= length), IndexError)
     return index
 
 
 def item_at(context: Context, seq: Seq, index: Node) -> Value:
+    """Compile ``seq[index]`` for an index that may depend on play."""
     index = position(context, seq.length, index)
     if len(seq.items) > MAX_VALUES and not index.is_constant:
         # A long table of constants is looked up, since a case for each item would be slow.
@@ -85,6 +100,7 @@ def item_at(context: Context, seq: Seq, index: Node) -> Value:
             return boxed(classes.pop(), context.graph.lookup(context.within_guard(index, 0), table))
         are_numpys = all(issubclass(cls, np.generic) for cls in classes)
         if are_numpys or classes <= {bool, int, float, str, type(None)}:
+            # Map each index to the first one with an equal item, which leaves few cases.
             firsts: dict[tuple[type, str], int] = {}
             same = {i: firsts.setdefault((type(x), str(x)), i) for i, x in enumerate(seq.items)}
             first = context.graph.lookup(context.within_guard(index, 0), same)

@@ -1,4 +1,11 @@
-"""What tuples and lists do."""
+"""Compiles the operations of tuples, lists and NumPy arrays, and `min`, `max`, `sum` and the mean.
+
+Each public function is a *model*: it stands in for an operator, function or method that
+`modelled.py` lists. It raises `Unmodelled` to let the next row try.
+
+For example, ``(5, 10, 20)[roll % 3]`` becomes a lookup in a table. ``[5, 10, 20][: 2 if won else
+1]`` is a list with the slots 5 and 10, whose length is 2 or 1.
+"""
 
 import operator
 import statistics
@@ -47,11 +54,13 @@ from crapsim._compiler.ir.interpreter import Array
 from crapsim._compiler.ir.ops import Op
 
 
-def _like(context: Context, model: Value, seq: Seq) -> Value:
+def _same_type(context: Context, model: Value, seq: Seq) -> Value:
+    """Return `seq` as a new list if `model` is a list, and otherwise as a tuple."""
     return make_list(context, seq) if kind_of(model) is Kind.LIST else settled(seq)
 
 
 def _rewrite(context: Context, items: Value, new: Value) -> List:
+    """Replace a list's contents on the current branch, but not on other branches."""
     target = own(List, items)
     target.contents = as_seq(context.graph, merge(context.writing(target), new, target.contents))
     return target
@@ -66,6 +75,7 @@ def to_tuple(context: Context, items: Value = (), /) -> Value:
 
 
 def to_record(context: Context, cls: Value, items: Value, /) -> Value:
+    """Compile `tuple.__new__(cls, items)`, by which a named tuple is made."""
     if not isinstance(cls, type) or not is_record(cls):
         raise Unmodelled
     seq = collected(context, items)
@@ -82,13 +92,15 @@ def length(context: Context, items: Value, /) -> Value:
 
 
 def joined(context: Context, a: Value, b: Value, /) -> Value:
+    """Compile `+` on two tuples or two lists."""
     if kind_of(a) is not kind_of(b):
         context.fail(TypeError)
     start = as_seq(context.graph, contents(context, a), tuple)
-    return _like(context, a, collected(context, b, start))
+    return _same_type(context, a, collected(context, b, start))
 
 
 def repeated(context: Context, a: Value, b: Value, /) -> Value:
+    """Compile `*` on a sequence and a count, in either order."""
     items, times = (a, b) if kind_of(a) in Kind.SEQUENCE else (b, a)
     seq = contents(context, items)
 
@@ -98,7 +110,7 @@ def repeated(context: Context, a: Value, b: Value, /) -> Value:
         return reshaped(context, seq, lambda each: each * max(0, min(count, MAX_ITEMS)))
 
     count = context.graph.apply(Op.MAX, as_index(context, times), 0)
-    return _like(context, items, as_seq(context.graph, context.each_number(count, one)))
+    return _same_type(context, items, as_seq(context.graph, context.each_number(count, one)))
 
 
 def at_index(context: Context, items: Value, index: Value, /) -> Value:
@@ -109,6 +121,7 @@ def at_index(context: Context, items: Value, index: Value, /) -> Value:
 
 
 def in_array(context: Context, array: Array, index: Value, /) -> Value:
+    """Compile ``array[index]`` for a known NumPy array and a whole number."""
     if not array.ndim or number(context, index).type != "int":  # a boolean is a mask
         raise Unmodelled
     if is_constant(index):
@@ -119,7 +132,7 @@ def in_array(context: Context, array: Array, index: Value, /) -> Value:
 
 
 def in_grid(context: Context, array: Array, key: Value, /) -> Value:
-    """Look up one element, as in ``table[i, j]``."""
+    """Compile ``array[i, j]``, which picks one element of a known NumPy array."""
     seq = contents(context, key)
     if not seq.length.is_constant or seq.length.value != array.ndim:
         raise Unmodelled
@@ -129,6 +142,7 @@ def in_grid(context: Context, array: Array, key: Value, /) -> Value:
             raise Unmodelled
         if array.size > MAX_SIZE or all(map(is_constant, indices)):
             return reduce(partial(context.call, operator.getitem), indices, cast(Value, array))
+        # Look the element up in the flattened array.
         flat = context.graph.node(0)
         for size, index in zip(array.shape, indices, strict=True):
             at = position(context, context.node(size), number(context, index))
@@ -141,13 +155,17 @@ def in_grid(context: Context, array: Array, key: Value, /) -> Value:
 def make_slice(context: Context, /, *bounds: Value) -> Value:
     if all(map(is_constant, bounds)) or not 1 <= len(bounds) <= 3:
         raise Unmodelled
-    return Span(slice, *((None, *bounds, None), (*bounds, None), bounds)[len(bounds) - 1])
+    key = slice(*bounds)
+    return Span(slice, key.start, key.stop, key.step)
 
 
 def _each_slice(
     context: Context, seq: Seq, key: Span | slice, action: Callable[[slice], Value]
 ) -> Value:
-    """Act on each ordinary slice that a key can be. All bounds past an end are alike."""
+    """Call an action with each real `slice` that a key can be during play, and join the results.
+
+    Bounds beyond the sequence's ends are clamped first, so that few cases remain.
+    """
     graph, most = context.graph, len(seq.items) + 1
 
     def clamped(bound: Value) -> Value:
@@ -168,10 +186,12 @@ def at_slice(context: Context, items: Value, key: Span | slice, /) -> Value:
     def one(cut: slice) -> Value:
         return reshaped(context, seq, lambda each: in_python(context, lambda: each[cut]))
 
-    return _like(context, items, as_seq(context.graph, _each_slice(context, seq, key, one)))
+    return _same_type(context, items, as_seq(context.graph, _each_slice(context, seq, key, one)))
 
 
 def _changed(context: Context, seq: Seq, change: Callable[[list[Value]], None]) -> Seq:
+    """Return a sequence as it would be after `change`, a function that alters a list in place."""
+
     def changed(items: tuple[Value, ...]) -> list[Value]:
         result = list(items)
         in_python(context, lambda: change(result))
@@ -228,7 +248,10 @@ def append(context: Context, items: Value, value: Value, /) -> None:
 
 
 def extend(context: Context, items: Value, more: Value, /) -> None:
-    """Python appends as it iterates, which an iterator over the same list would see."""
+    """Compile `list.extend`.
+
+    Refuse an iterator over that same list, which would see the new items.
+    """
     if kind_of(more) not in Kind.COLLECTION:
         more = opened(context, more)
         if items in changeable([more]):
@@ -246,7 +269,7 @@ def repeat_in_place(context: Context, items: Value, times: Value, /) -> Value:
 
 
 def same(context: Context, a: Value, b: Value, /) -> Value:
-    """Compare as containers do, which try identity first."""
+    """Compile ``a is b or a == b``, the test by which containers find and compare their items."""
     kinds = kind_of(a), kind_of(b)
     if all(kind in Kind.NUMBER for kind in kinds):
         context.abandon_if(not_a_number(context, a) & not_a_number(context, b))
@@ -258,41 +281,53 @@ def same(context: Context, a: Value, b: Value, /) -> Value:
 def extreme(
     context: Context, function: Callable[..., Value], /, *args: Value, **options: Value
 ) -> Value:
+    """Compile `min` or `max`.
+
+    Plain whole numbers take one operation each, and others a general loop.
+    """
     if not args or options.keys() - ({"key", "default"} if len(args) == 1 else {"key"}):
         raise Unmodelled
     items = args[0] if len(args) == 1 else make_tuple(context, args)
     source = opened(context, items if "key" in options else in_any_order(context, items))
     graph, cases = context.graph, source.items()
-    if cases and not options and all(c is graph.true and _is(Kind.INT, x) for c, x in cases):
+    if cases and not options and all(c is graph.true and _has_kind(Kind.INT, x) for c, x in cases):
         op = Op.MAX if function is max else Op.MIN
         return plain(reduce(partial(graph.apply, op), [context.node(x) for _, x in cases]))
     return context.call(prelude.extreme, function is max, source, **options)
 
 
-def _is(kind: Kind, value: Value) -> bool:
+def _has_kind(kind: Kind, value: Value) -> bool:
     return not isinstance(value, Choice) and kind_of(value) in kind
 
 
 def total(context: Context, items: Value, /, start: Value = 0) -> Value:
-    if not all(_is(Kind.NUMBER | Kind.SEQUENCE, x) for _, x in cases_of(start, context.graph.true)):
+    """Compile `sum`, which from Python 3.12 corrects for rounding errors when it adds floats."""
+    if not all(
+        _has_kind(Kind.NUMBER | Kind.SEQUENCE, x) for _, x in cases_of(start, context.graph.true)
+    ):
         raise Unmodelled
-    exact = Kind.INT | Kind.BOOL if _is(Kind.INT, start) else Kind.NONE
+    # A set may be summed in any order only if all the numbers are whole.
+    exact = Kind.INT | Kind.BOOL if _has_kind(Kind.INT, start) else Kind.NONE
     source = opened(context, in_any_order(context, items, exact))
     values = [start, *(case.value for case in source.items())]
-    whole = all(_is(Kind.INT | Kind.BOOL, each) for each in values)
+    whole = all(_has_kind(Kind.INT | Kind.BOOL, each) for each in values)
     plainly = whole or sys.version_info < (3, 12)
     return context.call(prelude.plain_sum if plainly else prelude.compensated_sum, source, start)
 
 
 def mean(context: Context, function: Callable[..., Value], items: Value, /) -> Value:
-    """Only the mean of whole numbers is a plain division."""
+    """Compile `statistics.mean` or `fmean`.
+
+    For whole numbers that is a sum and a division. For others, Python is asked about each possible
+    set of values.
+    """
 
     def unboxed(item: Value) -> Value:
         return context.call(operator.pos, item) if kind_of(item) is Kind.MONEY else item
 
     seq = collected(context, items)
-    if function is statistics.fmean:  # it takes money as the number that it is
+    if function is statistics.fmean:  # `fmean` takes money as a plain number
         seq = Seq(tuple, tuple(context.each(x, unboxed) for x in seq.items), seq.length)
-    if not all(_is(Kind.INT, item) for item in seq.items):
+    if not all(_has_kind(Kind.INT, item) for item in seq.items):
         return fold(context, function, [seq])
     return context.call(prelude.mean, seq, function is statistics.mean)

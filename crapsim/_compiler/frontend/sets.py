@@ -1,4 +1,10 @@
-"""What sets do. A set is the condition under which it has each of some constants."""
+"""Compiles the operations of sets and frozensets.
+
+A set is stored as a `Dict`: its possible members are known while compiling, and each has a
+condition under which it is there. Set algebra is then logic on those conditions.
+
+For example, after ``s = {4}`` and ``if won: s.add(6)``, the test ``6 in s`` is just `won`.
+"""
 
 import operator
 from collections.abc import Callable, Hashable
@@ -37,6 +43,7 @@ OPERATORS: dict[Function, Rule] = {
 
 
 def _likewise(owner: object, names: str) -> dict[Function, Rule]:
+    """Give four named functions the rules of `|`, `&`, `-` and `^` on sets, in that order."""
     functions = (getattr(owner, name) for name in names.split())
     return dict(zip(functions, OPERATORS.values(), strict=True))
 
@@ -50,6 +57,7 @@ TESTS = [getattr(cls, name) for cls in (set, frozenset) for name in _TEST_NAMES]
 
 
 def unordered_copy(context: Context, value: Value, cls: type = set) -> Dict:
+    """Make a symbolic set of an iterable's items, without tracking Python's order for them."""
     table = Dict(context.guard, cls)
 
     def add_all(each: Value) -> None:
@@ -61,15 +69,18 @@ def unordered_copy(context: Context, value: Value, cls: type = set) -> Dict:
 
 
 def _members(context: Context, *values: Value) -> list[Members]:
+    """For each collection, map its possible members to the condition that each is there."""
     tables = [x if isinstance(x, Dict) else unordered_copy(context, x) for x in values]
     spelling: dict[Hashable, str] = {}
     for _, key in (case for table in tables for case in table.order):
-        if spelling.setdefault(key, repr(key)) != repr(key):  # Python may keep either
+        # Of equal members such as 1 and 1.0, Python may keep either.
+        if spelling.setdefault(key, repr(key)) != repr(key):
             raise NotCompilable(f"its sets hold both {key!r} and {spelling[key]}", "use one type")
     return [{key: has_key(context, table, key) for key in table.entries} for table in tables]
 
 
 def _assign(context: Context, table: Dict, rule: Rule, operands: tuple[Value, ...]) -> Dict:
+    """Combine sets by a rule such as union, and store the result in `table`."""
     never, (result, *others) = context.graph.false, _members(context, *operands)
     for other in others:
         result = {k: rule(result.get(k, never), other.get(k, never)) for k in result | other}
@@ -82,7 +93,10 @@ def _assign(context: Context, table: Dict, rule: Rule, operands: tuple[Value, ..
 
 
 def _require_sets(*values: Value) -> None:
-    """Of the views, only that of the keys is taken as a set."""
+    """Decline a dict's `values()` or `items()` as an operand.
+
+    Only its `keys()` is treated as a set.
+    """
     if any(kind_of(x) is Kind.VIEW and class_of(x) is not VIEWS["keys"] for x in values):
         raise Unmodelled
 
@@ -111,6 +125,7 @@ def by_operator(context: Context, function: Function, a: Value, b: Value, /) -> 
 
 
 def _require_count(method: Function, others: tuple[Value, ...]) -> None:
+    """Decline a call of a set's method that takes exactly one argument, if it has more or fewer."""
     if len(others) != 1 and not method.__name__.startswith(("union", "update", "inter", "diff")):
         raise Unmodelled
 
@@ -121,7 +136,11 @@ def by_method(context: Context, method: Function, first: Value, /, *others: Valu
 
 
 def change(context: Context, function: Function, members: Value, /, *args: Value) -> Value:
-    """Change a set, and its real one too while that is possible."""
+    """Compile a method or an operator that changes a set in place, such as `add` or `|=`.
+
+    While nothing depends on play, the change is also made to a real set, which tracks Python's
+    order of iteration.
+    """
     if class_of(members) is frozenset:
         raise Unmodelled
     table = own(Dict, members)
@@ -147,6 +166,7 @@ def change(context: Context, function: Function, members: Value, /, *args: Value
 
 
 def compare(context: Context, function: Function, left: Value, right: Value, /) -> Value:
+    """Compile a comparison of two sets, or `issubset`, `issuperset` or `isdisjoint`."""
     name, graph = function.__name__, context.graph
     if not name.startswith("is"):
         _require_sets(left, right)

@@ -1,4 +1,10 @@
-"""Text with numbers in it. It stays in pieces, so that an amount need not be spelled out."""
+"""Compiles f-strings and other formatting of numbers that are known only during play.
+
+Such a string stays in pieces, as a `Text`. A list of bets can then be read with its amounts as they
+are, and need not be spelled out for every value that they can have.
+
+For example, ``f"pass {net}"`` is the two pieces "pass " and the node for `net`.
+"""
 
 import re
 import string
@@ -21,12 +27,13 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node
 
+# The format specifications that cannot raise an error, by the type of the number.
 _START = r"[<>^]?[+ ]?([1-9][0-9]?)?,?"
 _SPECS = {"int": _START + r"(d|(\.[0-9])?[efg%])?", "float": _START + r"(\.[0-9])?[efg%]?"}
 
 
 def joined(context: Context, /, *texts: Value) -> Value:
-    """Join pieces. Those that are constants and stand side by side become one."""
+    """Concatenate strings, some of which may contain numbers that are known only during play."""
     if any(kind_of(text) is not Kind.TEXT for text in texts):  # such as a subclass
         raise Unmodelled("it joins something other than plain text")
     each = (x.pieces if isinstance(x, Text) else [expect(str, x)] for x in texts)
@@ -34,6 +41,7 @@ def joined(context: Context, /, *texts: Value) -> Value:
     context.spend(len(flat) // 10)
     if sum(len(x) if isinstance(x, str) else 20 for x in flat) > MAX_SIZE:
         context.too_costly()
+    # Known pieces that stand side by side become one.
     pieces: list[str | Node | Spelled] = []
     for known, run in groupby(flat, is_constant):
         items = list(run)
@@ -42,10 +50,12 @@ def joined(context: Context, /, *texts: Value) -> Value:
 
 
 def joined_all(context: Context, texts: Iterable[Value]) -> Value:
+    """Concatenate strings, each of which may be one of several alternatives."""
     return context.each_of(list(texts), lambda *each: joined(context, *each))
 
 
 def of_number(context: Context, function: object, value: Value, /, *spec: Value) -> Value:
+    """Compile `str`, `repr` or `format` of a number, as text that holds the number unformatted."""
     node = number(context, value)
     usual = ((), ("",), ("d",) * (node.type == "int")) if function is format else ((),)
     kinds = Kind.INT | Kind.FLOAT | Kind.MONEY
@@ -64,19 +74,21 @@ def of_number(context: Context, function: object, value: Value, /, *spec: Value)
 
 
 def of_text(context: Context, function: object, text: Value, /, *spec: Value) -> Value:
+    """Compile `str` or `format` of a string with no format specification, which changes nothing."""
     if spec and (function is str or len(spec) > 1 or type(spec[0]) is not str or spec[0]):
         raise Unmodelled
     return text
 
 
 def by_format(context: Context, template: Value, /, *args: Value, **named: Value) -> Value:
-    """Fill in a template whose fields are plain."""
+    """Compile `str.format`, for a known template with no `.`, `[]` or `!` in its fields."""
     if not isinstance(template, str) or not re.fullmatch(r"([^{}]|\{\w*(:[^{}]*)?\})*", template):
         raise Unmodelled
     fields = list(string.Formatter().parse(template))
     names = [name for _, name, _, _ in fields if name is not None]
     if "" in names and any(name.isdigit() for name in names):
         raise Unmodelled
+    # Find each field's value, by its name, its number or its turn.
     given, unnamed = named | {str(i): arg for i, arg in enumerate(args)}, iter(args)
     values = [given.get(name, MISSING) if name else next(unnamed, MISSING) for name in names]
     if any(value is MISSING for value in values) or any(map(str.isdigit, named)):
@@ -88,11 +100,11 @@ def by_format(context: Context, template: Value, /, *args: Value, **named: Value
 
 
 def by_percent(context: Context, template: Value, values: Value, /) -> Value:
-    """Fill in a template whose fields are all `%s`, or `%d` for an int."""
+    """Compile ``template % values``, for a known template with only `%s` and `%d` fields."""
     if isinstance(values, Seq) and values.length.is_constant:
         items = values.items[: values.length.value]
     else:
-        items = (values,) * (kind_of(values) is not Kind.TUPLE)
+        items = () if kind_of(values) is Kind.TUPLE else (values,)
     pieces = re.split("(%[sd])", template) if isinstance(template, str) else []
     if len(pieces) != 2 * len(items) + 1 or "%" in "".join(pieces[::2]) or not items:
         raise Unmodelled

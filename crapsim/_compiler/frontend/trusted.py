@@ -1,7 +1,16 @@
-"""Running crapsim's own rules, which needs less care than a user's function and is much quicker.
+"""A quicker interpreter for crapsim's own rules, which need fewer checks than a user's code.
 
 The rules change nothing outside their arguments, and catch no exception. So Python itself may make
-any call whose arguments are known, and a session that would raise is simply abandoned.
+any call whose arguments are known. A branch that can only raise is not compiled, and the sessions
+that take it are *abandoned*, which leaves them to a slower engine.
+
+For example, in a rule that reads
+
+    if net < 0:
+        raise ValueError("...")
+    return net + 1
+
+the result is ``net + 1`` with no select, and sessions are abandoned if ``net < 0``.
 """
 
 import operator
@@ -39,14 +48,13 @@ from crapsim._compiler.frontend.values import (
     is_constant,
     one_of,
 )
-from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
 
-_PER_CALL = 10  # units of the budget
+_PER_CALL = 10  # what a call is charged, in units of the compiler's budget
 _ERRORS = (ValueError, TypeError, LookupError, ArithmeticError)
 _NARROWED = (Node, Choice, Boxed)  # values that the path's condition may simplify
-_LAZY = (enumerate, zip, reversed, map, filter, iter)
+_LAZY = (enumerate, zip, reversed, map, filter, iter)  # these would return a real iterator
 _COMPARISONS: dict[object, Callable[[Node, Node], Node]] = {
     operator.eq: Node.eq,
     operator.ne: Node.ne,
@@ -62,7 +70,11 @@ _BY_A_CONSTANT = (operator.mul, operator.floordiv, operator.mod)
 
 
 class Object(Model):
-    """An instance of one of our classes. Each attribute is watched for changes by itself."""
+    """An instance of one of crapsim's classes, such as a `Turn`, whose attributes depend on play.
+
+    Each attribute has its own cell, so that a write to one does not count as a change to the
+    others.
+    """
 
     def __init__(self, cls: type, born: Node, **attributes: Value) -> None:
         self.cls, self.born = cls, born
@@ -76,35 +88,26 @@ def _is_whole(value: Value) -> TypeGuard[Node | int]:
     return type(value) is int or (type(value) is Node and value.type == "int")
 
 
-def _is_one_of_some_objects(value: Value) -> bool:
-    """A call is made for each of these, so that what it reads of them is known."""
-    return type(value) is Choice and all(is_constant(case.value) for case in value.cases)
-
-
-def _is_ours(cls: type) -> bool:
-    return cls.__module__.startswith("crapsim.")
-
-
 @cache
 def _field_places(cls: type) -> dict[str, int]:
+    """Map a named tuple's fields to their positions. Any other class gives an empty dict."""
     return {name: place for place, name in enumerate(getattr(cls, "_fields", ()))}
 
 
 class TrustingInterpreter(Interpreter):
-    """`replacements` stand in for the functions that compiled code does in another way."""
+    """An interpreter that compiles crapsim's own rules by shortcuts, and users' code in full.
 
-    def __init__(self, graph: Graph, capacity: int) -> None:
-        super().__init__(graph, capacity)
-        self.replacements: Mapping[Hashable, Callable[..., Value]] = {}
+    `call_own` and `follow` take the shortcuts, and `call` does not. `replacements` maps some of
+    crapsim's functions to stand-ins, each of which is given the original as its first argument.
+    """
 
-    def truth(self, value: Value) -> Node:
-        if type(value) is Seq and _field_places(value.cls) and _is_ours(value.cls):
-            return self.graph.true
-        if type(value) is Choice and value not in self.cents_of:
-            return self.node(self.each(value, lambda each: plain(self.truth(each))))
-        return super().truth(value)
+    replacements: Mapping[Hashable, Callable[..., Value]] = {}
 
     def in_python(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        """Call one of crapsim's functions for real.
+
+        If it raises, leave the session to a slower engine.
+        """
         try:
             result = cast("Callable[..., Value]", function)(*args, **keywords)
         except _ERRORS:
@@ -112,6 +115,7 @@ class TrustingInterpreter(Interpreter):
         return int(result) if isinstance(result, IntEnum) else result
 
     def call_own(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        """Compile a call that crapsim's rules make, by the function's replacement if it has one."""
         if type(function) is MethodType:
             args = function.__self__, *args
             function = function.__func__
@@ -126,14 +130,17 @@ class TrustingInterpreter(Interpreter):
         return self.replacements.get(function, self.follow)(function, *args, **keywords)
 
     def follow(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Call a function of ours as it is written, whether or not it has a replacement."""
+        """Compile a call of one of crapsim's functions as written, ignoring any replacement.
+
+        If no argument depends on play, Python simply makes the call.
+        """
         for value in (*args, function, *keywords.values()):
             if isinstance(value, NOT_CONSTANT):
                 break
-        else:
+        else:  # all are constants
             if function not in _LAZY:
                 return self.in_python(function, *args, **keywords)
-        if isinstance(function, type) and _is_ours(function):
+        if isinstance(function, type) and function.__module__.startswith("crapsim."):
             return self._construct(function, args, keywords)
         if type(function) is CACHED:
             function = function.__wrapped__
@@ -143,14 +150,13 @@ class TrustingInterpreter(Interpreter):
             closure = closure_of(function)
         else:
             return self._call_built_in(function, args, keywords)
-        if Choice in map(type, args) and any(map(_is_one_of_some_objects, args)):
-            at = list(map(_is_one_of_some_objects, args)).index(True)
-            return self.each(
-                args[at],
-                lambda x: self.follow(function, *args[:at], x, *args[at + 1 :], **keywords),
-            )
+        for at, arg in enumerate(args):
+            # Make the call for each of several constants, so that what it reads of them is known.
+            if type(arg) is Choice and all(map(is_constant, arg.parts())):
+                with_first = partial(self.follow, function, *args[:at])
+                return self.each(arg, lambda x: with_first(x, *args[at + 1 :], **keywords))  # noqa: B023
         self.spend(_PER_CALL)
-        return _TrustedFrame(self, closure, self.bound(closure, args, keywords)).run()
+        return _TrustedFrame(self, closure, self.bind(closure, args, keywords)).run()
 
     def _construct(self, cls: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
         if not is_record(cls):
@@ -160,6 +166,7 @@ class TrustingInterpreter(Interpreter):
         return make_tuple(self, (*args, *(named[x] for x in cls._fields[len(args) :])), cls)
 
     def _call_built_in(self, function: Any, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        """Compile a built-in's call in crapsim's rules, with a shortcut for integer arithmetic."""
         if len(args) == 2 and _is_whole(args[0]) and _is_whole(args[1]):
             a, b = map(self.node, args)
             if function in _COMPARISONS:
@@ -173,13 +180,13 @@ class TrustingInterpreter(Interpreter):
         if function is getattr:
             owner, name = args
             return self.attribute(owner, expect(str, name))
-        if function is tuple and type(table := args[0]) is Dict:  # noqa: SIM102
-            if all(condition is self.graph.true for condition, _ in table.order):
-                return tuple(key for _, key in table.order)
         return self.call(function, *args, **keywords)
 
     def tabulated(self, function: Callable[..., Value], /, *args: Value) -> Value:
-        """Call a function for each value of its one unknown number, and group equal results."""
+        """Call a function for real with each value of its one unknown argument, such as the point.
+
+        The result is a choice with one alternative for each distinct answer.
+        """
         at = next((i for i, arg in enumerate(args) if type(arg) is Node), None)
         if at is None:
             return self.in_python(function, *args)
@@ -197,6 +204,7 @@ class TrustingInterpreter(Interpreter):
         return one_of([Case(self.graph.is_in(number, x), result) for result, x in groups.items()])
 
     def attribute(self, owner: Value, name: str) -> Value:
+        """Read an attribute for crapsim's rules, with shortcuts for their own objects."""
         if type(owner) is Object:
             if cell := owner.cells.get(name):
                 self.reads.append(cell)
@@ -216,21 +224,25 @@ class TrustingInterpreter(Interpreter):
             return self.call(getattr, owner, name)
         if name == "_replace":
             return Native(partial(self._replaced, as_seq(self.graph, owner)))
-        if owner is None:  # the rules have tested for it, as mypy makes sure
+        if owner is None:  # mypy ensures that the rules test for None, so this path cannot happen
             raise DeadPath
         return self.in_python(getattr, owner, name)
 
     def _of_class(self, owner: Object | Seq, name: str) -> Value:
+        """Read a property, a method or a constant that an object gets from its class."""
         if type(found := member(owner.cls, name)) is property:
             return self.call_own(found.fget, owner)
         return Partial(found, (owner,)) if type(found) is FunctionType else found
 
     def _replaced(self, record: Seq, /, **changes: Value) -> Value:
+        """Compile a named tuple's `_replace`."""
         pairs = zip(_field_places(record.cls), record.items, strict=True)
         return make_tuple(self, (changes.get(name, old) for name, old in pairs), record.cls)
 
 
 class _TrustedFrame(Frame):
+    """One call of a function of crapsim's rules, compiled with no handling of exceptions."""
+
     _context: TrustingInterpreter
 
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
@@ -243,13 +255,6 @@ class _TrustedFrame(Frame):
             self._load(table.entries.get(args[1], MISSING), KeyError)
         else:
             self._stack.append(context.follow(function, *args))
-
-    def load_global(self, op: Opcode) -> None:
-        value = self._function.namespace.get(op.value, MISSING)
-        if op.effect == 1 and value is not MISSING:
-            self._stack.append(value)
-        else:
-            super().load_global(op)
 
     def load_attr(self, op: Opcode) -> None:
         self._stack[-1] = self._context.attribute(self._stack[-1], op.value)
@@ -279,7 +284,7 @@ class _TrustedFrame(Frame):
         self._stack.append(plain(~inside if op.arg else inside))
 
     def is_op(self, op: Opcode) -> None:
-        """The rules ask this only of None and other single objects."""
+        """Compile `is` by plain identity, as the rules use it only on singletons such as None."""
         context, (value, single) = self._context, self._pop(2)
         self._stack.append(context.each(value, lambda each: (each is single) != bool(op.arg)))
 
@@ -292,7 +297,10 @@ class _TrustedFrame(Frame):
             super().unpack_sequence(op)
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
-        """Most instructions are plain loads and stores, so those take no call."""
+        """Run one path's instructions until it ends, or must wait for another path to catch up.
+
+        Loads and stores are most of the instructions, so they are done inline for speed.
+        """
         context, agenda = self._context, self._agenda
         ops, targets = self._bytecode.ops, self._bytecode.targets
         stack, variables = path.stack, path.variables
@@ -323,7 +331,11 @@ class _TrustedFrame(Frame):
             return
 
     def _go(self, target: int, condition: Node) -> bool:
-        """Where one branch can only raise, abandon it. The other then needs no condition."""
+        """Compile a conditional jump, and return whether the current path goes on.
+
+        If one side can only raise, its sessions are left to a slower engine, and the other side is
+        compiled with no condition.
+        """
         context, path, doomed = self._context, self._path, self._bytecode.doomed
         if condition is context.graph.false and path.at not in doomed:
             return True
@@ -333,8 +345,6 @@ class _TrustedFrame(Frame):
             if not context.can_hold(~failing):
                 return False
             condition = context.graph.node(target not in doomed)
-        if condition is context.graph.false:
-            return True
         if condition is context.graph.true and not self._agenda:
             # With no path waiting, jump at once. Other jumps than these have more to do afterwards.
             name = self._bytecode.ops[path.at - 1].name
