@@ -53,7 +53,7 @@ class ChipRack(Service):
         The machine code for this branch then need not wait for those sums.
         """
         while outlay.op is Op.ADD and any(zeros := [*map(self._is_zero_here, outlay.args)]):
-            outlay = outlay.args[zeros.index(True) - 1]
+            outlay = outlay.args[1] if zeros[0] else outlay.args[0]
         return outlay
 
     def _is_zero_here(self, x: Node) -> bool:

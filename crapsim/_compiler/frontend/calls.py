@@ -51,6 +51,13 @@ Keywords = dict[str, Value]
 # The functions that give the same answer for dollars as for cents.
 _TESTS = (bool, *(getattr(operator, x) for x in ("not_", "eq", "ne", "lt", "le", "gt", "ge")))
 
+# By function, how many of its first arguments are split into their alternatives, so that each has
+# one kind by which to pick a row.
+_WIDTHS = {
+    key: max(type(key) in _METHODS, *(len(row.takes) for row in rows))
+    for key, rows in BY_FUNCTION.items()
+}
+
 
 def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) -> bool:
     """Say whether a function accepts `count` positional arguments and keywords with these names."""
@@ -90,14 +97,6 @@ def _candidates(
     if known:  # folded rows go first, unless they are marked `last`
         rows.sort(key=lambda row: row.model is not None or row.last)
     return tuple(rows)
-
-
-# By function, how many of its first arguments are split into their alternatives, so that each has
-# one kind by which to pick a row.
-_WIDTHS = {
-    key: max(type(key) in _METHODS, *(len(row.takes) for row in rows))
-    for key, rows in BY_FUNCTION.items()
-}
 
 
 def _name_of(function: Value) -> str:

@@ -413,7 +413,7 @@ def use(stream: Items) -> Items:
     return stream
 
 
-# Costs
+# The costs of calls whose results can be far larger than their arguments
 
 
 def _magnitude(value: object) -> int:

@@ -264,7 +264,8 @@ class Frame(Instructions):
             # Each exception that this instruction raised starts a path at the handler.
             if handler:
                 for condition, error in context.raised[raised:]:
-                    stack = [*path.stack[: handler.depth], *[0] * handler.pushes_position, error]
+                    stack = path.stack[: handler.depth]
+                    stack += [0, error] if handler.pushes_position else [error]
                     self._agenda.add(Path(handler.target, condition, stack, dict(path.variables)))
                 del context.raised[raised:]
             if going_on is False:
@@ -285,8 +286,11 @@ class Frame(Instructions):
         if looping and not any(op.name == "FOR_ITER" for op in ops[target : target + 2]):
             key = target, *path.cursors()
             loop = self._loops.setdefault(key, _Loop(jumping))
-            tested, loop.guard = loop.guard is not jumping, jumping
-            loop.tests, loop.idle = loop.tests + tested, 0 if tested else loop.idle + 1
+            if loop.guard is jumping:
+                loop.idle += 1
+            else:  # this turn's test depended on play
+                loop.guard, loop.idle = jumping, 0
+                loop.tests += 1
             most = _IDLE_TURNS_PER_CAPACITY * context.capacity if loop.tests else _MOST_TURNS
             is_certain = jumping is context.graph.true
             if loop.tests > context.capacity or (loop.idle > most and not is_certain):

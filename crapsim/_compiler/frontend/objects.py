@@ -56,17 +56,16 @@ from crapsim._compiler.frontend.values import (
 )
 from crapsim._compiler.ir.node import Node
 
+_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType, CACHED)
+_REFLECTED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+# Kinds whose attributes are not found as an instance's are, so that Python is asked.
+_OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
+
 
 class AnyRecord(NamedTuple):
     """A sample named tuple, through which the compiler refers to methods that all of them share."""
 
     field: int
-
-
-_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType, CACHED)
-_REFLECTED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-# Kinds whose attributes are not found as an instance's are, so that Python is asked.
-_OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
 
 
 def _ask_python(context: Context, owner: Value, name: str) -> Value:
@@ -158,10 +157,6 @@ def _attribute(context: Context, owner: Value, name: str) -> Value:
     return context.or_else(found, lambda: context.call(last_resort, owner, name))
 
 
-def _each_name(context: Context, name: Value, action: Callable[[str], Value]) -> Value:
-    return action(name) if type(name) is str else each_constant(context, name, action)
-
-
 def get_attribute(
     context: Context, owner: Value, name: Value, default: Value = MISSING, /
 ) -> Value:
@@ -171,12 +166,12 @@ def get_attribute(
         with context.uncaught():
             return context.or_else(_attribute(context, owner, text), lambda: default)
 
-    return _each_name(context, name, one)
+    return each_constant(context, name, one)
 
 
 def has_attribute(context: Context, owner: Value, name: Value, /) -> Value:
     with context.uncaught():
-        found = _each_name(context, name, lambda text: _attribute(context, owner, text))
+        found = each_constant(context, name, lambda text: _attribute(context, owner, text))
     return plain(~context.missing(found))
 
 
@@ -199,13 +194,13 @@ def store_attribute(context: Context, owner: Value, name: Value, value: Value, /
         else:
             dicts.put(context, instance.attributes, text, value)
 
-    _each_name(context, name, one)
+    each_constant(context, name, one)
 
 
 def set_attribute(context: Context, owner: Value, name: Value, value: Value, /) -> None:
     """Compile `setattr`, through the class's own `__setattr__` if it has one."""
     if isinstance(owner, Model):
-        _each_name(context, name, lambda text: owner.set_attribute(text, value))
+        each_constant(context, name, lambda text: owner.set_attribute(text, value))
     elif type(setter := member(own(Instance, owner).cls, "__setattr__")) is WrapperDescriptorType:
         store_attribute(context, owner, name, value)
     else:

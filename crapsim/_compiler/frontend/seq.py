@@ -77,7 +77,8 @@ def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
         items = [*seq.items[: seq.length.value], value]
     else:
         items = [merge(condition & seq.length.eq(i), value, x) for i, x in enumerate(seq.items)]
-        items += [value] * (seq.length.domain.high >= len(items))
+        if seq.length.domain.high >= len(items):
+            items.append(value)
     return Seq(seq.cls, tuple(items), seq.length + condition.choose(1))
 
 

@@ -57,7 +57,9 @@ def joined_all(context: Context, texts: Iterable[Value]) -> Value:
 def of_number(context: Context, function: object, value: Value, /, *spec: Value) -> Value:
     """Compile `str`, `repr` or `format` of a number, as text that holds the number unformatted."""
     node = number(context, value)
-    usual = ((), ("",), ("d",) * (node.type == "int")) if function is format else ((),)
+    usual: list[tuple[str, ...]] = [()]  # the specifications that give the same text as `str`
+    if function is format:
+        usual += [("",), ("d",)] if node.type == "int" else [("",)]
     kinds = Kind.INT | Kind.FLOAT | Kind.MONEY
     if function in (str, format) and node.type == "int":
         kinds |= Kind.NUMPY
