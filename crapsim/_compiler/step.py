@@ -16,7 +16,7 @@ For example, a standing field bet has a variable for its stake, which is 0 or 5:
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from crapsim._compiler.expected import POINT, ExpectedAmounts, Term
@@ -56,12 +56,6 @@ class Compiled:
     most: int  # the largest amount that the program handles, in chips
     spots: tuple[Spot, ...]  # every spot on which a part can bet, part by part
     stakes: frozenset[str]  # the variables that hold those bets' stakes and odds
-
-    @cached_property
-    def has_few_states(self) -> bool:
-        """Say whether every stake and remembered number takes only a few values."""
-        own = (v for v in self.program.variables if v.name.startswith("part") and v.type != "bool")
-        return all(v.domain.values or v.name.endswith((" odds", " marks")) for v in own)
 
     def fitted(self, bits: int) -> Program:
         """Return the program with the overflow checks that it needs in words of `bits` bits."""

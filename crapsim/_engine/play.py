@@ -22,7 +22,7 @@ from crapsim._compiler.step import Compiled
 from crapsim._engine import spot
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
-from crapsim._engine.tables.engine import Budget, TableEngine
+from crapsim._engine.tables.engine import TableEngine, TrialLimits
 from crapsim._engine.tallies import BATCH, SessionTally
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
@@ -37,9 +37,9 @@ Words = NDArray[np.int64]
 
 _STREAMED = 2**20  # the most sessions that machine code tallies at once
 
-# The tables walk so many rolls, or fill so many entries for a part, in about the time that building
-# and checking machine code takes.
-_SHORT_RUN, _SMALL_TABLE = 50_000_000, 4000
+# Building and checking machine code takes about as long as the tables take to play so many rolls,
+# or to fill so many entries, and more for each part of the strategy.
+_SHORT_RUN, _SMALL_TABLE, _ENTRIES_PER_PART = 80_000_000, 8000, 2000
 _TRIAL_SHARE, _FEWEST_IN_TRIAL, _MOST_IN_TRIAL, _TRIAL_ROLLS = 16, 2048, 2**16, 10**7
 _ROLLS_WORTH_A_BUILD = 5000  # of sessions that code abandons; the tables play fewer sooner
 _MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
@@ -120,12 +120,14 @@ class SessionEngine:
             raise self.variants.failure
         return code
 
-    def _tables_suffice(self, trial: Batch, share: float) -> bool:
-        """Say whether the tables play a trial, which is a `share` of the run, within budget."""
-        parts = len(self.setup.strategy.parts)
-        budget = Budget(int(_SHORT_RUN * share), _SMALL_TABLE * parts)
+    def _tables_suffice(self, trial: Batch, sessions: int) -> bool:
+        """Say whether a run of so many sessions is short, and its tables stay small in a trial."""
+        if sessions * self.setup.likely_rolls > _SHORT_RUN:
+            return False
+        entries = _SMALL_TABLE + _ENTRIES_PER_PART * len(self.setup.strategy.parts)
+        limits = TrialLimits(_SHORT_RUN * len(trial.offsets) // sessions, entries)
         try:
-            return not len(self.tables.play(*trial, _room(trial), budget))
+            return not len(self.tables.play(*trial, _room(trial), limits))
         except Impure:
             raise
         except ValueError:
@@ -162,7 +164,7 @@ class SessionEngine:
                 size = min(size, sessions, max(1, _TRIAL_ROLLS // rolls))
                 trial = Batch(key, 0, np.arange(size), check)
                 wants_code = self.forced == "compiled" or (
-                    self.forced == "auto" and not self._tables_suffice(trial, size / sessions)
+                    self.forced == "auto" and not self._tables_suffice(trial, sessions)
                 )
                 variants = self._useful_variants(trial, sessions * rolls) if wants_code else []
                 if self.forced == "compiled" and not variants:

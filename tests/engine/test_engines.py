@@ -156,7 +156,7 @@ def more_in_a_long_hand(p):
 
 def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
     monkeypatch.setattr(variants, "compile_session", with_a_wrong_stake)
-    monkeypatch.setattr(play, "_SMALL_TABLE", 0)
+    monkeypatch.setattr(play, "_SHORT_RUN", 0)
     with pytest.warns(RuntimeWarning, match="failed its check.*after the rolls"):
         result = crapsim.simulate_sessions(more_in_a_long_hand, 30, **NIGHT)
     assert set(played) == {"tables"}
@@ -169,7 +169,7 @@ def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
 
 def test_a_fault_in_the_compiler_costs_only_speed(monkeypatch):
     monkeypatch.setattr(variants, "compile_session", lambda *_: 1 / 0)
-    monkeypatch.setattr(play, "_SMALL_TABLE", 0)
+    monkeypatch.setattr(play, "_SHORT_RUN", 0)
     assert first_difference(SessionsJob([make_setup("pass 5 paroli", rolls=9)]), 1, 0, 9) is None
 
 

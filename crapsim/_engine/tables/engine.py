@@ -38,11 +38,19 @@ _ROLLS_ALONE = 5_000
 _engines: "weakref.WeakSet[TableEngine]" = weakref.WeakSet()
 
 
-class Budget(NamedTuple):
+class TrialLimits(NamedTuple):
     """How many rolls the tables may play, and how many entries they may fill, before giving up."""
 
     rolls: int = NEVER
     entries: int = NEVER
+
+    def allow(self, rolls: int, entries: int) -> bool:
+        """Say whether to go on after so much work.
+
+        A fifth of the entries are free, and each roll earns one more. So a strategy whose states
+        seldom recur is given up early.
+        """
+        return rolls < self.rolls and entries < min(self.entries, self.entries // 5 + rolls)
 
 
 @dataclass(eq=False)
@@ -77,15 +85,15 @@ class TableEngine:
         offsets: NDArray[np.int64],
         check: Callable[[], None],
         totals: NDArray[np.int64],
-        budget: Budget | None = None,
+        limits: TrialLimits | None = None,
         account: Account | None = None,
     ) -> NDArray[np.int64]:
-        """Play the sessions `first + offsets` into the columns of `totals`, within any budget.
+        """Play the sessions `first + offsets` into the columns of `totals`, within any limits.
 
         Return the columns of the sessions that were abandoned, whose stop is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
-        posted = self._walk(key, first, offsets, check, totals, budget or Budget())
+        posted = self._walk(key, first, offsets, check, totals, limits or TrialLimits())
         if account and posted and totals[s.STOP].all():
             account.post(posted.postings)
         elif account and len(played := np.flatnonzero(totals[s.STOP])):
@@ -102,48 +110,48 @@ class TableEngine:
         offsets: NDArray[np.int64],
         check: Callable[[], None],
         totals: NDArray[np.int64],
-        budget: Budget,
+        limits: TrialLimits,
     ) -> Account | None:
-        """Call the kernel, and fill what it misses, until the sessions or the budget are finished.
+        """Call the kernel, and fill what it misses, until the sessions end or a limit is met.
 
         Return the account by bet of all that was played, or None if a session had to start again.
         """
         own = _InProgress(np.zeros(w.SESSION_SIZE, np.int64), self._table)
         by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
-        kernel = w.play_sessions(not self._sampler.rows, len(own.table.parts) == 1, by_bet)
+        kernel = w.play_sessions(not self._sampler.rows, len(tracked_fields) == 1, by_bet)
         arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
         arguments |= {"totals": totals, "session": own.session, **self._sampler.arguments}
-        posted, rolls_left, most_entries = Account(), budget.rolls, self.entries + budget.entries
+        posted, played, entries_before = Account(), 0, self.entries
 
         table, words = own.table, own.table.words
         uses = np.zeros(len(words) * by_bet, np.int64)
         call = kernel.bind(table=words, uses=uses, **arguments)
 
         def go_on(rolls: int) -> None:
-            nonlocal table, words, uses, call, rolls_left
+            nonlocal table, words, uses, call, played
             check()
             if words is not own.table.words:  # the table has grown, or has been replaced
                 table.post(uses, posted)
                 table, words = own.table, own.table.words
                 uses = np.zeros(len(words) * by_bet, np.int64)
                 call = kernel.bind(table=words, uses=uses, **arguments)
-            own.session[w.ALLOWED] = allowed = min(rolls, rolls_left)
+            own.session[w.ALLOWED] = allowed = min(rolls, limits.rolls - played)
             own.status = call()
-            rolls_left -= allowed - own.session.item(w.ALLOWED)
+            played += allowed - own.session.item(w.ALLOWED)
             if own.status == w.OVERFLOW:
                 raise MoneyOverflow
 
-        def has_budget() -> bool:
-            return rolls_left > 0 and self.entries < most_entries
+        def may_go_on() -> bool:
+            return limits.allow(played, self.entries - entries_before)
 
-        while own.status != DONE and has_budget():
+        while own.status != DONE and may_go_on():
             go_on(_ROLLS_PER_CHECK)
             if own.status > PAUSED:
                 self._waiting.add(own)
                 with self._lock, collector_paused():
                     self._waiting.remove(own)
                     last = self.fills + _FILLS_IN_A_ROW
-                    while own.status > PAUSED and self.fills < last and has_budget():
+                    while own.status > PAUSED and self.fills < last and may_go_on():
                         self._fill(own)
                         go_on(_ROLLS_ALONE)
         if own.status == DONE and self.fills > self._audited:

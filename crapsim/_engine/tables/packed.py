@@ -5,6 +5,8 @@ each state an address, and writes each entry as words. A roll of 7 on `pass 10` 
 "cash +2000, net +1000, wagered +1000", in cents, and a link to that record and the next state.
 """
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,13 @@ from crapsim._engine.tables import walk_kernel as w
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account, Postings
 from crapsim._strategy.setup import Setup
-from crapsim._strategy.states.part import PartChain, TrackedFields, tells_faces_apart
+from crapsim._strategy.states.part import (
+    Move,
+    PartChain,
+    RollEffect,
+    TrackedFields,
+    tells_faces_apart,
+)
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.model import FAIR
 from crapsim._table.dice.streams import PAIR_OF_BYTE
@@ -65,15 +73,19 @@ class PackedTable:
         self._state_at: dict[int, int] = {}
         self._records: dict[tuple[Record, Postings], int] = {}
         self._postings: dict[int, Postings] = {}  # by the address of a record that has any
+        # By settled address: the move that ample cash allows, and the rolls that wait for that.
+        self._ample: dict[int, Move] = {}
+        self._waiting: defaultdict[int, list[tuple[int, RollEffect]]] = defaultdict(list)
         self._write_header(setup)
 
     def _write_header(self, setup: Setup) -> None:
-        by_faces = {kind: i for i, kind in enumerate(self._kinds)}
-        by_total = {sum(kind): i for i, kind in enumerate(self._kinds)}
+        by_faces = {kind: 2 * i for i, kind in enumerate(self._kinds)}
+        by_total = {sum(kind): 2 * i for i, kind in enumerate(self._kinds)}
         by_byte = [
             by_faces.get(tuple(sorted(pair)), by_total.get(sum(pair), w.NO_ROLL))
             for pair in PAIR_OF_BYTE
         ]
+        self._add(*[0] * w.NEED, 8 * MAX_CENTS)
         self._add(len(self.parts), setup.limits.cash, *setup.limits.ends(setup.house.chip))
         self._add(*by_byte, *[0] * len(self.parts))
         for index, part in enumerate(self.parts):
@@ -104,7 +116,7 @@ class PackedTable:
 
     def _ready_address(self, part: int, state: int) -> int:
         if state not in self._ready[part]:
-            address = self._ready[part][state] = self._reserve(len(self._kinds))
+            address = self._ready[part][state] = self._reserve(2 * len(self._kinds))
             self._state_at[address] = state
         return self._ready[part][state]
 
@@ -133,7 +145,7 @@ class PackedTable:
             return 0
         if status == w.NEEDS_ROLL:
             ready = session.item(w.READY_STATES + part)
-            return self._fill_rolls(part, ready, address - ready)
+            return self._fill_rolls(part, ready, (address - ready) // 2)
         settled = session.item(w.SETTLED_STATES + part)
         if status == w.NEEDS_MOVE:
             self._fill_move(part, settled, address, cash, session.item(s.NET))
@@ -152,9 +164,10 @@ class PackedTable:
         rolls = chain.rolls(self._state_at[ready], self._kinds[kinds.start : kinds.stop])
         for kind, (state, roll) in zip(kinds, rolls, strict=True):
             if max(roll.to_rack, *map(abs, roll.counts)) < _TOO_MUCH:
-                seven_out = roll.seven_out and part == self._clock_part
-                record = _record(roll.to_rack, roll.expected, seven_out, *roll.counts)
-                self._link(ready + kind, self._settled_address(part, state), record, roll.postings)
+                address, settled = ready + 2 * kind, self._settled_address(part, state)
+                self._link(address, settled, self._roll_record(part, roll), roll.postings)
+                self._waiting[settled].append((address + 1, roll))
+                self._add_shortcuts(part, settled)
             elif kind == wanted:
                 raise MoneyOverflow
         return 1 + len(kinds)
@@ -167,6 +180,28 @@ class PackedTable:
         if move.postings:
             self._postings[address + w.MOVE_RECORD] = move.postings
         self._publish(self._start + 8 * slot, address)
+        if move.holds_with_ample_cash:
+            self._ample[settled] = move
+            self._add_shortcuts(part, settled)
+
+    def _add_shortcuts(self, part: int, settled: int) -> None:
+        """Join the rolls that lead to a settled state with its move, if that is known."""
+        if not (move := self._ample.get(settled)):
+            return
+        ready = self._ready_address(part, move.ready)
+        for address, roll in self._waiting.pop(settled, ()):
+            # If the rack covers the sum of all parts' needs, it covers each in its turn.
+            need = max(0, move.bounds.low_cash - roll.to_rack)
+            cents = max(need, roll.to_rack, abs(move.spent), *map(abs, roll.counts))
+            expected = abs(roll.expected + move.expected)
+            if cents <= w.MAX_SHORTCUT_CENTS and expected <= w.MAX_SHORTCUT_EXPECTED:
+                record = self._roll_record(part, roll, move)
+                self._link(address, ready, (*record, need), roll.postings + move.postings)
+
+    def _roll_record(self, part: int, roll: RollEffect, move: Move | None = None) -> Record:
+        spent, expected = (move.spent, move.expected) if move else (0, 0)
+        seven_out = roll.seven_out and part == self._clock_part
+        return _record(roll.to_rack - spent, roll.expected + expected, seven_out, *roll.counts)
 
     def post(self, uses: NDArray[np.int64], account: Account) -> None:
         """Add to an account by bet what each record posts, times the kernel's count of its uses."""

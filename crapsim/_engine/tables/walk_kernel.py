@@ -7,6 +7,9 @@ out yet". The kernel then returns with the session as it was, so that it can be 
 On a roll of 7, say, it reads the word at `ready state + kind of roll`. That word is a **link**:
 its high half is the next state, and its low half the address of a **record**, which says how much
 to add to the cash, the net and the other sums.
+
+Most rolls are far from every limit, and are followed by the move that ample cash allows. For those
+a second link, the **shortcut**, has the roll and the move in one record. That is twice as quick.
 """
 
 from collections.abc import Iterator
@@ -25,11 +28,11 @@ from crapsim._table.limits import Ends, Stop, stop_rules
 # Why the kernel returns, besides `DONE` and `PAUSED`.
 NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(PAUSED + 1, PAUSED + 5)
 
-# The session in progress starts with its statistics. These sums follow, and are kept in registers.
-# TOO_LARGE counts the entries whose share of the expected net would not fit a word.
-CASH, SEVEN_OUTS, TOO_LARGE, LEAVING, PEAK, _HELD = range(s.TOTALS, s.TOTALS + 6)
+# The session in progress starts with its statistics, and these sums follow. TOO_LARGE counts the
+# entries whose share of the expected net would not fit a word.
+CASH, SEVEN_OUTS, TOO_LARGE, LEAVING, PEAK = range(s.TOTALS, s.TOTALS + 5)
 # Then come its dice: eight rolls in a word, how many of those are left, and their stream.
-DICE, DICE_LEFT, DICE_POINT, STREAM = range(_HELD, _HELD + 4)
+DICE, DICE_LEFT, DICE_POINT, STREAM = range(PEAK + 1, PEAK + 5)
 # Then its phase, its column in the totals, the rolls until a pause, and the entry that is missing.
 PHASE, COLUMN, ALLOWED = range(STREAM + STATE_WORDS, STREAM + STATE_WORDS + 3)
 MISSING_PART, MISSING_ADDRESS, MISSING_CASH, READY_STATES = range(ALLOWED + 1, ALLOWED + 5)
@@ -39,13 +42,9 @@ SETTLED_STATES = READY_STATES + MAX_PARTS
 SESSION_SIZE = SETTLED_STATES + MAX_PARTS
 STARTING, BETTING, ROLLING = range(3)  # the phases
 
-# The table starts with a header, and with the first state of each part.
-PARTS, BUY_IN, ENDS = range(3)
-KIND_OF_BYTE = ENDS + len(Ends._fields)
-FIRST_STATES = KIND_OF_BYTE + 256
-NO_ROLL = -1  # the kind of a byte that is skipped
-# A ready state is a link for each kind of roll. A settled state has a tree of moves, two links for
-# stopping here, and the money that does not count towards the goal.
+# A ready state has two links for each kind of roll: the roll alone, and its shortcut. A settled
+# state has a tree of moves, two links for stopping here, and the money that does not count towards
+# the goal.
 MOVES, CLOSING, CLOSING_AT_GOAL, IN_CONTRACTS = range(4)
 # A move has the range of money for which it holds, four subtrees for other money, the ready state
 # that it leads to, and its record.
@@ -55,13 +54,23 @@ READY, MOVE_RECORD = 8, 9
 CLOSING_SUMS = (CASH, s.EXPECTED, TOO_LARGE)
 ROLL_SUMS = (*CLOSING_SUMS, SEVEN_OUTS, *(s.NAMES.index(name) for name, _ in s.PER_ROLL))
 MOVE_SUMS = (*CLOSING_SUMS, LEAVING, *(s.NAMES.index(name) for name, _ in s.PER_TURN))
+NEED = len(ROLL_SUMS)  # a shortcut's record is a roll's, and then the cash that its move needs
+# The table starts with a record that needs endless cash, to which a missing shortcut points. A
+# header follows, and the first state of each part.
+PARTS, BUY_IN, ENDS = range(NEED + 1, NEED + 4)
+LINKS_OF_BYTE = ENDS + len(Ends._fields)  # where a ready state has the links for each byte's roll
+FIRST_STATES = LINKS_OF_BYTE + 256
+NO_ROLL = -1  # for a byte that is skipped
 
 _MAX_WAGERED = 2**61
+# Shortcuts have no larger amounts, so that overflow need be looked for only every eight rolls.
+MAX_SHORTCUT_CENTS, MAX_SHORTCUT_EXPECTED = 2**40, 2**50
+_IN_REGISTERS = (*ROLL_SUMS, s.ROLLS, s.DRAWDOWN, s.OUTLAY, PEAK, DICE, DICE_LEFT)
 
 Sums = dict[int, Register]  # by place in the session
 
 
-class _Walk:
+class _Walker:
     """Writes the code for each phase of a session."""
 
     def __init__(self, k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> None:
@@ -71,28 +80,24 @@ class _Walk:
         self._records = k.scratch(MAX_PARTS)  # those of this phase, if their uses are counted
         self._ready, self._settled = map(self._stored.after, (READY_STATES, SETTLED_STATES))
         self._generator = Generator([self._stored.register(STREAM + i) for i in range(STATE_WORDS)])
-        held = (*range(_HELD), DICE, DICE_LEFT, PHASE, ALLOWED)
-        self.now = {field: k.variable(self._stored[field]) for field in held}
+        self.now = [self._stored.register(field) for field in range(READY_STATES)]
 
     def leave_if(self, condition: Value, status: int) -> None:
         with self._k.when(condition, rarely=True):
-            for field, value in self.now.items():
-                self._stored[field] = value
             self._k.leave(status)
 
     @contextmanager
     def _each_part(self) -> Iterator[Operand]:
-        if self._one_part:  # with no loop, a roll takes a third less time
+        if self._one_part:  # which is quicker with no loop
             yield 0
         else:
             with self._k.count(0, self._table[PARTS]) as part:
                 yield part
 
     def start(self, index: Value) -> None:
-        for field in (*range(_HELD), DICE_LEFT):
+        for field in range(STREAM):
             self.now[field].set(0)
         self.now[CASH].set(self._table[BUY_IN])
-        self._stored[DICE_POINT] = 0
         with self._generator.in_registers(self._k) as generator:
             generator.open(self._k.array("key"), index)
         with self._each_part() as part:
@@ -102,9 +107,9 @@ class _Walk:
     def _entry(self, part: Operand, address: Value, status: int) -> Value:
         """Read a word of the table, or return to Python if it is still missing."""
         word = self._table.atomic_load(address, "acquire")
-        with self._k.when(missing := word.eq(0), rarely=True):
+        with self._k.when(word.eq(0), rarely=True):
             self._stored[MISSING_PART], self._stored[MISSING_ADDRESS] = part, address
-            self.leave_if(missing, status)
+            self._k.leave(status)
         return word
 
     def _copies(self, fields: tuple[int, ...]) -> Sums:
@@ -146,22 +151,71 @@ class _Walk:
                 dice.add(byte.to(64) << shift + 8 * half)
         return dice
 
-    def roll(self) -> None:
-        """Settle the next roll, unless its byte is one that is skipped."""
-        k, now = self._k, self.now
-        with k.when(now[DICE_LEFT].eq(0)):
-            self.leave_if(now[ALLOWED] <= 0, PAUSED)
-            now[ALLOWED].add(-8)
-            now[DICE].set(self._eight_bytes())
-            now[DICE_LEFT].set(8)
-        kind = self._table.after(KIND_OF_BYTE)[now[DICE] & 255]
-        with k.when(kind.ne(NO_ROLL)):
-            self._follow_links(True, kind)
-            self.leave_if(abs(now[s.NET]) > MAX_CENTS, OVERFLOW)
+    def _draw(self) -> None:
+        self.now[ALLOWED].add(-8)
+        self.now[DICE].set(self._eight_bytes())
+        self.now[DICE_LEFT].set(8)
+
+    @contextmanager
+    def _next_roll(self) -> Iterator[Value]:
+        """Give the place of the next roll's links in a ready state, and then use up its byte."""
+        now = self.now
+        links = self._table.after(LINKS_OF_BYTE)[now[DICE] & 255]
+        with self._k.when(links.ne(NO_ROLL)):
+            yield links
             now[s.ROLLS].add(1)
-            now[PHASE].set(BETTING)
         now[DICE].set(now[DICE] >> 8)
         now[DICE_LEFT].add(-1)
+
+    def roll(self) -> None:
+        """Settle the next roll, and leave the moves to `bet`."""
+        with self._k.when(self.now[DICE_LEFT].eq(0)):
+            self.leave_if(self.now[ALLOWED] <= 0, PAUSED)
+            self._draw()
+        with self._next_roll() as links:
+            self._follow_links(True, links)
+            self.now[PHASE].set(BETTING)
+
+    def _is_far_from_overflow(self) -> Value:
+        now = self.now
+        money = now[s.OUTLAY] | now[s.DRAWDOWN] | now[PEAK]
+        return (money >> 50 | (now[s.WAGERED] | abs(now[s.EXPECTED])) >> 60).eq(0)
+
+    def _take_shortcut(self, links: Value, ends: Ends) -> None:
+        """Play a roll and its moves, or leave the loop if that might meet a limit."""
+        k, table, now = self._k, self._table, self.now
+        sums, need = self._copies(ROLL_SUMS), k.variable()
+        with self._each_part() as part:
+            link = table.atomic_load(self._ready[part] + links + 1, "acquire")
+            self._settled[part] = state = link >> 32  # a ready state, put aside until it is safe
+            self._add(sums, part, record := link & 2**32 - 1)
+            need.add(table.after(record)[NEED])
+        net, never = sums[s.NET], k.cast(False, 1)
+        for holds in need > now[CASH], net >= ends.winning_net, net <= ends.ruined_net:
+            k.break_if(holds)
+        for holds, _ in stop_rules(ends, net, never, never, sums[SEVEN_OUTS], now[s.ROLLS] + 1):
+            k.break_if(holds)
+        with self._each_part() as part:
+            self._ready[part] = state if self._one_part else self._settled[part]
+        self._keep(sums)
+        self._note_highest()
+
+    def take_shortcuts(self) -> None:
+        """Play rolls with their moves for as long as shortcuts serve."""
+        k, now = self._k, self.now
+        with k.when(now[s.STOP].eq(0) & self._is_far_from_overflow()):
+            stored = {field: now[field] for field in _IN_REGISTERS}
+            for field in stored:
+                now[field] = k.copy_of(now[field])
+            with k.loop():
+                with k.when(now[DICE_LEFT].eq(0)):
+                    k.break_if((now[ALLOWED] <= 0) | ~self._is_far_from_overflow())
+                    self._draw()
+                with self._next_roll() as links:
+                    self._take_shortcut(links, self._ends())
+            for field, place in stored.items():
+                place.set(now[field])
+                now[field] = place
 
     def _move(self, part: Operand, cash: Value, net: Value) -> Value:
         """Search a part's tree of moves for the one that holds with this money."""
@@ -182,6 +236,9 @@ class _Walk:
             slot.set(address + SUBTREES + is_single.choose(hashed, side))
             depth.add(1)
         return address
+
+    def _ends(self) -> Ends:
+        return Ends(*(self._table[at] for at in range(ENDS, LINKS_OF_BYTE)))  # type: ignore[arg-type]
 
     def _make_moves(self, ends: Ends, stop: Register) -> None:
         """Make each part's move, or set `stop` if a stop rule holds once they are known."""
@@ -204,7 +261,8 @@ class _Walk:
     def bet(self) -> None:
         """Make the parts' moves, or stop and take down the bets that may come down."""
         k, table, now, stop = self._k, self._table, self.now, self._k.variable()
-        ends = Ends(*(table[at] for at in range(ENDS, KIND_OF_BYTE)))  # type: ignore[arg-type]
+        ends = self._ends()
+        self.leave_if(abs(now[s.NET]) > MAX_CENTS, OVERFLOW)
         with k.when(now[s.NET] >= ends.winning_net, rarely=True):
             walk_away = k.variable(now[s.NET])
             with self._each_part() as part:
@@ -217,12 +275,16 @@ class _Walk:
         with k.when(stop.ne(0), rarely=True):
             self._follow_links(False, stop.eq(Stop.GOAL).choose(CLOSING_AT_GOAL, CLOSING))
             now[s.STOP].set(stop)
+        self._note_highest()
+        now[PHASE].set(ROLLING)
+
+    def _note_highest(self) -> None:
+        now = self.now
         now[PEAK].set(now[PEAK].most(now[s.NET]))
         position = s.Position(now[s.NET], now[PEAK], self._wealth() - now[CASH])  # type: ignore[arg-type]
         for name, measure in s.HIGHEST:
             highest = now[s.NAMES.index(name)]
             highest.set(highest.most(measure(position)))
-        now[PHASE].set(ROLLING)
 
     def _wealth(self) -> Value:
         """Return the cash and the money on the layout together."""
@@ -246,7 +308,11 @@ def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> Non
     A session whose expected net is too large for a word is left with a stop of zero. For an account
     `by_bet`, `uses` counts how often the record at each address has taken effect.
     """
-    walk, offsets, totals = _Walk(k, fair, one_part, by_bet), k.array("offsets"), k.array("totals")
+    walk, offsets, totals = (
+        _Walker(k, fair, one_part, by_bet),
+        k.array("offsets"),
+        k.array("totals"),
+    )
     phase, column = walk.now[PHASE], k.array("session").register(COLUMN)
     with k.loop():
         walk.leave_if(column.eq(offsets.size), DONE)
@@ -256,6 +322,7 @@ def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> Non
             with k.when(phase.eq(BETTING)):
                 walk.bet()
                 walk.break_if_over()
+            walk.take_shortcuts()
             walk.roll()
         for field in range(s.TOTALS):
             totals[field * offsets.size + column] = walk.now[field]
