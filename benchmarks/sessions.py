@@ -121,7 +121,7 @@ def _share_with_the_gil(strategy: object) -> float:
         bound = bind(kernel, **arguments)
         return call
 
-    job.plan_for(10**8)
+    job.planned = 10**8
     job.run(1, 0, 10**6, keep=False)
     size = int(CHUNK_SECONDS * 10**6 / job.run(1, 10**6, 2 * 10**6, keep=False).seconds)
     starts = range(2 * 10**6, 10**8, size)

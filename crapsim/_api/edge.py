@@ -55,7 +55,7 @@ def _first_hours(setup: Setup, usual: float) -> float | Estimate | None:
 
     # A short simulation is quicker than the solver, and mostly shows that there is no difference.
     with contextlib.suppress(ValueError):  # stakes past the limit on money
-        job.plan_for(n := min(_VISIT_ROLLS // rolls, 1000))
+        job.planned = n = min(_VISIT_ROLLS // rolls, 1000)
         played = Record(job.kind, 1, job.settings, n, job.run(1, 0, n, keep=False).tally)
         found = SessionsResult(played).cost_per_hour
     if found and found.reliable and not (differs(found.low) or differs(found.high)):

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -28,7 +27,7 @@ from crapsim._results.fairness import pearson
 from crapsim._results.numbers import counted
 from crapsim._results.report import Block, Report, Table
 from crapsim._run.job import Chunk, Columns, joined_columns
-from crapsim._run.progress import Progress
+from crapsim._run.runner import progress_bar
 from crapsim._run.workers import check_workers, is_gpu
 from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.session import play_session
@@ -406,16 +405,15 @@ def verify(
         A faultless installation fails about once in 100,000 runs.
     """
     n, seed, workers = whole("n", n, 10_000, 10**10), resolve_seed(seed), check_workers(workers)
-    bar = Progress(None, "checks", None, flag("progress", progress))
     checks: list[Check] = []
     tested: list[Tested] = []
 
     def collect(done: list[Any], stage: Iterable[Any]) -> None:
         for item in stage:
             done.append(item)
-            bar.show(len(checks) + len(tested))
+            show(len(checks) + len(tested))
 
-    with closing(bar):
+    with progress_bar(flag("progress", progress), "checks") as show:
         if is_gpu(workers):
             collect(checks, _against_cpu(seed))
         # After a failed check, a run on the GPU would only stop with an error.

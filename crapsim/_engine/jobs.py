@@ -1,12 +1,13 @@
 """The runner's jobs for casino sessions: of one strategy, or of several on the same dice."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._engine.choice import forced_engine
+from crapsim._base.checks import one_of
 from crapsim._engine.tallies import BATCH, PairTally, Processor, SessionTally
 from crapsim._run import resume
 from crapsim._run.job import Columns, Job, joined_columns
@@ -23,6 +24,13 @@ _STOP_NAMES = np.array(["", *map(str, Stop)], object)
 _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
 
 Words = NDArray[np.int64]
+
+
+def forced_engine() -> str:
+    """Return the engine that the user has asked for in `CRAPSIM_ENGINE`, or "auto"."""
+    name = os.environ.get("CRAPSIM_ENGINE") or "auto"
+    one_of("CRAPSIM_ENGINE", name, ("auto", "compiled", "tables", "reference"))
+    return name
 
 
 def expected_nets(totals: Words, large: dict[int, int], chip: int) -> NDArray[np.float64]:

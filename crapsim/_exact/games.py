@@ -14,23 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._exact.distribution import Readable
+from crapsim._table import game_rules
 from crapsim._table.dice.arrays import as_numbers
 from crapsim._table.dice.bias import BiasLike, as_fraction, one_die, two_dice
 from crapsim._table.dice.model import FAIR_DIE, Chances, Dice, winning_with
-from crapsim._table.game_rules import (
-    CRAPS,
-    DICE,
-    MATCHES,
-    NATURALS,
-    SIDES,
-    TRIES,
-    USUAL_ROUND,
-    RoundRules,
-    ThreeDiceRules,
-    check_round,
-    check_three_dice,
-    check_walk,
-)
+from crapsim._table.game_rules import RoundRules, ThreeDiceRules
 
 # Beyond this many bets from zero to the goal, a fraction has thousands of digits.
 _MAX_FRACTION_WALK = 1000
@@ -76,7 +64,10 @@ class ThreeDiceChances(Readable):
 
 
 def rounds(
-    *, naturals: Iterable[int] = NATURALS, craps: Iterable[int] = CRAPS, bias: BiasLike = None
+    *,
+    naturals: Iterable[int] = game_rules.NATURALS,
+    craps: Iterable[int] = game_rules.CRAPS,
+    bias: BiasLike = None,
 ) -> RoundChances:
     """Return the exact chances of a round of craps.
 
@@ -90,10 +81,10 @@ def rounds(
     >>> rounds().win, rounds(naturals=[7], craps=[]).win
     (Fraction(244, 495), Fraction(6557, 13860))
     """
-    return round_chances(two_dice(bias), check_round(naturals, craps, bias))
+    return round_chances(two_dice(bias), game_rules.check_round(naturals, craps, bias))
 
 
-def round_chances(dice: Dice, rules: RoundRules = USUAL_ROUND) -> RoundChances:
+def round_chances(dice: Dice, rules: RoundRules = game_rules.USUAL_ROUND) -> RoundChances:
     off, on = dice.totals(0), dice.totals(1)
     by_point = {p: on[p] / (on[p] + on[7]) if on[p] else Fraction() for p in rules.points}
     natural = sum((off[total] for total in rules.naturals), Fraction())
@@ -165,14 +156,16 @@ def walks(
     """
     win = round_chances(walk_dice(p, bias)).win
     if not isinstance(start, Iterable) or isinstance(start, str):
-        first, last, stake = check_walk(start, goal, bet, may_be_over=True)
+        first, last, stake = game_rules.check_walk(start, goal, bet, may_be_over=True)
         return _one_walk(first // stake, last // stake, win)
     starts = as_numbers(
         start, "start must be a number of dollars, or an array of them", lambda _: True
     )
-    _, last, stake = check_walk(starts.max(initial=0).item(), goal, bet, may_be_over=True)
+    _, last, stake = game_rules.check_walk(
+        starts.max(initial=0).item(), goal, bet, may_be_over=True
+    )
     for wrong in starts[(starts < 0) | (starts.astype(float) % stake != 0)][:1].tolist():
-        check_walk(wrong, goal, bet, may_be_over=True)
+        game_rules.check_walk(wrong, goal, bet, may_be_over=True)
     in_bets = starts.astype(float) / stake
     return _many_walks(in_bets, 2 * in_bets if goal is None else last / stake, win)
 
@@ -220,10 +213,10 @@ def _many_walks(start: NDArray[Any], goal: Any, win: Fraction) -> WalkChances[An
 
 def three_dice(
     *,
-    dice: int = DICE,
-    sides: int = SIDES,
-    tries: int = TRIES,
-    matches: int = MATCHES,
+    dice: int = game_rules.DICE,
+    sides: int = game_rules.SIDES,
+    tries: int = game_rules.TRIES,
+    matches: int = game_rules.MATCHES,
     bias: BiasLike = None,
 ) -> ThreeDiceChances:
     """Return the exact chance and length of the three-dice game.
@@ -238,7 +231,9 @@ def three_dice(
     >>> three_dice(dice=1, tries=4, matches=1).win
     Fraction(671, 1296)
     """
-    return three_dice_chances(one_die(bias), check_three_dice(dice, sides, tries, matches, bias))
+    return three_dice_chances(
+        one_die(bias), game_rules.check_three_dice(dice, sides, tries, matches, bias)
+    )
 
 
 @lru_cache(maxsize=16)

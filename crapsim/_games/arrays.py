@@ -15,21 +15,12 @@ from crapsim._results.base import Trials
 from crapsim._results.estimate import Estimate
 from crapsim._run.job import Columns, Record, Settings
 from crapsim._run.machine import check_memory
+from crapsim._table.dice import streams
 from crapsim._table.dice.arrays import as_bytes, as_dice, as_numbers, totals_of
 from crapsim._table.dice.bias import BiasLike, one_die, two_dice
 from crapsim._table.dice.model import FAIR_DIE
 from crapsim._table.dice.sampler import make_sampler, throw_sampler
-from crapsim._table.dice.streams import (
-    FACES_OF_BYTE,
-    Purpose,
-    Seed,
-    Stream,
-    as_array,
-    bulk,
-    face_of_byte,
-    resolve_seed,
-    stream_key,
-)
+from crapsim._table.dice.streams import Purpose, Seed, Stream
 from crapsim._table.game_rules import (
     CRAPS,
     DICE,
@@ -92,19 +83,19 @@ def roll(
     if kind.kind not in "iuf":
         raise TypeError(f"dtype must be a type of integer or float, not {shown(dtype)}")
     check_memory(n * dice * kind.itemsize, f"n={n:,}", "roll fewer at a time")
-    stream = Stream(stream_key(resolve_seed(seed), Purpose.ROLL), 0)
-    if sides != SIDES or dice not in FACES_OF_BYTE:
+    stream = Stream(streams.stream_key(streams.resolve_seed(seed), Purpose.ROLL), 0)
+    if sides != SIDES or dice not in streams.FACES_OF_BYTE:
         if bias is not None:
             raise ValueError("bias is for one, two or three dice with six sides; leave it out")
-        return bulk(stream, n * dice, face_of_byte(sides), kind).reshape(n, dice)
+        return streams.bulk(stream, n * dice, streams.face_of_byte(sides), kind).reshape(n, dice)
     if two_dice(bias).fair if dice == 2 else one_die(bias) == FAIR_DIE:
-        return bulk(stream, n, FACES_OF_BYTE[dice], kind)
+        return streams.bulk(stream, n, streams.FACES_OF_BYTE[dice], kind)
 
     from crapsim._games.bulk import roll_unfairly
 
     # Each unfair roll takes half a word of the stream, and a kernel finds the byte for its faces.
     sampler = make_sampler(two_dice(bias)) if dice == 2 else throw_sampler(one_die(bias), dice)
-    faces = as_array(FACES_OF_BYTE[dice], kind)
+    faces = streams.as_array(streams.FACES_OF_BYTE[dice], kind)
     rolls, codes, point = np.empty((n, dice), kind), np.empty(_PIECE, np.uint8), 0
     for start in range(0, n, _PIECE):
         size = min(_PIECE, n - start)

@@ -6,20 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.intervals import normal_z
-from crapsim._results.plots.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    SKY,
-    VERMILION,
-    dollar_ticks,
-    legend,
-    name_run,
-    percent_ticks,
-    prepared,
-    run_colour,
-    run_titles,
-)
+from crapsim._results.plots import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +30,7 @@ def draw_convergence(
     `points` are pairs of trials played and wins so far, and `last` is that pair for the whole run.
     `noun` and `won` make the axis labels, and `origin` is the title.
     """
-    ax = prepared(ax, origin, f"{noun.capitalize()}s played", f"Share of {noun}s {won}")
+    ax = style.prepared(ax, origin, f"{noun.capitalize()}s played", f"Share of {noun}s {won}")
     trials, wins = np.array(points or [last]).T
     # The band around the exact value, where the normal approximation holds.
     along = np.geomspace(trials[0], last[0], _BAND_POINTS)
@@ -52,55 +39,55 @@ def draw_convergence(
     label = "where 95% of estimates fall"
     holds = along * exact * (1 - exact) >= _LEAST_VARIANCE
     if holds.any():
-        alpha = 0.25 / len(run_titles(ax))
+        alpha = 0.25 / len(style.run_titles(ax))
         ax.fill_between(
-            along, *band, where=list(holds), color=ORANGE, alpha=alpha, lw=0, label=label
+            along, *band, where=list(holds), color=style.ORANGE, alpha=alpha, lw=0, label=label
         )
     else:
         ax.set_ylim(-0.02, 1.02)
     # The exact value, and the estimate as it grew. A dotted line spans what was not played again.
-    colour = run_colour(ax)
-    ax.axhline(exact, color=GREY, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
+    colour = style.run_colour(ax)
+    ax.axhline(exact, color=style.GREY, ls="--", lw=1.2, label=f"exact: {100 * exact:.6g}%")
     (line,) = ax.plot(trials, wins / trials, color=colour, lw=1.4)
     if trials[-1] < last[0]:
         rates = [wins[-1] / trials[-1], last[1] / last[0]]
         ax.plot([trials[-1], last[0]], rates, color=colour, ls=":", label="(not traced)")
     ax.plot(last[0], last[1] / last[0], "o", color=colour)
     ax.set_xscale("log")
-    percent_ticks(ax.yaxis)
-    name_run(ax, line, f"the estimate so far, which ends at {100 * last[1] / last[0]:.6g}%")
+    style.percent_ticks(ax.yaxis)
+    style.name_run(ax, line, f"the estimate so far, which ends at {100 * last[1] / last[0]:.6g}%")
     return ax
 
 
 def draw_by_roll(ax: "Axes | None", rows: list[dict[str, Any]], title: str) -> "Axes":
     """Draw bars for the share of rounds won and lost on each roll, with their exact chances."""
-    ax = prepared(ax, title, "The roll that ended the round", "Share of rounds")
+    ax = style.prepared(ax, title, "The roll that ended the round", "Share of rounds")
     rolls = np.array([row["roll"] for row in rows])
     n = sum(row["wins"] + row["losses"] for row in rows) or 1
-    sides = ("wins", "exact_win", -0.2, SKY), ("losses", "exact_loss", 0.2, ORANGE)
+    sides = ("wins", "exact_win", -0.2, style.SKY), ("losses", "exact_loss", 0.2, style.ORANGE)
     for count, chance, shift, colour in sides:
         ax.bar(rolls + shift, [row[count] / n for row in rows], 0.4, color=colour, label=count)
         chances = [float(row[chance]) for row in rows]
         ax.plot(rolls + shift, chances, "_", color="black", ms=8, mew=1.5, label="exact")
     ax.set_xticks(rolls, [*map(str, rolls[:-1]), f"{rolls[-1]}+"])
-    percent_ticks(ax.yaxis)
-    legend(ax)
+    style.percent_ticks(ax.yaxis)
+    style.legend(ax)
     return ax
 
 
 def draw_walks(ax: "Axes | None", paths: list[list[int]], goal: int, title: str) -> "Axes":
     """Draw the money in some bankroll walks, game by game, coloured by how each ended."""
-    ax = prepared(ax, title, "Games played", "Money")
-    endings = {goal: ("reached the goal", BLUE), 0: ("went broke", VERMILION)}
+    ax = style.prepared(ax, title, "Games played", "Money")
+    endings = {goal: ("reached the goal", style.BLUE), 0: ("went broke", style.VERMILION)}
     for path in paths:
-        label, colour = endings.get(path[-1], ("still playing", GREY))
+        label, colour = endings.get(path[-1], ("still playing", style.GREY))
         ax.plot(path, color=colour, lw=0.9, alpha=0.7, label=label)
         ax.plot(len(path) - 1, path[-1], "o", color=colour, ms=4)
     for level in (0, goal):
-        ax.axhline(level, color=GREY, ls=":", lw=1)
+        ax.axhline(level, color=style.GREY, ls=":", lw=1)
     ax.set_ylim(-0.03 * goal, 1.15 * goal)  # room for the legend
-    dollar_ticks(ax.yaxis)
-    legend(ax, loc="upper right", ncols=3)
+    style.dollar_ticks(ax.yaxis)
+    style.legend(ax, loc="upper right", ncols=3)
     return ax
 
 
@@ -114,11 +101,11 @@ def draw_lengths(
     edges = np.arange(least, most + width + 1, width) - 0.5
     beyond = np.mean(games > edges[-1])
     x = "Games in a walk" + f" ({beyond:.2%} of walks are longer)" * bool(beyond)
-    ax = prepared(ax, title, x, f"Share of walks, in bins of {width:,} games")
+    ax = style.prepared(ax, title, x, f"Share of walks, in bins of {width:,} games")
     broke, reached = (np.histogram(games[which], edges)[0] / len(games) for which in (~won, won))
-    ax.stairs(broke + reached, edges, fill=True, color=SKY, label="reached the goal")
-    ax.stairs(broke, edges, fill=True, color=ORANGE, label="went broke")
+    ax.stairs(broke + reached, edges, fill=True, color=style.SKY, label="reached the goal")
+    ax.stairs(broke, edges, fill=True, color=style.ORANGE, label="went broke")
     ax.axvline(mean, color="black", ls="--", lw=1.2, label=f"exact mean: {mean:,.1f} games")
-    percent_ticks(ax.yaxis)
-    legend(ax)
+    style.percent_ticks(ax.yaxis)
+    style.legend(ax)
     return ax

@@ -22,17 +22,10 @@ from crapsim._results.numbers import UNKNOWN, chance, counted
 from crapsim._results.report import Block, Table, estimates
 from crapsim._run.job import Columns, Record
 from crapsim._run.tally import Tally
+from crapsim._table import game_rules
 from crapsim._table.dice.arrays import each_roll
 from crapsim._table.dice.bias import bias_in_words
 from crapsim._table.dice.streams import Faces
-from crapsim._table.game_rules import (
-    LAST_ROLL_COUNTED,
-    USUAL_ROUND,
-    USUAL_THREE_DICE,
-    RoundRules,
-    ThreeDiceRules,
-    rules_in,
-)
 from crapsim.reference import (
     Round,
     ThreeDiceGame,
@@ -329,7 +322,7 @@ class RoundsResult(_WinsAndLosses[Round, RoundsJob]):
     def _by_roll_table(self) -> list[Block]:
         rows = []
         for row in self.by_roll or ():
-            cells = [f"{row['roll']}{' or later' * (row['roll'] == LAST_ROLL_COUNTED)}"]
+            cells = [f"{row['roll']}{' or later' * (row['roll'] == game_rules.LAST_ROLL_COUNTED)}"]
             for count, exact in (row["wins"], row["exact_win"]), (row["losses"], row["exact_loss"]):
                 share = chance(count / self.n, 4) if self.n else UNKNOWN
                 cells += [f"{count:,}", share, chance(exact, 4)]
@@ -338,10 +331,10 @@ class RoundsResult(_WinsAndLosses[Round, RoundsJob]):
         return [Table(header, rows)] if rows else []
 
     def _play_given(self, index: int, rolls: Iterator[Faces]) -> Round:
-        return play_round(rolls, *rules_in(self._settings, RoundRules))
+        return play_round(rolls, *game_rules.rules_in(self._settings, game_rules.RoundRules))
 
     def _origin(self) -> str:
-        if (rules := self._job.rules) == USUAL_ROUND:
+        if (rules := self._job.rules) == game_rules.USUAL_ROUND:
             return super()._origin()
         wins, losses = (", ".join(map(str, totals)) or "nothing" for totals in rules)
         return f"{super()._origin()}; a first roll wins on {wins} and loses on {losses}"
@@ -481,11 +474,11 @@ class ThreeDiceResult(_WinsAndLosses[ThreeDiceGame, ThreeDiceJob]):
         return self._convergence(ax)
 
     def _play_given(self, index: int, rolls: Iterator[Faces]) -> ThreeDiceGame:
-        rules = rules_in(self._settings, ThreeDiceRules)
+        rules = game_rules.rules_in(self._settings, game_rules.ThreeDiceRules)
         return play_three_dice([self.trials.number[index]], rolls, rules.tries, rules.matches)
 
     def _origin(self) -> str:
-        if (rules := self._job.rules) == USUAL_THREE_DICE:
+        if (rules := self._job.rules) == game_rules.USUAL_THREE_DICE:
             return super()._origin()
         dice = f"{rules.dice} {'die' if rules.dice == 1 else 'dice'}"
         rolls = f"{counted(rules.tries, 'roll')} of {dice} with {counted(rules.sides, 'side')}"

@@ -11,22 +11,9 @@ from itertools import count, islice
 from typing import TypeVar
 
 from crapsim._exact.games import three_dice_chances
+from crapsim._table.dice import streams
 from crapsim._table.dice.model import FAIR, FAIR_DIE, Chances, Dice, weighted_throws
-from crapsim._table.dice.streams import (
-    BLOCK,
-    FACE_OF_BYTE,
-    LANES,
-    LANES_PER_STREAM,
-    PAIR_OF_BYTE,
-    TRIPLE_OF_BYTE,
-    Faces,
-    Key,
-    Purpose,
-    Stream,
-    face_of_byte,
-    stream_key,
-    throws,
-)
+from crapsim._table.dice.streams import Faces, Key, Purpose, Stream
 from crapsim._table.game_rules import USUAL_ROUND, USUAL_THREE_DICE, RoundRules, ThreeDiceRules
 from crapsim.reference import Round, ThreeDiceGame, play_round, play_three_dice
 
@@ -48,8 +35,10 @@ def _dealt(first: int, lane_games: Callable[[int, int], Iterator[Game]]) -> Iter
     """
     lanes: dict[int, Iterator[Game]] = {}
     for trial in count(first):
-        block, offset = divmod(trial, BLOCK)
-        earlier, lane = divmod(offset, LANES)  # the lane plays so many games before this one
+        block, offset = divmod(trial, streams.BLOCK)
+        earlier, lane = divmod(
+            offset, streams.LANES
+        )  # the lane plays so many games before this one
         if earlier == 0 or lane not in lanes:
             lanes[lane] = islice(lane_games(block, lane), earlier, None)
         yield next(lanes[lane])
@@ -66,21 +55,21 @@ def _lane_numbers(key: Key, block: int, lane: int, dtype: str) -> Iterator[int]:
 
     Eight lanes share a stream, and take its numbers in turn.
     """
-    stream = Stream(key, (block * LANES + lane) // LANES_PER_STREAM)
+    stream = Stream(key, (block * streams.LANES + lane) // streams.LANES_PER_STREAM)
     while True:
         numbers = stream.take(256).view(dtype)
-        yield from numbers[lane % LANES_PER_STREAM :: LANES_PER_STREAM].tolist()
+        yield from numbers[lane % streams.LANES_PER_STREAM :: streams.LANES_PER_STREAM].tolist()
 
 
 def rounds(
     seed: int, first: int = 0, dice: Dice = FAIR, rules: RoundRules = USUAL_ROUND
 ) -> Iterator[Round]:
     """Yield the rounds that `simulate_rounds` plays with a seed, from number `first` on."""
-    key = stream_key(seed, Purpose.ROUNDS)
+    key = streams.stream_key(seed, Purpose.ROUNDS)
 
     def lane_games(block: int, lane: int) -> Iterator[Round]:
         if dice.fair:
-            rolls = throws(_lane_numbers(key, block, lane, "u1"), PAIR_OF_BYTE)
+            rolls = streams.throws(_lane_numbers(key, block, lane, "u1"), streams.PAIR_OF_BYTE)
         else:
             rolls = dice.rolls(_lane_numbers(key, block, lane, "<u4"))
         return (play_round(rolls) for _ in count())
@@ -98,13 +87,16 @@ def three_dice_games(
     seed: int, first: int, die: Chances, rules: ThreeDiceRules
 ) -> Iterator[ThreeDiceGame]:
     """Yield the games that `simulate_three_dice` plays with a seed, from number `first` on."""
-    key = stream_key(seed, Purpose.THREE_DICE)
+    key = streams.stream_key(seed, Purpose.THREE_DICE)
 
     def lane_games(block: int, lane: int) -> Iterator[ThreeDiceGame]:
         # The numbers to match and the rolls take turns at one source.
         if die == FAIR_DIE:
             raw = _lane_numbers(key, block, lane, "u1")
-            numbers, rolls = throws(raw, FACE_OF_BYTE), throws(raw, TRIPLE_OF_BYTE)
+            numbers, rolls = (
+                streams.throws(raw, streams.FACE_OF_BYTE),
+                streams.throws(raw, streams.TRIPLE_OF_BYTE),
+            )
         else:
             drawn = _lane_numbers(key, block, lane, "<u4")
             numbers, rolls = weighted_throws(drawn, FAIR_DIE, 1), weighted_throws(drawn, die, 3)
@@ -112,8 +104,8 @@ def three_dice_games(
 
     def batch_games(batch: int) -> Iterator[ThreeDiceGame]:
         # The numbers and the dice have a stream each, and every die takes a byte.
-        table = face_of_byte(rules.sides)
-        numbers, faces = (throws(iter(Stream(key, 2 * batch + i)), table) for i in (0, 1))
+        table = streams.face_of_byte(rules.sides)
+        numbers, faces = (streams.throws(iter(Stream(key, 2 * batch + i)), table) for i in (0, 1))
         rolls = zip(*[(face for (face,) in faces)] * rules.dice, strict=True)
         return (play_three_dice(numbers, rolls, rules.tries, rules.matches) for _ in count())
 
@@ -124,4 +116,4 @@ def three_dice_games(
 
 def walk_rolls(seed: int, index: int, dice: Dice) -> Iterator[Faces]:
     """Return the rolls of walk number `index` of a seed. Each walk has its own random stream."""
-    return dice.from_stream(Stream(stream_key(seed, Purpose.WALKS), index))
+    return dice.from_stream(Stream(streams.stream_key(seed, Purpose.WALKS), index))

@@ -15,18 +15,9 @@ from crapsim._run.job import Columns, Record
 from crapsim._run.plan import Options, check_options
 from crapsim._run.runner import Result
 from crapsim._run.workers import is_gpu
+from crapsim._table import game_rules
 from crapsim._table.dice.bias import BiasLike
 from crapsim._table.dice.streams import Seed
-from crapsim._table.game_rules import (
-    CRAPS,
-    DICE,
-    MATCHES,
-    NATURALS,
-    SIDES,
-    TRIES,
-    check_round,
-    check_three_dice,
-)
 
 
 def _run(
@@ -44,8 +35,8 @@ def _run(
 def simulate_rounds(
     n: int | None = None,
     *,
-    naturals: Iterable[int] = NATURALS,
-    craps: Iterable[int] = CRAPS,
+    naturals: Iterable[int] = game_rules.NATURALS,
+    craps: Iterable[int] = game_rules.CRAPS,
     by_roll: bool = False,
     bias: BiasLike = None,
     seed: Seed = None,
@@ -96,7 +87,7 @@ def simulate_rounds(
     >>> simulate_rounds(10**6, seed=1).win_rate.exact
     Fraction(244, 495)
     """
-    job = RoundsJob(bias, by_roll, check_round(naturals, craps, bias))
+    job = RoundsJob(bias, by_roll, game_rules.check_round(naturals, craps, bias))
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     return _run(job, options, RoundsResult)
 
@@ -146,10 +137,10 @@ def simulate_walks(
 def simulate_three_dice(
     n: int | None = None,
     *,
-    dice: int = DICE,
-    sides: int = SIDES,
-    tries: int = TRIES,
-    matches: int = MATCHES,
+    dice: int = game_rules.DICE,
+    sides: int = game_rules.SIDES,
+    tries: int = game_rules.TRIES,
+    matches: int = game_rules.MATCHES,
     bias: BiasLike = None,
     seed: Seed = None,
     workers: Any = None,
@@ -184,6 +175,6 @@ def simulate_three_dice(
     >>> simulate_three_dice(10**5, dice=1, tries=4, matches=1, seed=1).win_rate.exact
     Fraction(671, 1296)
     """
-    job = ThreeDiceJob(bias, check_three_dice(dice, sides, tries, matches, bias))
+    job = ThreeDiceJob(bias, game_rules.check_three_dice(dice, sides, tries, matches, bias))
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     return _run(job, options, ThreeDiceResult)

@@ -80,9 +80,6 @@ class Job(ABC):
     ) -> tuple[Tally, Columns]:
         """Play trials `start` to `stop`, calling `check` often so that it can cancel them."""
 
-    def plan_for(self, trials: int) -> None:
-        self.planned = trials
-
     def headlines(self, tally: Tally) -> list[int]:
         """Return the counts of trials, such as wins, whose rates must be known to `precision=`."""
         return [tally["wins"]]

@@ -2,14 +2,14 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from crapsim._run.checkpoint import locked
 from crapsim._run.job import Chunk, Columns, Job, Record
 from crapsim._run.machine import check_memory
 from crapsim._run.plan import Options, Plan
-from crapsim._run.progress import Progress
 from crapsim._run.tally import merge
 from crapsim._run.workers import WorkerPool, closing_reported
 from crapsim._table.dice.streams import resolve_seed
@@ -28,7 +27,21 @@ Result = TypeVar("Result")
 
 CHUNKS_PER_WORKER = 3
 _POLL_SECONDS = 0.1
+_BAR_DELAY = 1.0
 _RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
+
+
+@contextmanager
+def progress_bar(shown: bool, unit: str, **options: Any) -> Iterator[Callable[[int], object]]:
+    """Give a function that shows a count on standard error, once a second has passed."""
+    if not shown:
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    style = {"unit": f" {unit}", "unit_scale": True, "leave": False, "miniters": 0}
+    with tqdm(delay=_BAR_DELAY, **style, **options) as bar:
+        yield lambda done: bar.update(done - bar.n)
 
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
@@ -57,7 +70,7 @@ class _Run:
                 f"precision={options.precision:g} may take {most:,} trials, and the limit "
                 f"is {job.max_trials:,}; ask for less, or cap the run with n"
             )
-        job.plan_for(most)
+        job.planned = most
         if options.keep:
             what = f"keeping {most:,} trials (keep=True, --csv)"
             check_memory(most * job.trial_bytes, what, "lower n, or do not keep them")
@@ -111,11 +124,14 @@ class _Run:
 
     def _play(self, plan: Plan, purpose: str | None, report: Callable[[Record], None]) -> None:
         """Play until the plan is finished. `report` is given the record several times a second."""
-        bar = Progress(plan.most, self._job.kind, purpose, self._options.progress)
-        with closing(bar), closing_reported(self._options.workers):
-            self._hand_out(plan, report, bar)
+        counts = {"desc": purpose, "total": plan.most, "initial": self.record.n}
+        bar = progress_bar(self._options.progress, self._job.kind, **counts)
+        with bar as show, closing_reported(self._options.workers):
+            self._hand_out(plan, report, show)
 
-    def _hand_out(self, plan: Plan, report: Callable[[Record], None], bar: Progress) -> None:
+    def _hand_out(
+        self, plan: Plan, report: Callable[[Record], None], show: Callable[[int], object]
+    ) -> None:
         keep = self._options.keep
         pool = WorkerPool(self._options.workers, self._job)
         in_flight: deque[tuple[int, Future[Chunk]]] = deque()
@@ -133,7 +149,7 @@ class _Run:
                 if monotonic() - counted_at > _RECOUNT_SECONDS:
                     pool.size, counted_at = pool.count_threads(), monotonic()
                 report(self.record)
-                bar.show(self.record.n)
+                show(self.record.n)
         finally:
             pool.cancel([future for _, future in in_flight])
             # After an interrupt, a thread may be deep in a compilation.

@@ -7,18 +7,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from crapsim._base.money import money, to_cents
-from crapsim._table.bets import (
-    CRAPLESS_NUMBERS,
-    DONT,
-    LINE,
-    NUMBERS,
-    ON_A_NUMBER,
-    SINGLES,
-    TAKES_ODDS,
-    Layout,
-    Spot,
-    unit_of,
-)
+from crapsim._table import bets
+from crapsim._table.bets import Layout, Spot
 from crapsim._table.dice.model import BOX_NUMBERS, WAYS
 from crapsim._table.pays import Decider, deciders, odds_pay
 from crapsim._table.rules import Rules, changed_rules
@@ -80,7 +70,7 @@ class House:
         self.chip = self.cents_per_chip = to_cents("chip", rules.chip)
         self.minimum = to_cents("table_min", rules.table_min) if rules.table_min else self.chip
         self.maximum = to_cents("table_max", rules.table_max) if rules.table_max else None
-        self.points = CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
+        self.points = bets.CRAPLESS_NUMBERS if rules.crapless else BOX_NUMBERS
         self.own_tables = {bet.name: bet._table(self.points) for bet in rules.side_bets}
         self.own_names = tuple(self.own_tables)
         self.cut_side_bets = [name for name, table in self.own_tables.items() if table.is_cut]
@@ -126,7 +116,7 @@ class House:
         """Say when a bet may go up: "any", "come-out", "new-shooter" or "after-seven"."""
         if spot.is_side:
             return self.side_table(spot).opens
-        return "come-out" if spot.kind in LINE else "any"
+        return "come-out" if spot.kind in bets.LINE else "any"
 
     def needs_faces(self, spot: Spot) -> bool:
         """Say whether a bet may tell apart two rolls with the same total."""
@@ -145,11 +135,15 @@ class House:
 
     def least(self, spot: Spot) -> int:
         """Return the smallest stake: the table minimum, or a chip for centre and side bets."""
-        return self.minimum if spot.kind in (*TAKES_ODDS, *ON_A_NUMBER, "field") else self.chip
+        return (
+            self.minimum
+            if spot.kind in (*bets.TAKES_ODDS, *bets.ON_A_NUMBER, "field")
+            else self.chip
+        )
 
     def offers(self, spot: Spot) -> bool:
         """Say whether the table has a bet. Crapless adds 2, 3, 11 and 12, and has no don'ts."""
-        if spot.kind in DONT:
+        if spot.kind in bets.DONT:
             return not self.rules.crapless
         return spot.kind == "hop" or spot.is_side or spot.number in (0, *self.points)
 
@@ -169,12 +163,12 @@ class House:
 
     def _check_spot(self, spot: Spot) -> None:
         """Refuse a bet that lacks its number, is not offered, or might never be decided."""
-        if spot.kind in NUMBERS and not spot.number:
-            example = Spot(spot.kind, NUMBERS[spot.kind][len(NUMBERS[spot.kind]) // 2])
+        if spot.kind in bets.NUMBERS and not spot.number:
+            example = Spot(spot.kind, bets.NUMBERS[spot.kind][len(bets.NUMBERS[spot.kind]) // 2])
             raise ValueError(f"{spot} needs a number, as in {str(example)!r}")
         if not self.offers(spot):
             needed = "false" if self.rules.crapless else "true"
-            props = (kind for kind, totals in SINGLES.items() if totals == (spot.number,))
+            props = (kind for kind, totals in bets.SINGLES.items() if totals == (spot.number,))
             raise ValueError(
                 f"this table has no {spot} bet; it needs the rule crapless={needed}"
                 + "".join(f", and the one-roll bet is {kind!r}" for kind in props)
@@ -192,7 +186,7 @@ class House:
         """
         limit, pay = self._odds_limits[number], odds_pay(kind, number)
         times = limit if times is None else min(times, limit) if within_limit else times
-        share = Fraction(times / pay if kind in DONT else times)
+        share = Fraction(times / pay if kind in bets.DONT else times)
         step = self.chip * (pay.denominator if self.rules.proper_odds else 1)
         return OddsSize(share.numerator, share.denominator, step)
 
@@ -233,7 +227,7 @@ class House:
 
     def unit(self, spot: Spot) -> int:
         """Return what the "press" progression adds: $5 or $6, rounded up to a chip."""
-        return -(-unit_of(spot) // self.cents_per_chip) * self.chip
+        return -(-bets.unit_of(spot) // self.cents_per_chip) * self.chip
 
     def commission(self, spot: Spot, stake: int) -> int:
         """Return the 5% that a buy or lay bet owes, which is a chip at least. Other bets owe 0."""

@@ -286,8 +286,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 def test_the_progress_bar_appears_only_on_a_terminal(command, monkeypatch):
-    clock = iter(range(0, 10**9, 2))
-    monkeypatch.setattr("crapsim._run.progress.monotonic", lambda: next(clock))
+    monkeypatch.setattr("crapsim._run.runner._BAR_DELAY", 0)
     assert command("-n", "1e7", "--seed", 1).err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert " rounds/s" in command("-n", "1e7", "--seed", 1).err

@@ -7,11 +7,11 @@ import sys
 from functools import partial
 
 import pytest
+from tqdm import tqdm
 
 import crapsim
 from crapsim._engine.jobs import SessionsJob
 from crapsim._run import checkpoint, resume
-from crapsim._run.progress import Progress
 from tests.helpers import DATA, finish, start_python
 from tests.run.test_long_runs import EAGER, RUNS, saved_trials, wait_until
 
@@ -187,13 +187,13 @@ def test_a_replay_shows_progress_and_an_interrupt_leaves_the_file(write, monkeyp
     stored, shown = (DATA / "checkpoint-3-sessions.json").read_bytes(), []
 
     def interrupt(bar, done):
-        shown.append((bar._purpose, bar._shown, bar._total))
+        shown.append((bar.desc, bar.total))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Progress, "show", interrupt)
+    monkeypatch.setattr(tqdm, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         RUNS["sessions"](50, checkpoint=(path := write(stored)), progress=True)
-    assert shown == [("checking the checkpoint", True, 20)] and path.read_bytes() == stored
+    assert shown == [("checking the checkpoint", 20)] and path.read_bytes() == stored
 
 
 def test_a_checkpoint_that_missed_some_of_the_ruined_loads_and_is_not_extended(tmp_path):

@@ -42,7 +42,7 @@ _HANDLERS: dict[str, Callable[[Namespace], int | None]] = {
 def _at_the_table(args: Namespace) -> None:
     """Run a command about casino strategies. Their code loads only now, as others need none."""
     from crapsim._api.cli import table
-    from crapsim._engine.choice import forced_engine
+    from crapsim._engine.jobs import forced_engine
 
     forced_engine()  # refuse a bad CRAPSIM_ENGINE, even if this command needs no engine
     getattr(table, args.command)(args)

@@ -155,9 +155,6 @@ class Value:
         """Turn a vector of conditions into one 64-bit number, with a bit for each lane."""
         return self.view(self.lanes).to(64)
 
-    def any(self) -> Value:
-        return self.view(self.lanes).ne(0)
-
     def reduced(self, how: str) -> Value:
         """Combine a vector's lanes into one number. `how` is `add`, `smin`, `smax` or `umax`."""
         if self.lanes == 1:
@@ -165,13 +162,6 @@ class Value:
         intrinsic = f"vector.reduce.{how}.v{self.lanes}i{self.bits}"
         name = self.kernel.intrinsic(intrinsic, f"i{self.bits}", (self.type, self.name))
         return Value(self.kernel, name, self.bits)
-
-    def lane(self, index: int) -> Value:
-        return self._made(f"extractelement {self.typed}, i32 {index}", self.bits, 1)
-
-    def with_lane(self, index: int, value: Operand) -> Value:
-        item = self.kernel.cast(value, self.bits).typed
-        return self._made(f"insertelement {self.typed}, {item}, i32 {index}", self.bits, self.lanes)
 
     def shuffle(self, lanes: Iterable[int], more: Value | None = None) -> Value:
         """Make a vector of the lanes with these numbers. The lanes of `more` are numbered last."""

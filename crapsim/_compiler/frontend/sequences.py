@@ -14,16 +14,8 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import cast
 
-from crapsim._compiler.frontend import prelude
+from crapsim._compiler.frontend import folding, prelude
 from crapsim._compiler.frontend.context import Context, changed_while_in_use
-from crapsim._compiler.frontend.folding import (
-    MAX_ITEMS,
-    MAX_SIZE,
-    each_constant,
-    each_length,
-    fold,
-    in_python,
-)
 from crapsim._compiler.frontend.iteration import collected, in_any_order, opened
 from crapsim._compiler.frontend.kinds import Kind, is_record, kind_of, member
 from crapsim._compiler.frontend.merge import as_seq, merge, plain
@@ -87,7 +79,7 @@ def to_record(context: Context, cls: Value, items: Value, /) -> Value:
 
 def length(context: Context, items: Value, /) -> Value:
     if is_constant(items):
-        return in_python(context, lambda: len(cast("Sequence[Value]", items)))
+        return folding.in_python(context, lambda: len(cast("Sequence[Value]", items)))
     return plain(contents(context, items).length)
 
 
@@ -105,9 +97,9 @@ def repeated(context: Context, a: Value, b: Value, /) -> Value:
     seq = contents(context, items)
 
     def one(count: int) -> Value:
-        if count * len(seq.items) > MAX_ITEMS:
+        if count * len(seq.items) > folding.MAX_ITEMS:
             context.too_costly()
-        return reshaped(context, seq, lambda each: each * max(0, min(count, MAX_ITEMS)))
+        return reshaped(context, seq, lambda each: each * max(0, min(count, folding.MAX_ITEMS)))
 
     count = context.graph.apply(Op.MAX, as_index(context, times), 0)
     return _same_type(context, items, as_seq(context.graph, context.each_number(count, one)))
@@ -116,7 +108,7 @@ def repeated(context: Context, a: Value, b: Value, /) -> Value:
 def at_index(context: Context, items: Value, index: Value, /) -> Value:
     at = as_index(context, index)
     if is_constant(items) and at.is_constant:
-        return in_python(context, lambda: cast("Sequence[Value]", items)[at.value])
+        return folding.in_python(context, lambda: cast("Sequence[Value]", items)[at.value])
     return item_at(context, contents(context, items), at)
 
 
@@ -125,8 +117,8 @@ def in_array(context: Context, array: Array, index: Value, /) -> Value:
     if not array.ndim or number(context, index).type != "int":  # a boolean is a mask
         raise Unmodelled
     if is_constant(index):
-        return in_python(context, lambda: array[cast(int, index)])
-    if len(array) > MAX_SIZE:
+        return folding.in_python(context, lambda: array[cast(int, index)])
+    if len(array) > folding.MAX_SIZE:
         context.too_costly()
     return item_at(context, as_seq(context.graph, array, tuple), as_index(context, index))
 
@@ -140,7 +132,7 @@ def in_grid(context: Context, array: Array, key: Value, /) -> Value:
     def one(*indices: Value) -> Value:
         if any(kind_of(x) not in Kind.NUMBER or number(context, x).type != "int" for x in indices):
             raise Unmodelled
-        if array.size > MAX_SIZE or all(map(is_constant, indices)):
+        if array.size > folding.MAX_SIZE or all(map(is_constant, indices)):
             return reduce(partial(context.call, operator.getitem), indices, cast(Value, array))
         # Look the element up in the flattened array.
         flat = context.graph.node(0)
@@ -177,14 +169,14 @@ def _each_slice(
         return plain(graph.apply(Op.MAX, capped, -most))
 
     bounds = (context.each(each, clamped) for each in (key.start, key.stop, key.step))
-    return each_constant(context, Span(slice, *bounds), action)
+    return folding.each_constant(context, Span(slice, *bounds), action)
 
 
 def at_slice(context: Context, items: Value, key: Span | slice, /) -> Value:
     seq = contents(context, items)
 
     def one(cut: slice) -> Value:
-        return reshaped(context, seq, lambda each: in_python(context, lambda: each[cut]))
+        return reshaped(context, seq, lambda each: folding.in_python(context, lambda: each[cut]))
 
     return _same_type(context, items, as_seq(context.graph, _each_slice(context, seq, key, one)))
 
@@ -194,7 +186,7 @@ def _changed(context: Context, seq: Seq, change: Callable[[list[Value]], None]) 
 
     def changed(items: tuple[Value, ...]) -> list[Value]:
         result = list(items)
-        in_python(context, lambda: change(result))
+        folding.in_python(context, lambda: change(result))
         return result
 
     return reshaped(context, seq, changed)
@@ -226,7 +218,7 @@ def set_slice(context: Context, items: Value, key: Span | slice, value: Value, /
     def one(cut: slice) -> Value:
         if cut == slice(None):
             return new
-        return each_length(
+        return folding.each_length(
             context, new, lambda row: _changed(context, seq, lambda x: x.__setitem__(cut, row))
         )
 
@@ -329,5 +321,5 @@ def mean(context: Context, function: Callable[..., Value], items: Value, /) -> V
     if function is statistics.fmean:  # `fmean` takes money as a plain number
         seq = Seq(tuple, tuple(context.each(x, unboxed) for x in seq.items), seq.length)
     if not all(_has_kind(Kind.INT, item) for item in seq.items):
-        return fold(context, function, [seq])
+        return folding.fold(context, function, [seq])
     return context.call(prelude.mean, seq, function is statistics.mean)

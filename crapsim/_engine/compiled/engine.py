@@ -129,7 +129,7 @@ class CompiledEngine:
             stride=totals.shape[1],
             draws=draws,
             account=sums,
-            **self._sampler.arguments | more,
+            **self._sampler._asdict() | more,
         )
         while rolls > 0 and go_on() == PAUSED:
             check()

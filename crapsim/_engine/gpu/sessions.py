@@ -10,7 +10,6 @@ from crapsim._compiler.expected import POINT
 from crapsim._compiler.ir.ops import LIBM
 from crapsim._compiler.ir.program import FINISHED, PLAYING, STATUS
 from crapsim._compiler.step import Compiled
-from crapsim._engine.choice import VARIABLE
 from crapsim._engine.compiled.engine import CODE_OF_BYTE
 from crapsim._engine.compiled.step_kernel import MachineStep
 from crapsim._engine.compiled.variants import VARIANTS, Check
@@ -118,7 +117,7 @@ class DeviceEngine(SessionEngine):
     def obstacle(self) -> str | None:
         """The reason why the GPU cannot play this strategy, for the user, or None if it can."""
         if self.forced in ("tables", "reference"):
-            return f"{VARIABLE} is {self.forced}"
+            return f"CRAPSIM_ENGINE is {self.forced}"
         compiled, name = self.variants.program(lambda: None), f"strategy {self.setup.strategy.text}"
         if isinstance(compiled, Compiled) and (functions := _inexact_functions(compiled)):
             return f"{name}: it uses {', '.join(sorted(functions))}, which a GPU rounds differently"

@@ -53,7 +53,7 @@ class KernelDice:
 
 def dice_arguments(device: Device, key: Key, sampler: Sampler) -> dict[str, Any]:
     """Copy a run's key and its tables for unfair dice to the GPU, as arguments for a kernel."""
-    given = sampler.arguments | {"key": key}
+    given = sampler._asdict() | {"key": key}
     return {name: x if isinstance(x, int) else device.send(x) for name, x in given.items()}
 
 

@@ -120,7 +120,7 @@ class TableEngine:
         by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
         kernel = w.play_sessions(not self._sampler.rows, len(tracked_fields) == 1, by_bet)
         arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
-        arguments |= {"totals": totals, "session": own.session, **self._sampler.arguments}
+        arguments |= {"totals": totals, "session": own.session, **self._sampler._asdict()}
         posted, played, entries_before = Account(), 0, self.entries
 
         table, words = own.table, own.table.words

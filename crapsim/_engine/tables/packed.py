@@ -152,7 +152,7 @@ class PackedTable:
         else:
             at_goal = address - settled == w.CLOSING_AT_GOAL
             closing = self.parts[part].close(self._state_at[settled], at_goal)
-            record = _record(closing.taken_down, closing.expected)
+            record = _record(-closing.spent, closing.expected)
             self._link(address, self._ready_address(part, closing.ready), record, closing.postings)
         return _ENTRIES_PER_MOVE
 

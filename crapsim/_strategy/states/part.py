@@ -67,7 +67,6 @@ class RollEffect(NamedTuple):
 
     net: int
     to_rack: int  # the cash that comes back: the net, and what the decided bets had tied up
-    wagered: int
     seven_out: bool
     expected: int
     counts: tuple[int, ...]  # of the statistics in `PER_ROLL`
@@ -106,15 +105,6 @@ class Move(NamedTuple):
     def holds_with_ample_cash(self) -> bool:
         """Whether the move is the same at any net and any larger cash, and has no events."""
         return self.bounds == Bounds(self.bounds.low_cash) and self.events == Events()
-
-
-class Closing(NamedTuple):
-    """What stopping does to a part: the closed state that follows, and the cents taken down."""
-
-    ready: int
-    taken_down: int
-    expected: int
-    postings: Postings
 
 
 class RetraceNeeded(Exception):
@@ -248,7 +238,7 @@ class PartChain:
         returned = at_stake - self.house.value(result.layout) if result.decisions else 0
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
-        effect = net, net + returned, result.wagered, seven_out, totals["expected"], counts
+        effect = net, net + returned, seven_out, totals["expected"], counts
         return Roll(settled, RollEffect(*effect, self._postings()))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
@@ -285,13 +275,13 @@ class PartChain:
         events = Events(turn.skipped, turn.leaving, tuple([totals[name] for name, _ in PER_TURN]))
         return Move(ready, spent, turn.rack.bounds, events, totals["expected"], self._postings())
 
-    def close(self, settled: int, at_goal: bool) -> Closing:
-        """Stop the session in a settled state, and take down the bets that are not rolled out."""
+    def close(self, settled: int, at_goal: bool) -> Move:
+        """Return the move that stops the session: the bets that are not rolled out come down."""
         session = self._session_at(self.settled[settled])
         session.close(at_goal)
         ready = self.ready_id(PartState(session.point, session.layouts[0], _CLOSED))
-        taken_down = self.on_layout(settled) - session.value_of_bets()
-        return Closing(ready, taken_down, session.totals["expected"], self._postings())
+        spent = session.value_of_bets() - self.on_layout(settled)
+        return Move(ready, spent, Bounds(), Events(), session.totals["expected"], self._postings())
 
     def in_contracts(self, settled: int) -> int:
         """Return the cents of a settled state's contract bets, which do not count for a goal."""

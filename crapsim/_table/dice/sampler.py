@@ -5,20 +5,13 @@ that means the same roll for fair dice, so the rest of a kernel serves both kind
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crapsim._table.dice.model import (
-    BOX_NUMBERS,
-    DRAW_BITS,
-    FAIR_DIE,
-    Chances,
-    Dice,
-    runs_of,
-    several,
-)
+from crapsim._table.dice import model
+from crapsim._table.dice.model import Chances, Dice
 from crapsim._table.dice.streams import FACES_OF_BYTE, PAIR_OF_BYTE
 
 GUIDE_BITS = 13  # the top bits of a draw that index the guide
@@ -46,21 +39,16 @@ class Sampler(NamedTuple):
         """How many sets of chances two dice need: 0 if fair, 2 if the point matters, else 1."""
         return 0 if not self.guide.size else 2 if self.points else 1
 
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """The sampler's fields by name, to be passed to a kernel."""
-        return self._asdict()
-
 
 def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> Sampler:
     """Build a `Sampler` from the chances, and the number of dice, of a first and a later draw."""
-    ends = np.full((2, 2**RUN_BITS), 2**DRAW_BITS, np.int64)
+    ends = np.full((2, 2**RUN_BITS), 2**model.DRAW_BITS, np.int64)
     byte_of = np.zeros(ends.shape, np.uint8)
-    width = 2 ** (DRAW_BITS - GUIDE_BITS)
-    firsts = np.arange(0, 0 if fair else 2**DRAW_BITS, width)
+    width = 2 ** (model.DRAW_BITS - GUIDE_BITS)
+    firsts = np.arange(0, 0 if fair else 2**model.DRAW_BITS, width)
     guide = np.empty((len(firsts), 2), np.uint8)
     for row, (chances, count) in enumerate(zip(rows, dice, strict=True)):
-        runs = runs_of(chances, count)
+        runs = model.runs_of(chances, count)
         ends[row, : len(runs.ends)] = runs.ends
         byte_of[row, : len(runs.ends)] = list(map(FACES_OF_BYTE[count].index, runs.outcomes))
         # Top bits settle a roll if their first and last draw lie in the same run.
@@ -71,7 +59,7 @@ def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> S
 
 
 @lru_cache(maxsize=64)
-def make_sampler(dice: Dice, points: tuple[int, ...] = BOX_NUMBERS) -> Sampler:
+def make_sampler(dice: Dice, points: tuple[int, ...] = model.BOX_NUMBERS) -> Sampler:
     """Make the tables with which kernels roll a pair of dice. `points` can become the point."""
     mask = sum(1 << point for point in points) * dice.follow_point
     return _sampler([dice.come_out, dice.point_on], [2, 2], mask, dice.fair)
@@ -80,4 +68,6 @@ def make_sampler(dice: Dice, points: tuple[int, ...] = BOX_NUMBERS) -> Sampler:
 @lru_cache(maxsize=64)
 def throw_sampler(die: Chances, count: int) -> Sampler:
     """Make the tables for a three-dice game: a fair number first, then `count` unfair dice."""
-    return _sampler([FAIR_DIE, several(die, count)], [1, count], 0, die == FAIR_DIE)
+    return _sampler(
+        [model.FAIR_DIE, model.several(die, count)], [1, count], 0, die == model.FAIR_DIE
+    )
