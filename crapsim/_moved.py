@@ -40,7 +40,7 @@ class MovedModules:
         return ModuleSpec(name, self, is_package=not _NOW[name])  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        return None
+        """Let Python make an empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
         if now := _NOW[module.__name__]:

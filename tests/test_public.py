@@ -104,7 +104,7 @@ def test_imports_run_one_way():
 
 def test_no_two_classes_share_a_name():
     nodes = (node for tree in SOURCES.values() for node in ast.walk(tree))
-    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    names = Counter(node.name.strip("_") for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from crapsim._api.running import run
 from crapsim._api.warn import doubts_in, surveyed, surveys_for, warn
 from crapsim._base.checks import whole
 from crapsim._base.errors import NeedsBankroll
@@ -21,6 +20,7 @@ from crapsim._results.estimate import Estimate
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.job import Record
 from crapsim._run.plan import check_options
+from crapsim._run.runner import run
 from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing

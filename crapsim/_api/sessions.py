@@ -1,28 +1,34 @@
-"""Simulating, comparing and replaying casino sessions."""
+"""The public functions that simulate, compare and replay casino sessions, and simulate trips."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from crapsim._api.exact import solution_or_mean
-from crapsim._api.running import run
-from crapsim._api.warn import Survey, doubts_in, surveys_for, warn
+from crapsim._api.exact import solution_of, solution_or_mean
+from crapsim._api.warn import Survey, doubts_in, surveys_for, warn, with_doubts
 from crapsim._base.checks import flag, one_of, shown, unknown, whole
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
 from crapsim._engine.jobs import MAX_STRATEGIES, CompareJob, SessionsJob
+from crapsim._engine.trips import Trip, TripsJob, make_trip
+from crapsim._exact.trips import solve_trip
 from crapsim._results.comparison import Comparison
+from crapsim._results.estimate import Estimate
 from crapsim._results.ledger import Ledger
 from crapsim._results.measures import NEEDS, RANKINGS, OfTheNet
 from crapsim._results.sessions import SessionsResult
-from crapsim._results.solution import Solution
-from crapsim._run.job import Record
-from crapsim._run.plan import check_options
+from crapsim._results.solution import Solution, TripSolution
+from crapsim._results.trips import TripsResult
+from crapsim._run import runner
+from crapsim._run.job import Columns, Job, Record
+from crapsim._run.plan import Options, check_options
+from crapsim._run.runner import Result
+from crapsim._run.workers import is_gpu
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import (
     SETTINGS,
@@ -40,6 +46,25 @@ from crapsim._table.rules import RulesLike, as_rules, with_changes
 Contender = StrategyLike | Mapping[str, Any]
 
 _NAMING = ("strategy", "label")
+
+
+def _run(
+    job: SessionsJob,
+    options: Options,
+    wrap: Callable[[Record, Columns | None], Result],
+    doubts: tuple[str, ...],
+) -> Result:
+    """Run a job of sessions on the CPU or the GPU, and return the result that `wrap` makes of it.
+
+    `doubts` are warnings that were already issued about the strategy, for the result's report.
+    """
+    moved: Job = job
+    if is_gpu(options.workers):
+        from crapsim._engine.gpu.job import on_gpu
+
+        moved, threads = on_gpu(job)
+        options = replace(options, workers=threads)
+    return runner.run(moved, options, lambda *found: with_doubts(wrap(*found), doubts))
 
 
 def simulate_sessions(
@@ -119,7 +144,7 @@ def simulate_sessions(
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
     solution = solution_or_mean(setup) if flag("exact", exact) else None
-    result = run(job, options, partial(SessionsResult, setup=setup, exact=solution), doubts)
+    result = _run(job, options, partial(SessionsResult, setup=setup, exact=solution), doubts)
     warn([result._no_bet(setup.strategy.text)])
     return result
 
@@ -234,7 +259,7 @@ def compare(
             solution.mean_of(rank_by)
         options = replace(options, watch=partial(_try_out, rank_by, options.keep))
     wrap = partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by)
-    result = run(job, options, wrap, doubts)
+    result = _run(job, options, wrap, doubts)
     warn(result._no_bets())
     return result
 
@@ -300,3 +325,82 @@ def replay(
         ledger = Ledger(setup, each_roll(recorded), recorded=len(recorded), **shows)
     warn(doubts_in([survey]))
     return ledger
+
+
+def _solution(trip: Trip) -> TripSolution:
+    visit = solution_of(trip.visit)
+    return TripSolution(solve_trip(visit._solved, trip.visits, trip.buy_in, trip.spare), visit)
+
+
+def simulate_trips(
+    strategy: StrategyLike,
+    n: int | None = None,
+    *,
+    bankroll: Dollars | Estimate,
+    buy_in: Dollars,
+    visits: int,
+    rolls: int | None = None,
+    hours: float | None = None,
+    pace: float | None = None,
+    shooters: int | None = None,
+    goal: Dollars | None = None,
+    stop_loss: Dollars | None = None,
+    run_out: bool = True,
+    unit: Dollars | None = None,
+    rules: RulesLike = None,
+    bias: BiasLike = None,
+    exact: bool = False,
+    by_bet: bool = False,
+    seed: Seed = None,
+    workers: Any = None,
+    progress: bool = False,
+    keep: bool = False,
+    precision: float | None = None,
+    checkpoint: PathLike | None = None,
+) -> TripsResult:
+    """Play `n` trips, each of several visits to the table.
+
+    Visit j of trip i is session ``i * visits + j`` of `simulate_sessions`, with the same seed
+    and `buy_in` as its bankroll.
+
+    Parameters
+    ----------
+    bankroll : dollars
+        What the player brings on the trip.
+    buy_in : dollars
+        What the player sits down with each time. The trip is cut short if a visit cannot
+        start, because less than this is left.
+    visits : int
+        Up to 10,000.
+    rolls, hours, shooters, goal, stop_loss
+        These end each visit, as they do a session. One is needed, unless the strategy leaves.
+    strategy, pace, run_out, unit, rules, bias, exact, by_bet
+        As in `simulate_sessions`.
+    n, seed, workers, progress, keep, precision, checkpoint
+        As in `simulate_rounds`. `precision` is about the chances of ending ahead and of being
+        cut short.
+
+    Returns
+    -------
+    TripsResult
+        `trials` has `net`, `visits`, `ruined`, `bankroll_needed`, `rolls`, `wagered`,
+        `expected_net` and `busted`.
+
+    Examples
+    --------
+    >>> trips = simulate_trips(
+    ...     "pass 25", 10**5, bankroll=600, buy_in=200, visits=5, hours=1, seed=1
+    ... )
+    >>> print(trips.ruined, trips.bankroll_needed(0.01).value)
+    0.09055 +/- 0.00091 825.0
+    """
+    bankroll = bankroll.value if isinstance(bankroll, Estimate) else bankroll
+    settings = named(locals())
+    trip = make_trip(strategy, buy_in=buy_in, visits=visits, by_bet=by_bet, **settings)
+    job = TripsJob(trip)
+    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
+    doubts = warn(doubts_in(surveys_for(job)))
+    solution = _solution(trip) if flag("exact", exact) else None
+    result = _run(job, options, partial(TripsResult, exact=solution), doubts)
+    warn([result._no_bet(trip.visit.strategy.text)])
+    return result

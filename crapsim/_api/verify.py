@@ -154,8 +154,8 @@ def _dice_tests(seed: int, rolls: int) -> Iterator[Tested]:
         }
         counts = {name: counts.get(name, 0) + _cells(faces) for name, faces in samples.items()}
     for name, twins in ("streams", ((seed, 1), (seed, 2))), ("seeds", ((seed, 3), (seed + 1, 3))):
-        streams = [Stream(stream_key(its_seed, Purpose.ROLL), index) for its_seed, index in twins]
-        side_by_side = np.hstack([bulk(stream, _PIECE, PAIR_OF_BYTE) for stream in streams])
+        pair = [Stream(stream_key(its_seed, Purpose.ROLL), index) for its_seed, index in twins]
+        side_by_side = np.hstack([bulk(stream, _PIECE, PAIR_OF_BYTE) for stream in pair])
         counts[f"neighbouring {name}"] = _cells(side_by_side)
     for name, cells in counts.items():
         yield f"dice: {name}", [pearson(cells, cells.mean(), len(cells) - 1)]

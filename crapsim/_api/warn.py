@@ -23,7 +23,6 @@ from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import COME, Spot
-from crapsim._table.dice.streams import Purpose, Stream, stream_key
 from crapsim._table.endings import WON
 from crapsim._table.settle import STAYS_UP
 from crapsim._table.turn import Turn
@@ -90,7 +89,7 @@ def surveyed(setup: Setup) -> Survey:
 
     with contextlib.suppress(ValueError):  # the run itself reports an error
         for session in range(_SESSIONS):
-            dice = setup.rolls(Stream(stream_key(0, Purpose.SESSIONS), session))
+            dice = setup.session_rolls(0, session)
             rolls -= play_session(setup, islice(dice, max(rolls, 0)), watch=watch)["rolls"]
     monitor.check_all()
     return survey

@@ -1,7 +1,7 @@
 """The runner's jobs for casino sessions: of one strategy, or of several on the same dice."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from crapsim._base.checks import one_of
 from crapsim._engine.tallies import BATCH, PairTally, Processor, SessionTally
 from crapsim._run import resume
-from crapsim._run.job import Columns, Job, joined_columns
-from crapsim._run.tally import Tally
+from crapsim._run.job import Check, Columns, Job, Played, joined_columns
+from crapsim._run.tally import Tally, Words
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import EXPECTED, STATISTICS, TOTALS
 from crapsim._table.expected import SCALE
@@ -22,8 +22,6 @@ ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first onl
 
 _STOP_NAMES = np.array(["", *map(str, Stop)], object)
 _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
-
-Words = NDArray[np.int64]
 
 
 def forced_engine() -> str:
@@ -82,9 +80,7 @@ class SessionsJob(Job):
         for first in range(start, stop, self.batch):
             yield first, self.processor.room(min(self.batch, stop - first))
 
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
-    ) -> tuple[Tally, Columns]:
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         tally, kept = SessionTally(self.processor, self.setups[0]), []
         if not keep:
             self.engines[0].add_to(tally, seed, start, stop, check, self.planned)
@@ -131,9 +127,7 @@ class CompareJob(SessionsJob):
         self.batch = min(BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
         self.least_seconds = count * (0.01 + 0.0001 * partners(count))
 
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
-    ) -> tuple[Tally, Columns]:
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         count, kept = len(self.setups), []
         tallies = [SessionTally(self.processor, setup) for setup in self.setups]
         pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))

@@ -14,16 +14,17 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._base.errors import Disagreement
 from crapsim._base.purity import Impure
 from crapsim._compiler.step import Compiled
 from crapsim._engine import spot
 from crapsim._engine.compiled.engine import CompiledEngine
-from crapsim._engine.compiled.variants import VARIANTS, Check, Variant, Variants
+from crapsim._engine.compiled.variants import VARIANTS, Variant, Variants
 from crapsim._engine.tables.engine import TableEngine, TrialLimits
 from crapsim._engine.tallies import BATCH, SessionTally
+from crapsim._run.job import Check
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.session import play_session
@@ -32,8 +33,6 @@ from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.bets import Spot
 from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import Key, Purpose, Stream, stream_key
-
-Words = NDArray[np.int64]
 
 _STREAMED = 2**20  # the most sessions that machine code tallies at once
 

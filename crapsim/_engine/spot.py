@@ -8,11 +8,9 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
-
-Words = NDArray[np.int64]
 
 _RUN_ROLLS_PER_CHECKED = 2**23  # one more roll is checked for each so many in the run
 

@@ -12,12 +12,11 @@ from crapsim._compiler.codegen.cpu import CpuKernel, cpu_kernel
 from crapsim._compiler.codegen.kernel import Kernel, Value
 from crapsim._engine import sums as t
 from crapsim._engine.sums import MOST_OUTSIDE
-from crapsim._run.tally import Histogram, NamedSums, Tally, size_bin
+from crapsim._run.tally import Histogram, NamedSums, Tally, Words, size_bin
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import EXPECTED, WAGERED, Account
 from crapsim._strategy.setup import Setup
 
-Words = NDArray[np.int64]
 Body = Callable[[Kernel, Value], None]
 
 BATCH = MOST_OUTSIDE  # the most sessions whose totals are held at once

@@ -4,7 +4,6 @@ Visit j of trip i is session `i * visits + j`. Every visit is played, even if th
 to show what a larger bankroll would do. A kernel then adds up each trip's visits.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +13,10 @@ from crapsim._base.checks import whole
 from crapsim._base.money import MAX_CENTS, MoneyOverflow, money, to_cents, to_dollars
 from crapsim._base.usercode import reachable
 from crapsim._compiler.codegen.kernel import Kernel, Value
-from crapsim._engine.jobs import SessionsJob, Words, expected_nets
+from crapsim._engine.jobs import SessionsJob, expected_nets
 from crapsim._engine.tallies import SessionTally
-from crapsim._run.job import Columns, joined_columns
-from crapsim._run.tally import Tally
+from crapsim._run.job import Check, Columns, Played, joined_columns
+from crapsim._run.tally import Tally, Words
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.function import Function
@@ -139,9 +138,7 @@ class TripsJob(SessionsJob):
         self.least, self.piece = max(1, self.least // visits), self.piece // visits
         self.max_trials //= visits
 
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
-    ) -> tuple[Tally, Columns]:
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         processor, visits, cut_off, busted = self.processor, self._trip.visits, 0, 0
         tally, kept = SessionTally(processor, self._trip.visit), []
         most = min(stop - start, self.batch // visits)
@@ -179,7 +176,7 @@ class TripsJob(SessionsJob):
         return self.processor.send(totals), large
 
     def _take_off_unmade(
-        self, account: Account, seed: int, first: int, made: Words, check: Callable[[], None]
+        self, account: Account, seed: int, first: int, made: Words, check: Check
     ) -> None:
         """Play again the visits that were not made, to take them out of the account."""
         from crapsim._engine.play import Batch

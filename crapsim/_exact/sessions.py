@@ -148,7 +148,7 @@ def _on_grid(joint: JointChain, setup: Setup, step: int, tolerance: float) -> So
     return Solved(nets, chances[reached], stops, mean_rolls, cut, ruined_net * step)
 
 
-class _Position(NamedTuple):
+class _Place(NamedTuple):
     """One place where a session can be after a roll."""
 
     settled: int
@@ -159,7 +159,7 @@ class _Position(NamedTuple):
 
 def _sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solved | None:
     """Solve a session whose nets are few but far apart, or return None if they are too many."""
-    live = {_Position(joint.start, 0, 0): 1.0}
+    live = {_Place(joint.start, 0, 0): 1.0}
     ends: defaultdict[int, float] = defaultdict(float)
     stops = dict.fromkeys(Stop, 0.0)
     rolls, steps, mean_rolls, ruined_net = 0, 0, 0.0, 0.0
@@ -167,7 +167,7 @@ def _sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solved | N
         steps += len(live)
         if steps > _MAX_SPARSE_STEPS:
             return None
-        following: defaultdict[_Position, float] = defaultdict(float)
+        following: defaultdict[_Place, float] = defaultdict(float)
         for (settled, seven_outs, net, stopped), chance in live.items():
             _, _, ready, stop = joint.stretch(settled, net, seven_outs, rolls)
             if (stop := stop or stopped) and joint.is_over(ready):
@@ -180,7 +180,7 @@ def _sparsely(joint: JointChain, limits: Limits, tolerance: float) -> Solved | N
                 if abs(net + outcome.net) > MAX_CENTS:
                     raise MoneyOverflow
                 count = seven_outs + outcome.seven_out if limits.shooters else 0
-                position = _Position(outcome.settled, count, net + outcome.net, stop)
+                position = _Place(outcome.settled, count, net + outcome.net, stop)
                 following[position] += chance * (ways / joint.denominator)
         live, rolls = following, rolls + 1
     nets = sorted(ends)

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from crapsim._compiler.codegen.kernel import Value
 from crapsim._engine.gpu.device import Device, GpuKernel, first_device
-from crapsim._engine.gpu.job import Played, back_on_the_cpu, copy_for_gpu
+from crapsim._engine.gpu.job import back_on_the_cpu, copy_for_gpu
 from crapsim._engine.gpu.tally import add_atomically
 from crapsim._engine.gpu.trials import KernelDice, TrialQueue, dice_arguments, play_trials
 from crapsim._engine.sums import Layout, Sums
-from crapsim._games.jobs import Check, DealtJob, GameJob, Kept, RoundsJob, WalksJob, round_tally
-from crapsim._run.job import Job
+from crapsim._games.jobs import DealtJob, GameJob, Kept, RoundsJob, WalksJob, round_tally
+from crapsim._run.job import Check, Job, Played
 from crapsim._run.tally import Tally
 from crapsim._table.dice.sampler import make_sampler
 from crapsim._table.dice.streams import (

@@ -20,7 +20,7 @@ from crapsim._exact.games import RoundChances, round_chances, three_dice_chances
 from crapsim._exact.lengths import round_moments
 from crapsim._games import seeded
 from crapsim._games.seeded import Game
-from crapsim._run.job import Columns, Job, Settings
+from crapsim._run.job import Check, Columns, Job, Played, Settings
 from crapsim._run.tally import Tally, moments
 from crapsim._table.dice.arrays import totals_of
 from crapsim._table.dice.bias import BiasLike, as_data, as_fraction, bias_setting, one_die, two_dice
@@ -49,8 +49,6 @@ from crapsim._table.game_rules import (
 )
 from crapsim.reference import Round, ThreeDiceGame, Walk, play_walk
 
-Check = Callable[[], None]  # raises an error if the run has been cancelled
-Played = tuple[Tally, Columns]  # the counts of some trials, and arrays with an entry for each
 # Three arrays: whether each game was won, how many random bytes it used, and the first of those.
 Kept = tuple[NDArray[Any], ...]
 # `play(key, block, games, keep, check)` plays games from the start of a block, on the CPU or a GPU.

@@ -1,15 +1,13 @@
 """Pictures of the three games."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.intervals import normal_z
 from crapsim._results.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from crapsim._results.plots.style import Axes
 
 _BARS = 50
 _BAND_POINTS = 200

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from crapsim._games.seeded import Game
 from crapsim._results.base import Simulated
 from crapsim._results.estimate import Estimate, MaybeNone, mean, mean_of_known_spread, rate, within
 from crapsim._results.numbers import UNKNOWN, chance, counted
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, Table, estimates
 from crapsim._run.job import Columns, Record
 from crapsim._run.tally import Tally
@@ -35,9 +36,6 @@ from crapsim.reference import (
     play_walk,
     walk_steps,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 ROUNDS_PLOTS = ("convergence", "by-roll")
 WALKS_PLOTS = ("convergence", "paths", "lengths")

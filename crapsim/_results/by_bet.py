@@ -1,16 +1,14 @@
 """What each bet costs, in a run with `by_bet=True`: its rows, its table and its picture."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from crapsim._results.describe import paragraph
 from crapsim._results.means import Means
 from crapsim._results.numbers import UNRELIABLE, number
 from crapsim._results.plots import style
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, Table
 from crapsim._strategy.account import DECIDED, EXPECTED, ODDS, UP, WAGERED
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class BetRow(NamedTuple):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crapsim._base.checks import one_of, shown
 from crapsim._engine.jobs import partners
@@ -19,7 +19,7 @@ from crapsim._results.numbers import UNKNOWN, UNRELIABLE, exact_figure, figure, 
 from crapsim._results.page import Code, Shareable, arguments_of, written_call
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
 from crapsim._results.plots.sessions import draw_survival
-from crapsim._results.plots.style import shortened
+from crapsim._results.plots.style import Axes, shortened
 from crapsim._results.report import Block, Table
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.solution import Solution
@@ -27,9 +27,6 @@ from crapsim._run.job import Columns, Record, Settings
 from crapsim._run.tally import Tally
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import EVENTS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 PLOTS = ("ranking", "survival")
 

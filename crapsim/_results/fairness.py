@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,10 @@ from crapsim._base.intervals import normal_z
 from crapsim._results.describe import paragraph
 from crapsim._results.estimate import finite
 from crapsim._results.numbers import counted, number
-from crapsim._results.plots.style import SKY, legend, prepared
+from crapsim._results.plots.style import SKY, Axes, legend, prepared
 from crapsim._results.report import Block, Report, Table
 from crapsim._table.dice.arrays import by_total
 from crapsim._table.dice.model import FAIR, FAIR_DIE, WAYS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FALSE_ALARM_RATE, _POWER = 0.05, 0.8
 _ASKS = {

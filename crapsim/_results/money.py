@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +21,10 @@ from crapsim._results.measures import OfTheNet, values_of
 from crapsim._results.numbers import bound_in_dollars, chance, counted, figure, number
 from crapsim._results.page import Shareable
 from crapsim._results.plots.sessions import NetMarks, draw_net
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, Table
 from crapsim._results.solution import Solution, TripSolution
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Row = tuple[str, Estimate, str]  # a label, an estimate and its unit
 

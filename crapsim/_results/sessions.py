@@ -4,7 +4,7 @@ import math
 import pickle
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from crapsim._base.checks import one_of
 from crapsim._exact.answers import MeanNet
@@ -16,6 +16,7 @@ from crapsim._results.money import REPORTED, Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import chance, figure, interval, number
 from crapsim._results.page import call_of
 from crapsim._results.plots.sessions import draw_outlay, draw_paths, draw_survival
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, estimates
 from crapsim._results.solution import Solution, is_broke
 from crapsim._run.job import Columns, Record
@@ -24,9 +25,6 @@ from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic
 from crapsim._table.limits import Stop
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _AVERAGED = [each for each in STATISTICS if each.label and each.name != "net"]
 _HAS_HISTOGRAM = {each.name: each for each in STATISTICS if Kept.VALUES in each.kept}

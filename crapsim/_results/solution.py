@@ -1,7 +1,7 @@
 """The exact answers to the questions that simulated sessions and trips estimate."""
 
 import math
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +19,9 @@ from crapsim._results.measures import OfTheNet, values_of
 from crapsim._results.numbers import bounded, chance, number
 from crapsim._results.page import Shareable, call_of
 from crapsim._results.plots.sessions import NetMarks, draw_net
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, Table
 from crapsim._table.limits import Stop
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 TOLERANCE = 1e-9
 

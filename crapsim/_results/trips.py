@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -15,14 +15,11 @@ from crapsim._results.money import REPORTED, Counts, MoneyResult, counts_as_data
 from crapsim._results.numbers import counted, figure, interval, number
 from crapsim._results.page import call_of
 from crapsim._results.plots import style
+from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, Table, estimates
 from crapsim._results.solution import TripSolution
 from crapsim._run.job import Columns, Record
 from crapsim._table.limits import OPEN_ENDED_ROLLS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 PLOTS = ("risk", "net", "by-bet")
 RISKS = (0.5, 0.25, 0.1, 0.05, 0.01, 0.001)

@@ -16,6 +16,8 @@ from crapsim._table.dice.streams import STREAM_FORMAT
 
 Columns = dict[str, NDArray[Any]]
 Settings = dict[str, Any]
+Check = Callable[[], None]  # raises an error if the run has been cancelled
+Played = tuple[Tally, Columns]  # the tally of some trials, and arrays with an entry for each
 
 
 def joined_columns(pieces: list[Columns]) -> Columns:
@@ -75,9 +77,7 @@ class Job(ABC):
         self.settings = settings
 
     @abstractmethod
-    def play(
-        self, seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]
-    ) -> tuple[Tally, Columns]:
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         """Play trials `start` to `stop`, calling `check` often so that it can cancel them."""
 
     def headlines(self, tally: Tally) -> list[int]:

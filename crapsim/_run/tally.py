@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 MAX_BINS = 2**15
 SIZE_BITS = 6  # a histogram by size has 2**SIZE_BITS bins to each doubling
 
-Integers = NDArray[np.int64]
+Words = NDArray[np.int64]  # an array of 64-bit whole numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +23,12 @@ class Histogram:
     values, so histograms add up alike in any order.
     """
 
-    bins: Integers
-    counts: Integers
+    bins: Words
+    counts: Words
     shift: int = 0
 
     @staticmethod
-    def of(values: Integers) -> "Histogram":
+    def of(values: Words) -> "Histogram":
         low = int(values.min())
         if int(values.max()) - low < MAX_BINS:
             return Histogram.of_dense(np.bincount(values - low), low)
@@ -59,7 +59,7 @@ class Histogram:
         return Histogram(bins, counts, int(data["shift"]))
 
 
-def _fitted(bins: Integers, counts: Integers, shift: int) -> Histogram:
+def _fitted(bins: Words, counts: Words, shift: int) -> Histogram:
     """Join equal neighbours among sorted bins, widening the bins until they are few enough."""
     while True:
         firsts = np.flatnonzero(np.concatenate([[True], bins[1:] != bins[:-1]]))
@@ -101,7 +101,7 @@ def size_bin(value: int) -> int:
     return ((dropped << SIZE_BITS) + (abs(value) >> dropped)) * (1 if value >= 0 else -1)
 
 
-def sizes_of(bins: Integers) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def sizes_of(bins: Words) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the lowest and the highest value in each of `size_bin`'s bins."""
     dropped = np.maximum((abs(bins) >> SIZE_BITS) - 1, 0)
     least = (abs(bins) - (dropped << SIZE_BITS)) * 2.0**dropped
@@ -109,17 +109,17 @@ def sizes_of(bins: Integers) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return ends.min(axis=0), ends.max(axis=0)
 
 
-def _largest(values: Integers) -> int:
+def _largest(values: Words) -> int:
     return max(int(values.max(initial=0)), -int(values.min(initial=0)))
 
 
-def exact_sum(values: Integers) -> int:
+def exact_sum(values: Words) -> int:
     if _largest(values) * len(values) < 2**63:
         return int(values.sum())
     return sum(values.tolist())
 
 
-def exact_dot(left: Integers, right: Integers) -> int:
+def exact_dot(left: Words, right: Words) -> int:
     """Sum the products without overflow, splitting large values into halves."""
     large, small = _largest(left), _largest(right)
     if large * small * len(left) < 2**63:
@@ -130,6 +130,6 @@ def exact_dot(left: Integers, right: Integers) -> int:
     return (exact_dot(left >> half, right) << half) + exact_dot(left & (1 << half) - 1, right)
 
 
-def moments(name: str, values: Integers) -> Tally:
+def moments(name: str, values: Words) -> Tally:
     """Tally the sum of the values and of their squares, for a mean and its standard error."""
     return {name: exact_sum(values), f"{name}_squared": exact_dot(values, values)}

@@ -1,15 +1,8 @@
 """Where chunks run: this process's threads, or a caller's executor or Dask client."""
 
-import concurrent.futures
 from collections.abc import Iterator
-from concurrent.futures import (
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    wait,
-)
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from threading import Event
 from time import monotonic, sleep
@@ -60,7 +53,7 @@ def closing_reported(workers: Any) -> Iterator[None]:
 def check_workers(workers: Any) -> Any:
     if workers is None:
         return usable_cores()
-    if isinstance(workers, getattr(concurrent.futures, "InterpreterPoolExecutor", None) or ()):
+    if isinstance(workers, getattr(futures, "InterpreterPoolExecutor", None) or ()):
         raise TypeError(
             "NumPy and numba do not run in an InterpreterPoolExecutor; "
             "give workers a number of threads, which use every core"
@@ -86,10 +79,10 @@ class WorkerPool:
         self._own = isinstance(workers, int)
         self._executor: Executor = workers
         if self._own:
-            self._executor = ThreadPoolExecutor(workers, thread_name_prefix="crapsim")
+            self._executor = futures.ThreadPoolExecutor(workers, thread_name_prefix="crapsim")
         # An executor of Dask's may restrict where tasks run.
         self._task_options = {**getattr(workers, "_kwargs", {}), "pure": False}
-        local = isinstance(self._executor, ThreadPoolExecutor)
+        local = isinstance(self._executor, futures.ThreadPoolExecutor)
         self._payload = None if local else pack(job)
         self.size = self.count_threads()
 
@@ -115,7 +108,7 @@ class WorkerPool:
 
     def has_finished(self, task: Future[Chunk], seconds: float) -> bool:
         if not self._client:
-            return task.cancelled() or bool(wait([task], seconds).done)
+            return task.cancelled() or bool(futures.wait([task], seconds).done)
         if self._client.status != "running":
             raise CancelledError
         deadline = monotonic() + seconds

@@ -16,7 +16,7 @@ from crapsim._table.memory import freeze, thaw
 from crapsim._table.turn import Turn
 
 
-class _Kept(NamedTuple):
+class _Carried(NamedTuple):
     """What a strategy function carries from one roll to the next: its memory and its counters."""
 
     memory: Hashable = ()
@@ -50,7 +50,7 @@ class Function:
 
         An error in the function is raised again with the strategy's name and the user's line.
         """
-        memory, before = kept or _Kept()
+        memory, before = kept or _Carried()
         counts = counters.advance(turn, before)
         player = Player(turn, thaw(memory), dict(counts))
         try:
@@ -70,7 +70,7 @@ class Function:
                 ) from error
         if turn.untracked:  # even if a bare `except:` swallowed it
             raise Untracked(turn.untracked)
-        return _Kept(memory, counts) if memory or counts else None
+        return _Carried(memory, counts) if memory or counts else None
 
 
 def from_callable(function: Callable[..., object], name: str | None = None) -> Function:

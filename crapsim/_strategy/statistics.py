@@ -43,7 +43,7 @@ class Statistic(NamedTuple):
     is_money: bool = False
     per_roll: Callable[[Settled], int] | None = None  # added up, for each part of the strategy
     per_turn: Callable[[Turn], int] | None = None  # likewise
-    highest: Callable[[Position], int] | None = None  # the tables' kernel must follow it too
+    highest: Callable[[Position], int] | None = None  # kernels call it too: use only + - *
 
 
 _SPREAD = Kept.MEAN | Kept.VALUES

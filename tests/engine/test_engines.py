@@ -25,8 +25,7 @@ from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.step import compile_session
 from crapsim._engine import play
-from crapsim._engine.compiled import engine as compiled
-from crapsim._engine.compiled import variants
+from crapsim._engine.compiled import engine as compiled, variants
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.tables import engine as tables
 from crapsim._results import ledger

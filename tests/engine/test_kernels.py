@@ -7,8 +7,7 @@ import crapsim
 from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.sums import WINDOW
-from crapsim._engine.tables import engine as tables
-from crapsim._engine.tables import packed
+from crapsim._engine.tables import engine as tables, packed
 from crapsim._strategy.setup import make_setup
 from tests.helpers import MOLLY
 

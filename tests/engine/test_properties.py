@@ -5,8 +5,7 @@ from fractions import Fraction
 from functools import partial, reduce
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import crapsim
 from crapsim._api.verify import first_difference

@@ -3,8 +3,7 @@
 import llvmlite.binding as llvm
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 import crapsim
 from crapsim._api.verify import compiled_difference

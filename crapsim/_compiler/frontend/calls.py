@@ -10,16 +10,9 @@ For example, ``abs(net)`` finds the row for signs of numbers, and becomes ``max(
 
 import inspect
 import operator
+import types
 from collections.abc import Callable, Hashable
 from functools import cache
-from types import (
-    BuiltinFunctionType,
-    FunctionType,
-    MethodDescriptorType,
-    MethodType,
-    MethodWrapperType,
-    WrapperDescriptorType,
-)
 from typing import cast
 
 from crapsim._compiler.frontend import dicts, prelude
@@ -42,7 +35,7 @@ from crapsim._compiler.frontend.values import (
 )
 
 _MAX_DEPTH = 40
-_METHODS = (MethodDescriptorType, WrapperDescriptorType)
+_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 _STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_ITERABLE_COROUTINE
 
@@ -118,7 +111,7 @@ class Interpreter(Context):
             return self.each(function, lambda each: self.call(each, *args, **keywords))
         if type(function) is Native:
             return function.function(*args, **keywords)
-        if type(function) is MethodType:
+        if type(function) is types.MethodType:
             return self.call(function.__func__, function.__self__, *args, **keywords)
         if self._tests_dollars(function, args) and not keywords:
             # One test of the cents is quicker than a test of each case, and the solver can read it.
@@ -147,7 +140,7 @@ class Interpreter(Context):
 
         Refuse anything else, with advice.
         """
-        if type(function) is BuiltinFunctionType or type(function) is MethodWrapperType:
+        if type(function) is types.BuiltinFunctionType or type(function) is types.MethodWrapperType:
             owner = function.__self__
             unbound = member(type(owner), function.__name__)
             if callable(unbound) and unbound.__get__(owner) == function:
@@ -186,8 +179,8 @@ class Interpreter(Context):
         if problem.what:
             what = f"in a call of {_name_of(function)}, {problem.what}"
             raise NotCompilable(what, problem.advice)
-        types = ", ".join("a value" if type(x) is Choice else described(x) for x in args)
-        raise NotCompilable(f"it calls {_name_of(function)}({types}{', ...' * bool(keywords)})")
+        given = ", ".join("a value" if type(x) is Choice else described(x) for x in args)
+        raise NotCompilable(f"it calls {_name_of(function)}({given}{', ...' * bool(keywords)})")
 
     def apply(
         self, row: Row, function: Value, args: tuple[Value, ...], keywords: Keywords
@@ -197,7 +190,7 @@ class Interpreter(Context):
             return fold(self, cast("Callable[..., Value]", function), args, keywords, row.cost)
         args = (function, *args) if len(row.functions) > 1 else args
         if _is_in_prelude(row):
-            return self._run(closure_of(expect(FunctionType, row.model)), args, keywords)
+            return self._run(closure_of(expect(types.FunctionType, row.model)), args, keywords)
         return row.model(self, *args, **keywords)
 
     def _run(self, function: Closure, args: tuple[Value, ...], keywords: Keywords) -> Value:
@@ -251,7 +244,7 @@ class Interpreter(Context):
         return variables | cells
 
 
-def closure_of(function: FunctionType) -> Closure:
+def closure_of(function: types.FunctionType) -> Closure:
     """Convert a real Python function to the compiler's form of one."""
     return Closure(
         function.__code__,

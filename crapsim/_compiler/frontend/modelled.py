@@ -47,8 +47,7 @@ from crapsim._compiler.frontend import (
     text,
 )
 from crapsim._compiler.frontend.context import Context
-from crapsim._compiler.frontend.kinds import CACHED, ERRORS, member
-from crapsim._compiler.frontend.kinds import Kind as K
+from crapsim._compiler.frontend.kinds import CACHED, ERRORS, Kind as K, member
 from crapsim._compiler.frontend.objects import AnyRecord
 
 

@@ -5,10 +5,8 @@ gives a lane a new session when its own has ended. Python is needed only between
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._base.aligned import aligned_zeros
 from crapsim._compiler.codegen.cpu import DONE, PAUSED, Argument, CpuKernel, cpu_kernel, host
@@ -19,12 +17,12 @@ from crapsim._engine.compiled.step_kernel import Outputs, compile_step
 from crapsim._engine.dice import STEPS_PER_DRAW, LaneDice
 from crapsim._engine.sums import MOST_OUTSIDE, TallyParameters
 from crapsim._engine.tallies import SessionTally, TallyArrays
+from crapsim._run.job import Check
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import PAIR_OF_BYTE, Key
-
-Words = NDArray[np.int64]
 
 CODE_OF_BYTE = tuple(map(roll_code, PAIR_OF_BYTE))  # each random byte's roll, as programs read it
 # Finished sessions that wait to be tallied. With a power of two, rows would compete for the cache.
@@ -106,7 +104,7 @@ class CompiledEngine:
         self,
         offsets: Words,
         totals: Words,
-        check: Callable[[], None],
+        check: Check,
         rolls: float,
         account: Account | None,
         **more: Argument,
@@ -143,7 +141,7 @@ class CompiledEngine:
         key: Key,
         first: int,
         offsets: Words,
-        check: Callable[[], None],
+        check: Check,
         totals: Words,
         rolls: float = math.inf,
         account: Account | None = None,
@@ -157,7 +155,7 @@ class CompiledEngine:
         return self._play(offsets, totals, check, rolls, account, key=key, first=first, **_NO_TALLY)
 
     def add_to(
-        self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Callable[[], None]
+        self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Check
     ) -> Words:
         """Play the sessions `first + offsets` straight into a tally, without keeping their totals.
 

@@ -5,7 +5,6 @@ narrowest is the fastest, and a session that outgrows one variant is played agai
 """
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import NamedTuple
 
@@ -17,12 +16,11 @@ from crapsim._compiler.parts import place_of
 from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._run.job import Check
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.sampler import Sampler
 from crapsim._table.side_rule import TOO_MANY_MEMORIES
-
-Check = Callable[[], None]
 
 
 class Variant(NamedTuple):

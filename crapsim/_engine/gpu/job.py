@@ -13,9 +13,9 @@ from crapsim._engine.gpu.device import Device, first_device
 from crapsim._engine.gpu.sessions import BATCH, DeviceEngine, on_the_cpu
 from crapsim._engine.gpu.tally import DeviceProcessor
 from crapsim._engine.jobs import SessionsJob, partners
-from crapsim._run.job import Columns, Job, joined_columns
+from crapsim._run.job import Check, Job, Played, joined_columns
 from crapsim._run.machine import usable_cores
-from crapsim._run.tally import Tally, merge
+from crapsim._run.tally import merge
 
 _PAIRED_SESSIONS = 2**23  # of a comparison that are kept at once, over all its strategies
 _CHUNK_SECONDS = 0.1  # the shortest chunk of trials that is worth its launches
@@ -24,7 +24,6 @@ _SAMPLE, _SAMPLED_ROLLS = 256, 10**6  # the most sessions and rolls in one check
 _CHECK_SECONDS, _REST = 2.0, 50
 
 SomeJob = TypeVar("SomeJob", bound=Job)
-Played = tuple[Tally, Columns]
 
 
 def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> SomeJob:
@@ -35,7 +34,7 @@ def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> S
     """
     moved, check_due = copy.copy(job), 0.0
 
-    def checked(seed: int, start: int, stop: int, keep: bool, check: Callable[[], None]) -> Played:
+    def checked(seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         nonlocal check_due
         device.use()
         if (began := monotonic()) < check_due:

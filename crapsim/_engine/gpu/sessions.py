@@ -12,11 +12,12 @@ from crapsim._compiler.ir.program import FINISHED, PLAYING, STATUS
 from crapsim._compiler.step import Compiled
 from crapsim._engine.compiled.engine import CODE_OF_BYTE
 from crapsim._engine.compiled.step_kernel import MachineStep
-from crapsim._engine.compiled.variants import VARIANTS, Check
+from crapsim._engine.compiled.variants import VARIANTS
 from crapsim._engine.gpu.device import Device, GpuKernel, OnDevice
 from crapsim._engine.gpu.trials import KernelDice, TrialQueue, dice_arguments, play_trials
 from crapsim._engine.play import Batch, SessionEngine
 from crapsim._engine.tallies import SessionTally
+from crapsim._run.job import Check
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup

@@ -7,7 +7,8 @@ import numpy as np
 from crapsim._compiler.codegen.kernel import Array
 from crapsim._engine import sums as t
 from crapsim._engine.gpu.device import Device, GpuKernel, OnDevice
-from crapsim._engine.tallies import Body, Processor, TallyArrays, Words
+from crapsim._engine.tallies import Body, Processor, TallyArrays
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
 
 _SESSIONS_PER_THREAD = 32  # so that few threads contend for the sums at the end

@@ -13,6 +13,7 @@ from typing import Any
 from crapsim._compiler.codegen.kernel import Register, Value
 from crapsim._engine.dice import Generator, KernelSampler
 from crapsim._engine.gpu.device import Device, GpuKernel, Launch
+from crapsim._run.job import Check
 from crapsim._table.dice.model import DRAW_BITS
 from crapsim._table.dice.sampler import Sampler
 from crapsim._table.dice.streams import Key
@@ -98,7 +99,7 @@ class TrialQueue:
 
 
 def play_trials(
-    device: Device, launch: Launch, trials: int, check: Callable[[], None], **arguments: Any
+    device: Device, launch: Launch, trials: int, check: Check, **arguments: Any
 ) -> None:
     """Launch a kernel that uses a `TrialQueue` again and again, until all its trials have ended."""
     steps, threads = FIRST_STEPS, min(device.threads, -(-trials // _TRIALS_PER_THREAD))

@@ -6,18 +6,18 @@ missing. After a few sessions the table is whole, and thousands are played in on
 
 import threading
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._base.collector import collector_paused
 from crapsim._base.money import NEVER, MoneyOverflow
 from crapsim._compiler.codegen.cpu import DONE, PAUSED
 from crapsim._engine.tables import walk_kernel as w
 from crapsim._engine.tables.packed import PackedTable
+from crapsim._run.job import Check
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
@@ -57,7 +57,7 @@ class TrialLimits(NamedTuple):
 class _InProgress:
     """One thread's session in progress, and the table that its states belong to."""
 
-    session: NDArray[np.int64]
+    session: Words
     table: PackedTable
     status: int = PAUSED
 
@@ -82,12 +82,12 @@ class TableEngine:
         self,
         key: Key,
         first: int,
-        offsets: NDArray[np.int64],
-        check: Callable[[], None],
-        totals: NDArray[np.int64],
+        offsets: Words,
+        check: Check,
+        totals: Words,
         limits: TrialLimits | None = None,
         account: Account | None = None,
-    ) -> NDArray[np.int64]:
+    ) -> Words:
         """Play the sessions `first + offsets` into the columns of `totals`, within any limits.
 
         Return the columns of the sessions that were abandoned, whose stop is zero.
@@ -107,9 +107,9 @@ class TableEngine:
         self,
         key: Key,
         first: int,
-        offsets: NDArray[np.int64],
-        check: Callable[[], None],
-        totals: NDArray[np.int64],
+        offsets: Words,
+        check: Check,
+        totals: Words,
         limits: TrialLimits,
     ) -> Account | None:
         """Call the kernel, and fill what it misses, until the sessions end or a limit is met.

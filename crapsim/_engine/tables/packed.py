@@ -8,10 +8,10 @@ each state an address, and writes each entry as words. A roll of 7 on `pass 10` 
 from collections import defaultdict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._base.money import MAX_CENTS, MoneyOverflow
 from crapsim._engine.tables import walk_kernel as w
+from crapsim._run.tally import Words
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import Account, Postings
 from crapsim._strategy.setup import Setup
@@ -26,7 +26,6 @@ from crapsim._strategy.states.purity import StateMonitor
 from crapsim._table.dice.model import FAIR
 from crapsim._table.dice.streams import PAIR_OF_BYTE
 
-Session = NDArray[np.int64]  # in progress, as the kernel keeps it
 Record = tuple[int, ...]
 
 # Up to this many states, most rolls of a state will come, and filling its whole row at
@@ -98,7 +97,7 @@ class PackedTable:
         records = len(self._records) + len(self._postings)
         return 16 * self._used + 200 * records + sum(part.bytes for part in self.parts)
 
-    def _move_to(self, words: NDArray[np.int64]) -> None:
+    def _move_to(self, words: Words) -> None:
         self.words, self._start = words, words.ctypes.data
         self._view = words.data  # quicker than NumPy for single words
 
@@ -135,7 +134,7 @@ class PackedTable:
                 self._postings[record] = postings
         self._publish(self._start + 8 * address, state << 32 | record)
 
-    def fill(self, status: int, session: Session) -> int:
+    def fill(self, status: int, session: Words) -> int:
         """Add the entry that the kernel found missing, unless another thread has.
 
         Return the work that this took, counted in entries for rolls.
@@ -203,12 +202,12 @@ class PackedTable:
         seven_out = roll.seven_out and part == self._clock_part
         return _record(roll.to_rack - spent, roll.expected + expected, seven_out, *roll.counts)
 
-    def post(self, uses: NDArray[np.int64], account: Account) -> None:
+    def post(self, uses: Words, account: Account) -> None:
         """Add to an account by bet what each record posts, times the kernel's count of its uses."""
         for address in np.flatnonzero(uses).tolist():
             account.post(self._postings.get(address, ()), uses.item(address))
 
-    def take_over(self, old: "PackedTable", session: Session) -> None:
+    def take_over(self, old: "PackedTable", session: Words) -> None:
         """Move a session in progress here from the table that this one replaces."""
         if self.tracked_fields != old.tracked_fields:  # its states lack what is tracked now
             session[w.PHASE] = w.STARTING

@@ -1,14 +1,12 @@
 """Pictures of a comparison: a row for each strategy, with the best at the top."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from crapsim._results.estimate import Estimate
 from crapsim._results.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from crapsim._results.plots.style import Axes
 
 MOST_ROWS = 100
 _ROOMY = 7  # with more rows than this, a note has one line

@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import cycle, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from crapsim._results.numbers import number
 from crapsim._results.plots import style
 from crapsim._results.plots.binning import lattice, rebin, shares_in
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from crapsim._results.plots.style import Axes
 
 Weighted = tuple[NDArray[Any], NDArray[Any]]  # values, and their counts or chances
 
