@@ -67,6 +67,7 @@ class RollEffect(NamedTuple):
 
     net: int
     to_rack: int  # the cash that comes back: the net, and what the decided bets had tied up
+    wagered: int
     seven_out: bool
     expected: int
     counts: tuple[int, ...]  # of the statistics in `PER_ROLL`
@@ -238,7 +239,7 @@ class PartChain:
         returned = at_stake - self.house.value(result.layout) if result.decisions else 0
         counts = tuple([totals[name] for name, _ in PER_ROLL])
         seven_out, net = bool(session.seven_outs), result.net
-        effect = net, net + returned, seven_out, totals["expected"], counts
+        effect = net, net + returned, result.wagered, seven_out, totals["expected"], counts
         return Roll(settled, RollEffect(*effect, self._postings()))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
