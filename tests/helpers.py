@@ -13,6 +13,11 @@ Z = 4.5
 MOLLY = "pass 10 odds 2x, come 10 odds 2x limit 2"
 
 
+def sized(quick, full):
+    """Pick how many random cases a test tries. `CRAPSIM_TESTS=full` asks for more."""
+    return full if os.environ.get("CRAPSIM_TESTS") == "full" else quick
+
+
 def _processors():
     own = cpu.host()
     found = {"own": own, "generic": cpu._target("generic", "", own.checks_bounds)}

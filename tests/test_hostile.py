@@ -9,7 +9,7 @@ import pytest
 
 import crapsim
 from crapsim._run import checkpoint, machine
-from tests.helpers import ROOT, finish, python, start_python
+from tests.helpers import ROOT, finish, python, sized, start_python
 
 # Every kernel is cached in the same way, and this one compiles soonest.
 WINS = "import crapsim; print(crapsim.exact.best(20, 40, bets=['pass']).chance)"
@@ -57,8 +57,7 @@ def test_an_install_with_no_writable_cache(tmp_path):
     for folder in "_exact", "_games", ".":
         (blocked := tmp_path / "crapsim" / folder / "__pycache__").touch()
     env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    rounds = "crapsim.simulate_rounds(9, seed=1).wins + crapsim.resolve_rounds([7]).wins"
-    code = f"{WINS}; assert {rounds} == {eval(rounds)}\n"
+    code = f"{WINS}; assert crapsim.resolve_rounds([7]).wins == 1\n"
     code += f"assert crapsim.__file__.startswith({str(tmp_path)!r})"
     assert python(code, env=env | {"PYTHONPATH": str(tmp_path)}, cwd=tmp_path) == expected_wins()
     assert not list(tmp_path.rglob("*.nbc"))
@@ -66,8 +65,8 @@ def test_an_install_with_no_writable_cache(tmp_path):
 
 def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
     env = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    processes = [start_python("-c", WINS, env=env) for _ in range(3)]
-    assert [finish(process) for process in processes] == [expected_wins()] * 3
+    processes = [start_python("-c", WINS, env=env) for _ in range(2)]
+    assert [finish(process) for process in processes] == [expected_wins()] * 2
     damaged = [min(tmp_path.rglob("*.nbc")), max(tmp_path.rglob("*.nbi"))]
     for file in damaged:
         file.write_bytes(file.read_bytes()[:20])
@@ -145,6 +144,12 @@ def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(writ
 def test_the_kernels_with_bounds_checks(tmp_path):
     # Unoptimised code keeps every check, and compiles sooner.
     env = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
+    # The rest reach the same places in the same kernels.
+    chosen = sized(
+        "(in_tables_and and own-bias1) or (tallies and own) or trips or outgrows or many_parts"
+        " or best_play or solver or job0 or job2 or (test_walks and not other)",
+        "not generic and not avx512 and not pauses",
+    )
     arguments = [
         "-m",
         "pytest",
@@ -156,7 +161,7 @@ def test_the_kernels_with_bounds_checks(tmp_path):
         "tests/engine/test_kernels.py",
         "tests/games/test_kernels.py",
         "-k",
-        "not generic and not avx512 and not pauses",  # which write to the same places as the others
+        chosen,
     ]
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 

@@ -10,11 +10,11 @@ from crapsim._strategy.catalogue import CATALOGUE
 from crapsim._strategy.progressions import PROGRESSIONS
 from crapsim._table.bets import KINDS
 from crapsim._table.rules import Rules, as_rules
-from tests.helpers import DATA
+from tests.helpers import DATA, sized
 
 NUMBERS = ["0", "1", "3", "6", "7", "12", "2.5", "-4", "1e9", "9" * 5000, "\u0663", "\u00b2", "nan"]
 STORED = (DATA / "checkpoint-1-compare.json").read_bytes()
-thorough = settings(max_examples=300)
+thorough = settings(max_examples=sized(100, 300))
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ import crapsim
 from crapsim._api import verify
 from crapsim._games import bulk
 from crapsim._table.dice import streams
+from tests.helpers import sized
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def failures(result):
 
 
 def test_verify_passes_and_covers_the_catalogue(command, monkeypatch):
-    monkeypatch.setattr(verify, "CATALOGUE", list(verify.CATALOGUE)[::6])
+    monkeypatch.setattr(verify, "CATALOGUE", list(verify.CATALOGUE)[:: sized(24, 6)])
     result = command("verify", "-n", 10_000, "--seed", 1, "--json").json
     assert result["passed"] and result["false_alarm_rate"] == 1e-5
     routes = ("exact", "kernel = reference", "machine code = reference")

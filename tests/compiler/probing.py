@@ -23,10 +23,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 from crapsim._api.verify import compiled_difference
 from crapsim._base.money import to_cents
 from crapsim._strategy.setup import make_setup
+from tests.helpers import sized
 
 BOX = (4, 5, 6, 8, 9, 10)
 UNITS = {4: 5, 5: 5, 6: 6, 8: 6}
@@ -171,10 +173,21 @@ def define(source):
     return names["strategy"]
 
 
-def strategy_of(snippet, classes=""):
-    play = f"{START}p.bet('field', 1 + digest(value(p, m, r, n, x, b, h)) % 499)"
-    start = f"{textwrap.dedent(classes)}\n{as_function(snippet)}"
+def strategy_of(snippets, classes=""):
+    """Make a function whose stake depends on the value of a snippet, or of each of a list."""
+    snippets = [snippets] if isinstance(snippets, str) else snippets
+    functions = [as_function(snippet, f"value{i}") for i, snippet in enumerate(snippets)]
+    digests = (f"{2 * i + 1} * digest(value{i}(p, m, r, n, x, b, h))" for i in range(len(snippets)))
+    play = f"{START}p.bet('field', 1 + ({' + '.join(digests)}) % 499)"
+    start = "\n".join([textwrap.dedent(classes), *functions])
     return define(f"{start}def strategy(p):{textwrap.indent(play, '    ')}")
+
+
+def in_batches(name, cases, label=str):
+    """Give a test a few cases at a time, since most of a compilation is the same for them all."""
+    cases, size = list(cases), sized(4, 1)
+    batches = [cases[at : at + size] for at in range(0, len(cases), size)]
+    return pytest.mark.parametrize(name, batches, ids=lambda batch: "; ".join(map(label, batch)))
 
 
 def sessions_played(strategy, sessions=6, **options):

@@ -26,20 +26,22 @@ from crapsim._strategy.session import play_session
 from crapsim._strategy.setup import make_setup
 from crapsim._table.dice.streams import Purpose, Stream, stream_key
 from tests.engine.test_properties import sessions
+from tests.helpers import sized
 from tests.random_functions import random_function, random_table
 
 
 @pytest.mark.parametrize("name", EVERYDAY | STYLES)
 def test_everyday_strategies_compile_and_equal_the_reference(name):
     setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
-    difference, played = compiled_difference(setup, 1, 20, 16)
-    if played < 15:  # its money does not fit
+    n = sized(8, 20)
+    difference, played = compiled_difference(setup, 1, n, 16)
+    if played < 0.75 * n:  # its money does not fit
         assert difference is None and name == "loaded_table"
-        difference, played = compiled_difference(setup, 1, 20)
-    assert difference is None and played >= 15
+        difference, played = compiled_difference(setup, 1, n)
+    assert difference is None and played >= 0.75 * n
 
 
-RANDOM_FUNCTIONS = 40
+RANDOM_FUNCTIONS = 40  # which between them draw every row of the front end's list
 
 
 def is_legal(setup, seed, session):
@@ -49,20 +51,31 @@ def is_legal(setup, seed, session):
         return False
 
 
-@pytest.mark.parametrize("seed", range(RANDOM_FUNCTIONS))
+@pytest.mark.parametrize("seed", range(0, RANDOM_FUNCTIONS, sized(5, 1)))
 def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(seed):
     pick = random.Random(seed)
-    rows = [row.name for row in ROWS[seed::RANDOM_FUNCTIONS]]  # so that each row is drawn
+    rows = [row.name for row in ROWS[seed::RANDOM_FUNCTIONS]]
     function, source = random_function(pick, rows)
     setup = make_setup(function, **random_table(pick))
     difference, played = compiled_difference(setup, seed, 8, pick.choice([32, 64]))
-    if seed % 2:
-        assert compiled_difference(setup, seed, 8, 16)[0] is None, source
     assert difference is None and played, source
     assert played == 8 or played == sum(bool(is_legal(setup, seed, i)) for i in range(8)), source
 
 
-@settings(max_examples=30)
+def test_random_functions_are_played_in_16_bits_too():
+    """They use no row of the list, and whole dollars, or their numbers would seldom fit."""
+    played = []
+    for seed in range(sized(6, 30)):
+        function, source = random_function(pick := random.Random(seed), [])
+        table = random_table(pick)
+        table["rules"]["chip"] = 1
+        difference, count = compiled_difference(make_setup(function, **table), seed, 8, 16)
+        assert difference is None, source
+        played.append(count)
+    assert sum(played) >= 8 * len(played) / 2, played
+
+
+@settings(max_examples=sized(5, 30))
 @given(sessions(), st.integers(0, 2**32))
 def test_random_lists_equal_the_reference_on_every_statistic(session, seed):
     difference, played = compiled_difference(make_setup(**session), seed, 12, roomy=True)

@@ -16,7 +16,7 @@ from crapsim._compiler.ir.node import MAX_IN_ALL, MAX_PER_PASS, Budget, OverBudg
 from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, ROUNDINGS, Op
 from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update, Variable
 from crapsim._engine.compiled.step_kernel import MachineStep
-from tests.helpers import python
+from tests.helpers import python, sized
 
 SESSIONS = 256
 INPUTS = {
@@ -190,7 +190,7 @@ def test_what_the_interpreter_makes_of_an_operation(op, args, right):
     assert repr(evaluate(Program(tuple(steps), ()), {}, object)[-1].tolist()) == repr([right])
 
 
-@pytest.mark.parametrize("first", [0, 100])
+@pytest.mark.parametrize("first", sized([0], [0, 100]))
 def test_simplifying_keeps_every_value_and_the_domains_hold_them(first):
     for seed in range(first, first + 100):
         writer = Writer(seed)
@@ -235,15 +235,15 @@ def advanced(fitted, inputs, bits):
 
 @pytest.mark.parametrize("bits", [16, 32, 64])
 def test_a_fitted_program_is_exact_in_its_words_or_abandons(bits):
-    played = would_wrap = 0
-    for program, fitted, inputs in fitted_programs(range(150), bits):
+    played, would_wrap, programs = 0, 0, sized(60, 150)
+    for program, fitted, inputs in fitted_programs(range(programs), bits):
         right, found = advance(program, inputs, object), advanced(fitted, inputs, bits)
         kept = found[STATUS] != ABANDONED
         assert_same(found, right, right, kept)
         wholes = [x for x in right.values() if x.dtype == object]
         would_wrap += np.any([abs(x) >= 2 ** (bits - 1) for x in wholes], axis=0).sum()
         played += kept.sum()
-    assert would_wrap > 100 and played > 150 * SESSIONS / 2  # so both outcomes were tried
+    assert would_wrap > 100 and played > programs * SESSIONS / 2  # so both outcomes were tried
 
 
 @pytest.mark.parametrize("bits", [16, 32, 64])
@@ -252,7 +252,7 @@ def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
     seen = set()
     for count, (_, fitted, inputs) in enumerate(fitted_programs(range(50), bits)):
         operations = {instruction.op for instruction in fitted.instructions}
-        if count >= 20 and operations <= seen:
+        if count >= sized(5, 20) and operations <= seen:
             continue
         start = {v.name: inputs.get(v.name, np.zeros(SESSIONS, int)) for v in fitted.variables}
         step = MachineStep(fitted, None, bits, 2**62, 1, cpu.host())

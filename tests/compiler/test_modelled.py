@@ -18,7 +18,7 @@ from crapsim._compiler.frontend.values import DeadPath
 from tests.compiler import probing
 from tests.compiler.examples import EXAMPLES, PLAYER
 from tests.compiler.probes import ABANDONED, CLASSES, COMPILED
-from tests.compiler.probing import as_function, sessions_played, strategy_of
+from tests.compiler.probing import as_function, in_batches, sessions_played, strategy_of
 
 
 @pytest.fixture
@@ -45,11 +45,12 @@ def test_every_row_and_every_member_of_the_player_has_an_example():
     assert members == {name for name in dir(crapsim.Player) if not name.startswith("_")}
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
-def test_a_row_gives_what_python_does(row, applied):
-    assert sessions_played(strategy_of(EXAMPLES[row.name])) == 6
-    unused = [each for each in row.functions if (row.name, key_of(each)) not in applied]
-    assert not unused if row.model else len(unused) < len(row.functions)
+@in_batches("rows", ROWS, lambda row: row.name)
+def test_a_row_gives_what_python_does(rows, applied):
+    assert sessions_played(strategy_of([EXAMPLES[row.name] for row in rows])) == 6
+    for row in rows:
+        unused = [each for each in row.functions if (row.name, key_of(each)) not in applied]
+        assert not unused if row.model else len(unused) < len(row.functions), row.name
 
 
 @pytest.mark.parametrize("name", PLAYER)

@@ -6,12 +6,12 @@ from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.step import compile_session
 from crapsim._strategy.setup import make_setup
 from tests.compiler.probes import ABANDONED, CLASSES, COMPILED, REFUSED
-from tests.compiler.probing import sessions_played, strategy_of
+from tests.compiler.probing import in_batches, sessions_played, strategy_of
 
 
-@pytest.mark.parametrize("name", COMPILED)
-def test_a_probe_that_compiles_gives_what_python_does(name):
-    assert sessions_played(strategy_of(COMPILED[name], CLASSES)) == 6
+@in_batches("names", COMPILED)
+def test_a_probe_that_compiles_gives_what_python_does(names):
+    assert sessions_played(strategy_of([COMPILED[name] for name in names], CLASSES)) == 6
 
 
 @pytest.mark.parametrize("name", ABANDONED)

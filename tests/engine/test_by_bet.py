@@ -9,7 +9,7 @@ from crapsim._base.errors import Disagreement
 from crapsim._compiler import expected
 from crapsim._engine.tables import engine as tables
 from crapsim._strategy import account
-from tests.helpers import MOLLY, Z
+from tests.helpers import MOLLY, Z, sized
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -38,7 +38,7 @@ def assert_adds_up(result):
 def test_every_engine_keeps_the_same_account(strategy, options, monkeypatch):
     def run(engine, **more):
         monkeypatch.setenv("CRAPSIM_ENGINE", engine)
-        return crapsim.simulate_sessions(strategy, 200, **options, **more, seed=1)
+        return crapsim.simulate_sessions(strategy, sized(80, 200), **options, **more, seed=1)
 
     right = run("reference", by_bet=True)
     assert_adds_up(right)

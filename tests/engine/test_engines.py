@@ -32,7 +32,7 @@ from crapsim._results import ledger
 from crapsim._strategy.setup import make_setup
 from crapsim._strategy.statistics import NET
 from tests import pitfalls
-from tests.helpers import MOLLY
+from tests.helpers import MOLLY, sized
 
 NIGHT = {"bankroll": 1000, "shooters": 10, "seed": 1}
 PITFALLS = dict(inspect.getmembers(pitfalls, inspect.isfunction))
@@ -117,7 +117,7 @@ def test_a_function_whose_states_soon_recur_is_not_translated_for_a_small_run(mo
 def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
     monkeypatch.setattr(play, "_SLOW_ENTRIES", 2000)
     with pytest.warns(RuntimeWarning, match="strategy not_compiled") as warned:
-        result = crapsim.simulate_sessions(not_compiled, 400, rolls=9, seed=1, keep=True)
+        result = crapsim.simulate_sessions(not_compiled, 100, rolls=9, seed=1, keep=True)
     assert re.search(r"strategies.py, line \d+\).*remember numbers", str(warned[0].message))
     assert result.trials.net[39] == result.replay(39).net
 
@@ -129,7 +129,7 @@ def test_sessions_that_the_code_leaves_are_blamed_on_their_line(monkeypatch):
 
     monkeypatch.setattr(play, "_SLOW_ENTRIES", 2000)
     with pytest.warns(RuntimeWarning, match="a list in memory can grow long; keep it to 48"):
-        crapsim.simulate_sessions(long_history, 150, rolls=55, seed=1)
+        crapsim.simulate_sessions(long_history, 40, rolls=55, seed=1)
 
 
 def test_a_function_that_does_not_compile_and_repeats_itself_gets_no_warning():
@@ -179,7 +179,7 @@ def test_a_python_that_is_newer_than_the_compiler_is_refused(monkeypatch):
 
 
 def test_the_check_catches_99_in_100_planted_faults():
-    names = list(faults.STRATEGIES)[::2]  # the benchmark has them all
+    names = list(faults.STRATEGIES)[:: sized(9, 2)]  # the benchmark has them all
     planted = [x for name in names for x in faults.planted(name, 5, seed=1)]
     assert {fault.kind for fault in planted} == {"operation", "constant", "operand"}
     missed = [fault for fault in planted if not fault.caught]

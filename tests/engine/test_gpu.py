@@ -21,6 +21,7 @@ from crapsim._games.gpu import game_on_gpu
 from crapsim._games.jobs import RoundsJob
 from crapsim._table.dice.streams import BLOCK
 from tests.engine import emulated_cupy
+from tests.helpers import sized
 from tests.run.test_long_runs import RUNS, interrupt_after
 from tests.side_bets import MY_TALL, long_hand
 from tests.strategy.test_ruin import towards_eight
@@ -83,7 +84,9 @@ def test_walks(gpu, options):
     assert_same(crapsim.simulate_walks, 700, start=60, keep=True, **options)
 
 
-@pytest.mark.parametrize("name", ["press_a_unit", "five_percent", "due_number", "kelly"])
+@pytest.mark.parametrize(
+    "name", ["five_percent", *sized([], ["press_a_unit", "due_number", "kelly"])]
+)
 def test_functions(gpu, name):
     assert_same(crapsim.simulate_sessions, (EVERYDAY | STYLES)[name], 1500, **NIGHT, keep=True)
 
@@ -103,7 +106,7 @@ def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, mo
     monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        assert_same(crapsim.simulate_sessions, strategy, 400, **options, keep=True)
+        assert_same(crapsim.simulate_sessions, strategy, sized(60, 400), **options, keep=True)
 
 
 def test_a_comparison(gpu):
@@ -176,8 +179,9 @@ def test_an_illegal_bet_names_its_line(gpu):
         crapsim.simulate_sessions(late, 50, rolls=30, seed=1, workers="gpu")
 
 
-@pytest.mark.parametrize("simulate", RUNS.values(), ids=RUNS)
-def test_a_run_moves_between_gpu_and_cpu_through_a_checkpoint(gpu, simulate, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", list(RUNS)[:: sized(3, 1)])
+def test_a_run_moves_between_gpu_and_cpu_through_a_checkpoint(gpu, kind, tmp_path, monkeypatch):
+    simulate = RUNS[kind]
     options = {"precision": 0.03, "seed": 1, "checkpoint": tmp_path / "run"}
     interrupt_after(monkeypatch, 3)
     with pytest.raises(KeyboardInterrupt) as caught:
@@ -199,6 +203,8 @@ def test_a_device_that_plays_wrongly_is_caught(gpu, monkeypatch, command):
 
 def test_verify_holds_the_device_to_the_cpu(gpu, monkeypatch, command):
     monkeypatch.setattr(verify, "CATALOGUE", ["hammerlock"])
+    cases = [(*case, min(trials, sized(5, trials))) for *case, trials in verify._cases()]
+    monkeypatch.setattr(verify, "_cases", lambda: cases)
     monkeypatch.setattr(verify, "_against_chance", lambda *_: iter(()))
     monkeypatch.setattr(verify, "_against_reference", lambda *_: iter(()))
     ran = command("verify", "--workers", "gpu", "--seed", 1, "--json")

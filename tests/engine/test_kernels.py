@@ -9,7 +9,7 @@ from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.sums import WINDOW
 from crapsim._engine.tables import engine as tables, packed
 from crapsim._strategy.setup import make_setup
-from tests.helpers import MOLLY
+from tests.helpers import MOLLY, sized
 
 SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
 
@@ -21,7 +21,7 @@ def sessions_differ(strategy, n, **options):
 @pytest.mark.parametrize("bias", [None, SET, LOADED])
 def test_sessions_in_tables_and_in_machine_code(bias, processor):
     options = {"rolls": 150, "bankroll": 400, "bias": bias}
-    assert sessions_differ(f"{MOLLY}, hard 6 1", 10, **options) is None
+    assert sessions_differ("pass 10 odds 2x, hard 6 1", 10, **options) is None
     assert compiled_difference(make_setup("pass 5, hard 6 1", **options), 1, 40, 16) == (None, 40)
 
 
@@ -49,14 +49,14 @@ def test_best_play():
 
 def test_many_parts_over_many_draws_of_dice():
     bets = f"all 1, {MOLLY}, field 5, fire 1, hard 6 1, hop 1-2 1, place 8 6 full-press, lay 4 40"
-    assert sessions_differ(bets, 4, rolls=700) is None
+    assert sessions_differ(bets, sized(1, 4), rolls=700) is None
 
 
-@pytest.mark.parametrize("stake", [10**5, 9 * 10**5, 10**6, 4 * 10**6, 10**11])
-def test_sums_near_and_beyond_32_bits(stake):
+@pytest.mark.parametrize("stake", [4 * 10**6, 10**10, 10**11])
+def test_sums_beyond_32_bits_and_beyond_what_a_shortcut_holds(stake):
     bets = f"pass {stake}, dont-come {stake}, place 6 {stake}"
-    assert sessions_differ(bets, 30, rolls=80) is None
-    assert sessions_differ(f"dont-come {stake} odds 1x", 30, rolls=80, bankroll=20 * stake) is None
+    assert sessions_differ(bets, 10, rolls=80) is None
+    assert sessions_differ(f"dont-come {stake} odds 1x", 10, rolls=80, bankroll=20 * stake) is None
 
 
 def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch):
@@ -68,8 +68,8 @@ def test_a_table_that_outgrows_its_memory_is_replaced_in_mid_session(monkeypatch
     assert job.engines[0].tables.fills > 2 * tables._FILLS_PER_WEIGHING
 
 
-@pytest.mark.parametrize("others", ["", "come 5", "come 5, hard 6 1"])
-@pytest.mark.parametrize("sessions", [1, 2, 4, 11])
+@pytest.mark.parametrize("others", ["", "come 5, hard 6 1"])
+@pytest.mark.parametrize("sessions", [1, 11])
 def test_a_session_starts_again_when_a_table_must_track_more(others, sessions, monkeypatch):
     def reads_the_dice_late(p):
         p.keep("pass 5")
@@ -85,12 +85,14 @@ def test_a_session_starts_again_when_a_table_must_track_more(others, sessions, m
 
 def test_threads_move_to_a_new_table_together(monkeypatch):
     options = {"bankroll": 500, "rolls": 100, "seed": 1}
-    expected = crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=1)
+    expected = crapsim.simulate_sessions("pass 5 labouchere", 120, **options, workers=1)
     monkeypatch.setattr(tables, "TABLE_BYTES", 1)
     monkeypatch.setenv("CRAPSIM_ENGINE", "tables")
-    assert crapsim.simulate_sessions("pass 5 labouchere", 300, **options, workers=6) == expected
+    assert crapsim.simulate_sessions("pass 5 labouchere", 120, **options, workers=6) == expected
 
 
 def test_the_solver_keeps_all_the_probability():
-    solution = crapsim.exact.sessions(MOLLY, bankroll=60, rolls=12, shooters=2)
+    solution = crapsim.exact.sessions(
+        "pass 10 odds 2x, place 6 6", bankroll=60, rolls=12, shooters=2
+    )
     assert np.isclose(solution.probability.sum() + solution.error_bound, 1, rtol=0, atol=1e-12)

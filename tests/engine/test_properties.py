@@ -16,6 +16,7 @@ from crapsim._strategy.setup import make_setup
 from crapsim._table import bets
 from crapsim._table.dice.model import next_point
 from crapsim._table.limits import Stop
+from tests.helpers import sized
 from tests.side_bets import side_bets
 from tests.strategy.test_player import by_thresholds, five_percent
 
@@ -99,13 +100,13 @@ def sessions(draw):
     return options | {"strategy": ", ".join(draw(entries(house, spot)) for spot in spots)}
 
 
-@settings(max_examples=120)
+@settings(max_examples=sized(30, 120))
 @given(sessions(), st.integers(0, 2**32))
 def test_the_kernel_equals_the_reference_on_every_statistic(session, seed):
     assert first_difference(SessionsJob([make_setup(**session)]), seed, 0, 12) is None
 
 
-@settings(max_examples=100)
+@settings(max_examples=sized(40, 100))
 @given(sessions(), st.integers(0, 2**32))
 def test_cash_is_never_negative_and_the_ledger_balances(session, seed):
     setup, lines = make_setup(**session), []
@@ -150,7 +151,7 @@ def assert_solver_equals_enumeration(session):
     assert solution.mean_rolls == pytest.approx(rolls, abs=1e-12)
 
 
-@settings(max_examples=40)
+@settings(max_examples=sized(15, 40))
 @given(sessions(), st.integers(1, 2))
 def test_the_solver_equals_enumeration_for_random_sessions(session, rolls):
     assert_solver_equals_enumeration(session | {"rolls": rolls, "run_out": False})
@@ -159,13 +160,16 @@ def test_the_solver_equals_enumeration_for_random_sessions(session, rolls):
 @pytest.mark.parametrize(
     ("strategy", "limits"),
     [
-        ("three-point-molly", {"bankroll": 47, "rolls": 4}),
+        ("three-point-molly", {"bankroll": 47, "rolls": sized(3, 4)}),
         (
             "pass 5 labouchere, field 5 martingale",
-            {"bankroll": 40, "rolls": 4, "goal": 75, "shooters": 1},
+            {"bankroll": 40, "rolls": sized(3, 4), "goal": 75, "shooters": 1},
         ),
         ("dont-pass 10 odds 2x, hard 6 3, buy 4 20", {"bankroll": 45, "rolls": 3, "stop_loss": 25}),
-        (crapsim.Bet("place 6", 6) + five_percent + by_thresholds, {"bankroll": 100, "rolls": 3}),
+        (
+            crapsim.Bet("place 6", 6) + five_percent + by_thresholds,
+            {"bankroll": 100, "rolls": sized(2, 3)},
+        ),
     ],
 )
 def test_the_solver_equals_enumeration_up_to_four_rolls(strategy, limits):

@@ -10,7 +10,7 @@ import crapsim
 from crapsim._results.measures import RANKINGS
 from crapsim._run import tally
 from crapsim._table import limits
-from tests.helpers import Z
+from tests.helpers import Z, sized
 
 TABLE = {"bankroll": 150, "shooters": 3}
 
@@ -161,7 +161,8 @@ def test_labels_stay_text_in_html():
 
 
 def test_95_percent_intervals_cover_about_95_percent_of_the_time():
-    strategies, options, runs = ["pass 10 odds 1x", "field 10"], {"bankroll": 40, "rolls": 8}, 400
+    strategies, options = ["pass 10 odds 1x", "field 10"], {"bankroll": 40, "rolls": 8}
+    runs = sized(120, 400)
     first, second = (crapsim.exact.sessions(strategy, **options) for strategy in strategies)
     truths = [
         first.mean_net,

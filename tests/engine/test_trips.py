@@ -34,11 +34,12 @@ def by_hand(nets, bankroll, buy_in):
     ],
 )
 def test_trips_are_made_of_the_sessions_of_their_seed(trip, limits, monkeypatch):
+    bets = "pass 10 odds 2x, place 6 12"
     n, visits, options = 500, trip["visits"], limits | {"seed": 2, "keep": True}
-    kept = crapsim.simulate_sessions(MOLLY, n * visits, bankroll=trip["buy_in"], **options).trials
+    kept = crapsim.simulate_sessions(bets, n * visits, bankroll=trip["buy_in"], **options).trials
     rows = [by_hand(nets, trip["bankroll"], trip["buy_in"]) for nets in kept.net.reshape(n, -1)]
     nets, made, needs = np.array(rows).T
-    result = crapsim.simulate_trips(MOLLY, n, **trip, **options, workers=1)
+    result = crapsim.simulate_trips(bets, n, **trip, **options, workers=1)
     assert result.trials.net == pytest.approx(nets)
     assert result.trials.bankroll_needed == pytest.approx(needs)
     assert (result.trials.visits == made).all() and (result.trials.ruined == (made < visits)).all()
@@ -49,7 +50,7 @@ def test_trips_are_made_of_the_sessions_of_their_seed(trip, limits, monkeypatch)
         least = min(x for x in needs if (needs > x + 1e-6).sum() <= round(risk * n))
         assert result.bankroll_needed(risk).value == pytest.approx(least)
     monkeypatch.setattr(jobs, "BATCH", 64)
-    assert crapsim.simulate_trips(MOLLY, n, **trip, **limits, seed=2, workers=3) == result
+    assert crapsim.simulate_trips(bets, n, **trip, **limits, seed=2, workers=3) == result
 
 
 def test_the_bankroll_needed_is_the_least_that_does():

@@ -9,7 +9,7 @@ import pytest
 
 import crapsim
 from crapsim import Bias, exact
-from tests.helpers import Z
+from tests.helpers import Z, sized
 
 WAYS = {4: 3, 5: 4, 6: 5, 8: 5, 9: 4, 10: 3}
 
@@ -74,7 +74,7 @@ def test_it_equals_a_search_of_every_policy(goal, bets, odds):
 @pytest.mark.parametrize(
     ("bankroll", "goal", "options", "n"),
     [
-        (300, 600, {"rules": {"table_min": 15}}, 10**6),
+        (300, 600, {"rules": {"table_min": 15}}, sized(10**5, 10**6)),
         (20.5, 61, {"bets": ["place", "lay 4", "two"], "rules": {"table_max": 12}}, 10**5),
         (
             9,

@@ -8,7 +8,7 @@ import crapsim
 from crapsim import exact
 from crapsim._api import exact as api
 from crapsim._strategy.catalogue import CATALOGUE
-from tests.helpers import DATA, MOLLY, Z
+from tests.helpers import DATA, MOLLY, Z, sized
 
 EDGES = list(csv.DictReader((DATA / "edges.csv").read_text().splitlines()))
 
@@ -129,7 +129,7 @@ def test_quantiles_and_pickling():
     [
         ("pass 10 martingale", {"rolls": 200}),
         (MOLLY, {"rolls": 10**6}),
-        ("pass 10", {"shooters": 10**8}),
+        *sized([], [("pass 10", {"shooters": 10**8})]),
     ],
 )
 def test_a_problem_too_large_is_refused(strategy, limits):
@@ -137,7 +137,7 @@ def test_a_problem_too_large_is_refused(strategy, limits):
         exact.sessions(strategy, **limits)
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
+@pytest.mark.parametrize("name", list(CATALOGUE)[:: sized(4, 1)])
 def test_the_catalogue_agrees_with_its_exact_values(name):
     result = crapsim.simulate_sessions(
         name, 100_000, bankroll=70, shooters=2, goal=130, exact=True, seed=1

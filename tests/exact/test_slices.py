@@ -18,7 +18,7 @@ from crapsim._exact.sessions import solve
 from crapsim._exact.slices import means, states
 from crapsim._strategy.setup import make_setup
 from crapsim._strategy.states import joint
-from tests.helpers import Z
+from tests.helpers import Z, sized
 from tests.pressing_functions import pressing_function, pressing_table
 
 SEEDS = st.integers(0, 2**32)
@@ -107,7 +107,7 @@ def test_growth_that_starts_beyond_the_listing_is_not_missed():
         exact.edge(pressing(lambda stake: stake + 6 if stake < 10**5 else 3 * stake))
 
 
-@settings(max_examples=8)
+@settings(max_examples=sized(3, 8))
 @given(SEEDS)
 def test_slices_give_what_the_whole_chain_gives(seed):
     dice = random.Random(seed)
@@ -123,7 +123,7 @@ def test_slices_give_what_the_whole_chain_gives(seed):
     assert means.per_session(setup) == pytest.approx((mean, 0), abs=1e-8), source
 
 
-@settings(max_examples=8)
+@settings(max_examples=sized(3, 8))
 @given(SEEDS, st.sampled_from([{"shooters": 2}, {"rolls": 25}]))
 def test_a_short_listing_bounds_what_a_longer_one_finds(seed, limits):
     dice = random.Random(seed)
@@ -278,7 +278,9 @@ def test_an_estimate_leaves_out_a_slow_start(command, monkeypatch):
     monkeypatch.setattr(means, "STATES", (400,))
     found = command("edge", "come 10 press", "--json").json["estimates"]["loss_per_shooter"]
     truth = exact.edge("come 10", rules={"table_max": 10}).edge  # every dollar has this edge
-    long = crapsim.simulate_sessions("come 10 press", 1000, shooters=5000, seed=2).mean_wagered
+    long = crapsim.simulate_sessions(
+        "come 10 press", sized(300, 1000), shooters=5000, seed=2
+    ).mean_wagered
     spread = math.hypot(found["stderr"], truth * long.stderr / 5000)
     assert found["reliable"] and abs(found["value"] - truth * long.value / 5000) < Z * spread
 

@@ -14,8 +14,9 @@ from crapsim import kernels, reference
 from crapsim._api.verify import first_difference
 from crapsim._games import seeded
 from crapsim._games.jobs import RoundsJob, ThreeDiceJob, WalksJob
-from crapsim._table.dice.streams import BLOCK, LANES
+from crapsim._table.dice.streams import BLOCK, LANES, Purpose, Stream, stream_key
 from crapsim._table.game_rules import RoundRules, ThreeDiceRules
+from tests.helpers import sized
 
 SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
 SEEDS = st.integers(0, 2**64)
@@ -92,7 +93,7 @@ def played_both_ways(job, seed, start, n):
     return as_lists(kept.values()), list(islice(job.on_the_reference(seed, start), n))
 
 
-@settings(max_examples=40)
+@settings(max_examples=sized(15, 40))
 @given(
     st.builds(RoundsJob, BIASES, st.just(True)) | st.builds(RoundsJob, rules=round_rules()),
     SEEDS,
@@ -105,7 +106,7 @@ def test_all_three_routes_agree_on_rounds(job, seed, start, n):
     assert as_lists(job.resolve(totals)) == kept
 
 
-@settings(max_examples=25)
+@settings(max_examples=sized(10, 25))
 @given(st.integers(1, 9), st.integers(1, 9), BIASES, SEEDS, st.integers(0, 10**12))
 def test_all_three_routes_agree_on_walks(start, gain, bias, seed, first):
     job = WalksJob(start, start + gain, 1, bias=bias)
@@ -117,7 +118,7 @@ def test_all_three_routes_agree_on_walks(start, gain, bias, seed, first):
     assert as_lists(kernels.walks(np.array(totals, np.uint8), job.start, job.goal)) == kept
 
 
-@settings(max_examples=40)
+@settings(max_examples=sized(15, 40))
 @given(
     st.builds(ThreeDiceJob, st.none() | st.fixed_dictionaries({"faces": WEIGHTS}))
     | st.builds(ThreeDiceJob, rules=three_dice_rules()),
@@ -154,6 +155,6 @@ def test_three_dice_end_with_the_rolls_or_the_numbers(rolls, numbers):
 
 def test_unfair_rolls_in_bulk_are_those_of_the_reference():
     dice = RoundsJob(SET).dice
-    stream = seeded.Stream(seeded.stream_key(1, seeded.Purpose.ROLL), 0)
+    stream = Stream(stream_key(1, Purpose.ROLL), 0)
     right = list(islice(dice.from_stream(stream), 70_000))
     assert list(map(tuple, crapsim.roll(70_000, bias=SET, seed=1).tolist())) == right

@@ -4,7 +4,7 @@ from scipy import stats
 
 import crapsim
 from crapsim import Bias
-from tests.helpers import DATA, Z
+from tests.helpers import DATA, Z, sized
 
 TALLY = dict(zip(range(2, 13), (9, 22, 27, 44, 52, 48, 55, 41, 31, 20, 11), strict=True))
 
@@ -33,6 +33,7 @@ def test_a_tally_sheet(command):
     [(50, 500, 0), (200, 500, 0), (200, 500, 195), (600, 300, 200), (50_000, 60, 50_000)],
 )
 def test_false_alarms_are_as_common_as_stated(rolls, logs, in_order):
+    logs //= sized(3, 1)
     dice = crapsim.roll(rolls * logs, seed=1).reshape(logs, rolls, 2)
     dice[:, :in_order].sort()
     alarms = sum(not crapsim.fairness(log).looks_fair for log in dice)

@@ -10,7 +10,7 @@ import pytest
 import crapsim
 from crapsim import Bet, exact, simulate_sessions
 from crapsim._results.numbers import chance
-from tests.helpers import Z
+from tests.helpers import Z, sized
 
 FULL_PRESS = "place 6 12 full-press"
 LONG_LABEL = "a label that goes on and on, " * 3 + "until its very end"
@@ -151,8 +151,11 @@ def test_advice_about_a_call_can_be_followed(always_compiled):
         simulate_sessions(remembers, 9, rolls=9)
 
 
+RUNS = sized(10, 30)
+
+
 def marked_and_covered(strategy, n, truth, **options):
-    runs = [simulate_sessions(strategy, n, **options, seed=seed) for seed in range(30)]
+    runs = [simulate_sessions(strategy, n, **options, seed=seed) for seed in range(RUNS)]
     for name in ("mean_net", "expected_net"):
         found = [getattr(run, name) for run in runs]
         yield [not x.reliable for x in found], [x.low <= truth <= x.high for x in found]
@@ -164,7 +167,8 @@ def test_a_capped_press_is_seldom_marked():
     for marked, covered in marked_and_covered(
         "place 8 18 half-press", 50_000, truth, shooters=10, rules=rules
     ):
-        assert sum(marked) <= 3 and sum(covered) >= 30 * 0.95 - Z * (30 * 0.95 * 0.05) ** 0.5
+        assert sum(marked) <= RUNS / 10
+        assert sum(covered) >= RUNS * 0.95 - Z * (RUNS * 0.95 * 0.05) ** 0.5
 
 
 @pytest.mark.parametrize(
@@ -177,7 +181,7 @@ def test_a_capped_press_is_seldom_marked():
 )
 def test_stakes_whose_top_is_unseen_are_covered_or_marked(strategy, options, truth):
     for marked, covered in marked_and_covered(strategy, 1000, truth, **options):
-        assert sum(map(max, marked, covered)) >= 27
+        assert sum(map(max, marked, covered)) >= 0.9 * RUNS
 
 
 def fire_by_function(player):
@@ -187,7 +191,7 @@ def fire_by_function(player):
 @pytest.mark.parametrize(
     "strategy",
     ["fire 2", fire_by_function, "small 2", "tall 2", "all 2"]
-    + [f"repeater {number} 2" for number in (2, 3, 4, 5, 6, 8, 9, 10, 11, 12)],
+    + [f"repeater {number} 2" for number in sized((2, 6), (2, 3, 4, 5, 6, 8, 9, 10, 11, 12))],
 )
 def test_the_interval_of_a_side_bet_allows_for_rounded_chances(strategy):
     # With this limit every session makes the same bets, so only rounding is left.

@@ -14,7 +14,7 @@ import crapsim
 from crapsim._games.jobs import RoundsJob
 from crapsim._run import checkpoint, runner
 from crapsim._run.workers import WorkerPool
-from tests.helpers import DATA, python, start_python
+from tests.helpers import DATA, python, sized, start_python
 
 RUNS = {
     "rounds": crapsim.simulate_rounds,
@@ -104,7 +104,7 @@ EAGER += "c.SAVE_SECONDS = c.REST = 0; m.console()"
 def test_a_run_killed_at_random_moments_loses_nothing(tmp_path):
     path, moments = tmp_path / "run.json", random.Random(1)
     arguments = ["sessions", "iron-cross", "--rolls", 30, "-n", 10**12, "--checkpoint", path]
-    for _ in range(4):
+    for _ in range(sized(2, 4)):
         before = max(saved_trials(path), 0)
         with start_python("-c", EAGER, *arguments) as process:
             try:

@@ -13,7 +13,7 @@ from crapsim._engine.jobs import SessionsJob
 from crapsim._run import checkpoint
 from crapsim._strategy.setup import make_setup
 from tests.engine.test_properties import sessions
-from tests.helpers import DATA, Z, ledger
+from tests.helpers import DATA, Z, ledger, sized
 
 COME = {"strategy": "pass 50, come 50", "bankroll": 300, "goal": 350}
 CHANCE = 0.713756
@@ -84,7 +84,7 @@ def near_goals(draw):
     return session
 
 
-@settings(max_examples=50)
+@settings(max_examples=sized(8, 50))
 @given(near_goals(), st.integers(0, 2**32))
 def test_no_session_stops_for_the_goal_and_ends_with_less(session, seed):
     job = SessionsJob([make_setup(**session)])
@@ -93,7 +93,7 @@ def test_no_session_stops_for_the_goal_and_ends_with_less(session, seed):
     assert first_difference(job, seed, 0, 10) is None
 
 
-@settings(max_examples=12)
+@settings(max_examples=sized(4, 12))
 @given(near_goals(), st.integers(0, 2**32))
 def test_machine_code_takes_down_what_the_reference_does(session, seed):
     difference, played = compiled_difference(make_setup(**session), seed, 30)

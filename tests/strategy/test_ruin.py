@@ -6,7 +6,7 @@ from hypothesis import given, settings, strategies as st
 
 import crapsim
 from tests.engine.test_properties import sessions
-from tests.helpers import Z
+from tests.helpers import Z, sized
 
 pytestmark = pytest.mark.filterwarnings("ignore:No session of|.* was read as|.*runs slowly")
 ENGINES = ("reference", "tables", "compiled")
@@ -57,7 +57,7 @@ def assert_the_solver_agrees(session, run):
         assert abs(run.stop_reasons[stop].value - chance) <= Z * spread + 2 / run.n
 
 
-@settings(max_examples=30)
+@settings(max_examples=sized(5, 30))
 @given(sessions(), st.integers(1, 2), st.integers(1, 4), st.booleans())
 def test_random_lists_and_rules(session, bets, rolls, compiles):
     entries = session["strategy"].split(", ")[:bets]

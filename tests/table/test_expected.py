@@ -8,7 +8,7 @@ import pytest
 import crapsim
 from crapsim import Bias, exact
 from crapsim._strategy.catalogue import CATALOGUE
-from tests.helpers import Z
+from tests.helpers import Z, sized
 
 
 def takes_down_a_dont(p):
@@ -67,15 +67,20 @@ def test_heavy_tails_and_jackpots_are_covered_or_marked(strategy, options, truth
         truth = -sum(5 * (5 * (10 / 9) ** k - 4) for k in range(30)) / 18
     elif truth is None:
         truth = -np.inf  # too large to solve, so every run must be marked
-    runs = [crapsim.simulate_sessions(strategy, 1000, **options, seed=seed) for seed in range(20)]
+    runs = [
+        crapsim.simulate_sessions(strategy, 1000, **options, seed=seed)
+        for seed in range(sized(10, 20))
+    ]
     for name in ("mean_net", "expected_net"):
         found = [getattr(run, name) for run in runs]
-        assert sum(not x.reliable or x.low - 1e-4 <= truth <= x.high + 1e-4 for x in found) >= 18
+        are_right = [not x.reliable or x.low - 1e-4 <= truth <= x.high + 1e-4 for x in found]
+        assert np.mean(are_right) >= 0.9
     assert "Unreliable" in str(runs[0]) and "better guide" not in " ".join(str(runs[0]).split())
 
 
 def test_no_catalogue_entry_is_marked():
-    night = crapsim.compare(CATALOGUE.keys(), 100_000, bankroll=300, shooters=10, seed=1)
+    names = list(CATALOGUE)[:: sized(4, 1)]
+    night = crapsim.compare(names, 100_000, bankroll=300, shooters=10, seed=1)
     assert all(each.mean_net.reliable and each.expected_net.reliable for each in night.strategies)
     assert "(!)" not in str(night)
 

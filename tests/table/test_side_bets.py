@@ -15,7 +15,7 @@ from crapsim._engine import play
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
 from crapsim._table import side_rule, side_table
-from tests.helpers import Z, layouts, ledger
+from tests.helpers import Z, layouts, ledger, sized
 from tests.side_bets import MY_TALL, long_hand, odd_length, sevens_in_a_row, side_bets
 
 
@@ -33,6 +33,7 @@ def replay_bet(roll):
     return None
 
 
+@pytest.mark.skipif(sized(True, False), reason="its table takes ten seconds to list")
 def test_replay_has_its_published_edge_and_its_simulation_agrees():
     rules, edge = table(replay_bet, "new-shooter"), 0.24806441599095  # from wizardofodds.com
     assert crapsim.exact.edge("mine 1", rules=rules).edge == pytest.approx(edge, abs=2e-14)
@@ -77,7 +78,7 @@ def net_by_hand(bet, rolls):
     return net
 
 
-@settings(max_examples=60)
+@settings(max_examples=sized(25, 60))
 @given(side_bets, st.integers(0, 2**32))
 def test_a_bet_pays_what_its_rule_says(bet, seed):
     rolls = crapsim.roll(300, seed=seed).tolist()
