@@ -15,8 +15,7 @@ from crapsim._engine.jobs import SessionsJob
 from crapsim._exact.answers import Unsolved
 from crapsim._exact.edge import long_run
 from crapsim._exact.lengths import rolls_per_round_and_shooter
-from crapsim._results.edge import VISIT_HOURS, Edge, EstimatedEdge
-from crapsim._results.estimate import Estimate
+from crapsim._results.edge import VISIT_HOURS, Edge, EstimatedEdge, FirstHours
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.job import Record
 from crapsim._run.plan import check_options
@@ -42,7 +41,7 @@ def _limited(setup: Setup, **limits: Any) -> Setup:
     return replace(setup, limits=replace(setup.limits, **limits))
 
 
-def _first_hours(setup: Setup, usual: float) -> float | Estimate | None:
+def _first_hours(setup: Setup, usual: float) -> FirstHours | None:
     """Find the cost per hour of a four-hour visit, if it differs much from the `usual` cost."""
     rolls = math.ceil(VISIT_HOURS * (setup.limits.pace or DEFAULT_PACE))
     is_flat = all(isinstance(x, Standing) and not x.progression for x in setup.strategy.parts)
@@ -66,8 +65,8 @@ def _first_hours(setup: Setup, usual: float) -> float | Estimate | None:
         cost = -per_session(visit).value / VISIT_HOURS
     except Unsolved:
         is_clear = found and differs(found.low) and differs(found.high) and differs(found.value)
-        return found if is_clear else None
-    return cost if differs(cost) else None
+        return FirstHours(found.value, found) if found and is_clear else None
+    return FirstHours(cost) if differs(cost) else None
 
 
 def solved_edge(setup: Setup) -> Edge:

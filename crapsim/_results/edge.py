@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,18 +22,24 @@ _CLEAR = 4  # standard errors, by which early and late costs must differ to coun
 _SETTINGS = ("strategy", "unit", "rules", "pace", "bias")
 
 
+class FirstHours(NamedTuple):
+    """What a strategy costs for each hour of a four-hour visit, as opposed to the long run."""
+
+    cost: float
+    estimate: Estimate | None = None  # if it was simulated, and not solved
+
+
 class CostOfAStrategy(Answer):
     """The base of a solved edge and an estimated one: their settings, labels and headings."""
 
-    # The cost per hour of the first hours, solved or estimated, if that differs much from later.
-    _first: float | Estimate | None = None
+    _first: FirstHours | None = None  # if they cost much more or less than the long run
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._set(_settings={key: settings[key] for key in _SETTINGS if key in settings})
 
     @property
     def visit_loss_per_hour(self) -> float | None:
-        return None if self._first is None else float(self._first)
+        return self._first.cost if self._first else None
 
     def _about(self, exact: bool) -> dict[str, Any]:
         """Return the JSON keys that a solved edge and an estimated one both start with."""
@@ -47,11 +53,11 @@ class CostOfAStrategy(Answer):
 
     def _about_a_visit(self) -> list[str]:
         """Return a paragraph on the cost of a visit, if that differs much from the long run's."""
-        if (cost := self._first) is None:
+        if not self._first:
             return []
-        amount = number(float(cost), "$") + " an hour"
-        if isinstance(cost, Estimate):
-            amount = f"about {amount} ({numbers.interval(cost, '$', 2)})"
+        amount = number(self._first.cost, "$") + " an hour"
+        if self._first.estimate:
+            amount = f"about {amount} ({numbers.interval(self._first.estimate, '$', 2)})"
         return [
             paragraph(
                 f"A visit of {VISIT_HOURS} hours costs {amount}, with ample cash. The figures "
