@@ -62,7 +62,7 @@ def _fits(function: Callable[..., Value], count: int, names: tuple[str, ...]) ->
 
 
 def _is_in_prelude(row: Row) -> bool:
-    """Say whether a built-in's stand-in is in `prelude.py`, and so must be interpreted."""
+    """Say whether a built-in is compiled by interpreting its Python rewrite in `prelude.py`."""
     return getattr(row.model, "__globals__", None) is vars(prelude)
 
 
@@ -70,10 +70,11 @@ def _is_in_prelude(row: Row) -> bool:
 def _candidates(
     key: Hashable, kinds: tuple[Kind, ...], count: int, names: tuple[str, ...], known: bool
 ) -> tuple[Row, ...]:
-    """List the rows of `modelled.py` that fit a call, in the order in which to try them.
+    """List the ways to compile a call of a built-in that fit its arguments, in the order to try.
 
-    `kinds` describes the first arguments, `count` and `names` give the call's shape, and `known`
-    says that no argument depends on play.
+    Each is an entry in the table of supported calls in `modelled.py`. `kinds` gives the first
+    arguments' types, `count` the number of positional arguments, and `names` the keywords. `known`
+    says that no argument depends on the dice.
     """
     rows = []
     for row in BY_FUNCTION[key]:
@@ -97,7 +98,10 @@ def _name_of(function: Value) -> str:
 
 
 class Interpreter(Context):
-    """Runs Python functions on values that depend on play, and records the operations as nodes."""
+    """Compiles Python functions by running them and recording what depends on the dice.
+
+    The recorded operations form a program with no branches, which runs when sessions are played.
+    """
 
     depth = 0
 
@@ -126,9 +130,10 @@ class Interpreter(Context):
         return self._call_other(function, args, keywords)
 
     def _tests_dollars(self, function: Value, args: tuple[Value, ...]) -> bool:
-        """Say whether a call only tests or compares dollars, so that it can be made on cents.
+        """Say whether a call only tests a dollar amount's truth or compares it with a small int.
 
-        It applies to dollars that are an int when whole and a float otherwise.
+        Such a call can be compiled on the amount in cents. That avoids separate cases for whole
+        dollars, which are an int, and other amounts, which are a float.
         """
         if not (args and type(args[0]) is Choice and args[0] in self.cents_of):
             return False
@@ -136,9 +141,9 @@ class Interpreter(Context):
         return is_small and any(function is test for test in _TESTS)
 
     def _call_other(self, function: Value, args: tuple[Value, ...], keywords: Keywords) -> Value:
-        """Call a bound built-in method or an object with `__call__`.
+        """Compile a call of a bound built-in method, or of an object with `__call__`.
 
-        Refuse anything else, with advice.
+        For any other callable, raise `NotCompilable` with advice for the user.
         """
         if type(function) is types.BuiltinFunctionType or type(function) is types.MethodWrapperType:
             owner = function.__self__
@@ -164,7 +169,10 @@ class Interpreter(Context):
     def _call_listed(
         self, function: Value, first: tuple[Value, ...], rest: tuple[Value, ...], keywords: Keywords
     ) -> Value:
-        """Compile a call of a built-in by the first row of `modelled.py` that accepts it."""
+        """Compile a call of a built-in, using the first implementation that accepts its arguments.
+
+        `modelled.py` lists the implementations. If none accepts, raise `NotCompilable`.
+        """
         args, kinds = first + rest, tuple(map(kind_of, first))
         owner = getattr(function, "__objclass__", None) if type(function) in _METHODS else None
         if owner and not (args and issubclass(class_of(args[0]), owner)):
@@ -185,7 +193,11 @@ class Interpreter(Context):
     def apply(
         self, row: Row, function: Value, args: tuple[Value, ...], keywords: Keywords
     ) -> Value:
-        """Compile a call by one row of `modelled.py`: use its stand-in, or let Python make it."""
+        """Compile a call of a built-in as `row`, an entry in the table of supported calls, directs.
+
+        That is either by the compiler's own version of the function, or by calling the real one now
+        with every value that the arguments can take.
+        """
         if row.model is None:
             return fold(self, cast("Callable[..., Value]", function), args, keywords, row.cost)
         args = (function, *args) if len(row.functions) > 1 else args
@@ -245,7 +257,7 @@ class Interpreter(Context):
 
 
 def closure_of(function: types.FunctionType) -> Closure:
-    """Convert a real Python function to the compiler's form of one."""
+    """Copy a function's code, globals, closure and defaults into a `Closure`, for interpreting."""
     return Closure(
         function.__code__,
         function.__globals__,

@@ -77,7 +77,7 @@ class Context(ABC):
         """Compile a call of any callable. An operator is a call of its function in `operator`."""
 
     def truth(self, value: Value) -> Node:
-        """Return the boolean node for `bool(value)`."""
+        """Compile `bool(value)`, and return it as a condition that is evaluated during play."""
         if type(value) is Node:
             return value if value.type == "bool" else value.ne(0)
         if value is None or type(value) in (bool, int, str, tuple):
@@ -92,10 +92,10 @@ class Context(ABC):
         return (self.guard & condition) is not self.graph.false
 
     def abandon_if(self, condition: Node, numeric: bool = False) -> None:
-        """Leave to a slower engine the sessions that reach this point with the condition true.
+        """Have a slower engine replay any session that reaches this code with the condition true.
 
-        `numeric` marks a condition about an amount that is no whole chip, or a float that is huge.
-        The exact solver does not have to rule those out.
+        `numeric` marks a condition that only detects an amount that is not a whole number of chips,
+        or a huge float. The solver for exact probabilities need not prove that those never occur.
         """
         self.abandoned |= (where := self.guard & condition)
         self.abandons[where] = numeric and self.abandons.get(where, True)
@@ -110,9 +110,9 @@ class Context(ABC):
         raise DeadPath
 
     def abandon_past_capacity(self, condition: Node, what: str) -> None:
-        """Leave to another engine the sessions in which a list, loop or count outgrows `capacity`.
+        """Have a slower engine replay sessions in which a list, loop or count exceeds its limit.
 
-        `what` describes the cause, for the warning about a slow run.
+        The limit is `capacity`. `what` describes the cause, for the warning about a slow run.
         """
         if self.can_hold(condition):
             self.bounded = self.bounded or f"{self.where}{what}"
@@ -121,8 +121,8 @@ class Context(ABC):
     def too_costly(self) -> NoReturn:
         """Give up a calculation that is too large to do while compiling.
 
-        If every session would reach it, the function is refused. Otherwise only those that do are
-        left to a slower engine, since play may never take this branch.
+        If every session would reach it, raise `NotCompilable`. Otherwise a slower engine replays
+        just the sessions that do, since play may never take this branch.
         """
         what, advice = "it works out something huge", "do that once, outside the function"
         if self.guard is self.graph.true:
@@ -182,12 +182,12 @@ class Context(ABC):
             self.guard = guard
 
     def missing(self, value: Value) -> Node:
-        """Return the condition under which a value is `MISSING`, as an absent key's value is."""
+        """Return the condition under which a looked-up value is absent (the marker `MISSING`)."""
         cases = cases_of(value, self.graph.true)
         return self.graph.some(case.condition for case in cases if case.value is MISSING)
 
     def required(self, value: Value, error: type) -> Value:
-        """Return a looked-up value, and compile the raising of `error` for when it is absent."""
+        """Return a lookup's result, and compile code that raises `error` if nothing was found."""
         if value is MISSING:
             self.fail(error)
         if isinstance(value, Choice):
@@ -199,14 +199,13 @@ class Context(ABC):
         return self.each(value, lambda each: default() if each is MISSING else each)
 
     def when(self, condition: Node, action: Callable[[], object]) -> None:
-        """Compile an action as a branch that is taken only when the condition holds."""
+        """Compile the equivalent of ``if condition: action()``."""
         self.attempts([Case(condition, None)], lambda _: action())
 
     def attempts(self, cases: Iterable[Case], action: Callable[[Value], Value]) -> list[Case]:
-        """Compile `action(value)` for each case, as a branch under that case's condition.
+        """Compile `action(value)` for each (condition, value) pair, as one arm of an `if` each.
 
-        Return the results with their conditions, leaving out branches that are impossible or always
-        raise.
+        Return (condition, result) pairs, leaving out arms that are impossible or always raise.
         """
         results = []
         for condition, value in cases:
@@ -220,15 +219,19 @@ class Context(ABC):
         return results
 
     def over(self, cases: Iterable[Case], action: Callable[[Value], Value]) -> Value:
-        """Compile `action(value)` for each case under its condition, and join the results."""
+        """Compile `action(value)` for each (condition, value) pair, as one arm of an `if` each.
+
+        Return one value, which during play equals the result of the arm whose condition holds.
+        """
         if results := self.attempts(cases, action):
             return merge_cases(results)
         raise DeadPath
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
-        """Apply an action to a value.
+        """Compile `action(value)`, where the dice may decide which of several objects `value` is.
 
-        If it is a `Choice`, join the results for its alternatives.
+        The callback is then called once for each of them, and the results are merged into one value
+        that selects the right result during play.
         """
         return self.over(value.cases, action) if isinstance(value, Choice) else action(value)
 
@@ -238,9 +241,11 @@ class Context(ABC):
         action: Callable[..., Value],
         split: Callable[..., Value] | None = None,
     ) -> Value:
-        """Apply an action to each combination of some values' alternatives, and join the results.
+        """Compile `action(*values)`, where the dice may decide which object each argument is.
 
-        `split` replaces `each` as the way to go through one value's alternatives.
+        The callback is called once for each possible combination, and the results are merged into
+        one. `split`, if given, replaces the method `each` for going through one argument's
+        possibilities.
         """
         splitter = split or self.each
         if not values or not (split or Choice in map(type, values)):
@@ -251,10 +256,10 @@ class Context(ABC):
         )
 
     def each_number(self, node: Node, action: Action, values: Iterable[int] | None = None) -> Value:
-        """Call an action with each Python number that a node can equal, and join the results.
+        """Compile `action(n)` for a number known only in play, by trying each value it can take.
 
-        `values` limits the numbers to try. Results that are all whole numbers become one table
-        lookup.
+        `values` limits the numbers to try. The results are merged into one value that selects the
+        right result during play, by a table lookup if they are all whole numbers.
         """
         graph = self.graph
         node = graph.given(node, self.guard)
@@ -294,7 +299,10 @@ class Context(ABC):
         return self.abandon() if type(value) is int and abs(value) >= 2**63 else value
 
     def _each_float(self, node: Node, action: Action) -> Value:
-        """Call an action with each value of a float node, which must select among constants."""
+        """Compile `action(x)` for a float known only during play, by trying each value it can take.
+
+        The float must be picked from constants, as ``0.5 if won else 1.5`` is, and not calculated.
+        """
         if node.op is not Op.SELECT:
             raise Unmodelled(
                 "a calculated fraction is used where only a few values can be handled",
@@ -313,7 +321,10 @@ class Context(ABC):
         return node if node.domain.values else self.guard.choose(node, harmless)
 
     def given(self, value: Value) -> Value:
-        """Simplify a value by dropping the alternatives that cannot occur on the current branch."""
+        """Simplify a value using the conditions of the `if` branches that enclose the current code.
+
+        For example, ``10 if won else None`` is just 10 inside ``if won:``.
+        """
         if isinstance(value, Choice):
             cases = tuple(case for case in value.cases if self.can_hold(case.condition))
             if len(cases) > 1:
@@ -324,16 +335,16 @@ class Context(ABC):
         return plain(self.graph.given(value, self.guard)) if isinstance(value, Node) else value
 
     def writing(self, target: Mutable) -> Node:
-        """Record a write to a mutable object, and return the condition for it to take effect."""
+        """Log a write to a mutable object, and return the condition for play to make that write."""
         self.writes.append(target)
         return self.graph.beyond(self.guard, target.born)
 
     def assign(self, cell: Cell, value: Value) -> None:
-        """Store a value in a cell on the current branch. On other branches the old value stays."""
+        """Compile an assignment to a variable or attribute, which holds only if play reaches it."""
         cell.value = merge(self.writing(cell), value, cell.value)
 
     def watch(self, targets: set[Symbolic]) -> Callable[[], None]:
-        """Return a check that refuses to compile if any target has been written to in between."""
+        """Return a check that raises `NotCompilable` if any of `targets` is changed after now."""
         seen = len(self.writes)
 
         def check() -> None:
@@ -345,9 +356,11 @@ class Context(ABC):
         return check
 
     def require_one_use(self, owner: object, aspect: object, use: object, problem: str) -> None:
-        """Refuse to compile if one aspect of an outside object is used in two different ways.
+        """Refuse to compile a function that uses an object, such as a global, in conflicting ways.
 
-        A lookup in a defaultdict, for example, adds a key that a later `len` would see.
+        The first `use` is recorded for each `owner` and `aspect`, and a different one is an error.
+        For example, indexing a defaultdict adds a key, which would change the result of a later
+        `len`.
         """
         if self.uses[id(owner)].setdefault(aspect, use) != use:
             raise NotCompilable(problem)

@@ -55,7 +55,7 @@ _NEVER_A_NUMBER = Kind.NONE | Kind.TEXT | Kind.TUPLE | Kind.SET | Kind.TOKEN | K
 
 
 def has_key(context: Context, table: Dict, key: Hashable) -> Node:
-    """Return the condition under which a symbolic dict holds a given known key."""
+    """Return the condition under which a dict whose contents depend on the dice has a given key."""
     return ~context.missing(table.entries.get(key, MISSING))
 
 
@@ -103,9 +103,10 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         return real in entries or MISSING
 
     def split(value: Value, keys: list[Value], action: Action) -> Value:
-        """Call an action with each Python value that a key can be, and join the results.
+        """Call `action` with each value that a dict key can take in play, and merge the results.
 
-        A number with many values is only compared with `keys`, and is missing if it equals none.
+        For a number with too many values to try, only those in `keys` are tried. Any other gives
+        `MISSING`, the marker for an absent key.
         """
         node = value.node if isinstance(value, Boxed) else value
         if isinstance(value, Choice):
@@ -119,7 +120,10 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
         return each_constant(context, value, action, any_order=True)
 
     def in_tuples(items: _Key, keys: list[_Key], start: _Key = ()) -> Value:
-        """Look up a tuple one item at a time, narrowing down the keys that begin with `start`."""
+        """Look up a tuple as a dict key, matching its items against the dict's keys one at a time.
+
+        `start` holds the items matched so far, and `keys` the dict's keys that begin with them.
+        """
         if len(start) == len(items):
             return found(start)
         at = len(start)
@@ -144,7 +148,7 @@ def look_up(context: Context, table: Value, key: Value) -> Value:
 
 
 def put(context: Context, table: Dict, key: Hashable, value: Value) -> None:
-    """Set a dict's value for a known key, on the current branch only. `MISSING` deletes the key."""
+    """Compile ``table[key] = value`` for a constant key. The value `MISSING` deletes the key."""
     condition, there = context.writing(table), has_key(context, table, key)
     resized = condition & (there if value is MISSING else ~there)
     if resized is not context.graph.false:

@@ -141,15 +141,19 @@ def is_known(value: Value) -> bool:
 
 
 def each_length(context: Context, seq: Seq, action: Callable[[tuple[Value, ...]], Value]) -> Value:
-    """Call an action with a sequence's items for each length it can have, and join the results."""
+    """Call `action` with a sequence's items, once for each length that it can have during play.
+
+    The results are merged into one value, which selects the right result by the actual length.
+    """
     lengths = range(len(seq.items) + 1)
     return context.each_number(seq.length, lambda length: action(seq.items[:length]), lengths)
 
 
 def listed(context: Context, items: Iterable[object], has_code: bool = False) -> list[Case]:
-    """Run a real Python iterator to its end while compiling, and list its items as sure cases.
+    """Exhaust a real iterator while compiling, and pair each item with an always-true condition.
 
-    `has_code` says that iterating may run the user's code.
+    The compiler represents any iteration as such pairs, whose condition says when the item is
+    yielded. `has_code` says that iterating may run the user's code.
     """
     cases, size = list[Case](), 0
 
@@ -196,12 +200,19 @@ class _Splitter:
         return made
 
     def _copy(self, made: T) -> T:
-        """Remember that a real container is a temporary copy of a symbolic one, and return it."""
+        """Note that a container is a temporary copy of one in the compiled function, and return it.
+
+        A later check makes sure that no call's result holds the copy, as changes to it would be
+        lost.
+        """
         self.copies[id(made)] = made
         return made
 
     def several(self, values: Sequence[Value], action: Action) -> Value:
-        """Call an action with a list of Python objects, for each way the values can turn out."""
+        """Call `action` with each combination of Python objects that `values` can be during play.
+
+        Each combination is passed as a list, and the results are merged into one value.
+        """
         places = [i for i, value in enumerate(values) if not is_constant(value)]
 
         def fill(*constants: object) -> Value:
@@ -213,7 +224,10 @@ class _Splitter:
         return self._context.each_of([values[i] for i in places], fill, self.one)
 
     def _present(self, cases: list[Case], action: Action) -> Value:
-        """Call an action with each sublist that can result when some items may be absent."""
+        """Call `action` with each list that some items can form, when any of them may be absent.
+
+        `cases` pairs each item with the condition under which it is present during play.
+        """
 
         def selected(flags: list[bool]) -> Value:
             return action([case.value for case, flag in zip(cases, flags, strict=True) if flag])
@@ -222,7 +236,7 @@ class _Splitter:
         return self.several([True if c is always else c for c, _ in cases], selected)
 
     def _table(self, table: Dict, keys: list[Hashable], action: Action) -> Value:
-        """Call an action with each real dict or set that a table can be with just these keys."""
+        """Call `action` with each real dict or set that `table` can be in play, given its keys."""
         if table.cls is dict:
             values = [self._context.given(table.entries[key]) for key in keys]
             return self.several(
@@ -233,7 +247,7 @@ class _Splitter:
         return action(self._copy(set(keys)) if table.cls is set else frozenset(keys))
 
     def one(self, value: Value, action: Action) -> Value:
-        """Call an action with each real Python object that a value can be, and join the results."""
+        """Call `action` with each Python object that a value can be in play; merge the results."""
         context, several = self._context, self.several
         match value:
             case _ if is_constant(value):
@@ -272,17 +286,20 @@ class _Splitter:
 
 
 def real_number(cls: type, number: float) -> Value:
-    """Make an actual number of class `cls`, which may be the class of the player's money."""
+    """Convert a plain number to class `cls`, which may be `Amount`, the class for sums of money."""
     return Amount.of(number) if cls is Amount else cls(number)
 
 
 def each_constant(context: Context, value: Value, action: Action, any_order: bool = False) -> Value:
-    """Call an action with each real Python object that a value can be, and join the results."""
+    """Call `action` with each Python object that a dice-dependent value can turn out to be.
+
+    The results are merged into one value, which selects the right result during play.
+    """
     return _Splitter(context, any_order).one(value, action)
 
 
 def _count_line(context: Context, frame: FrameType, *_: object) -> Any:
-    """Charge one line of the user's code to the compiler's budget, as a hook for `sys.settrace`."""
+    """Count one executed line of user code toward the limit on compiling work (a trace hook)."""
     if is_installed(frame.f_code.co_filename):
         return None
     context.spend()
@@ -290,10 +307,10 @@ def _count_line(context: Context, frame: FrameType, *_: object) -> Any:
 
 
 def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -> T:
-    """Run `work` for real while compiling, and turn an exception from it into one raised in play.
+    """Call `work` now, while compiling. If it raises, compile code that raises the same in play.
 
-    With `has_code`, each line of the user's code is charged to the budget, so that an endless loop
-    is stopped.
+    With `has_code`, each line of the user's code counts toward the limit on compiling work, so that
+    an endless loop is stopped.
     """
     tracing = sys.gettrace()
     try:
@@ -314,7 +331,10 @@ def in_python(context: Context, work: Callable[[], T], has_code: bool = False) -
 
 
 def adopted(context: Context, value: Value) -> Value:
-    """Convert a new list, dict or set to its symbolic form, which compiled code can change."""
+    """Convert a new list, dict or set to the compiler's own class for it, so code can mutate it.
+
+    Any other value, and any very large container, is returned unchanged.
+    """
     if type(value) is list and len(value) <= MAX_ITEMS:
         return List(context.guard, as_seq(context.graph, value, tuple))
     if (type(value) is dict or type(value) is set) and len(value) <= MAX_ITEMS:
@@ -332,7 +352,7 @@ def fold(
     keywords: Mapping[str, Value] | None = None,
     cost: Cost | None = None,
 ) -> Value:
-    """Compile a call by making it now for all possible arguments, and joining the results.
+    """Compile a call by making it now for all possible arguments, and selecting a result in play.
 
     The function must have no side effects. `cost` estimates its work from the arguments' sizes.
     """

@@ -53,9 +53,9 @@ _IDLE_TURNS_PER_CAPACITY, _MOST_TURNS = 8, 5000
 
 @dataclass(eq=False)
 class _Snapshot:
-    """The items of a `for` loop's iterator, cached for as long as the function writes to nothing.
+    """A cache of the items that a `for` loop will visit, valid until any object is mutated.
 
-    `writes` is the number of writes that had been made when the loop began.
+    `writes` is the number of mutations that had been compiled when the loop began.
     """
 
     stream: Items
@@ -87,12 +87,12 @@ class Path:
         return Path(at, guard, list(self.stack), dict(self.variables))
 
     def cursors(self) -> list[_Cursor]:
-        """List the positions of the `for` loops that this path is inside."""
+        """List how far each enclosing `for` loop has advanced through its items."""
         return [value for value in self.stack if isinstance(value, _Cursor)]
 
 
 class _Agenda:
-    """The paths through a function that are waiting to run, ordered by position in the bytecode."""
+    """The queue of a function's branches that are still to be compiled, in bytecode order."""
 
     def __init__(self, context: Context, loop_ends: dict[int, int]) -> None:
         self._context, self._loop_ends = context, loop_ends
@@ -102,13 +102,16 @@ class _Agenda:
         return bool(self._waiting)
 
     def is_due(self, at: int) -> bool:
-        """Say whether a waiting path should run before, or merge with, a path at position `at`."""
+        """Say whether a queued branch of the function is waiting at or before instruction `at`.
+
+        If so, it must be compiled first, or be merged with the branch that has reached `at`.
+        """
         return bool(self._waiting) and min(self._waiting) <= (at, 0)
 
     def add(self, path: Path, looping: bool = False) -> None:
-        """Queue a path, or merge it with one that waits at the same place in the same loop turn.
+        """Queue a branch for compiling, or merge it with one at the same instruction and iteration.
 
-        `looping` says that the path has jumped back to the start of a loop.
+        `looping` says that the branch has jumped back to the start of a loop.
         """
         if path.guard is path.guard.graph.false:
             return
@@ -122,7 +125,7 @@ class _Agenda:
         others.append(path)
 
     def take(self) -> Path:
-        """Remove and return the waiting path that is furthest back in the function."""
+        """Remove and return the queued branch that is earliest in the function's bytecode."""
         key = min(self._waiting)
         path = self._waiting[key].pop()
         if not self._waiting[key]:
@@ -130,7 +133,10 @@ class _Agenda:
         return path
 
     def _merged(self, a: Path, b: Path) -> Path:
-        """Join two paths at one instruction into a path whose values select between theirs."""
+        """Merge two branches that have reached the same instruction, as after an `if` and `else`.
+
+        Each variable and stack entry of the result selects its value by which branch play took.
+        """
         context = self._context
         test = context.graph.telling_apart(a.guard, b.guard)
 
@@ -154,7 +160,7 @@ class _Agenda:
 
 @dataclass
 class _Loop:
-    """The counts of a `while` loop's turns, which decide when to stop unrolling it."""
+    """Counts of a `while` loop's iterations, which decide when to stop unrolling it."""
 
     guard: Node
     tests: int = 0  # turns that depended on play
@@ -191,7 +197,7 @@ class Frame(Instructions):
         self._loops: dict[object, _Loop] = {}
 
     def run(self) -> Value:
-        """Follow every path to its end, and return the function's results joined into one value."""
+        """Compile every branch of the function, and merge their return values into one."""
         context = self._context
         if context.guard is context.graph.false:
             raise DeadPath
@@ -245,7 +251,10 @@ class Frame(Instructions):
         self._context.guard = path.guard
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
-        """Run one path's instructions until it ends, or must wait for another path to catch up."""
+        """Compile one branch's instructions until it ends, or gets ahead of another queued branch.
+
+        It then waits, so that branches that reach the same instruction can be merged.
+        """
         context, ops, handlers = self._context, self._bytecode.ops, self._bytecode.handlers
         self._resume(path)
         while True:
@@ -276,9 +285,9 @@ class Frame(Instructions):
                 return
 
     def _go(self, target: int, condition: Node) -> bool:
-        """Queue a jump to `target` for when the condition holds.
+        """Compile a conditional jump, by queueing the code at `target` to be compiled later.
 
-        Return whether the current path can also fall through to the next instruction.
+        Return whether execution can also fall through to the next instruction.
         """
         context, path, ops = self._context, self._path, self._bytecode.ops
         jumping, looping = context.guard & condition, target < path.at
@@ -334,9 +343,9 @@ class Frame(Instructions):
         self._stack += [None] * op.effect
 
     def for_iter(self, op: Opcode) -> bool:
-        """Start the next turn of a `for` loop, or leave the loop if no item is left.
+        """Compile FOR_ITER: start a `for` loop's next iteration, or leave it if no item is left.
 
-        If an item exists only under some condition, a second path skips it.
+        If the dice decide whether an item exists, also compile a branch that skips it.
         """
         context, path = self._context, self._path
         slot = -2 if sys.version_info >= (3, 15) else -1  # an index then lies above the iterator

@@ -144,7 +144,10 @@ def of_iterator(context: Context, stream: Items, /) -> Items:
 
 
 def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
-    """List the items of whichever of several iterators applies in play, joined by position."""
+    """Merge the items of several iterators into one list, when the dice decide which is in use.
+
+    The n-th entry selects among the iterators' n-th items, with the condition that it exists.
+    """
     rows = [
         [Case(outer & inner, item) for inner, item in expect(list, cases)]
         for outer, cases in context.attempts(streams, lambda x: expect(Items, x).items())
@@ -154,7 +157,7 @@ def _overlaid(context: Context, streams: tuple[Case, ...]) -> list[Case]:
 
 
 def opened(context: Context, value: Value) -> Items:
-    """Compile `iter(value)`, giving a single iterator even if the value has alternatives."""
+    """Compile `iter(value)` as one iterator, even if the dice decide which iterable `value` is."""
     made = context.call(iter, value)
     if not isinstance(made, Choice):
         return expect(Items, made)
@@ -205,7 +208,7 @@ def require_total_order(context: Context, value: Value, /) -> None:
 
 
 def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
-    """Gather all the items of an iterable into a symbolic tuple, after the items of `start`."""
+    """Compile ``(*start, *value)``: a tuple of an iterable's items, which may depend on play."""
     graph = context.graph
     if isinstance(value, Choice):
         return as_seq(graph, context.each(value, lambda each: collected(context, each, start)))
@@ -225,9 +228,10 @@ def collected(context: Context, value: Value, start: Seq | None = None) -> Seq:
 
 
 def _dense(context: Context, value: Value) -> Items:
-    """Iterate over a value with the gaps closed, so that the n-th listed item is the n-th yielded.
+    """Compile `iter(value)` so that each item's index in the compiler's list is its true position.
 
-    A filtered generator has such gaps, and `zip` and `enumerate` need true positions.
+    The compiler lists every item that might be yielded, and a filtered generator may skip some
+    during play. `zip` and `enumerate` need the positions after that skipping.
     """
     source = opened(context, value)
 

@@ -181,7 +181,7 @@ def kind_of_class(cls: type) -> Kind:
 
 
 def class_of(value: Value) -> type:
-    """Return what `type(value)` would be during play, even for a node or a symbolic value."""
+    """Return what `type(value)` would be in play, even if the value itself is not yet known."""
     if type(value) is Node:
         return _OF_NODE[value.type]
     if not issubclass(cls := type(value), v.Symbolic):

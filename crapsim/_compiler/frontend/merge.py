@@ -34,7 +34,10 @@ _LONGEST_MERGED = 64  # longer constant tuples are not joined item by item
 
 
 def _merge_key(value: Value) -> object:
-    """Return a key that two values share exactly if they can be joined with no `Choice`."""
+    """Return a key that is equal for two values if they are alike enough to merge after an `if`.
+
+    Two ints are alike, as are two tuples. An int and None are not, and must stay separate cases.
+    """
     if type(value) is Node:
         return value.type
     if (cls := type(value)) in NUMBERS:
@@ -64,12 +67,15 @@ def as_seq(graph: NodeMaker, items: Value, cls: type | None = None) -> Seq:
 
 
 def plain(node: Node) -> Operand:
-    """Return a constant node as an ordinary Python number, and any other node unchanged."""
+    """Return a compiled expression as a Python number if it is constant, and else unchanged."""
     return node.value if node.is_constant else node
 
 
 def boxed(cls: type, node: Node) -> Value:
-    """Wrap a program node so that it stands for a number of class `cls`, such as `np.int64`."""
+    """Label a number computed during play with its Python class `cls`, such as `np.int64`.
+
+    A plain bool, int or float needs no label, and is returned without one.
+    """
     if cls in NUMBERS:
         return plain(node)
     return cls(node.value) if cls in NUMPYS and node.is_constant else Boxed(cls, node)
@@ -123,7 +129,10 @@ def merge(condition: Node, a: Value, b: Value) -> Value:
 
 
 def merge_cases(cases: Sequence[Case]) -> Value:
-    """Join several values into one, given conditions of which exactly one holds during play."""
+    """Merge (condition, value) pairs into one value: in play, the one whose condition is true.
+
+    Exactly one of the conditions must hold.
+    """
     alike: dict[object, Case] = {}
     for outer, choice in reversed(cases):
         for inner, value in reversed(cases_of(choice, outer.graph.true)):

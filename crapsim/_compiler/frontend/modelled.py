@@ -53,16 +53,16 @@ from crapsim._compiler.frontend.objects import AnyRecord
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One entry in the list of supported calls: some functions, and how to compile a call of them.
+    """One entry in the table of built-in calls that compile: some functions, and how to do it.
 
-    `takes` gives the kinds of the first arguments, and `model` is the function that stands in. A
-    model from `prelude.py` is interpreted, and any other is called with the compiler's context
-    first. If the row has several functions, the model is also told which was called. The call must
-    fit the model's signature.
+    `model` is the compiler's own version of the functions, and `takes` gives the types that it
+    accepts as first arguments. If it is in `prelude.py` it is interpreted. Otherwise it is called,
+    with the compiler's context first. If the entry has several functions, it is also told which was
+    called. The call must fit its signature.
 
-    With no model, Python makes the call while compiling, for each value of the arguments, and
-    `cost` estimates the work. Such a row is tried first if all arguments are known, unless it is
-    `last`.
+    If `model` is None, the real function is called while compiling, for each value of the
+    arguments, and `cost` estimates the work. Such an entry is tried first if all arguments are
+    constants, unless `last` is set.
     """
 
     name: str
@@ -81,14 +81,20 @@ def _row(
     model: Callable[..., object],
     *takes: K,
 ) -> Row:
-    """Make a row for calls that `model` stands in for, if the first arguments have these kinds."""
+    """Declare that calls of some built-ins are compiled by `model`, the compiler's version of them.
+
+    Return the entry for the table of supported calls. `takes` limits the first arguments' types.
+    """
     return Row(name, (functions,) if callable(functions) else tuple(functions), takes, model)
 
 
 def _folded(
     name: str, functions: Iterable[object], cost: folding.Cost | None = None, **more: Any
 ) -> Row:
-    """Make a row for calls that Python makes while compiling, for each value of the arguments."""
+    """Declare that some built-ins are compiled by calling them now with every possible argument.
+
+    Return the entry for the table of supported calls.
+    """
     return Row(name, tuple(functions), cost=cost, **more)
 
 
@@ -416,9 +422,9 @@ ROWS = (
 
 
 def key_of(function: object) -> Hashable:
-    """Return the key under which a function's rows are listed.
+    """Return the key for looking a function up in the table of calls that the compiler supports.
 
-    A Python function goes by its code, which all named tuples' copies of a method share.
+    A Python function's key is its code's id, so every named tuple's copy of a method has one key.
     """
     return id(function.__code__) if type(function) is FunctionType else function
 

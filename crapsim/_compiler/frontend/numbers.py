@@ -43,14 +43,14 @@ _LARGE = 2.0**50  # a float above this has too few bits after its point to round
 
 
 def number(context: Context, value: Value) -> Node:
-    """Return the program node for any kind of number: Python's, NumPy's or the player's money."""
+    """Convert a Python number, a NumPy number or a sum of money to a compiled expression."""
     if isinstance(value, Boxed):
         return value.node
     return context.graph.node(value.item() if isinstance(value, np.generic) else exact(value))
 
 
 def as_node(context: Context, value: Value) -> Node:
-    """Return the program node for a number, with a bool converted to 0 or 1."""
+    """Convert a number to a compiled expression (`Node`), with a bool becoming the int 0 or 1."""
     node = number(context, value)
     return context.graph.to_int(node) if node.type == "bool" else node
 
@@ -65,9 +65,8 @@ def _as_float(context: Context, x: Node) -> Node:
 def _class_by_example(function: Function, *forms: tuple[type, str]) -> type | None:
     """Find the class of a function's result by calling it on sample numbers.
 
-    None means `TypeError`.
-
-    Each form is an argument's class, with the type of node that holds it.
+    Each of `forms` describes one argument: its class, and whether it is stored as a bool, an int or
+    a float. Return None if the call raises `TypeError`.
     """
     try:
         with np.errstate(all="ignore"):
@@ -77,9 +76,9 @@ def _class_by_example(function: Function, *forms: tuple[type, str]) -> type | No
 
 
 def _result(context: Context, function: Function, *values: Value) -> Callable[[Node], Value]:
-    """Return a function that wraps a node in the class that Python gives `function(*values)`.
+    """Return a function that labels a compiled result with the class `function(*values)` returns.
 
-    If Python would reject these types, compile the raising of `TypeError`.
+    If Python would reject these arguments' types, compile the raising of `TypeError`.
     """
     classes = [int if kind_of(x) is Kind.INT_ENUM else class_of(x) for x in values]
     if np.bool_ in classes and Amount in classes:
@@ -102,7 +101,7 @@ def _result(context: Context, function: Function, *values: Value) -> Callable[[N
 
 
 def as_index(context: Context, value: Value) -> Node:
-    """Return the integer node for a number used as an index or a count.
+    """Convert a number used as an index or a count to a compiled integer expression.
 
     A float raises `TypeError`.
     """
@@ -114,7 +113,7 @@ def as_index(context: Context, value: Value) -> Node:
 
 
 def _size(x: Node, depth: int = 8) -> float:
-    """Return an upper bound on a float node's magnitude, or infinity if it may not be finite."""
+    """Return an upper bound on a float's magnitude in play, or infinity if it may not be finite."""
     if x.is_constant or x.op is Op.TO_FLOAT:
         return abs(x.value) if x.is_constant else _EXACT
     if not depth:
@@ -160,7 +159,10 @@ def compare(context: Context, test: Function, left: Value, right: Value, /) -> V
 
 
 def _operands(context: Context, left: Value, right: Value) -> tuple[Node, Node]:
-    """Return two numbers as nodes. Decline a constant int that is too large for a float to hold."""
+    """Convert an operator's two numbers to compiled expressions.
+
+    Raise `Unmodelled` (not supported) for a constant int too large for a float to hold exactly.
+    """
     a, b = as_node(context, left), as_node(context, right)
     if any(x.is_constant and abs(x.value) > _EXACT and x.type == "int" for x in (a, b)):
         raise Unmodelled
@@ -229,9 +231,10 @@ def shift(context: Context, function: Function, left: Value, right: Value, /) ->
 
 
 def power(context: Context, function: Function, left: Value, right: Value, /) -> Value:
-    """Compile `**` for a small known whole exponent, or for floats.
+    """Compile `**` for a small constant whole exponent, or for floats.
 
-    Decline other whole exponents.
+    For other whole exponents raise `Unmodelled`, so that the caller tries another way to compile
+    it.
     """
     if Kind.NUMPY in (kind_of(left), kind_of(right)):  # NumPy's powers follow other rules
         raise Unmodelled

@@ -63,7 +63,7 @@ _OWN_RULES = Kind.CLASS | Kind.MODULE | Kind.FUNCTION
 
 
 class AnyRecord(NamedTuple):
-    """A sample named tuple, through which the compiler refers to methods that all of them share."""
+    """A dummy named tuple class, used to get at the methods that all named tuples share."""
 
     field: int
 

@@ -65,9 +65,9 @@ def truth_by_length(context: Context, value: Value, /) -> Value:
 
 
 def truth_of_rest(context: Context, value: Value, /) -> Value:
-    """Compile `bool` of None, text, an iterator, a function or the player.
+    """Compile `bool` of None, a string, an iterator, a function or a strategy's `player` argument.
 
-    All are true if they depend on play, since text with a number in it is never empty.
+    Any of these that depends on the dice is true, since such a string has a number in it.
     """
     return bool(value) if is_constant(value) else True
 

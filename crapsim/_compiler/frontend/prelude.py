@@ -373,9 +373,9 @@ def take_or_drop(
 
 
 def on_objects(name: str, x: float, *bounds: float) -> float:
-    """Stand in for NumPy's `absolute`, `minimum`, `maximum` or `clip` on the player's money.
+    """Stand in for NumPy's `absolute`, `minimum`, `maximum` or `clip` on crapsim's money type.
 
-    NumPy treats money as a general object, and so applies Python's own operators to it.
+    NumPy treats that type as a general object, and so applies Python's own operators to it.
     """
     if name == "absolute":
         return abs(x)

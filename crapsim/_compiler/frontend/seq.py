@@ -21,12 +21,12 @@ from crapsim._compiler.ir.node import Node
 
 
 def make_tuple(context: Context, items: Iterable[Value], cls: type = tuple) -> Value:
-    """Make a tuple of class `cls`: a real one if all items are known, and else a symbolic one."""
+    """Make a tuple of class `cls`, or the compiler's stand-in for one if an item is not known."""
     return settled(as_seq(context.graph, tuple(items), cls))
 
 
 def settled(seq: Seq) -> Value:
-    """Convert a symbolic tuple to a real one if its length and items are all known already."""
+    """Convert the compiler's stand-in for a tuple to a real tuple, if all of it is constant."""
     if not seq.length.is_constant or not all(map(is_constant, seq.items[: seq.length.value])):
         return seq
     return tuple_of(seq.cls, seq.items[: seq.length.value])
@@ -42,7 +42,11 @@ def contents(context: Context, value: Value) -> Seq:
 
 
 def bounded(context: Context, seq: Seq) -> Seq:
-    """Return a sequence unchanged, or give up the current branch if it is too long to compile."""
+    """Check that a sequence is short enough to compile, and return it.
+
+    If it is not, stop compiling this code, so that a slower engine plays the sessions that reach
+    it.
+    """
     context.spend(len(seq.items) // 100)
     if len(seq.items) > MAX_ITEMS:
         context.too_costly()
@@ -54,7 +58,7 @@ def reshaped(
 ) -> Seq:
     """Apply `change`, a function of a plain tuple, to a sequence whose length may depend on play.
 
-    It is applied once for each possible length, and the results are joined.
+    It is applied once for each possible length, and the actual length selects the result in play.
     """
     graph, lengths, results = context.graph, {}, []
 

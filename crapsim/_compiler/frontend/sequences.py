@@ -52,7 +52,7 @@ def _same_type(context: Context, model: Value, seq: Seq) -> Value:
 
 
 def _rewrite(context: Context, items: Value, new: Value) -> List:
-    """Replace a list's contents on the current branch, but not on other branches."""
+    """Compile the replacement of a list's contents, which holds only if play reaches this code."""
     target = own(List, items)
     target.contents = as_seq(context.graph, merge(context.writing(target), new, target.contents))
     return target
@@ -154,9 +154,10 @@ def make_slice(context: Context, /, *bounds: Value) -> Value:
 def _each_slice(
     context: Context, seq: Seq, key: Span | slice, action: Callable[[slice], Value]
 ) -> Value:
-    """Call an action with each real `slice` that a key can be during play, and join the results.
+    """Call `action` with each Python `slice` that an index such as ``[:n]`` can be during play.
 
-    Bounds beyond the sequence's ends are clamped first, so that few cases remain.
+    The results are merged into one value. Bounds beyond the sequence's ends are clamped first, so
+    that few cases remain.
     """
     graph, most = context.graph, len(seq.items) + 1
 
@@ -275,7 +276,8 @@ def extreme(
 ) -> Value:
     """Compile `min` or `max`.
 
-    Plain whole numbers take one operation each, and others a general loop.
+    A fixed number of ints needs just one min or max instruction for each. Anything else is compiled
+    as a loop of comparisons.
     """
     if not args or options.keys() - ({"key", "default"} if len(args) == 1 else {"key"}):
         raise Unmodelled

@@ -43,7 +43,10 @@ OPERATORS: dict[Function, Rule] = {
 
 
 def _likewise(owner: object, names: str) -> dict[Function, Rule]:
-    """Give four named functions the rules of `|`, `&`, `-` and `^` on sets, in that order."""
+    """Map four functions of `owner` to the membership logic of set `|`, `&`, `-` and `^`, in order.
+
+    `names` holds the functions' names, separated by spaces.
+    """
     functions = (getattr(owner, name) for name in names.split())
     return dict(zip(functions, OPERATORS.values(), strict=True))
 
@@ -57,7 +60,7 @@ TESTS = [getattr(cls, name) for cls in (set, frozenset) for name in _TEST_NAMES]
 
 
 def unordered_copy(context: Context, value: Value, cls: type = set) -> Dict:
-    """Make a symbolic set of an iterable's items, without tracking Python's order for them."""
+    """Compile `set(value)`, without keeping track of the order in which Python would iterate it."""
     table = Dict(context.guard, cls)
 
     def add_all(each: Value) -> None:
@@ -93,9 +96,9 @@ def _assign(context: Context, table: Dict, rule: Rule, operands: tuple[Value, ..
 
 
 def _require_sets(*values: Value) -> None:
-    """Decline a dict's `values()` or `items()` as an operand.
+    """Raise `Unmodelled` (not supported) if a set operand is a dict's `values()` or `items()`.
 
-    Only its `keys()` is treated as a set.
+    Of a dict's views, the compiler treats only `keys()` as a set.
     """
     if any(kind_of(x) is Kind.VIEW and class_of(x) is not VIEWS["keys"] for x in values):
         raise Unmodelled
@@ -125,7 +128,7 @@ def by_operator(context: Context, function: Function, a: Value, b: Value, /) -> 
 
 
 def _require_count(method: Function, others: tuple[Value, ...]) -> None:
-    """Decline a call of a set's method that takes exactly one argument, if it has more or fewer."""
+    """Raise `Unmodelled` (not supported) if a one-argument set method is given more or fewer."""
     if len(others) != 1 and not method.__name__.startswith(("union", "update", "inter", "diff")):
         raise Unmodelled
 

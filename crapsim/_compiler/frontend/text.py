@@ -50,7 +50,7 @@ def joined(context: Context, /, *texts: Value) -> Value:
 
 
 def joined_all(context: Context, texts: Iterable[Value]) -> Value:
-    """Concatenate strings, each of which may be one of several alternatives."""
+    """Compile the concatenation of strings, where the dice may decide which string each one is."""
     return context.each_of(list(texts), lambda *each: joined(context, *each))
 
 

@@ -95,18 +95,19 @@ def _field_places(cls: type) -> dict[str, int]:
 
 
 class TrustingInterpreter(Interpreter):
-    """An interpreter that compiles crapsim's own rules by shortcuts, and users' code in full.
+    """Compiles crapsim's own rules of craps with few checks, and users' code with all of them.
 
-    `call_own` and `follow` take the shortcuts, and `call` does not. `replacements` maps some of
-    crapsim's functions to stand-ins, each of which is given the original as its first argument.
+    The methods `call_own` and `follow` are for crapsim's code, and `call` is for users'.
+    `replacements` maps some of crapsim's functions to versions to compile in their place, each of
+    which is given the original as its first argument.
     """
 
     replacements: Mapping[Hashable, Callable[..., Value]] = {}
 
     def in_python(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Call one of crapsim's functions for real.
+        """Run one of crapsim's functions now, in plain Python, instead of compiling it.
 
-        If it raises, leave the session to a slower engine.
+        If it raises, a slower engine replays the sessions that reach this call.
         """
         try:
             result = cast("Callable[..., Value]", function)(*args, **keywords)
@@ -115,7 +116,10 @@ class TrustingInterpreter(Interpreter):
         return int(result) if isinstance(result, IntEnum) else result
 
     def call_own(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Compile a call that crapsim's rules make, by the function's replacement if it has one."""
+        """Compile a call made in crapsim's own rules of craps.
+
+        If `replacements` has a special version of the function for compiling, use that instead.
+        """
         if type(function) is MethodType:
             args = function.__self__, *args
             function = function.__func__
@@ -130,9 +134,9 @@ class TrustingInterpreter(Interpreter):
         return self.replacements.get(function, self.follow)(function, *args, **keywords)
 
     def follow(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Compile a call of one of crapsim's functions as written, ignoring any replacement.
+        """Compile a call of a crapsim function from its own code, even if it has a stand-in.
 
-        If no argument depends on play, Python simply makes the call.
+        If no argument depends on the dice, Python simply makes the call now.
         """
         for value in (*args, function, *keywords.values()):
             if isinstance(value, NOT_CONSTANT):
@@ -183,9 +187,10 @@ class TrustingInterpreter(Interpreter):
         return self.call(function, *args, **keywords)
 
     def tabulated(self, function: Callable[..., Value], /, *args: Value) -> Value:
-        """Call a function for real with each value of its one unknown argument, such as the point.
+        """Compile a call by making it now for each value of its one dice-dependent argument.
 
-        The result is a choice with one alternative for each distinct answer.
+        That argument may be the point, for example. Return the distinct results, each with the
+        condition under which it applies during play.
         """
         at = next((i for i, arg in enumerate(args) if type(arg) is Node), None)
         if at is None:
@@ -204,7 +209,7 @@ class TrustingInterpreter(Interpreter):
         return one_of([Case(self.graph.is_in(number, x), result) for result, x in groups.items()])
 
     def attribute(self, owner: Value, name: str) -> Value:
-        """Read an attribute for crapsim's rules, with shortcuts for their own objects."""
+        """Compile an attribute read in crapsim's game rules, with fast paths for its classes."""
         if type(owner) is Object:
             if cell := owner.cells.get(name):
                 self.reads.append(cell)
@@ -297,9 +302,10 @@ class _TrustedFrame(Frame):
             super().unpack_sequence(op)
 
     def _follow(self, path: Path, caught_outside: bool) -> None:
-        """Run one path's instructions until it ends, or must wait for another path to catch up.
+        """Compile one branch's instructions until it ends, or gets ahead of another queued branch.
 
-        Loads and stores are most of the instructions, so they are done inline for speed.
+        It then waits, so that the two can be merged where they meet. Loads and stores are most of
+        the instructions, so they are done inline for speed.
         """
         context, agenda = self._context, self._agenda
         ops, targets = self._bytecode.ops, self._bytecode.targets
@@ -331,10 +337,10 @@ class _TrustedFrame(Frame):
             return
 
     def _go(self, target: int, condition: Node) -> bool:
-        """Compile a conditional jump, and return whether the current path goes on.
+        """Compile a conditional jump, and return whether execution can also fall through it.
 
-        If one side can only raise, its sessions are left to a slower engine, and the other side is
-        compiled with no condition.
+        If one side can only raise, a slower engine replays the sessions that take it, and the other
+        side is compiled with no condition.
         """
         context, path, doomed = self._context, self._path, self._bytecode.doomed
         if condition is context.graph.false and path.at not in doomed:

@@ -46,14 +46,15 @@ class ChangesOutside(NotCompilable):
 
 
 class Unmodelled(NotCompilable):
-    """The error by which a stand-in for a built-in function declines its arguments.
+    """The error raised when the compiler's version of a built-in cannot handle its arguments.
 
-    The caller then tries the next row of `modelled.py`, and refuses the function if none is left.
+    The caller then tries the next version listed in `modelled.py`. If none is left, the user's
+    function is not compiled.
     """
 
 
 class DeadPath(Exception):
-    """The signal to stop following a branch, because it always raises or can never be reached."""
+    """The exception that stops the compiling of a branch that always raises or is never reached."""
 
 
 MISSING = object()  # an unbound variable, or the value of a key that a dict lacks
@@ -142,9 +143,10 @@ class Span(Symbolic):
 
 @dataclass(eq=False)
 class Mutable(Symbolic):
-    """The base class of objects that a compiled function may change: its own, and its memory.
+    """The base class of the compiler's stand-ins for objects that compiled code may change.
 
-    `born` is the condition under which the object was made, and so exists.
+    They are objects that the function made itself, or that it keeps between rolls. `born` is the
+    condition under which the object was made, and so exists.
     """
 
     born: Node
@@ -284,16 +286,17 @@ class Partial(Symbolic):
 
 @dataclass(frozen=True, eq=False)
 class Native(Symbolic):
-    """A function of the compiler's own, offered to the code being compiled.
+    """A helper function of the compiler's, wrapped so that the code being compiled can call it.
 
-    It is called directly with nodes and symbolic values, and its bytecode is not interpreted.
+    The helper runs at once, on the compiler's stand-ins for the arguments. Its own bytecode is not
+    compiled.
     """
 
     function: Callable[..., Value]
 
 
 class Model(Symbolic):
-    """The base class of objects that the compiler implements itself, such as `player`."""
+    """The base class of objects that the compiler simulates, such as a strategy's `player`."""
 
     cls: type = object
 
@@ -305,7 +308,10 @@ class Model(Symbolic):
 
 
 class Service(Model):
-    """An object of the compiler's, whose methods are run directly when compiled code calls them."""
+    """A helper object whose methods, when the code being compiled calls them, run in the compiler.
+
+    They run at once as ordinary Python, and are not themselves compiled.
+    """
 
     def attribute(self, name: str) -> Value:
         return Native(getattr(self, name))
@@ -328,9 +334,10 @@ def expect(cls: type[T], value: Value) -> T:
 
 
 def own(cls: type[T], value: Value) -> T:
-    """Return a value that is about to be changed, or refuse if it is not the function's own.
+    """Check that the function being compiled may mutate a value, and return the value.
 
-    `cls` is the symbolic class that such a value has, such as `List`.
+    It may if the value is a `cls`, such as `List`, the compiler's stand-in for the function's own
+    lists. Anything else, such as a global list, raises `ChangesOutside`.
     """
     if not isinstance(value, cls):
         raise ChangesOutside
@@ -338,24 +345,30 @@ def own(cls: type[T], value: Value) -> T:
 
 
 def one_of(cases: Sequence[Case]) -> Value:
-    """Return a `Choice` between several cases, or the value itself if there is only one case."""
+    """Combine (condition, value) pairs into a value that is whichever one applies during play.
+
+    That is a `Choice`, unless there is only one pair, whose value is then returned as it is.
+    """
     return Choice(tuple(cases)) if len(cases) > 1 else cases[0].value
 
 
 def cases_of(value: Value, always: Node) -> tuple[Case, ...]:
-    """List a value's alternatives. Anything but a `Choice` has one, whose condition is `always`."""
+    """List what a value can be during play, as (condition, value) pairs.
+
+    Only a `Choice` has several. Any other value gives one pair, with the condition `always`.
+    """
     return value.cases if isinstance(value, Choice) else (Case(always, value),)
 
 
 def present(value: Value) -> Value:
-    """Drop the `MISSING` alternative from a value, where the caller knows that it cannot apply."""
+    """Drop "not found" (`MISSING`) from a lookup's possible results, once it has been ruled out."""
     if not isinstance(value, Choice):
         return value
     return one_of([case for case in value.cases if case.value is not MISSING])
 
 
 def changeable(values: Iterable[Value]) -> set[Symbolic]:
-    """Find every mutable symbolic object among some values, or held by them at any depth."""
+    """Find the objects that compiled code can mutate, among some values or nested inside them."""
     seen, waiting = set[Symbolic](), list(values)
     while waiting:
         if isinstance(value := waiting.pop(), Symbolic) and value not in seen:
