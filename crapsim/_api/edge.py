@@ -1,4 +1,4 @@
-"""A strategy's edge, solved or else estimated, with the cost of a visit if that differs."""
+"""A strategy's house edge, solved or else estimated, and the cost of its first four hours."""
 
 import contextlib
 import math

@@ -150,7 +150,7 @@ def simulate_sessions(
 
 
 def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
-    """Make the setup of one entry of a comparison, from the shared settings and its own."""
+    """Combine one compared strategy's own settings with the shared ones, into a `Setup` to play."""
     if not isinstance(contender, Mapping):
         return make_setup(contender, **shared)
     for key in contender.keys() - {*_NAMING, *SETTINGS}:

@@ -199,9 +199,10 @@ def first_difference(job: Checkable, seed: int, start: int, stop: int) -> str | 
 
 
 def _counting_difference(job: GameJob[Any], seed: int) -> str | None:
-    """Compare a game's fastest loop, which only counts, with the loop that keeps every game.
+    """Check that a game's totals are the same with `keep=False` as with `keep=True`.
 
-    The fastest loop runs only when all its tables are busy, so this plays a million games.
+    Return the difference in words, or None. The fastest loop, which only counts, runs only when all
+    its parallel tables are busy, so this plays a million games.
     """
     kept = joined_columns(job.run(seed, 0, job.least, keep=True).columns)
     counted = job.run(seed, 0, job.least, keep=False).tally

@@ -36,9 +36,9 @@ def _as_made(spot: Spot) -> Spot:
 
 
 class Survey:
-    """The bets that each part of a strategy was seen to make, to ask about, and to await.
+    """Which bets a strategy made, looked at, or checked for a win or loss, in a few test sessions.
 
-    The lists have an entry for each part, which is one listed bet or one function.
+    The lists have an entry for each listed bet or function of the strategy.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -49,7 +49,7 @@ class Survey:
         self.lost_presses: set[tuple[int, Spot]] = set()  # by part; see `_lost_presses`
 
     def take(self, turns: list[Turn]) -> None:
-        """Note what each part of the strategy bet and asked about after one roll."""
+        """Record the bets that each member of the strategy made or looked at after one roll."""
         for index, turn in enumerate(turns):
             notes = turn.notes or set()
             on_layout = {wager.spot for wager in turn.layout}
@@ -63,10 +63,10 @@ class Survey:
 
     @property
     def side_pays(self) -> float:
-        """The largest sum of pays of any side bet that the strategy lists or was seen to make.
+        """The largest total of the payouts of any side bet that the strategy lists or has made.
 
-        It bounds the rounding error of the expected net. A bet too rare to be seen in a survey can
-        be ignored, since it widens the standard error more than rounding could.
+        It bounds the rounding error of the expected net. A bet too rare to be seen in the test
+        sessions can be ignored, since it widens the standard error more than rounding could.
         """
         listed = (part.spot for part in self.setup.strategy.parts if isinstance(part, Standing))
         side_bets = (spot for spot in set(listed).union(*self.made) if spot.is_side)
@@ -74,9 +74,10 @@ class Survey:
 
 
 def surveyed(setup: Setup) -> Survey:
-    """Play a few short sessions of a strategy in plain Python, and return what it bet and asked.
+    """Play a few short sessions in plain Python, and return the bets a strategy made or looked at.
 
-    A strategy with no code of the user's is not played, unless it joins a function to other parts.
+    A strategy with no code of the user's is not played, unless it combines a function with other
+    bets or functions.
     """
     survey, parts, rolls = Survey(setup), setup.strategy.parts, _ROLLS
     if not setup.user_code() and not (parts[1:] and any(isinstance(x, Function) for x in parts)):
@@ -96,7 +97,7 @@ def surveyed(setup: Setup) -> Survey:
 
 
 def surveys_for(job: SessionsJob) -> list[Survey]:
-    """Watch each of a job's strategies play a few sessions, and return what they did.
+    """Play a few test sessions of each of a job's strategies, and return the bets each one used.
 
     This also sets `job.side_pays`, from the side bets that were seen.
     """
@@ -106,12 +107,15 @@ def surveys_for(job: SessionsJob) -> list[Survey]:
 
 
 def _is_users(part: Part) -> TypeGuard[Function]:
-    """Say whether a part of a strategy is a function that the user wrote, and not a library."""
+    """Say whether a member of a strategy is a function written by the user, not from a library."""
     return isinstance(part, Function) and not is_installed(source_file(part.function) or "")
 
 
 def _lost_presses(survey: Survey) -> Iterator[str]:
-    """Warn of a function that presses a won bet by its stake, which is 0 once the bet is down."""
+    """Warn of a function that raises a bet by its current stake after a win took the bet down.
+
+    The stake is 0 by then, so the function bets nothing.
+    """
     for index, spot in sorted(survey.lost_presses):
         yield (
             f"strategy {survey.setup.strategy.parts[index]} bets nothing on {spot} after it wins, "
@@ -121,7 +125,7 @@ def _lost_presses(survey: Survey) -> Iterator[str]:
 
 
 def _between_parts(survey: Survey) -> Iterator[str]:
-    """Warn where two parts of a strategy make the same bet, or one asks about another's bet."""
+    """Warn where two bets or functions in a strategy make the same bet, or one reads another's."""
     parts, made = survey.setup.strategy.parts, survey.made
     for i, part in enumerate(parts):
         for j, other in enumerate(parts):

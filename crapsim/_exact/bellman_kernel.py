@@ -41,7 +41,10 @@ class Choices(NamedTuple):
 
 @helper
 def _with_best_odds(values: Floats, menu: Menu, stake: int, point: int, best: Floats) -> None:
-    """Set `best`, by wealth, to what one point adds to a line bet's value, at its best odds."""
+    """Work out one point's share of a line bet's chance to reach the goal, with the best odds bet.
+
+    The result for each wealth is written to `best`.
+    """
     flat, step, goal = menu.price[stake], menu.steps[point], len(best)
     win, loss, end = menu.wins[point], menu.losses[point], menu.until[stake]
     best[flat:end] = 0.0
@@ -60,9 +63,10 @@ def _with_best_odds(values: Floats, menu: Menu, stake: int, point: int, best: Fl
 def improve(
     values: Floats, menu: Menu, number: int, stakes: Words, choices: Choices, scratch: Floats
 ) -> None:
-    """Try some stakes of one bet at every wealth, and record in `choices` where they do better.
+    """Try some stakes of one bet at every wealth, and record those that raise the goal's chance.
 
-    `number` is the bet's number. `scratch` has two rows, with an entry for each wealth.
+    They go in `choices`, under the bet's `number`. `scratch` has two rows, with an entry for each
+    wealth.
     """
     total, best, goal = scratch[0], scratch[1], len(choices.value)
     for stake in stakes:

@@ -28,7 +28,7 @@ NO_BET = -1
 
 
 class Option(NamedTuple):
-    """A bet that best play may choose, with what each of its stakes can win and lose."""
+    """A bet that the optimizer may choose, with what each of its stakes can win and lose."""
 
     spot: Spot
     point_on: bool | None  # whether it works only with a point on, only with none, or always
@@ -48,7 +48,7 @@ def _endings(house: House, dice: Dice, spot: Spot, point: int) -> dict[Ending, F
 
 
 class _Point(NamedTuple):
-    """The chances that a point is set and a line bet then wins or loses, and its odds' terms."""
+    """A line bet's chances of winning and losing on one point, and the odds bet's pay and limit."""
 
     win: Fraction
     loss: Fraction
@@ -104,10 +104,10 @@ def _option(
 
 
 def options(house: House, dice: Dice, spots: list[Spot], goal: int) -> Iterator[Option]:
-    """Yield the bets among `spots` that best play may choose. `house` must count in chips.
+    """Yield the payout tables of the bets in `spots`, for the optimizer to choose among.
 
-    Where the dice change with the point, a bet other than a line bet is offered twice: working only
-    with a point on, and only on the come-out.
+    `house` must count in chips. Where the dice change with the point, a bet other than a line bet
+    is offered twice: working only with a point on, and only on the come-out.
     """
     for spot in spots:
         picks = dice.follow_point and spot.kind not in LINE
@@ -228,9 +228,9 @@ class Problem:
         return policy, chances, errors.clip(0, 1)
 
     def plain_play(self, bold: bool) -> Floats:
-        """Return each wealth's chance of the goal, betting only the first option, with no odds.
+        """Return each wealth's chance of the goal, making only the first allowed bet, with no odds.
 
-        Bold play stakes all that the goal needs, and the other kind the least that is allowed.
+        Bold play stakes all that the goal needs. Otherwise each stake is the least that is allowed.
         """
         policy, menu = self._blank(), self.options[0].menu
         for stake in np.flatnonzero(_can_gain(menu))[: None if bold else 1]:

@@ -35,12 +35,15 @@ _FRACTION_STEPS = 65 * longrun.MAX_FRACTION_STATES
 
 
 def _steps(parts: list[SolvedPart], most: float) -> Steps:
-    """List the Markov chain of some parts that play together, in up to `most` transitions."""
+    """Build the Markov chain of some of a strategy's bets or functions, played together.
+
+    It raises `TooLarge` past `most` transitions.
+    """
     chain = JointChain(parts, Limits())
     ready_after: dict[int, int] = {}
 
     def move(settled: int) -> int:
-        """Return the state in which the strategy's betting leaves the table after a roll."""
+        """Return the state after the strategy has placed its bets, given the one after a roll."""
         if settled not in ready_after:
             low, high, ready, stop = chain.stretch(settled, 0)
             if stop or low > -MAX_CENTS or high < MAX_CENTS:
@@ -67,9 +70,9 @@ def _steps(parts: list[SolvedPart], most: float) -> Steps:
 
 @collector_paused()
 def _solve(most: float, parts: list[SolvedPart]) -> Averages:
-    """Solve each part alone for the means, and each pair of parts for the variance.
+    """Solve each bet or function of a strategy alone for the means, and each pair for the variance.
 
-    The states of three or more parts together are never listed. If the pairs have more than `most`
+    The states of three or more together are never listed. If the pairs have more than `most`
     transitions in all, the standard deviations are None.
     """
     chains = [_steps([part], most) for part in parts]
@@ -92,7 +95,7 @@ def _solve(most: float, parts: list[SolvedPart]) -> Averages:
 
 
 def by_parts(setup: Setup, most_steps: int | None = None) -> Averages:
-    """Solve a strategy's long run from the states of its standing bets and functions.
+    """Solve a strategy's long-run averages by listing each bet's or function's states in Python.
 
     It raises `TooLarge` if listing them takes more than `most_steps` rolls and betting turns.
     """
@@ -114,7 +117,10 @@ def _maximum_that_helps(setup: Setup) -> str:
 
 
 def _with_fractions(setup: Setup, sliced: Averages) -> Averages:
-    """A function may have fewer states than its code shows, and then its parts give fractions."""
+    """Replace a strategy's float means with exact fractions, if plain Python can list its states.
+
+    That can work because a function may reach fewer states than its compiled code shows.
+    """
     has_floats = any(isinstance(mean[NET], float) for mean in sliced.means)
     is_list = all(isinstance(part, Standing) for part in setup.strategy.parts)
     if has_floats and not (is_list or sliced.stakes_grow):
@@ -127,7 +133,7 @@ def _with_fractions(setup: Setup, sliced: Averages) -> Averages:
 
 
 def _averages(setup: Setup) -> Averages:
-    """Solve a strategy's long run by parts if it is small, and else by slices."""
+    """Solve a strategy's long-run means: in plain Python if it is small, else by compiling it."""
     small = None
     with contextlib.suppress(TooLarge):
         small = by_parts(setup, _QUICK_STEPS)

@@ -106,7 +106,10 @@ class Workspace(NamedTuple):
 
 @helper
 def _miss(workspace: Workspace, what: int, state: int, net: int) -> None:
-    """Record a gap in the chain for Python to fill, if the list of gaps has room."""
+    """Record a transition that the numba solver lacks, for Python to work out later.
+
+    Nothing is recorded if the list of these is full.
+    """
     misses, count = workspace.misses, workspace.counters[MISSES]
     if count < len(misses):
         misses[count, 0], misses[count, 1], misses[count, 2] = what, state, net
@@ -256,10 +259,11 @@ def _trim(workspace: Workspace) -> None:
 
 @kernel
 def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
-    """Follow a session's probability through bets and rolls, and return the reason for pausing.
+    """Advance the distribution of a session's state and net roll by roll, and say why it returned.
 
-    That is DONE if next to no probability is in play, MISSING if the chain has gaps, FULL if the
-    arrays are too small, and PAUSED once the count of multiplications reaches `until_work`.
+    That is DONE if next to no probability is in play, MISSING if it needs transitions that are not
+    worked out yet, FULL if the arrays are too small, and PAUSED once the count of multiplications
+    reaches `until_work`.
     """
     counters, sums = workspace.counters, workspace.sums
     counters[MISSES] = 0
@@ -294,7 +298,7 @@ def propagate(chain: Chain, workspace: Workspace, until_work: int) -> int:
 
 
 class Refine(Exception):
-    """Raised when a payout falls between the points of the grid. `step` is a spacing that fits."""
+    """Raised when a payout is no multiple of the spacing between nets. `step` is one that fits."""
 
     def __init__(self, step: int) -> None:
         self.step = step
@@ -322,10 +326,10 @@ class _Rows:
 
 
 class GriddedChain:
-    """Builds the kernel's tables from a strategy's chain, as far as the kernel asks for them.
+    """Builds a session's transition tables for the numba solver, as it reaches new states.
 
     Nets are counted in steps of `step` cents, which is 0 until some money has changed hands. States
-    are numbered one above the joint chain's, to leave 0 for sessions that are over.
+    are numbered one higher than in `JointChain`, to leave 0 for sessions that are over.
     """
 
     def __init__(self, joint: JointChain, step: int, counts_shooters: bool) -> None:
@@ -351,7 +355,7 @@ class GriddedChain:
         return Chain._make([*(table.array for table in tables), chances])
 
     def fill(self, misses: list[list[int]]) -> None:
-        """Work out the moves and rolls that the kernel found missing."""
+        """Work out the transitions that the numba solver needed and did not find in its tables."""
         last_state = last_high = 0
         for what, state, net in misses:
             if what == NEEDS_STRETCH:

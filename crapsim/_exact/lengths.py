@@ -160,7 +160,7 @@ def hand_length(*, bias: BiasLike = None) -> Distribution:
 
 @lru_cache(maxsize=4096)
 def _adds_points(made: frozenset[int], more: int, dice: Dice = FAIR) -> Fraction:
-    """Return the chance that a shooter who has `made` some points makes `more` different ones."""
+    """Return the chance that a shooter makes `more` different points besides those `made`."""
     if more <= 0:
         return Fraction(1)
     chances, off = round_chances(dice), dice.totals(0)

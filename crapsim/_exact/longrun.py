@@ -1,7 +1,7 @@
 """Long-run averages and variances of a finite Markov chain with rewards.
 
-A step of the chain is one roll. Its rewards are the net, the money wagered, and counts of what it
-ends.
+A step of the chain is one roll. Its rewards are the net, the money wagered, and the counts of
+rolls, rounds and shooters that it completes.
 """
 
 import contextlib

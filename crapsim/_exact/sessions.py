@@ -118,7 +118,7 @@ class _Forecast:
 
 
 def _on_grid(joint: JointChain, setup: Setup, step: int, tolerance: float) -> Solved:
-    """Solve a session with the kernel, taking every net to be a multiple of `step` cents."""
+    """Solve the distribution of a session's net in arrays, with nets spaced `step` cents apart."""
     chain = k.GriddedChain(joint, step, counts_shooters=setup.limits.counted_shooters > 0)
     workspace, forecast = _new_workspace(setup, joint.start + 1, tolerance), _Forecast(setup)
     status = k.PAUSED
@@ -149,7 +149,7 @@ def _on_grid(joint: JointChain, setup: Setup, step: int, tolerance: float) -> So
 
 
 class _Place(NamedTuple):
-    """One place where a session can be after a roll."""
+    """A session's position after a roll: its table's state, its seven-outs, net and any stop."""
 
     settled: int
     seven_outs: int

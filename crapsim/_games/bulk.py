@@ -114,7 +114,7 @@ def fill(at: Tables, rows: int | int64) -> None:
 
 @loop
 def open_streams(at: Tables, key: Key, first: int) -> None:
-    """Seed the tables' random generators, with the streams of a key from number `first` on."""
+    """Seed the tables' random generators from `key`, as streams `first`, `first + 1`, and on."""
     for stream in range(len(at.a)):
         offset = uint64(first + stream) * uint64(GOLDEN)
         at.a[stream], at.b[stream] = mix(key[0] + offset), mix(key[1] + offset)
@@ -182,7 +182,7 @@ def three_dice_roll(left: Any, number: Any, code: Any, may_begin: bool, tries: i
 
 
 def dealt_tables(fair: bool) -> Array:
-    """Allocate the zeroed working memory of `play_dealt`, for fair or for unfair dice."""
+    """Allocate the zeroed arrays for playing rounds or three-dice games at 128 tables at once."""
     tables = new_tables(
         streams := COLUMNS // LANES_PER_STREAM,
         **dict.fromkeys(("state", "number"), (int8, COLUMNS)),  # the point, or the tries left
@@ -207,8 +207,9 @@ def dealt_tables(fair: bool) -> Array:
 def resolve_rounds(at: Tables, sampler: Sampler | None, careful: bool | None) -> None:
     """Play the next 32 rolls of craps at each of 128 tables, and count what happens.
 
-    A `careful` pass begins no more rounds than each table's quota. It also writes what each roll
-    did in `events`, and clears the code of each roll that did not begin a round.
+    If `careful` is set, no table begins more rounds than it has left to play. It then also writes
+    what each roll did in `events`, and zeroes the stored byte of each roll that did not begin a
+    round.
     """
     counts = at.counts
     for first in range(0, ROWS, ROWS_PER_STEP):
@@ -239,7 +240,8 @@ def resolve_three_dice(
 ) -> None:
     """Play the next 32 random bytes of three-dice games at each of 128 tables, and count wins.
 
-    `careful` is as in `resolve_rounds`.
+    If `careful` is set, no table begins more games than it has left to play, and what each byte did
+    is recorded.
     """
     counts = at.counts
     for first in range(0, ROWS, ROWS_PER_STEP):
@@ -265,7 +267,7 @@ def resolve_three_dice(
 def keep_games(at: Tables, kept: Array) -> None:
     """Copy the games that ended in the last 32 rolls into `kept`, for a run with `keep=True`.
 
-    A game is one 64-bit word, laid out like `KEPT`. Each table's lane has a row of them.
+    A game is one 64-bit word, laid out like `KEPT`. Each table's series of games has its own row.
     """
     for row in range(ROWS):
         for column in range(COLUMNS):
@@ -328,12 +330,12 @@ def play_dealt(
     by_roll: bool | None,
     kept: Array | None,
 ) -> bool:
-    """Play `games` rounds, or three-dice games if `tries` is given, from the start of a block.
+    """Play `games` rounds, or three-dice games if `tries` is given, at 128 tables side by side.
 
-    This pauses every few milliseconds, so call it again while it returns True. The record's
-    `totals` count the games and their rolls, and then the other events of `craps_roll`, or else the
-    wins. With `by_roll`, the losses and the wins on each roll follow, in turn. A row of `kept`
-    needs a spare word at its end.
+    The first is game `block * BLOCK` of the run. This pauses every few milliseconds, so call it
+    again while it returns True. The tables' `totals` count the games and their rolls, and then the
+    other events of `craps_roll`, or else the wins. With `by_roll`, the losses and the wins on each
+    roll follow, in turn. A row of `kept` needs a spare word at its end.
     """
     at = tables[0]
     for _ in range(BURSTS_PER_CALL):
@@ -500,10 +502,10 @@ def play_walks(
 
 @loop
 def search(sampler: Sampler, draw: uint32) -> uint16:
-    """Find an unfair roll by binary search, for a random number that the quick table lacks.
+    """Turn a random number into a roll of unfair dice by binary search, where table lookup fails.
 
-    Return two bytes, like an entry of `Sampler.guide`: the code as a first roll, and as a later
-    one.
+    Return two bytes, like an entry of `Sampler.guide`: the roll if it is a game's first, and the
+    roll if it is a later one.
     """
     both = uint16(0)
     for row in range(2):
@@ -565,7 +567,8 @@ def look_up(raw: Array, table: Array, out: Array) -> int:
 def roll_unfairly(draws: Array, sampler: Sampler, point: int, codes: Array) -> int:
     """Turn random 32-bit numbers into one table's unfair rolls, as bytes in `codes`.
 
-    The chances may depend on the point, so its tag is passed in, and returned for the next call.
+    The chances may depend on the point, so the byte that stands for it is passed in, and returned
+    for the next call.
     """
     tag = int8(point)
     for i, draw in enumerate(draws):

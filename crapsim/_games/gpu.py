@@ -40,7 +40,7 @@ History = tuple[Faces, ...]  # the rolls of a game so far
 
 
 class _Event(IntEnum):
-    """What one random byte can do to a game. An entry of the game's table counts each."""
+    """What one random byte can do to a game, such as end it. The GPU counts each kind."""
 
     ENDED = 0
     USED = 1  # the byte was a roll
@@ -102,7 +102,7 @@ def automaton(kind: str) -> NDArray[np.uint32]:
 
 
 def _count_in(entries: Value, event: int) -> Value:
-    """Take the count of one event out of an entry of a game's table, or out of a sum of entries."""
+    """Extract one event's count, such as wins, from an integer that packs several counts."""
     count: Value = entries >> _COUNT_BITS * event & _MOST_STEPS
     return count
 
@@ -141,7 +141,7 @@ def dealt_kernel(k: GpuKernel, kind: str, fair: bool, keep: bool, by_roll: bool)
     dice.open(k.number("block") * _STREAMS + k.thread)
 
     def note(lane: _Lane, byte: Value, entry: Value) -> None:
-        """Follow a lane's game for `keep` and `by_roll`, and record the game if it has ended."""
+        """Write GPU code that counts a game's rolls and, when it ends, records how it went."""
         lane.first.set(lane.used.eq(0).choose(byte, lane.first))
         lane.used.add(_count_in(entry, _Event.USED))
         with k.when(_count_in(entry, _Event.ENDED).ne(0)):

@@ -122,10 +122,10 @@ def _roll_array(stream: Stream, n: int, table: NDArray[np.uint8]) -> NDArray[np.
 
 
 class DealtJob(GameJob[Game]):
-    """The job of rounds or of three-dice games, which are too short to get a random stream each.
+    """A simulation of craps rounds or three-dice games, where many games share a random stream.
 
-    The usual games come in blocks, whose games are dealt in turn to 32 lanes that play side by
-    side. Games with other rules are played in order, in batches of size `batch`.
+    Under the usual rules, each block of games is shared out in turn among 32 tables that play side
+    by side. Games with other rules are played in order, in batches of size `batch`.
     """
 
     purpose: Purpose
@@ -161,9 +161,10 @@ class DealtJob(GameJob[Game]):
 
     @abstractmethod
     def _play_batch(self, key: Key, batch: int, games: int, rolls: int) -> Sequence[NDArray[Any]]:
-        """Roll the first `rolls` rolls of a batch with other rules, and return its games' arrays.
+        """Play one batch of games with non-standard rules, and return arrays of their outcomes.
 
-        The rolls are meant to last for `games` games, but may finish fewer.
+        It rolls the dice `rolls` times. That is meant to last for `games` games, but may finish
+        fewer.
         """
 
     def _on_kernels(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
@@ -181,7 +182,10 @@ class DealtJob(GameJob[Game]):
     def in_blocks(
         self, play: PlayBlocks, seed: int, start: int, stop: int, keep: bool, check: Check
     ) -> Played:
-        """Play trials `start` to `stop` with `play`, which can only begin at a block's start."""
+        """Play trials `start` to `stop` with `play`, which can only start at a multiple of `BLOCK`.
+
+        The games that it plays before `start` are taken out of the result.
+        """
         key, (block, before) = stream_key(seed, self.purpose), divmod(start, BLOCK)
         tally, kept = play(key, block, before + stop - start, keep, check)
         if before:  # a block is played from its beginning, so take off the games before `start`
@@ -192,7 +196,7 @@ class DealtJob(GameJob[Game]):
     def _play_blocks(
         self, key: Key, block: int, games: int, keep: bool, check: Check
     ) -> tuple[Tally, Kept]:
-        """Play `games` games on the CPU, from the start of block number `block`."""
+        """Play `games` games on the CPU, starting at game number `block * BLOCK` of the run."""
         from crapsim._games import bulk
 
         sampler = self.sampler if self.sampler.rows else None

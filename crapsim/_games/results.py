@@ -128,7 +128,7 @@ class _WinsAndLosses(Simulated, Generic[Game, ItsJob]):
 
     @property
     def _job(self) -> ItsJob:
-        """A job that plays this result's games again. It spares the cost of counting by roll."""
+        """A job that plays this result's games again, with `by_roll` off since that is faster."""
         return self._job_type.from_settings(self._settings | {"by_roll": False})
 
     @property

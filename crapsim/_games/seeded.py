@@ -29,9 +29,9 @@ def games_per_batch(rules: ThreeDiceRules) -> int:
 
 
 def _dealt(first: int, lane_games: Callable[[int, int], Iterator[Game]]) -> Iterator[Game]:
-    """Yield a run's games from number `first` on, taking each from the lane that plays it.
+    """Yield a run's games in order from number `first`, from the parallel tables that take turns.
 
-    `lane_games(block, lane)` yields all the games of one lane, from its first.
+    `lane_games(block, lane)` yields all the games that one table plays in one block of trials.
     """
     lanes: dict[int, Iterator[Game]] = {}
     for trial in count(first):
@@ -51,9 +51,10 @@ def _batched(first: int, size: int, batch_games: Callable[[int], Iterator[Game]]
 
 
 def _lane_numbers(key: Key, block: int, lane: int, dtype: str) -> Iterator[int]:
-    """Yield one lane's random numbers: bytes ("u1") for fair dice, or 32 bits ("<u4") for unfair.
+    """Yield the random numbers for one of the tables that play games side by side.
 
-    Eight lanes share a stream, and take its numbers in turn.
+    They are bytes ("u1") for fair dice, or 32 bits ("<u4") for unfair. Eight tables share a random
+    stream, and take its numbers in turn.
     """
     stream = Stream(key, (block * streams.LANES + lane) // streams.LANES_PER_STREAM)
     while True:

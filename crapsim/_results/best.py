@@ -113,10 +113,10 @@ class BestPlay(Shareable):
         self._set(strategy=self._as_strategy(problem, policy.option.clip(0).tolist()))
 
     def _as_strategy(self, problem: "Problem", which: list[int]) -> ByWealth:
-        """Make a strategy that follows the advice. `which` is each wealth's bet, by index.
+        """Make a strategy function that places the optimal bet for the player's current wealth.
 
-        Where no bet can be afforded, it asks for one all the same, so that the session ends in
-        ruin.
+        `which` has the index of each wealth's bet. Where no bet can be afforded, it asks for one
+        all the same, so that the session ends in ruin.
         """
         options, advice = problem.options, self._advice
 
@@ -187,7 +187,7 @@ class BestPlay(Shareable):
         return ", ".join([aim, *table_in_words(settings)])
 
     def _card(self) -> Table:
-        """Tabulate the advice at about ten wealths, the starting one among them."""
+        """Tabulate the optimal bet at about ten wealths, the starting one among them."""
         places = (len(self._advice) * row // _CARD_ROWS for row in range(_CARD_ROWS))
         rows = []
         for place in sorted({*places, self._start}):

@@ -85,7 +85,7 @@ def why_no_bet(name: str | None, ruined: bool, left: bool) -> str:
 
 
 def about_the_limits(settings: list[Settings]) -> list[str]:
-    """Warn of what can mislead in sessions that have a stop-loss, or no run-out."""
+    """Warn that a loss can exceed the stop-loss, and that undecided bets at face value mislead."""
     texts = {
         "With no run-out, the bets that are still up count at face value. That flatters pass and "
         "come bets, which are worth less once they have a number, and is unfair to don't bets, "

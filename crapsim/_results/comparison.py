@@ -141,7 +141,7 @@ class Comparison(Simulated, Shareable):
 
     @property
     def _lead(self) -> str:
-        """The name of the measure that the ranking and the verdicts go by."""
+        """The name of the statistic, such as the chance of ruin, that ranks the strategies."""
         by_expected = self.rank_by == "mean_net" and self.strategies[0].expected_net
         return "expected_net" if by_expected else self.rank_by
 
@@ -401,7 +401,7 @@ class _Summary:
             yield from self._results[index]._by_bet_blocks(title)[:1]
 
     def _shown_label(self, index: int) -> str:
-        """Return a strategy's label, with what it stakes if it is a name such as `across 96`."""
+        """Return a strategy's label, with the dollars bet if it is a built-in like `across 96`."""
         label, settings = self._labels[index], self._settings[index]
         text = settings["strategy"]
         is_typed = label.lower().replace("-", " ") == text.replace("-", " ")
@@ -409,7 +409,7 @@ class _Summary:
         return " ".join(label.split()) + dollars * (is_typed and not settings["unit"])
 
     def _pairs(self) -> Iterable[Sequence[int]]:
-        """List the pairs of ranks that get a verdict, each with the better rank first."""
+        """List the pairs of strategies that the summary compares, by rank, the better first."""
         ranks = range(1, len(self._order) + 1)
         if partners(len(ranks)) < len(ranks) - 1:
             first = self._order.index(0) + 1
@@ -434,7 +434,7 @@ class _Summary:
         return f"{label} {claim}" + f", but {but}" * bool(but)
 
     def _verdicts(self, gaps: dict[tuple[int, int], Estimate]) -> Table:
-        """Tabulate the difference within each pair of ranks, and what can be said of it."""
+        """Tabulate the difference between each pair of strategies, and whether one is better."""
         rows, unit = [], self._unit
         for (i, j), gap in gaps.items():
             pair, places = (self._order[i - 1], self._order[j - 1]), numbers.places_for(gap, unit)

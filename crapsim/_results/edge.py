@@ -52,7 +52,7 @@ class CostOfAStrategy(Answer):
         }
 
     def _about_a_visit(self) -> list[str]:
-        """Return a paragraph on the cost of a visit, if that differs much from the long run's."""
+        """Return a paragraph on the first four hours' cost, if it is unlike the long run's."""
         if not self._first:
             return []
         amount = number(self._first.cost, "$") + " an hour"
@@ -194,9 +194,10 @@ class Edges(Report):
 
 
 def _totals(played: SessionsResult, start: SessionsResult | None) -> list[NDArray[Any]]:
-    """Return each session's expected loss, money wagered and rolls, less those of its `start`.
+    """Return each session's expected loss, money wagered and rolls, leaving out its warm-up.
 
-    `start` is a run of the same sessions that stopped after fewer shooters.
+    `start`, if given, is that warm-up: a run of the same sessions that stopped after fewer
+    shooters.
     """
     whole, first = played._columns or {}, start and start._columns
     names = "expected_net", "wagered", "rolls"
@@ -207,7 +208,7 @@ def _totals(played: SessionsResult, start: SessionsResult | None) -> list[NDArra
 def _ratio(above: NDArray[Any], below: NDArray[Any], least_error: float, doubt: str) -> Estimate:
     """Estimate a ratio of two means over sessions, with its error by the delta method.
 
-    `least_error` is an error of the upper mean that its spread does not show.
+    `least_error` is an extra error of the numerator's mean, which the sample's variance misses.
     """
     ratio, n = float(above.sum() / below.sum()), len(above)
     spread = float(np.std(above - ratio * below, ddof=1)) if n > 1 else math.nan
@@ -232,8 +233,9 @@ def _in_words(played: SessionsResult) -> str:
 class EstimatedEdge(CostOfAStrategy):
     """A strategy's long-run cost, estimated from simulated sessions because it cannot be solved.
 
-    If the sessions' first shooters are not to count, `start` is a run of just those, and `half` a
-    run of half as many. The estimate is unreliable if the cost was still changing after `half`.
+    If each session's first shooters are dropped as a warm-up, `start` is a run of just those, and
+    `half` a run of half as many. The estimate is unreliable if the cost was still changing after
+    `half`.
     """
 
     _estimates: dict[str, Estimate]

@@ -274,7 +274,7 @@ def paired_rates(only_a: int, only_b: int, n: int, exact: Exact = None) -> Estim
 
 
 def unpaired(a: Estimate, b: Estimate) -> Estimate:
-    """Estimate `a - b` with an interval that is as wide as both of theirs allow."""
+    """Estimate `a - b` from two estimates of unknown correlation, by adding their errors."""
 
     def bounds(level: float) -> Bounds:
         (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
@@ -285,7 +285,10 @@ def unpaired(a: Estimate, b: Estimate) -> Estimate:
 
 
 def _ranked(values: NDArray[Any], reached: NDArray[Any], rank: int) -> float:
-    """Return the value of a rank, from 1, given cumulative counts. Off the ends it is infinite."""
+    """Return a sample's k-th smallest value, from cumulative counts.
+
+    It is infinite if k is out of range.
+    """
     if not 1 <= rank <= reached[-1]:
         return math.copysign(math.inf, rank - 1)
     return float(values[np.searchsorted(reached, rank)])

@@ -1,4 +1,4 @@
-"""The ledger of one session: each roll with its bets, its wins and losses, and any memory."""
+"""The roll-by-roll record of one session: bets, wins, losses and changes to `player.memory`."""
 
 import contextlib
 import enum
@@ -66,7 +66,7 @@ class MemoryLog:
         self._changes: dict[int, list[Change]] = {}  # by the rolls before them
 
     def take(self, rolls: int, turns: list[Turn]) -> None:
-        """Record how the memory has changed, in the betting that follows so many rolls."""
+        """Record what the strategy changed in `player.memory` when it bet after roll `rolls`."""
         values = {(i, k): v for i in self._names for k, v in thaw(turns[i].memory).items()}
         before, self._now = self._now, {place: _shown(value) for place, value in values.items()}
         if changed := [x for x in self._now | before if before.get(x) != self._now.get(x)]:
@@ -76,7 +76,7 @@ class MemoryLog:
             ]
 
     def in_words(self, rolls: int) -> str:
-        """Describe the changes to the memory that follow so many rolls."""
+        """Describe what the strategy changed in `player.memory` after roll number `rolls`."""
         return ", ".join(
             f"{function} {key}".lstrip() + (" deleted" if text is None else f" = {text}")
             for function, key, _, text in self._changes.get(rolls, ())
@@ -91,7 +91,7 @@ class MemoryLog:
         ]
 
     def columns(self, rolls: int) -> dict[str, list[Any]]:
-        """Return a column for each key of the memory: its value after each roll, or else None."""
+        """Return a column for each key of `player.memory`: its value after each roll, or None."""
         now: dict[str, object] = {}
         rows = []
         for count in range(rolls + 1):

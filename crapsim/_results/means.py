@@ -97,7 +97,7 @@ class Means:
 
     @cached_property
     def _saw_the_largest_stakes(self) -> bool:
-        """Whether rising stakes have met the table maximum, and come near it in enough sessions."""
+        """Whether a rising stake reached the table maximum, and neared it in enough sessions."""
         most = self._settings["rules"].get("table_max")
         if not (most and self.tally["clipped"] and "wagered_sizes" in self.tally):
             return False
@@ -108,7 +108,7 @@ class Means:
 
     @cached_property
     def _doubt_of_stakes(self) -> str:
-        """Why the money wagered is too uneven to trust any mean of money, or empty if it is not."""
+        """The reason to distrust all means of money, if the sums wagered vary wildly, or ""."""
         if "wagered_sizes" in self.tally:
             stakes = _Binned.by_size(self.tally["wagered_sizes"])
         else:  # an old release stored this run
@@ -181,9 +181,9 @@ class Means:
 
     @cached_property
     def _departs_rarely(self) -> bool:
-        """Whether the expected net is the same in nearly all sessions, and never far from that.
+        """Whether nearly all sessions have the same expected net, and the rest are not far from it.
 
-        A flat bet that is hardly ever ruined is such a case. Its interval is then widened by
+        A flat bet that is hardly ever ruined is such a case. The mean's interval is then widened by
         `padding`, in place of being called unreliable.
         """
         total, squares, n = self._sums("expected")
@@ -195,7 +195,7 @@ class Means:
 
     @property
     def padding(self) -> float:
-        """The error of the expected net that its spread does not show, in dollars.
+        """Dollars of extra uncertainty in the expected net, which the sample's variance misses.
 
         It allows for rounded chances, and for rare sessions that the run has not seen.
         """
@@ -205,7 +205,10 @@ class Means:
 
     @property
     def least_error(self) -> float:
-        """The least standard error of the expected net, since side bets magnify rounded chances."""
+        """A floor on the expected net's standard error, for the rounding of side bets' chances.
+
+        A side bet's large payouts magnify that rounding.
+        """
         unplayed = 0 if self._settings["run_out"] else 2 * self.tally["outlay"]
         cents = self._side_pays / 2 / SCALE * (self.tally["wagered"] + unplayed)
         return float(cents / 100 / self.n)

@@ -53,7 +53,7 @@ class MoneyResult(Simulated, Shareable):
     @property
     @abstractmethod
     def _truth(self) -> Solution | TripSolution | None:
-        """The exact answer to the run's question, if it was solved."""
+        """The exact solution of the sessions or trips that were simulated, if there is one."""
 
     @cached_property
     def _means(self) -> Means:
@@ -67,7 +67,7 @@ class MoneyResult(Simulated, Shareable):
         return self._truth.mean_net if self._truth and self._truth._has_exact_mean else None
 
     def _about_the_cut(self) -> list[str]:
-        """Return a note on what the solver left out, if that affects the exact means."""
+        """Return a note if the exact solver gave only the mean net, or could not give the means."""
         if self._mean_alone:
             bound = self._mean_alone.error_bound
             within = f", to within {bound_in_dollars(bound)}" if bound else ""

@@ -26,7 +26,10 @@ def bound_in_dollars(bound: float) -> str:
 
 
 def _places_within(error: float, most: int) -> int:
-    """Count the decimal places, up to `most`, that an error leaves right. It may be negative."""
+    """Count the decimal places, up to `most`, that stay accurate despite an error.
+
+    The count may be negative.
+    """
     return min(most, math.floor(-math.log10(2 * error))) if error else most
 
 
@@ -87,7 +90,7 @@ def figure(estimate: Estimate, unit: str, places: int = 2) -> str:
 
 
 def exact_figure(estimate: Estimate, unit: str, places: int = 2, cut: float = 0.0) -> str:
-    """Write the exact value that goes with an estimate. `cut` is as in `chance`."""
+    """Format the exact value to show beside an estimate. A chance may be too low by up to `cut`."""
     if unit == "%" and estimate.exact is not None:
         return chance(estimate.exact, places, cut)
     return number(estimate.exact, unit, places)

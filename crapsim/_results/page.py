@@ -44,9 +44,10 @@ class Code(str):
 
 
 def _strategy(settings: Settings) -> object:
-    """Turn a strategy's text back into the argument that gives it, with functions as `Code`.
+    """Turn a strategy's description into the `strategy` argument of the call that a report shows.
 
-    An entry with no space is a function, since a bet has a stake and a catalogue name a unit.
+    Functions become `Code`, which prints without quotes. An entry with no space is a function,
+    since a bet has a stake and a built-in strategy's name has a unit.
     """
 
     def is_function(entry: str) -> bool:

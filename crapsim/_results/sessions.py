@@ -195,7 +195,7 @@ class SessionsResult(MoneyResult):
         }
 
     def _playable(self) -> Setup:
-        """Return the setup with which this run's sessions can be played again, or else raise."""
+        """Return the strategy, rules and limits needed to replay this run's sessions, or raise."""
         if isinstance(self._setup, Setup):
             return self._setup
         if self._setup:

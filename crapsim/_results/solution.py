@@ -93,7 +93,7 @@ class Solution(Shareable):
         self._set(ruined=stops[str(Stop.RUIN)], reached_goal=stops[str(Stop.GOAL)])
 
     def _improve_mean(self, whole: MeanNet) -> None:
-        """Take a mean net that also counts the outcomes which were cut off, if it is closer."""
+        """Adopt a separately solved mean net, if its error bound is smaller than this one's."""
         if whole.error_bound < self._mean_error(self.error_bound):
             self._set(mean_net=whole.value, _mean_is_whole=True, _whole_error=whole.error_bound)
 
@@ -116,10 +116,10 @@ class Solution(Shareable):
 
     @property
     def _span(self) -> float:
-        """How many dollars apart the nets of two sessions can be, those cut off included.
+        """The most dollars by which two sessions' nets can differ, even ones too rare to solve.
 
-        A session that was cut off is taken to end within one roll's win or loss of a net that was
-        seen. With no limit on its length, it can also get as far as ruin or the goal.
+        A session that the solver dropped is taken to end within one roll's win or loss of a net
+        that was seen. With no limit on its length, it can also get as far as ruin or the goal.
         """
         settings, nets = self._settings, [self.net[0], self.net[-1], 0]
         if (bankroll := settings["bankroll"]) and not (settings["rolls"] or settings["shooters"]):
@@ -143,7 +143,7 @@ class Solution(Shareable):
 
     @property
     def _cut_is_negligible(self) -> bool:
-        """Whether the outcomes that were cut off are too rare to move a mean over the nets."""
+        """Whether the outcomes that the solver dropped are too rare to change a mean of the net."""
         return self._is_negligible(self.error_bound * self._span)
 
     @property

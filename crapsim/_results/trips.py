@@ -29,7 +29,7 @@ _ENOUGH_RUINED = 5  # trips, for the bankroll at a risk to mean something
 
 
 def _risks(needs: Any, weights: Any) -> tuple[Any, Any]:
-    """Turn the distribution of the bankroll needed into the share that each one cuts short."""
+    """Return, for each bankroll, the share of trips that need more and so would end early."""
     return needs, 1 - np.cumsum(weights) / weights.sum()
 
 
@@ -106,7 +106,7 @@ class TripsResult(MoneyResult):
         return self._quantile(q, "net")
 
     def _needs(self) -> Counts:
-        """Count the trips by the least bankroll with which each would not be cut short.
+        """Count the trips by the least bankroll that would have paid for every visit's buy-in.
 
         Where amounts are binned, each bin counts as its upper end.
         """
@@ -177,7 +177,7 @@ class TripsResult(MoneyResult):
         return ax
 
     def _risk_marks(self, needs: Any, risks: Any) -> list[tuple[float, float, str]]:
-        """List the points to mark on the curve of risk, as a bankroll, a share and a label."""
+        """List the points to mark on the risk-of-ruin plot, each a bankroll, risk and label."""
         bankroll = self._settings["bankroll"]
         brought = f"with {dollars(bankroll)},"
         on_curve = [(bankroll, f"{brought} {self._cut_short()} are cut short")]
@@ -192,11 +192,11 @@ class TripsResult(MoneyResult):
         return marks
 
     def _measurable(self, risks: tuple[float, ...]) -> list[float]:
-        """Keep the risks that are large enough for a run of this size to measure."""
+        """Keep the chances of ruin that are large enough for this many trips to measure."""
         return [risk for risk in risks if risk * self.n >= _ENOUGH_RUINED]
 
     def _bankrolls(self, risks: tuple[float, ...]) -> dict[float, Estimate]:
-        """Estimate the bankroll needed for each risk, unless that is simply all the buy-ins."""
+        """Estimate the bankroll that holds ruin to each chance, unless it is all the buy-ins."""
         needed = {risk: self.bankroll_needed(risk) for risk in self._measurable(risks)}
         return {risk: each for risk, each in needed.items() if each.value < self._every_buy_in}
 

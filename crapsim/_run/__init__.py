@@ -1,1 +1,1 @@
-"""The one runner: chunks, workers, tallies and checkpoints. It knows no game."""
+"""Runs any simulation: splits its trials among workers, adds up results, and saves checkpoints."""

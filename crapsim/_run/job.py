@@ -1,4 +1,4 @@
-"""`Job`, which is what the runner needs of a game, and `Record`, which is what a run comes to."""
+"""`Job`, the interface that a simulation implements, and `Record`, a run's settings and totals."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A run's options, how far it goes, and how it is cut into chunks."""
+"""A simulation's options, when it has enough trials, and how they are split into batches."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,16 +17,16 @@ MIN_PRECISION = 1e-7
 
 
 class Plan:
-    """Decides when a run is finished, and sizes its chunks by the speed measured so far.
+    """Decides when a run has enough trials, and sizes its batches by the speed measured so far.
 
-    With a precision, the interval is looked at only after 1, 2, 3, ... trials in
-    steps of an eighth, so the stop depends on neither threads nor timing.
+    With a precision, the confidence interval is tested only at fixed counts of trials, each about
+    an eighth more than the last, so the stop depends on neither threads nor timing.
     """
 
     def __init__(
         self, job: Job, n: int | None, precision: float | None, pauses: Sequence[int] = ()
     ) -> None:
-        """Plan for `n` trials or a `precision`. No chunk crosses a count of trials in `pauses`."""
+        """Plan for `n` trials or a `precision`. A batch ends at each trial count in `pauses`."""
         self._job, self._pauses = job, pauses
         self._precision = precision
         self._size = job.least

@@ -39,10 +39,10 @@ def _digest(tally: Tally) -> str:
 
 
 def marks_with(record: Record, n: int, tally: Tally) -> tuple[tuple[int, str], ...]:
-    """Return a record's marks, with a new one if the run has doubled since the last.
+    """Return a run's saved hashes of its totals, adding one if the trials doubled since the last.
 
-    A mark is a hash of the totals so far. When a checkpoint is played again, marks show a change in
-    the user's code early, and not only at the end.
+    When a checkpoint's trials are played again, these show a change in the user's code early, and
+    not only at the end.
     """
     if not record.fingerprint or (record.marks and n < 2 * record.marks[-1][0]):
         return record.marks
@@ -85,7 +85,10 @@ def check_settings(path: Path, saved: Record, wanted: Record, n: int) -> None:
 
 
 def plays_alike(saved: Record, wanted: Record) -> bool:
-    """Say whether the saved trials are sure to be those of this run, given the same settings."""
+    """Say whether a checkpoint with matching settings can be resumed without replaying it.
+
+    It can if it has no trials, or if the rules and the user's code are known to be unchanged.
+    """
     same = (saved.rules_version, saved.fingerprint) == (wanted.rules_version, wanted.fingerprint)
     return not saved.n or (same and not (wanted.fingerprint or "").endswith(_NO_DIGEST))
 

@@ -1,4 +1,4 @@
-"""Run any job: hand out chunks, and add up their tallies in order."""
+"""Runs a simulation: hands batches of trials to workers, and adds up their totals in order."""
 
 import warnings
 from collections import deque
@@ -45,7 +45,7 @@ def progress_bar(shown: bool, unit: str, **options: Any) -> Iterator[Callable[[i
 
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
-    """Run a job, and return the result that `wrap` makes of its record and kept trials.
+    """Run a simulation, and return what `wrap` makes of its totals and any per-trial arrays.
 
     If Ctrl-C or a lost cluster stops the run, the exception has the result so far as `result`.
     """
@@ -123,7 +123,7 @@ class _Run:
             self._warn(f"stopped at n={self.record.n:,}, before precision={options.precision:g}")
 
     def _play(self, plan: Plan, purpose: str | None, report: Callable[[Record], None]) -> None:
-        """Play until the plan is finished. `report` is given the record several times a second."""
+        """Play until there are enough trials, giving `report` the totals several times a second."""
         counts = {"desc": purpose, "total": plan.most, "initial": self.record.n}
         bar = progress_bar(self._options.progress, self._job.kind, **counts)
         with bar as show, closing_reported(self._options.workers):
@@ -156,7 +156,7 @@ class _Run:
             pool.close(wait=plan.is_finished(self.record))
 
     def _absorb(self, chunk: Chunk, stop: int) -> None:
-        """Add the next chunk, which ends at trial `stop`, to the record and the kept trials."""
+        """Add a finished batch, which ends at trial `stop`, to the totals and per-trial arrays."""
         row = self.record.n
         for piece in chunk.columns:
             for name, values in piece.items():

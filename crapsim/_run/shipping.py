@@ -81,7 +81,7 @@ def pack(job: Job) -> tuple[str, str, bytes]:
 def run_shipped(
     versions: str, token: str, payload: bytes, seed: int, start: int, stop: int, keep: bool
 ) -> Chunk:
-    """Run a chunk of a packed job on a worker, which keeps the job so as to compile it once."""
+    """Run a range of trials of a pickled job on a worker, which caches it so as to compile once."""
     if versions != (own := _versions("Python" in str(versions))):
         raise ValueError(
             f"a worker has {own}, and this run has {versions}; install the same versions everywhere"

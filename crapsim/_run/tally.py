@@ -60,7 +60,7 @@ class Histogram:
 
 
 def _fitted(bins: Words, counts: Words, shift: int) -> Histogram:
-    """Join equal neighbours among sorted bins, widening the bins until they are few enough."""
+    """Make a histogram from sorted bins, merging repeats and widening bins to fit `MAX_BINS`."""
     while True:
         firsts = np.flatnonzero(np.concatenate([[True], bins[1:] != bins[:-1]]))
         bins, counts = bins[firsts], np.add.reduceat(counts, firsts)
@@ -89,7 +89,7 @@ def from_data(value: Any) -> int | Histogram | NamedSums:
 
 
 def merge(left: Tally, right: Tally) -> Tally:
-    """Add two tallies. An entry that only one has is dropped, since its total is unknown."""
+    """Add two dicts of totals by key. A key in only one is dropped, as its total is unknown."""
     if not left:
         return right
     return {name: value + right[name] for name, value in left.items() if name in right}

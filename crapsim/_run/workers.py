@@ -1,4 +1,4 @@
-"""Where chunks run: this process's threads, or a caller's executor or Dask client."""
+"""Where batches of trials run: this process's threads, or a caller's executor or Dask client."""
 
 from collections.abc import Iterator
 from concurrent import futures
@@ -31,7 +31,7 @@ def is_gpu(workers: object) -> bool:
 
 
 def _client_of(workers: Any) -> Any:
-    """Return the Dask client that the workers are, or that their executor belongs to."""
+    """Return the Dask client behind a `workers=` argument, or None if it has none."""
     return next(filter(_is_dask_client, (workers, getattr(workers, "_client", None))), None)
 
 

@@ -21,7 +21,10 @@ Outcomes = Counter[tuple[bool, bool]]  # by (won, on the first roll)
 
 
 def _recorded(args: Namespace, prompts: bool) -> Iterator[Faces] | None:
-    """Return the rolls of `--dice`, or None. With `prompts`, standard input is taken already."""
+    """Return the recorded rolls that `--dice` gives, or None if the flag is absent.
+
+    With `prompts`, the player answers on standard input, so the rolls cannot come from there.
+    """
     if args.dice is None:
         return None
     if args.seed is not None:

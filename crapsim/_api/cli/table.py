@@ -38,7 +38,8 @@ def _from_file(text: str, flag: str, what: str) -> tuple[str, Any]:
 def _side_bet(text: str) -> SideBet:
     """Load the side bet that `--side-bet FILE.py:NAME` names.
 
-    If that is only a rule, the bet is named after it, and may be made at any time.
+    If that is just the function that decides the bet, the bet is named after it, and may be made at
+    any time.
     """
     name, found = _from_file(text, "--side-bet", "side bet")
     return found if isinstance(found, SideBet) else SideBet(name, found)

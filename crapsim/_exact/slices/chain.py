@@ -1,13 +1,14 @@
-"""Solves a slice as a Markov chain: how often play is in each state, and what that is worth.
+"""Solves one bet's Markov chain: how often play is in each state, and the mean money.
 
 The *unknowns* are the visits to each state and, in the tail, the sum of each excess over those
-visits. (The tail is the states whose stake or count is a floor plus an unknown excess.) A move adds
-to them linearly, so one sparse system has them all. Solved with the lower bounds of the tail and
-again with the upper ones, it bounds the money from both sides.
+visits. (The tail is the states whose stake or count is too large to list, and is taken as a known
+minimum plus an unknown excess.) A roll adds to them linearly, so one sparse system has them all.
+Solved with the lower bounds of the tail and again with the upper ones, it bounds the money from
+both sides.
 
-For example, the slice of "pass 10" has seven states and no tail. In the long run 29.6% of rolls are
-come-out rolls, and 13.5% have a point of 6. Weighting each move by those shares gives a net of
--$0.041891 a roll, with $2.962298 wagered.
+For example, the chain of "pass 10" has seven states and no tail. In the long run 29.6% of rolls are
+come-out rolls, and 13.5% have a point of 6. Weighting each transition by those shares gives a net
+of -$0.041891 a roll, with $2.962298 wagered.
 """
 
 import contextlib
@@ -29,7 +30,7 @@ _WORK_PER_STEP = 20_000  # the cost of starting a matrix product, in multiplicat
 
 
 class TooLong(Exception):
-    """Raised when a session has too many rolls or shooters to follow a slice through it."""
+    """Raised when a session has too many rolls or shooters to solve a bet's mean over it."""
 
 
 class Flows(NamedTuple):
@@ -68,9 +69,10 @@ def _summed(matrix: Any) -> Callable[[Array], Array]:
 
 
 class SliceChain:
-    """The Markov chain of one slice, which is the code that one bet's money depends on.
+    """The Markov chain of just those variables of a strategy that one bet's money depends on.
 
-    Its moves are the listed ones, and then those of the tail, where stakes are too large to list.
+    It has exact transitions for the states that were listed, and bounds for those whose stakes are
+    too large to list.
     """
 
     def __init__(self, listing: Listing) -> None:
@@ -88,7 +90,7 @@ class SliceChain:
         self.in_tail = np.arange(len(self.listed.source), len(self.source))
 
     def is_listed(self, state: int) -> bool:
-        """Say whether a state's moves are known exactly, and not merely bounded."""
+        """Say whether a state's transitions and money are known exactly, and not merely bounded."""
         return not (self.tail and state in self.tail.source)
 
     @cached_property
@@ -102,7 +104,7 @@ class SliceChain:
             raise
 
     def _per_cycle(self, flows: Flows, first: int) -> Array:
-        """Solve a linear system of visits for the means between two visits of the state `first`."""
+        """Solve for the expected visits to each state between two visits to the state `first`."""
         kept = np.isin(flows.state, self.recurrent)[flows.source] & (flows.target != first)
         return _summed(flows.matrix(kept))((np.arange(len(flows.state)) == first) * 1.0)
 
@@ -120,9 +122,10 @@ class SliceChain:
         return np.asarray(visits / visits[: self.size].sum())
 
     def per_session(self, limits: Limits, flows: Flows) -> Array:
-        """Solve a linear system of visits to states for its means over one session.
+        """Solve for the expected visits to each state of a Markov chain over one session.
 
-        The session has so many shooters or rolls, and the bets that are up then are rolled out.
+        The session has so many shooters or rolls, and then the dice roll on until the bets that are
+        up are decided.
         """
         stops, plays = self.moves.stops[self.move[flows.move]] > 0, ~self._stopped[flows.state]
         playing, out = plays[flows.source], self.sevens_out[flows.move]
@@ -165,12 +168,12 @@ class SliceChain:
     def solved(
         self, solve: Callable[[Flows], Array], growth: Array, wanted: Array
     ) -> tuple[Array, Array]:
-        """Solve for the visits to each state, and for how large the unlisted stakes are.
+        """Solve for the expected visits to each state, and the size of stakes too large to list.
 
-        The second result has, for each move from an unlisted state, the visits to that state and
-        the sum of each variable's excess over its floor. `solve` is `per_roll` or `per_session`,
-        and `growth` says how each move changes the excesses. Only the sums that are `wanted`, and
-        those that add to them, are worked out.
+        Such a stake is taken as a known minimum plus an unknown excess. The second result has, for
+        each transition from a state with one, the visits to that state and each excess summed over
+        them. `solve` is `per_roll` or `per_session`, and `growth` says how each transition changes
+        the excesses. Only the sums that are `wanted`, and those that add to them, are worked out.
         """
         from scipy.sparse import coo_array, csgraph
 
@@ -200,9 +203,10 @@ class SliceChain:
         return values[: self.size], values[unknowns]
 
     def in_the_tail(self, forms: Array, unknowns: Array) -> Array:
-        """Return what each move from an unlisted state adds to the mean of some amount.
+        """Return what each transition from a state with stakes too large to list adds to a mean.
 
-        `forms` gives the amount as a linear function of the `unknowns` that `solved` returns.
+        `forms` has the coefficients that give the amount being averaged, as a linear function of
+        the `unknowns` that `solved` returns.
         """
         with np.errstate(invalid="ignore"):
             return np.asarray(
@@ -237,7 +241,7 @@ class SliceChain:
 
 
 def as_steps(moves: Moves, listed: Listed, point_on: Array) -> longrun.Steps:
-    """Turn a slice's exact moves into the table that `longrun.py` solves. Money stays in chips."""
+    """Turn a bet's exact transitions into the table that `longrun.py` solves. Money is in chips."""
     source, move, target, net, wagered = listed
     sevens_out = moves.sevens_out(point_on[source], move)
     rewards = np.column_stack([net, wagered, np.ones_like(net), 1 - point_on[target], sevens_out])

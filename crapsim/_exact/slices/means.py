@@ -1,8 +1,8 @@
-"""Solves a strategy's means as the sum of those of its slices, or says why it cannot.
+"""Solves a strategy's mean net and money wagered one bet at a time, or says why it cannot.
 
-A *slice* is the code that one bet's money depends on. Each is listed until the bounds on its money
-are close. The slices are then played beside the plain-Python reference, and trusted only if they
-agree with it.
+A *slice* is the code that one bet's money depends on. The states of each are listed until the
+bounds on its money are close. The slices are then played beside the plain-Python rules, and trusted
+only if they agree with them.
 
 For example, `per_session` gives a mean net of -$98.572 for ten shooters of "place 6 12 full-press",
 whose stakes have no top. For "pass 10 martingale" the mean is infinite, and `per_roll` raises
@@ -70,9 +70,10 @@ def _in_words(setup: Setup, variable: str) -> str:
 
 
 def _why_so_many(setup: Setup, listing: Listing) -> str:
-    """Say why a slice has too many states, by naming the variables that take the most values.
+    """Say why a bet has too many states to solve, naming the variables with the most values.
 
-    Memory is blamed before stakes, since it may be what drives them.
+    The strategy's own variables, such as `player.memory`, are blamed before stakes, since they may
+    be what drives them.
     """
     # Group the variables by the user's name for them, and count the values of each group.
     states, columns = listing.states, defaultdict[str, list[int]](list)
@@ -97,9 +98,9 @@ def _why_so_many(setup: Setup, listing: Listing) -> str:
 
 
 def _may_stop_growing(listing: Listing) -> bool:
-    """Guess whether a slice's states may yet come to an end, beyond those that are listed.
+    """Guess whether an unfinished search of a bet's states would end if it went on for longer.
 
-    They may if the code has a constant, such as a cap, that no variable has reached so far.
+    It may if the code has a constant, such as a cap, that no variable has reached so far.
     """
     constants = (x.value for x in listing.of.program.instructions if not x.args)
     largest = max(abs(x) for x in constants if type(x) is int)
@@ -107,7 +108,7 @@ def _may_stop_growing(listing: Listing) -> bool:
 
 
 def _agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
-    """Say whether the slices give the reference's net and money wagered, on some test sessions."""
+    """Say whether the bets' Markov chains give the same money as plain Python, on test sessions."""
     moves, random = chains[0].moves, np.random.default_rng(0)
     rolls, count = len(moves.faces), len(moves.codes)
     # For each slice, find a listed move's index from its state and its roll.
@@ -141,7 +142,7 @@ def _agree_with_reference(setup: Setup, chains: list[SliceChain]) -> bool:
 
 
 class _SliceMeans(NamedTuple):
-    """One solved slice: the visits to each state, and bounds on its mean money in chips."""
+    """One bet's solved Markov chain: the visits to each state, and bounds on its means in chips."""
 
     chain: SliceChain
     visits: Array
@@ -158,9 +159,9 @@ class _SliceMeans(NamedTuple):
 
 
 def _means_of(setup: Setup, of: Slice, moves: Moves, obstacle: str) -> _SliceMeans:
-    """Solve one slice, listing more of its states until the bounds on its money are close.
+    """Solve one bet's mean net and money wagered, listing more states until the bounds are close.
 
-    `obstacle` is the cause to report if the compiled code can give a session up.
+    `obstacle` is the cause to report if the compiled code can meet a case that it cannot play.
     """
     listing, found, in_session = Listing(of, moves), None, moves.halves > 1
     for most in STATES:
@@ -186,7 +187,7 @@ def _means_of(setup: Setup, of: Slice, moves: Moves, obstacle: str) -> _SliceMea
 
 
 def solve_slices(setup: Setup, in_session: bool = False) -> list[_SliceMeans]:
-    """Cut a strategy into slices and solve each, per roll or per session, or raise `Unsolved`."""
+    """Solve each bet's mean net and money wagered, per roll or per session, or raise `Unsolved`."""
     try:
         step = compile_bet_step(setup, may_stop=in_session)
     except NotCompilable as problem:
@@ -219,7 +220,7 @@ def solve_slices(setup: Setup, in_session: bool = False) -> list[_SliceMeans]:
 
 
 def _per_roll(found: _SliceMeans) -> list[Any]:
-    """Return a slice's mean net, money wagered, rolls, rounds and shooters, each per roll.
+    """Return one bet's mean net, money wagered, rolls, rounds and shooters, each per roll.
 
     They are fractions if every state is listed and there are few enough.
     """
@@ -233,7 +234,7 @@ def _per_roll(found: _SliceMeans) -> list[Any]:
 
 
 def per_roll(setup: Setup) -> longrun.Averages:
-    """Solve a strategy's long-run means and standard deviations by slices, or raise `Unsolved`."""
+    """Solve a strategy's long-run means and standard deviations bet by bet, or raise `Unsolved`."""
     solved, chip = solve_slices(setup), setup.house.chip
     scales = [Fraction(chip)] * 2 + [Fraction(1)] * len(longrun.UNITS)
     spreads = deviations([x.chain for x in solved], [x.visits for x in solved])

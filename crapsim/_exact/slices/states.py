@@ -1,4 +1,4 @@
-"""Cuts a compiled strategy into slices, and lists the states of each breadth first.
+"""Splits a compiled strategy bet by bet, and lists each piece's Markov states breadth first.
 
 A *slice* is the code that the money of one bet, or of a few, depends on. Its *state* is a row of
 floats: the variables of that code, and two flags. A *move* is a roll, which in a session may be
@@ -62,14 +62,14 @@ class Slice(NamedTuple):
 
     @property
     def reads_faces(self) -> bool:
-        """Whether the slice looks at the two dice, as a hardway does, and not just their total."""
+        """Whether this code reads each die, as a hardway bet does, and not just their total."""
         steps = self.program.instructions
         return any(x.op is Op.QUOTIENT and steps[x.args[0]].value == ROLL for x in steps)
 
 
 @dataclass
 class _Group:
-    """The bets and conditions that will share one slice, and the variables that they need."""
+    """Bets and stop conditions that depend on the same variables, and so are solved together."""
 
     needs: Needs
     bets: list[BetMoney] = field(default_factory=list)
@@ -77,10 +77,11 @@ class _Group:
 
 
 def split(step: BetStep) -> list[Slice]:
-    """Cut a compiled strategy into slices, so that each bet is in exactly one.
+    """Split a compiled strategy into smaller programs, each with just the code that some bets need.
 
-    Bets share a slice where that adds no state. Each condition on which the player leaves, or the
-    compiled code gives up, is put in a slice too, so that listing the states shows if it can hold.
+    Each bet is in exactly one, and bets share one where that adds no state. Each condition on which
+    the player leaves, or the compiled code gives up, is put in one too, so that listing its states
+    shows if the condition can hold.
     """
     updates = {update.name: update.next for update in step.updates}
     graph, groups = step.leaves.graph, list[_Group]()
@@ -120,9 +121,9 @@ def split(step: BetStep) -> list[Slice]:
 
 
 class Moves(NamedTuple):
-    """All that can happen next in a state: each roll and, in a session, each roll and then a stop.
+    """The events that can come next: each roll and, in a session, each roll followed by stopping.
 
-    Each property is an array with an entry for each move.
+    Each property is an array with an entry for each event.
     """
 
     faces: list[Faces]
@@ -150,7 +151,7 @@ class Moves(NamedTuple):
 
     @property
     def chances(self) -> Array:
-        """The chance of each move's roll, in a row for the point off and a row for it on."""
+        """The chance of each possible roll, in a row for the point off and a row for it on."""
         return np.tile((self.ways / self.denominator).astype(float), self.halves)
 
     def sevens_out(self, point_on: Array, move: Array) -> Array:
@@ -158,7 +159,7 @@ class Moves(NamedTuple):
 
 
 class Numbering:
-    """Gives each state of a slice a number, in the order in which the states are found."""
+    """Numbers the states of one bet's Markov chain, in the order in which they are found."""
 
     def __init__(self, of: Slice, moves: Moves) -> None:
         variables = [x for x in of.program.variables if x.name not in _RESULTS]
@@ -189,10 +190,11 @@ class Numbering:
         return twin
 
     def lanes(self, rows: Array) -> tuple[Array, Array, Array, Array]:
-        """Pair each of some states with every move that can follow it.
+        """Pair each state in `rows` with every roll that can come next, to run them all at once.
 
-        It returns four arrays with an entry for each pair: the index into `rows`, the move, the
-        roll's code, and whether the player has stopped. A stopped player with no bets has no moves.
+        It returns four arrays with an entry for each pair: the index into `rows`, the index into
+        `Moves`, the roll's code, and whether the player has stopped. A stopped player with no bets
+        rolls no more.
         """
         is_over = (rows[:, STOPPED] > 0) & ~rows[:, self._stakes].any(axis=1)
         is_over &= rows[:, AT_LEAST] == 0
@@ -203,8 +205,8 @@ class Numbering:
     def forgotten(self, stopped: Array) -> Array:
         """Mark the variables to reset once the player has stopped: all but the point and the bets.
 
-        Only the slice's own bets are still rolled out then, so states that differ in the rest
-        merge.
+        The dice then roll only to decide the bets that are still up, so states that differ in the
+        other variables can merge.
         """
         mask = np.zeros((len(stopped), self.first.shape[1]), bool)
         mask[np.ix_(stopped > 0, self._forgotten)] = True
@@ -240,7 +242,7 @@ class Numbering:
 
 
 class Listed(NamedTuple):
-    """The moves from states whose variables are known exactly, with each move's money in chips."""
+    """The exactly known transitions of a bet's Markov chain, with the money of each in chips."""
 
     source: Array
     move: Array
@@ -250,10 +252,10 @@ class Listed(NamedTuple):
 
 
 class Listing:
-    """A breadth-first search of a slice's states, which can be extended in stages.
+    """A breadth-first search of the states of one bet's Markov chain, which can be resumed.
 
-    `leaves` and `abandons` say whether it has met a move on which the player leaves, or on which
-    the compiled code gives the session up. `work` counts the interpreter's operations.
+    `leaves` and `abandons` say whether it has met a transition on which the player leaves, or on
+    which the compiled code cannot go on. `work` counts the interpreter's operations.
     """
 
     def __init__(self, of: Slice, moves: Moves) -> None:
@@ -272,7 +274,7 @@ class Listing:
 
     @property
     def frontier(self) -> Array:
-        """The numbers of the states that have been found, but whose moves are not listed."""
+        """The numbers of the states that were found, but whose transitions are not worked out."""
         return np.array([*self._too_large, *range(self._next, len(self.states))], int)
 
     @property
@@ -284,7 +286,7 @@ class Listing:
         return Listed._make(map(np.concatenate, zip(*self._pieces, strict=True)))
 
     def _step(self, rows: Array, codes: Array, stops: Array) -> tuple[dict[str, Array], Array]:
-        """Run the slice on pairs of a state and a move. Return its results, and the next states."""
+        """Run the bet's code on pairs of a state and a roll. Return its results and next states."""
         names = self.states.names
         inputs = dict(zip(names, rows.T, strict=False)) | {ROLL: codes, STOPS: stops}
         after = advance(self._program, inputs)
@@ -293,9 +295,10 @@ class Listing:
         return after, np.where(self.states.forgotten(stops), self.states.first, following)
 
     def _note_endings(self, after: dict[str, Array], counts: Array) -> Array:
-        """Note if the player leaves or the code gives up, on any of the moves marked in `counts`.
+        """Record if the player leaves, or the compiled code cannot go on, after any of some rolls.
 
-        It returns a mask of the moves on which the code gives up.
+        Only the rolls in the mask `counts` matter. It returns a mask of those where the code cannot
+        go on.
         """
         abandons = counts & (after[ABANDONS] | after[NUMERIC])
         self.abandons |= bool(abandons.any())
@@ -303,7 +306,7 @@ class Listing:
         return np.asarray(abandons)
 
     def extend(self, most_states: int, most_work: int) -> None:
-        """List more moves, until all are listed, or the states or the work reach these totals."""
+        """Search on, until every state is explored or the limit on states or on work is reached."""
         states = self.states
         while not self._pieces or (
             self._next < len(states) < most_states and self.work < most_work and not self.leaves

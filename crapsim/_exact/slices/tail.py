@@ -1,4 +1,4 @@
-"""Follows a slice beyond its listed states, where a stake or a count is only "at least so much".
+"""Bounds a bet's money in the states where a stake or a count is too large to list each value.
 
 That region is the *tail*. A large variable there is a *floor* plus an unknown *excess*, so a few
 states cover all that can happen. Their chances are exact. Each amount is bounded below and above by
@@ -44,7 +44,7 @@ class LowHigh(NamedTuple):
 
 
 class Tail(NamedTuple):
-    """The moves from a slice's unlisted states, with linear bounds on each move's money."""
+    """The transitions from a bet's states with stakes too large to list, with money bounds."""
 
     rows: Array  # all the slice's states, the listed ones first
     source: Array
@@ -56,20 +56,21 @@ class Tail(NamedTuple):
 
 
 class Unbounded(Exception):
-    """Raised when the money beyond a slice's listed states cannot be bounded."""
+    """Raised when no bound can be found on a bet's money at the stakes too large to list."""
 
 
 class _AlsoGrows(Exception):
-    """Raised when more variables turn out to grow past the listed states. The search restarts."""
+    """Raised to restart a search of states, when more variables prove too large to list."""
 
     def __init__(self, variables: list[int]) -> None:
         self.variables = variables
 
 
 def _floors(listing: Listing) -> Array:
-    """Return the value from which each variable counts as large, or infinity if it never does.
+    """Return each variable's threshold, from which its values are lumped as "at least this much".
 
-    That is just above the most that it reached in the first half of the listed states.
+    That is just above the most that it reached in the first half of the listed states. It is
+    infinity for a variable that stays small.
     """
     states = listing.states
     early = states.rows[: len(states) // 2 + 1, :STOPPED].max(axis=0)
@@ -80,7 +81,7 @@ def _floors(listing: Listing) -> Array:
 
 
 def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, Forms]:
-    """Write the variables of some states as linear forms, for the code that bounds results.
+    """Write the variables of some states as linear expressions, so that results can be bounded.
 
     A variable that is only known to be at least its value is that value plus an unknown excess.
     """
@@ -94,10 +95,10 @@ def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, For
 def _following(
     states: Numbering, after: dict[str, Forms], stops: Array, floors: Array, growing: list[int]
 ) -> tuple[Array, LowHigh]:
-    """Number the states that some moves lead to, and bound how their large variables grow.
+    """Number the states that some transitions lead to, and bound how their large variables grow.
 
-    `after` has linear bounds on the variables after each move. `growing` lists the variables that
-    may be a floor plus an unknown excess.
+    `after` has linear bounds on the variables after each transition. `growing` lists the variables
+    that may be known only as a minimum plus an unknown excess.
     """
     # Gather the variables after each move, by the constants of their lower forms.
     forgotten = states.forgotten(stops)
@@ -132,7 +133,7 @@ def _following(
 
 
 def _follow(listing: Listing, growing: list[int]) -> Tail:
-    """Search a slice's unlisted states, knowing each `growing` variable only by a lower bound."""
+    """Explore a bet's states with large stakes, knowing each `growing` variable only from below."""
     states, program, floors = listing.states.copy(), listing.of.program, _floors(listing)
     types = {variable.name: variable.type for variable in program.variables}
     if len(growing) > _MAX_GROWING or any(types[states.names[i]] == "bool" for i in growing):
@@ -163,7 +164,10 @@ def _follow(listing: Listing, growing: list[int]) -> Tail:
 
 
 def tail_of(listing: Listing) -> Tail | None:
-    """Return the moves beyond a slice's listed states, or None if every state is listed."""
+    """Cover the states that a search left unexplored with a few in which stakes are "at least x".
+
+    It returns their transitions, with bounds on the money, or None if the search was complete.
+    """
     growing: list[int] = []
     while len(listing.frontier):
         try:

@@ -1,4 +1,4 @@
-"""The long-run variance of a strategy's net, from its slices two at a time.
+"""The long-run variance of a strategy's net, from its bets taken two at a time.
 
 A *slice* is the code that one bet's money depends on, and its *tail* is the states whose stakes are
 too large to list. The variance of a sum of n terms is the sum of the variances of its pairs, less n
@@ -31,7 +31,7 @@ _SAME = 1e-8  # the relative change in a variance that counts as none
 
 
 class _MoveTable(NamedTuple):
-    """A slice's next states and nets, with a row for each state and a column for each roll.
+    """One bet's next states and nets, with a row for each state and a column for each roll.
 
     A target of -1 marks a roll that is skipped, because it leads to a state that is left out.
     """
@@ -44,8 +44,8 @@ class _MoveTable(NamedTuple):
 def _squares_in_tail(chain: SliceChain, growth: Array, size_of_net: Array) -> float:
     """Return what the states with stakes too large to list add to a roll's mean squared net.
 
-    `size_of_net` is linear in the variables' excesses over their floors, so its square is linear in
-    the products of those. The products are solved for in place of the excesses.
+    Each such stake is a known minimum plus an unknown excess. `size_of_net` is linear in the
+    excesses, so its square is linear in their products, which are solved for in their place.
     """
     moves, size = size_of_net.shape
     if moves * size**4 > _MAX_VALUES:
@@ -72,9 +72,9 @@ def _is_infinite(chain: SliceChain) -> bool:
 
 
 def _squares(chain: SliceChain, visits: Array) -> Array:
-    """Return what each listed state of a slice adds to the mean squared net of a roll.
+    """Return what each state of a bet's Markov chain adds to the mean squared net of a roll.
 
-    It raises `TooLarge` unless the states that are not listed add next to nothing.
+    It raises `TooLarge` unless the states with stakes too large to list add next to nothing.
     """
     listed, tail = chain.listed, chain.tail
     weight = (visits[chain.source] * chain.chance)[: len(listed.source)]
@@ -87,7 +87,7 @@ def _squares(chain: SliceChain, visits: Array) -> Array:
 
 
 def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
-    """Say whether a slice is listed far enough to know its variance, or that this is infinite."""
+    """Say whether enough of a bet's states are listed to know its variance, even if infinite."""
     try:
         _squares(chain, visits)
     except (TooLarge, Unbounded):
@@ -96,7 +96,7 @@ def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
 
 
 def _table_of(chain: SliceChain) -> _MoveTable:
-    """Tabulate a slice's moves by state and roll. Those from unlisted states get a net of 0."""
+    """Tabulate a bet's next state and net, by state and roll. A net that is only bounded gets 0."""
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = chain.target
     net[chain.listed.source, chain.listed.move] = chain.listed.net
@@ -104,7 +104,7 @@ def _table_of(chain: SliceChain) -> _MoveTable:
 
 
 def _alone(chain: SliceChain, table: _MoveTable) -> Array:
-    """Return the variances of one slice's net, per roll, round and shooter."""
+    """Return the variances of one bet's net, per roll, round and shooter."""
     source, move = chain.source, chain.move
     target, net = table.target[source, move], table.net[source, move]
     is_skipped = target < 0
@@ -113,10 +113,10 @@ def _alone(chain: SliceChain, table: _MoveTable) -> Array:
 
 
 def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> _MoveTable:
-    """Return a slice's moves without its rarest states, so that its pairs are smaller.
+    """Return a bet's transition table without its rarest states, to speed up finding covariances.
 
-    All states are kept if play starts in a rare one, or if leaving them out would change the
-    slice's own `variances`.
+    All states are kept if play starts in a rare one, or if leaving them out would change the bet's
+    own `variances`.
     """
     table, order = _table_of(chain), np.argsort(shares, kind="stable")
     rare = np.intersect1d(order[np.cumsum(shares[order]) < _NEGLIGIBLE], chain.recurrent)
@@ -131,9 +131,9 @@ def _without_rare_states(chain: SliceChain, shares: Array, variances: Array) -> 
 
 
 def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> tuple[Listed, Array]:
-    """Make one Markov chain of two slices, from the pairs of states that the same rolls reach.
+    """Combine two bets' Markov chains into one, of the pairs of states that the same rolls reach.
 
-    It returns the moves, whose net is that of both slices, and whether each pair has a point on.
+    It returns the transitions, with the net of both bets, and whether each pair has a point on.
     """
     # The pair of state i of `a` and state j of `b` has the code i * width + j.
     width, possible = len(b.target), moves.chances > 0
@@ -164,7 +164,7 @@ def _together(moves: Moves, a: _MoveTable, b: _MoveTable) -> tuple[Listed, Array
 
 
 def _variances(chains: list[SliceChain], visits: list[Array]) -> Array:
-    """Return the variances of all the slices' total net, per roll, round and shooter."""
+    """Return the variances of the total net of all the bets, per roll, round and shooter."""
     moves, squares = chains[0].moves, list(map(_squares, chains, visits))
     own = [_alone(chain, _table_of(chain)) for chain in chains]
     # Rate each state by its share of the rolls plus its share of the squared net.

@@ -24,7 +24,7 @@ _NAMED_INSIDE = 3  # a longer legend could cover the lines
 
 
 class NetMarks(NamedTuple):
-    """The figures that a picture of the net marks, with their text for the legend."""
+    """The mean, break-even and ruin figures to mark on a histogram of the net, with labels."""
 
     mean: float
     mean_text: str
@@ -34,7 +34,7 @@ class NetMarks(NamedTuple):
 
 
 def _remove_marks(ax: "Axes") -> None:
-    """Remove the first result's marks from an Axes, once a second result is drawn on it."""
+    """Remove one result's mean, break-even and ruin lines, once a second shares the Axes."""
     for line in vars(ax).pop(_MARKS, ()) if len(style.run_titles(ax)) > 1 else ():
         line.remove()
 
@@ -42,7 +42,8 @@ def _remove_marks(ax: "Axes") -> None:
 def _mark_net(ax: "Axes", marks: NetMarks) -> None:
     """Mark breaking even, the mean and ruin on a histogram of the net.
 
-    Results that share an Axes get only the first, or the legend would mix their figures.
+    If several results share the Axes, only breaking even is marked, or the legend would mix their
+    figures.
     """
     if len(style.run_titles(ax)) > 1:
         _remove_marks(ax)

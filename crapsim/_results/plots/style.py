@@ -43,7 +43,10 @@ def new_figure() -> "Figure":
 
 
 def make_room(ax: "Axes", rows: int) -> float:
-    """Make a figure tall enough for rows of text, if crapsim made it. Return a row's points."""
+    """Make a figure tall enough for rows of text, if crapsim made it.
+
+    Return the height of a row, in points.
+    """
     figure: Any = ax.get_figure()
     if figure.get_gid() == _OURS:
         figure.set_figheight(max(_SIZE[1], 2 + 0.25 * rows))
@@ -66,7 +69,7 @@ def run_colour(ax: "Axes") -> str:
 
 
 def name_run(ax: "Axes", artist: Any, alone: str = "", **options: Any) -> None:
-    """Put a result's `artist` in the legend: as `alone`, or by title if the Axes has several."""
+    """Add a plotted result to the legend, labelled `alone`, or by title if there are several."""
     artists = vars(ax).setdefault(_ENTRIES, {})
     artists[artist] = alone
     if len(titles := run_titles(ax)) == len(artists) > 1:
