@@ -1,4 +1,4 @@
-"""Arrays for vector code, which is slow to load a vector that lies across two cache lines."""
+"""Arrays aligned to cache lines, since SIMD code is slow to load across two of them."""
 
 from typing import Any
 

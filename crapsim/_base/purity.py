@@ -22,7 +22,7 @@ _RANDOM_NAMES = {"numpy": "random", "os": "urandom", "scipy": "rvs"}
 
 
 class Impure(ValueError):
-    """A user's function is random, or keeps state outside the memory that it is given."""
+    """A user's function is random, or stores values outside the `memory` dict that it is given."""
 
 
 def _is_users_function(value: object) -> TypeGuard[FunctionType]:
@@ -86,7 +86,7 @@ class Watch:
 
     @property
     def asks_for_types(self) -> bool:
-        """Whether the function may call `type`. It must then be given real ints, not stand-ins."""
+        """Whether the user's function may call `type`, and so needs real ints, not proxies."""
         return any(
             value is type
             or (_is_users_function(value) and "type" in operands(value.__code__, "LOAD_GLOBAL"))

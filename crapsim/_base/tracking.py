@@ -1,8 +1,8 @@
 """Stand-ins for numbers, which note how much a user's function has learnt about their values.
 
-A state table calls a strategy once in a situation, and reuses that *move*. If the move depended on
-the exact cash, or on an exact count, the table would need an entry for every value. But most
-strategies only compare such numbers, and then one move holds for a whole range.
+A state table calls a strategy once in a situation, and reuses the bets that it made, its *move*. If
+those depended on the exact cash, or on an exact count, the table would need an entry for every
+value. But most strategies only compare such numbers, and then one entry holds for a whole range.
 
 For money, a `MoneyGuard` holds the true cash and net, and narrows its `Bounds` with each question.
 The function sees an `Amount`. Here a player with $250 is found to have from $100 to under $500:
@@ -32,7 +32,7 @@ CASH, NET = 0, 1  # which of its two amounts a `MoneyGuard` is asked about
 
 
 class Bounds(NamedTuple):
-    """The ranges of cash and net, in cents, over which a strategy makes the same move.
+    """The ranges of cash and net, in cents, over which a strategy places the same bets.
 
     Both ends are included.
     """
@@ -47,9 +47,10 @@ class Bounds(NamedTuple):
 
 
 class MoneyGuard:
-    """Answers questions about a turn's starting cash and net, and records what they reveal.
+    """Answers a strategy's questions about its cash and net, and records what they reveal.
 
-    `bounds` is the range of each that would have given all the same answers.
+    `bounds` is the range of each that would have given all the same answers, so the strategy's bets
+    can be reused anywhere in it.
     """
 
     __slots__ = ("_highest", "_lowest", "_values")
@@ -87,9 +88,9 @@ def _is_plain(number: Any) -> bool:
 class Amount:
     """The dollars that a strategy sees as its cash, bankroll or net. It acts as an int or a float.
 
-    It is the guard's cash or net, plus `offset` cents. A comparison such as ``amount >= 500`` only
-    splits the range in two, so a state table needs two entries. Any other use reads the exact
-    value, and then the table needs an entry for each sum.
+    It is a `MoneyGuard`'s cash or net plus `offset` cents, and records how it is used. After a
+    comparison such as ``amount >= 500``, the strategy's bets can be cached for all sums on the same
+    side. Any other use reads the exact value, so they are cached for that sum alone.
     """
 
     __slots__ = ("_guard", "_offset", "_which")
@@ -99,15 +100,15 @@ class Amount:
 
     @staticmethod
     def of(dollars: Dollars) -> "Amount":
-        """Make an `Amount` with a fixed value, which belongs to no turn."""
+        """Make an `Amount` of a fixed number of dollars, not tied to any player's money."""
         return Amount(MoneyGuard(0, round(dollars * 100)), NET, 0)
 
     def value(self) -> Dollars:
-        """Return the dollars as a plain number, so that the move holds only for this exact sum."""
+        """Return the dollars as a plain number, noting that the strategy used the exact sum."""
         return to_dollars(self._guard.read(self._which) + self._offset)
 
     def _above(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
-        """Compare with `other` by `>` or `>=`, asking the guard only about one threshold."""
+        """Compare with `other` by `>` or `>=`, recording only that threshold, not the exact sum."""
         if not _is_plain(other):
             return bool(test(self.value(), other))
         cents = math.floor(other * 100) - 1
@@ -172,31 +173,35 @@ numbers.Real.register(Amount)
 
 
 class Cap(NamedTuple):
-    """The highest value to which a state table follows a count. Higher values share its state."""
+    """A counter, and the highest value of it that cached states tell apart from larger ones."""
 
     counter: Any
     most: int
 
 
 class Untracked(BaseException):
-    """Raised when a user's function reads something that its state table leaves out.
+    """Raised when a user's function reads a value that its table of cached answers leaves out.
 
-    The table is then built again. This is no `Exception`, so that it passes a user's handler.
+    The table is then rebuilt with that value. This is not an `Exception`, so that a user's `except
+    Exception` does not catch it.
     """
 
 
 class AtLeast:
-    """A count that is known only to be at least its cap, plus `added`.
+    """A stand-in for a counter of which only a lower bound is known: `cap.most` plus `added`.
 
     It answers the comparisons that are the same for all such values, and can be added to. Any other
-    use calls `retrace` with the cap that would give an answer.
+    use calls `retrace`, to have the cached states rebuilt counting high enough for an answer.
     """
 
     def __init__(self, cap: Cap, retrace: Callable[[Cap], NoReturn], added: int = 0) -> None:
         self._cap, self._retrace, self._added = cap, retrace, added
 
     def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> bool:
-        """Compare the count with a number, or ask for a higher cap if the answer is in doubt."""
+        """Compare the count's lower bound with a number, if that settles the answer.
+
+        Otherwise have the cached states rebuilt, counting high enough to tell.
+        """
         if type(other) not in (int, float) or not abs(other) < NEVER:
             self._needs_value()
         least = self._cap.most + self._added
@@ -213,7 +218,7 @@ class AtLeast:
         return AtLeast(self._cap, self._retrace, self._added + other)
 
     def _needs_value(self, *_: object) -> NoReturn:
-        """Ask for the count to be followed with no cap, since this use needs its exact value."""
+        """Have the cached states rebuilt with this counter's exact value, which is now needed."""
         self._retrace(Cap(self._cap.counter, NEVER))
 
     def __bool__(self) -> bool:

@@ -1,4 +1,4 @@
-"""The account by bet: what sessions wager and are expected to lose on each bet.
+"""A breakdown by bet of what sessions wager and are expected to lose, called the *account*.
 
 The account is a table of sums, with a row for each bet. Odds have a row of their own, and come bets
 share one whatever their number. A *posting* is an amount to add to one cell.
@@ -22,7 +22,7 @@ ODDS = " odds"
 
 
 class AccountCell(NamedTuple):
-    """One cell of the account by bet, such as the row "place 6" in the column "wagered"."""
+    """The key of one sum in the per-bet totals, such as row "place 6" and column "wagered"."""
 
     row: str
     column: str
@@ -32,13 +32,13 @@ Postings = tuple[tuple[AccountCell, int], ...]
 
 
 def row_of(spot: Spot) -> str:
-    """Return the name of a bet's row in the account. Come bets on all numbers share one."""
+    """Return a bet's row name in the per-bet totals. Come bets on all numbers share one row."""
     return spot.kind if spot.kind in COME else str(spot)
 
 
 @lru_cache(maxsize=4096)
 def cell_of(spot: Spot, column: str, odds: bool = False) -> AccountCell:
-    """Return the account's cell for a bet, or for its odds, in one column."""
+    """Return the row and column under which a bet, or its odds, is summed in the per-bet totals."""
     return AccountCell(row_of(spot) + ODDS * odds, column)
 
 
@@ -48,9 +48,10 @@ def post_roll(
     layout: Layout,
     decisions: Iterable[Decision],
 ) -> None:
-    """Pass one roll's amounts to `add`: what was up, wagered and decided on each bet and its odds.
+    """Add one roll to the per-bet totals via `add`: money up, money wagered and bets decided.
 
-    The expected net is posted elsewhere, because compiled code shares this function but not that.
+    Odds are counted apart from their flat bet. The expected net is added elsewhere, because
+    compiled code shares this function but works that out in its own way.
     """
     for wager in layout:
         add(cell_of(wager.spot, UP), wager.stake)
@@ -66,7 +67,7 @@ def post_roll(
 
 
 class Account:
-    """The sums in each cell of the account by bet, for one session or for many."""
+    """Totals for each bet, such as money wagered and expected net, over one session or many."""
 
     def __init__(self, postings: Iterable[tuple[AccountCell, int]] = ()) -> None:
         self._sums = defaultdict[AccountCell, int](int)
@@ -82,7 +83,7 @@ class Account:
 
     @property
     def postings(self) -> Postings:
-        """The cells that are not zero, each with its sum, sorted."""
+        """The per-bet totals that are not zero, as sorted pairs of (row and column, sum)."""
         return tuple(sorted((cell, amount) for cell, amount in self._sums.items() if amount))
 
     def total(self, column: str) -> int:
@@ -90,7 +91,7 @@ class Account:
 
 
 class Bookkeeper:
-    """Keeps one session's account by bet. The session loop tells it of each roll and each move."""
+    """Keeps one session's totals for each bet, as it is told of each roll and change of bets."""
 
     def __init__(self, house: House, expectation: Expectation, postings: Postings = ()) -> None:
         self._house, self._expectation, self.account = house, expectation, Account(postings)
@@ -99,19 +100,19 @@ class Bookkeeper:
         return Bookkeeper(self._house, self._expectation, self.account.postings)
 
     def take(self) -> Postings:
-        """Return all that has been posted, and empty the account."""
+        """Return the per-bet totals gathered so far, and reset them to zero."""
         postings, self.account = self.account.postings, Account()
         return postings
 
     def roll(self, point: int, layout: Layout, decisions: Iterable[Decision]) -> None:
-        """Post a roll: its decisions, and the expected net of the bets that were up for it."""
+        """Add a roll to the per-bet totals: the bets up, those decided, and their expected net."""
         post_roll(self.account.add, self._house, layout, decisions)
         for wager in layout:  # of a line, come or put bet, only the odds count roll by roll
             cell = cell_of(wager.spot, EXPECTED, wager.spot.kind in TAKES_ODDS)
             self.account.add(cell, self._expectation.of_roll(point, (wager,)))
 
     def change(self, point: int, before: Layout, after: Layout) -> None:
-        """Post the expected result of line, come, put and side bets that went up or came down."""
+        """Update the per-bet expected net as line, come, put and side bets go up or come down."""
         if before == after:
             return
         for sign, layout in ((-1, before), (1, after)):

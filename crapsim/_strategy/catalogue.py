@@ -146,7 +146,7 @@ class Entry(NamedTuple):
 
 
 def _places(numbers: tuple[int, ...], suffix: str = "") -> str:
-    """Write place bets on some numbers as a list, with their stakes left as `{P5}` and `{P6}`."""
+    """Write the text of place bets on some numbers, with `{P5}` or `{P6}` for stakes to fill in."""
     return ", ".join(f"place {n} {'{P6}' if n in (6, 8) else '{P5}'}{suffix}" for n in numbers)
 
 

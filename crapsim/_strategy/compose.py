@@ -125,7 +125,7 @@ def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
 
 
 class Strategy(NamedTuple):
-    """A strategy that has been read: its standard text, and the parts that play it."""
+    """A parsed strategy: its standard text, and the listed bets and functions that make it up."""
 
     text: str
     parts: tuple[Part, ...]
@@ -134,7 +134,7 @@ class Strategy(NamedTuple):
 
 
 def _join(strategies: list[Strategy]) -> Strategy:
-    """Combine strategies into one that plays all their parts, in order."""
+    """Combine strategies into one that plays all their bets and functions, in order."""
     return Strategy(
         ", ".join(strategy.text for strategy in strategies),
         tuple(part for strategy in strategies for part in strategy.parts),
@@ -144,12 +144,15 @@ def _join(strategies: list[Strategy]) -> Strategy:
 
 
 def _listed(bets: tuple[Standing, ...]) -> Strategy:
-    """Make a strategy of standing bets, with their standard text."""
+    """Make a strategy from parsed bets that are put up whenever they may be, and write its text."""
     return Strategy(", ".join(map(str, bets)), bets)
 
 
 def _from_entry(entry: ListEntry, unit: int) -> Strategy:
-    """Make a strategy of one entry of a list: its bets, or a catalogue name scaled by its unit."""
+    """Make a strategy from one entry of a bet list: some bets, or a built-in strategy's name.
+
+    A built-in strategy is scaled by the entry's own base stake, or else by `unit`.
+    """
     if not (name := entry.name):
         return _listed(entry.bets)
     play = CATALOGUE[name].scaled(entry.unit or unit)

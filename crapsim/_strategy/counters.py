@@ -1,7 +1,7 @@
 """The counters that a strategy function can read: rolls, shooters, hits, and this hand's start.
 
-The reference keeps every counter. A state table keeps only those that the function has been seen to
-read, and only up to a *cap*, so that ``hits("place") < 2`` needs three states.
+Plain-Python play keeps every counter. A table of cached states keeps only those that the function
+has been seen to read, and only up to a *cap*, so that ``hits("place") < 2`` needs three states.
 """
 
 from functools import lru_cache
@@ -24,7 +24,7 @@ _ALWAYS = (*FIRST, "hand_rolls", HAND_START)
 
 @lru_cache(maxsize=1024)
 def hits_of(spot: Spot) -> tuple[str, ...]:
-    """Name the two counters that a win on a spot adds to: the spot's own, and then its kind's."""
+    """Name the two counters that a bet's win adds to, such as "hits place 6" and "hits place"."""
     return f"hits {spot}", f"hits {spot.kind}"
 
 
@@ -45,7 +45,10 @@ def advanced(turn: Turn, name: str, count: int) -> int:
 
 
 def advance(turn: Turn, before: Counts) -> Counts:
-    """Return all the counters after the roll just made. A state table's stop at their caps."""
+    """Return a strategy's counters (rolls, shooters, hits) updated for the roll just made.
+
+    While the strategy's states are being cached, each counter stops at its cap, to keep them few.
+    """
     counts, caps = FIRST | dict(before), turn.caps
     if caps is not None:
         return tuple([(x, min(advanced(turn, x, counts.get(x, 0)), caps[x])) for x in caps])
@@ -55,10 +58,10 @@ def advance(turn: Turn, before: Counts) -> Counts:
 
 
 def read(turn: Turn, counts: dict[str, int], name: str) -> Any:
-    """Return a counter's value for the strategy function.
+    """Return a counter, such as the rolls so far, that a strategy function has asked for.
 
-    On a state table, a counter that is not yet tracked starts the table again, and one that has
-    reached its cap is returned as an `AtLeast`.
+    While the strategy's states are being cached, a counter that they leave out has them rebuilt,
+    and one at the highest value that they tell apart is returned as an `AtLeast`.
     """
     if turn.caps is None:
         return counts.get(name, 0)

@@ -1,4 +1,4 @@
-"""A plain Python function as one part of a strategy."""
+"""Wraps a plain Python function so that it can play as one member of a strategy."""
 
 import inspect
 from collections.abc import Callable, Hashable
@@ -17,7 +17,7 @@ from crapsim._table.turn import Turn
 
 
 class _Carried(NamedTuple):
-    """What a strategy function carries from one roll to the next: its memory and its counters."""
+    """What a strategy function keeps between rolls: `player.memory`, and counts such as hits."""
 
     memory: Hashable = ()
     counts: counters.Counts = ()
@@ -25,9 +25,9 @@ class _Carried(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A part of a strategy that is a Python function, which is called with a `Player` each turn.
+    """A Python function that plays in a strategy, and is called with a `Player` before each roll.
 
-    `from_user` is False for the catalogue's functions, which need no check for purity.
+    `from_user` is False for built-in strategies, which need no check for side effects.
     """
 
     function: Callable[[Player], object]
@@ -38,15 +38,15 @@ class Function:
         return self.name
 
     def ignores_point(self, house: House) -> bool:
-        """Say whether this part plays alike with any point. A function is never assumed to."""
+        """Say whether the bets made never depend on the point. A function's always might."""
         return False
 
     def start(self, house: House) -> Hashable:
-        """Return what the part remembers when a session begins, which for a function is nothing."""
+        """Return the values stored when a session begins, which for a function is None."""
         return None
 
     def act(self, turn: Turn, kept: Any) -> Hashable:
-        """Call the function for one turn, and return what it carries to the next.
+        """Let the function place its bets for one roll, and return the values it keeps for later.
 
         An error in the function is raised again with the strategy's name and the user's line.
         """
@@ -74,7 +74,7 @@ class Function:
 
 
 def from_callable(function: Callable[..., object], name: str | None = None) -> Function:
-    """Make a part of a user's function, checking that it takes one argument."""
+    """Wrap a user's function to play in a strategy, checking that it takes one argument."""
     name = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
     try:
         inspect.signature(function).bind(None)

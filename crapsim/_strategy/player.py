@@ -107,7 +107,7 @@ class Player:
         return spot_named(name, self._turn.house.own_names)
 
     def _asked(self, name: str, what: str = "asked") -> Spot:
-        """Return the spot that a name means, and note the question for later warnings."""
+        """Parse the name of a bet that the strategy asks about, and note it for later warnings."""
         spot = self._spot(name)
         self._turn.note(what, spot)
         return spot

@@ -96,7 +96,7 @@ _offer("paroli", "double after a win, up to three wins in a row", _paroli)
 
 
 def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
-    """Start a list of multiples of the base at its first."""
+    """Return the opening stake, and index 0, of a progression through multiples of a base stake."""
     return house.round_down(base, multiples[0]), 0
 
 

@@ -1,6 +1,7 @@
 """The session loop, which settles a roll and then lets the strategy bet or stops.
 
-This is the only copy. The reference runs it, state tables record it, and the compiler compiles it.
+This is the only copy. It is run as plain Python, recorded into lookup tables of states, and
+compiled to machine code.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -37,10 +38,10 @@ Watcher = Callable[[list[Turn]], None]
 
 
 class Session:
-    """One session in progress: the point, the totals so far, and each part's bets and memory.
+    """One session in progress: the point, the totals so far, the bets up and what is remembered.
 
-    `layouts`, `memories` and `last` have an entry for each part of the strategy. `parts` picks some
-    of the setup's parts to play alone, and `watch` is shown the turns before each roll.
+    `layouts`, `memories` and `last` have an entry for each listed bet or function of the strategy.
+    `parts` picks some of those to play alone, and `watch` is shown what each did before every roll.
     """
 
     def __init__(
@@ -59,12 +60,12 @@ class Session:
         self.last = [LastRoll()] * len(self.parts)
 
     def step(self, throw: Throw) -> None:
-        """Settle one roll, and then take the strategy's turn or stop. The compiler starts here."""
+        """Settle one roll, then let the strategy bet or stop. Compilation starts here."""
         self.settle(throw)
         self.bet_or_stop(True)
 
     def settle(self, throw: Throw) -> list[Settled]:
-        """Settle every part's bets on a roll, add to the totals, and move the point."""
+        """Settle all the strategy's bets on a roll, add to the totals, and move the point."""
         point, totals, results = self.point, self.totals, []
         for index, layout in enumerate(self.layouts):
             results.append(settled := settle(self.house, point, layout, throw))
@@ -81,10 +82,10 @@ class Session:
         return results
 
     def bet_or_stop(self, dice_left: bool) -> None:
-        """Let the strategy act, unless a stop rule holds.
+        """Let the strategy place its bets, unless the session must stop.
 
-        Leaving, and wanting a bet that cash does not cover, show only in what the strategy
-        would do. So it is asked first, and its moves are kept only if play goes on.
+        Leaving, and wanting a bet that cash does not cover, show only in what the strategy would
+        do. So it is asked first, and its bets are kept only if play goes on.
         """
         totals, net, contracts, up = self.totals, self.totals["net"], 0, self.value_of_bets()
         if not -MAX_CENTS <= net <= MAX_CENTS:
@@ -116,16 +117,17 @@ class Session:
             totals[name] = max(totals[name], level(now))
 
     def value_of_bets(self) -> int:
-        """Return the cents that all the parts have on the layout."""
+        """Return the cents that the whole strategy has on the layout."""
         cents = 0
         for layout in self.layouts:
             cents += self.house.value(layout)
         return cents
 
     def ask(self, playing: bool, outlay: int, net: int) -> list[Turn]:
-        """Give each part its turn, in order, each with the cash that the one before left.
+        """Ask each listed bet or function of the strategy, in order, what it wants to bet.
 
-        The bets do not change until `keep` is called. If not `playing`, no part is asked.
+        Each has the cash that the one before left. The bets do not change until `keep` is called.
+        If not `playing`, none is asked.
         """
         turns: list[Turn] = []
         for index, part in enumerate(self.parts if playing else ()):
@@ -140,7 +142,7 @@ class Session:
         return turns
 
     def keep(self, turns: list[Turn]) -> None:
-        """Put the bets made in these turns on the layout, and count them in the totals."""
+        """Put the bets that the strategy asked for on the layout, and count them in the totals."""
         for index, turn in enumerate(turns):
             before, after = turn.at_first, turn.layout
             self.totals["expected"] += self.expectation.of_change(self.point, before, after)
@@ -151,7 +153,7 @@ class Session:
                 self.totals[name] += count(turn)
 
     def close(self, at_goal: bool) -> None:
-        """Take the bets down as the session stops, except those that stay to be rolled out."""
+        """Take the bets down as the session stops, except those that stay up until decided."""
         for index, before in enumerate(self.layouts):
             self.layouts[index] = after = left_up(self.limits, before, at_goal)
             self.totals["expected"] += self.expectation.of_closing(self.point, before, after)
@@ -160,7 +162,7 @@ class Session:
 
     @property
     def is_over(self) -> bool:
-        """Whether the session has stopped, and no bet is left to roll out."""
+        """Whether the session has stopped, and no bet is left for the dice to decide."""
         return self.totals["stop"] != 0 and not self.on_layout
 
     def copy(self) -> "Session":
@@ -179,10 +181,10 @@ def play_session(
     watch: Watcher | None = None,
     account: Account | None = None,
 ) -> Totals:
-    """Play one session on the reference, until it or the dice end, and return its totals.
+    """Play one session in plain Python, until it or the dice end, and return its totals.
 
-    `write` is given each roll's line of the ledger. `watch` sees every part's turn, with notes on
-    what it asked. If the setup is `by_bet`, the session's account is added to `account`.
+    `write` is given a record of each roll. `watch` sees what the strategy did and asked before each
+    roll. If the setup is `by_bet`, the session's totals for each bet are added to `account`.
     """
     session = Session(setup, watch=watch)
     totals, roll = session.totals, next(dice, None)

@@ -129,7 +129,7 @@ def make_setup(
 
 
 def check_unit_is_used(setups: list[Setup]) -> None:
-    """Refuse a `unit` argument if none of the strategies has a catalogue name for it to scale."""
+    """Refuse the base stake `unit` if there is no built-in strategy for it to scale."""
     is_used = any(setup.strategy.uses_unit for setup in setups)
     if not is_used and any(setup.unit for setup in setups):
         raise ValueError(
@@ -139,7 +139,7 @@ def check_unit_is_used(setups: list[Setup]) -> None:
 
 
 def lone_setup(strategy: object, **settings: Any) -> Setup:
-    """Make the setup of a strategy that is run alone, refusing a `unit` that it does not use."""
+    """Check one strategy and its settings for a run, refusing an unused base stake, `unit`."""
     setup = make_setup(strategy, **settings)
     check_unit_is_used([setup])
     return setup

@@ -72,7 +72,7 @@ class Standing:
             raise ValueError(f"{spot} goes up only while the point is off; leave out 'point-on'")
 
     def ignores_point(self, house: House) -> bool:
-        """Say whether the bet plays alike with any point, so that its states can leave it out."""
+        """Say whether the point never affects this bet, so that cached states can omit it."""
         always_alike = self.spot.kind in ("field", "hop", *PROPS)
         if self.spot.is_side:
             table = house.side_table(self.spot)
@@ -92,7 +92,7 @@ class Standing:
         return _Series(*self.progression.start(house, self.stake)) if self.progression else None
 
     def act(self, turn: Turn, series: Any) -> Hashable:
-        """Take one turn: put the bet up if it is due, and add its odds. Return the next `series`.
+        """Before a roll, put the bet up if it should be, and add odds. Return the next `series`.
 
         `series` is what the progression remembers. `player.keep` passes None, and then a
         progression can only press a bet that has just won.
@@ -125,7 +125,7 @@ class Standing:
         return turn.why_not(self.spot) is None
 
     def _press(self, turn: Turn, progression: Progression) -> None:
-        """Press the bet if it has just won, or else put it up if it is due, with no memory."""
+        """Press the bet if it has just won, or else put it up if it is down and allowed."""
         spot, wanted, won = self.spot, self.stake, False
         for decision in turn.decided(spot):
             if decision.result == WON:

@@ -1,7 +1,7 @@
 """The statistics that are recorded of each session, with one row of `STATISTICS` for each.
 
-The session loop gathers whatever the rows describe, so the reference and compiled code need nothing
-more. The tallies, the checkpoints and the results read the same rows.
+The session loop, in Python or compiled, gathers whatever the rows describe. The totals over
+sessions, the checkpoints and the results read the same rows.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Kept(Flag):
 
 
 class Position(NamedTuple):
-    """A session's money after a roll and the next bets, which gives its drawdown and outlay."""
+    """A session's net, peak net and money on the layout, once the next roll's bets are up."""
 
     net: int
     peak: int  # the highest net so far
@@ -31,10 +31,11 @@ class Position(NamedTuple):
 
 
 class Statistic(NamedTuple):
-    """A whole number that is recorded for each session, and how it is gathered.
+    """The definition of an integer recorded for each session, such as its net or its drawdown.
 
-    It is a sum over rolls, a sum over turns, or a highest level. With none of those functions, the
-    session loop sets it. A `label` puts its mean in the summary, and in the result as `mean_NAME`.
+    It is a sum over rolls (`per_roll`), a sum over the strategy's chances to bet (`per_turn`) or a
+    maximum (`highest`). With none of those, the session loop sets it. A `label` puts its mean in
+    the summary, and in the result as `mean_NAME`.
     """
 
     name: str
@@ -80,7 +81,7 @@ EVENTS = ("ahead", "ruined", "reached_goal")  # the tally counts the sessions th
 
 
 def rows_keeping(what: Kept) -> tuple[int, ...]:
-    """Return the row numbers of the statistics of which a run keeps `what`, such as the mean."""
+    """Return the indices of the statistics for which a run keeps `what`, such as a histogram."""
     return tuple(row for row, each in enumerate(ALL_STATISTICS) if what in each.kept)
 
 

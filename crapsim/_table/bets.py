@@ -118,7 +118,7 @@ class Spot(NamedTuple):
         return self.kind in TAKES_ODDS or self.is_side
 
     def includes(self, other: "Spot") -> bool:
-        """Say whether this name covers another spot. With no number, it covers its whole kind."""
+        """Say whether this bet's name covers `other`: "place" covers "place 6" and "place 8"."""
         return self.kind == other.kind and self.number in (0, other.number)
 
 
@@ -140,15 +140,15 @@ Layout = tuple[Wager, ...]  # the bets that are up, sorted by spot
 
 
 def layout_of(bets: dict[Spot, Wager]) -> Layout:
-    """Make a sorted layout of the bets that have a stake.
+    """Return the bets that have a stake as a sorted tuple, which is how a layout is stored.
 
-    Compiled code replaces this and keeps bets with no stake, so every rule must allow for those.
+    Compiled code replaces this and keeps bets with no stake, so callers must allow for those.
     """
     return tuple(sorted([wager for wager in bets.values() if wager.stake]))
 
 
 def unit_of(spot: Spot) -> int:
-    """Return a dealer's unit for a spot, in cents: $6 on the 6 and 8, and $5 elsewhere."""
+    """Return the usual betting unit in cents: $6 for a bet on the 6 or 8, and $5 otherwise."""
     return 600 if spot.number in (6, 8) else 500
 
 
@@ -191,7 +191,7 @@ def read_spot(words: list[str], own: OwnNames = ()) -> tuple[Spot, list[str]]:
 
 @lru_cache(maxsize=4096)
 def spot_named(name: str, own: OwnNames = ()) -> Spot:
-    """Return the spot that a name such as "place 6", "come 8" or just "place" stands for."""
+    """Parse a bet's name, such as "place 6", "come 8" or "place", into its kind and number."""
     if not isinstance(name, str):
         raise TypeError(f'a bet\'s name must be text such as "place 6", not {shown(name)}')
     spot, rest = read_spot(words_of(name), own)

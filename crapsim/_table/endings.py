@@ -1,4 +1,4 @@
-"""Two small records that all the rules use: a roll of the dice, and a way that a bet can end."""
+"""Two small records: a roll of the dice, and a bet's result (win, push or loss) with its pay."""
 
 from dataclasses import dataclass
 from fractions import Fraction

@@ -44,16 +44,16 @@ def _solved(rows: list[list[float]], size: int) -> list[list[float]]:
 
 
 def _weights(chances: dict[Ending, float]) -> Weights:
-    """Scale the chances of a bet's endings to whole numbers. Pushes are left out."""
+    """Scale the chances of a bet's wins and losses to whole numbers. Pushes are left out."""
     return {x: round(chance * SCALE) for x, chance in chances.items() if x.result != PUSHED}
 
 
 def _ending_chances(table: SideTable, dice: Dice, points: tuple[int, ...]) -> NDArray[np.float64]:
-    """Solve for the chance of each ending of a side bet, from each of its states.
+    """Solve a Markov chain for the chance of each final pay of a side bet, from any position.
 
-    The array is indexed by the bet's marks (its row in the table), by the point's index in `(0,
-    *points)`, and by the ending. After the endings come the chance that the bet's memory outgrows
-    the table, and the mean number of rolls to come. A bet that may never end is refused.
+    The array is indexed by the bet's progress (its row in its lookup table), by the point's index
+    in `(0, *points)`, and by the pay. After the pays come the chance of reaching a position that
+    the table lacks, and the mean number of rolls to come. A bet that may never end is refused.
     """
     from scipy import sparse
     from scipy.sparse.csgraph import dijkstra
@@ -104,9 +104,10 @@ class Expectation:
 
     @lru_cache(maxsize=2**12)  # noqa: B019
     def next_roll(self, spot: Spot, point: int, marks: Unlisted | None = None) -> Weights:
-        """Return the scaled chance that the next roll ends a working bet in each way.
+        """Return the chance, times `SCALE`, of each way the next roll wins or loses a bet.
 
-        `marks` is given only for a side bet whose memory has outgrown its table.
+        The bet is taken to be working. `marks` is a side bet's progress, and is given only if its
+        lookup table has no row for that.
         """
         house, chances = self._house, defaultdict[Ending, float](float)
         for faces, chance in self._dice.kinds(point, house.needs_faces(spot)).items():
@@ -119,7 +120,7 @@ class Expectation:
         return _weights(chances)
 
     def to_the_end(self, spot: Spot, point: int, marks: int = 0) -> Weights:
-        """Return the scaled chance of each ending of a bet that is left up until it is decided."""
+        """Return the chance, times `SCALE`, of each win or loss of a bet left up until decided."""
         if not spot.is_side:
             by_point = self._line_chances(spot)
             return _weights(by_point[point if point in by_point else 0])
@@ -128,12 +129,12 @@ class Expectation:
 
     @lru_cache(maxsize=256)  # noqa: B019
     def side_chances(self, spot: Spot) -> NDArray[np.float64]:
-        """Return the chances of a side bet's endings, by its marks, the point and the ending."""
+        """Return the chance of each final pay of a side bet, by its progress and the point."""
         return _ending_chances(self._house.side_table(spot), self._dice, self._house.points)
 
     @lru_cache(maxsize=256)  # noqa: B019
     def _line_chances(self, spot: Spot) -> dict[int, dict[Ending, float]]:
-        """Return the chance of each ending of a line, come or put bet, for each point of the table.
+        """Return the chance of each final result of a line, come or put bet, by table point.
 
         The point is ignored, and only 0 is listed, if neither the bet nor the dice depend on it.
         """
@@ -174,11 +175,15 @@ class Expectation:
         return float(sum(abs(ending.pay) for ending in self.to_the_end(spot, 0)))
 
     def of_roll(self, point: int, layout: Layout) -> int:
-        """Return the expected net of the next roll, for the bets that are counted roll by roll."""
+        """Return the expected net of the next roll for the bets on a layout.
+
+        Bets whose whole expectation was counted when they went up (flat line, come, put and side
+        bets) are left out.
+        """
         return sum([self._of_roll(point, wager) for wager in layout])
 
     def of_change(self, point: int, before: Layout, after: Layout) -> int:
-        """Return what a change of layout adds to the expected net.
+        """Return how putting bets up or taking them down changes a session's expected net.
 
         Only line, come, put and side bets count here, each by its whole expected result.
         """

@@ -1,4 +1,4 @@
-"""The rules of the three simple games (rounds, three dice, walks), and checks of other rules."""
+"""The rules of three simple games: pass-line rounds, a three-dice game and gambler's ruin."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -53,7 +53,7 @@ def rules_in(settings: Mapping[str, Any], kind: type[GameRules]) -> GameRules:
 
 
 def _without_bias(rules: GameRules, bias: object) -> GameRules:
-    """Return the rules, but refuse unfair dice for a game whose rules are not the usual ones."""
+    """Return a game's rules, raising an error if non-standard rules come with unfair dice."""
     if bias is not None and (changed := as_settings(rules)):
         raise ValueError(
             f"a game with other {' and '.join(changed)} is played with fair dice only; "

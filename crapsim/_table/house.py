@@ -45,7 +45,7 @@ class OddsSize:
 
 @lru_cache(maxsize=256)
 def _built_in_table(spot: Spot, pays: tuple[Any, ...], points: tuple[int, ...]) -> SideTable:
-    """Build the table of a built-in side bet. Houses with the same pays share it."""
+    """Build the lookup table that decides a built-in side bet, cached by its pays."""
     bet = BUILT_IN[spot.kind]
     rule = partial(bet.rule, spot.number, *pays) if bet.numbers else partial(bet.rule, *pays)
     return SideTable(SideRule(str(spot), rule), bet.opens, points)
@@ -106,7 +106,7 @@ class House:
 
     @lru_cache(maxsize=1024)  # noqa: B019
     def side_table(self, spot: Spot) -> SideTable:
-        """Return the table that decides a side bet, built in or the user's."""
+        """Return the lookup table of what each roll does to a side bet, built in or a user's."""
         if spot.kind in self.own_tables:
             return self.own_tables[spot.kind]
         pays = tuple(getattr(self.rules, rule) for rule in BUILT_IN[spot.kind].pays)
@@ -192,10 +192,10 @@ class House:
 
     @lru_cache(maxsize=256)  # noqa: B019
     def odds_search(self, times: Fraction | int | None) -> Search:
-        """Plan a search of the whole multiples below `times`, for odds that cash cannot cover.
+        """List the multiples of odds to try when cash cannot cover `times` the flat bet.
 
-        A few multiples are all tried in one pass. More get a binary search, which keeps compiled
-        code small.
+        The aim is the largest affordable whole multiple. If there are few, all are tried. More get
+        a binary search, which keeps compiled code small.
         """
         most = max(self._odds_limits.values())
         below = max(math.ceil(most if times is None else min(times, most)) - 1, 0)
@@ -214,7 +214,7 @@ class House:
 
     @lru_cache(maxsize=1024)  # noqa: B019
     def deciders(self, spot: Spot) -> tuple[Decider, ...]:
-        """List the endings of a bet that is no side bet, each with the rolls that bring it."""
+        """List a bet's possible results, each with the rolls that cause it. Not for side bets."""
         return deciders(self.rules, self.points, spot)
 
     def pressed(self, spot: Spot, stake: int, extra: int) -> int:

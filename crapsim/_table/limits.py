@@ -78,15 +78,15 @@ class Limits:
 
     @property
     def counted_shooters(self) -> int:
-        """The limit on shooters, or 0 if there is none or the rolls must run out first.
+        """The session's limit on shooters, or 0 if it has none or can never reach it.
 
-        Each shooter rolls at least twice.
+        Each shooter rolls at least twice, so a low limit on rolls always ends the session first.
         """
         rolls, _ = self.last_roll
         return self.shooters if self.shooters and 2 * self.shooters <= rolls else 0
 
     def ends(self, chip: int, in_chips: bool = False) -> Ends:
-        """Return the levels at which a session stops, with money in cents or in chips."""
+        """Return the net results, seven-outs and rolls that end a session, in cents or chips."""
         unit = chip if in_chips else 1
         winning = -((self.cash - self.goal) // unit) if self.goal else NEVER
         ruined = -(self.bankroll // chip) * chip // unit if self.bankroll else -NEVER
@@ -163,7 +163,7 @@ def _is_contract(spot: Spot) -> bool:
 
 
 def in_contracts(limits: Limits, layout: Layout) -> int:
-    """Return the cents that do not count towards a goal, because they cannot be taken down."""
+    """Return the cents in bets that cannot be taken down, and so do not count for a win goal."""
     cents = 0
     for wager in layout if limits.walk_away_goal else ():
         cents += wager.stake if _is_contract(wager.spot) else 0
@@ -173,10 +173,11 @@ def in_contracts(limits: Limits, layout: Layout) -> int:
 def stop_rules(
     ends: Ends, net: Any, broke: Any, leaving: Any, seven_outs: Any, rolls: Any
 ) -> tuple[tuple[Any, int], ...]:
-    """List the stop rules that are tried after the strategy's turn, as (holds, reason) in order.
+    """List the conditions that end a session, as (is it met, reason) in order of priority.
 
-    A player is `broke` who has nothing up, and can pay for none of the bets wanted. The state
-    tables' kernel passes its own values here, so that it shares these rules.
+    They are tested once the strategy has chosen its bets. A player is `broke` who has nothing up,
+    and can pay for none of the bets wanted. The kernel that plays from lookup tables calls this
+    too.
     """
     return (
         (broke, Stop.RUIN),
@@ -196,9 +197,9 @@ def why_stop(ends: Ends, net: int, broke: bool, leaving: bool, seven_outs: int, 
 
 
 def left_up(limits: Limits, layout: Layout, at_goal: bool) -> Layout:
-    """Return the bets that stay up to be rolled out when a session stops.
+    """Return the bets that stay up after a session stops, until the dice decide them.
 
-    At the goal, odds and don't bets come down too, so that no money is risked that need not be.
+    If the win goal was reached, odds and don't bets come down too, to risk no money needlessly.
     """
     bets = {}
     for wager in layout:

@@ -1,6 +1,6 @@
-"""Freezes and thaws the memory of a user's function: `player.memory`, or `roll.memory`.
+"""Converts the dict that a user's function keeps between rolls to and from a hashable copy.
 
-Between rolls the memory is checked and kept in a hashable form, so that it can be part of a state.
+The dict is `player.memory` or `roll.memory`. The copy can be part of a lookup table's key.
 """
 
 import enum
@@ -63,7 +63,7 @@ def _frozen(owner: str, name: object, value: Any, depth: int = 0) -> Any:
 
 
 def _thawed(value: Any) -> Any:
-    """Rebuild the lists, sets and dicts of a frozen value."""
+    """Rebuild the original lists, sets and dicts from a value's hashable copy."""
     if type(value) is Frozen:
         return value.kind(map(_thawed, value.items))
     if isinstance(value, tuple):
@@ -72,14 +72,17 @@ def _thawed(value: Any) -> Any:
 
 
 def remembered(value: Any) -> Any:
-    """Return a value as it would come back from memory on the next roll, or raise `ValueError`."""
+    """Return a value as a user's function would get it back after storing it between rolls.
+
+    Raise `ValueError` if it is of a kind that cannot be stored.
+    """
     return _thawed(_frozen("", None, value))
 
 
 def freeze(memory: dict[Any, Any], owner: str) -> tuple[Any, ...]:
-    """Check a memory, and return a hashable copy sorted by key.
+    """Check the dict that a user's function keeps between rolls, and return a hashable copy.
 
-    `owner`, such as "player.memory", is what error messages call it.
+    The copy is sorted by key. `owner`, such as "player.memory", is what errors call the dict.
     """
     entries = []
     for given, value in memory.items():
@@ -93,5 +96,5 @@ def freeze(memory: dict[Any, Any], owner: str) -> tuple[Any, ...]:
 
 
 def thaw(frozen: Any) -> dict[Any, Any]:
-    """Rebuild a dict from a frozen memory. The caller may change it freely."""
+    """Rebuild the dict that a user's function keeps between rolls, from its hashable copy."""
     return {key: _thawed(value) for key, value, _ in frozen}

@@ -17,7 +17,10 @@ _ANY_TOTAL = tuple(range(13))
 
 
 class Decider(NamedTuple):
-    """One ending of a bet, and the rolls that bring it. A bet's first matching decider counts."""
+    """One result of a bet (a win at some pay, a push or a loss), and the rolls that cause it.
+
+    A bet has a list of these, and the first that matches a roll applies.
+    """
 
     ending: Ending
     totals: tuple[int, ...]
@@ -64,7 +67,7 @@ def _pay_of_one_roll(rules: Rules, kind: str, total: int) -> Fraction | int:
 
 
 def deciders(rules: Rules, points: tuple[int, ...], spot: Spot) -> tuple[Decider, ...]:
-    """List a bet's endings, each with the rolls that bring it, in the order in which to try them.
+    """List a bet's possible results, each with the rolls that cause it; the first match applies.
 
     For a line bet these are the come-out's rolls. `settle.judge` adapts them to a point.
     """

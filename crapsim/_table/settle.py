@@ -65,7 +65,7 @@ def settle(house: House, point: int, layout: Layout, throw: Throw) -> Settled:
 
 
 def listed(decisions: dict[Spot, Decision]) -> Iterable[Decision]:
-    """Return the decisions as a tuple. This is a function so that the compiler can replace it."""
+    """Return a roll's decided bets as a tuple, in a function that the compiler can replace."""
     return tuple(decisions.values())
 
 
@@ -126,7 +126,7 @@ def works(house: House, point: int, kind: str, mode: int) -> bool:
 
 
 def judge(house: House, point: int, spot: Spot, throw: Throw) -> Ending | None:
-    """Return how a roll ends a working bet that is no side bet, or None if it does not."""
+    """Return a working bet's win, push or loss on a roll, or None. Not for side bets."""
     when_made = LOSS if spot.kind in DONT else EVEN_MONEY
     for ending, totals, low_face in house.deciders(spot):
         ends = throw.total in totals and (not low_face or throw.low == low_face)
@@ -138,7 +138,7 @@ def judge(house: House, point: int, spot: Spot, throw: Throw) -> Ending | None:
 
 
 def net_of(house: House, spot: Spot, stake: int, ending: Ending) -> int:
-    """Return the cents that a flat bet wins or loses by an ending, after commission."""
+    """Return the cents that a flat bet nets for a given win, push or loss, after commission."""
     if ending.loses_all:
         return -house.price(spot, stake)
     # With a low pay table, the winning part of a split bet only softens the loss.
@@ -158,7 +158,7 @@ def odds_net(house: House, kind: str, number: int, odds: int, result: int) -> in
 class LastRoll(NamedTuple):
     """What a strategy can learn of the roll just made. The defaults hold before the first roll.
 
-    A state table puts `...` in each field that the strategy has not been seen to read.
+    In a strategy's cached states, each field that it has not been seen to read holds `...`.
     """
 
     total: Any = 0

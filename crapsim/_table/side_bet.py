@@ -142,9 +142,9 @@ class SideBet:
         return f"SideBet({self._name!r}, {getattr(self._rule, '__name__', self.rule)}{opens})"
 
     def _table(self, points: tuple[int, ...]) -> SideTable:
-        """Return the bet's table for a set of points.
+        """Return the lookup table that decides this bet, given the totals that can be points.
 
-        The table is kept, and built again if a value that the rule reads, such as a global, has
+        It is cached, and rebuilt if a value that the bet's function reads, such as a global, has
         changed since.
         """
         table = self._tables.get(points)
@@ -162,7 +162,7 @@ class SideBet:
         return table
 
     def _settings(self, table: SideTable) -> dict[str, Any]:
-        """Describe the bet as plain data. A function is described by a digest of its table."""
+        """Describe the side bet as plain data, with a hash of its behaviour for a function."""
         opens = {"opens": self._opens} if self._opens != "any" else {}
         if isinstance(self._rule, dict):
             return {str(total): written_pay(pay) for total, pay in self._rule.items()} | opens

@@ -31,10 +31,10 @@ Memory = dict[Any, Any]
 
 
 class SideRoll:
-    """The roll that a side bet's rule is given: its total, dice, point and the bet's memory.
+    """The argument of the function that decides a side bet: a roll's total, dice and point.
 
-    It notes in `read` whether the rule looks at the dice or the point, so that the bet's table can
-    ignore them otherwise.
+    `memory` is a dict that the function keeps between rolls. Any use of the dice or the point is
+    noted in `read`, so that the bet's lookup table can leave out whichever is never used.
     """
 
     __slots__ = ("_point", "_read", "_throw", "memory", "total")
@@ -68,7 +68,10 @@ class SideRule:
         self._endings: dict[tuple[type, object], Ending] = {}
 
     def ask(self, memory: Memory, point: int, throw: Throw) -> Ending | Memory:
-        """Call the rule on one roll. Return the bet's ending, or its next memory if it stays up."""
+        """Call the side bet's function on one roll, and return the bet's result if decided.
+
+        If the bet stays up, return the dict of values that the function keeps for the next roll.
+        """
         roll = SideRoll(point, throw, memory, self.read)
         try:
             pay = self._function(roll)
@@ -81,7 +84,10 @@ class SideRule:
             raise self._error(error) from error
 
     def frozen(self, memory: Memory) -> Hashable:
-        """Return a hashable copy of the bet's memory, or raise an error that names the bet."""
+        """Return a hashable copy of the dict that a side bet keeps between rolls.
+
+        If a value cannot be kept, the error names the bet.
+        """
         try:
             return freeze(memory, "roll.memory")
         except ValueError as error:
@@ -92,7 +98,7 @@ class SideRule:
 
 
 def _marked(roll: SideRoll, counts: bool) -> int:
-    """Mark the total in memory if it `counts`, and return how many different totals are marked."""
+    """Add a roll's total, if it `counts`, to those a side bet has collected; return how many."""
     marks = roll.memory["marks"] = roll.memory.get("marks", 0) | counts << roll.total
     return int(marks).bit_count()
 

@@ -1,8 +1,9 @@
-"""Turns a side bet's rule into a table of numbers, which every engine and solver plays.
+"""Turns the function that decides a side bet into a lookup table, for all engines and solvers.
 
-The rule is asked about each roll in each memory that it can reach. The memories are numbered, and a
-bet on the layout holds that number as its *marks*. If there are too many memories, the table is
-*cut*: it holds the first few, and the rule itself is called for the rest.
+The function is called on each roll with each value of `roll.memory`, the dict that it keeps between
+rolls, that it can reach. Those values are numbered, and a bet on the layout holds that number as
+its *marks*. If there are too many, the table is *cut*: it holds the first few, and the function
+itself is called for the rest.
 """
 
 import hashlib
@@ -52,21 +53,21 @@ def _copied(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 class _Situation(NamedTuple):
-    """All that a side bet's rule knows before a roll: the number of its memory, and the point."""
+    """What a side bet's function knows before a roll: its stored values' index, and the point."""
 
     marks: int
     point: int
 
 
 class _Answers:
-    """Asks a side bet's rule about every roll in every situation that the bet can reach.
+    """Calls a side bet's function on every roll in every situation that the bet can reach.
 
-    `rows` holds the answers: for each situation and each of `throws`, an ending or the number of
-    the next memory.
+    A situation is the point and the dict that the function keeps between rolls. `rows` holds, for
+    each situation and each of `throws`, the bet's result or the index of the next dict.
 
-    A count that a user's rule only adds to and compares is stopped at a cap, so that it needs few
-    memories. The asking starts again whenever the rule reads more of a roll, or needs a higher cap.
-    If there are too many memories all the same, only the first are listed, and `is_cut` is set.
+    A count that a user's function only adds to and compares is capped, to keep the dicts few. The
+    search restarts whenever the function reads more of a roll, or needs a higher cap. If there are
+    still too many dicts, only the first are listed, and `is_cut` is set.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
@@ -82,7 +83,10 @@ class _Answers:
                 self._caps, self._first_cap = {}, NEVER
 
     def _retrace(self, cap: Cap) -> NoReturn:
-        """Raise the cap of a count that the rule needs to know better, and abandon this try."""
+        """Restart the tabulation of a side bet, telling apart higher values of one counter.
+
+        Counters are capped to keep the table small, and the bet's function has needed more.
+        """
         self._raises[cap.counter] += 1
         is_useful = cap.most < _MAX_DEPTH and self._raises[cap.counter] <= _MAX_CAP_RAISES
         self._caps[cap.counter] = cap.most if is_useful else NEVER
@@ -90,26 +94,26 @@ class _Answers:
         raise Untracked
 
     def _as_lower_bound(self, key: object, count: int) -> object:
-        """Return a count as the rule should see it: as an `AtLeast` if it has reached its cap."""
+        """Return a side bet's counter, or if it is at its cap, a stand-in for "at least this"."""
         if count < self._caps.get(key, self._first_cap):
             return count
         return AtLeast(Cap(key, count), self._retrace)
 
     def _capped(self, key: object, count: int) -> int:
-        """Return a count as it is stored, which is no higher than its cap."""
+        """Clamp a side bet's counter to the highest value that its lookup table tells apart."""
         cap = self._caps.get(key, self._first_cap)
         return cap if count >= cap and cap != NEVER else count
 
     def _with_counts(self, change: Callable[[object, int], object], memory: Memory) -> Memory:
-        """Copy a memory, replacing each whole number in it by `change(key, number)`."""
+        """Copy a side bet's stored dict, replacing each int in it by `change(key, number)`."""
         if self._first_cap == NEVER:
             return {key: _copied(x, int) for key, x in memory.items()}
         return {key: _copied(x, partial(change, key)) for key, x in memory.items()}
 
     def _number_of(self, memory: Memory, depth: int) -> int:
-        """Return a memory's number, listing it if it is new, or `UNLISTED` if there is no room.
+        """Return the index of a dict that a side bet keeps between rolls, adding it if new.
 
-        `depth` is how many changes of memory led to it.
+        Return `UNLISTED` if there is no room. `depth` is how many changes to the dict led to it.
         """
         numbers = self._numbers
         with suppress(RecursionError):  # a list that holds itself, which `frozen` refuses
@@ -127,7 +131,10 @@ class _Answers:
         return numbers[text]
 
     def _row(self, situation: _Situation) -> list[int | Ending]:
-        """Ask the rule about each roll in one situation. Return the endings or next memories."""
+        """Call a side bet's function on each possible roll, from one point and stored dict.
+
+        For each roll, return the bet's result, or the index of its next dict if it stays up.
+        """
         plain, row = thaw(self.memories[situation.marks]), list[int | Ending]()
         before = self._with_counts(self._as_lower_bound, plain)
         is_flat = all(type(x) in (int, bool, float, str, type(None)) for x in plain.values())
@@ -143,7 +150,10 @@ class _Answers:
         return row
 
     def _ask_about_all(self) -> bool:
-        """Fill `rows` by a breadth-first search. Return False if the search must start again."""
+        """Tabulate a side bet's function in `rows`, breadth first over all that it can reach.
+
+        Return False if the search must start again, as when the function first reads the point.
+        """
         rule, known = self._rule, len(self._rule.read)
         self.reads_point, self.reads_dice = "point" in rule.read, "dice" in rule.read
         self.throws = [throw_of(faces) for faces in FAIR.kinds(0, self.reads_dice)]
@@ -179,7 +189,7 @@ class _Answers:
         return True
 
     def _check_purity(self, watch: Watch, situations: list[_Situation]) -> None:
-        """Ask the rule about some situations again, and refuse it if an answer differs."""
+        """Repeat some calls of a side bet's function, and refuse it if an answer differs."""
         for situation in reversed(situations):
             try:
                 if self._row(situation) != self.rows[situation]:
@@ -191,17 +201,20 @@ class _Answers:
 
 
 class Unlisted(NamedTuple):
-    """The state of a side bet that has outgrown its table: its memory, and the rolls since."""
+    """The progress of a side bet that has reached a position which its lookup table lacks.
+
+    It holds the values that the bet's function stores, and the rolls since it left the table.
+    """
 
     memory: Hashable
     rolls: int
 
 
 def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Merge the rows of a table whose memories no sequence of rolls can tell apart.
+    """Minimise a side bet's transition table, merging rows that no rolls can tell apart.
 
     This is Moore's algorithm: all rows start in one group, and groups are split until their rows
-    agree. The starting memory stays in row 0.
+    agree. A new bet still starts in row 0.
     """
     groups, count = np.zeros(len(steps), np.int64), 1
     while True:
@@ -214,7 +227,7 @@ def _merged(steps: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 class _Collection(NamedTuple):
-    """The table of a bet that collects totals, as Tall does, with one bit of the marks for each."""
+    """The transition table of a bet that collects totals, as Tall does, with a bit per total."""
 
     steps: NDArray[np.int64]
     bits: tuple[int, ...]  # by column; 0 where nothing is collected
@@ -223,9 +236,10 @@ class _Collection(NamedTuple):
 
 
 def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
-    """Renumber a table's memories as sets of bits, if the bet only collects totals; else None.
+    """Renumber a side bet's states as bit masks if it only collects totals, as Tall does.
 
-    Compiled code can then set a bit, where it would look up a large table.
+    Return None for any other bet. Compiled code can then set a bit, where it would look up a large
+    table.
     """
     collects = np.flatnonzero(steps[0] > 0)
     if len(steps) != 2 ** len(collects) - 1 or len(collects) < 2:
@@ -245,10 +259,11 @@ def _as_collection(steps: NDArray[np.int64]) -> _Collection | None:
 
 
 class SideTable:
-    """A side bet's rule as an array, with a row for each memory and a column for each kind of roll.
+    """A side bet as a state machine: an array with a row per state, a column per kind of roll.
 
-    An entry, or *step*, is the next memory's row, or `UNLISTED`, or `UNLISTED - 1 - i` if the bet
-    ends by `endings[i]`. `steps` is the same array as a flat tuple, for compiled code.
+    An entry, or *step*, is the next row, or `UNLISTED` for a state that has no row, or `UNLISTED -
+    1 - i` if the bet is decided with the result `endings[i]`. `steps` is the same array as a flat
+    tuple, for compiled code.
     """
 
     def __init__(self, rule: SideRule, opens: str, points: tuple[int, ...]) -> None:
@@ -266,7 +281,7 @@ class SideTable:
         self._build_array(answers, (0, *points) if self.reads_point else (0,))
 
     def _build_array(self, answers: _Answers, points: tuple[int, ...]) -> None:
-        """Make the array from a rule's answers, and the lookup from a roll to its column."""
+        """Build a side bet's transition array, and the lookup from a roll to its column."""
         codes: dict[Any, int] = {x: UNLISTED - 1 - i for i, x in enumerate(self.endings)}
         # Entries that no bet can reach keep this filler.
         steps = np.full((len(answers.memories), len(points), len(answers.throws)), UNLISTED - 1)
@@ -291,7 +306,7 @@ class SideTable:
         return throw.total + self._per_point * point + self._per_face * throw.low
 
     def column(self, point: int, throw: Throw) -> int:
-        """Return the array's column for a roll, given the point before it."""
+        """Return a roll's column in the side bet's transition array, given the point before it."""
         return self._columns[self._key(point, throw)]
 
     @cached_property
@@ -301,7 +316,7 @@ class SideTable:
         return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
     def after(self, marks: Any, point: int, throw: Throw) -> tuple[Any, Ending | None]:
-        """Return a side bet's marks after a roll, and its ending, or None if it stays up."""
+        """Return a side bet's progress after a roll, and its result, or None if it stays up."""
         if self.is_cut and type(marks) is Unlisted:
             return self.beyond(marks, point, throw)
         step = self._step(marks, point, throw)
@@ -310,7 +325,7 @@ class SideTable:
         return max(step, 0), self._ending(step) if step < 0 else None
 
     def _step(self, marks: int, point: int, throw: Throw) -> int:
-        """Return the table's entry for a bet's marks and a roll."""
+        """Look up a side bet's next state after a roll. It is negative if decided or unlisted."""
         column = self.column(point, throw)
         if not (bet := self._collection):
             return self.steps[marks * self.width + column]
@@ -318,14 +333,17 @@ class SideTable:
         return bet.at_once[column] or (bet.when_full if marks == self.size else marks)
 
     def _ending(self, step: int) -> Ending:
-        """Return the ending that a negative entry stands for. The compiler needs the loop."""
+        """Decode a negative entry of the transition array into the side bet's result and pay.
+
+        It loops instead of indexing so that it can be compiled.
+        """
         for i, ending in enumerate(self.endings[:-1]):
             if step == UNLISTED - 1 - i:
                 return ending
         return self.endings[-1]
 
     def beyond(self, marks: int | Unlisted, point: int, throw: Throw) -> tuple[Any, Ending | None]:
-        """Settle a roll by calling the rule itself, for a memory that the table does not hold."""
+        """Settle a roll by calling the side bet's function, where its table has no answer."""
         memory, rolls = marks if isinstance(marks, Unlisted) else (self._memories[marks], 0)
         if rolls == _MAX_UNLISTED_ROLLS:
             raise ValueError(

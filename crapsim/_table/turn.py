@@ -19,10 +19,11 @@ from crapsim._table.settle import Decision, LastRoll, odds_number
 
 
 class Rack(MoneyGuard):
-    """The player's money during one turn, in cents, with conversions from and to dollars.
+    """The player's money while bets are placed between two rolls, in cents and in dollars.
 
-    It notes each question about cash or net, for the state tables (see `MoneyGuard`). The methods
-    are given the outlay as it stands by then. Compiled code has its own rack, in chips.
+    Each test of the cash or net is recorded, so that the bets chosen can be reused for any amount
+    that gives the same answers. `outlay` is the starting cash that is lost or on the layout so far.
+    Compiled code has its own version, in chips.
     """
 
     __slots__ = ("_limits", "_outlay")
@@ -36,14 +37,14 @@ class Rack(MoneyGuard):
         return self.at_least(CASH, outlay + price - paid - self._outlay)
 
     def left(self, outlay: int) -> int:
-        """Return the exact cents of cash that are left at an outlay."""
+        """Return the exact cents of cash left, when `outlay` cents are lost or on the layout."""
         return self.read(CASH) + self._outlay - outlay
 
     def net(self) -> int:
         return self.read(NET)
 
     def check_size(self, stake: int, outlay: int) -> None:
-        """Refuse a stake so huge that the stand-in for an unlimited bankroll could run out."""
+        """Refuse a stake that could exhaust the huge sum used as an "unlimited" bankroll."""
         if stake + outlay - self._outlay > MAX_CENTS and self._limits.bankroll is None:
             raise MoneyOverflow
 
@@ -87,15 +88,16 @@ def odds_size(house: House, kind: str, number: int, odds: Odds, within_limit: bo
 
 @lru_cache(maxsize=4096)
 def _among(spots: tuple[Spot, ...], wanted: Spot) -> tuple[Spot, ...]:
-    """Return the spots that a name such as "come" covers, sorted."""
+    """Return the bets that a name covers, sorted: "come" covers "come 6" and "come 8"."""
     return tuple(sorted(filter(wanted.includes, spots)))
 
 
 class Turn:
-    """One turn of one part of a strategy: its bets in cents, and the legal ways to change them.
+    """The legal changes that a strategy's listed bet or function can make between two rolls.
 
-    The turn also counts the bets that cash did not cover (`skipped`), that were cut to the cash
-    left (`reduced`), and that were cut to a table limit (`clipped`).
+    It holds that member's own bets, in cents. It also counts the bets that cash did not cover
+    (`skipped`), that were cut to the cash left (`reduced`), and that were cut to a table limit
+    (`clipped`).
     """
 
     def __init__(
@@ -124,18 +126,25 @@ class Turn:
         return layout_of(self._bets)
 
     def recall(self, what: str) -> Any:
-        """Return a field of `LastRoll`. A state table that does not track it is built again."""
+        """Return a fact about the last roll, such as its total, by its name in `LastRoll`.
+
+        If the strategy's cached states leave that fact out, raise so that they are rebuilt with it.
+        """
         value = getattr(self._last, what)
         if value is ...:
             self.retrace(what)
         return value
 
     def decided(self, spot: Spot | None) -> Iterable[Decision]:
-        """Return the last roll's decisions on a bet or a kind of bet, or with None on all."""
+        """Return the last roll's wins, losses and pushes for a bet or kind, or all if None."""
         return [x for x in self.recall("decisions") if spot is None or spot.includes(x.spot)]
 
     def retrace(self, what: str | Cap) -> NoReturn:
-        """Abandon this turn, so that the state table is built again and tracks `what`."""
+        """Abort the strategy's call, to have its cached states rebuilt to include `what`.
+
+        `what` is a counter, or a fact about the last roll, that the strategy has just tried to
+        read.
+        """
         self.untracked = what
         raise Untracked(what)
 
@@ -145,21 +154,21 @@ class Turn:
             self.notes.add((what, spot))
 
     def bet_on(self, spot: Spot) -> Wager:
-        """Return the bet on a spot. Its stake is 0 if none is up."""
+        """Return the player's bet of a given kind and number. Its stake is 0 if none is up."""
         return self._bets[spot] if spot in self._bets else Wager(spot, 0)
 
     def room_for(self, spot: Spot, mode: int) -> Wager:
-        """Return the bet on a spot, first adding one with no stake if there is none."""
+        """Return the bet of a given kind and number, first adding it with no stake if absent."""
         return self._bets.setdefault(spot, Wager(spot, 0, mode=mode))
 
     def matching(self, spot: Spot) -> tuple[Spot, ...]:
-        """List the spots in use that a name covers. Some may have a stake of 0."""
+        """List the player's bets that a name covers, as "come" does "come 6". Stakes may be 0."""
         if spot.number:
             return (spot,) if spot in self._bets else ()
         return _among(tuple(self._bets), spot)
 
     def count(self, spot: Spot) -> int:
-        """Return how many bets are up on the spots that a name covers."""
+        """Return how many bets are up under a name, such as all the come bets for "come"."""
         count = 0
         for each in self.matching(spot):
             count += 1 if self.bet_on(each).stake else 0
@@ -250,7 +259,7 @@ class Turn:
             self._bets[spot] = self._bets[spot]._replace(stake=0, odds=0)
 
     def switch(self, spot: Spot, mode: int) -> None:
-        """Change when a bet works, if it is up."""
+        """Turn a bet that is up on or off, or back to the table's default for when it works."""
         if self.bet_on(spot).stake:
             self._bets[spot] = self._bets[spot]._replace(mode=mode)
 

@@ -1,8 +1,9 @@
-"""All the parts of a strategy as one Markov chain, for the exact solvers.
+"""A whole strategy as one Markov chain, for the exact solvers.
 
-A *joint state* is a tuple with the number of each part's state (see `part.py`). Only those that
-play can reach are listed. From a ready state the next roll has several *outcomes*. In a settled
-state the moves depend on the net, and a *stretch* is a range of nets with the same moves.
+A *part* is one listed bet or function, and a *joint state* is a tuple with the index of each part's
+state (see `part.py`). Only those that play can reach are listed. From a *ready* state, whose bets
+are up, a roll has several *outcomes*. Each leads to a *settled* state, where the next bets (the
+*move*) depend on the net. A *stretch* is a range of nets with the same bets.
 
 Here the player has $100 and puts up $15, which is the move at any net from -$85 up. Of the 36
 come-out rolls, only the 2 and the 12 net nothing, as the field wins what the line loses:
@@ -52,10 +53,10 @@ _MAX_STATES_FOR_STAKES = 500  # about a tenth of a second's work, since it is on
 
 
 class SolvedPart(PartChain):
-    """One part's states for the exact solvers, with its rolls and moves cached.
+    """The state machine of one listed bet or function of a strategy, cached for exact solvers.
 
-    Many joint states share each state of a part. All the parts draw on one budget of work, and
-    raise `TooLarge` when it runs out.
+    The whole strategy's Markov chain visits each of these states many times. A strategy's machines
+    share one budget of work, and raise `TooLarge` when it runs out.
     """
 
     def __init__(
@@ -73,18 +74,18 @@ class SolvedPart(PartChain):
         self._moves: defaultdict[int, list[Move]] = defaultdict(list)
 
     def _count(self, steps: int) -> None:
-        """Charge some work to the parts' shared budget, and raise `TooLarge` if it is spent."""
+        """Deduct `steps` from the work allowed for listing states; raise `TooLarge` if used up."""
         self._steps_left[0] -= steps
         if self._steps_left[0] < 0:
             raise TooLarge(f"its states take more than {MAX_PART_STEPS:,} steps to list")
 
     def chances(self, ready: int) -> dict[Faces, int]:
-        """Return the rolls that can follow a ready state, and their ways in `dice.denominator`."""
+        """Return the rolls possible in a state, each with its chance times `dice.denominator`."""
         return self.dice.ways(self.ready[ready].point > 0, self.any_by_faces)
 
     @property
     def has_rolled_a_bet(self) -> bool:
-        """Whether the part had money up in any state from which a roll has been settled."""
+        """Whether any roll examined so far was made with money on the layout."""
         return any(map(self.at_stake, self._rows))
 
     @property
@@ -96,11 +97,11 @@ class SolvedPart(PartChain):
         return max(steps, default=0)
 
     def at_stake(self, ready: int) -> int:
-        """Return the cents that a ready state has on the layout."""
+        """Return the cents on the layout in a state whose bets are up for the next roll."""
         return self.house.value(self.ready[ready].layout)
 
     def row(self, ready: int) -> list[Roll]:
-        """Return what each possible roll does in a ready state, in the order of `chances`."""
+        """Return the next state and the winnings for each roll that is possible in a state."""
         if ready not in self._rows:
             kinds = list(self.chances(ready))
             self._count(len(kinds) if self.by_faces else len(WAYS))
@@ -108,7 +109,7 @@ class SolvedPart(PartChain):
         return self._rows[ready]
 
     def known_move(self, settled: int, cash: int, net: int) -> Move:
-        """Return the move in a settled state, reusing an earlier one that holds for this money."""
+        """Return what the strategy bets in a state, reusing an answer that fits this money."""
         moves = self._moves[settled]
         for move in moves:
             if move.bounds.include(cash, net):
@@ -127,10 +128,11 @@ def with_parts(
     refusal: str = "{}",
     most_steps: int | None = None,
 ) -> Answer:
-    """Call `solve` with a `SolvedPart` for each part of a strategy, and return its answer.
+    """Call `solve` with a state machine for each listed bet or function of a strategy.
 
-    It is called again with new parts whenever one reads something that its states leave out.
-    `refusal` is the message for a problem that is too large, with `{}` for the reason.
+    Return its answer. It is called again with new machines whenever the strategy reads something
+    that their states omit. `refusal` is the message for a problem that is too large, with `{}` for
+    the reason.
     """
     monitor = StateMonitor(setup.strategy.parts)
     tracked_fields: list[TrackedFields] = [frozenset()] * len(setup.strategy.parts)
@@ -158,7 +160,7 @@ def with_parts(
 
 
 class Outcome(NamedTuple):
-    """One result of a roll for the whole strategy: the next settled state, and the cents."""
+    """One result of a roll for the whole strategy: the next state, and cents won and wagered."""
 
     settled: int
     net: int
@@ -167,9 +169,10 @@ class Outcome(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """A range of nets, `low` to `high` in cents, over which a settled state has the same moves.
+    """A range of net winnings, `low` to `high` cents, over which a strategy makes the same bets.
 
-    They lead to the state `ready`. `stop` is the reason if the session stops there.
+    It applies to one state, and the bets lead to the state with index `ready`. `stop` is the reason
+    if the session stops there instead.
     """
 
     low: int
@@ -179,7 +182,7 @@ class Stretch(NamedTuple):
 
 
 class _JointStates(list[tuple[int, ...]]):
-    """The joint states found so far, in a list that can also look up a state's index."""
+    """The whole strategy's states found so far, in a list that can also look up a state's index."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[int, ...], int] = {}
@@ -195,10 +198,10 @@ class _JointStates(list[tuple[int, ...]]):
 
 
 class JointChain:
-    """A whole strategy as a Markov chain, whose states combine one state of each part.
+    """A whole strategy as a Markov chain, combining the states of its listed bets and functions.
 
-    `ready` and `settled` list the joint states found so far, and the methods refer to them by
-    index.
+    `ready` lists the states found so far that come just before a roll, and `settled` those just
+    after one, before new bets. The methods refer to them by index.
     """
 
     def __init__(self, parts: list[SolvedPart], limits: Limits) -> None:
@@ -209,7 +212,7 @@ class JointChain:
         self.start = self.settled.number(tuple(part.start for part in parts))
 
     def outcomes(self, ready: int) -> dict[Outcome, int]:
-        """Return the outcomes of a roll in a ready state, each with its ways in `denominator`."""
+        """Return a roll's outcomes from a state, each with its chance times `denominator`."""
         rows = [part.row(state) for part, state in zip(self._parts, self.ready[ready], strict=True)]
         ways: defaultdict[Outcome, int] = defaultdict(int)
         counts = self._parts[0].chances(self.ready[ready][0]).values()
@@ -221,29 +224,32 @@ class JointChain:
         return ways
 
     def _first_parts_state(self, settled: int) -> PartState:
-        """Return the first part's state. All parts agree on the point, and on having stopped."""
+        """Return the state of the strategy's first listed bet or function.
+
+        They all agree on the point and on whether play has stopped, so the first speaks for all.
+        """
         return self._parts[0].settled[self.settled[settled][0]]
 
     def point(self, settled: int) -> int:
         return self._first_parts_state(settled).point
 
     def is_closed(self, settled: int) -> bool:
-        """Say whether the player has already stopped in a settled state."""
+        """Say whether the player has already stopped betting, in a state just after a roll."""
         return self._first_parts_state(settled).closed
 
     def is_over(self, ready: int) -> bool:
-        """Say whether the player has stopped and nothing is left to roll out."""
+        """Say whether the player has stopped and no bet is left for the dice to decide."""
         numbers = zip(self._parts, self.ready[ready], strict=True)
         states = (part.ready[number] for part, number in numbers)
         return all(state.closed and not state.layout for state in states)
 
     def close(self, settled: int, at_goal: bool = False) -> int:
-        """Stop play in a settled state, and return the ready state that rolls out its bets."""
+        """Stop play, and return the state that has only the bets which stay up until decided."""
         states = zip(self._parts, self.settled[settled], strict=True)
         return self.ready.number(tuple(part.close(state, at_goal).ready for part, state in states))
 
     def stretch(self, settled: int, net: int, seven_outs: int = -1, rolls: int = -1) -> Stretch:
-        """Make a settled state's moves at one net, and find all the nets with the same moves.
+        """Find what the strategy bets in a state at one net, and the range of nets with those bets.
 
         This applies the stop rules in the order of `Session.bet_or_stop`. A solver that applies the
         limits on seven-outs and rolls for itself leaves those arguments out.
@@ -297,7 +303,7 @@ class Stakes(NamedTuple):
 
 
 def _most_at_stake(parts: list[SolvedPart]) -> int:
-    """Return the most cents that the parts ever have up together, by listing all their states."""
+    """Return the most cents that a strategy ever has up at once, by listing all its states."""
     chain, most = JointChain(parts, Limits()), 0
     chain.stretch(chain.start, 0)
     for ready, states in enumerate(chain.ready):  # the list grows as states are found

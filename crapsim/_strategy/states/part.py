@@ -1,4 +1,4 @@
-"""One part of a strategy as numbered states, which are found as they are needed.
+"""Lists and numbers the states of one *part* of a strategy: one listed bet, or one function.
 
 A *ready* state has its bets up, and a roll leads from it to a *settled* state. The strategy's
 *move*, which may depend on money, leads on to a ready state. A *closed* state belongs to a player
@@ -49,7 +49,7 @@ _NOTHING_TRACKED = LastRoll(*[...] * len(LastRoll._fields))
 
 
 class PartState(NamedTuple):
-    """All that one part of a strategy carries at one moment: the point, its bets and its memory."""
+    """A snapshot of one listed bet or function of a strategy: point, bets up and stored values."""
 
     point: int
     layout: Layout
@@ -58,12 +58,12 @@ class PartState(NamedTuple):
 
     @property
     def closed(self) -> bool:
-        """Whether the player has stopped, so that the part only rolls out its last bets."""
+        """Whether the player has stopped betting, and only waits for the last bets' results."""
         return self.memory is _CLOSED
 
 
 class RollEffect(NamedTuple):
-    """What one roll does to one part's money and statistics, in cents."""
+    """One roll's winnings in cents, and statistics, for one bet or function of a strategy."""
 
     net: int
     to_rack: int  # the cash that comes back: the net, and what the decided bets had tied up
@@ -75,14 +75,14 @@ class RollEffect(NamedTuple):
 
 
 class Roll(NamedTuple):
-    """One roll from a ready state: the number of the settled state that follows, and its effect."""
+    """A state-machine transition for one roll: the index of the next state, and the money moved."""
 
     settled: int
     effect: RollEffect
 
 
 class Events(NamedTuple):
-    """What happened in a move besides betting: bets skipped for want of cash, and leaving."""
+    """What a strategy did between two rolls besides betting: skipping bets for cash, or leaving."""
 
     skipped: int = 0
     leaving: bool = False
@@ -90,9 +90,10 @@ class Events(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A part's turn in a settled state: the ready state that follows, and the cents put up.
+    """A cached betting decision between two rolls: the next state's index, and the cents put up.
 
-    The same move is made for any cash and net within `bounds`.
+    It is that of one listed bet or function of a strategy, and holds for any cash and net within
+    `bounds`.
     """
 
     ready: int
@@ -104,18 +105,28 @@ class Move(NamedTuple):
 
     @property
     def holds_with_ample_cash(self) -> bool:
-        """Whether the move is the same at any net and any larger cash, and has no events."""
+        """Whether this betting decision is the same at any net and with any more cash.
+
+        It must also skip or cut no bet, and not leave the table.
+        """
         return self.bounds == Bounds(self.bounds.low_cash) and self.events == Events()
 
 
 class RetraceNeeded(Exception):
-    """A part has read something that its states leave out, so its table must be built again."""
+    """Raised when a strategy reads something that its cached states omit, to have them rebuilt.
+
+    `part` is the index of the listed bet or function that read it, and `what` is a counter or a
+    fact about the last roll.
+    """
 
     def __init__(self, part: int, what: str | Cap) -> None:
         self.part, self.what = part, what
 
     def applied(self, tracked_fields: list[TrackedFields]) -> list[TrackedFields]:
-        """Return what each part must track in the new table: as before, and what this part read."""
+        """Add the value just found missing to those that the rebuilt states must include.
+
+        `tracked_fields` has a set of such values for each listed bet or function of the strategy.
+        """
         return [
             tracked | {self.what} if i == self.part else tracked
             for i, tracked in enumerate(tracked_fields)
@@ -123,12 +134,12 @@ class RetraceNeeded(Exception):
 
 
 def tells_faces_apart(tracked_fields: list[TrackedFields]) -> bool:
-    """Say whether any part needs the faces of the dice, and not only their total."""
+    """Say whether any bet or function of a strategy needs the dice's faces, not just the total."""
     return any(tracked & {"faces", "dice"} for tracked in tracked_fields)
 
 
 def _count_items(memory: Any) -> int:
-    """Count the items in a frozen memory, at any depth, to estimate its size."""
+    """Count the items, at any depth, that a strategy stores between rolls, to estimate size."""
     memory = memory.items if isinstance(memory, Frozen) else memory
     if not isinstance(memory, tuple | frozenset | str):
         return 0
@@ -145,12 +156,12 @@ class _NothingExpected:
 
 
 class PartChain:
-    """The states of one part of a strategy, with the rolls and moves that lead between them.
+    """A state machine for one listed bet or function of a strategy, built as states are reached.
 
-    `ready` and `settled` list the states found so far, and the methods refer to them by index.
-    `tracked` says what the states include of the last roll and the counters. A part that plays
-    alike with any point needs no `follows_point`, and then has fewer states. `with_expected`
-    records the expected net and the account by bet as well.
+    `ready` lists the states just before a roll, and `settled` those just after it, before new bets.
+    Methods refer to them by index. `tracked` says what the states include of the last roll and the
+    counters. Without `follows_point` they omit the point, and are fewer. `with_expected` also
+    records the expected net and the per-bet totals.
     """
 
     def __init__(
@@ -184,7 +195,7 @@ class PartChain:
         self.start = self.settled_id(first)
 
     def ready_id(self, state: PartState) -> int:
-        """Return a ready state's number, adding the state if it is new."""
+        """Return the index of a state whose bets are up for the next roll, adding it if new."""
         found = self._ready_ids.setdefault(state, len(self.ready))
         if found == len(self.ready):
             self.ready.append(state)
@@ -192,7 +203,7 @@ class PartChain:
         return found
 
     def settled_id(self, state: PartState) -> int:
-        """Return a settled state's number, adding the state if it is new."""
+        """Return the index of a state just after a roll, before new bets, adding it if new."""
         found = self._settled_ids.setdefault(state, len(self.settled))
         if found == len(self.settled):
             self.settled.append(state)
@@ -200,25 +211,25 @@ class PartChain:
         return found
 
     def _only_tracked(self, last: LastRoll) -> LastRoll:
-        """Blank out the fields of the last roll that this part is not known to read."""
+        """Blank the last roll's fields that the strategy has not read, so that states are fewer."""
         return LastRoll(*[v if kept else ... for v, kept in zip(last, self._tracked, strict=True)])
 
     def _session_at(self, state: PartState) -> Session:
-        """Put the part's session at a state's point and bets, with its totals at zero."""
+        """Reset the scratch session to a state's point and bets, with its totals at zero."""
         session = self._session
         session.point, session.layouts[0] = state.point, state.layout
         session.totals, session.seven_outs = _ZEROS.copy(), 0
         return session
 
     def _postings(self) -> Postings:
-        """Return what the last step added to the account by bet, if one is kept, and empty it."""
+        """Return and clear what the last roll or bet added to the per-bet totals, if kept."""
         books = self._session.books
         return books.take() if books else ()
 
     def rolls(self, ready: int, kinds: list[Faces]) -> list[Roll]:
-        """Return what each of some rolls does in a ready state.
+        """Return the next state and the money won or lost, for each given roll from one state.
 
-        Unless the part needs the faces, rolls with the same total are settled only once.
+        Unless the faces matter, rolls with the same total are settled only once.
         """
         state = self.ready[ready]
         at_stake = self.house.value(state.layout)
@@ -229,7 +240,7 @@ class PartChain:
         return [by_total[sum(faces)] for faces in kinds]
 
     def _roll(self, state: PartState, faces: Faces, at_stake: int) -> Roll:
-        """Settle one roll in a ready state, whose bets tie up `at_stake` cents."""
+        """Settle a state's bets on one roll, and return the next state and the money moved."""
         session = self._session_at(state)
         (result,), totals = session.settle(throw_of(faces)), session.totals
         tracks = self._tracked_fields and not state.closed
@@ -243,9 +254,9 @@ class PartChain:
         return Roll(settled, RollEffect(*effect, self._postings()))
 
     def move(self, settled: int, cash: int, net: int) -> Move:
-        """Return the part's move in a settled state, for a player with this cash and net.
+        """Return what the strategy bets in a state after a roll, given this cash and net.
 
-        It raises `RetraceNeeded` if the part reads something that its states leave out.
+        It raises `RetraceNeeded` if the strategy reads something that the states leave out.
         """
         state = self.settled[settled]
         if state.closed:
@@ -264,7 +275,7 @@ class PartChain:
         return move
 
     def _ask(self, state: PartState, cash: int, net: int) -> Move:
-        """Run the part's turn on the reference, and record it as a move."""
+        """Let the strategy place its bets in plain Python, and return a record of what it did."""
         session, outlay = self._session_at(state), self._limits.cash - cash
         session.memories[0], session.last[0] = state.memory, state.last
         (turn,) = turns = session.ask(True, outlay, net)
@@ -277,7 +288,7 @@ class PartChain:
         return Move(ready, spent, turn.rack.bounds, events, totals["expected"], self._postings())
 
     def close(self, settled: int, at_goal: bool) -> Move:
-        """Return the move that stops the session: the bets that are not rolled out come down."""
+        """Return the transition that stops play, leaving up only the bets that must be decided."""
         session = self._session_at(self.settled[settled])
         session.close(at_goal)
         ready = self.ready_id(PartState(session.point, session.layouts[0], _CLOSED))
@@ -285,14 +296,14 @@ class PartChain:
         return Move(ready, spent, Bounds(), Events(), session.totals["expected"], self._postings())
 
     def in_contracts(self, settled: int) -> int:
-        """Return the cents of a settled state's contract bets, which do not count for a goal."""
+        """Return a state's cents in bets that cannot come down, and so do not count for a goal."""
         return in_contracts(self._limits, self.settled[settled].layout)
 
     def on_layout(self, settled: int) -> int:
-        """Return the cents that a settled state has on the layout."""
+        """Return the cents on the layout in a state just after a roll, before new bets."""
         return self.house.value(self.settled[settled].layout)
 
     def check_purity(self) -> None:
-        """Repeat some past moves of a user's function, and refuse it if any now differs."""
+        """Repeat some past calls of a user's function, and refuse it if it now bets differently."""
         if self._audit:
             self._audit.run(self._ask)

@@ -1,7 +1,7 @@
-"""Catches strategy functions that a state table would play wrongly.
+"""Catches strategy functions whose answers cannot safely be cached in a table of states.
 
 A table calls a function once in each situation, and reuses the answer. That is right only for a
-*pure* function, whose moves depend on nothing but the player that it is given. One that keeps a
+*pure* function, whose bets depend on nothing but the player that it is given. One that keeps a
 count of its own, or uses `random`, would give wrong numbers with no sign of it.
 
 There are two checks. `StateMonitor` notices a change in any value that the function can reach, and
@@ -61,7 +61,7 @@ class Audit:
 
 
 class StateMonitor:
-    """Watches the user's functions in a strategy, for changes to anything outside their memory."""
+    """Watches a user's strategy functions for side effects: changes outside `player.memory`."""
 
     def __init__(self, parts: tuple[object, ...]) -> None:
         self.watches = {

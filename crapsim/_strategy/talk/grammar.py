@@ -56,9 +56,9 @@ _GOES_WITHOUT_SAYING = ("every-roll", "each-roll", "flat")
 
 @dataclass
 class ListEntry:
-    """One entry of a list as it was read: some standing bets, or a catalogue name with its unit.
+    """One parsed entry of a bet list: some bets, or a built-in strategy's name and base stake.
 
-    A name's suffixes are kept here, and are applied when the name is expanded into bets.
+    A name's modifiers, such as "odds 2x", are kept here until the name is expanded into bets.
     """
 
     bets: tuple[Standing, ...] = ()
@@ -70,7 +70,7 @@ class ListEntry:
     stake_is_first: bool = False
 
     def add(self, suffix: Suffix) -> None:
-        """Apply a suffix to the entry's bets, refusing one that clashes with an earlier suffix."""
+        """Apply a modifier such as "odds 2x" to the entry's bets, unless an earlier one clashes."""
         if FIELD_OF[suffix.name] in self.suffixes:
             raise ValueError(f"{suffix.name!r} repeats or contradicts an earlier word")
         if self.name and suffix.name != "odds":
@@ -80,7 +80,7 @@ class ListEntry:
 
 
 def _could_share(suffix: Suffix, bet: Standing, entry: ListEntry) -> bool:
-    """Say whether a player could mean an entry's suffix for an earlier bet of the list too."""
+    """Say whether a modifier such as "odds 2x" could be meant for an earlier listed bet too."""
     try:
         with_suffix(bet, suffix)
     except ValueError:
@@ -135,7 +135,7 @@ class _ListParser:
         return joins
 
     def _take_entry(self, start: int, follows_and: bool) -> None:
-        """Read one entry and its suffixes, and add it to the list."""
+        """Parse one entry of the bet list with its modifiers, such as "odds 2x", and store it."""
         words = self._words
         entry = self._take_catalogue_name() or self._take_bets(follows_and)
         entry.follows_and, entry.text = follows_and, words.text_from(start)
@@ -163,7 +163,7 @@ class _ListParser:
             raise self._unexpected_word(entry, words.next)
 
     def _unexpected_word(self, entry: ListEntry, word: Word) -> ValueError:
-        """Make the error for a word that follows a complete entry, and is no suffix."""
+        """Make the error for an unrecognised word after a complete entry of the bet list."""
         if word.text.isdigit() and entry.bets and (spot := entry.bets[0].spot).number:
             return ValueError(
                 f"there is a number too many; for several bets write '{spot.kind} 6 and 8 12'"
@@ -184,9 +184,10 @@ class _ListParser:
             other.add(odds)
 
     def _add_suffix(self, suffix: Suffix, is_apart: bool) -> None:
-        """Apply a suffix to the last entry, or refuse it if it could be for an earlier one too.
+        """Apply a modifier such as "odds 2x" to the last bet, unless it may mean earlier ones too.
 
-        `is_apart` says that the suffix stands off from its bet, as after a comma or with "both".
+        That raises `ValueError`. `is_apart` says that the modifier stands off from its bet, as
+        after a comma or with "both".
         """
         *earlier, entry = self._entries
         entry.add(suffix)
@@ -205,11 +206,11 @@ class _ListParser:
             later = other
 
     def _take_kind(self) -> str | None:
-        """Consume a bet's name if one comes next, and return its kind or its group's name."""
+        """Consume the name of a bet, or of a set such as "inside", and return its standard form."""
         return self._bets.get(self._words.take(self._bets) or "")
 
     def _take_catalogue_name(self) -> ListEntry | None:
-        """Consume a catalogue name and its unit, unless the words read better as bets."""
+        """Consume a built-in strategy's name and stake, unless the words read better as bets."""
         words, start = self._words, self._words.at
         stake = words.pop() if words.next.is_money and words.next.is_amount else None
         begins, kind = words.at, self._take_kind()
@@ -267,7 +268,7 @@ class _ListParser:
         return None
 
     def _suffix_or_number(self) -> bool:
-        """Say whether what comes next could follow a bet's number: a suffix, break or figure."""
+        """Say whether what is next could follow a bet's number: a modifier, separator or figure."""
         word = self._words.next
         if self._suffix_or_join():
             return True
@@ -276,7 +277,7 @@ class _ListParser:
         return word.is_amount or word.text == SEPARATOR or bool(_NUMBER.fullmatch(word.text))
 
     def _begins_an_entry(self, in_a_series: bool) -> bool:
-        """Say whether the next figure starts a new entry, or is one more number of this one.
+        """Say whether the next figure starts a new bet, or is one more number for the current bet.
 
         In "$5 on the 6 and 8 hardways" the 8 is `in_a_series` of numbers, and so is no stake.
         """
@@ -322,7 +323,7 @@ class _ListParser:
         return numbers[:count]
 
     def _take_spots(self, kind: str, has_stake: bool) -> tuple[Spot, ...]:
-        """Consume a kind's numbers, if it has any, and return the spots that the entry bets on."""
+        """Consume any numbers after a bet's name, as in "place 6 and 8", and return each bet."""
         if kind in EACH:
             return EACH[kind]
         if kind not in NUMBERS or self._words.at_a_break:
@@ -369,7 +370,7 @@ class _ListParser:
         return self._words.next.text in (*AND, *WITH) or self._words.sees(self._suffix)
 
     def _take_bets(self, follows_and: bool) -> ListEntry:
-        """Consume an entry's count, kind, numbers and stake, and make its standing bets."""
+        """Parse one entry such as "place 6 and 8 12" or "2 come bets for $10" into its bets."""
         words, start = self._words, self._words.at
         count, first = self._take_count(), self._take_first_stake()
         kind, stake = self._take_kind(), first
@@ -439,9 +440,9 @@ class _ListParser:
 
 
 def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> list[ListEntry]:
-    """Parse a list into its entries.
+    """Parse a text such as "pass 10 odds 2x, field 5" into its entries.
 
-    `own` has the names of the user's side bets, and `catalogue` the strategies that may be named.
+    `own` has the names of the user's side bets, and `catalogue` those of the built-in strategies.
     """
     if not (entries := _ListParser(text, own, catalogue).entries()):
         raise ValueError(f'strategy must name a bet, as in "pass 10", not {shown(text)}')
@@ -450,5 +451,5 @@ def read_entries(text: str, own: OwnNames, catalogue: tuple[str, ...] = ()) -> l
 
 @lru_cache(maxsize=4096)
 def read_list(text: str, own: OwnNames = ()) -> tuple[Standing, ...]:
-    """Parse a list that has no catalogue names into its standing bets."""
+    """Parse a text such as "pass 10, field 5" into bets. It may not name a built-in strategy."""
     return tuple(bet for entry in read_entries(text, own) for bet in entry.bets)

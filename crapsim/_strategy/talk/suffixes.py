@@ -42,7 +42,7 @@ _PHRASES = {x: name for name in FIELD_OF for x in (name, *_SPOKEN.get(name, "").
 
 
 class Suffix(NamedTuple):
-    """A suffix as it was read: its standard name and any text after it, such as ("odds", "2x")."""
+    """A parsed modifier that follows a bet: its standard name and value, such as ("odds", "2x")."""
 
     name: str
     value: str = ""
@@ -75,7 +75,7 @@ def _take_odds(words: WordCursor) -> Suffix | None:
 
 
 def _skip_on_the_come_out(words: WordCursor) -> None:
-    """Skip "on the come out" after "working" or "off", where it is no suffix of its own."""
+    """Skip the words "on the come out" after "working" or "off", where they add nothing."""
     start = words.at
     is_joined = bool(words.said(start)) or words.next.text == "every"
     if not (is_joined and _PHRASES.get(words.take(_PHRASES) or "") == "come-out"):
@@ -83,7 +83,7 @@ def _skip_on_the_come_out(words: WordCursor) -> None:
 
 
 def take_suffix(words: WordCursor) -> Suffix | None:
-    """Consume and return the suffix that comes next. If there is none, the cursor stays put."""
+    """Consume and return the next modifier of a bet, such as "odds 2x" or "working", or None."""
     start = words.at
     name = _PHRASES.get(words.take(_PHRASES) or "", "odds")
     if name == "odds":
@@ -125,7 +125,7 @@ def _read_steps(trigger: str, word: str) -> Progression:
 
 
 def with_suffix(bet: Standing, suffix: Suffix) -> Standing:
-    """Return a standing bet with a suffix applied, or raise `ValueError` if it does not fit."""
+    """Return a bet with a modifier such as "odds 2x" applied; raise `ValueError` if invalid."""
     change: dict[str, Any] = {FIELD_OF[suffix.name]: _meaning(bet.spot.kind, *suffix)}
     bet = replace(bet, **change)
     if bet.point_on and bet.come_out:
@@ -134,7 +134,7 @@ def with_suffix(bet: Standing, suffix: Suffix) -> Standing:
 
 
 def _meaning(kind: str, word: str, value: str) -> object:
-    """Return the value that a suffix gives its field of `Standing`, if the bet allows it."""
+    """Parse the value of a bet's modifier, such as "odds 2x", if that kind of bet allows it."""
     if word == "odds":
         if kind not in TAKES_ODDS:
             raise ValueError(f"odds go behind {', '.join(TAKES_ODDS)}, not {kind}")

@@ -106,17 +106,17 @@ def horn_high(number: str) -> str:
 
 
 def least_total(name: str) -> int:
-    """Return the smallest total, in cents, that a group's bets can share: $22 for "inside"."""
+    """Return the smallest total, in cents, for a named set of bets: $22 for "inside"."""
     return sum(bet.stake for bet in SHARED[name])
 
 
 def may_be_a_total(name: str, cents: int) -> bool:
-    """Say whether an amount is large enough to be a group's total, even with one bet left off."""
+    """Say whether an amount could be the total of a set of bets such as "across", less one bet."""
     return name in SHARED and cents >= least_total(name) - max(x.stake for x in SHARED[name])
 
 
 def _beside_the_point(total: int, name: str) -> list[int]:
-    """List a group's full totals that come to `total` when the bet on the point is left off.
+    """List the full prices of a set of bets that cost `total` without the bet on the point.
 
     For example, "$26 across" is "$32 across" without the 6 or the 8.
     """
@@ -126,7 +126,7 @@ def _beside_the_point(total: int, name: str) -> list[int]:
 
 
 def shared_out(total: int, name: str) -> tuple[Standing, ...]:
-    """Share a total among a group's bets in whole units, or refuse it with the nearest that fit.
+    """Split a total such as "$44 inside" among its bets, or refuse it and name totals that fit.
 
     A total "across" that is one bet short is read as leaving out the point.
     """

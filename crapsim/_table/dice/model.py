@@ -32,11 +32,11 @@ _EVEN: Chances = (Fraction(1, len(PAIRS)),) * len(PAIRS)
 
 
 def _run_ends(chances: Iterable[Fraction]) -> list[int]:
-    """Cut the range of 32-bit random numbers into runs for outcomes, and return each run's end.
+    """Divide the 32-bit numbers into intervals sized by outcomes' chances; return their ends.
 
-    Each outcome has two runs. The first ones are whole multiples of 2**18 long, so that the top
-    bits of nearly every number settle its outcome. The second ones follow in the same order, with
-    the rest of each chance.
+    Each outcome has two intervals. The first ones are whole multiples of 2**18 long, so that the
+    top bits of nearly every random number settle its outcome. The second ones follow in the same
+    order, with the rest of each chance.
     """
     ends = [round(total * 2**DRAW_BITS) for total in accumulate(chances)]
     sizes = [divmod(b - a, 2 ** (DRAW_BITS - _COARSE_BITS)) for a, b in pairwise([0, *ends])]
@@ -168,7 +168,7 @@ class Dice:
         return chance >= NEXT_TO_NEVER
 
     def rolls(self, drawn: Iterator[int], points: tuple[int, ...] = BOX_NUMBERS) -> Iterator[Faces]:
-        """Turn random 32-bit numbers into rolls, following the point from a first come-out."""
+        """Turn random 32-bit numbers into rolls, tracking the point, as the chances may use it."""
         runs, point = self._runs, 0
         for draw in drawn:
             roll = runs[point > 0].outcome(draw)

@@ -21,11 +21,11 @@ TOTAL_OF_BYTE = tuple(map(sum, PAIR_OF_BYTE))
 
 
 class Sampler(NamedTuple):
-    """The arrays that turn a random 32-bit number, a draw, into the byte for an unfair roll.
+    """Lookup arrays that turn a random 32-bit number into a roll of unfair dice, coded as a byte.
 
-    Row 0 is for a game's first draw, such as a come-out roll, and row 1 for its later ones. Most
-    draws are looked up in `guide`, and the rest are searched for in `ends`. Fair dice need no
-    sampler, and have an empty `guide`.
+    Row 0 is for a game's first roll, such as a come-out, and row 1 for its later ones. Most numbers
+    are looked up by their top bits in `guide`, and the rest are searched for in `ends`. Fair dice
+    need no sampler, and have an empty `guide`.
     """
 
     # By a draw's top bits, its two bytes, one for each row. `UNSURE` where those bits span runs.
@@ -41,7 +41,11 @@ class Sampler(NamedTuple):
 
 
 def _sampler(rows: list[Chances], dice: list[int], points: int, fair: bool) -> Sampler:
-    """Build a `Sampler` from the chances, and the number of dice, of a first and a later draw."""
+    """Build the lookup arrays that turn random numbers into rolls of unfair dice.
+
+    `rows` has the chances, and `dice` the number of dice, for a game's first roll and its later
+    ones.
+    """
     ends = np.full((2, 2**RUN_BITS), 2**model.DRAW_BITS, np.int64)
     byte_of = np.zeros(ends.shape, np.uint8)
     width = 2 ** (model.DRAW_BITS - GUIDE_BITS)
@@ -67,7 +71,7 @@ def make_sampler(dice: Dice, points: tuple[int, ...] = model.BOX_NUMBERS) -> Sam
 
 @lru_cache(maxsize=64)
 def throw_sampler(die: Chances, count: int) -> Sampler:
-    """Make the tables for a three-dice game: a fair number first, then `count` unfair dice."""
+    """Make the lookup arrays that roll a three-dice game: a fair pick, then `count` unfair dice."""
     return _sampler(
         [model.FAIR_DIE, model.several(die, count)], [1, count], 0, die == model.FAIR_DIE
     )

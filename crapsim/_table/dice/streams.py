@@ -124,7 +124,7 @@ def resolve_seed(seed: Seed) -> int:
 
 
 def stream_key(seed: int, purpose: Purpose) -> Key:
-    """Hash a seed into the three words from which all its streams start."""
+    """Hash a seed and its purpose into three 64-bit words, which seed its random streams."""
     sequence = np.random.SeedSequence(seed, spawn_key=(STREAM_FORMAT, int(purpose)))
     return sequence.generate_state(3, np.uint64).astype(np.uint64)
 
@@ -138,7 +138,7 @@ def _mix(word: int) -> int:
 
 
 class Stream:
-    """The random bytes of stream number `index` of a key, from NumPy's generator SFC64."""
+    """One of a seed's many independent streams of random bytes, from NumPy's generator SFC64."""
 
     def __init__(self, key: Key, index: int) -> None:
         words = [_mix(int(word) + index * GOLDEN) for word in key]

@@ -330,7 +330,7 @@ def named_rolls(header: Header, reading: Reading) -> Iterator[tuple[int, Faces]]
 
 
 def _lone_faces(header: Header) -> dict[int, str]:
-    """Return the cells of a table's one column of dice, by line, if each could be a single face."""
+    """Return a log's only dice column by line number, if each cell could be one die's face."""
     (place, *others), faces = header.columns.values(), dict[int, str]()
     if others or role_of(header.names[place]) == "total":
         return {}

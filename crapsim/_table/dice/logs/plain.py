@@ -135,7 +135,7 @@ def _without_repeats(text: str) -> str:
 
 
 def _read_flawed_list(text: str) -> LogLine:
-    """Read a list of rolls in which a few entries may be no roll. Those become its `problems`."""
+    """Read a log's list of rolls, putting its few invalid entries in the result's `problems`."""
     good, problems = [], []
     for word in _ITEM.findall(_without_repeats(text.lower())):
         try:
@@ -346,7 +346,7 @@ def read_plain(reading: Reading) -> tuple[NDArray[np.uint8], list[int]]:
     """Return the rolls of a log with no header, and the numbers of the lines skipped as text."""
 
     def blame(number: int, problem: object) -> ValueError:
-        """Make a line's error. In what looks like a table, ask which column has the dice."""
+        """Make the error for a bad line. If the log looks tabular, ask for the dice column."""
         is_first = not any(line.has_dice for line in found[: number - 1])
         of_columns = not bracket and (is_first or len(loose_cells(lines[number - 1][:1000])) > 2)
         return (of_columns and unnamed_columns(lines, number)) or at(number, lines, problem)

@@ -54,7 +54,7 @@ class LogLine(NamedTuple):
 
 
 class Skippable(ValueError):
-    """An entry of a log is no roll, and the user has not asked to leave such entries out."""
+    """The error for a roll log's invalid entry, which `skip_invalid` would have left out."""
 
 
 @dataclass
@@ -147,7 +147,10 @@ def _faces_in(line: LogLine) -> list[int]:
 
 
 def resolved(line: LogLine, layout: str) -> LogLine:
-    """Turn a line's bare numbers into rolls, by the layout. Those that make none are `problems`."""
+    """Turn a log line's bare numbers into rolls, reading them as `layout` says: totals or faces.
+
+    Numbers that make no roll are listed in the result's `problems`.
+    """
     if not (cells := line.numbers):
         return line
     if layout == "faces":
@@ -207,7 +210,7 @@ def collected(
 
 
 def rolls_of(found: list[LogLine], reading: Reading, blame: Blame) -> tuple[NDArray[np.uint8], str]:
-    """Return the rolls on all the lines of a log, and the layout in which they were read."""
+    """Return all the rolls of a log, and how its bare numbers were read, as totals or faces."""
     # Logs repeat a few dozen lines, so each distinct one is read once.
     times = Counter(found)
     numbered = {line: count for line, count in times.items() if line.numbers}

@@ -36,7 +36,7 @@ def _count(cell: str) -> int:
 
 
 def _count_column(header: Header, others: list[int], column: str | None) -> int | None:
-    """Pick the column of a tally sheet that has the counts, from the places in `others`.
+    """Pick the column of a tally sheet that has the counts, among the indices in `others`.
 
     Return None if the user named a `column` that is not among them.
     """
