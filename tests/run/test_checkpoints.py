@@ -12,10 +12,25 @@ from tqdm import tqdm
 import crapsim
 from crapsim._engine.jobs import SessionsJob
 from crapsim._run import checkpoint, resume
+from crapsim._strategy.statistics import STATISTICS
 from tests.helpers import DATA, finish, start_python
 from tests.run.test_long_runs import EAGER, RUNS, saved_trials, wait_until
 
 NEW_IN_FORMAT_2 = ("expected_net", "cost_per_hour")
+# New statistics go last, and no stored run has those after the nine of release 1.2.0.
+ADDED_SINCE = [key for each in STATISTICS[9:] for key in (each.name, f"mean_{each.name}")]
+
+
+def as_released(data):
+    if isinstance(data, list):
+        return list(map(as_released, data))
+    if not isinstance(data, dict):
+        return data
+    return {key: as_released(value) for key, value in data.items() if key not in ADDED_SINCE}
+
+
+def assert_same_as_released(result, right):
+    assert as_released(result.to_dict()) == as_released(right.to_dict())
 
 
 def as_format_1(data):
@@ -29,7 +44,8 @@ def as_format_1(data):
 
 
 def assert_released_figures(result, right):
-    assert as_format_1(result.to_dict()) == as_format_1(right.to_dict())
+    found, wanted = (as_format_1(as_released(each.to_dict())) for each in (result, right))
+    assert found == wanted
     for each in getattr(result, "strategies", [result]):
         assert all(getattr(each, name, None) is None for name in NEW_IN_FORMAT_2)
     assert ("unknown" in str(result)) == (result.to_dict()["kind"] in ("sessions", "compare"))
@@ -57,7 +73,7 @@ def test_checkpoints_of_format_3_open_and_extend(kind, write):
         RUNS_OF_FORMAT_3[kind],
         write((DATA / f"checkpoint-3-{kind}.json").read_bytes()),
     )
-    assert crapsim.load(path) == simulate(20, seed=1)
+    assert_same_as_released(crapsim.load(path), simulate(20, seed=1))
     assert simulate(50, checkpoint=path) == simulate(50, seed=1)
 
 
@@ -101,7 +117,7 @@ def test_stored_checkpoints_of_a_function_open_and_extend(number, write):
 def test_a_comparison_of_format_2_opens_and_extends(write):
     path = write((DATA / "checkpoint-2-compare.json").read_bytes())
     options = {"hours": 0.5, "pace": 30, "rolls": None, "bias": {"srr": 6.5}}
-    assert crapsim.load(path) == RUNS["compare"](20, **options, seed=1)
+    assert_same_as_released(crapsim.load(path), RUNS["compare"](20, **options, seed=1))
     assert RUNS["compare"](50, **options, checkpoint=path) == RUNS["compare"](50, **options, seed=1)
 
 
