@@ -1,1 +1,1 @@
-"""From a strategy at a table to one program that plays a roll and the turn after it."""
+"""Compiles a strategy and the casino's rules into one program that settles a roll and bets."""

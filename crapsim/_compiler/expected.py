@@ -32,10 +32,11 @@ _ALL_BETS = AccountCell("", EXPECTED)
 
 
 class Term(NamedTuple):
-    """One product in a session's expected net or account by bet: a program variable times a weight.
+    """One product in a session's expected net or per-bet results: a variable times a whole number.
 
-    `amount` names the variable. If `picker` names another, its value is the index into `weights`,
-    and otherwise there is one weight. `cell` is the place in the account that the product adds to.
+    `amount` names the compiled program's variable. If `picker` names another, its value is the
+    index into `weights`, and otherwise there is one weight. `cell` says which bet and statistic the
+    product adds to.
     """
 
     amount: str
@@ -45,10 +46,11 @@ class Term(NamedTuple):
 
 
 class ExpectedAmounts(Model):
-    """The compiled session's stand-in for its `Expectation` and its `Bookkeeper`.
+    """Compiles the sums behind a session's expected net and its per-bet results.
 
-    Calls of its methods are only noted while the step is compiled. `terms` carries them out,
-    because only the last compiler pass needs the result.
+    It replaces the session's `Expectation` and `Bookkeeper` during compiling. Calls of its methods
+    are only recorded, and `terms` carries them out, because the strategy is compiled several times
+    and only the last time needs them.
     """
 
     def __init__(self, context: TrustingInterpreter, setup: Setup, variables: Variables) -> None:
@@ -69,7 +71,10 @@ class ExpectedAmounts(Model):
         return Native(note)
 
     def terms(self) -> tuple[Term, ...]:
-        """Carry out the noted calls, give each sum a variable, and list the products to take."""
+        """Compile the recorded calls, and list the (variable times weight) products to add up.
+
+        These products make up a session's expected net and its per-bet results.
+        """
         for guard, answer in self._asked:
             self._context.when(guard, answer)
         terms = self._unplayed.copy()
@@ -84,7 +89,7 @@ class ExpectedAmounts(Model):
         return cell_of(spot, EXPECTED, odds) if self._by_bet else _ALL_BETS
 
     def roll(self, point: Node, layout: Value, decisions: Value) -> None:
-        """Add one roll's money wagered, decisions and stakes to the sums of the account by bet."""
+        """Add one roll's money wagered, wins, losses and stakes to each bet's running totals."""
 
         def add(cell: AccountCell, amount: Value) -> None:
             weight = self._chip if cell.column in IN_CENTS else 1
@@ -93,12 +98,12 @@ class ExpectedAmounts(Model):
         self._context.follow(post_roll, Native(add), self._house, layout, decisions)
 
     def change(self, *_: Value) -> None:
-        """Ignore a change of bets for the account, since `of_change` and `of_closing` record it."""
+        """Do nothing when stakes change: `of_change` and `of_closing` update the per-bet totals."""
 
     def _add(
         self, cell: AccountCell, point: Node, weights: dict[int, int], amount: Operand
     ) -> None:
-        """Add an amount to the sum for its weight, where `weights` has the weight by point."""
+        """Add `amount * weights[point]` to an expected net, by keeping one sum for each weight."""
         for weight in filter(None, dict.fromkeys(weights.values())):
             at = [number for number in weights if weights[number] == weight]
             mask = self._graph.is_in(point, at) if len(at) < len(weights) else self._graph.true
@@ -108,7 +113,10 @@ class ExpectedAmounts(Model):
         return self._context.node(self._context.follow(net_of, self._house, spot, stake, ending))
 
     def of_roll(self, point: Node, layout: Value) -> None:
-        """Add the next roll's expected result for odds, and for bets that count by the roll."""
+        """Add the next roll's expected result for odds, and for bets such as field and place.
+
+        Line, come, put and side bets are left out: their expected result counts when they are made.
+        """
         for slot in slots_of(self._graph, layout):
             spot, has_odds = slot.spot, slot.odds is not self._graph.node(0)
             if spot.is_side or (spot.kind in TAKES_ODDS and not has_odds):
@@ -178,7 +186,7 @@ class ExpectedAmounts(Model):
                 self._leave(slot.spot, slot.stake, tuple(-worth for worth in worths), POINT)
 
     def _leave_side_bet(self, point: Node, slot: Slot) -> None:
-        """Take back an unfinished side bet's expected result, by its state and the point."""
+        """Take an unfinished side bet out of the expected net, given its progress and the point."""
         table = self._house.side_table(slot.spot)
         chances = self._expectation.side_chances(slot.spot)
         picker = self._output(f"state {len(self._unplayed)}", slot.marks * _POINTS + point)
@@ -189,7 +197,10 @@ class ExpectedAmounts(Model):
             self._leave(slot.spot, net, tuple(weights.ravel().tolist()), picker)
 
     def _leave(self, spot: Spot, amount: Node, weights: tuple[int, ...], picker: str) -> None:
-        """Record a bet left unplayed at the end, whose weight the variable `picker` will choose."""
+        """Correct the expected net for a bet that is still undecided when the session ends.
+
+        The correction is `amount * weights[i]`, where `i` is the value of the variable `picker`.
+        """
         name = self._output(f"left {len(self._unplayed)}", amount)
         self._unplayed.append(Term(name, weights, picker, self._cell(spot)))
 

@@ -40,9 +40,9 @@ _Piece = str | Node | Spelled
 
 
 def _placeholders(text: Text) -> list[int]:
-    """List the numbers that can stand in for calculated amounts while a list of bets is read.
+    """List dummy amounts to write for those computed in play, so that bet text can be parsed.
 
-    One is left out if a number in the text could be mistaken for a share of it.
+    A dummy is left out if a number already in the text could be mistaken for a fraction of it.
     """
     words = " ".join(piece for piece in text.pieces if isinstance(piece, str))
     written = [int(x[:30]) for x in re.findall("[0-9]+", f"{words} {words.replace(',', '')}")]
@@ -51,7 +51,7 @@ def _placeholders(text: Text) -> list[int]:
 
 
 def _few_values(piece: object) -> list[int]:
-    """List the values of a calculated number in a text, or nothing if it has too many to try."""
+    """List the values that an f-string's number can take in play, or none if they are too many."""
     values = sorted(piece.domain.values or ()) if isinstance(piece, Node) else []
     return values if len(values) <= _FEW else []
 
@@ -63,16 +63,16 @@ def _is_a_word(pieces: Sequence[_Piece], at: int) -> bool:
 
 
 def _share_of(entry: Standing, placeholder: int) -> Fraction | None:
-    """Return the fraction of a placeholder amount that a bet's stake is, or None if unrelated.
+    """Return a parsed bet's stake as a fraction of a dummy amount, or None if unrelated.
 
-    The fraction is 1 for "field $96", and less for each bet of "$96 across".
+    With the dummy 96, the fraction is 1 for "field $96", and less for each bet of "$96 across".
     """
     share = Fraction(entry.stake, 100 * placeholder)
     return share if share <= 1 and share.denominator <= 32 else None
 
 
 def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | None:
-    """Return a bet that was read with a placeholder amount, as it would be with `dollars` instead.
+    """Return a bet that was parsed with a dummy amount, as it would be with `dollars` instead.
 
     None means that the dollars do not divide into proper bets. This mirrors `ListReader.in_chips`.
     """
@@ -87,15 +87,15 @@ def _with_amount(entry: Standing, placeholder: int, dollars: int) -> Standing | 
 
 
 def _reads_as_amount(pieces: Sequence[_Piece], at: int, placeholder: int, own: OwnNames) -> bool:
-    """Say whether a calculated number in a list of bets is an amount, whichever value it has.
+    """Say whether a number in an f-string of bets is parsed as dollars, whichever value it has.
 
-    Each of its few values is tried, since one might be read as a bet's number or a limit.
+    Each of its few values is tried, since one might be read as a box number or a limit.
     """
 
     def tried(i: int) -> Sequence[object]:
-        """List the values to try for another piece of the text.
+        """List the values to try for piece `i` of the f-string, while another piece is tested.
 
-        One is enough if it is in another bet.
+        One value is enough if the two pieces belong to different bets.
         """
         between = pieces[min(i, at) : max(i, at)]
         is_apart = any(isinstance(x, str) and re.search("[,;+\n]", x) for x in between)
@@ -140,7 +140,7 @@ def _is_read_by_size(text: str, placeholder: int, own: OwnNames) -> bool:
 
 
 class ListReader:
-    """Reads lists of bets for compiled code, with amounts in chips that may depend on play."""
+    """Parses bet text such as `f"pass {x}, field 5"` for the compiler, with amounts in chips."""
 
     def __init__(self, context: TrustingInterpreter, setup: Setup) -> None:
         self._context, self._chip, self._own = context, setup.house.chip, setup.house.own_names
@@ -148,9 +148,10 @@ class ListReader:
         self._amounts: dict[int, Node] = {}  # by placeholder, in the text that is being read
 
     def each_text(self, text: Value, action: Callable[[Value], Value]) -> Value:
-        """Call an action with each string that a list of bets can be, and join the results.
+        """Call `action` with each string that an f-string of bets can be, and merge the results.
 
-        Calculated amounts are replaced by placeholder numbers, so they do not multiply the strings.
+        Amounts that are computed in play are written as dummy numbers, so that each of their values
+        does not need a string of its own.
         """
         if not isinstance(text, Text):
             return each_constant(self._context, text, action)
@@ -205,7 +206,10 @@ class ListReader:
         return odds._replace(cents=odds.cents // self._chip)
 
     def in_chips(self, entry: Standing) -> Value:
-        """Convert a bet's stake and odds to chips, with calculated amounts for its placeholders."""
+        """Convert a parsed bet's stake and odds to chips, and restore amounts computed in play.
+
+        Those amounts were written as dummy numbers so that the text could be parsed.
+        """
         context = self._context
         stake: Value = to_dollars(entry.stake)
         for placeholder, amount in self._amounts.items():

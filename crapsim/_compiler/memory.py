@@ -1,9 +1,9 @@
-"""Stores a strategy's memory, which may hold any nesting of Python values, in numeric variables.
+"""Stores what a strategy remembers between rolls (nested Python values) in numeric variables.
 
-Each place in memory has a *tag*, a variable that says which kind of value is there now. Each kind
-then has variables of its own: one for a number, a length and items for a list, and a place for each
-key of a dict. A string or None needs only its tag. For example, a key that holds None or an int
-takes two variables, the tag and the int.
+Each stored value has a *tag*, a variable that says which kind of value it is now. Each kind then
+has variables of its own: one for a number, a length and items for a list, and a stored value for
+each key of a dict. A string or None needs only its tag. For example, a key that holds None or an
+int takes two variables, the tag and the int.
 """
 
 import enum
@@ -45,11 +45,11 @@ _TABLES = (dict, set, frozenset)
 
 
 class Shape:
-    """The kinds of value that one place in a strategy's memory has been seen to hold.
+    """The types that one entry of `player.memory` has held, and how numeric variables store them.
 
-    It saves a value into program variables and loads it back. Lists and dicts have a further
-    `Shape` for their items. `group` names the place, and variables with the same group share one
-    range of values.
+    It saves a value into a compiled program's variables and loads it back. Lists and dicts have a
+    further `Shape` for their items. `group` names the entry, and variables with the same group
+    share one range of values.
     """
 
     def __init__(self, variables: Variables, group: str, depth: int = 0) -> None:
@@ -68,7 +68,7 @@ class Shape:
         return children[key]
 
     def load(self, context: Context, name: str) -> Value:
-        """Rebuild the remembered value from the variables whose names start with `name`."""
+        """Rebuild a value of `player.memory` from the numeric variables that start with `name`."""
         which = self._variables.read(f"{name}.kind", group=self._group)
         cases = []
         for tag, (kind, example) in enumerate(self._kinds.items()):
@@ -98,7 +98,7 @@ class Shape:
         return one_of(cases)
 
     def save(self, context: Context, name: str, value: Value, initial: bool = False) -> None:
-        """Write a value to the variables whose names start with `name`, and note its kind.
+        """Store a value of `player.memory`, and its type, in the variables that start with `name`.
 
         With `initial`, it is the value at the start of a session.
         """
@@ -131,7 +131,7 @@ class Shape:
         self._variables.write(f"{name}.kind", which, self._group, initial, every_tag)
 
     def _keys(self, context: Context, tag: int, tables: list[Case]) -> list[Hashable]:
-        """List every key that a dict or set has had at this place in memory."""
+        """List every key that this dict or set inside `player.memory` has been seen to have."""
         keys = {key: key for key in self._children.get(tag, ())}
         for where, table in tables:
             for inserted, given in expect(Dict, table).order:
@@ -149,7 +149,7 @@ class Shape:
     def _save_kind(
         self, context: Context, name: str, tag: int, alike: list[Case], initial: bool
     ) -> None:
-        """Write the variables for one kind of remembered value: a number, a dict or a list."""
+        """Store a number, dict or list from `player.memory` in the variables kept for its type."""
         group, example = f"{self._group}.{tag}", alike[0].value
         if class_of(example) in NUMBERS:
             number = self._where_used(context, merge_cases(alike))
@@ -179,9 +179,9 @@ class Shape:
                     child.save(context, f"{name}[{i}]", item, initial)
 
     def _where_used(self, context: Context, value: Value) -> Node:
-        """Return a number to store. For the exact solver it is zeroed whenever it is not in use.
+        """Return a number of `player.memory` to store, zeroed for the exact solver if it is unused.
 
-        Equal states of memory then have equal variables.
+        Leftover values then cannot make two equal `player.memory` dicts look different.
         """
         number = context.node(value)
         if not self._variables.clears_unused or number.is_constant:
@@ -190,20 +190,19 @@ class Shape:
 
 
 def _kind(value: Value) -> Hashable:
-    """Return the key by which remembered values share a tag.
+    """Return the key that groups values of `player.memory` which are stored in the same way.
 
-    Numbers and containers go by their class. Any other value, such as a string, has a tag to
-    itself.
+    Numbers and containers go by their class. Any other value, such as a string, is its own group.
     """
     cls = class_of(value)
     return cls if cls in NUMBERS or not is_constant(value) else (cls, repr(value))
 
 
 def _stored(context: Context, value: Value) -> Value:
-    """Convert a value to the form in which memory keeps it, as the plain-Python engine does.
+    """Normalize a value put in `player.memory`, as the plain-Python engine does.
 
-    A NumPy number becomes Python's own, for example. A value that memory rejects leaves the session
-    to that engine, which reports the error.
+    A NumPy number becomes Python's own, for example. If the value is not allowed there, the session
+    is handed to that engine, which reports the error.
     """
     kind = kind_of(value := value.item() if isinstance(value, np.generic) else value)
     if kind in Kind.NUMBER & ~Kind.INT_ENUM:

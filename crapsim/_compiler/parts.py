@@ -1,7 +1,7 @@
-"""Compiles the turn of each part of a strategy. A part is a standing bet or a user's function.
+"""Compiles the betting of each listed bet (such as "pass 10") or user's function in a strategy.
 
-A part's memory is loaded from variables before its turn, and saved afterwards. A function is handed
-a stand-in for its `Player`, whose methods lead into crapsim's own rules.
+What it remembers between rolls is loaded from variables before it bets, and saved afterwards. A
+function is handed a stand-in for its `Player`, whose methods lead into crapsim's own rules.
 """
 
 import inspect
@@ -104,7 +104,7 @@ class _CompiledPlayer(Model):
 
 @dataclass
 class Findings:
-    """What the compiler has learned about one part of a strategy: its bets and its memory."""
+    """What the compiler has found that a strategy's listed bet or function can bet and remember."""
 
     part: Part
     name: str
@@ -140,14 +140,18 @@ def too_large(where: str) -> NotCompilable:
 
 
 class CompiledPart(Service):
-    """The compiled session's stand-in for one part of a strategy: a standing bet or a function."""
+    """Compiles the betting of one listed bet (such as "pass 10") or function of a strategy."""
 
     def __init__(self, replacements: Replacements, findings: Findings) -> None:
         self._context, self._variables = replacements.context, replacements.variables
         self._replacements, self._findings, self._name = replacements, findings, findings.name
 
     def act(self, turn: Object, _: object) -> None:
-        """Compile this part's turn to bet, and note any bets that earlier passes did not see."""
+        """Compile the bets that this listed bet or function makes between two rolls.
+
+        A bet that the compiler has not seen before is recorded, so that the strategy is compiled
+        again with variables for it.
+        """
         context, replacements, part = self._context, self._replacements, self._findings.part
         replacements.part, replacements.found = self._name, {}
         if isinstance(part, Function):
@@ -169,9 +173,9 @@ class CompiledPart(Service):
                 self._findings.spots[spot], self._variables.changed = mode, True
 
     def _load(self, first: Value) -> Value:
-        """Read the part's memory from its variables.
+        """Read what this listed bet or function remembers between rolls from its variables.
 
-        `first` is the memory at the start of a session.
+        `first` is what it remembers at the start of a session.
         """
         shape = self._findings.shape
         shape.save(self._context, self._name, first, initial=True)
@@ -181,7 +185,7 @@ class CompiledPart(Service):
         self._findings.shape.save(self._context, self._name, memory)
 
     def _call(self, part: Function, turn: Object) -> None:
-        """Load a user's function's memory, compile a call of the function, and save the memory."""
+        """Compile a call of a user's function, loading and then saving `player.memory`."""
         context = self._context
         try:
             player = _CompiledPlayer(context, self._replacements.lists, turn, self._load({}))

@@ -45,7 +45,10 @@ _COUNTS = ("seven_outs", "peak", ON_LAYOUT)
 
 
 class Pass(NamedTuple):
-    """One attempt at compiling a session's step, with what earlier attempts have learned."""
+    """One attempt at compiling a roll and the betting after it, with what earlier attempts found.
+
+    Attempts are repeated until no new bet or value of a variable turns up.
+    """
 
     setup: Setup
     context: TrustingInterpreter
@@ -53,10 +56,10 @@ class Pass(NamedTuple):
     parts: list[Findings]
 
     def throw(self) -> Value:
-        """Return the step's roll as a `Throw`, decoded from the program's input variable.
+        """Decode the compiled program's dice input into a `Throw`: the total and the two faces.
 
-        A session's first step has no roll and a total of 0. The faces are wrong then, but no bet is
-        up to read them.
+        The program runs once before the first roll, with a total of 0. The faces are wrong then,
+        but no bet is up to read them.
         """
         graph, faces = self.context.graph, Domain.between(1, 6)
         code = graph.variable(ROLL, "int", Domain(0, 7 << FACE_SHIFT))
@@ -65,7 +68,7 @@ class Pass(NamedTuple):
         return make_tuple(self.context, (total, low, graph.assume(total - low, faces)), Throw)
 
     def load_session(self, most: int | None, expectation: Value, books: Value) -> Object:
-        """Build a symbolic `Session` whose state is read from the program's variables.
+        """Build the compiler's model of a `Session`, whose fields are the program's variables.
 
         A stake of over `most` chips leaves the session to a slower engine. `expectation` and
         `books` stand in for the session's attributes of those names.
@@ -120,10 +123,10 @@ def in_passes(
     capacity: int,
     check: Callable[[], None] = lambda: None,
 ) -> Product:
-    """Compile a step repeatedly until no new bet or value turns up, and return the last result.
+    """Compile a strategy repeatedly until no new bet or value turns up, and return the last result.
 
-    `step` compiles one pass, and returns a function that builds the result, which only the last
-    pass needs. `check` is called often, and may raise to cancel the work.
+    `step` compiles it once, and returns a function that builds the result, which is called only for
+    the last attempt. `check` is called often, and may raise to cancel the work.
     """
     budget = Budget(check)
     named = {f"part{i}": part for i, part in enumerate(setup.strategy.parts)}

@@ -25,9 +25,9 @@ def most_chips(setup: Setup) -> int:
 
 
 class ChipRack(Service):
-    """The compiled stand-in for `Rack`: it tests what cash covers, and converts dollars and chips.
+    """The player's cash in compiled code: tests what it covers, and converts dollars and chips.
 
-    A stake of more than `most` chips leaves the session to a slower engine.
+    It replaces `Rack`. A stake of more than `most` chips leaves the session to a slower engine.
     """
 
     def __init__(self, context: Context, setup: Setup, net: Chips, most: int | None = None) -> None:
@@ -108,7 +108,7 @@ class ChipRack(Service):
         return plain(chips)
 
     def _chips_of(self, amount: Value) -> tuple[Node, Node]:
-        """Convert dollars to whole chips, and also return the condition that nothing is left."""
+        """Convert dollars to whole chips, and return also the condition of no remainder."""
         context, graph, chip = self._context, self._graph, self._chip
 
         def of_cents(cents: Node) -> Value:

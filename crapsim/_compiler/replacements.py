@@ -1,7 +1,7 @@
 """Stand-ins for the few functions of crapsim's rules that are not compiled as they are written.
 
-None of them changes a rule of the game. They keep bets in fixed slots, count in chips, or tell the
-compiler a range of values that it could not work out.
+None of them changes a rule of the game. They give each bet fixed variables, count in chips, or tell
+the compiler a range of values that it could not work out.
 """
 
 from collections.abc import Callable, Hashable
@@ -28,7 +28,7 @@ from crapsim._table.turn import Rack, Turn, odds_size
 
 
 class Replacements:
-    """The stand-ins for some of crapsim's functions during one compiler pass."""
+    """The functions that the compiler uses in place of a few of crapsim's own rule functions."""
 
     def __init__(
         self, context: TrustingInterpreter, setup: Setup, variables: Variables, most: int | None
@@ -65,20 +65,24 @@ class Replacements:
         }
 
     def _layout_of(self, _: object, bets: Dict) -> Value:
-        """Stand in for `layout_of`, but keep the bets with no stake, since slots are fixed."""
+        """Stand in for `layout_of`: return the player's bets in order, even those with no stake.
+
+        Compiled code has fixed variables for every possible bet, so none may be dropped.
+        """
         return as_layout(self._graph, (bets.entries[spot] for spot in sorted(bets.entries)))  # type: ignore[type-var]
 
     def _decided(self, _: object, turn: Object, spot: Spot | None) -> Value:
-        """Stand in for `Turn.decided`: pick the last roll's decisions on a bet, or on all bets."""
+        """Stand in for `Turn.decided`: return the last roll's results for one bet, or for all."""
         decisions = expect(View, self.context.attribute(turn["_last"], "decisions"))
         every = expect(Dict, decisions.owner)
         order = [x for x in every.order if spot is None or spot.includes(expect(Spot, x.value))]
         return View(Dict(every.born, dict, every.entries, order), "values")
 
     def _room_for(self, _: object, turn: Object, spot: Spot, mode: int) -> Value:
-        """Stand in for `Turn.room_for`: return a bet's slot, adding an empty one for a new bet.
+        """Stand in for `Turn.room_for`: return the player's bet on `spot`, or add it with no stake.
 
-        A new slot is added on every branch, and is noted so that the next pass gives it variables.
+        A new bet is added on every branch of the strategy, and is recorded so that it gets
+        variables when the strategy is compiled again.
         """
         bets = expect(Dict, turn["_bets"])
         if spot not in bets.entries:
@@ -106,9 +110,10 @@ class Replacements:
         return plain(self._counts[own])
 
     def _ask(self, ask: Value, session: Object, playing: Value, *money: Value) -> Value:
-        """Stand in for `Session.ask`, but let the strategy take a turn even once the session stops.
+        """Stand in for `Session.ask`, which has the strategy bet, but call it even after a stop.
 
-        That is cheaper than testing for the stop. Such a turn is discarded, and so are its errors.
+        That is cheaper than testing whether the session has stopped. Bets made then are discarded,
+        and so are their errors.
         """
         context = self.context
         before, context.abandoned = context.abandoned, self._graph.false
@@ -122,7 +127,7 @@ class Replacements:
         return self._graph.assume(self.context.node(point), Domain.of([0, *points]))
 
     def _bet_on(self, bet_on: Value, turn: Object, spot: Spot) -> Value:
-        """Compile `Turn.bet_on`, using what the current branch implies about the bet's stake."""
+        """Compile the lookup of a bet, with its stake simplified by the enclosing `if`s."""
         context, graph, zero = self.context, self._graph, self._graph.node(0)
         slot = Slot.of(graph, context.follow(bet_on, turn, spot))
         if not context.can_hold(up := slot.stake.ne(0)):
@@ -133,13 +138,13 @@ class Replacements:
         return slot._replace(stake=stake).as_wager(graph)
 
     def _stake(self, stake: Value, turn: Object, spot: Spot, wanted: Value, *rest: Value) -> Value:
-        """Compile `Turn.stake`, and tell the compiler that the stake wanted is a chip or more."""
+        """Compile the setting of a bet's stake, and declare that `wanted` is at least 1."""
         wanted = plain(self._graph.assume(self.context.node(wanted), Domain(1)))
         return self.context.follow(stake, turn, spot, wanted, *rest)
 
     def _most_affordable(
         self, most: Value, turn: Object, spot: Spot, wanted: Value, paid: Value
     ) -> Value:
-        """Compile `Turn.most_affordable`, and declare that the result is from 1 to `wanted`."""
+        """Compile the search for the largest affordable stake, and bound it from 1 to `wanted`."""
         stake = self.context.node(self.context.follow(most, turn, spot, wanted, paid))
         return plain(self._graph.assume(stake, Domain(1, self.context.node(wanted).domain.high)))

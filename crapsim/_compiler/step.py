@@ -69,7 +69,7 @@ def _results(terms: tuple[Term, ...]) -> list[str]:
 
 
 def _session_step(current: Pass) -> Callable[[], Compiled]:
-    """Compile one pass: load a session from its variables, run `Session.step`, and save it again.
+    """Compile once the settling of a roll and the betting after it (`Session.step`).
 
     Return a function that builds the finished program.
     """
@@ -102,7 +102,7 @@ def _session_step(current: Pass) -> Callable[[], Compiled]:
 def compile_session(
     setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
 ) -> Compiled:
-    """Compile a strategy's step for the simulation engines, or raise `NotCompilable`.
+    """Compile a strategy to a program that settles a roll and bets, or raise `NotCompilable`.
 
     `capacity` is the longest list or loop to allow for. `check` is called often, and may raise to
     cancel the work.
@@ -116,7 +116,7 @@ def compile_session(
 class BetMoney(NamedTuple):
     """The net and the money wagered, in chips, that one roll brings to one bet.
 
-    Come bets count as one.
+    Come bets on all numbers are added together as one bet.
     """
 
     # The variables of its stakes, whose names begin those of its odds and mode.
@@ -126,7 +126,10 @@ class BetMoney(NamedTuple):
 
 
 class BetStep(NamedTuple):
-    """A strategy's step, compiled for the exact solver: variables' updates and bets' money."""
+    """One roll of a strategy, compiled for the exact solver.
+
+    It has each variable's next value, and each bet's net and money wagered on the roll.
+    """
 
     updates: list[Update]
     bets: list[BetMoney]
@@ -136,10 +139,10 @@ class BetStep(NamedTuple):
 
 
 def _play(session: Session, throw: Throw, stops: bool, post: Callable[..., None]) -> bool:
-    """Play one step as `Session.step` does, but with `stops` in place of the stop rules.
+    """Settle a roll and let the strategy bet, or end the session if `stops` is true.
 
     Each decided bet is reported to `post`. Return whether the strategy leaves the table. This
-    function is compiled, and Python never runs it.
+    function is compiled for the exact solver, and Python never runs it.
     """
     for part, settled in enumerate(session.settle(throw)):
         for decision in settled.decisions:
@@ -155,7 +158,10 @@ def _play(session: Session, throw: Throw, stops: bool, post: Callable[..., None]
 
 
 def _bet_step(may_stop: bool, current: Pass) -> Callable[[], BetStep]:
-    """Compile one pass of the exact solver's step, and return a function that builds the result."""
+    """Compile once a roll and the betting after it, for the exact solver.
+
+    Return a function that builds the resulting `BetStep`.
+    """
     context, graph = current.context, current.context.graph
     nets, wagers = (defaultdict[tuple[int, str], Node](lambda: graph.node(0)) for _ in range(2))
 
@@ -186,9 +192,9 @@ def _bet_step(may_stop: bool, current: Pass) -> Callable[[], BetStep]:
 
 
 def compile_bet_step(setup: Setup, may_stop: bool) -> BetStep:
-    """Compile a strategy with no bankroll for the exact solver, or raise `NotCompilable`.
+    """Compile a strategy with unlimited cash for the exact solver, or raise `NotCompilable`.
 
-    With `may_stop`, the step has an input by which the solver can stop the player.
+    With `may_stop`, the program has an input by which the solver can end the session.
     """
     variables = Variables(clears_unused=True)
     return in_passes(setup, partial(_bet_step, may_stop), variables, CAPACITIES[0])

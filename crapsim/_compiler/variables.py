@@ -1,11 +1,11 @@
 """The numeric variables that hold a compiled session's state, and the values that each can take.
 
-A variable's *domain* is its set of possible values. The step is compiled in passes, each of which
-starts from the domains that the earlier ones found. A variable with only one value then costs
-nothing.
+A variable's *domain* is its set of possible values. A strategy is compiled several times, each time
+from the domains found before. A variable with only one value then costs nothing.
 
-Bets are held in *slots*. Each part of a strategy has a slot for every bet that it can ever make,
-with variables for the stake, the odds and the mode. The stake is zero while the bet is down.
+Each listed bet or function of a strategy has a *slot* for every bet that it can ever make:
+variables for the stake, the odds, and whether it is called on or off. The stake is zero while the
+bet is down.
 """
 
 import math
@@ -48,7 +48,7 @@ class Variables:
         self.begin(Graph())
 
     def begin(self, graph: Graph) -> None:
-        """Start a new compiler pass, and forget all but the ranges that earlier passes found."""
+        """Prepare to compile the strategy again, keeping only the variables' known ranges."""
         self.graph = graph
         self.changed = False  # whether this pass has found something new
         self.found: dict[str, Domain] = {}  # by group, the values written in this pass
@@ -59,7 +59,7 @@ class Variables:
         self._fixed: dict[str, tuple[Domain, bool]] = {}
 
     def declare(self, name: str, domain: Domain, is_total: bool = False, first: int = 0) -> Node:
-        """Return the node for an integer variable whose range is known in advance.
+        """Add an integer variable whose range is known in advance, and return its symbolic value.
 
         `first` is its value at the start of a session. `is_total` marks a running total, which may
         grow large.
@@ -69,7 +69,7 @@ class Variables:
         return self._variable(name, "int", domain)
 
     def read(self, name: str, kind: Type = "int", group: str | None = None) -> Node:
-        """Return the node for a variable, with the range of values found for it so far."""
+        """Return a variable's symbolic value, with the range of values found for it so far."""
         self._groups[name] = group = group or name
         domain = self.domains.get(group) or self.found[group]
         if kind == "bool" and domain.low == domain.high:
@@ -77,10 +77,7 @@ class Variables:
         return self._variable(name, kind, domain)
 
     def _variable(self, name: str, kind: Type, domain: Domain) -> Node:
-        """Make a variable's node.
-
-        The variable keeps its value in the next step unless it is written.
-        """
+        """Make a variable's symbolic value, which it keeps after the roll unless it is written."""
         node = self.graph.variable(name, kind, domain)
         self._next.setdefault(name, node)
         return node
@@ -97,9 +94,9 @@ class Variables:
         initial: bool = False,
         widest: Domain | None = None,
     ) -> None:
-        """Set a variable's value for the next step, or with `initial` for the start of a session.
+        """Set a variable's value for the next roll, or with `initial` for the start of a session.
 
-        If its range keeps growing from pass to pass, the range is widened to `widest`.
+        If its range grows each time that the strategy is compiled, it is widened to `widest`.
         """
         node = (self._initial if initial else self._next)[name] = self.graph.node(value)
         if name not in self._fixed:
@@ -109,10 +106,10 @@ class Variables:
                 self._limits[group] = widest
 
     def learn(self) -> bool:
-        """Add this pass's values to the variables' known ranges, and say whether any were new.
+        """Add the values just written to the variables' known ranges, and say whether any were new.
 
-        A range that keeps growing is widened at once, to its limit or to infinity, so that the
-        passes end.
+        The strategy is compiled again until none are. So a range that keeps growing is widened at
+        once, to its limit or to infinity.
         """
         for group, found in self.found.items():
             old = self.domains.get(group)
@@ -129,7 +126,7 @@ class Variables:
         return self.changed
 
     def updates(self) -> list[Update]:
-        """List each variable with its first value, its range and its value after the step."""
+        """List each variable with its first value, its range, and its value after one more roll."""
         updates = []
         for name, node in self._next.items():
             domain, is_total = self._fixed.get(name) or (self.domains[self._groups[name]], False)
@@ -140,7 +137,7 @@ class Variables:
 
 
 class Slot(NamedTuple):
-    """One bet in compiled code: the fields of a `Wager`, with each number as a program node."""
+    """One bet during compiling: a `Wager` whose stake, odds and other numbers are symbolic."""
 
     spot: Spot
     stake: Node
@@ -163,7 +160,7 @@ def slots_of(graph: Graph, layout: Value) -> list[Slot]:
 
 
 def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:
-    """Make a layout from some bets, as a symbolic tuple even if they are all known.
+    """Wrap the player's bets in the compiler's own tuple type, even if they are all constants.
 
     A real tuple would be handed to the plain-Python rules, which drop bets that have no stake.
     """
@@ -171,20 +168,20 @@ def as_layout(graph: Graph, wagers: Iterable[Value]) -> Seq:
 
 
 def stakes_of(part: str, spots: Iterable[Spot]) -> list[str]:
-    """Name the variables that hold the stakes and odds of one part of a strategy."""
+    """Name the variables that hold the stakes and odds of a strategy's listed bet or function."""
     return [f"{part} {spot}{suffix}" for spot in spots for suffix in ("", " odds")]
 
 
 def begin_slot(variables: Variables, name: str, mode: int) -> None:
-    """Give a bet's variables their values for a new session: no stake, no odds, and `mode`."""
+    """Set a bet's variables for a new session: no stake, no odds, and `mode` (on, off or usual)."""
     for suffix, first in ("", 0), (" odds", 0), (" mode", mode):
         variables.write(name + suffix, first, initial=True)
 
 
 def load_layout(variables: Variables, house: House, part: str, modes: dict[Spot, int]) -> Seq:
-    """Read the bets of one part of a strategy from their variables.
+    """Read from their variables the wagers that a strategy's listed bet or function has up.
 
-    `modes` has each bet's first mode.
+    `modes` says for each wager whether it starts out called on, called off, or as usual.
     """
     graph, wagers = variables.graph, []
     for spot, mode in sorted(modes.items()):
@@ -198,7 +195,7 @@ def load_layout(variables: Variables, house: House, part: str, modes: dict[Spot,
 
 
 def save_layout(variables: Variables, part: str, layout: Value) -> None:
-    """Write the bets of one part of a strategy as the next values of their variables."""
+    """Store the wagers that a strategy's listed bet or function has up, for the next roll."""
     graph = variables.graph
     for slot in slots_of(graph, layout):
         name = f"{part} {slot.spot}"

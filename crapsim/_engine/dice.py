@@ -36,13 +36,13 @@ class Generator:
 
     @contextmanager
     def in_registers(self, kernel: Kernel) -> Iterator["Generator"]:
-        """Lend a copy of the generator in local variables, which are quicker, and then store it."""
+        """Yield a copy of the random generator in quick local variables, then store it back."""
         yield (copy := Generator(list(map(kernel.copy_of, self.state))))
         for variable, value in zip(self.state, copy.state, strict=True):
             variable.set(value)
 
     def open(self, key: Array, index: Value) -> None:
-        """Write code that seeds the generator as stream number `index` of a run's key."""
+        """Write code that seeds the generator from the run's seed and a trial's `index`."""
         *mixed, counter = self.state
         offset = index * GOLDEN
         for i, variable in enumerate(mixed):
@@ -76,14 +76,17 @@ class KernelSampler:
         self._byte_of, self._points = kernel.array("byte_of", 8), kernel.number("points")
 
     def _searched(self, draw: Value, row: Operand) -> Value:
-        """Find a draw's byte by binary search, for the few draws that their top bits leave open."""
+        """Find by binary search the roll for a random number whose top bits do not decide it."""
         at, draw = self._k.cast(row, 64) << RUN_BITS, draw.to(64)
         for step in (1 << bit for bit in reversed(range(RUN_BITS))):
             at += (self._ends[at + (step - 1)] <= draw).to(64) * step
         return self._byte_of[at]
 
     def byte(self, draw: Value, row: Operand) -> Value:
-        """Return the byte that fair dice use for a draw's roll, by one row of the tables."""
+        """Turn a 32-bit random number into a roll of unfair dice, encoded as one byte.
+
+        The encoding is that of fair dice. `row` is 0 for come-out chances, and 1 for the others.
+        """
         k, place = self._k, 2 * (draw.to(32) >> DRAW_BITS - GUIDE_BITS) + row
         byte = k.variable(self._guide.view(8)[place], 32)
         with k.when(byte.eq(UNSURE), rarely=True):
@@ -91,7 +94,10 @@ class KernelSampler:
         return byte.now()
 
     def next_byte(self, draw: Value, point: Register) -> Value:
-        """Return the byte for a session's next draw. If the dice depend on the point, update it."""
+        """Turn a random number into a session's next roll of unfair dice, encoded as one byte.
+
+        If the dice's chances depend on whether a point is on, also update `point`.
+        """
         k = self._k
         byte = k.variable(self.byte(draw, 1), 32)
         with k.when(self._points.ne(0)):
@@ -106,9 +112,10 @@ class KernelSampler:
         return byte.now()
 
     def fill(self, draws: Array, pairs: Array, count: int) -> None:
-        """Turn `count` draws into `pairs` of bytes, one byte by each row of the tables.
+        """Turn each of `count` random numbers into two unfair rolls: for the point off, and on.
 
-        All are first looked up by their top bits. The few that this leaves open are then searched.
+        Each roll is a byte of `pairs`. All are first looked up by the number's top bits, and the
+        few that those do not decide are then found by binary search.
         """
         k = self._k
         with k.count(0, count, _DRAWS_AT_ONCE) as first:
@@ -135,7 +142,7 @@ def _interleaving(size: int, side: int) -> list[int]:
 def _transposed(
     vectors: list[Row], size: int, shuffle: Callable[[Row, list[int], Row], Row]
 ) -> list[Row]:
-    """Regroup vectors that hold a word for each stream, so that each roll's bytes lie together.
+    """Transpose vectors of random bytes from session-by-session order to roll-by-roll order.
 
     `shuffle(a, picks, b)` picks from two vectors, so this works on a kernel's values and on lists.
     """
@@ -172,7 +179,7 @@ class LaneDice:
         self.step_bytes = lanes * max(rows, 1)
 
     def begin(self, lane: Value, trial: Value) -> None:
-        """Give a lane the stream of the session numbered `trial`. Sessions must start in order."""
+        """Seed a vector lane's dice for session number `trial`. Sessions must start in order."""
         k, place = self._k, trial & _OPENED_AT_ONCE - 1
         slot = k.constants(self._slots, 8)[lane]
         with k.when(place.eq(0), rarely=True):
@@ -183,7 +190,7 @@ class LaneDice:
         counter[slot] = 1 + WARM_UP
 
     def _open(self, first: Value) -> None:
-        """Seed the streams of the next few sessions ahead of time, since vectors do that faster."""
+        """Seed the random generators of the next few sessions at once, as vectors are faster."""
         k, indexes = self._k, self._k.kept(_OPENED_AT_ONCE)
         with k.count(0, _OPENED_AT_ONCE) as i:
             indexes[i] = self._index_of(first + i)
@@ -194,13 +201,13 @@ class LaneDice:
                 opened[at] = words
 
     def _words(self) -> list[Value]:
-        """Draw the next word of every lane's stream, as a few vectors."""
+        """Draw the next 64 random bits for the session in each vector lane, as a few vectors."""
         groups = range(0, self._lanes, self._group)
         states = ([each.register(at, self._group) for each in self._state] for at in groups)
         return [Generator(state).word() for state in states]
 
     def draw(self, out: Array) -> None:
-        """Write code that fills `out` with all lanes' next eight bytes, roll by roll."""
+        """Write code that fills `out` with each vector lane's next eight rolls, a byte each."""
         k, slots = self._k, self._slots
         if not self._rows:
             words = [each.view(8) for each in self._words()]

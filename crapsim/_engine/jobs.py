@@ -1,4 +1,4 @@
-"""The runner's jobs for casino sessions: of one strategy, or of several on the same dice."""
+"""The units of work that a run hands to its workers: sessions of one strategy, or of several."""
 
 import os
 from collections.abc import Iterator
@@ -32,14 +32,14 @@ def forced_engine() -> str:
 
 
 def expected_nets(totals: Words, large: dict[int, int], chip: int) -> NDArray[np.float64]:
-    """Return each session's expected net in dollars. `large` has those too large for `totals`."""
+    """Return each session's expected net in dollars. `large` has those that overflow 64 bits."""
     nets: NDArray[np.float64] = totals[EXPECTED].astype(float)
     nets[list(large)] = list(map(float, large.values()))
     return nets * chip / (100 * SCALE)
 
 
 def columns_of(totals: Words, large: dict[int, int], chip: int) -> Columns:
-    """Turn sessions' totals into the arrays that users keep."""
+    """Turn sessions' raw totals into the named per-session arrays that users get, in dollars."""
     rows = zip(STATISTICS, totals, strict=False)
     columns = {each.name: row / 100 if each.is_money else row.copy() for each, row in rows}
     stops = _STOP_NAMES[columns["stop"]]
@@ -106,7 +106,7 @@ class SessionsJob(Job):
 
 
 def partners(strategies: int) -> int:
-    """Say how many of the first strategies are paired with each later one."""
+    """Return how many of the first strategies each later one is compared with: all, or just one."""
     return strategies - 1 if strategies <= ALL_PAIRS_UP_TO else 1
 
 

@@ -1,12 +1,12 @@
-"""Plays one strategy's sessions, on the state tables or on machine code.
+"""Plays one strategy's sessions, from tables of cached state transitions or as machine code.
 
 All engines give the same results, so the choice is only about speed. There is one rule: the tables
 play a run that is short, if they stay small, and any other run is compiled. A trial on the run's
 first sessions shows which it is. It counts rolls and entries and reads no clock, so a run takes the
 same path each time, on any number of threads.
 
-A session that machine code abandons goes on to roomier code, then to the tables, and last to the
-reference.
+A session that machine code cannot finish goes on to code with wider integers or longer lists, then
+to the tables, and last to the plain-Python rules.
 """
 
 import threading
@@ -49,7 +49,7 @@ _SLOW_ENTRIES, _ROLLS_PER_ENTRY = 100_000, 5000
 
 @cache
 def _counting(bits: int) -> Words:
-    """Return the numbers below `2**bits`. Each chunk would otherwise make them, holding the GIL."""
+    """Return `arange(2**bits)`, cached so that threads do not hold the GIL to make it again."""
     return np.arange(2**bits)
 
 
@@ -79,7 +79,7 @@ class _Planned(NamedTuple):
 
 
 class SessionEngine:
-    """Plays the sessions of one strategy, and has the reference check a few of them."""
+    """Plays one strategy's sessions on the fastest engine, and checks a few in plain Python."""
 
     def __init__(self, setup: Setup, forced: str = "auto") -> None:
         self.setup, self.forced = setup, forced
@@ -95,7 +95,7 @@ class SessionEngine:
         return TableEngine(self.setup, self._sampler, self._monitor)
 
     def digest(self) -> str | None:
-        """Return a hash of the compiled program, or None if that does not show all that is played.
+        """Return a hash of the compiled strategy, or None if some of its behavior is not compiled.
 
         A checkpoint keeps it, to notice a change in the user's code.
         """
@@ -107,7 +107,7 @@ class SessionEngine:
         return None
 
     def possible_bets(self) -> tuple[Spot, ...] | None:
-        """List the spots that each part can bet on, if the compiler has seen all its paths."""
+        """List every bet that the strategy can make, or None if it was not compiled in full."""
         compiled = self.variants.program(lambda: None)
         if not isinstance(compiled, Compiled) or compiled.bounded or compiled.costly:
             return None
@@ -120,7 +120,7 @@ class SessionEngine:
         return code
 
     def _tables_suffice(self, trial: Batch, sessions: int) -> bool:
-        """Say whether a run of so many sessions is short, and its tables stay small in a trial."""
+        """Say whether a run can skip compiling: it is short, and a sample meets few game states."""
         if sessions * self.setup.likely_rolls > _SHORT_RUN:
             return False
         entries = _SMALL_TABLE + _ENTRIES_PER_PART * len(self.setup.strategy.parts)
@@ -133,7 +133,10 @@ class SessionEngine:
             return False  # the run reports it, if it gets as far as that session
 
     def _useful_variants(self, trial: Batch, rolls: int) -> list[Variant]:
-        """Try each variant on the sessions that the last one left, in a run of so many `rolls`."""
+        """Choose which builds of machine code (integer width, list length) a run should use.
+
+        Each build is tried on the sample sessions that the one before could not finish.
+        """
         chosen, size, forced = list[Variant](), len(trial.offsets), self.forced == "compiled"
         # In a short run, 16 bits would save less than a second build costs.
         for variant in VARIANTS if forced or rolls > _SHORT_RUN else VARIANTS[1:]:
@@ -182,7 +185,7 @@ class SessionEngine:
     ) -> dict[int, int]:
         """Play the sessions from `first` on into the columns of `totals`, in a run of `sessions`.
 
-        Return, by column, the expected nets that are too large for a word. `totals` has zero there.
+        Return, by column, the expected nets that overflow 64 bits. `totals` has zero for those.
         """
         key = stream_key(seed, Purpose.SESSIONS)
         return self.play_some(
@@ -198,7 +201,7 @@ class SessionEngine:
     def add_to(
         self, tally: SessionTally, seed: int, start: int, stop: int, check: Check, sessions: int
     ) -> None:
-        """Play sessions into a tally. Machine code adds them up as it goes, which is quicker."""
+        """Play sessions and add them to a run's sums and histograms, keeping no single result."""
         key = stream_key(seed, Purpose.SESSIONS)
         run = self._planned(key, sessions or stop - start, check)
         for first in range(start, stop, _STREAMED):
@@ -222,9 +225,10 @@ class SessionEngine:
         totals: Words,
         account: Account | None,
     ) -> dict[int, int]:
-        """Play a batch on the first variant, and what that abandons on the next engine.
+        """Play sessions into `totals`, handing those that an engine cannot finish to the next.
 
-        With no variants left the tables play, and with None the reference does.
+        The order is each build of machine code in `variants`, then the transition tables, and then
+        plain Python, which plays at once if `variants` is None.
         """
         if variants is None or self.forced == "reference":
             return self._fill_by_reference(batch, totals, account)
@@ -254,9 +258,10 @@ class SessionEngine:
         return large
 
     def _check_sample(self, run: _Planned, code: CompiledEngine, batch: Batch) -> None:
-        """Spot-check code that kept no totals, by having it play a few sessions again.
+        """Have machine code replay a few sessions, and compare their results with plain Python's.
 
-        Their neighbours are played too, so that they run in lanes which have been used before.
+        The first play kept only sums. Neighbouring sessions are replayed too, so that the sample
+        runs in vector lanes which have been used before.
         """
         lanes, rolls = code.step.lanes, run.spot_check.worth_playing(spot.FOR_CODE)
         for places in run.spot_check.unchecked(code, spot.FOR_CODE, batch.first, batch.offsets):

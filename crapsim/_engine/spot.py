@@ -1,7 +1,7 @@
-"""The spot check: the reference plays again a few of the sessions that each engine has played.
+"""Checks the fast engines during a run, by replaying a few of their sessions in plain Python.
 
-The run is cut into equal stretches, and an engine's first session in each is checked. The cost is
-a fixed number of rolls, and a small share of the run.
+The run is cut into equal stretches, and an engine's first session in each is checked. The cost is a
+fixed number of rolls, and a small share of the run.
 """
 
 from collections.abc import Hashable, Iterator
@@ -16,7 +16,7 @@ _RUN_ROLLS_PER_CHECKED = 2**23  # one more roll is checked for each so many in t
 
 
 class Allowance(NamedTuple):
-    """How much of an engine's work the spot check plays again, at the least."""
+    """How many of a fast engine's rolls, at the least, are replayed in plain Python to check it."""
 
     rolls: int  # how many to check in all
     stretches: int  # the fewest that a run is cut into
@@ -38,16 +38,16 @@ class SpotCheck:
         return -(-self._sessions // stretches)
 
     def worth_playing(self, allowance: Allowance) -> int:
-        """Say for how many rolls to play a session again, in the hope that it is short enough."""
+        """Return how many rolls to replay, at most, of a session that is sampled for checking."""
         longest = allowance.longest + self._earned
         return longest if self._rolls_each <= longest else allowance.longest
 
     def unchecked(
         self, engine: Hashable, allowance: Allowance, first: int, offsets: Words
     ) -> Iterator[slice]:
-        """Yield the slice of `offsets` that lies in each stretch of the run.
+        """Yield a slice of `offsets` for each equal section of the run that still needs a check.
 
-        Sessions after one that has been checked on this engine are left out.
+        A section's earliest session is wanted, so those after one already checked are left out.
         """
         width, at = self._width(allowance), 0
         while at < len(offsets):
@@ -61,7 +61,10 @@ class SpotCheck:
     def due(
         self, engine: Hashable, allowance: Allowance, first: int, offsets: Words, totals: Words
     ) -> Iterator[int]:
-        """Yield the columns of `totals` to check: each stretch's first finished, short session."""
+        """Yield the sessions (columns of `totals`) to replay in plain Python as a check.
+
+        Each is the first finished, short session in one of the equal sections of the run.
+        """
         for own in self.unchecked(engine, allowance, first, offsets):
             is_short = totals[s.ROLLS, own] <= allowance.longest + self._earned
             if len(fitting := np.flatnonzero((totals[s.STOP, own] != 0) & is_short)):

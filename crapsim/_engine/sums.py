@@ -28,7 +28,7 @@ Row = list[Value]  # a session's totals, or those of a session in each lane
 
 
 class Layout(NamedTuple):
-    """Where a tally's sums lie in an array: first the `wide` ones of four words, then counts."""
+    """The order of a run's sums in an array: the `wide` ones (four words each), then counts."""
 
     wide: tuple[str, ...]
     counts: tuple[str, ...]
@@ -72,14 +72,14 @@ def _halves(x: Value) -> list[Value]:
 
 
 class Sums:
-    """A kernel's variables for the running sums that a `Layout` names."""
+    """The generated code's variables for a run's sums, such as of the net and of its square."""
 
     def __init__(self, kernel: Kernel, layout: Layout, lanes: int = 1) -> None:
         self._layout = layout
         self._words = [kernel.variable(0, 64, lanes) for _ in range(layout.size)]
 
     def _add_wide(self, name: str, value: Value, place: int) -> None:
-        """Add `value << 32 * place` to a sum of four words."""
+        """Add `value << 32 * place` to a running sum that is spread over four 64-bit integers."""
         low = SUM_WORDS * (self._layout.wide.index(name) + 1) - 1 - place
         self._words[low].add(value & 2**32 - 1)
         self._words[low - 1].add(value.signed_shift(32))
@@ -106,7 +106,7 @@ def _events(row: Row) -> dict[str, Value]:
 
 
 def add_session(sums: Sums, row: Row) -> None:
-    """Add a session's totals to the sums. A row of zeros adds nothing, so spare lanes can pass."""
+    """Write code that adds a session's results to the running sums. Zero padding adds nothing."""
     for field in SUMMED:
         sums.add(s.NAMES[field], row[field])
         sums.add_product(f"{s.NAMES[field]}_squared", row[field], row[field])
@@ -152,7 +152,7 @@ def _size_bin(value: Value) -> Value:
 
 
 def binned(row: Row, chips: Chips) -> list[Value]:
-    """Return the value that a session adds to each of the tally's histograms."""
+    """Return the value that a session adds to each of the run's histograms, such as its net."""
     values = [chips.of(row[field]) if IS_MONEY[field] else row[field] for field in BINNED]
     return values + [_size_bin(row[field]) for field in BY_SIZE]
 
@@ -178,7 +178,7 @@ class TallyParameters(NamedTuple):
 
 
 def _row(k: CpuKernel, totals: Array, stride: Value, count: Value, lanes: int) -> Row:
-    """Load the totals of a session into each lane. Lanes beyond `count` sessions get zeros."""
+    """Load one session's results into each vector lane. Lanes beyond `count` sessions get zeros."""
     row = [k.variable(0, 64, lanes) for _ in range(s.TOTALS)]
     with k.when(count >= lanes):
         for field, words in enumerate(row):
@@ -203,7 +203,10 @@ def _adding(k: CpuKernel, layout: Layout, array: Array, lanes: int) -> Iterator[
 
 @cpu_kernel
 def add_sessions(k: CpuKernel) -> None:
-    """Return the most values that some histogram has listed as outside its window."""
+    """Write the kernel that adds `n` sessions' results to a run's sums and histograms.
+
+    Values outside a histogram's bins go to a list. The kernel returns the longest list's length.
+    """
     totals, n, stride = k.array("totals"), k.number("n"), k.number("stride")
     own = TallyParameters.of(k)
     lanes, chips, rows = k.target.vector_bits // 64, Chips(own.chip), range(len(HISTOGRAMS))
@@ -236,7 +239,10 @@ def add_sessions(k: CpuKernel) -> None:
 
 @cpu_kernel
 def add_pairs(k: CpuKernel) -> None:
-    """Add up the products of one strategy's totals with each earlier strategy's."""
+    """Write the kernel that sums products of one strategy's results with each earlier strategy's.
+
+    Comparing strategies on the same dice needs these for the variance of their difference.
+    """
     totals, earlier, n = k.array("totals"), k.array("earlier"), k.number("n")
     lanes = k.target.vector_bits // 64
     with k.count(0, k.number("others")) as other:

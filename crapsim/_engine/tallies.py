@@ -1,4 +1,4 @@
-"""Adds up sessions' totals into a run's tally. Kernels do the work, so the GIL stays free."""
+"""Adds sessions' results to a run's sums and histograms, in machine code that frees the GIL."""
 
 import threading
 from collections.abc import Callable
@@ -50,7 +50,7 @@ class Processor:
         self._local = threading.local()
 
     def room(self, sessions: int) -> Words:
-        """Return an array for sessions' totals. Threads reuse theirs, as freeing holds the GIL."""
+        """Return an array for session totals. Threads reuse theirs, as freeing holds the GIL."""
         if len(getattr(self._local, "room", ())) < (size := s.TOTALS * sessions):
             self._local.room = self.empty(size)
         room: Words = self._local.room[:size].reshape(s.TOTALS, -1)
@@ -73,7 +73,10 @@ class Processor:
         return arrays.take_outside()
 
     def for_each(self, body: Body, **arguments: Any) -> None:
-        """Run the kernel that `body` writes, once for each number below the argument `n`."""
+        """Compile the code that `body` generates, and run it for each index in `range(n)`.
+
+        `n` is one of the keyword arguments, which are all passed to that code.
+        """
         _for_each(body)(**arguments)
 
     def add_pairs(self, sums: Words, earlier: Words, totals: Words) -> None:
@@ -82,7 +85,7 @@ class Processor:
 
 
 def _checked_sums(account: Account, tally: Tally) -> NamedSums:
-    """Return the account by bet for a tally, or raise if it does not add up to the totals."""
+    """Return the per-bet sums by name, or raise if they do not add up to the run's totals."""
     for column in WAGERED, EXPECTED:
         if (total := account.total(column)) != tally[column]:
             raise Disagreement(f"{column} is {total} by bet, and {tally[column]} in all")
@@ -105,9 +108,10 @@ class SessionTally:
         self._large_cross = 0
 
     def add(self, totals: Words, large: dict[int, int]) -> None:
-        """Add sessions to the tally.
+        """Add sessions, one in each column of `totals`, to the run's sums and histograms.
 
-        `large` has, by column, the expected nets that do not fit `totals`, which has zero there.
+        `large` has, by column, the expected nets that overflow 64 bits. `totals` has zero for
+        those.
         """
         for row, values in enumerate(self._processor.add_sessions(self._arrays, totals)):
             self._add_outside(row, values)
@@ -122,7 +126,10 @@ class SessionTally:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The arguments with which another kernel adds to this tally. Call `take_outside` after."""
+        """The arguments that let other machine code add sessions to these sums and histograms.
+
+        Call `take_outside` afterwards, to collect the values that fell outside the bins.
+        """
         return self._arrays._asdict() | {"add_sessions": t.add_sessions().address}
 
     def take_outside(self) -> None:
@@ -151,7 +158,7 @@ class SessionTally:
 
 
 class PairTally:
-    """The sums of products that the difference between two strategies needs.
+    """Sums of products of two strategies' results, for the variance of their difference.
 
     Each strategy is paired with the earlier ones among the first `partners`.
     """
@@ -165,7 +172,10 @@ class PairTally:
         self._extra: dict[tuple[int, int], int] = {}
 
     def add(self, index: int, totals: Words, large: dict[int, int]) -> None:
-        """Add one strategy's sessions to its pairs. Call it for each in order, on the same dice."""
+        """Add the products of one strategy's results with those of the earlier strategies.
+
+        Call it for each strategy in order, with sessions played on the same dice.
+        """
         kept = self._room[: self._partners * totals.size].reshape(self._partners, *totals.shape)
         if len(earlier := kept[:index]):
             self._processor.add_pairs(self._sums[index], earlier, totals)

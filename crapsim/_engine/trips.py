@@ -89,10 +89,10 @@ _ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
 
 
 def add_visits(k: Kernel, trip: Value) -> None:
-    """Write the kernel that adds up one trip's visits, into totals like those of a session.
+    """Write the kernel that adds up one trip's table visits, into totals like those of a session.
 
-    Its drawdown is the most that the player is behind when a visit is due, whether or not the
-    bankroll has `spare` cents for that. Its stop is ruin if it was cut short, or else zero.
+    The trip's drawdown is the most that the player is behind before any planned visit, affordable
+    or not. Its stop reason is ruin if a visit could not be afforded, or else zero.
     """
     sessions, trips, rare = map(k.array, ("sessions", "trips", "rare"))
     n, visits, spare = map(k.number, ("n", "visits", "spare"))
@@ -127,7 +127,7 @@ def add_visits(k: Kernel, trip: Value) -> None:
 
 
 class TripsJob(SessionsJob):
-    """Plays trips. Its tally is like that of sessions, with a whole trip counted as one."""
+    """Simulates trips of several table visits, and counts each whole trip as one trial."""
 
     kind = "trips"
     trial_bytes = 64
@@ -167,7 +167,7 @@ class TripsJob(SessionsJob):
     def _with_large(
         self, sessions: Words, trips: Words, made: Words, large: dict[int, int]
     ) -> tuple[Words, dict[int, int]]:
-        """Add up each trip's expected net again in Python, when some do not fit a word."""
+        """Add up each trip's expected net again in Python ints, when some overflow 64 bits."""
         fetch, visits = self.processor.fetch, self._trip.visits
         each = [large.get(at, x) for at, x in enumerate(fetch(sessions[s.EXPECTED]).tolist())]
         sums = [sum(each[i * visits : i * visits + k]) for i, k in enumerate(fetch(made).tolist())]
@@ -178,7 +178,10 @@ class TripsJob(SessionsJob):
     def _take_off_unmade(
         self, account: Account, seed: int, first: int, made: Words, check: Check
     ) -> None:
-        """Play again the visits that were not made, to take them out of the account."""
+        """Subtract from the per-bet results the visits that the player could not afford to make.
+
+        Every planned visit was simulated and counted, so these are replayed to find their amounts.
+        """
         from crapsim._engine.play import Batch
 
         visits, key = self._trip.visits, stream_key(seed, Purpose.SESSIONS)

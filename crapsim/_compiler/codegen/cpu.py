@@ -180,7 +180,7 @@ class CpuKernel(Kernel):
     def kept(self, size: int, bits: int = 64) -> Array:
         """Make an array that starts as zeros, and keeps its contents between calls of the kernel.
 
-        It is cut from the workspace, a block of memory that `CompiledKernel.bind` provides.
+        It lies in a block of memory that `CompiledKernel.bind` allocates.
         """
         array = self.array(_WORKSPACE, 8).after(self.workspace_bytes)
         self.workspace_bytes += -(-size * bits // 8 // CACHE_LINE) * CACHE_LINE

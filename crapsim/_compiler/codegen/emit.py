@@ -52,10 +52,11 @@ def _quotient(x: Value, lowest: float, divisor: int) -> Value:
 
 
 class Emitter:
-    """Writes a program's instructions into a kernel. `stored` holds the program's variables.
+    """Generates the LLVM code for a compiled strategy's instructions. `stored` has its variables.
 
-    A true boolean is stored as a word of all ones. During a step it is one bit if the processor
-    `has_masks` (registers with a bit for each lane), and is otherwise such a word there too.
+    A true boolean is stored as an integer of all ones. While a roll is computed it is one bit if
+    the processor `has_masks` (registers with a bit for each vector lane), and otherwise stays so
+    wide.
     """
 
     def __init__(
@@ -81,7 +82,7 @@ class Emitter:
         return Value(self._k, self._k.put(text), 64, self._lanes)
 
     def _boolean(self, condition: Value) -> Value:
-        """Turn the one-bit result of a comparison into this processor's form of a boolean."""
+        """Widen a comparison's one-bit result to a full integer, if the CPU has no bit masks."""
         if self._has_masks:
             return condition
         # Without the fence, LLVM narrows the words to bits, and then has to widen them again.
@@ -184,7 +185,7 @@ class Emitter:
             self._write(variable, self._constant(variable.type, first[variable.name]), mask)
 
     def step(self, roll: Value, where: Value | None = None) -> None:
-        """Write code that plays one roll, and updates the variables in the lanes of `where`.
+        """Write code that plays one roll, and updates the variables in lanes where `where` holds.
 
         Variables are read as late and written as early as possible, which spares registers.
         """

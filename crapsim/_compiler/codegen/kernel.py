@@ -116,7 +116,7 @@ class Value:
         return self.call("smax", other)
 
     def now(self) -> Value:
-        """Return the value at this point of the kernel. A later write to a variable leaves it."""
+        """Return the value at this point of the generated code, unaffected by later writes."""
         return Value(self.kernel, self.name, self.bits, self.lanes)
 
     def to(self, bits: int, signed: bool = False) -> Value:
@@ -148,7 +148,7 @@ class Value:
         return self._made(f"bitcast {kind} {floats} to {self.type}", self.bits, self.lanes)
 
     def frozen(self) -> Value:
-        """Return the same value, with some fixed number in each lane that LLVM deems undefined."""
+        """Apply LLVM's `freeze`, which turns an undefined result into some fixed number."""
         return self._made(f"freeze {self.typed}", self.bits, self.lanes)
 
     def as_bits(self) -> Value:
@@ -164,7 +164,7 @@ class Value:
         return Value(self.kernel, name, self.bits)
 
     def shuffle(self, lanes: Iterable[int], more: Value | None = None) -> Value:
-        """Make a vector of the lanes with these numbers. The lanes of `more` are numbered last."""
+        """Make a vector from the elements at these indexes, in this vector followed by `more`."""
         picks = [f"i32 {lane}" for lane in lanes]
         sources = f"{self.typed}, {self.type} {'poison' if more is None else more.name}"
         text = f"shufflevector {sources}, <{len(picks)} x i32> <{', '.join(picks)}>"

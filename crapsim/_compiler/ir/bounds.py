@@ -22,10 +22,11 @@ _MARGIN = 0.01  # for comparisons: far more than the forms' rounding errors, and
 
 
 class Forms(NamedTuple):
-    """Linear bounds on one value in many states, as functions of the states' unknown excesses.
+    """Linear lower and upper bounds on one value, for each of many game states.
 
-    `low` and `high` have a row for each state: a constant, and then a slope for each excess. Where
-    `known` is true, the value is exactly that constant.
+    Some variables are known only as a minimum plus an unknown `x >= 0`. `low` and `high` have a row
+    for each state: a constant, and then a coefficient for each unknown. Where `known` is true, the
+    value is exactly that constant.
     """
 
     low: Array
@@ -34,7 +35,7 @@ class Forms(NamedTuple):
 
     @staticmethod
     def of(values: Array, size: int) -> "Forms":
-        """Make the forms of values that are known exactly, with `size` numbers in each row."""
+        """Make linear bounds for known values: each row is the value and `size - 1` zero slopes."""
         form = np.zeros((len(values), size))
         form[:, 0] = values
         return Forms(form, form, np.ones(len(values), bool))
@@ -45,21 +46,21 @@ def _shifted(form: Array, by: float) -> Array:
 
 
 def _between(like: Forms, low: Array | float, high: Array | float) -> tuple[Array, Array]:
-    """Return a lower and an upper form that are plain constants, in the shape of `like`."""
+    """Return linear bounds that are just the constants `low` and `high`, shaped as `like`."""
     ends = np.zeros((2, *like.low.shape))
     ends[0, :, 0], ends[1, :, 0] = low, high
     return ends[0], ends[1]
 
 
 def _exceeds(a: Forms, b: Forms, gap: float) -> Array:
-    """Say for each state whether `a - b` is above `gap`, whatever the unknown excesses are."""
+    """Say for each row whether the linear bounds on `a` and `b` prove that `a - b > gap`."""
     difference = a.low - b.high
     slack = 1e-12 * (abs(a.low[:, 0]) + abs(b.high[:, 0]))
     return (difference[:, 0] > gap + _MARGIN + slack) & (difference[:, 1:] >= 0).all(axis=1)
 
 
 def _comparison(op: Op, a: Forms, b: Forms) -> tuple[Array, Array]:
-    """Bound a comparison of `a` with `b`, taking false as 0 and true as 1."""
+    """Return lower and upper bounds on a comparison of `a` with `b`, as 0 (false) or 1."""
     less, more = _exceeds(b, a, 0), _exceeds(a, b, 0)
     if op in (Op.EQUAL, Op.FLOAT_EQUAL):
         return _between(a, 0, ~(less | more))
@@ -67,7 +68,7 @@ def _comparison(op: Op, a: Forms, b: Forms) -> tuple[Array, Array]:
 
 
 def _scaled(x: Forms, factor: Array, usable: Array) -> tuple[Array, Array]:
-    """Bound `x * factor`. In states where the factor is not `usable`, the bounds are infinite."""
+    """Return lower and upper bounds on `x * factor`, which are infinite in rows not `usable`."""
     factor, usable = factor[:, None], usable[:, None]
     low, high = (np.where(factor == 0, 0, form * factor) for form in (x.low, x.high))
     none, every = _between(x, -np.inf, np.inf)
@@ -87,7 +88,10 @@ def _negated(x: Forms) -> Forms:
 
 
 def _least(a: Forms, b: Forms) -> Forms:
-    """Bound `min(a, b)`. If either may be less, take the upper form that rises more slowly."""
+    """Return linear bounds on `min(a, b)`, given linear bounds on each.
+
+    If either may be the smaller, use the upper bound that rises more slowly.
+    """
     rise = (a.high - b.high)[:, 1:].sum(axis=1)
     takes_a = np.where(rise == 0, a.high[:, 0] < b.high[:, 0], rise < 0) | np.isinf(b.high[:, 0])
     either = _where(takes_a, a, b)._replace(low=np.minimum(a.low, b.low), known=a.known & b.known)
@@ -95,7 +99,7 @@ def _least(a: Forms, b: Forms) -> Forms:
 
 
 def _ends(step: Instruction, args: list[Forms]) -> tuple[Array, Array]:
-    """Return a lower and an upper form for an operation whose operands are not all known."""
+    """Return linear lower and upper bounds on an operation's result, from its operands' bounds."""
     op, a, b = step.op, args[0], args[-1]
     if op is Op.NOT:
         return _shifted(-a.high, 1), _shifted(-a.low, 1)
@@ -120,7 +124,7 @@ def _ends(step: Instruction, args: list[Forms]) -> tuple[Array, Array]:
 
 
 def _linear(step: Instruction, a: Forms, b: Forms) -> tuple[Array, Array]:
-    """Return a lower and an upper form for arithmetic. They are infinite if it is not linear."""
+    """Return linear lower and upper bounds on an arithmetic result, or else infinite ones."""
     op = step.op
     if op in (Op.ASSUME, Op.TO_FLOAT, Op.TO_INT):
         return a.low, a.high
@@ -143,7 +147,7 @@ def _linear(step: Instruction, a: Forms, b: Forms) -> tuple[Array, Array]:
 
 
 def _bounded(step: Instruction, args: list[Forms], types: list[str]) -> Forms:
-    """Bound one instruction in every state, given bounds on its operands and their types."""
+    """Return bounds on an instruction's result, which are exact where its operands are known."""
     # Where all operands are known, compute the result, and trust it if a double can hold it.
     size, known = args[0].low.shape[1], np.all([x.known for x in args], axis=0)
     numbers = [x.low[:, 0].astype(DTYPES[kind]) for x, kind in zip(args, types, strict=True)]
@@ -166,7 +170,7 @@ def _bounded(step: Instruction, args: list[Forms], types: list[str]) -> Forms:
 def bound(program: Program, inputs: Mapping[str, Forms]) -> dict[str, Forms]:
     """Run a program once on bounded inputs, and return bounds on each variable's next value.
 
-    All the inputs must have the same states and the same number of excesses.
+    Bounds are linear in some unknowns. All inputs must have the same rows and the same unknowns.
     """
     states, size = next(iter(inputs.values())).low.shape
     values: list[Forms] = []

@@ -59,7 +59,7 @@ class Domain(NamedTuple):
         return Domain.between(low, high) if low <= high else self
 
     def without(self, value: int) -> "Domain":
-        """Return this domain less one value, if a domain can express that, and else unchanged."""
+        """Return these possible values less `value`, or unchanged if that cannot be represented."""
         if self.values:
             return Domain.of(self.values - {value} or self.values)
         return Domain.between(self.low + (self.low == value), self.high - (self.high == value))

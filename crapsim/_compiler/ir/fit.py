@@ -33,14 +33,14 @@ class DoesNotFit(Exception):
 
 
 class _Arm(NamedTuple):
-    """One arm of a select: the position of its condition, and the outcome that picks it."""
+    """One side of `x if condition else y`: the condition's index, and the value that picks it."""
 
     condition: int
     holds: bool
 
 
 def _lone_arms(program: Program) -> dict[int, _Arm]:
-    """Find the instructions whose only use is as one of the two values that a select picks from."""
+    """Find the instructions whose only use is as the `x` or `y` of an `x if condition else y`."""
     uses = Counter(arg for step in program.instructions for arg in step.args)
     uses.update(variable.next for variable in program.variables)
     selects = (step.args for step in program.instructions if step.op is Op.SELECT)
@@ -53,7 +53,7 @@ def _lone_arms(program: Program) -> dict[int, _Arm]:
 
 
 class _Fitter:
-    """Rebuilds a program in a new graph, and gathers the checks that keep its numbers in a word."""
+    """Rebuilds a program for fixed-width integers, and gathers the overflow checks it needs."""
 
     def __init__(self, bits: int, most: int) -> None:
         self.graph = Graph()
@@ -71,7 +71,7 @@ class _Fitter:
         self._failures_in_arms: list[tuple[_Arm, Node]] = []
 
     def bounded(self, x: Node, size: int) -> Node:
-        """Return `x` with its domain narrowed to plus or minus `size`, and note a check of that."""
+        """Add a run-time check that `abs(x) <= size`, and return `x` marked as in that range."""
         if x.type != "int" or x.domain.size <= size:
             return x
         if x.is_constant:
@@ -85,7 +85,7 @@ class _Fitter:
         return self.graph.assume(x, Domain(-size, size))
 
     def stored(self, x: Node, size: int) -> Node:
-        """Bound a variable's next value, and note the check.
+        """Add a run-time check that a variable's next value is within `size`, and return the value.
 
         If it is never negative and `size` is one less than a power of two, the check tests its high
         bits, which is quicker than a comparison.
@@ -97,7 +97,7 @@ class _Fitter:
         return self.graph.assume(x, Domain(0, size))
 
     def failure(self, nodes: list[Node]) -> Node:
-        """Return the condition that some check has failed. `nodes` are the rebuilt instructions."""
+        """Return the condition that an overflow check fails. `nodes` is the rebuilt program."""
         g, failures = self.graph, list(self._failures)
         for (condition, holds), failed in self._failures_in_arms:
             failures.append(failed & (nodes[condition] if holds else ~nodes[condition]))
@@ -112,7 +112,7 @@ class _Fitter:
         return g.some(failures)
 
     def _operands(self, op: Op, a: Node, b: Node) -> tuple[Node, Node]:
-        """Bound the two operands of an operation, if its result could otherwise overflow."""
+        """Add run-time limits on an operation's two operands, if its result could overflow."""
         if op in (Op.ADD, Op.SUB) and a.domain.size + b.domain.size > self.limit:
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         if op is Op.MUL and a.domain.size * b.domain.size > self.limit:
@@ -129,11 +129,11 @@ class _Fitter:
         return x.is_constant and self.limit < x.domain.size < math.inf
 
     def _clamped(self, value: int) -> int:
-        """Replace a constant that is too large by one that fits the word, but fails its check."""
+        """Replace a huge constant by one that fits the width but still trips the overflow check."""
         return max(-self.total - 1, min(value, self.total + 1))
 
     def rebuilt(self, step: Instruction, args: list[Node]) -> Node:
-        """Make the node for one instruction, from its rebuilt operands, and note its checks."""
+        """Rebuild one instruction from its rebuilt operands, and add its overflow checks."""
         g, op = self.graph, step.op
         if op is Op.TO_FLOAT:
             return g.to_float(self.bounded(args[0], _EXACT_IN_DOUBLES))
@@ -155,7 +155,7 @@ class _Fitter:
 def _pure_sums(program: Program) -> frozenset[str]:
     """Find the totals, such as the money wagered, that are only added to and never read.
 
-    A program need only give what these gain in a step, so they can grow past its word.
+    A program need only compute what these gain on a roll, so they can outgrow its integer width.
     """
     held: list[frozenset[str]] = []  # for each instruction, the variables that are terms of its sum
     read = set[str]()  # the variables that are used in any other way
@@ -180,10 +180,11 @@ def _pure_sums(program: Program) -> frozenset[str]:
 def fit(
     program: Program, results: list[str], bits: int, most: int, stakes: Collection[str] = ()
 ) -> Program:
-    """Return a program that gives the same results in words of `bits` bits, or else abandons.
+    """Rebuild a program for integers of `bits` bits, with run-time checks for overflow.
 
-    `results` names the variables to keep, and `stakes` those that hold a bet. A session is also
-    abandoned if a variable passes `most`. Raise `DoesNotFit` if the word is too narrow altogether.
+    `results` names the variables to keep, and `stakes` those that hold a bet. A session is handed
+    to a slower engine if a check fails or a variable passes `most`. Raise `DoesNotFit` if the width
+    is too narrow altogether.
     """
     fitter, sums = _Fitter(bits, most), _pure_sums(program) if bits == 16 else frozenset[str]()
     graph, variables, sizes = fitter.graph, program.variables, {}

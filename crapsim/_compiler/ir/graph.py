@@ -1,8 +1,8 @@
-"""Makes the nodes of a program, and simplifies each one as it is made.
+"""Builds the expression graph of a compiled strategy, and simplifies each node as it is made.
 
 Whatever can be known before play is worked out at once: arithmetic on constants, tests that the
-domains decide (`domain.py`), and some algebra. Equal operations are put into one form, so that they
-become one node. There is no later pass of optimisation.
+ranges of values decide (`domain.py`), and some algebra. Equivalent operations are written one way,
+so that they become one node. There is no later pass of optimisation.
 
 >>> graph = Graph()
 >>> stake = graph.variable("stake", "int", Domain.of([0, 6, 12]))
@@ -32,7 +32,7 @@ _MAX_TABLE = 2**19  # entries in a lookup
 
 
 def _domain_of(op: Op, a: Domain, b: Domain) -> Domain:
-    """Return the domain of `x op y`, where `x` is in the domain `a` and `y` is in `b`."""
+    """Return the possible values of `x op y`, given those of `x` (`a`) and of `y` (`b`)."""
     if a.values and b.values and len(a.values) * len(b.values) <= _MAX_PAIRS:
         return Domain.of([_FOLD[op](x, y) for x in a.values for y in b.values])
     if op is Op.ADD:
@@ -72,7 +72,7 @@ def _is_a_pay(x: Node) -> bool:
 
 
 class Graph(Logic):
-    """Makes simplified nodes for arithmetic, comparisons and choices, each distinct one once."""
+    """Builds a graph of simplified arithmetic, comparisons and `if`-expressions, each made once."""
 
     def node(self, value: Operand) -> Node:
         """Return the constant node for a Python number. A node is returned as it is."""
@@ -88,7 +88,7 @@ class Graph(Logic):
         return made
 
     def _whole(self, op: Op, args: tuple[Node, ...], domain: Domain, value: object = None) -> Node:
-        """Make a node for a whole number in this domain, or a constant if that has one value."""
+        """Make an integer expression with these possible values, or a constant if just one."""
         if domain.low == domain.high:
             return self.node(int(domain.low))
         made = self._make(op, "int", args, value)
@@ -96,13 +96,13 @@ class Graph(Logic):
         return made
 
     def variable(self, name: str, kind: Type, domain: Domain = ANY) -> Node:
-        """Return the node for a variable's value at the start of a step."""
+        """Return the expression for a session variable's value before the roll is played."""
         if kind == "int":
             return self._whole(Op.VARIABLE, (), domain, name)
         return self._make(Op.VARIABLE, kind, (), name)
 
     def assume(self, x: Node, domain: Domain) -> Node:
-        """Return `x` with a narrower domain. Use the result only where `x` is in that domain."""
+        """Return `x` marked as taking only the values in `domain`. Use it only where it does."""
         domain = x.domain.meet(domain)
         return x if domain == x.domain else self._whole(Op.ASSUME, (x.base,), domain, domain)
 
@@ -294,7 +294,7 @@ class Graph(Logic):
         return self._whole(Op.SELECT, (condition, x, y), x.domain.join(y.domain))
 
     def given(self, x: Node, condition: Node) -> Node:
-        """Return what `x` comes to where `condition` holds, by skipping selects that it decides."""
+        """Simplify `x` where `condition` holds, by resolving any `a if test else b` it decides."""
         while x.op is Op.SELECT:
             test, if_true, if_false = x.args
             if test.terms <= condition.terms:
@@ -331,9 +331,9 @@ class Graph(Logic):
         return self._whole(Op.LOOKUP, (index - low,), domain, entries)
 
     def build(self, op: Op, args: Sequence[Node], value: Any = None) -> Node:
-        """Make the simplified node for an instruction's operation, operands and value.
+        """Make the simplified expression for one instruction, to copy a program into this graph.
 
-        This copies a program into a new graph. Variables are made by `variable` instead.
+        `value` is the instruction's fixed data, such as a table. Variables are made by `variable`.
         """
         if op is Op.CONST:
             return self.node(value)

@@ -29,7 +29,7 @@ _ID = attrgetter("id")
 def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
     """Decide a comparison with a constant, if `equal_to` has the value of the number compared.
 
-    Return None for any other term.
+    Return None for any other condition.
     """
     if term.op is Op.NOT:
         known = _is_known(term.args[0], equal_to)
@@ -42,7 +42,7 @@ def _is_known(term: Node, equal_to: dict[Node, int]) -> bool | None:
 
 
 class Logic:
-    """The half of `Graph` that stores the nodes, and combines the boolean ones."""
+    """The base class of `Graph`: it stores the expressions, and builds `and`, `or` and `not`."""
 
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
@@ -82,7 +82,7 @@ class Logic:
         return self._conjunctions[pair]
 
     def _conjunction(self, pair: tuple[Node, Node]) -> Node:
-        """Find or make the node for the `and` of two conditions that are not paired yet."""
+        """Build the simplified `and` of two conditions, reusing an equivalent expression if any."""
         given = pair[0].terms | pair[1].terms
         terms = self._simplified(set(given))
         if terms is None:
@@ -102,9 +102,9 @@ class Logic:
         return self._conjunctions[terms]
 
     def _simplified(self, terms: set[Node]) -> frozenset[Node] | None:
-        """Simplify a set of terms that must all hold. Return None if they contradict each other.
+        """Simplify a set of conditions that must all hold, or return None if they contradict.
 
-        Terms that others imply are dropped. Beside the term `a`, `not (a and b)` becomes `not b`.
+        Those that others imply are dropped. Beside `a`, `not (a and b)` becomes `not b`.
         """
         self.budget.spend(len(terms))
         equal_to = {
@@ -155,7 +155,7 @@ class Logic:
         return condition if rest == condition.terms else self._of_terms(rest)
 
     def either(self, a: Node, b: Node) -> Node:
-        """Return the simplified condition `a or b`, with their shared terms taken outside."""
+        """Return the simplified condition `a or b`, with what both require factored out."""
         if a is self.false or b.terms <= a.terms:
             return b
         if b is self.false or a.terms <= b.terms:

@@ -25,13 +25,13 @@ _MAX_PERIOD = 3600
 
 
 class Need(NamedTuple):
-    """How much of a number matters: values from `cap` up matter only modulo `period`."""
+    """Which values of an integer to tell apart: all below `cap`, and the rest modulo `period`."""
 
     cap: float
     period: int = 1
 
     def join(self, other: "Need") -> "Need":
-        """Return a need that tells apart all the values that either of two needs does."""
+        """Return a cap and period that tell apart any two values that either `Need` tells apart."""
         cap, period = max(self.cap, other.cap), math.lcm(self.period, other.period)
         return ALL if cap == math.inf or period > _MAX_PERIOD else Need(cap, period)
 
@@ -42,7 +42,7 @@ Needs = dict[str, Need]  # by variable
 
 
 def _in_domain(need: Need, node: Node) -> Need:
-    """Put a need into its simplest form, given the values that the node can take.
+    """Simplify a `Need` (which values must be told apart), given the values that `node` can take.
 
     A boolean or a float matters either wholly or not at all.
     """
@@ -65,7 +65,7 @@ def _modulus(node: Node) -> int | None:
 
 
 def _of_arithmetic(op: Op, a: Node, b: Node, need: Need) -> tuple[Need, Need]:
-    """Return what matters of `a` and of `b`, given what matters of `a op b`."""
+    """Return which values of `a` and of `b` must be told apart, given that for `a op b`."""
     cap, period = need
     if op in (Op.ADD, Op.SUB, Op.MUL) and cap == -math.inf:  # these keep remainders
         return need, need
@@ -85,7 +85,7 @@ def _of_arithmetic(op: Op, a: Node, b: Node, need: Need) -> tuple[Need, Need]:
 
 
 def _of_operands(node: Node, need: Need) -> Sequence[Need]:
-    """Return what matters of each of a node's operands, given what matters of the node."""
+    """Return which values of each operand must be told apart, given that for the result."""
     op, args = node.op, node.args
     if op is Op.ASSUME:
         return [need]
@@ -103,9 +103,9 @@ def _of_operands(node: Node, need: Need) -> Sequence[Need]:
 
 
 def needs_of(results: Iterable[Node], updates: Mapping[str, Node]) -> Needs:
-    """Return, by name, how much of each variable matters to `results`, now or on any later roll.
+    """Find the variables that can ever affect `results`, and which of their values to tell apart.
 
-    `updates` has the node for each variable's next value. Variables that it lacks are inputs.
+    `updates` has the expression for each variable's next value. Variables that it lacks are inputs.
     """
     found: dict[Node, Need] = {}
     raises: Counter[Node] = Counter()
@@ -126,5 +126,5 @@ def needs_of(results: Iterable[Node], updates: Mapping[str, Node]) -> Needs:
 
 
 def covers(needs: Needs, others: Needs) -> bool:
-    """Say whether `needs` tell apart every two states that `others` do."""
+    """Say whether `needs` tracks every variable that `others` does, in at least as much detail."""
     return all(name in needs and needs[name].join(x) == needs[name] for name, x in others.items())

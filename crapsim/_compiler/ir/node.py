@@ -48,7 +48,7 @@ class Budget:
 
 
 class NodeMaker(Protocol):
-    """The methods of `Graph` that nodes call. They are named here since `graph.py` imports this."""
+    """The methods of `Graph` that a `Node`'s operators call, named to avoid a circular import."""
 
     budget: Budget
     true: Node
@@ -87,7 +87,7 @@ class Node:
 
     @property
     def base(self) -> Node:
-        """The node for the same value, without any `ASSUME` that narrows its domain."""
+        """The same expression, without any `ASSUME` wrapper that narrows its range of values."""
         return self.args[0] if self.op is Op.ASSUME else self
 
     def __bool__(self) -> NoReturn:

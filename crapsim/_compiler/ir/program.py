@@ -45,7 +45,7 @@ class Instruction(NamedTuple):
 
 
 class Update(NamedTuple):
-    """A session's variable and the node that gives its next value, for making a `Program`."""
+    """A session's variable and the expression for its value after a roll, to make a `Program`."""
 
     name: str
     initial: float

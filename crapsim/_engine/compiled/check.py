@@ -75,7 +75,7 @@ _OF_BRANCHES = [_Style(sevens, spread) for sevens in (0.1, 1, 1, 4) for spread i
 
 
 class _Feature(NamedTuple):
-    """One way for an operation or a variable to be used, and the played rolls in which it was."""
+    """A case to test, such as a comparison that only just fails, and the rolls where it arose."""
 
     name: Hashable
     steps: int  # a bit for each roll of each branch
@@ -86,10 +86,10 @@ def _as_bits(flags: Array) -> int:
 
 
 def _operation_features(program: Program, values: list[Array], steps: int) -> Iterator[_Feature]:
-    """Yield the ways in which a program's operations were used where their results mattered.
+    """Yield each operation's cases to test, with the rolls in which they affected the result.
 
-    `values` has each instruction's value in each of many rolls. A set of those rolls is an int with
-    a bit for each, and `steps` is the set to consider.
+    A case is, say, a comparison that only just fails. `values` has each instruction's value in each
+    of many rolls. A set of rolls is an int with a bit for each, and `steps` is the set to consider.
     """
 
     def where(flags: Array) -> int:
@@ -144,7 +144,7 @@ def _operation_features(program: Program, values: list[Array], steps: int) -> It
 
 
 class _Moment(NamedTuple):
-    """A place in a session, as both the reference and the machine code have it."""
+    """A snapshot of a session between rolls, as both plain Python and the machine code have it."""
 
     session: Session  # the reference's
     state: dict[str, Any]  # the code's variables, in the program's order
@@ -153,7 +153,7 @@ class _Moment(NamedTuple):
 
 
 class _Played:
-    """Sessions that the machine code has played, a column each, and how far each was compared."""
+    """Test sessions played by machine code, and how far each is checked against plain Python."""
 
     def __init__(self, starts: list[_Moment], drawn: Array, trace: dict[str, Array]) -> None:
         self.drawn, self.trace, status = drawn, trace, trace[STATUS]
@@ -181,9 +181,10 @@ class _TestDice:
         )
 
     def draw(self, points: Array, rolls: int, styles: list[_Style]) -> Array:
-        """Return a column of rolls for each session, as indexes into `pairs`.
+        """Return a column of test rolls for each session, as indexes into the dice `pairs`.
 
-        `points` has each session's point at the start. The sessions take the styles in turn.
+        `points` has each session's point at the start. The sessions cycle through `styles`, which
+        are ways to skew the dice.
         """
         sessions = np.arange(len(points))
         # Weigh each total for each session, with the point off and with it on.
@@ -201,7 +202,10 @@ class _TestDice:
 
 
 class _Checker:
-    """Compares one strategy's machine code with the reference, and keeps the moments that agree."""
+    """Tests one strategy's machine code against the plain-Python rules, roll by roll.
+
+    It keeps snapshots of sessions where the two agree, as starting points for further tests.
+    """
 
     def __init__(self, setup: Setup, code: CompiledEngine, cancel: Callable[[], None]) -> None:
         self._setup, self._code, self._cancel = setup, code, cancel
@@ -212,7 +216,7 @@ class _Checker:
         self._moments: list[_Moment] = []
 
     def _difference(self, session: Session, state: dict[str, Any]) -> tuple[str, str] | None:
-        """If the code's variables differ from the reference's session, say what each has."""
+        """If machine code's variables differ from the plain-Python session, say what each has."""
         outputs = self._code.step.outputs
         if session.is_over != (state[STATUS] == FINISHED):
             return ("plays on", "stops") if session.is_over else ("stops", "plays on")
@@ -236,9 +240,9 @@ class _Checker:
         return None
 
     def _compare_roll(self, before: _Moment, roll: Faces, state: dict[str, Any]) -> _Moment | None:
-        """Play one roll on the reference, and raise unless it agrees with the code's `state`.
+        """Play one roll in plain Python, and raise unless the machine code's `state` agrees.
 
-        Return the moment after the roll, or None if the session has ended or was abandoned.
+        Return a snapshot after the roll, or None if the session ended or the code gave it up.
         """
         self._cancel()
         if state[STATUS] == ABANDONED:
@@ -264,14 +268,14 @@ class _Checker:
         )
 
     def _play(self, starts: list[_Moment], rolls: int, styles: list[_Style]) -> _Played:
-        """Let the machine code alone play on from each moment, on new dice."""
+        """Let the machine code alone play on from each snapshot of a session, on new dice."""
         drawn = self._dice.draw(np.array([x.session.point for x in starts]), rolls, styles)
         records = np.array([tuple(x.state.values()) for x in starts], self._record)
         start = {v.name: records[v.name] for v in self._program.variables}
         return _Played(starts, drawn, self._code.step.trace(start, self._dice.codes[drawn]))
 
     def _follow(self, played: _Played, column: int, last: int) -> None:
-        """Compare one of the sessions that the code has played, as far as its roll `last`."""
+        """Replay in plain Python a session that machine code played, checking up to roll `last`."""
         while played.compared[column] < last and (moment := played.reached[column]):
             roll = self._dice.pairs[played.drawn[played.compared[column], column]]
             played.compared[column] += 1
@@ -279,7 +283,7 @@ class _Checker:
             played.reached[column] = self._compare_roll(moment, roll, state)
 
     def sessions(self) -> None:
-        """Compare the first bets, and then five sessions roll by roll. This is the first stage."""
+        """Compare machine code with plain Python on the first bets, and then on five sessions."""
         trace = self._code.step.trace({}, np.zeros((1, 1)))
         state = {name: rows.item(1, 0) for name, rows in trace.items()}
         if not (first := self._compare_roll(_Moment(Session(self._setup), {}), (), state)):
@@ -291,10 +295,10 @@ class _Checker:
             self._follow(played, int(column), int(_SESSION_ROLLS * self._share))
 
     def _features(self, played: _Played) -> Iterator[_Feature]:
-        """Yield the ways in which played branches used the program's operations and variables.
+        """Yield what the test rolls exercised: operations' edge cases and variables' extremes.
 
-        Every branch's first roll is numbered before any second roll, so a lower bit of a feature's
-        `steps` takes the reference less work to reach.
+        Each has a bit mask of the rolls where it arose. All sessions' first rolls have the lowest
+        bits, so a lower bit takes less replaying in plain Python to reach.
         """
         live = played.is_live.ravel()
         inputs = {name: rows[:-1].ravel() for name, rows in played.trace.items()}
@@ -309,7 +313,10 @@ class _Checker:
                 yield _Feature((variable.name, value < 0, (value * value).bit_length()), 1 << step)
 
     def branches(self) -> None:
-        """Play short branches in machine code, and compare those that use it in a new way."""
+        """Play a few rolls on from many checked snapshots, and check those that reach new cases.
+
+        Machine code plays them all, and plain Python replays only the chosen ones.
+        """
         if not self._moments:
             return
         count = min(_BRANCHES, _MOST_VALUES // (len(self._program.instructions) * _BRANCH_ROLLS))
@@ -334,7 +341,10 @@ class _Checker:
             self._witnessed[feature] += (steps & done).bit_count()
 
     def _with_net(self, moment: _Moment, net: int) -> _Moment:
-        """Copy a moment with another net, and with the money wagered at the limit of 16 bits."""
+        """Copy a session's snapshot with another net, and at least `2**15 - 1` chips wagered.
+
+        This sets up a test of the machine code's overflow checks.
+        """
         state, session, chip = moment.state, moment.session.copy(), self._setup.house.chip
         if (net - state[ON_LAYOUT]) * chip < -self._setup.limits.cash:
             net = -net  # the bankroll is too small to lose that much
@@ -346,7 +356,7 @@ class _Checker:
         return _Moment(session, state, moment.rolls, change)
 
     def edges(self) -> None:
-        """Play on from the largest nets that the code allows. It must abandon any larger net."""
+        """Test the overflow checks, by playing on from nets near the machine code's limit."""
         steps = self._program.instructions
         bounds = [x.domain.size for x in steps if x.op is Op.VARIABLE and x.value == "net"]
         if not (self._moments and bounds and self._code.compiled.most > 2**16):
@@ -367,9 +377,9 @@ class _Checker:
 
 
 def check_code(setup: Setup, code: CompiledEngine, cancel: Callable[[], None]) -> None:
-    """Raise `Disagreement` if a strategy's machine code plays a test roll unlike the reference.
+    """Raise `Disagreement` if a strategy's machine code and plain Python differ on a test roll.
 
-    `cancel` is called before each roll of the reference, and may raise to stop the check.
+    `cancel` is called before each roll that Python plays, and may raise to stop the check.
     """
     check = _Checker(setup, code, cancel)
     check.sessions()

@@ -35,12 +35,12 @@ assert STEPS_PER_DRAW <= STEPS_PER_SUM
 
 @cpu_kernel
 def play_lanes(k: CpuKernel, lanes: int, rows: int) -> None:
-    """Write the kernel that plays the sessions `first + offsets`, one in each lane at a time.
+    """Write the kernel that plays the sessions numbered `first + offsets`, one per vector lane.
 
-    The kernel pauses after `draws` words of each lane's dice, and goes on when it is called again.
-    With a tally, finished sessions gather in `totals`, and are tallied when that is full. Without
-    one, each has its own column there. `abandoned` gets a count, and then the place in `offsets` of
-    each session that the code could not finish. `rows` is `Sampler.rows`.
+    It pauses after `draws` batches of eight rolls, and goes on when it is called again. If it is
+    given a run's sums and histograms, `totals` is a buffer that is added to them when full.
+    Otherwise each session has its own column there. `abandoned` gets a count, and then the index in
+    `offsets` of each session that the code could not finish. `rows` is `Sampler.rows`.
     """
     state, totals, stride = k.array("state", 8), k.array("totals"), k.number("stride")
     offsets, abandoned, first = k.array("offsets"), k.array("abandoned"), k.number("first")
@@ -109,9 +109,9 @@ class CompiledEngine:
         account: Account | None,
         **more: Argument,
     ) -> Words:
-        """Run the kernel until it is done or has played about `rolls` rolls in all.
+        """Run the machine code until its sessions are done or it has played about `rolls` rolls.
 
-        Return the places in `offsets` of the sessions that were abandoned.
+        Return the indexes in `offsets` of the sessions that it gave up, as on an overflow.
         """
         step, abandoned = self.step, np.empty(1 + len(offsets), np.int64)
         abandoned[0], rolls_per_draw = 0, STEPS_PER_DRAW * step.lanes
@@ -146,10 +146,10 @@ class CompiledEngine:
         rolls: float = math.inf,
         account: Account | None = None,
     ) -> Words:
-        """Play the sessions `first + offsets`, and fill a column of `totals` for each.
+        """Play the sessions numbered `first + offsets`, and write each to a column of `totals`.
 
-        Return the columns of those that the code abandoned, whose reason for stopping is zero. Play
-        breaks off after about `rolls` rolls in all.
+        Return the columns of those that the code gave up, as on an overflow. Their stop reason is
+        zero. Play breaks off after about `rolls` rolls in all.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
         return self._play(offsets, totals, check, rolls, account, key=key, first=first, **_NO_TALLY)
@@ -157,9 +157,9 @@ class CompiledEngine:
     def add_to(
         self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Check
     ) -> Words:
-        """Play the sessions `first + offsets` straight into a tally, without keeping their totals.
+        """Play the sessions numbered `first + offsets` straight into a run's sums and histograms.
 
-        Return the places in `offsets` of those that the code abandoned.
+        Return the indexes in `offsets` of those that the code gave up, as on an overflow.
         """
 
         def pause() -> None:

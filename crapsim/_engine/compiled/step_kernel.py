@@ -34,7 +34,7 @@ def _is_small(value: Value) -> Value:
 
 
 class Finished(NamedTuple):
-    """A finished session's results, as values in a kernel."""
+    """A finished session's totals and per-bet results, as values in generated code."""
 
     totals: list[Value]
     fits: Value  # whether the expected nets, in all and by bet, are small enough for 64 bits
@@ -42,10 +42,10 @@ class Finished(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """Turns a program's variables into a session's totals and its account by bet.
+    """Turns a compiled strategy's variables into a session's totals and its per-bet results.
 
-    Variables count in chips of `chip` cents. The expected net and each cell of the account are
-    sums of `terms`, each a variable times a weight.
+    Variables count in chips of `chip` cents. The expected net and each per-bet figure are sums of
+    `terms`, each a variable times a weight.
     """
 
     chip: int
@@ -73,7 +73,7 @@ class Outputs(NamedTuple):
         return s.totals_of([*self._statistics(state.__getitem__), expected])
 
     def post(self, account: Account, sums: NDArray[np.int64]) -> None:
-        """Add to an account by bet the sums that a kernel has gathered over its sessions."""
+        """Add to `account` the per-bet sums that machine code has gathered over its sessions."""
         pairs = zip(self._cells, sums.reshape(-1, _WORDS).tolist(), strict=True)
         account.post((cell, (high << 32) + low) for cell, (high, low) in pairs)
 
@@ -104,17 +104,17 @@ def lanes_of(bits: int, target: Target) -> int:
 
 
 class MachineStep:
-    """A strategy's program as two kernels of machine code, which work on a vector of sessions.
+    """A compiled strategy as two machine-code functions that play one session per vector lane.
 
-    Their `state` has a row for each variable, with an item for each lane. Each of the program's
-    `sums` has a second, wider row, into which the first is emptied at every call.
+    Their `state` has a row for each variable, with an item for each lane. A total that is only
+    added to may have a second row of wider integers, to which the first is moved at every call.
 
     `steps(state, rolls, count)` starts a new session in each lane whose own has ended, plays
     `count` rolls, and returns a bit for each lane that has ended. A roll of zero leaves its lane as
     it is. With two `rows` of dice to a roll, the second is for when the point is on.
 
-    `finish(state, lane, totals, stride, account)` writes one session's totals, and returns 0 if it
-    must be played again. Otherwise it adds the session to the sums of an account by bet.
+    `finish(state, lane, totals, stride, account)` writes one session's totals, and returns 0 if a
+    slower engine must replay it. Otherwise it adds the session to the per-bet sums in `account`.
     """
 
     def __init__(
@@ -131,13 +131,13 @@ class MachineStep:
         self.steps, self.finish = CompiledKernel(steps), CompiledKernel(finish)
 
     def new_state(self, vectors: int = 1) -> Numbers:
-        """Make a state in which every lane has ended, so that `steps` starts a session in each."""
+        """Make the array of sessions' variables, all marked finished so that new sessions start."""
         state = aligned_zeros(vectors, self._record)
         state[STATUS] = FINISHED
         return state
 
     def _rows(self, k: CpuKernel) -> dict[str, Array]:
-        """Declare a kernel's parameter `state`, and return each variable's row of it."""
+        """Declare the kernel's array of sessions' variables, and return each variable's row."""
         state, rows, at = k.array("state", 8), {}, 0
         for name, bits in self._bits_of.items():
             rows[name] = state.after(at).view(bits)
@@ -151,7 +151,10 @@ class MachineStep:
         return {name: values.item() for name, values in after.items()}
 
     def _empty_sums(self, stored: dict[str, Register], is_new: Value) -> None:
-        """Write code that moves each sum into its wide row, and abandons if one gets too large."""
+        """Write code that moves 16-bit running totals into 32-bit ones, before they overflow.
+
+        A session whose total gets too large even so is handed to a slower engine.
+        """
         sizes = []
         for name in sorted(self.program.sums):
             own, wide = stored[name], stored[_wide(name)]
@@ -194,7 +197,10 @@ class MachineStep:
         k.leave(1)
 
     def _state_of(self, start: Mapping[str, Numbers], vectors: int) -> Numbers:
-        """Make a state whose lanes have these values of the variables, or else have no session."""
+        """Pack sessions' variables into the array that machine code reads.
+
+        If `start` is empty, the array is marked so that new sessions start.
+        """
         state = self.new_state(vectors)
         for name, kind, *_ in self.program.variables if start else ():
             values = np.resize(start[name], (vectors, self.lanes))

@@ -1,7 +1,6 @@
-"""Builds and checks a strategy's machine code, in each variant that a run asks for.
+"""Builds and checks a strategy's machine code, for each integer width and list length needed.
 
-Variants differ in the width of their numbers, and in the longest list that they can hold. The
-narrowest is the fastest, and a session that outgrows one variant is played again by the next.
+The narrowest build is the fastest, and a session that outgrows one is played again by the next.
 """
 
 import threading
@@ -24,7 +23,7 @@ from crapsim._table.side_rule import TOO_MANY_MEMORIES
 
 
 class Variant(NamedTuple):
-    """One build of a strategy's machine code: its longest list or loop, and its width of word."""
+    """The limits of one build of a strategy's machine code: list length and integer width."""
 
     capacity: int
     bits: int
@@ -62,7 +61,10 @@ class Variants:
             return self._programs[capacity]
 
     def _program_of(self, variant: Variant, check: Check) -> Compiled | None:
-        """Return a variant's program, or None if it has none or would repeat an earlier variant."""
+        """Return the compiled strategy for one integer width and list length.
+
+        Return None if it cannot be compiled, or if a smaller build already covers it.
+        """
         first = self.program(check)
         if not isinstance(first, Compiled):
             return None
@@ -71,7 +73,7 @@ class Variants:
         return None if variant == (_LONG, 32) and own is first else own
 
     def code(self, variant: Variant, check: Check) -> CompiledEngine | None:
-        """Return a variant's checked machine code, or None if it has none that can be used."""
+        """Return tested machine code for one integer width and list length, or None if unusable."""
         with self._lock:
             if variant not in self._code:
                 self._code[variant] = None if self.failure else self._build(variant, check)

@@ -27,10 +27,10 @@ SomeJob = TypeVar("SomeJob", bound=Job)
 
 
 def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> SomeJob:
-    """Copy a job, and make the copy play on the GPU by `play(copy, seed, start, stop, ...)`.
+    """Copy a simulation job, and make the copy play on the GPU by calling `play`.
 
-    At the start, and every few seconds, the original job plays the first `least` trials of a chunk
-    again on the CPU. Any difference stops the run with a `Disagreement`.
+    At the start, and every few seconds, the original job replays a few of the trials on the CPU.
+    Any difference stops the run with a `Disagreement`.
     """
     moved, check_due = copy.copy(job), 0.0
 

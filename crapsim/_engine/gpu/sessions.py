@@ -50,10 +50,10 @@ def _next_roll(
 
 
 def session_kernel(k: GpuKernel, step: MachineStep, fair: bool) -> None:
-    """Write the kernel that plays sessions with the same program as the CPU's machine code `step`.
+    """Write the GPU kernel that plays sessions with the compiled strategy in `step`.
 
-    It fills a column of `totals` for each session, or lists the column in `abandoned`. With
-    `only_some`, it plays just the sessions in `columns`.
+    It writes each session's results to a column of `totals`, or lists the column in `abandoned` if
+    it cannot finish it. With `only_some`, it plays just the sessions in `columns`.
     """
     program = step.program
     state = {v.name: k.variable(0, stored_bits(v, step.bits)) for v in program.variables}
@@ -106,7 +106,7 @@ def _inexact_functions(compiled: Compiled) -> set[str]:
 
 
 class DeviceEngine(SessionEngine):
-    """Plays one strategy's sessions on the GPU, and leaves to the CPU those that it abandons."""
+    """Plays one strategy's sessions on the GPU, and on the CPU those that the GPU cannot finish."""
 
     def __init__(self, device: Device, setup: Setup, forced: str) -> None:
         super().__init__(setup, forced)

@@ -46,7 +46,7 @@ def sessions_kernel(k: GpuKernel) -> None:
 
 
 def outside_kernel(k: GpuKernel) -> None:
-    """Write the kernel that lists the values in a row of totals that no histogram bin holds."""
+    """Write the kernel that lists the values of one statistic that no histogram bin holds."""
     row, found, chips = k.array("row"), k.array("found"), t.Chips(k.number("unit"))
     with k.count(k.thread, k.number("n"), k.threads) as column:
         value = chips.of(row[column])
@@ -109,7 +109,7 @@ class DeviceProcessor(Processor):
         ]
 
     def _outside(self, row: OnDevice, unit: int, count: int) -> Words:
-        """Fetch the `count` values in a row of totals that no bin holds, in units of `unit`."""
+        """Fetch the `count` values of a statistic that no histogram bin holds, in `unit`s."""
         if not count:
             return np.empty(0, np.int64)
         device, n = self._device, len(row)

@@ -45,7 +45,7 @@ class KernelDice:
         return [(word >> shift).to(32) & 2**bits - 1 for shift in range(0, 64, bits)]
 
     def byte(self, piece: Value, later: Value) -> Value:
-        """Turn a roll's random bits into the byte that fair dice use for that roll.
+        """Turn a roll's random bits into a byte that encodes the two dice, fair or unfair.
 
         `later` is false for a come-out roll or a game's first draw, where unfair dice may differ.
         """
@@ -53,7 +53,7 @@ class KernelDice:
 
 
 def dice_arguments(device: Device, key: Key, sampler: Sampler) -> dict[str, Any]:
-    """Copy a run's key and its tables for unfair dice to the GPU, as arguments for a kernel."""
+    """Copy a run's random seed and its tables for unfair dice to the GPU, as kernel arguments."""
     given = sampler._asdict() | {"key": key}
     return {name: x if isinstance(x, int) else device.send(x) for name, x in given.items()}
 

@@ -1,7 +1,8 @@
-"""Plays sessions on a strategy's state table, and fills the table as the kernel asks.
+"""Plays sessions from a table that caches what each roll and each bet does in each game state.
 
-The first session of `pass 10` returns from the kernel at almost every roll, for an entry that is
-missing. After a few sessions the table is whole, and thousands are played in one call.
+The table starts empty. In the first session of `pass 10`, the machine code that reads it returns at
+almost every roll for Python to add a missing entry. After a few sessions the table is whole, and
+thousands are played in one call.
 """
 
 import threading
@@ -39,23 +40,23 @@ _engines: "weakref.WeakSet[TableEngine]" = weakref.WeakSet()
 
 
 class TrialLimits(NamedTuple):
-    """How many rolls the tables may play, and how many entries they may fill, before giving up."""
+    """The most rolls to play and entries to add in testing if a lookup table suits a strategy."""
 
     rolls: int = NEVER
     entries: int = NEVER
 
     def allow(self, rolls: int, entries: int) -> bool:
-        """Say whether to go on after so much work.
+        """Say whether to go on testing the lookup table after so many rolls and new entries.
 
-        A fifth of the entries are free, and each roll earns one more. So a strategy whose states
-        seldom recur is given up early.
+        A fifth of the entry limit is allowed at once, and each roll earns one more. So a strategy
+        whose game states seldom recur is given up early.
         """
         return rolls < self.rolls and entries < min(self.entries, self.entries // 5 + rolls)
 
 
 @dataclass(eq=False)
 class _InProgress:
-    """One thread's session in progress, and the table that its states belong to."""
+    """One thread's unfinished session, and the transition table that it is being played on."""
 
     session: Words
     table: PackedTable
@@ -63,7 +64,7 @@ class _InProgress:
 
 
 class TableEngine:
-    """Plays one strategy on its state table, which all the threads of a process share."""
+    """Plays one strategy from a table of cached state transitions, which all threads share."""
 
     def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
@@ -88,9 +89,10 @@ class TableEngine:
         limits: TrialLimits | None = None,
         account: Account | None = None,
     ) -> Words:
-        """Play the sessions `first + offsets` into the columns of `totals`, within any limits.
+        """Play the sessions numbered `first + offsets`, and write each to a column of `totals`.
 
-        Return the columns of the sessions that were abandoned, whose stop is zero.
+        Return the columns of those left unfinished, because of `limits` or a number too large.
+        Their stop reason is zero.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
         posted = self._walk(key, first, offsets, check, totals, limits or TrialLimits())
@@ -112,9 +114,9 @@ class TableEngine:
         totals: Words,
         limits: TrialLimits,
     ) -> Account | None:
-        """Call the kernel, and fill what it misses, until the sessions end or a limit is met.
+        """Play sessions from the transition table, adding missing entries, up to any `limits`.
 
-        Return the account by bet of all that was played, or None if a session had to start again.
+        Return the per-bet results of all that was played, or None if a session had to start again.
         """
         own = _InProgress(np.zeros(w.SESSION_SIZE, np.int64), self._table)
         by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
@@ -161,7 +163,10 @@ class TableEngine:
         return posted if own.table.tracked_fields == tracked_fields else None
 
     def _fill(self, own: _InProgress) -> None:
-        """Fill the entry that a session has missed, or move the session to a new table."""
+        """Compute the table entry that a session is waiting for, or switch to a new, empty table.
+
+        A new table is started if this one is too large, or the strategy reads something it omits.
+        """
         self.fills += 1
         if own.table is self._table:
             try:
@@ -180,9 +185,9 @@ class TableEngine:
                 each.table, each.status = self._table, PAUSED
 
     def _is_too_large(self) -> bool:
-        """Say whether the table has passed `TABLE_BYTES`.
+        """Say whether this strategy's transition table takes more than `TABLE_BYTES`.
 
-        The tables of other strategies share that much again, and the largest are freed here.
+        Also free other strategies' tables, largest first, until together they fit in that much.
         """
         self._bytes = self._table.bytes
         others = sorted((e for e in list(_engines) if e is not self), key=lambda e: e._bytes)
@@ -191,7 +196,7 @@ class TableEngine:
         return self._bytes > TABLE_BYTES
 
     def forget(self) -> None:
-        """Free the table, unless a thread is filling it."""
+        """Empty the cached transition table to free memory, unless a thread is adding to it."""
         if self._lock.acquire(blocking=False):
             self._table = self._new_table(self._table.tracked_fields)
             self._lock.release()

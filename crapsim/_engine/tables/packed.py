@@ -1,8 +1,9 @@
-"""A strategy's state table, packed into the array that `walk_kernel.py` reads.
+"""A strategy's table of state transitions, packed into the array that `walk_kernel.py` reads.
 
-`_strategy/states` works out what a roll or a move does, and numbers the states. This module gives
-each state an address, and writes each entry as words. A roll of 7 on `pass 10` becomes the record
-"cash +2000, net +1000, wagered +1000", in cents, and a link to that record and the next state.
+`_strategy/states` works out what a roll or the strategy's betting does in each game state. This
+module gives each state an address, and writes each entry as integers. A roll of 7 on `pass 10`
+becomes the record "cash +2000, net +1000, wagered +1000", in cents, and a link that holds the
+addresses of that record and the next state.
 """
 
 from collections import defaultdict
@@ -42,10 +43,10 @@ def _record(cash: int, expected: int, *others: int) -> Record:
 
 
 class PackedTable:
-    """A state table as one growing array. One thread at a time fills it, while others read it.
+    """A table of state transitions as one growing array. One thread adds to it while others read.
 
-    That is safe because words are only ever added, and what a link points to is written before the
-    link is published. A thread that holds an outgrown array just finds an entry missing.
+    That is safe because entries are only ever added, and data is written before any pointer to it.
+    A thread that holds an outgrown array just finds an entry missing.
     """
 
     def __init__(
@@ -135,9 +136,9 @@ class PackedTable:
         self._publish(self._start + 8 * address, state << 32 | record)
 
     def fill(self, status: int, session: Words) -> int:
-        """Add the entry that the kernel found missing, unless another thread has.
+        """Compute and add the table entry that a session found missing, unless another thread has.
 
-        Return the work that this took, counted in entries for rolls.
+        Return the work that this took, where working out one roll's entry counts as 1.
         """
         part, address, cash = session[w.MISSING_PART : w.MISSING_CASH + 1].tolist()
         if self._view[address]:
@@ -184,7 +185,11 @@ class PackedTable:
             self._add_shortcuts(part, settled)
 
     def _add_shortcuts(self, part: int, settled: int) -> None:
-        """Join the rolls that lead to a settled state with its move, if that is known."""
+        """Add entries that combine a roll and the strategy's next bets, so one lookup plays both.
+
+        This covers the rolls that lead to the state `settled`, once the bets that the strategy
+        makes there with ample cash are known.
+        """
         if not (move := self._ample.get(settled)):
             return
         ready = self._ready_address(part, move.ready)
@@ -203,12 +208,15 @@ class PackedTable:
         return _record(roll.to_rack - spent, roll.expected + expected, seven_out, *roll.counts)
 
     def post(self, uses: Words, account: Account) -> None:
-        """Add to an account by bet what each record posts, times the kernel's count of its uses."""
+        """Add each table entry's per-bet amounts to `account`, times its count in `uses`."""
         for address in np.flatnonzero(uses).tolist():
             account.post(self._postings.get(address, ()), uses.item(address))
 
     def take_over(self, old: "PackedTable", session: Words) -> None:
-        """Move a session in progress here from the table that this one replaces."""
+        """Convert an unfinished session's states from the `old` table's addresses to this one's.
+
+        The session starts again if this table's states hold details that the old ones lack.
+        """
         if self.tracked_fields != old.tracked_fields:  # its states lack what is tracked now
             session[w.PHASE] = w.STARTING
         for part, (before, after) in enumerate(zip(old.parts, self.parts, strict=True)):

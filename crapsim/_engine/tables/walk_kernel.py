@@ -71,7 +71,7 @@ Sums = dict[int, Register]  # by place in the session
 
 
 class _Walker:
-    """Writes the code for each phase of a session."""
+    """Generates the machine code that starts, bets and rolls a session from a transition table."""
 
     def __init__(self, k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> None:
         self._k, self._fair, self._one_part = k, fair, one_part
@@ -105,7 +105,7 @@ class _Walker:
         self.now[PHASE].set(BETTING)
 
     def _entry(self, part: Operand, address: Value, status: int) -> Value:
-        """Read a word of the table, or return to Python if it is still missing."""
+        """Write code that reads a table entry, or returns to Python if it is not computed yet."""
         word = self._table.atomic_load(address, "acquire")
         with self._k.when(word.eq(0), rarely=True):
             self._stored[MISSING_PART], self._stored[MISSING_ADDRESS] = part, address
@@ -113,7 +113,7 @@ class _Walker:
         return word
 
     def _copies(self, fields: tuple[int, ...]) -> Sums:
-        """Copy some sums, so that the session is unchanged until every part has its entry."""
+        """Copy some of a session's totals, so that a missing table entry leaves them unchanged."""
         return {field: self._k.copy_of(self.now[field]) for field in fields}
 
     def _add(self, sums: Sums, part: Operand, record: Value) -> None:
@@ -130,7 +130,10 @@ class _Walker:
                 self._uses.add(self._records[part], 1)
 
     def _follow_links(self, is_roll: bool, offset: Value) -> None:
-        """Take each part along the link at `offset` in its state, for a roll or for stopping."""
+        """Write code that applies the table's entry for a roll, or else for ending the session.
+
+        Each listed bet or function of the strategy has its own state, with that entry at `offset`.
+        """
         states, following = (self._ready, self._settled)[:: 1 if is_roll else -1]
         sums = self._copies(ROLL_SUMS if is_roll else CLOSING_SUMS)
         with self._each_part() as part:
@@ -158,7 +161,10 @@ class _Walker:
 
     @contextmanager
     def _next_roll(self) -> Iterator[Value]:
-        """Give the place of the next roll's links in a ready state, and then use up its byte."""
+        """Yield the offset of the next roll's entry in a row of the table, and then count the roll.
+
+        A random byte that stands for no roll is skipped.
+        """
         now = self.now
         links = self._table.after(LINKS_OF_BYTE)[now[DICE] & 255]
         with self._k.when(links.ne(NO_ROLL)):
@@ -168,7 +174,7 @@ class _Walker:
         now[DICE_LEFT].add(-1)
 
     def roll(self) -> None:
-        """Settle the next roll, and leave the moves to `bet`."""
+        """Write code that settles the next roll. The strategy's betting is left to `bet`."""
         with self._k.when(self.now[DICE_LEFT].eq(0)):
             self.leave_if(self.now[ALLOWED] <= 0, PAUSED)
             self._draw()
@@ -182,7 +188,11 @@ class _Walker:
         return (money >> 50 | (now[s.WAGERED] | abs(now[s.EXPECTED])) >> 60).eq(0)
 
     def _take_shortcut(self, links: Value, ends: Ends) -> None:
-        """Play a roll and its moves, or leave the loop if that might meet a limit."""
+        """Write code that plays a roll and the betting after it from one combined table entry.
+
+        It leaves the loop instead if the entry is missing, cash may be short, or the session may
+        end.
+        """
         k, table, now = self._k, self._table, self.now
         sums, need = self._copies(ROLL_SUMS), k.variable()
         with self._each_part() as part:
@@ -201,7 +211,7 @@ class _Walker:
         self._note_highest()
 
     def take_shortcuts(self) -> None:
-        """Play rolls with their moves for as long as shortcuts serve."""
+        """Write the fast loop, which plays a roll and the next bets in one lookup while it can."""
         k, now = self._k, self.now
         with k.when(now[s.STOP].eq(0) & self._is_far_from_overflow()):
             stored = {field: now[field] for field in _IN_REGISTERS}
@@ -218,7 +228,10 @@ class _Walker:
                 now[field] = place
 
     def _move(self, part: Operand, cash: Value, net: Value) -> Value:
-        """Search a part's tree of moves for the one that holds with this money."""
+        """Write code that finds the cached bets of a listed bet or function for this cash and net.
+
+        They are in a search tree, where each entry holds for a range of cash and of net.
+        """
         k, slot = self._k, self._k.variable(self._settled[part] + MOVES)
         self._stored[MISSING_CASH], depth = cash, k.variable()
         with k.loop():
@@ -241,7 +254,7 @@ class _Walker:
         return Ends(*(self._table[at] for at in range(ENDS, LINKS_OF_BYTE)))  # type: ignore[arg-type]
 
     def _make_moves(self, ends: Ends, stop: Register) -> None:
-        """Make each part's move, or set `stop` if a stop rule holds once they are known."""
+        """Write code that places the strategy's bets, or sets `stop` if the session must end."""
         k, now, sums = self._k, self.now, self._copies(MOVE_SUMS)
         with self._each_part() as part:
             address = self._move(part, sums[CASH].now(), now[s.NET].now())
@@ -259,7 +272,7 @@ class _Walker:
             self._keep(sums)
 
     def bet(self) -> None:
-        """Make the parts' moves, or stop and take down the bets that may come down."""
+        """Write code that places the strategy's bets, or stops and takes down those it may."""
         k, table, now, stop = self._k, self._table, self.now, self._k.variable()
         ends = self._ends()
         self.leave_if(abs(now[s.NET]) > MAX_CENTS, OVERFLOW)
@@ -291,7 +304,7 @@ class _Walker:
         return self._table[BUY_IN] + self.now[s.NET]
 
     def break_if_over(self) -> None:
-        """End the session once it has stopped and has no bet up, or must be abandoned."""
+        """Write code that ends a session once it has stopped with no bet up, or on overflow."""
         k, now = self._k, self.now
         with k.when(now[TOO_LARGE].ne(0) | (abs(now[s.EXPECTED]) > s.MAX_EXPECTED), rarely=True):
             now[s.STOP].set(0)
@@ -303,10 +316,11 @@ class _Walker:
 
 @cpu_kernel
 def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> None:
-    """Go on with the sessions `first + offsets`, for about as many rolls as are allowed.
+    """Write the kernel that plays the sessions numbered `first + offsets` from a transition table.
 
-    A session whose expected net is too large for a word is left with a stop of zero. For an account
-    `by_bet`, `uses` counts how often the record at each address has taken effect.
+    It pauses after a set number of rolls, and resumes when called again. A session whose expected
+    net overflows 64 bits is left with a stop reason of zero. With `by_bet`, `uses` counts how often
+    each entry is applied, for the per-bet results.
     """
     walk, offsets, totals = (
         _Walker(k, fair, one_part, by_bet),
@@ -332,6 +346,6 @@ def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> Non
 
 @cpu_kernel
 def publish(k: CpuKernel) -> None:
-    """Write a link so that a thread which reads it also sees what it points to."""
+    """Write the kernel that stores a table pointer atomically, so other threads see its data."""
     place = k.put(f"inttoptr {k.number('address').typed} to ptr")
     k.do(f"store atomic {k.number('link').typed}, ptr {place} release, align 8")
