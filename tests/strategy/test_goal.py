@@ -14,6 +14,7 @@ from crapsim._run import checkpoint
 from crapsim._strategy.setup import make_setup
 from tests.engine.test_properties import sessions
 from tests.helpers import DATA, Z, ledger, sized
+from tests.run.test_checkpoints import assert_same_as_released
 
 COME = {"strategy": "pass 50, come 50", "bankroll": 300, "goal": 350}
 CHANCE = 0.713756
@@ -144,7 +145,8 @@ def test_an_old_checkpoint_that_cannot_differ_is_extended(write):
 def test_a_checkpoint_of_format_3_opens_and_extends(write):
     path = write((DATA / "checkpoint-3-goal.json").read_bytes())
     options = COME | {"strategy": "pass 50, come 50, fire 1", "seed": 1}
-    assert str(crapsim.load(path)) == str(crapsim.simulate_sessions(n=40, **options))
+    assert_same_as_released(crapsim.load(path), crapsim.simulate_sessions(n=40, **options))
+    assert "from a release that" not in str(crapsim.load(path))
     extended = crapsim.simulate_sessions(n=70, **options, checkpoint=path)
     assert extended == crapsim.simulate_sessions(n=70, **options)
 
