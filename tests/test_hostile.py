@@ -74,6 +74,19 @@ def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
     assert all(file.stat().st_size > 20 for file in damaged)
 
 
+def test_cached_code_for_other_argument_types_is_not_run(tmp_path):
+    env = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    code = """
+import numpy as np, crapsim
+for kind in "uint8", "int64":
+    print(crapsim.kernels.walks(np.array([7, 7, 2], kind), 1, 2)[0].tolist())
+"""
+    right = python(code, env=env)
+    one, other = tmp_path.rglob("*.walks-*.nbc")
+    one.write_bytes(other.read_bytes())  # as when two processes save at once
+    assert python(code, env=env) == right == "[True, True, False]\n" * 2
+
+
 def test_without_numbas_jit_the_solvers_take_the_slow_road():
     code = "import crapsim; print(crapsim.exact.sessions('pass 5', rolls=3).mean_net)"
     found = float(python(code, env={"NUMBA_DISABLE_JIT": "1"}))

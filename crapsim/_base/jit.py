@@ -6,6 +6,7 @@ constants belong in that file too.
 
 import contextlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,16 +28,24 @@ class _Cache(FunctionCache):
     """numba's own cache, in which a full disk or an unreadable file costs only a compilation."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+        with contextlib.suppress(Exception):
+            found = super().load_overload(sig, target_context)
+            # Two processes that save at once can pair one's argument types with the other's code.
+            if found is None or found.signature.args == sig:
+                return found
+        self._discard()
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
+        try:
             super().save_overload(sig, data)
+        except Exception:  # the index is written first, and may now point to older code
+            self._discard()
+
+    def _discard(self) -> None:
+        for file in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):
+            with contextlib.suppress(OSError):
+                file.unlink()
 
 
 def kernel(function: Function, options: dict[str, Any] = _OPTIONS) -> Function:

@@ -9,6 +9,7 @@ A session that machine code cannot finish goes on to code with wider integers or
 to the tables, and last to the plain-Python rules.
 """
 
+import math
 import threading
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -44,7 +45,7 @@ _ROLLS_WORTH_A_BUILD = 5000  # of sessions that code abandons; the tables play f
 _MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
 # A run is called slow once the tables have filled so many entries, which takes about two seconds,
 # and one more for each so many rolls that it has played.
-_SLOW_ENTRIES, _ROLLS_PER_ENTRY = 100_000, 5000
+_SLOW_ENTRIES, _ROLLS_PER_ENTRY, _LONGEST_GUESS = 100_000, 5000, 1000
 
 
 @cache
@@ -75,7 +76,7 @@ def _room(batch: Batch) -> Words:
 class _Planned(NamedTuple):
     variants: list[Variant]  # of machine code, in turn; the tables play what they leave
     spot_check: spot.SpotCheck
-    wanted_code: bool
+    slow_from: float  # the count of the tables' entries at which the run may be called slow
 
 
 class SessionEngine:
@@ -88,7 +89,7 @@ class SessionEngine:
         self.variants = Variants(setup, self._sampler, self._monitor)
         self._lock = threading.Lock()
         self._run: _Planned | None = None
-        self._reached = 0  # the latest session that the tables have been given
+        self._sessions = 0  # that this process has been given
 
     @cached_property
     def tables(self) -> TableEngine:
@@ -171,7 +172,8 @@ class SessionEngine:
                 variants = self._useful_variants(trial, sessions * rolls) if wants_code else []
                 if self.forced == "compiled" and not variants:
                     raise ValueError(f"{self.variants.obstacle(check)}; or unset CRAPSIM_ENGINE")
-                self._run = _Planned(variants, spot.SpotCheck(sessions, rolls), wants_code)
+                slow_from = self.tables.entries + _SLOW_ENTRIES if wants_code else math.inf
+                self._run = _Planned(variants, spot.SpotCheck(sessions, rolls), slow_from)
             return self._run
 
     def play(
@@ -196,6 +198,7 @@ class SessionEngine:
         self, batch: Batch, totals: Words, sessions: int, account: Account | None
     ) -> dict[int, int]:
         run = self._planned(batch.key, sessions or len(batch.offsets), batch.check)
+        self._sessions += len(batch.offsets)
         return self._fill(run, run.variants, batch, totals, account)
 
     def add_to(
@@ -204,6 +207,7 @@ class SessionEngine:
         """Play sessions and add them to a run's sums and histograms, keeping no single result."""
         key = stream_key(seed, Purpose.SESSIONS)
         run = self._planned(key, sessions or stop - start, check)
+        self._sessions += stop - start
         for first in range(start, stop, _STREAMED):
             count = min(stop - first, _STREAMED)
             batch = Batch(key, first, _counting((count - 1).bit_length())[:count], check)
@@ -236,8 +240,6 @@ class SessionEngine:
         engine = self.code(variants[0], batch.check) if variants else self.tables
         if not engine:
             return self._fill(run, rest, batch, totals, account)
-        if not variants:
-            self._reached = max(self._reached, batch.session(-1))
         left = engine.play(*batch, totals, account=account)
         self._spot_check(run, engine, batch, totals)
         if not len(left):
@@ -295,8 +297,9 @@ class SessionEngine:
                 f"machine code failed its check, and is not used: {failure}. Please report that. "
                 "The run may be slow, and its results are right"
             )
-        allowed = _SLOW_ENTRIES + self._reached * self.setup.likely_rolls // _ROLLS_PER_ENTRY
-        if self._run and self._run.wanted_code and self.tables.entries > allowed:
+        # A generous limit says little about how long sessions are, so the guess is capped.
+        rolls = self.tables.rolls + self._sessions * min(self.setup.likely_rolls, _LONGEST_GUESS)
+        if self._run and self.tables.entries > self._run.slow_from + rolls / _ROLLS_PER_ENTRY:
             cause = self.variants.obstacle(lambda: None)
             return (
                 f"{cause}. As it stands it runs slowly, in Python. The results are right either way"

@@ -34,14 +34,23 @@ _RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
 @contextmanager
 def progress_bar(shown: bool, unit: str, **options: Any) -> Iterator[Callable[[int], object]]:
     """Give a function that shows a count on standard error, once a second has passed."""
-    if not shown:
-        yield lambda done: None
-        return
-    from tqdm import tqdm
+    began, bar = monotonic(), None
 
-    style = {"unit": f" {unit}", "unit_scale": True, "leave": False, "miniters": 0}
-    with tqdm(delay=_BAR_DELAY, **style, **options) as bar:
-        yield lambda done: bar.update(done - bar.n)
+    def show(done: int) -> None:
+        nonlocal bar
+        if bar is not None:
+            bar.update(done - bar.n)
+        elif shown and monotonic() - began >= _BAR_DELAY:
+            from tqdm import tqdm  # which starts a thread, so a short run does without it
+
+            style = {"unit": f" {unit}", "unit_scale": True, "leave": False, "miniters": 0}
+            bar = tqdm(initial=done, **style, **options)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()
 
 
 def run(job: Job, options: Options, wrap: Callable[[Record, Columns | None], Result]) -> Result:
@@ -124,8 +133,7 @@ class _Run:
 
     def _play(self, plan: Plan, purpose: str | None, report: Callable[[Record], None]) -> None:
         """Play until there are enough trials, giving `report` the totals several times a second."""
-        counts = {"desc": purpose, "total": plan.most, "initial": self.record.n}
-        bar = progress_bar(self._options.progress, self._job.kind, **counts)
+        bar = progress_bar(self._options.progress, self._job.kind, desc=purpose, total=plan.most)
         with bar as show, closing_reported(self._options.workers):
             self._hand_out(plan, report, show)
 

@@ -132,6 +132,17 @@ def test_sessions_that_the_code_leaves_are_blamed_on_their_line(monkeypatch):
         crapsim.simulate_sessions(long_history, 40, rolls=55, seed=1)
 
 
+def test_a_generous_roll_limit_does_not_hide_a_slow_function(monkeypatch):
+    monkeypatch.setattr(play, "_SLOW_ENTRIES", 500)
+    with pytest.warns(RuntimeWarning, match="runs slowly"):
+        crapsim.simulate_sessions(not_compiled, 20, rolls=10**8, bankroll=25, goal=50, seed=1)
+
+
+def test_the_entries_of_the_trial_do_not_make_a_run_slow(monkeypatch):
+    monkeypatch.setattr(play, "_SLOW_ENTRIES", 500)
+    assert crapsim.simulate_sessions(EVERYDAY["five_percent"], 5000, **NIGHT).n == 5000
+
+
 def test_a_function_that_does_not_compile_and_repeats_itself_gets_no_warning():
     def by_hash(p):
         p.bet("field", 5 + hash(p.point or 0))

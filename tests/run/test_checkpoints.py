@@ -7,7 +7,6 @@ import sys
 from functools import partial
 
 import pytest
-from tqdm import tqdm
 
 import crapsim
 from crapsim._engine.jobs import SessionsJob
@@ -202,11 +201,12 @@ def test_a_change_shows_long_before_the_end_of_a_replay(write, tmp_path, played)
 def test_a_replay_shows_progress_and_an_interrupt_leaves_the_file(write, monkeypatch):
     stored, shown = (DATA / "checkpoint-3-sessions.json").read_bytes(), []
 
-    def interrupt(bar, done):
-        shown.append((bar.desc, bar.total))
+    def interrupt(desc, total, **style):
+        shown.append((desc, total))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(tqdm, "update", interrupt)
+    monkeypatch.setattr("tqdm.tqdm", interrupt)
+    monkeypatch.setattr("crapsim._run.runner._BAR_DELAY", 0)
     with pytest.raises(KeyboardInterrupt):
         RUNS["sessions"](50, checkpoint=(path := write(stored)), progress=True)
     assert shown == [("checking the checkpoint", 20)] and path.read_bytes() == stored

@@ -30,7 +30,7 @@ FACE_SHIFT = 4
 
 
 def roll_code(faces: tuple[int, ...]) -> int:
-    """Pack two dice into the number that a program reads as its roll. No dice give zero."""
+    """Pack two dice into the number that a program reads as its roll. With none, it is 0."""
     return sum(faces) | min(faces, default=0) << FACE_SHIFT
 
 

@@ -71,7 +71,7 @@ class TableEngine:
         self._lock = threading.Lock()
         self._waiting: set[_InProgress] = set()
         self._table = self._new_table([frozenset()] * len(setup.strategy.parts))
-        self.fills = self.entries = self._audited = 0
+        self.fills = self.entries = self.rolls = self._audited = 0
         self._bytes = 0
         _engines.add(self)
 
@@ -160,6 +160,7 @@ class TableEngine:
             with self._lock:
                 self._check_purity()
         table.post(uses, posted)
+        self.rolls += played
         return posted if own.table.tracked_fields == tracked_fields else None
 
     def _fill(self, own: _InProgress) -> None:

@@ -81,7 +81,7 @@ def _floors(listing: Listing) -> Array:
 
 
 def _inputs(states: Numbering, rows: Array, growing: list[int]) -> dict[str, Forms]:
-    """Write the variables of some states as linear expressions, so that results can be bounded.
+    """Prepare a bet's stakes and counts as inputs for a run of its code that yields bounds.
 
     A variable that is only known to be at least its value is that value plus an unknown excess.
     """
@@ -133,7 +133,10 @@ def _following(
 
 
 def _follow(listing: Listing, growing: list[int]) -> Tail:
-    """Explore a bet's states with large stakes, knowing each `growing` variable only from below."""
+    """Find the states of a bet whose stakes are too large to list, and bound the money in them.
+
+    In those states, each `growing` variable is known only to be at least some value.
+    """
     states, program, floors = listing.states.copy(), listing.of.program, _floors(listing)
     types = {variable.name: variable.type for variable in program.variables}
     if len(growing) > _MAX_GROWING or any(types[states.names[i]] == "bool" for i in growing):

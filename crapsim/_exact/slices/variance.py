@@ -96,7 +96,10 @@ def can_neglect_tail(chain: SliceChain, visits: Array) -> bool:
 
 
 def _table_of(chain: SliceChain) -> _MoveTable:
-    """Tabulate a bet's next state and net, by state and roll. A net that is only bounded gets 0."""
+    """Tabulate a bet's next state and net, by state and roll.
+
+    The net is left at 0 in the states whose stakes are too large to list, where it is not known.
+    """
     target, net = np.zeros((2, chain.size, len(chain.moves.faces)), int)
     target[chain.source, chain.move] = chain.target
     net[chain.listed.source, chain.listed.move] = chain.listed.net
