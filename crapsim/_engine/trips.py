@@ -25,6 +25,10 @@ from crapsim._table.dice.streams import Purpose, stream_key
 from crapsim._table.limits import Stop
 
 MAX_VISITS = 10_000
+# The kernel counts the trips whose money overflows, those whose expected net is too large for a
+# word, the visits that were cut off, and the trips that end with less than a buy-in.
+OVERFLOWS, TOO_LARGE, CUT_OFF, BUSTED, RARE_EVENTS = range(5)
+_ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
 
 
 @dataclass(frozen=True)
@@ -79,13 +83,6 @@ def make_trip(
             "a goal or a stop_loss (--hours, --rolls, --shooters, --goal, --stop-loss)"
         )
     return Trip(visit, brought, count)
-
-
-# The kernel counts the trips whose money overflows, those whose expected net is too large for a
-# word, the visits that were cut off, and the trips that end with less than a buy-in.
-OVERFLOWS, TOO_LARGE, CUT_OFF, BUSTED, RARE_EVENTS = range(5)
-
-_ADDED = [row for row in range(s.TOTALS) if row not in (s.DRAWDOWN, s.STOP)]
 
 
 def add_visits(k: Kernel, trip: Value) -> None:

@@ -20,7 +20,7 @@ from crapsim._results.plots.style import Axes
 from crapsim._results.report import Block, estimates
 from crapsim._results.solution import Solution, is_broke
 from crapsim._run.job import Columns, Record
-from crapsim._run.shipping import dumps
+from crapsim._run.workers import dumps
 from crapsim._strategy.session import Line, play_session
 from crapsim._strategy.setup import Setup, make_setup
 from crapsim._strategy.statistics import SHORTFALLS, STATISTICS, Kept, Statistic

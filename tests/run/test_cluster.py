@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import crapsim
 from crapsim._games.jobs import RoundsJob
-from crapsim._run import runner, shipping, workers
+from crapsim._run import runner, workers
 from crapsim._table.dice import streams
 from tests.helpers import start_python
 from tests.run.test_long_runs import EAGER, saved_trials, wait_until
@@ -97,7 +97,7 @@ def test_a_worker_with_another_stream_format_or_python_is_an_error(client, monke
         with pytest.raises(ValueError, match="stream format 99"):
             crapsim.simulate_rounds(10, workers=client)
     other = SimpleNamespace(version_info=SimpleNamespace(major=3, minor=0), modules=sys.modules)
-    monkeypatch.setattr(shipping, "sys", other)
+    monkeypatch.setattr(workers, "sys", other)
     with pytest.raises(ValueError, match="Python 3.0; install the same"):
         crapsim.simulate_sessions(lambda p: p.bet("field", 5), 10, rolls=5, workers=client)
     assert crapsim.simulate_rounds(10, workers=client).n == 10  # it sends no function

@@ -33,7 +33,7 @@ Read the modules in this order:
 2. The interpreter: `context`, `bytecode`, `instructions`, `frame`, `calls`.
 3. The list of built-in calls that compile, `modelled`, and the calls left to Python, `folding`.
 4. The models, as needed: `numbers`, `text`, `seq`, `sequences`, `iteration`, `dicts`, `sets`,
-   `objects`, `functions`, `operators`, and those written in plain Python, `prelude`.
+   `objects`, `operators`, and those written in plain Python, `prelude`.
 5. The quicker interpreter for crapsim's own rules: `trusted`.
 
 In the modules' examples, `won` is a boolean node, `roll` is a node from 2 to 12, and `net` is a

@@ -28,17 +28,9 @@ import numpy as np
 
 from crapsim._base.errors import Disagreement
 from crapsim._compiler.expected import POINT
+from crapsim._compiler.ir import program as ir
 from crapsim._compiler.ir.interpreter import Array, evaluate
 from crapsim._compiler.ir.ops import Op
-from crapsim._compiler.ir.program import (
-    ABANDONED,
-    FINISHED,
-    PLAYING,
-    ROLL,
-    STATUS,
-    Program,
-    roll_code,
-)
 from crapsim._compiler.passes import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
 from crapsim._strategy.account import EXPECTED
@@ -85,7 +77,7 @@ def _as_bits(flags: Array) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").data, "little")
 
 
-def _operation_features(program: Program, values: list[Array], steps: int) -> Iterator[_Feature]:
+def _operation_features(program: ir.Program, values: list[Array], steps: int) -> Iterator[_Feature]:
     """Yield each operation's cases to test, with the rolls in which they affected the result.
 
     A case is, say, a comparison that only just fails. `values` has each instruction's value in each
@@ -156,9 +148,10 @@ class _Played:
     """Test sessions played by machine code, and how far each is checked against plain Python."""
 
     def __init__(self, starts: list[_Moment], drawn: Array, trace: dict[str, Array]) -> None:
-        self.drawn, self.trace, status = drawn, trace, trace[STATUS]
+        self.drawn, self.trace, status = drawn, trace, trace[ir.STATUS]
         # Whether each roll counts: its session had not ended before it, and was not abandoned.
-        self.is_live = np.logical_and.accumulate(status[:-1] == PLAYING) & (status[1:] != ABANDONED)
+        was_playing = np.logical_and.accumulate(status[:-1] == ir.PLAYING)
+        self.is_live = was_playing & (status[1:] != ir.ABANDONED)
         self.compared = [0] * len(starts)
         self.reached: list[_Moment | None] = list(starts)  # None once a session has ended
 
@@ -175,7 +168,7 @@ class _TestDice:
         rows = [setup.dice.kinds(point, by_faces=True) for point in (0, 1)]
         self.pairs, self._chances = list(rows[0]), np.array([[*x.values()] for x in rows], float)
         self._totals = np.sum(self.pairs, axis=1)
-        self.codes = np.array(list(map(roll_code, self.pairs)))
+        self.codes = np.array(list(map(ir.roll_code, self.pairs)))
         self._next_points = np.array(
             [[next_point(setup.house.points, p, x) for x in self._totals] for p in range(13)]
         )
@@ -218,7 +211,7 @@ class _Checker:
     def _difference(self, session: Session, state: dict[str, Any]) -> tuple[str, str] | None:
         """If machine code's variables differ from the plain-Python session, say what each has."""
         outputs = self._code.step.outputs
-        if session.is_over != (state[STATUS] == FINISHED):
+        if session.is_over != (state[ir.STATUS] == ir.FINISHED):
             return ("plays on", "stops") if session.is_over else ("stops", "plays on")
         found = outputs.totals_of(state)
         # Until the end, the code's expected net already leaves out the bets that are up.
@@ -245,7 +238,7 @@ class _Checker:
         Return a snapshot after the roll, or None if the session ended or the code gave it up.
         """
         self._cancel()
-        if state[STATUS] == ABANDONED:
+        if state[ir.STATUS] == ir.ABANDONED:
             return None
         session, rolls = before.session.copy(), (*before.rolls, roll) if roll else ()
         after = _Moment(session, state, rolls, before.change)
@@ -289,7 +282,8 @@ class _Checker:
         if not (first := self._compare_roll(_Moment(Session(self._setup), {}), (), state)):
             return
         played = self._play([first] * _SESSIONS, _SESSION_ROLLS, _OF_SESSIONS)
-        nets = played.trace["net"] * np.logical_and.accumulate(played.trace[STATUS] == PLAYING)
+        is_playing = np.logical_and.accumulate(played.trace[ir.STATUS] == ir.PLAYING)
+        nets = played.trace["net"] * is_playing
         streaks = nets.min(axis=0).argmin(), nets.max(axis=0).argmax()
         for column in (*map(_OF_SESSIONS.index, (_FAIR, _LONG_HANDS, _SHORT_HANDS)), *streaks):
             self._follow(played, int(column), int(_SESSION_ROLLS * self._share))
@@ -302,7 +296,7 @@ class _Checker:
         """
         live = played.is_live.ravel()
         inputs = {name: rows[:-1].ravel() for name, rows in played.trace.items()}
-        inputs[ROLL] = self._dice.codes[played.drawn].ravel()
+        inputs[ir.ROLL] = self._dice.codes[played.drawn].ravel()
         values = evaluate(self._program, inputs, f"i{self._code.step.bits // 8}")
         yield from _operation_features(self._program, values, _as_bits(live))
         # A variable that reaches a new size leads the next round towards the extremes.

@@ -18,21 +18,13 @@ from typing import NamedTuple
 import numpy as np
 
 from crapsim._compiler.expected import POINT
+from crapsim._compiler.ir import program as ir
 from crapsim._compiler.ir.domain import ANY
 from crapsim._compiler.ir.fit import fit
 from crapsim._compiler.ir.interpreter import Array, advance
 from crapsim._compiler.ir.needs import NOTHING, Needs, covers, needs_of
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
-from crapsim._compiler.ir.program import (
-    ABANDONED,
-    PLAYING,
-    ROLL,
-    STATUS,
-    Program,
-    Update,
-    roll_code,
-)
 from crapsim._compiler.step import STOPS, BetMoney, BetStep
 from crapsim._table.dice.model import Dice
 from crapsim._table.dice.streams import Faces
@@ -42,7 +34,7 @@ from crapsim._table.dice.streams import Faces
 # numeric reason, such as an amount that is no whole chip.
 NET, WAGERED = "result net", "result wagered"
 LEAVES, ABANDONS, NUMERIC = "result leaves", "result abandons", "result numeric"
-_RESULTS = (NET, WAGERED, LEAVES, ABANDONS, NUMERIC, STATUS)
+_RESULTS = (NET, WAGERED, LEAVES, ABANDONS, NUMERIC, ir.STATUS)
 
 # The last two columns of a state: whether the player has stopped, and in the tail a bit for each
 # variable that is only known to be at least its value.
@@ -56,7 +48,7 @@ _LANES_PER_UNIT = 600  # an operation on so many states takes twice as long as o
 class Slice(NamedTuple):
     """The part of a compiled strategy that the money of some bets depends on."""
 
-    program: Program
+    program: ir.Program
     needs: Needs  # the variables that matter, and how much of each
     bets: list[BetMoney]
 
@@ -64,7 +56,7 @@ class Slice(NamedTuple):
     def reads_faces(self) -> bool:
         """Whether this code reads each die, as a hardway bet does, and not just their total."""
         steps = self.program.instructions
-        return any(x.op is Op.QUOTIENT and steps[x.args[0]].value == ROLL for x in steps)
+        return any(x.op is Op.QUOTIENT and steps[x.args[0]].value == ir.ROLL for x in steps)
 
 
 @dataclass
@@ -88,7 +80,7 @@ def split(step: BetStep) -> list[Slice]:
 
     def needs_for(*results: Node) -> Needs:
         needs = needs_of([updates[POINT], *results], updates)
-        return {name: need for name, need in needs.items() if name not in (ROLL, STOPS)}
+        return {name: need for name, need in needs.items() if name not in (ir.ROLL, STOPS)}
 
     def group_for(needs: Needs) -> _Group:
         if not (found := next((x for x in groups if covers(x.needs, needs)), None)):
@@ -108,13 +100,13 @@ def split(step: BetStep) -> list[Slice]:
         results = {
             NET: sum((bet.net for bet in group.bets), graph.node(0)),
             WAGERED: sum((bet.wagered for bet in group.bets), graph.node(0)),
-            STATUS: graph.node(PLAYING),
+            ir.STATUS: graph.node(ir.PLAYING),
         }
         for name in (LEAVES, ABANDONS, NUMERIC):
             conditions = (condition for kind, condition in group.conditions if kind == name)
             results[name] = reduce(graph.either, conditions, graph.false)
-        outputs = [Update(name, 0, ANY, node) for name, node in results.items()]
-        program = Program.of([*step.updates, *outputs], [POINT, *_RESULTS])
+        outputs = [ir.Update(name, 0, ANY, node) for name, node in results.items()]
+        program = ir.Program.of([*step.updates, *outputs], [POINT, *_RESULTS])
         return Slice(program, group.needs, group.bets)
 
     return list(map(sliced, groups))
@@ -143,7 +135,7 @@ class Moves(NamedTuple):
 
     @property
     def codes(self) -> Array:
-        return np.tile(list(map(roll_code, self.faces)), self.halves)
+        return np.tile(list(map(ir.roll_code, self.faces)), self.halves)
 
     @property
     def stops(self) -> Array:
@@ -269,7 +261,7 @@ class Listing:
         # The first state is the table after the opening bets, which a roll code of 0 asks for.
         after, rows = self._step(self.states.first, np.zeros(1), np.zeros(1))
         self._note_endings(after, np.ones(1, bool))
-        self.abandons |= bool(after[STATUS].item() == ABANDONED)
+        self.abandons |= bool(after[ir.STATUS].item() == ir.ABANDONED)
         self.states.numbers(rows, self.states.what_matters(rows))
 
     @property
@@ -288,7 +280,7 @@ class Listing:
     def _step(self, rows: Array, codes: Array, stops: Array) -> tuple[dict[str, Array], Array]:
         """Run the bet's code on pairs of a state and a roll. Return its results and next states."""
         names = self.states.names
-        inputs = dict(zip(names, rows.T, strict=False)) | {ROLL: codes, STOPS: stops}
+        inputs = dict(zip(names, rows.T, strict=False)) | {ir.ROLL: codes, STOPS: stops}
         after = advance(self._program, inputs)
         following = np.stack([*(after[name] for name in names), stops, 0 * stops], axis=1)
         self.work += len(self._program.instructions) * (1 + len(rows) // _LANES_PER_UNIT)
@@ -318,7 +310,7 @@ class Listing:
             after, following = self._step(rows[state], codes, stops)
             # A state with a move that overflows is left to the tail.
             overflows = np.zeros(len(rows), bool)
-            overflows[state[after[STATUS] == ABANDONED]] = True
+            overflows[state[after[ir.STATUS] == ir.ABANDONED]] = True
             self._too_large += (first + np.flatnonzero(overflows)).tolist()
             # Record the other moves, except those that the compiled code gives up on.
             kept = ~overflows[state]
