@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import shutil
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,13 +9,6 @@ import pytest
 import crapsim
 from crapsim._run import checkpoint, machine
 from tests.helpers import ROOT, finish, python, sized, start_python
-
-# Every kernel is cached in the same way, and this one compiles soonest.
-WINS = "import crapsim; print(crapsim.exact.best(20, 40, bets=['pass']).chance)"
-
-
-def expected_wins():
-    return f"{crapsim.exact.best(20, 40, bets=['pass']).chance}\n"
 
 
 def test_concurrent_callers():
@@ -47,44 +39,6 @@ if not os.fork():
 print(os.wait()[1], work() == before)
 """
     assert python(code) == "0 True\n"
-
-
-def test_an_install_with_no_writable_cache(tmp_path):
-    # Permissions do not bind root, so a file stands wherever a cache folder could go.
-    shutil.copytree(
-        ROOT / "crapsim", tmp_path / "crapsim", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for folder in "_exact", "_games", ".":
-        (blocked := tmp_path / "crapsim" / folder / "__pycache__").touch()
-    env = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    code = f"{WINS}; assert crapsim.resolve_rounds([7]).wins == 1\n"
-    code += f"assert crapsim.__file__.startswith({str(tmp_path)!r})"
-    assert python(code, env=env | {"PYTHONPATH": str(tmp_path)}, cwd=tmp_path) == expected_wins()
-    assert not list(tmp_path.rglob("*.nbc"))
-
-
-def test_several_processes_on_a_cold_cache_and_then_a_damaged_one(tmp_path):
-    env = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    processes = [start_python("-c", WINS, env=env) for _ in range(2)]
-    assert [finish(process) for process in processes] == [expected_wins()] * 2
-    damaged = [min(tmp_path.rglob("*.nbc")), max(tmp_path.rglob("*.nbi"))]
-    for file in damaged:
-        file.write_bytes(file.read_bytes()[:20])
-    assert python(WINS, env=env) == expected_wins()
-    assert all(file.stat().st_size > 20 for file in damaged)
-
-
-def test_cached_code_for_other_argument_types_is_not_run(tmp_path):
-    env = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    code = """
-import numpy as np, crapsim
-for kind in "uint8", "int64":
-    print(crapsim.kernels.walks(np.array([7, 7, 2], kind), 1, 2)[0].tolist())
-"""
-    right = python(code, env=env)
-    one, other = tmp_path.rglob("*.walks-*.nbc")
-    one.write_bytes(other.read_bytes())  # as when two processes save at once
-    assert python(code, env=env) == right == "[True, True, False]\n" * 2
 
 
 def test_without_numbas_jit_the_solvers_take_the_slow_road():

@@ -1,7 +1,7 @@
 """The decorators that compile numba's kernels.
 
-numba's cache on disk notices a change only in a kernel's own file. So a kernel's helpers and
-constants belong in that file too.
+numba's cache on disk notices a change only in a kernel's own file. So a kernel's helpers belong in
+that file too. Its constants may be imported, if their names are in capitals.
 """
 
 import contextlib
@@ -26,6 +26,11 @@ _OPTIONS: dict[str, Any] = {
 
 class _Cache(FunctionCache):
     """numba's own cache, in which a full disk or an unreadable file costs only a compilation."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Constants are compiled in, and numba would miss a change to one that is imported.
+        constants = [x for name, x in self._py_func.__globals__.items() if name.isupper()]
+        return *super()._index_key(sig, codegen), repr(constants)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with contextlib.suppress(Exception):
