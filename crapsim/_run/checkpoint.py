@@ -102,7 +102,8 @@ def locked(path: Path) -> Iterator[None]:
     with contextlib.ExitStack() as held:
         try:
             if target.parent.is_dir():  # or the library would make the folder
-                held.enter_context(FileLock(lock, blocking=False))
+                # The library's fallback is a marker file, which would outlast a crash.
+                held.enter_context(FileLock(lock, blocking=False, fallback_to_soft=False))
                 held.callback(_remove, lock)
         except Timeout:
             raise ValueError(
@@ -110,7 +111,7 @@ def locked(path: Path) -> Iterator[None]:
                 "stop that run, or name another file"
             ) from None
         except OSError:
-            pass  # nothing can be saved in this folder either, and saving will say so
+            pass  # the folder has no locks, or is read-only, which saving will report
         yield
 
 
