@@ -1,1 +1,1 @@
-"""What users call: the public functions, `verify`, the reader of logs, and the command."""
+"""What users call: the public functions, `verify`, and the command."""

@@ -32,7 +32,7 @@ def forced_engine() -> str:
 
 
 def expected_nets(totals: Words, large: dict[int, int], chip: int) -> NDArray[np.float64]:
-    """Return each session's expected net in dollars. `large` has those that overflow 64 bits."""
+    """Return each session's expected net in dollars. `large` has those past `MAX_EXPECTED`."""
     nets: NDArray[np.float64] = totals[EXPECTED].astype(float)
     nets[list(large)] = list(map(float, large.values()))
     return nets * chip / (100 * SCALE)

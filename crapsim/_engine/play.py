@@ -187,7 +187,7 @@ class SessionEngine:
     ) -> dict[int, int]:
         """Play the sessions from `first` on into the columns of `totals`, in a run of `sessions`.
 
-        Return, by column, the expected nets that overflow 64 bits. `totals` has zero for those.
+        Return, by column, the expected nets past `MAX_EXPECTED`. `totals` has zero for those.
         """
         key = stream_key(seed, Purpose.SESSIONS)
         return self.play_some(

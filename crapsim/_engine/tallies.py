@@ -110,7 +110,7 @@ class SessionTally:
     def add(self, totals: Words, large: dict[int, int]) -> None:
         """Add sessions, one in each column of `totals`, to the run's sums and histograms.
 
-        `large` has, by column, the expected nets that overflow 64 bits. `totals` has zero for
+        `large` has, by column, the expected nets past `MAX_EXPECTED`. `totals` has zero for
         those.
         """
         for row, values in enumerate(self._processor.add_sessions(self._arrays, totals)):

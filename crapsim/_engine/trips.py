@@ -164,7 +164,7 @@ class TripsJob(SessionsJob):
     def _with_large(
         self, sessions: Words, trips: Words, made: Words, large: dict[int, int]
     ) -> tuple[Words, dict[int, int]]:
-        """Add up each trip's expected net again in Python ints, when some overflow 64 bits."""
+        """Add up each trip's expected net again in Python ints, when some pass `MAX_EXPECTED`."""
         fetch, visits = self.processor.fetch, self._trip.visits
         each = [large.get(at, x) for at, x in enumerate(fetch(sessions[s.EXPECTED]).tolist())]
         sums = [sum(each[i * visits : i * visits + k]) for i, k in enumerate(fetch(made).tolist())]

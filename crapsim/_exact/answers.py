@@ -56,7 +56,7 @@ class Unsolved(Exception):
 
     cause: str  # a clause for a message, such as "it makes no bet"
     reads_money: bool = False  # the strategy reads its money or leaves, so it has no single edge
-    is_final: bool = False  # the strategy has too many states for any other solver to be tried
+    is_final: bool = False  # no other solver need be tried: it leaves, or has too many states
     cure: str = ""  # a change that has been tried, and makes the strategy solvable
 
     def error(self) -> TooLarge:

@@ -81,6 +81,7 @@ class _WinsAndLosses(Simulated, Generic[Game, ItsJob]):
 
     @property
     def win_rate(self) -> Estimate:
+        """The share of wins, beside its exact value."""
         return rate(self.wins, self.n, self._job.exact.win)
 
     def replay(self, index: int) -> Game:

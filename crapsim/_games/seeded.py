@@ -36,9 +36,7 @@ def _dealt(first: int, lane_games: Callable[[int, int], Iterator[Game]]) -> Iter
     lanes: dict[int, Iterator[Game]] = {}
     for trial in count(first):
         block, offset = divmod(trial, streams.BLOCK)
-        earlier, lane = divmod(
-            offset, streams.LANES
-        )  # the lane plays so many games before this one
+        earlier, lane = divmod(offset, streams.LANES)  # `earlier` counts the lane's games
         if earlier == 0 or lane not in lanes:
             lanes[lane] = islice(lane_games(block, lane), earlier, None)
         yield next(lanes[lane])

@@ -58,8 +58,8 @@ class Limits:
     goal: int | None = None
     stop_loss: int | None = None
     run_out: bool = True
-    hours: float | None = None  # `hours` and `pace` only record how `rolls` was given
-    pace: float | None = None
+    hours: float | None = None  # only records how `rolls` was given
+    pace: float | None = None  # rolls an hour, for costs per hour
     # Whether only what can be taken home counts towards the goal. If not, all bets count as cash,
     # as they do with no run-out and in the results of releases up to 1.1.0.
     walk_away_goal: bool = False

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
+from textwrap import fill, indent
 from typing import Any
 
 from crapsim._base.checks import shown, unknown
@@ -40,7 +41,7 @@ class Rules:
 
     Pays are "to 1". Those of hardways and place bets may be fractions, such as ``"7/6"``. The
     horn, world and C and E are built from the pays of their parts. Neither table limit applies to
-    odds, nor the minimum to centre and side bets.
+    odds, nor the minimum to centre and side bets. ``help(Rules)`` describes each rule.
 
     Parameters
     ----------
@@ -48,8 +49,8 @@ class Rules:
 
     odds: str | float = _rule(
         "3-4-5",
-        "The most odds allowed: a multiple of the flat bet, or three for 4/10, 5/9 and 6/8. "
-        "The don't side may lay enough to win as much.",
+        "The most odds allowed: a multiple of the flat bet, or three for 4/10, 5/9 and 6/8, "
+        'as in "3-4-5". The don\'t side may lay enough to win as much.',
         read.odds_limit,
     )
     field_2: int = _rule(2, "What the field pays on a 2: 2 or 3.", _TWO_OR_THREE)
@@ -122,7 +123,7 @@ class Rules:
 
 # Complete the docstring's list of parameters from the fields.
 Rules.__doc__ = inspect.cleandoc(Rules.__doc__ or "") + "".join(
-    f"\n{rule.name}\n    {rule.metadata['about']}" for rule in fields(Rules)
+    f"\n{rule.name}\n{indent(fill(rule.metadata['about']), '    ')}" for rule in fields(Rules)
 )
 RulesLike = Rules | Mapping[str, Any] | PathLike | None
 

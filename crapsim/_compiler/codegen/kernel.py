@@ -241,9 +241,9 @@ class Array:
         """Return the same memory as an array whose items have another width."""
         return Array(self._kernel, self.pointer, bits, self.size * self.bits // bits)
 
-    def atomic_load(self, index: Operand, ordering: str) -> Value:
-        """Read an item that another thread may be writing, with one of LLVM's memory orderings."""
-        text = f"load atomic i{self.bits}, ptr {self._address(index)} {ordering}"
+    def atomic_load(self, index: Operand) -> Value:
+        """Read an item that another thread may be writing, and see all that it wrote earlier."""
+        text = f"load atomic i{self.bits}, ptr {self._address(index)} acquire"
         return Value(self._kernel, self._kernel.put(f"{text}, align {self.bits // 8}"), self.bits)
 
     def atomic(self, how: str, index: Operand, value: Operand) -> Value:

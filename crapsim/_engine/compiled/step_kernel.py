@@ -37,7 +37,7 @@ class Finished(NamedTuple):
     """A finished session's totals and per-bet results, as values in generated code."""
 
     totals: list[Value]
-    fits: Value  # whether the expected nets, in all and by bet, are small enough for 64 bits
+    fits: Value  # whether the expected nets, in all and by bet, are within `MAX_EXPECTED`
     account: list[Value]  # what to add to each word of the sums of an account by bet
 
 

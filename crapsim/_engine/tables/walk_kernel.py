@@ -106,7 +106,7 @@ class _Walker:
 
     def _entry(self, part: Operand, address: Value, status: int) -> Value:
         """Write code that reads a table entry, or returns to Python if it is not computed yet."""
-        word = self._table.atomic_load(address, "acquire")
+        word = self._table.atomic_load(address)
         with self._k.when(word.eq(0), rarely=True):
             self._stored[MISSING_PART], self._stored[MISSING_ADDRESS] = part, address
             self._k.leave(status)
@@ -196,7 +196,7 @@ class _Walker:
         k, table, now = self._k, self._table, self.now
         sums, need = self._copies(ROLL_SUMS), k.variable()
         with self._each_part() as part:
-            link = table.atomic_load(self._ready[part] + links + 1, "acquire")
+            link = table.atomic_load(self._ready[part] + links + 1)
             self._settled[part] = state = link >> 32  # a ready state, put aside until it is safe
             self._add(sums, part, record := link & 2**32 - 1)
             need.add(table.after(record)[NEED])
@@ -319,8 +319,8 @@ def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool) -> Non
     """Write the kernel that plays the sessions numbered `first + offsets` from a transition table.
 
     It pauses after a set number of rolls, and resumes when called again. A session whose expected
-    net overflows 64 bits is left with a stop reason of zero. With `by_bet`, `uses` counts how often
-    each entry is applied, for the per-bet results.
+    net is too large to sum is left with a stop reason of zero. With `by_bet`, `uses` counts how
+    often each entry is applied, for the per-bet results.
     """
     walk, offsets, totals = (
         _Walker(k, fair, one_part, by_bet),

@@ -147,7 +147,7 @@ def _faces_in(line: LogLine) -> list[int]:
 
 
 def resolved(line: LogLine, layout: str) -> LogLine:
-    """Turn a log line's bare numbers into rolls, reading them as `layout` says: totals or faces.
+    """Turn a log line's bare numbers into rolls, reading them as `layout` says.
 
     Numbers that make no roll are listed in the result's `problems`.
     """
@@ -210,7 +210,7 @@ def collected(
 
 
 def rolls_of(found: list[LogLine], reading: Reading, blame: Blame) -> tuple[NDArray[np.uint8], str]:
-    """Return all the rolls of a log, and how its bare numbers were read, as totals or faces."""
+    """Return all the rolls of a log, and the layout in which its bare numbers were read."""
     # Logs repeat a few dozen lines, so each distinct one is read once.
     times = Counter(found)
     numbered = {line: count for line, count in times.items() if line.numbers}
