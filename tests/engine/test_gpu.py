@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -122,6 +123,11 @@ def test_trips_and_the_account_by_bet(gpu, bet, buy_in, monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert_same(crapsim.simulate_trips, bet, 300, **options, keep=True)
+
+
+def test_a_job_is_freed_without_the_collector(gpu):
+    job = weakref.ref(game_on_gpu(RoundsJob(), False)[0])
+    assert job() is None
 
 
 def test_a_goal(gpu):

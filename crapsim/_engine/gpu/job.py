@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+import weakref
 from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import TypeVar
@@ -33,14 +34,15 @@ def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> S
     Any difference stops the run with a `Disagreement`.
     """
     moved, check_due = copy.copy(job), 0.0
+    on_device = weakref.proxy(moved)  # a cycle would hold the device's memory after the run
 
     def checked(seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         nonlocal check_due
         device.use()
         if (began := monotonic()) < check_due:
-            return play(moved, seed, start, stop, keep, check)
-        middle = min(stop, start + moved.least)
-        tally, columns = play(moved, seed, start, middle, keep, check)
+            return play(on_device, seed, start, stop, keep, check)
+        middle = min(stop, start + on_device.least)
+        tally, columns = play(on_device, seed, start, middle, keep, check)
         right, right_columns = job.play(seed, start, middle, keep, check)
         wrong = [name for name in right if tally.get(name) != right[name]]
         wrong += [k for k, x in right_columns.items() if keep and not np.array_equal(columns[k], x)]
@@ -52,7 +54,7 @@ def copy_for_gpu(device: Device, job: SomeJob, play: Callable[..., Played]) -> S
         check_due = monotonic() + max(_CHECK_SECONDS, _REST * (monotonic() - began))
         if middle == stop:
             return tally, columns
-        rest, more = play(moved, seed, middle, stop, keep, check)
+        rest, more = play(on_device, seed, middle, stop, keep, check)
         return merge(tally, rest), joined_columns([columns, more])
 
     moved.play = checked  # type: ignore[method-assign]
