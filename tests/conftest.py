@@ -9,6 +9,7 @@ from typing import NamedTuple
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from crapsim._api.cli.main import main
 from tests.helpers import PROCESSORS, use_processor
@@ -29,6 +30,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis mixes in the constants of whichever of our modules are imported at the time. That is
+# slow, and makes a test's examples depend on the tests that ran before it.
+providers.is_local_module_file = lambda _: False
 
 
 def pytest_collection_finish():
