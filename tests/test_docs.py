@@ -6,8 +6,10 @@ import pkgutil
 import re
 import runpy
 import shlex
+import sys
 import textwrap
 
+import matplotlib.pyplot as plt
 import pytest
 
 import crapsim
@@ -60,12 +62,24 @@ def as_program(page):
     return "".join(parts)
 
 
+# None of crapsim's public types come from the skipped libraries, which are slow to read.
+MYPY_SETTINGS = """
+[mypy]
+check_untyped_defs = True
+follow_imports = silent
+
+[mypy-numba.*,llvmlite.*,filelock.*,PIL.*,pyparsing.*,distributed.*,dask.*,jinja2.*]
+follow_imports = skip
+follow_imports_for_stubs = True
+"""
+
+
 def test_the_examples_pass_mypy_as_a_users_code(tmp_path):
     for page in PAGES:
         (tmp_path / f"page_{page.stem.replace('-', '_')}.py").write_text(as_program(page), "utf-8")
     programs = [*tmp_path.glob("*.py"), ROOT / "docs" / "example.py"]
-    options = ["--config-file=", "--check-untyped-defs", "--follow-imports=silent", "--cache-dir"]
-    arguments = *options, ROOT / ".mypy_cache" / "examples", *programs
+    (tmp_path / "mypy.ini").write_text(MYPY_SETTINGS)
+    arguments = "--cache-dir", ROOT / ".mypy_cache" / "examples", *programs
     env = {"MYPYPATH": str(ROOT)}
     assert "Success" in finish(start_python("-m", "mypy", *arguments, env=env, cwd=tmp_path))
 
@@ -76,9 +90,12 @@ def test_docstring_examples():
     assert not any(result.failed for result in results)
 
 
-def test_the_worked_example(tmp_path):
+def test_the_worked_example(tmp_path, monkeypatch, capsys):
     script, page = ROOT / "docs" / "example.py", ROOT / "docs" / "example.md"
-    printed = finish(start_python(script, tmp_path, env={"MPLBACKEND": "Agg"}))
+    monkeypatch.setattr(sys, "argv", [str(script), str(tmp_path)])
+    runpy.run_path(str(script))
+    plt.close("all")
+    printed = capsys.readouterr().out
     assert printed == "".join(text for language, text in blocks(page) if language == "text")
     pictures = [{file.name for file in folder.glob("*.png")} for folder in (tmp_path, page.parent)]
     assert pictures[0] == pictures[1]

@@ -108,28 +108,14 @@ def test_files_that_would_take_gigabytes_are_refused_before_they_are_parsed(writ
         crapsim.load(write('{"crapsim_checkpoint": [' + "[]," * 3_000_000))
 
 
-def test_the_kernels_with_bounds_checks(tmp_path):
+def test_numbas_kernels_with_bounds_checks(tmp_path):
     # Unoptimised code keeps every check, and compiles sooner.
     env = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
-    # The rest reach the same places in the same kernels.
-    chosen = sized(
-        "(in_tables_and and own-bias1) or (tallies and own) or trips or outgrows or many_parts"
-        " or best_play or solver or job0 or job2 or (test_walks and not other)",
-        "not generic and not avx512 and not pauses",
-    )
-    arguments = [
-        "-m",
-        "pytest",
-        "-q",
-        "-n",
-        "0",
-        "-p",
-        "no:cacheprovider",
-        "tests/engine/test_kernels.py",
-        "tests/games/test_kernels.py",
-        "-k",
-        chosen,
-    ]
+    # The other tests of the games reach the same places in the same kernels.
+    games = sized("job2 or (test_walks and not other)", "test_kernels and games")
+    chosen = f"best_play or the_solver or ({games}) and not pauses"
+    files = "tests/engine/test_kernels.py", "tests/games/test_kernels.py"
+    arguments = "-m", "pytest", "-q", "-n0", "-pno:cacheprovider", *files, "-k", chosen
     assert " passed" in finish(start_python(*arguments, env=env, cwd=ROOT))
 
 

@@ -8,6 +8,7 @@ import json
 import re
 import shlex
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -77,14 +78,20 @@ def test_the_public_names_flags_and_keys():
 
 
 SOURCES = {
-    ".".join(file.relative_to(ROOT).with_suffix("").parts): ast.parse(file.read_text())
+    ".".join(file.relative_to(ROOT).with_suffix("").parts): file
     for file in sorted((ROOT / "crapsim").rglob("*.py"))
 }
 
 
+@cache
+def definitions(module):
+    nodes = ast.walk(ast.parse(SOURCES[module].read_text()))
+    return [node for node in nodes if isinstance(node, ast.ImportFrom | ast.ClassDef)]
+
+
 def imported_by(module):
     """Those inside a function, and those that only name a type, count too."""
-    nodes = [node for node in ast.walk(SOURCES[module]) if isinstance(node, ast.ImportFrom)]
+    nodes = [node for node in definitions(module) if isinstance(node, ast.ImportFrom)]
     names = [f"{node.module}.{each.name}" for node in nodes for each in node.names]
     return {*names, *(node.module for node in nodes)} & SOURCES.keys()
 
@@ -103,7 +110,7 @@ def test_imports_run_one_way():
 
 
 def test_no_two_classes_share_a_name():
-    nodes = (node for tree in SOURCES.values() for node in ast.walk(tree))
+    nodes = (node for module in SOURCES for node in definitions(module))
     names = Counter(node.name.strip("_") for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 

@@ -36,6 +36,7 @@ def test_verify_fails_on_a_slightly_biased_die(short_catalogue, monkeypatch):
         return rolls
 
     monkeypatch.setattr("crapsim._api.verify.bulk", biased)
+    monkeypatch.setattr(verify, "_against_reference", lambda _: iter(()))
     result = crapsim.verify(seed=1)
     assert not result and "dice: faces" in failures(result.to_dict())
 
@@ -50,6 +51,7 @@ def test_verify_fails_on_a_kernel_with_one_wrong_rule(short_catalogue, monkeypat
     def one_try_too_many(dice, numbers, tries, matches):
         return three_dice(dice, numbers, tries + 1, matches)
 
+    monkeypatch.setattr(verify, "_dice_tests", lambda *_: iter(()))
     play_dealt, three_dice = bulk.play_dealt, crapsim.kernels.three_dice
     monkeypatch.setattr(bulk, "play_dealt", eleven_loses)
     monkeypatch.setattr(crapsim.kernels, "three_dice", one_try_too_many)

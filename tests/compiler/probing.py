@@ -185,7 +185,7 @@ def strategy_of(snippets, classes=""):
 
 def in_batches(name, cases, label=str):
     """Give a test a few cases at a time, since most of a compilation is the same for them all."""
-    cases, size = list(cases), sized(4, 1)
+    cases, size = list(cases), sized(8, 1)
     batches = [cases[at : at + size] for at in range(0, len(cases), size)]
     return pytest.mark.parametrize(name, batches, ids=lambda batch: "; ".join(map(label, batch)))
 

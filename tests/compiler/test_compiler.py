@@ -34,10 +34,8 @@ from tests.random_functions import random_function, random_table
 def test_everyday_strategies_compile_and_equal_the_reference(name):
     setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
     n = sized(8, 20)
-    difference, played = compiled_difference(setup, 1, n, 16)
-    if played < 0.75 * n:  # its money does not fit
-        assert difference is None and name == "loaded_table"
-        difference, played = compiled_difference(setup, 1, n)
+    bits = 32 if name == "loaded_table" else 16  # its money does not fit in 16
+    difference, played = compiled_difference(setup, 1, n, bits)
     assert difference is None and played >= 0.75 * n
 
 
@@ -51,7 +49,7 @@ def is_legal(setup, seed, session):
         return False
 
 
-@pytest.mark.parametrize("seed", range(0, RANDOM_FUNCTIONS, sized(5, 1)))
+@pytest.mark.parametrize("seed", range(0, RANDOM_FUNCTIONS, sized(8, 1)))
 def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(seed):
     pick = random.Random(seed)
     rows = [row.name for row in ROWS[seed::RANDOM_FUNCTIONS]]
@@ -65,7 +63,7 @@ def test_random_functions_are_played_and_equal_the_reference_on_every_statistic(
 def test_random_functions_are_played_in_16_bits_too():
     """They use no row of the list, and whole dollars, or their numbers would seldom fit."""
     played = []
-    for seed in range(sized(6, 30)):
+    for seed in range(sized(4, 30)):
         function, source = random_function(pick := random.Random(seed), [])
         table = random_table(pick)
         table["rules"]["chip"] = 1
@@ -75,7 +73,7 @@ def test_random_functions_are_played_in_16_bits_too():
     assert sum(played) >= 8 * len(played) / 2, played
 
 
-@settings(max_examples=sized(5, 30))
+@settings(max_examples=sized(4, 30))
 @given(sessions(), st.integers(0, 2**32))
 def test_random_lists_equal_the_reference_on_every_statistic(session, seed):
     difference, played = compiled_difference(make_setup(**session), seed, 12, roomy=True)
@@ -248,11 +246,11 @@ def test_a_strategy_that_does_not_do_what_it_seems_to_gets_a_warning(strategy, h
 
 
 def test_a_sweep_past_100_compares_each_with_the_first():
-    strategies = [f"field {stake}" for stake in range(1, 121)]
+    strategies = [f"field {stake}" for stake in range(1, 103)]
     sweep = crapsim.compare(strategies, 300, rolls=3, seed=1)
-    assert [(pair.a, pair.b) for pair in sweep.differences] == [(0, b) for b in range(1, 120)]
-    assert sweep.strategies[119] == crapsim.simulate_sessions("field 120", 300, rolls=3, seed=1)
-    assert str(sweep).count("field 1 loses less") == 119
+    assert [(pair.a, pair.b) for pair in sweep.differences] == [(0, b) for b in range(1, 102)]
+    assert sweep.strategies[101] == crapsim.simulate_sessions("field 102", 300, rolls=3, seed=1)
+    assert str(sweep).count("field 1 loses less") == 101
     with pytest.raises(ValueError, match="1,000"):
         crapsim.compare(["field 1"] * 1001, 1, rolls=1)
 

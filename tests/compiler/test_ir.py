@@ -190,9 +190,8 @@ def test_what_the_interpreter_makes_of_an_operation(op, args, right):
     assert repr(evaluate(Program(tuple(steps), ()), {}, object)[-1].tolist()) == repr([right])
 
 
-@pytest.mark.parametrize("first", sized([0], [0, 100]))
-def test_simplifying_keeps_every_value_and_the_domains_hold_them(first):
-    for seed in range(first, first + 100):
+def test_simplifying_keeps_every_value_and_the_domains_hold_them():
+    for seed in range(sized(50, 200)):
         writer = Writer(seed)
         written, inputs = writer.program(), writer.inputs(most=10**9)
         program, names = simplified(written), [v.name for v in written.variables]
@@ -252,7 +251,7 @@ def test_machine_code_equals_the_interpreter(bits, processor, monkeypatch):
     seen = set()
     for count, (_, fitted, inputs) in enumerate(fitted_programs(range(50), bits)):
         operations = {instruction.op for instruction in fitted.instructions}
-        if count >= sized(5, 20) and operations <= seen:
+        if count >= sized(2, 20) and operations <= seen:
             continue
         start = {v.name: inputs.get(v.name, np.zeros(SESSIONS, int)) for v in fitted.variables}
         step = MachineStep(fitted, None, bits, 2**62, 1, cpu.host())

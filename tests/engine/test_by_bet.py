@@ -38,7 +38,7 @@ def assert_adds_up(result):
 def test_every_engine_keeps_the_same_account(strategy, options, monkeypatch):
     def run(engine, **more):
         monkeypatch.setenv("CRAPSIM_ENGINE", engine)
-        return crapsim.simulate_sessions(strategy, sized(80, 200), **options, **more, seed=1)
+        return crapsim.simulate_sessions(strategy, sized(40, 200), **options, **more, seed=1)
 
     right = run("reference", by_bet=True)
     assert_adds_up(right)

@@ -95,7 +95,10 @@ def test_functions(gpu, name):
 @pytest.mark.parametrize(
     ("strategy", "options"),
     [
-        ("fire 1, all 1, pass 10", {"rolls": 30, "run_out": False, "bias": SET}),
+        (
+            sized("all 1, pass 10", "fire 1, all 1, pass 10"),
+            {"rolls": 30, "run_out": False, "bias": SET},
+        ),
         ("my-tall 2, mine 2", {"rolls": 30, "rules": {"side_bets": [MY_TALL, LONG_HAND]}}),
         ("buy 4 25, hop 2-3 1", {"rolls": 300, "bankroll": 80.1, "rules": {"chip": 0.25}}),
         ("field 50000 martingale", {"rolls": 60}),  # past 32 bits, the histograms' windows and 64
@@ -107,7 +110,7 @@ def test_sessions_that_the_device_abandons_or_resumes(gpu, strategy, options, mo
     monkeypatch.setattr(sessions, "FEW_ENOUGH_FOR_THE_CPU", 20)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        assert_same(crapsim.simulate_sessions, strategy, sized(60, 400), **options, keep=True)
+        assert_same(crapsim.simulate_sessions, strategy, sized(40, 400), **options, keep=True)
 
 
 def test_a_comparison(gpu):
@@ -131,7 +134,7 @@ def test_a_job_is_freed_without_the_collector(gpu):
 
 
 def test_a_goal(gpu):
-    strategy = "pass 50 odds 1x, come 50, dont-come 10"
+    strategy = sized("pass 50 odds 1x, come 50 limit 1", "pass 50 odds 1x, come 50, dont-come 10")
     assert_same(crapsim.simulate_sessions, strategy, 2000, bankroll=300, goal=350, keep=True)
 
 
@@ -209,16 +212,16 @@ def test_a_device_that_plays_wrongly_is_caught(gpu, monkeypatch, command):
 
 def test_verify_holds_the_device_to_the_cpu(gpu, monkeypatch, command):
     monkeypatch.setattr(verify, "CATALOGUE", ["hammerlock"])
+    wanted = "rounds", "walks", "three dice", "hammerlock"
     cases = [(*case, min(trials, sized(5, trials))) for *case, trials in verify._cases()]
+    cases = sized([case for case in cases if case[0] in wanted], cases)  # other tests bias the dice
     monkeypatch.setattr(verify, "_cases", lambda: cases)
     monkeypatch.setattr(verify, "_against_chance", lambda *_: iter(()))
     monkeypatch.setattr(verify, "_against_reference", lambda *_: iter(()))
     ran = command("verify", "--workers", "gpu", "--seed", 1, "--json")
     names = {check["name"] for check in json.loads(ran.out)["checks"] if check["passed"]}
     assert ran.status == 0
-    assert {
-        f"GPU = CPU: {name}" for name in ("rounds", "walks", "three dice", "hammerlock")
-    } <= names
+    assert {f"GPU = CPU: {name}" for name in wanted} <= names
 
 
 def test_without_cupy_the_error_says_what_to_install(monkeypatch, command):

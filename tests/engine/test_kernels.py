@@ -1,10 +1,11 @@
-"""Kernels against the reference. `test_hostile.py` runs this file again with bounds checks."""
+"""The casino's kernels against the reference. An index out of range stops the process."""
 
 import numpy as np
 import pytest
 
 import crapsim
 from crapsim._api.verify import compiled_difference, first_difference
+from crapsim._compiler.codegen import cpu
 from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.sums import WINDOW
 from crapsim._engine.tables import engine as tables, packed
@@ -14,11 +15,20 @@ from tests.helpers import MOLLY, sized
 SET, LOADED = {"srr": 7.3, "point_only": True}, {"faces": [1, 2, 0, 1, 1, 3]}
 
 
+@pytest.fixture(autouse=True)
+def with_bounds_checks(request, monkeypatch):
+    """`processor` is asked for first, so that the checks are added to what it chose."""
+    if "processor" in request.fixturenames:
+        request.getfixturevalue("processor")
+    checked = cpu.host()._replace(checks_bounds=True)
+    monkeypatch.setattr(cpu, "_target", lambda *_: checked)
+
+
 def sessions_differ(strategy, n, **options):
     return first_difference(SessionsJob([make_setup(strategy, **options)]), 1, 0, n)
 
 
-@pytest.mark.parametrize("bias", [None, SET, LOADED])
+@pytest.mark.parametrize("bias", [None, SET, *sized([], [LOADED])])
 def test_sessions_in_tables_and_in_machine_code(bias, processor):
     options = {"rolls": 150, "bankroll": 400, "bias": bias}
     assert sessions_differ("pass 10 odds 2x, hard 6 1", 10, **options) is None
@@ -52,8 +62,8 @@ def test_many_parts_over_many_draws_of_dice():
     assert sessions_differ(bets, sized(1, 4), rolls=700) is None
 
 
-@pytest.mark.parametrize("stake", [4 * 10**6, 10**10, 10**11])
-def test_sums_beyond_32_bits_and_beyond_what_a_shortcut_holds(stake):
+@pytest.mark.parametrize("stake", [4 * 10**6, 10**11, *sized([], [10**10])])
+def test_sums_beyond_32_bits_and_beyond_what_an_entry_holds(stake):
     bets = f"pass {stake}, dont-come {stake}, place 6 {stake}"
     assert sessions_differ(bets, 10, rolls=80) is None
     assert sessions_differ(f"dont-come {stake} odds 1x", 10, rolls=80, bankroll=20 * stake) is None

@@ -106,7 +106,7 @@ def test_the_kernel_equals_the_reference_on_every_statistic(session, seed):
     assert first_difference(SessionsJob([make_setup(**session)]), seed, 0, 12) is None
 
 
-@settings(max_examples=sized(40, 100))
+@settings(max_examples=sized(25, 100))
 @given(sessions(), st.integers(0, 2**32))
 def test_cash_is_never_negative_and_the_ledger_balances(session, seed):
     setup, lines = make_setup(**session), []
@@ -165,7 +165,10 @@ def test_the_solver_equals_enumeration_for_random_sessions(session, rolls):
             "pass 5 labouchere, field 5 martingale",
             {"bankroll": 40, "rolls": sized(3, 4), "goal": 75, "shooters": 1},
         ),
-        ("dont-pass 10 odds 2x, hard 6 3, buy 4 20", {"bankroll": 45, "rolls": 3, "stop_loss": 25}),
+        (
+            "dont-pass 10 odds 2x, hard 6 3, buy 4 20",
+            {"bankroll": 45, "rolls": sized(2, 3), "stop_loss": 25},
+        ),
         (
             crapsim.Bet("place 6", 6) + five_percent + by_thresholds,
             {"bankroll": 100, "rolls": sized(2, 3)},

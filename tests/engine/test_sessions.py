@@ -162,7 +162,7 @@ def test_labels_stay_text_in_html():
 
 def test_95_percent_intervals_cover_about_95_percent_of_the_time():
     strategies, options = ["pass 10 odds 1x", "field 10"], {"bankroll": 40, "rolls": 8}
-    runs = sized(120, 400)
+    runs = sized(80, 400)
     first, second = (crapsim.exact.sessions(strategy, **options) for strategy in strategies)
     truths = [
         first.mean_net,

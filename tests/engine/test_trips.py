@@ -56,7 +56,7 @@ def test_trips_are_made_of_the_sessions_of_their_seed(trip, limits, monkeypatch)
 def test_the_bankroll_needed_is_the_least_that_does():
     def play(bankroll):
         return crapsim.simulate_trips(
-            MOLLY, 2000, **TRIP | {"bankroll": bankroll}, rolls=20, seed=1
+            "pass 10 odds 2x, field 5", 2000, **TRIP | {"bankroll": bankroll}, rolls=20, seed=1
         )
 
     needed = play(100).bankroll_needed(0.1)
@@ -101,10 +101,11 @@ def test_trips_agree_with_the_exact_values():
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("bet", "buy_in"), [("pass 10 odds 2x", 60), ("field 5000000000", 10**10)])
-def test_the_expected_net_and_the_account_are_of_the_visits_that_were_made(bet, buy_in):
+def test_the_expected_net_and_the_account_are_of_the_visits_made(bet, buy_in, monkeypatch):
     """The large bet's expected net does not fit a word."""
     options = {"rolls": 6, "by_bet": True, "seed": 1, "keep": True}
     result = crapsim.simulate_trips(bet, 8, bankroll=buy_in, buy_in=buy_in, visits=3, **options)
+    monkeypatch.setenv("CRAPSIM_ENGINE", "reference")
     made = (np.arange(3) < result.trials.visits[:, None]).ravel()
     sums = [
         n * crapsim.simulate_sessions(bet, n, bankroll=buy_in, **options).expected_net.value

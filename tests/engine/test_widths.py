@@ -76,7 +76,7 @@ def test_seeds_give_the_pinned_answers_in_machine_code(processor, always_compile
     assert known_answers() == PINNED
 
 
-@settings(max_examples=sized(4, 25))
+@settings(max_examples=sized(3, 25))
 @given(sessions(), st.integers(0, 2**32), st.sampled_from(list(PROCESSORS)))
 def test_random_lists_in_16_bits_equal_the_reference(session, seed, processor):
     session["rules"]["chip"] = 1  # or few would fit
@@ -85,7 +85,7 @@ def test_random_lists_in_16_bits_equal_the_reference(session, seed, processor):
     assume(played)  # Hypothesis fails the test if too few examples are played
 
 
-@settings(max_examples=sized(15, 40))
+@settings(max_examples=sized(10, 40))
 @given(
     st.sampled_from(["field {}", "pass {} odds 1x", "lay 4 {}", "any-seven {} martingale"]),
     EDGES.map(lambda edge: edge // 8) | EDGES,

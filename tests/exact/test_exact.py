@@ -49,9 +49,9 @@ def test_the_long_run_spread_is_that_of_long_sessions():
 
 
 def test_every_bet_under_the_chosen_rules(command, monkeypatch):
-    listed = api.every_bet  # come bets on ten numbers take long to solve
+    listed, slow = api.every_bet, ("come", "fire", "small", "tall", "repeater")
     monkeypatch.setattr(
-        api, "every_bet", lambda house: [x for x in listed(house) if x[:4] != "come"]
+        api, "every_bet", lambda house: [x for x in listed(house) if not x.startswith(slow)]
     )
     bets = command("edge", "--rule", "crapless=true", "--rule", "table_min=15", "--json").json[
         "bets"

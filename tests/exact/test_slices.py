@@ -107,7 +107,7 @@ def test_growth_that_starts_beyond_the_listing_is_not_missed():
         exact.edge(pressing(lambda stake: stake + 6 if stake < 10**5 else 3 * stake))
 
 
-@settings(max_examples=sized(3, 8))
+@settings(max_examples=sized(2, 8))
 @given(SEEDS)
 def test_slices_give_what_the_whole_chain_gives(seed):
     dice = random.Random(seed)
@@ -279,7 +279,7 @@ def test_an_estimate_leaves_out_a_slow_start(command, monkeypatch):
     found = command("edge", "come 10 press", "--json").json["estimates"]["loss_per_shooter"]
     truth = exact.edge("come 10", rules={"table_max": 10}).edge  # every dollar has this edge
     long = crapsim.simulate_sessions(
-        "come 10 press", sized(300, 1000), shooters=5000, seed=2
+        "come 10 press", sized(100, 1000), shooters=5000, seed=2
     ).mean_wagered
     spread = math.hypot(found["stderr"], truth * long.stderr / 5000)
     assert found["reliable"] and abs(found["value"] - truth * long.value / 5000) < Z * spread

@@ -17,7 +17,7 @@ GAMES = {
     "three-dice": (crapsim.simulate_three_dice, 9 * BLOCK + 11),
     "walks": (partial(crapsim.simulate_walks, start=8), 9001),
     "sessions": (
-        partial(crapsim.simulate_sessions, "three-point-molly", bankroll=99, rolls=30),
+        partial(crapsim.simulate_sessions, "pass 10 odds 2x, field 5", bankroll=99, rolls=30),
         9001,
     ),
 }
@@ -135,7 +135,7 @@ def test_exact_lengths():
     ],
 )
 def test_moments_agree_with_the_distribution(spread):
-    chances = [float(spread.exactly(k)) for k in range(260)]
+    chances = spread.pmf(np.arange(260))
     mean = np.average(range(260), weights=chances)
     assert sum(chances) == pytest.approx(1, abs=1e-12) and mean == pytest.approx(spread.mean)
     assert np.average((np.arange(260) - mean) ** 2, weights=chances) == pytest.approx(

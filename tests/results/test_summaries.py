@@ -1,6 +1,7 @@
 """Each sentence that is printed is true of its run, and advice is not in force already."""
 
 import collections
+import itertools
 import re
 import warnings
 from fractions import Fraction
@@ -58,10 +59,10 @@ def test_the_solver_advises_only_what_is_not_in_force():
         ("pass 10", {"bankroll": 500, "goal": 1000}),
     ],
 )
-@pytest.mark.parametrize("tolerance", [1e-3, 1e-6])
-def test_the_solver_prints_only_digits_that_are_right(strategy, limits, tolerance):
-    rough, truth = (exact.sessions(strategy, **limits, tolerance=x) for x in (tolerance, 1e-14))
-    for label, name in ("Mean net", "mean_net"), ("deviation of net", "std_net"):
+def test_the_solver_prints_only_digits_that_are_right(strategy, limits):
+    truth, *others = (exact.sessions(strategy, **limits, tolerance=x) for x in (1e-14, 1e-3, 1e-6))
+    figures = ("Mean net", "mean_net"), ("deviation of net", "std_net")
+    for rough, (label, name) in itertools.product(others, figures):
         value, (low, high) = getattr(truth, name), getattr(rough, f"{name}_range")
         cell = re.search(rf"{label} +(.*)", str(rough))[1].replace("$", "").replace(",", "")
         first, _, last = cell.replace("or more", "to inf").partition(" to ")

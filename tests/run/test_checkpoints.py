@@ -14,7 +14,7 @@ from crapsim._engine.jobs import SessionsJob
 from crapsim._run import checkpoint, resume
 from crapsim._strategy.statistics import STATISTICS
 from tests.helpers import DATA, finish, start_python
-from tests.run.test_long_runs import EAGER, RUNS, saved_trials, wait_until
+from tests.run.test_long_runs import EAGER, RUNS, STORED_RUNS, saved_trials, wait_until
 
 NEW_IN_FORMAT_2 = ("expected_net", "cost_per_hour")
 # New statistics go last, and no stored run has those after the nine of release 1.2.0.
@@ -53,15 +53,15 @@ def assert_released_figures(result, right):
 
 @pytest.mark.parametrize("kind", RUNS)
 def test_checkpoints_of_format_1_open_and_extend(kind, write):
-    stored = DATA / f"checkpoint-1-{kind}.json"
-    assert_released_figures(crapsim.load(stored), RUNS[kind](20, seed=1))
+    simulate, stored = STORED_RUNS[kind], DATA / f"checkpoint-1-{kind}.json"
+    assert_released_figures(crapsim.load(stored), simulate(20, seed=1))
     path = write(stored.read_bytes())
-    assert RUNS[kind](50, checkpoint=path) == RUNS[kind](50, seed=1)
-    assert RUNS[kind](70, checkpoint=path) == RUNS[kind](70, seed=1)
+    assert simulate(50, checkpoint=path) == simulate(50, seed=1)
+    assert simulate(70, checkpoint=path) == simulate(70, seed=1)
 
 
 TRIPS = {"bankroll": 300, "buy_in": 90, "visits": 3, "rolls": 15, "by_bet": True}
-RUNS_OF_FORMAT_3 = RUNS | {
+RUNS_OF_FORMAT_3 = STORED_RUNS | {
     "trips": partial(crapsim.simulate_trips, "pass 10 odds 2x", **TRIPS),
     "by-roll": partial(crapsim.simulate_rounds, by_roll=True, bias={"srr": 7, "point_only": True}),
 }
@@ -117,8 +117,9 @@ def test_stored_checkpoints_of_a_function_open_and_extend(number, write):
 def test_a_comparison_of_format_2_opens_and_extends(write):
     path = write((DATA / "checkpoint-2-compare.json").read_bytes())
     options = {"hours": 0.5, "pace": 30, "rolls": None, "bias": {"srr": 6.5}}
-    assert_same_as_released(crapsim.load(path), RUNS["compare"](20, **options, seed=1))
-    assert RUNS["compare"](50, **options, checkpoint=path) == RUNS["compare"](50, **options, seed=1)
+    compare = partial(STORED_RUNS["compare"], **options)
+    assert_same_as_released(crapsim.load(path), compare(20, seed=1))
+    assert compare(50, checkpoint=path) == compare(50, seed=1)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +210,7 @@ def test_a_replay_shows_progress_and_an_interrupt_leaves_the_file(write, monkeyp
     monkeypatch.setattr("tqdm.tqdm", interrupt)
     monkeypatch.setattr("crapsim._run.runner._BAR_DELAY", 0)
     with pytest.raises(KeyboardInterrupt):
-        RUNS["sessions"](50, checkpoint=(path := write(stored)), progress=True)
+        STORED_RUNS["sessions"](50, checkpoint=(path := write(stored)), progress=True)
     assert shown == [("checking the checkpoint", 20)] and path.read_bytes() == stored
 
 

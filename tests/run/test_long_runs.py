@@ -20,6 +20,11 @@ RUNS = {
     "rounds": crapsim.simulate_rounds,
     "three-dice": crapsim.simulate_three_dice,
     "walks": partial(crapsim.simulate_walks, start=6, goal=20),
+    "sessions": partial(crapsim.simulate_sessions, "pass 10, field 5", bankroll=90, rolls=15),
+    "compare": partial(crapsim.compare, ["pass 10", "field 5"], bankroll=90, rolls=15),
+}
+# What the stored checkpoints hold. These strategies take longer to start.
+STORED_RUNS = RUNS | {
     "sessions": partial(crapsim.simulate_sessions, "three-point-molly", bankroll=90, rolls=15),
     "compare": partial(crapsim.compare, ["pass 10", "iron-cross"], bankroll=90, rolls=15),
 }
@@ -159,7 +164,7 @@ def test_a_checkpoint_of_other_settings_is_refused_and_untouched(write, change, 
     stored = (DATA / "checkpoint-1-sessions.json").read_bytes()
     path = write(stored)
     with pytest.raises(ValueError, match=hint):
-        RUNS["sessions"](**{"n": 50, "checkpoint": path} | change)
+        STORED_RUNS["sessions"](**{"n": 50, "checkpoint": path} | change)
     assert path.read_bytes() == stored
 
 
@@ -229,7 +234,7 @@ right = crapsim.simulate_rounds(99, seed=1)
 threading.Thread(target=compiles).start()
 holds.wait()
 with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-    threading.Timer(1, forks.set).start()
+    threading.Timer(0.5, forks.set).start()
     assert crapsim.simulate_three_dice(99, workers=pool).n == 99
     assert crapsim.simulate_sessions("pass 10", 99, rolls=9, workers=pool).n == 99
 """

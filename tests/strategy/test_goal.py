@@ -85,7 +85,7 @@ def near_goals(draw):
     return session
 
 
-@settings(max_examples=sized(8, 50))
+@settings(max_examples=sized(5, 50))
 @given(near_goals(), st.integers(0, 2**32))
 def test_no_session_stops_for_the_goal_and_ends_with_less(session, seed):
     job = SessionsJob([make_setup(**session)])

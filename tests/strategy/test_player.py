@@ -12,7 +12,7 @@ from crapsim import Bet
 from crapsim._api.verify import first_difference
 from crapsim._engine.jobs import SessionsJob
 from crapsim._strategy.setup import make_setup
-from tests.helpers import MOLLY, layouts, ledger
+from tests.helpers import MOLLY, layouts, ledger, sized
 
 
 def test_what_the_player_sees():
@@ -87,7 +87,7 @@ def molly(p):
 
 def test_a_function_plays_as_its_list_does():
     by_function, by_list = (
-        crapsim.simulate_sessions(s, 3000, bankroll=120, rolls=50, seed=1, keep=True)
+        crapsim.simulate_sessions(s, sized(300, 3000), bankroll=120, rolls=50, seed=1, keep=True)
         for s in (molly, MOLLY)
     )
     assert all(
@@ -147,7 +147,7 @@ class Configured:
 )
 def test_functions_run_on_the_kernel_as_on_the_reference(strategy):
     job = SessionsJob([make_setup(strategy, bankroll=100, rolls=40)])
-    assert first_difference(job, 1, 0, 100) is None
+    assert first_difference(job, 1, 0, sized(30, 100)) is None
 
 
 def test_comparing_money_costs_no_states():

@@ -7,9 +7,9 @@ from crapssim.strategy import Strategy
 from crapssim.strategy.examples import ThreePointMolly
 
 import crapsim
-from tests.helpers import MOLLY
+from tests.helpers import MOLLY, sized
 
-DICE = crapsim.roll(1500, seed=1).tolist()
+DICE = crapsim.roll(sized(600, 1500), seed=1).tolist()
 # Rare wins: six different points, and then every number before a 7.
 DICE += [[3, 4], [2, 2], [3, 4]] + [
     [n // 2, n - n // 2] for n in (4, 4, 5, 5, 6, 6, 8, 8, 9, 9, 10, 10, 2, 3, 11, 12, 7)

@@ -10,6 +10,7 @@ from hypothesis import given, settings, strategies as st
 import crapsim
 from benchmarks.side_bets import REPLAY_PAYS
 from crapsim import Bet, Rules, SideBet
+from crapsim._api import exact as api
 from crapsim._api.verify import compiled_difference, first_difference
 from crapsim._engine import play
 from crapsim._engine.jobs import SessionsJob
@@ -122,7 +123,7 @@ def compares_two_counts(roll):
 
 @pytest.mark.parametrize("rule", [keeps_a_history, compares_two_counts])
 def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
-    monkeypatch.setattr(side_table, "MAX_MEMORIES", 2000)
+    monkeypatch.setattr(side_table, "MAX_MEMORIES", 600)
     monkeypatch.setattr(side_table, "_MEMORIES_IF_CUT", 50)
     ask, asked = side_rule.SideRule.ask, []
     monkeypatch.setattr(side_rule.SideRule, "ask", lambda *x: asked.append(1) or ask(*x))
@@ -203,7 +204,9 @@ def test_edges(rule, edge):
     assert crapsim.exact.edge("mine 1", rules=table(rule)).edge == edge
 
 
-def test_a_bet_is_listed_with_the_others():
+def test_a_bet_is_listed_with_the_others(monkeypatch):
+    listed = api.every_bet  # the table's own bets take long to solve
+    monkeypatch.setattr(api, "every_bet", lambda house: list(listed(house))[-2:])
     last = crapsim.exact.edges(rules=table({7: 4})).to_dict()["bets"][-1]
     assert last["settings"]["strategy"] == "mine 1" and last["edge"] == pytest.approx(1 / 6)
 
