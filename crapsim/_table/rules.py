@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
-from textwrap import fill, indent
+from textwrap import TextWrapper
 from typing import Any
 
 from crapsim._base.checks import shown, unknown
@@ -122,8 +122,9 @@ class Rules:
 
 
 # Complete the docstring's list of parameters from the fields.
+_wrap = TextWrapper(88, "    ", "    ", break_on_hyphens=False).fill
 Rules.__doc__ = inspect.cleandoc(Rules.__doc__ or "") + "".join(
-    f"\n{rule.name}\n{indent(fill(rule.metadata['about']), '    ')}" for rule in fields(Rules)
+    f"\n{rule.name}\n{_wrap(rule.metadata['about'])}" for rule in fields(Rules)
 )
 RulesLike = Rules | Mapping[str, Any] | PathLike | None
 
