@@ -34,8 +34,10 @@ from tests.random_functions import random_function, random_table
 def test_everyday_strategies_compile_and_equal_the_reference(name):
     setup = make_setup((EVERYDAY | STYLES)[name], bankroll=1000, shooters=10)
     n = sized(8, 20)
-    bits = 32 if name == "loaded_table" else 16  # its money does not fit in 16
-    difference, played = compiled_difference(setup, 1, n, bits)
+    difference, played = compiled_difference(setup, 1, n, 16)
+    if played < 0.75 * n:  # its money does not fit
+        assert difference is None and name == "loaded_table"
+        difference, played = compiled_difference(setup, 1, n)
     assert difference is None and played >= 0.75 * n
 
 

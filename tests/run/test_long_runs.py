@@ -234,7 +234,7 @@ right = crapsim.simulate_rounds(99, seed=1)
 threading.Thread(target=compiles).start()
 holds.wait()
 with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-    threading.Timer(0.5, forks.set).start()
+    threading.Timer(1, forks.set).start()
     assert crapsim.simulate_three_dice(99, workers=pool).n == 99
     assert crapsim.simulate_sessions("pass 10", 99, rolls=9, workers=pool).n == 99
 """

@@ -123,7 +123,7 @@ def compares_two_counts(roll):
 
 @pytest.mark.parametrize("rule", [keeps_a_history, compares_two_counts])
 def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
-    monkeypatch.setattr(side_table, "MAX_MEMORIES", 600)
+    monkeypatch.setattr(side_table, "MAX_MEMORIES", 2000)
     monkeypatch.setattr(side_table, "_MEMORIES_IF_CUT", 50)
     ask, asked = side_rule.SideRule.ask, []
     monkeypatch.setattr(side_rule.SideRule, "ask", lambda *x: asked.append(1) or ask(*x))
