@@ -92,6 +92,10 @@ class Saver:
         self._due = monotonic() + max(SAVE_SECONDS, REST * (thread_time() - began))
 
 
+# This process's own runs, by lock file. It keeps them apart even where files cannot be locked.
+_holders: dict[Path, object] = {}
+
+
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other runs from using a checkpoint. The system frees the lock if this process dies."""
@@ -101,6 +105,9 @@ def locked(path: Path) -> Iterator[None]:
     lock = target.with_name(f".{target.name[:240]}.lock")
     with contextlib.ExitStack() as held:
         try:
+            if _holders.setdefault(lock, held) is not held:
+                raise Timeout(str(lock))
+            held.callback(_holders.pop, lock)
             if target.parent.is_dir():  # or the library would make the folder
                 # The library's fallback is a marker file, which would outlast a crash.
                 held.enter_context(FileLock(lock, blocking=False, fallback_to_soft=False))

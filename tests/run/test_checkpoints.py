@@ -248,13 +248,16 @@ def test_nor_can_two_runs_of_one_process(tmp_path):
 
 
 @pytest.mark.parametrize("error", [errno.ENOSYS, errno.ENOLCK])
-def test_a_file_system_with_no_locks_keeps_no_run_out(error, tmp_path, monkeypatch):
+def test_a_file_system_with_no_locks(error, tmp_path, monkeypatch):
     def refuses(*_):
         raise OSError(error, "no locks here")
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuses)
-    with checkpoint.locked(path := tmp_path / "run.json"):  # as if this run had crashed
-        assert crapsim.simulate_rounds(5, checkpoint=path) == crapsim.load(path)
+    path = tmp_path / "run.json"
+    (tmp_path / ".run.json.lock").write_text("12345\nanother-host\n")  # left by a crash
+    assert crapsim.simulate_rounds(5, checkpoint=path) == crapsim.load(path)
+    with checkpoint.locked(path), pytest.raises(ValueError, match="in use"):
+        crapsim.simulate_rounds(5, checkpoint=path)
 
 
 def test_a_checkpoint_makes_no_folder(tmp_path):
