@@ -15,8 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crapsim._base.jit import public_kernel
-
-# numba compiles these numbers in, and its cache on disk notices edits to this file only.
 from crapsim._table.game_rules import CRAPS, MAX_SIDES, NATURALS
 
 __all__ = ["rounds", "three_dice", "walks"]

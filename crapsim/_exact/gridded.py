@@ -10,9 +10,6 @@ betting. A *stretch* is a range of nets over which a settled state makes the sam
 Probability lies in *rows*, one for each state and *layer* that is in use. The layer is the count of
 seven-outs, or for a closed state the reason for stopping, which ruin may yet overrule. A row has a
 *cell* for each net in a range.
-
-All that the kernel calls or reads as a constant must be in this file, since numba's cache notices
-changes only here.
 """
 
 import math
@@ -72,7 +69,7 @@ class StopRules(NamedTuple):
     """When the kernel stops a session, and how much chance it may leave out.
 
     The reasons for stopping are passed in as numbers, because numba's cache would not notice a
-    change to a constant in another file.
+    change to the enum `Stop`.
     """
 
     layers: int

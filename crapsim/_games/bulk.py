@@ -62,10 +62,6 @@ USED, ENDED, WON = 1, 2, 4  # the bits of an event, which says what a code did
 KEPT = np.dtype([("event", uint8), ("first", uint8), ("used", int32)], align=True)
 NOT_IN_GUIDE = UNSURE << 8 | UNSURE  # both bytes of an entry of `Sampler.guide`
 
-# numba compiles imported numbers in, and its cache on disk notices edits to this file only. The
-# stream format fixes the others. A change to one of these must be repeated here, which renews it.
-assert (GUIDE_BITS, RUN_BITS, LAST_ROLL_COUNTED) == (13, 9, 21)
-
 
 def new_tables(streams: int, **fields: Any) -> Array:
     """Allocate the working memory of a kernel that plays 128 craps tables side by side.
