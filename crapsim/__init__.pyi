@@ -2,14 +2,15 @@
 # which `name as name` marks a name as exported.
 
 from . import exact as exact, kernels as kernels, reference as reference
+from ._api.compare import compare as compare
 from ._api.fairness import fairness as fairness
 from ._api.load import load as load
 from ._api.sessions import (
-    compare as compare,
     replay as replay,
     simulate_sessions as simulate_sessions,
     simulate_trips as simulate_trips,
 )
+from ._api.tune import tune as tune
 from ._api.verify import Verification as Verification, verify as verify
 from ._base.errors import (
     ClusterError as ClusterError,
@@ -51,6 +52,7 @@ from ._results.ledger import Ledger as Ledger
 from ._results.sessions import SessionsResult as SessionsResult
 from ._results.solution import Solution as Solution
 from ._results.trips import TripsResult as TripsResult
+from ._results.tuning import Tuning as Tuning
 from ._strategy.compose import Bet as Bet
 from ._strategy.player import Player as Player
 from ._table.dice.bias import Bias as Bias

@@ -52,12 +52,30 @@ for label, strategy in ideas.items():
     print(f"{label} takes home $600 {night.reached_goal:.0%} of the time.")
 print(f"Best play does so {best.chance:.2%} of the time: {best.advice(300)}")
 
+
+def with_the_rebate(net, expected_net):
+    return expected_net + 0.2 * np.maximum(-net, 0)
+
+
+space = {"stake": range(15, 91, 15), "goal": range(500, 3001, 250)}
+tuned = crapsim.tune(
+    "pass {stake} odds max",
+    space,
+    bankroll=300,
+    hours=2,
+    rules=rules,
+    rank_by=with_the_rebate,
+    seed=1,
+)
+print(tuned)
+
 pictures = {
     "ranking": result.plot(),
     "survival": result.plot(kind="survival"),
     "by-bet": across.plot(kind="by-bet"),
     "risk": trips.plot(),
     "best": best.plot(),
+    "tuning": tuned.plot(),
 }
 for name, ax in pictures.items():
     plt.figure(ax.figure).savefig(folder / f"example-{name}.png", dpi=100)

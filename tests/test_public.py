@@ -33,6 +33,7 @@ def results():
         "sessions": sessions,
         "compare": crapsim.compare(["pass 10", "field 5"], 5, **table, seed=1),
         "trips": crapsim.simulate_trips("pass 10", 5, **table, buy_in=20, visits=2, seed=1),
+        "tune": crapsim.tune("pass {a}", {"a": [5]}, 5, **table, rank_by="ahead", seed=1),
         "replay": sessions.replay(0),
         "solve": crapsim.exact.sessions("pass 10", **table),
         "edge": crapsim.exact.edge("pass 10"),

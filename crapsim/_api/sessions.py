@@ -1,8 +1,8 @@
-"""The public functions that simulate, compare and replay casino sessions, and simulate trips."""
+"""The public functions that simulate and replay casino sessions, and simulate trips."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,18 +11,16 @@ from numpy.typing import ArrayLike
 
 from crapsim._api.exact import solution_of, solution_or_mean
 from crapsim._api.warn import Survey, doubts_in, surveys_for, warn, with_doubts
-from crapsim._base.checks import flag, one_of, shown, unknown, whole
+from crapsim._base.checks import flag, whole
 from crapsim._base.files import PathLike
 from crapsim._base.money import Dollars
-from crapsim._engine.jobs import MAX_STRATEGIES, CompareJob, SessionsJob
+from crapsim._engine.jobs import SessionsJob
 from crapsim._engine.trips import Trip, TripsJob, make_trip
 from crapsim._exact.trips import solve_trip
-from crapsim._results.comparison import Comparison
 from crapsim._results.estimate import Estimate
 from crapsim._results.ledger import Ledger
-from crapsim._results.measures import NEEDS, RANKINGS, OfTheNet
 from crapsim._results.sessions import SessionsResult
-from crapsim._results.solution import Solution, TripSolution
+from crapsim._results.solution import TripSolution
 from crapsim._results.trips import TripsResult
 from crapsim._run import runner
 from crapsim._run.job import Columns, Job, Record
@@ -31,24 +29,16 @@ from crapsim._run.runner import Result
 from crapsim._run.workers import is_gpu
 from crapsim._strategy.compose import StrategyLike
 from crapsim._strategy.setup import (
-    SETTINGS,
-    Setup,
-    check_unit_is_used,
     lone_setup,
-    make_setup,
     named,
 )
 from crapsim._table.dice.arrays import as_dice, each_roll
-from crapsim._table.dice.bias import BiasLike, as_bias
+from crapsim._table.dice.bias import BiasLike
 from crapsim._table.dice.streams import Seed, resolve_seed
-from crapsim._table.rules import RulesLike, as_rules, with_changes
-
-Contender = StrategyLike | Mapping[str, Any]
-
-_NAMING = ("strategy", "label")
+from crapsim._table.rules import RulesLike
 
 
-def _run(
+def run_sessions(
     job: SessionsJob,
     options: Options,
     wrap: Callable[[Record, Columns | None], Result],
@@ -146,124 +136,10 @@ def simulate_sessions(
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
     solution = solution_or_mean(setup) if flag("exact", exact) else None
-    result = _run(job, options, partial(SessionsResult, setup=setup, exact=solution), doubts)
+    result = run_sessions(
+        job, options, partial(SessionsResult, setup=setup, exact=solution), doubts
+    )
     warn([result._no_bet(setup.strategy.text)])
-    return result
-
-
-def _contender(contender: Contender, shared: dict[str, Any]) -> Setup:
-    """Combine one compared strategy's own settings with the shared ones, into a `Setup` to play."""
-    if not isinstance(contender, Mapping):
-        return make_setup(contender, **shared)
-    for key in contender.keys() - {*_NAMING, *SETTINGS}:
-        raise unknown("setting", key, (*_NAMING, *SETTINGS))
-    if "strategy" not in contender:
-        raise ValueError(f"a dict in strategies needs the key 'strategy': {shown(contender)}")
-    length = {"rolls": None, "hours": None} if contender.keys() & {"rolls", "hours"} else {}
-    own = shared | length | {key: value for key, value in contender.items() if key != "label"}
-    if isinstance(contender.get("rules"), Mapping):
-        own["rules"] = with_changes(shared["rules"], contender["rules"])
-    return make_setup(**own) if contender.get("unit") is None else lone_setup(**own)
-
-
-def _label(contender: Contender, setup: Setup) -> str:
-    """Name an entry of a comparison as it was typed, with the settings in which it differs.
-
-    A function is known by its own name.
-    """
-    given = contender if isinstance(contender, Mapping) else {}
-    changes = (f"{key}={value}" for key, value in given.items() if key not in _NAMING)
-    typed = given.get("strategy", contender)
-    name = setup.strategy.text
-    if isinstance(typed, str) and ".py:" not in typed.lower():
-        name = " ".join(typed.split())
-    return str(given.get("label", ", ".join([name, *changes])))
-
-
-def _try_out(function: OfTheNet, keep: bool, record: Record) -> None:
-    """Apply a `rank_by` function to the sessions so far, so that an error in it shows early."""
-    for result in Comparison(record).strategies:
-        if not (keep and result.distribution().bin_width):
-            result.mean_of(function)
-
-
-def compare(
-    strategies: Iterable[Contender] | Mapping[Any, Contender],
-    n: int | None = None,
-    *,
-    bankroll: Dollars | None = None,
-    rolls: int | None = None,
-    hours: float | None = None,
-    pace: float | None = None,
-    rounds: int | None = None,
-    shooters: int | None = None,
-    goal: Dollars | None = None,
-    stop_loss: Dollars | None = None,
-    run_out: bool = True,
-    unit: Dollars | None = None,
-    rules: RulesLike = None,
-    bias: BiasLike = None,
-    rank_by: str | OfTheNet = "mean_net",
-    exact: bool = False,
-    by_bet: bool = False,
-    seed: Seed = None,
-    workers: Any = None,
-    progress: bool = False,
-    keep: bool = False,
-    precision: float | None = None,
-    checkpoint: PathLike | None = None,
-) -> Comparison:
-    """Play up to 1,000 strategies on the same dice.
-
-    Up to 100 strategies, every pair is compared. Past that, each is compared with the first.
-
-    Parameters
-    ----------
-    strategies : list, or dict by label
-        Each is a strategy, or a dict with the key ``"strategy"`` and the settings in
-        which it differs, such as ``"unit"``, ``"bankroll"`` or ``"rules"``. A dict of
-        rules there adds to the shared rules. In a list, its ``"label"`` names it.
-    rank_by : {"mean_net", "ahead", "ruined", "reached_goal", "median", "rolls"} or function
-        Ranking by the mean uses `expected_net`, which has the luck taken out. With ``"rolls"``,
-        the longest sessions are best. A function is one that `SessionsResult.mean_of` takes,
-        and its highest mean is best.
-    n, bankroll, rolls, hours, pace, rounds, shooters, goal, stop_loss, run_out, unit, rules, bias
-        As in `simulate_sessions`.
-    exact, by_bet
-        As in `simulate_sessions`.
-    seed, workers, progress, keep, precision, checkpoint
-        As in `simulate_rounds`. `precision` is about every chance of ending ahead.
-
-    Returns
-    -------
-    Comparison
-        `trials` has the arrays of `simulate_sessions` by position: `net_0`, `net_1`, ...
-    """
-    if isinstance(strategies, str | bytes) or not isinstance(strategies, Iterable):
-        raise TypeError(f"strategies must be a list, or a dict by label, not {shown(strategies)}")
-    if not callable(rank_by):
-        one_of("rank_by", rank_by, tuple(RANKINGS))
-    contenders = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
-    whole("the number of strategies", len(contenders), 1, MAX_STRATEGIES)
-    shared = named(locals()) | {"rules": as_rules(rules), "bias": as_bias(bias), "by_bet": by_bet}
-    setups = [_contender(contender, shared) for contender in contenders]
-    check_unit_is_used(setups)
-    needed = None if callable(rank_by) else NEEDS.get(rank_by)
-    if needed and not any(getattr(setup.limits, needed) for setup in setups):
-        raise ValueError(f"rank_by={rank_by!r} needs a {needed}")
-    is_labelled = isinstance(strategies, Mapping)
-    labels = map(str, strategies) if is_labelled else map(_label, contenders, setups)
-    job = CompareJob(list(labels), setups)
-    options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
-    doubts = warn(doubts_in(surveys_for(job)))
-    solutions = list(map(solution_or_mean, setups)) if flag("exact", exact) else None
-    if callable(rank_by):  # an error in the function should show before the run, or early in it
-        for solution in (x for x in solutions or () if isinstance(x, Solution)):
-            solution.mean_of(rank_by)
-        options = replace(options, watch=partial(_try_out, rank_by, options.keep))
-    wrap = partial(Comparison, setups=setups, exact=solutions, rank_by=rank_by)
-    result = _run(job, options, wrap, doubts)
-    warn(result._no_bets())
     return result
 
 
@@ -408,6 +284,6 @@ def simulate_trips(
     options = check_options(job, n, seed, workers, progress, keep, precision, checkpoint)
     doubts = warn(doubts_in(surveys_for(job)))
     solution = _solution(trip) if flag("exact", exact) else None
-    result = _run(job, options, partial(TripsResult, exact=solution), doubts)
+    result = run_sessions(job, options, partial(TripsResult, exact=solution), doubts)
     warn([result._no_bet(trip.visit.strategy.text)])
     return result

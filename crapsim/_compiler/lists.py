@@ -144,7 +144,7 @@ class ListReader:
 
     def __init__(self, context: TrustingInterpreter, setup: Setup) -> None:
         self._context, self._chip, self._own = context, setup.house.chip, setup.house.own_names
-        self._rack = ChipRack(context, setup, 0)
+        self._rack = ChipRack(context, setup, 0, 0)
         self._amounts: dict[int, Node] = {}  # by placeholder, in the text that is being read
 
     def each_text(self, text: Value, action: Callable[[Value], Value]) -> Value:

@@ -7,10 +7,10 @@ function is handed a stand-in for its `Player`, whose methods lead into crapsim'
 import inspect
 import numbers
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from crapsim._base.usercode import code_of
 from crapsim._compiler.frontend.dicts import has_key
 from crapsim._compiler.frontend.folding import each_constant
 from crapsim._compiler.frontend.kinds import Kind, kind_of
+from crapsim._compiler.frontend.merge import merge
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import (
     MISSING,
@@ -40,9 +41,7 @@ from crapsim._strategy.function import Function
 from crapsim._strategy.player import Player
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.standing import Standing
-from crapsim._strategy.steps import Stepped
 from crapsim._table.bets import Spot
-from crapsim._table.house import House
 
 _signature = cache(inspect.signature)
 
@@ -142,9 +141,16 @@ def too_large(where: str) -> NotCompilable:
 
 
 class CompiledPart(Service):
-    """Compiles the betting of one listed bet (such as "pass 10") or function of a strategy."""
+    """Compiles the betting of one listed bet (such as "pass 10") or function of a strategy.
 
-    def __init__(self, replacements: Replacements, findings: Findings) -> None:
+    `own` is the bet in chips, or the function, and may hold inputs. `first` is the same with the
+    numbers of the family's first member.
+    """
+
+    def __init__(
+        self, replacements: Replacements, findings: Findings, own: Value, first: Any
+    ) -> None:
+        self._own, self._first = own, first
         self._context, self._variables = replacements.context, replacements.variables
         self._replacements, self._findings, self._name = replacements, findings, findings.name
 
@@ -158,19 +164,8 @@ class CompiledPart(Service):
         replacements.part, replacements.found = self._name, {}
         if isinstance(part, Function):
             self._call(part, turn)
-        elif isinstance(part, Stepped):
-            stages = (tuple(map(replacements.lists.in_chips, bets)) for bets in part.stages)
-            stepped = replace(part, stages=cast("Any", tuple(stages)))
-            hand = self._load(stepped.start(expect(House, turn["house"])))
-            self._save(context.call_own(stepped.act, turn, hand))
         else:
-            entry = replacements.lists.in_chips(part)
-            act = context.attribute(entry, "act")
-            if part.progression:
-                series = self._load(expect(Standing, entry).start(expect(House, turn["house"])))
-                self._save(context.call_own(act, turn, series))
-            else:
-                context.call_own(act, turn, None)
+            self._bet(turn)
         for spot, mode in replacements.found.items():
             if spot not in self._findings.spots:
                 # The next pass has a slot for it, and starts from the stakes that this one saw.
@@ -178,6 +173,22 @@ class CompiledPart(Service):
                 if made := expect(Dict, turn["_bets"]).entries.pop(spot, None):
                     save_layout(self._variables, self._name, as_layout(context.graph, [made]))
                 self._findings.spots[spot], self._variables.changed = mode, True
+
+    def _bet(self, turn: Object) -> None:
+        """Compile the betting of a listed entry, loading and then saving what it remembers."""
+        context, house = self._context, turn["house"]
+        act = context.attribute(self._own, "act")
+        if (first := self._first.start(house)) is None:
+            context.call_own(act, turn, None)
+            return
+        memory = self._load(first)
+        # A variable starts at one value, so each member sets its own before the first roll. An
+        # entry with steps does that itself, for every shooter.
+        if self._own is not self._first and isinstance(self._first, Standing):
+            total = context.node(context.attribute(turn["_last"], "total"))
+            own = context.call_own(context.attribute(self._own, "start"), house)
+            memory = merge(total.eq(0), own, memory)
+        self._save(context.call_own(act, turn, memory))
 
     def _load(self, first: Value) -> Value:
         """Read what this listed bet or function remembers between rolls from its variables.
@@ -198,7 +209,7 @@ class CompiledPart(Service):
             player = _CompiledPlayer(context, self._replacements.lists, turn, self._load({}))
             context.when(
                 context.graph.true,
-                lambda: context.each(context.call(part.function, player), self._check_return),
+                lambda: context.each(context.call(self._own, player), self._check_return),
             )
             context.each(player.memory.value, self._check_keys)
             self._save(player.memory.value)

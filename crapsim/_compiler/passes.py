@@ -13,6 +13,7 @@ bet can lose, which adds 10. The third finds nothing new, and its program is kep
 import gc
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from crapsim._base.collector import collector_paused
@@ -21,6 +22,7 @@ from crapsim._compiler.frontend.dicts import make_dict
 from crapsim._compiler.frontend.seq import make_list, make_tuple
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
 from crapsim._compiler.frontend.values import Dict, List, Value, expect
+from crapsim._compiler.inputs import Family, in_chips, with_inputs
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Budget, OverBudget
@@ -56,6 +58,7 @@ class Pass(NamedTuple):
     context: TrustingInterpreter
     variables: Variables
     parts: list[Findings]
+    family: Family | None
 
     def throw(self) -> Value:
         """Decode the compiled program's dice input into a `Throw`: the total and the two faces.
@@ -75,8 +78,10 @@ class Pass(NamedTuple):
         A stake of over `most` chips leaves the session to a slower engine. `expectation` and
         `books` stand in for the session's attributes of those names.
         """
-        setup, context, variables, parts = self
-        house, replacements = setup.house.in_chips(), Replacements(context, setup, variables, most)
+        setup, context, variables, parts, family = self
+        house, first = setup.house.in_chips(), in_chips(setup)
+        own = with_inputs(context, variables, first, family) if family else first
+        replacements = Replacements(context, setup, variables, own.cash, most)
         context.replacements = replacements.table()
         totals = {}
         for name in (each.name for each in STATISTICS):
@@ -88,9 +93,11 @@ class Pass(NamedTuple):
             Session,
             context.graph.true,
             house=house,
-            limits=setup.limits,
-            ends=setup.limits.ends(setup.house.chip, in_chips=True),
-            parts=make_tuple(context, (CompiledPart(replacements, part) for part in parts)),
+            limits=own.limits,
+            ends=own.ends,
+            parts=make_tuple(
+                context, map(partial(CompiledPart, replacements), parts, own.parts, first.parts)
+            ),
             expectation=expectation,
             books=books,
             watch=None,
@@ -124,11 +131,13 @@ def in_passes(
     variables: Variables,
     capacity: int,
     check: Callable[[], None] = lambda: None,
+    family: Family | None = None,
 ) -> Product:
     """Compile a strategy repeatedly until no new bet or value turns up, and return the last result.
 
     `step` compiles it once, and returns a function that builds the result, which is called only for
-    the last attempt. `check` is called often, and may raise to cancel the work.
+    the last attempt. `check` is called often, and may raise to cancel the work. If there is a
+    `family`, `setup` is its first member.
     """
     budget = Budget(check)
     parts = []
@@ -141,7 +150,7 @@ def in_passes(
         context = TrustingInterpreter(Graph(budget), capacity)
         variables.begin(context.graph)
         gc.collect(0)  # free the last pass's nodes, which refer to each other
-        finish = step(Pass(setup, context, variables, parts))
+        finish = step(Pass(setup, context, variables, parts, family))
         return None if variables.learn() else finish()
 
     try:

@@ -30,11 +30,13 @@ class ChipRack(Service):
     It replaces `Rack`. A stake of more than `most` chips leaves the session to a slower engine.
     """
 
-    def __init__(self, context: Context, setup: Setup, net: Chips, most: int | None = None) -> None:
+    def __init__(
+        self, context: Context, setup: Setup, cash: Chips, net: Chips, most: int | None = None
+    ) -> None:
         self._context, self._graph, self._net = context, context.graph, context.graph.node(net)
         self._chip, self._most = setup.house.chip, most
         self._is_endless = setup.limits.bankroll is None
-        self._cash, self._odd_cents = divmod(setup.limits.cash, self._chip)
+        self._cash, self._odd_cents = cash, setup.limits.cash % self._chip
 
     def covers(self, outlay: Chips, price: Chips, paid: Chips) -> Value:
         """Say whether cash covers a bet that costs `price`, of which `paid` is on the table."""

@@ -5,6 +5,7 @@ the compiler a range of values that it could not work out.
 """
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from crapsim._compiler.frontend.merge import plain
 from crapsim._compiler.frontend.trusted import Object, TrustingInterpreter
@@ -12,7 +13,7 @@ from crapsim._compiler.frontend.values import Case, Dict, Value, View, expect
 from crapsim._compiler.ir.domain import ANY, NOT_NEGATIVE, Domain
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.lists import ListReader
-from crapsim._compiler.rack import ChipRack
+from crapsim._compiler.rack import ChipRack, Chips
 from crapsim._compiler.variables import Slot, Variables, as_layout
 from crapsim._strategy import counters
 from crapsim._strategy.session import Session
@@ -31,10 +32,16 @@ class Replacements:
     """The functions that the compiler uses in place of a few of crapsim's own rule functions."""
 
     def __init__(
-        self, context: TrustingInterpreter, setup: Setup, variables: Variables, most: int | None
+        self,
+        context: TrustingInterpreter,
+        setup: Setup,
+        variables: Variables,
+        cash: Chips,
+        most: int | None,
     ) -> None:
         self.context, self._graph = context, context.graph
-        self._setup, self.variables, self._most = setup, variables, most
+        self._setup, self.variables = setup, variables
+        self._rack = partial(ChipRack, context, setup, cash, most=most)
         self.lists = ListReader(context, setup)
         self.part = ""  # the name of the part whose turn it is
         self.found: dict[Spot, int] = {}  # that part's new bets, each with its first mode
@@ -52,7 +59,7 @@ class Replacements:
             Turn.room_for: self._room_for,
             counters.read: self._counter,
             Session.ask: self._ask,
-            Rack: lambda _, limits, outlay, net: ChipRack(context, self._setup, net, self._most),
+            Rack: lambda _, limits, outlay, net: self._rack(net),
             read_list: self.lists.entries,
             read_odds: self.lists.odds,
             odds_pay: context.tabulated,

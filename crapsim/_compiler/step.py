@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from crapsim._compiler.expected import POINT, ExpectedAmounts, Term
 from crapsim._compiler.frontend.values import Native, Value, expect
+from crapsim._compiler.inputs import Family
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.fit import fit
 from crapsim._compiler.ir.node import Node
@@ -100,14 +101,17 @@ def _session_step(current: Pass) -> Callable[[], Compiled]:
 
 
 def compile_session(
-    setup: Setup, capacity: int, check: Callable[[], None] = lambda: None
+    setup: Setup,
+    capacity: int,
+    check: Callable[[], None] = lambda: None,
+    family: Family | None = None,
 ) -> Compiled:
     """Compile a strategy to a program that settles a roll and bets, or raise `NotCompilable`.
 
     `capacity` is the longest list or loop to allow for. `check` is called often, and may raise to
-    cancel the work.
+    cancel the work. With a `family`, whose first member is `setup`, the program plays any member.
     """
-    compiled = in_passes(setup, _session_step, Variables(), capacity, check)
+    compiled = in_passes(setup, _session_step, Variables(), capacity, check, family)
     if len(compiled.program.instructions) > _MAX_INSTRUCTIONS:
         raise too_large(place_of(setup))
     return compiled

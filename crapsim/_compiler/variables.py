@@ -68,6 +68,11 @@ class Variables:
         self._initial[name] = self.graph.node(first)
         return self._variable(name, "int", domain)
 
+    def input(self, name: str, kind: Type, domain: Domain, first: float) -> Node:
+        """Add a variable that never changes, and return its symbolic value."""
+        self._fixed[name], self._initial[name] = (domain, False), self.graph.node(first)
+        return self._variable(name, kind, domain)
+
     def read(self, name: str, kind: Type = "int", group: str | None = None) -> Node:
         """Return a variable's symbolic value, with the range of values found for it so far."""
         self._groups[name] = group = group or name

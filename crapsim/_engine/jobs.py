@@ -1,7 +1,8 @@
 """The units of work that a run hands to its workers: sessions of one strategy, or of several."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from crapsim._engine.tallies import BATCH, PairTally, Processor, SessionTally
 from crapsim._run import resume
 from crapsim._run.job import Check, Columns, Job, Played, joined_columns
 from crapsim._run.tally import Tally, Words
+from crapsim._strategy.account import Account
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.statistics import EXPECTED, STATISTICS, TOTALS
 from crapsim._table.expected import SCALE
@@ -19,6 +21,8 @@ from crapsim._table.limits import Stop
 
 MAX_STRATEGIES = 1000
 ALL_PAIRS_UP_TO = 100  # with more strategies, each is paired with the first only
+
+COLUMNS = (*(each.name for each in STATISTICS), "expected_net")  # of a run's `trials`
 
 _STOP_NAMES = np.array(["", *map(str, Stop)], object)
 _PAIRED_SESSIONS = 2**19  # kept at once, over all strategies
@@ -127,19 +131,43 @@ class CompareJob(SessionsJob):
         self.batch = min(BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
         self.least_seconds = count * (0.01 + 0.0001 * partners(count))
 
+    def _start_engines(self) -> None:
+        from crapsim._engine.family import SharedEngine, families_to_share
+
+        super()._start_engines()
+        families = partial(families_to_share, self.setups, self.forced)
+        self.shared: SharedEngine | None = SharedEngine(self.engines.__getitem__, families)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"shared": None}
+
+    def _play_one(
+        self,
+        index: int,
+        seed: int,
+        first: int,
+        totals: Words,
+        check: Check,
+        account: Account | None,
+    ) -> dict[int, int]:
+        play = partial(self.shared.play, index) if self.shared else self.engines[index].play
+        return play(seed, first, totals, check, self.planned, account)
+
+    def notices(self) -> list[str]:
+        return super().notices() + (self.shared.failures() if self.shared else [])
+
     def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
         count, kept = len(self.setups), []
         tallies = [SessionTally(self.processor, setup) for setup in self.setups]
         pairs = PairTally(self.processor, count, partners(count), min(self.batch, stop - start))
         for first, totals in self._batches(start, stop):
             kept.append(columns := Columns())
-            for index, (engine, tally) in enumerate(zip(self.engines, tallies, strict=True)):
-                large = engine.play(seed, first, totals, check, self.planned, tally.account)
+            for index, (setup, tally) in enumerate(zip(self.setups, tallies, strict=True)):
+                large = self._play_one(index, seed, first, totals, check, tally.account)
                 tally.add(totals, large)
                 pairs.add(index, totals, large)
                 if keep:
-                    chip = engine.setup.house.chip
-                    own_columns = columns_of(self.processor.fetch(totals), large, chip)
+                    own_columns = columns_of(self.processor.fetch(totals), large, setup.house.chip)
                     columns |= {f"{name}_{index}": x for name, x in own_columns.items()}
         own = {
             f"{i}/{name}": x for i, each in enumerate(tallies) for name, x in each.result().items()
@@ -148,3 +176,31 @@ class CompareJob(SessionsJob):
 
     def headlines(self, tally: Tally) -> list[int]:
         return [tally[f"{index}/ahead"] for index in range(len(self.setups))]
+
+
+class MeasureJob(CompareJob):
+    """Plays a comparison's sessions again, and keeps a measure of each: a column for each strategy.
+
+    `measure` takes the columns of some sessions, and calls the user's `function`, if there is one.
+    """
+
+    def __init__(
+        self, played: CompareJob, measure: Callable[[Columns], NDArray[Any]], function: object
+    ) -> None:
+        vars(self).update(vars(played))  # with its engines, which need not compile again
+        self._measure, self._function, self.trial_bytes = measure, function, 8 * len(self.setups)
+
+    def play(self, seed: int, start: int, stop: int, keep: bool, check: Check) -> Played:
+        kept = []
+        for first, totals in self._batches(start, stop):
+            kept.append(columns := Columns())
+            for index, setup in enumerate(self.setups):
+                large = self._play_one(index, seed, first, totals, check, None)
+                own = columns_of(self.processor.fetch(totals), large, setup.house.chip)
+                values = self._measure(own)
+                # A function may give whole numbers for some sessions, and floats for others.
+                columns[str(index)] = values if values.dtype == bool else values.astype(float)
+        return {}, joined_columns(kept)
+
+    def user_code(self) -> list[object]:
+        return [*super().user_code(), *filter(callable, [self._function])]

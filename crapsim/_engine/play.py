@@ -39,10 +39,10 @@ _STREAMED = 2**20  # the most sessions that machine code tallies at once
 
 # Building and checking machine code takes about as long as the tables take to play so many rolls,
 # or to fill so many entries, and more for each part of the strategy.
-_SHORT_RUN, _SMALL_TABLE, _ENTRIES_PER_PART = 80_000_000, 8000, 2000
+SHORT_RUN, _SMALL_TABLE, _ENTRIES_PER_PART = 80_000_000, 8000, 2000
 _TRIAL_SHARE, _FEWEST_IN_TRIAL, _MOST_IN_TRIAL, _TRIAL_ROLLS = 16, 2048, 2**16, 10**7
 _ROLLS_WORTH_A_BUILD = 5000  # of sessions that code abandons; the tables play fewer sooner
-_MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
+MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
 # A run is called slow once the tables have filled so many entries, which takes about two seconds,
 # and one more for each so many rolls that it has played.
 _SLOW_ENTRIES, _ROLLS_PER_ENTRY, _LONGEST_GUESS = 100_000, 5000, 1000
@@ -69,8 +69,17 @@ class Batch(NamedTuple):
         return self._replace(offsets=self.offsets[places])
 
 
-def _room(batch: Batch) -> Words:
+def room_for(batch: Batch) -> Words:
+    """Make an array for the totals of some sessions."""
     return np.zeros((s.TOTALS, len(batch.offsets)), np.int64)
+
+
+def failure_notice(failure: Disagreement) -> str:
+    """Word the warning that machine code has failed its check."""
+    return (
+        f"machine code failed its check, and is not used: {failure}. Please report that. "
+        "The run may be slow, and its results are right"
+    )
 
 
 class _Planned(NamedTuple):
@@ -84,16 +93,16 @@ class SessionEngine:
 
     def __init__(self, setup: Setup, forced: str = "auto") -> None:
         self.setup, self.forced = setup, forced
-        self._monitor = StateMonitor(setup.strategy.parts)
-        self._sampler = make_sampler(setup.dice, setup.house.points)
-        self.variants = Variants(setup, self._sampler, self._monitor)
+        self.monitor = StateMonitor(setup.strategy.parts)
+        self.sampler = make_sampler(setup.dice, setup.house.points)
+        self.variants = Variants(setup, self.sampler, self.monitor)
         self._lock = threading.Lock()
         self._run: _Planned | None = None
         self._sessions = 0  # that this process has been given
 
     @cached_property
     def tables(self) -> TableEngine:
-        return TableEngine(self.setup, self._sampler, self._monitor)
+        return TableEngine(self.setup, self.sampler, self.monitor)
 
     def digest(self) -> str | None:
         """Return a hash of the compiled strategy, or None if some of its behavior is not compiled.
@@ -122,12 +131,12 @@ class SessionEngine:
 
     def _tables_suffice(self, trial: Batch, sessions: int) -> bool:
         """Say whether a run can skip compiling: it is short, and a sample meets few game states."""
-        if sessions * self.setup.likely_rolls > _SHORT_RUN:
+        if sessions * self.setup.likely_rolls > SHORT_RUN:
             return False
         entries = _SMALL_TABLE + _ENTRIES_PER_PART * len(self.setup.strategy.parts)
-        limits = TrialLimits(_SHORT_RUN * len(trial.offsets) // sessions, entries)
+        limits = TrialLimits(SHORT_RUN * len(trial.offsets) // sessions, entries)
         try:
-            return not len(self.tables.play(*trial, _room(trial), limits))
+            return not len(self.tables.play(*trial, room_for(trial), limits))
         except Impure:
             raise
         except ValueError:
@@ -140,7 +149,7 @@ class SessionEngine:
         """
         chosen, size, forced = list[Variant](), len(trial.offsets), self.forced == "compiled"
         # In a short run, 16 bits would save less than a second build costs.
-        for variant in VARIANTS if forced or rolls > _SHORT_RUN else VARIANTS[1:]:
+        for variant in VARIANTS if forced or rolls > SHORT_RUN else VARIANTS[1:]:
             waiting = len(trial.offsets)
             # The trial may have missed a rare session, which counts as a fifth of one.
             are_few = rolls * (waiting + 0.2) / size < _ROLLS_WORTH_A_BUILD
@@ -149,10 +158,10 @@ class SessionEngine:
             if chosen and not waiting:
                 chosen.append(variant)  # it is built only if some session needs it
             elif code := self.code(variant, trial.check):
-                left = code.play(*trial, totals := _room(trial), 2 * _TRIAL_ROLLS)
+                left = code.play(*trial, totals := room_for(trial), 2 * _TRIAL_ROLLS)
                 if variant.bits == 16:  # a session too long for the trial would outgrow those
                     left = np.flatnonzero(totals[s.STOP] == 0)
-                if waiting - len(left) > _MOST_ABANDONED * size:
+                if waiting - len(left) > MOST_ABANDONED * size:
                     chosen.clear()
                 chosen.append(variant)
                 trial = trial.only(left)
@@ -244,7 +253,7 @@ class SessionEngine:
         self._spot_check(run, engine, batch, totals)
         if not len(left):
             return {}
-        large = self._fill(run, rest, batch.only(left), own := _room(batch.only(left)), account)
+        large = self._fill(run, rest, batch.only(left), own := room_for(batch.only(left)), account)
         totals[:, left] = own
         return {left.item(column): expected for column, expected in large.items()}
 
@@ -253,7 +262,7 @@ class SessionEngine:
     ) -> dict[int, int]:
         large = {}
         for column in range(len(batch.offsets)):
-            found = self._reference(batch, column, account)
+            found = self.reference(batch, column, account)
             if abs(found["expected"]) > s.MAX_EXPECTED:
                 large[column], found["expected"] = found["expected"], 0
             totals[:, column] = list(found.values())
@@ -268,7 +277,7 @@ class SessionEngine:
         lanes, rolls = code.step.lanes, run.spot_check.worth_playing(spot.FOR_CODE)
         for places in run.spot_check.unchecked(code, spot.FOR_CODE, batch.first, batch.offsets):
             sample = batch.only(slice(max(0, places.start - 2 * lanes), places.start + lanes))
-            code.play(*sample, totals := _room(sample), 3 * lanes * rolls)
+            code.play(*sample, totals := room_for(sample), 3 * lanes * rolls)
             self._spot_check(run, code, sample, totals)
 
     def _spot_check(
@@ -276,27 +285,29 @@ class SessionEngine:
     ) -> None:
         allowance = spot.FOR_TABLES if isinstance(engine, TableEngine) else spot.FOR_CODE
         for column in run.spot_check.due(engine, allowance, batch.first, batch.offsets, totals):
-            right = self._reference(batch, column)
-            if (found := s.totals_of(totals[:, column].tolist())) != right:
-                self._monitor.check_all()
-                if self._reference(batch, column) != right:
-                    raise self._monitor.erratic()
-                raise Disagreement(
-                    f"session {batch.session(column)} of {self.setup.strategy.text} is {found} in "
-                    f"the engine and {right} in the reference"
-                )
+            self.check_session(batch, column, totals)
 
-    def _reference(self, batch: Batch, column: int, account: Account | None = None) -> s.Totals:
+    def check_session(self, batch: Batch, column: int, totals: Words) -> None:
+        """Raise `Disagreement` unless plain Python gives a session the totals that it has here."""
+        right = self.reference(batch, column)
+        if (found := s.totals_of(totals[:, column].tolist())) != right:
+            self.monitor.check_all()
+            if self.reference(batch, column) != right:
+                raise self.monitor.erratic()
+            raise Disagreement(
+                f"session {batch.session(column)} of {self.setup.strategy.text} is {found} in "
+                f"the engine and {right} in the reference"
+            )
+
+    def reference(self, batch: Batch, column: int, account: Account | None = None) -> s.Totals:
+        """Play one session in plain Python."""
         dice = self.setup.rolls(Stream(batch.key, batch.session(column)))
         return play_session(self.setup, dice, lambda line: batch.check(), account=account)
 
     def notice(self) -> str | None:
         """Say why the run is slow, if it is."""
         if failure := self.variants.failure:
-            return (
-                f"machine code failed its check, and is not used: {failure}. Please report that. "
-                "The run may be slow, and its results are right"
-            )
+            return failure_notice(failure)
         # A generous limit says little about how long sessions are, so the guess is capped.
         rolls = self.tables.rolls + self._sessions * min(self.setup.likely_rolls, _LONGEST_GUESS)
         if self._run and self.tables.entries > self._run.slow_from + rolls / _ROLLS_PER_ENTRY:

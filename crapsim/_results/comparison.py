@@ -1,10 +1,12 @@
 """The result of strategies that were compared on the same dice, and its printed summary."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, starmap
 from typing import Any
+
+from numpy.typing import NDArray
 
 from crapsim._base.checks import one_of, shown
 from crapsim._engine.jobs import partners
@@ -13,8 +15,24 @@ from crapsim._results import cautions, estimate, numbers
 from crapsim._results.base import Simulated, plain_data
 from crapsim._results.describe import conditions, dollars, paragraph, strategy_name
 from crapsim._results.estimate import Estimate, doubt_of
-from crapsim._results.means import expected_difference, net_difference
-from crapsim._results.measures import MEASURES, NEEDS, RANKINGS, Measure, OfTheNet, name_of
+from crapsim._results.means import (
+    Spread,
+    expected_difference,
+    measure_difference,
+    net_difference,
+    spread_of,
+)
+from crapsim._results.measures import (
+    MEAN_OF,
+    MEASURES,
+    NEEDS,
+    RANKINGS,
+    Measure,
+    OfTheNet,
+    further_columns,
+    mean_of_name,
+    measure_named,
+)
 from crapsim._results.numbers import UNKNOWN, UNRELIABLE, exact_figure, figure, interval, number
 from crapsim._results.page import Code, Shareable, arguments_of, written_call
 from crapsim._results.plots.comparison import MOST_ROWS, Ranked, draw_bars, draw_ranges
@@ -30,7 +48,7 @@ from crapsim._strategy.statistics import EVENTS
 
 PLOTS = ("ranking", "survival")
 
-_MEAN_OF = "mean of "
+_TALLIED = ("mean_net", "expected_net", *EVENTS)  # the measures whose pairs a run adds up
 _OF_A_PAIR = ("net", "expected", "net_differs", "expected_differs", *EVENTS)  # a pair's sums
 _ALL_PAIRS = 5  # with more strategies, the summary shows only neighbours in the ranking
 _LONGEST_LABEL = 40
@@ -39,8 +57,8 @@ _SHORTER = 0.9  # a visit counts as shorter below this share of the other's
 _NO_DIFFERENCE = {"%": 2e-9, "$": 1e-4, "": 1e-4}  # by unit: the error of two exact values
 _MUCH_LEFT = 0.1  # of the bankroll
 _UNPAIRED = (
-    "These differences are not taken session by session, so their intervals are wider than the "
-    "shared dice would allow."
+    "Not all of these differences are taken session by session, so some intervals are wider than "
+    "the shared dice would allow."
 )
 
 
@@ -48,6 +66,10 @@ def _shared(each: list[Settings]) -> Settings:
     """Return the settings, other than the strategy, that are the same in all of these."""
     first, *rest = each
     return {k: v for k, v in first.items() if k != "strategy" and all(x.get(k) == v for x in rest)}
+
+
+def _pairs_among(count: int) -> list[tuple[int, int]]:
+    return [(a, b) for a in range(partners(count)) for b in range(a + 1, count)]
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,8 @@ class Difference:
     a, b : int
     mean_net, ahead, ruined, reached_goal : Estimate
     expected_net : Estimate or None
+    mean_of : Estimate or None
+        Of the function that the comparison is ranked by, if it is one.
     """
 
     a: int
@@ -68,6 +92,7 @@ class Difference:
     ruined: Estimate
     reached_goal: Estimate
     expected_net: Estimate | None = None
+    mean_of: Estimate | None = None
 
 
 class Comparison(Simulated, Shareable):
@@ -93,6 +118,7 @@ class Comparison(Simulated, Shareable):
     strategies: tuple[SessionsResult, ...]
     rank_by: str
     _function_means: tuple[Estimate, ...] = ()  # if it is ranked by a function
+    _spreads: Mapping[tuple[int, int], Spread | None] = {}  # by pair, of that function or the rolls
 
     def __init__(
         self,
@@ -101,7 +127,9 @@ class Comparison(Simulated, Shareable):
         setups: list[Setup] | None = None,
         exact: list[Solution | MeanNet] | None = None,
         rank_by: str | OfTheNet = "mean_net",
+        values: list[NDArray[Any]] | None = None,
     ) -> None:
+        """Make the result. `values` has each strategy's `rank_by` in its first sessions."""
         super().__init__(record, columns)
         # Split the run's sums and arrays into a result for each strategy.
         tallies: defaultdict[str, Tally] = defaultdict(dict)  # of each strategy and each pair
@@ -117,8 +145,15 @@ class Comparison(Simulated, Shareable):
             setup, solved = setups[index] if setups else None, exact[index] if exact else None
             strategies.append(SessionsResult(own, kept or None, setup, solved))
         if callable(rank_by):  # the function itself is not kept, since it may not pickle
-            self._set(_function_means=tuple(each.mean_of(rank_by) for each in strategies))
-            rank_by = f"{_MEAN_OF}{name_of(rank_by)}"
+            if values and further_columns(rank_by):
+                means = [x._means.of_each(own) for x, own in zip(strategies, values, strict=True)]
+            else:
+                means = [each.mean_of(rank_by) for each in strategies]
+            self._set(_function_means=tuple(means))
+            rank_by = mean_of_name(rank_by)
+        if values:
+            pairs = _pairs_among(len(values))
+            self._set(_spreads={(a, b): spread_of(values[a], values[b], self.n) for a, b in pairs})
         self._set(strategies=tuple(strategies), rank_by=rank_by)
 
     def __getitem__(self, label: object) -> SessionsResult:
@@ -147,17 +182,13 @@ class Comparison(Simulated, Shareable):
 
     @property
     def _lead_measure(self) -> Measure:
-        verdict = f"has the higher {self.rank_by}"
-        return MEASURES.get(self._lead) or Measure(self.rank_by, "", verdict, is_paired=False)
+        return measure_named(self._lead)
 
     def _measured(self, index: int, name: str) -> Estimate:
         """Return one strategy's estimate of a measure: a built-in one, or the user's function."""
         if name not in MEASURES:
             return self._function_means[index]
-        if name == "median":
-            return self.strategies[index].quantile(0.5)
-        found: Estimate = getattr(self.strategies[index], "mean_rolls" if name == "rolls" else name)
-        return found
+        return self.strategies[index]._measured(name)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -180,9 +211,7 @@ class Comparison(Simulated, Shareable):
 
     @property
     def differences(self) -> tuple[Difference, ...]:
-        count = len(self.strategies)
-        pairs = ((a, b) for a in range(partners(count)) for b in range(a + 1, count))
-        return tuple(self._difference(a, b) for a, b in pairs)
+        return tuple(self._difference(a, b) for a, b in _pairs_among(len(self.strategies)))
 
     def _difference(self, a: int, b: int) -> Difference:
         """Estimate strategy `a` less strategy `b`, session by session."""
@@ -205,7 +234,8 @@ class Comparison(Simulated, Shareable):
         }
         money = one._means, other._means, pair, truth("mean_net")
         expected = expected_difference(*money)
-        return Difference(a, b, net_difference(*money), **rates, expected_net=expected)
+        own = self._gap(a, b) if self._function_means else None
+        return Difference(a, b, net_difference(*money), **rates, expected_net=expected, mean_of=own)
 
     def table(self) -> dict[str, list[Any]]:
         """Return the ranked table as columns, which `pandas.DataFrame` takes."""
@@ -237,7 +267,8 @@ class Comparison(Simulated, Shareable):
             "ranking": list(self.ranking),
             "strategies": [result.to_dict() for result in self.strategies],
             "differences": [
-                {k: plain_data(v) for k, v in vars(pair).items()} for pair in self.differences
+                {k: plain_data(v) for k, v in vars(pair).items() if means or k != "mean_of"}
+                for pair in self.differences
             ],
         }
 
@@ -308,7 +339,7 @@ class Comparison(Simulated, Shareable):
             {"label": label} | {k: v for k, v in own.items() if k not in shared}
             for label, own in zip(self.labels, each, strict=True)
         ]
-        by = Code(self.rank_by.removeprefix(_MEAN_OF)) if self._function_means else self.rank_by
+        by = Code(self.rank_by.removeprefix(MEAN_OF)) if self._function_means else self.rank_by
         more = {"rank_by": None if self.rank_by == "mean_net" else by, "seed": self.seed}
         more |= {"exact": self._has_exact}
         arguments = {"strategies": strategies} | shared | arguments_of(more)
@@ -319,12 +350,22 @@ class Comparison(Simulated, Shareable):
         named = zip(self.strategies, self.labels, strict=True)
         return [reason for result, label in named if (reason := result._no_bet(label))]
 
+    def _is_paired(self, a: int, b: int) -> bool:
+        """Say whether a difference in the ranking's measure is taken session by session."""
+        return self._lead in _TALLIED or bool(self._spreads.get((min(a, b), max(a, b))))
+
     def _gap(self, a: int, b: int) -> Estimate:
         """Estimate strategy `a` less strategy `b`, in the measure that the ranking goes by."""
-        if not self._lead_measure.is_paired:
-            return estimate.unpaired(*(self._measured(each, self._lead) for each in (a, b)))
-        gap: Estimate = getattr(self._difference(a, b), self._lead)
-        return gap
+        if self._lead in _TALLIED:
+            gap: Estimate = getattr(self._difference(a, b), self._lead)
+            return gap
+        one, other = (self._measured(each, self._lead) for each in (a, b))
+        spread = self._spreads.get((min(a, b), max(a, b)))
+        return (
+            measure_difference(one, other, spread, self.n)
+            if spread
+            else estimate.unpaired(one, other)
+        )
 
 
 class _Summary:
@@ -342,7 +383,9 @@ class _Summary:
 
     def blocks(self) -> list[Block]:
         of, results, settings = self._of, self._results, self._settings
-        gaps = {(i, j): of._gap(self._order[i - 1], self._order[j - 1]) for i, j in self._pairs()}
+        ranks = [(i, j) for i, j in self._pairs()]
+        pairs = [(self._order[i - 1], self._order[j - 1]) for i, j in ranks]
+        gaps = dict(zip(ranks, starmap(of._gap, pairs), strict=True))
         estimates = [
             (of._measured(index, name), own)
             for index, own in enumerate(settings)
@@ -354,7 +397,7 @@ class _Summary:
             of._heading(),
             *self._table(),
             *([self._verdicts(gaps)] if gaps else []),
-            *[paragraph(_UNPAIRED)] * (bool(gaps) and not self._unit and not self._exact),
+            *[paragraph(_UNPAIRED)] * (not all(starmap(of._is_paired, pairs)) and not self._exact),
             *map(paragraph, of._no_bets()),
             cautions.about_the_means([(x.expected_net, x.mean_net) for x in results], None),
             *cautions.unreliable(estimates, results[0].mean_net.exact is not None),

@@ -10,6 +10,7 @@ from crapsim._base.money import money, to_cents
 from crapsim._results.numbers import counted, number
 from crapsim._results.plots.binning import rebin
 from crapsim._strategy.catalogue import CATALOGUE
+from crapsim._strategy.setup import as_data
 from crapsim._strategy.states.joint import Stakes, stakes_of
 from crapsim._strategy.steps import has_steps
 from crapsim._table.dice.bias import bias_in_words
@@ -55,10 +56,16 @@ def _stakes_in_words(stakes: Stakes) -> str:
     return f"puts up {amounts}" if stakes.most else f"starts with {amounts}"
 
 
+def in_words(values: dict[str, Any]) -> str:
+    """Write some parameters' values, as in "hits=2, goal=600"."""
+    return ", ".join(f"{name}={as_data(value)}" for name, value in values.items())
+
+
 def strategy_name(settings: dict[str, Any]) -> str:
     """Name a strategy, with how many dollars any catalogue strategy in it puts on the table."""
     unit, text = settings.get("unit"), str(settings["strategy"])
-    notes = [f"{dollars(unit)} unit"] if unit else []
+    notes = [in_words(settings["params"])] if "params" in settings else []
+    notes += [f"{dollars(unit)} unit"] if unit else []
     for entry in () if has_steps(text) else text.split(", "):  # so that it can be typed back
         name, _, own_unit = entry.partition(" ")
         if name in CATALOGUE and name != "bold-play" and (own_unit or unit):

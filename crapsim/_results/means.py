@@ -179,6 +179,10 @@ class Means:
         doubt = self._doubt_of_stakes or RARE * (is_rare or is_unseen or self._missed_a_jackpot)
         return judged(estimate.normal(centre * scale, stderr, n, truth), doubt)
 
+    def of_each(self, values: NDArray[Any]) -> Estimate:
+        """Estimate the mean of a measure, from its value in each session."""
+        return self.of_values(*np.unique(values, return_counts=True), None)
+
     @cached_property
     def _departs_rarely(self) -> bool:
         """Whether nearly all sessions have the same expected net, and the rest are not far from it.
@@ -274,3 +278,30 @@ def expected_difference(a: Means, b: Means, pair: Tally, truth: float | None) ->
     stderr = max(math.hypot(mean.stderr, a.padding, b.padding), a.least_error + b.least_error)
     doubt = _paired_doubt([a.expected, b.expected], pair["expected_differs"], a.n)
     return judged(estimate.normal(mean.value, stderr, a.n, truth), doubt)
+
+
+class Spread(NamedTuple):
+    """How much the difference of two strategies in some measure varies between sessions."""
+
+    deviation: float
+    differing: int  # the sessions in which the two differ at all
+
+
+def spread_of(a: NDArray[Any], b: NDArray[Any], n: int) -> Spread | None:
+    """Measure a difference's spread on the first sessions of `n`, or return None if it is unsure.
+
+    It is unsure if more sessions were played, and the spread in these comes from a few rare ones.
+    """
+    gaps = np.subtract(a, b, dtype=float)
+    scale, differing = float(np.abs(gaps).max()) or 1.0, int(np.count_nonzero(gaps))
+    squares = (gaps / scale - (gaps / scale).mean()) ** 2
+    if len(gaps) < n and (not differing or ENOUGH * (squares**2).sum() > squares.sum() ** 2):
+        return None
+    return Spread(scale * math.sqrt(squares.sum() / (len(gaps) - 1)), differing) if n > 1 else None
+
+
+def measure_difference(a: Estimate, b: Estimate, spread: Spread, n: int) -> Estimate:
+    """Estimate the mean of a measure for one strategy less another, session by session."""
+    truth = None if a.exact is None or b.exact is None else a.exact - b.exact
+    gap = estimate.normal(a.value - b.value, spread.deviation / math.sqrt(n), n, truth)
+    return judged(gap, _paired_doubt([a, b], spread.differing, n))

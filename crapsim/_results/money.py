@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from crapsim._base.checks import between
 from crapsim._base.money import to_dollars
+from crapsim._engine.jobs import COLUMNS
 from crapsim._exact.answers import MeanNet
 from crapsim._results import cautions, estimate
 from crapsim._results.base import Simulated, read_only
 from crapsim._results.describe import QUANTILES, heading, paragraph
 from crapsim._results.estimate import Estimate, Estimates, MaybeNone, finite, for_each, is_array
 from crapsim._results.means import Means
-from crapsim._results.measures import OfTheNet, values_of
+from crapsim._results.measures import OfTheNet, further_columns, of_columns, values_of
 from crapsim._results.numbers import UNRELIABLE, bound_in_dollars, chance, counted, figure, number
 from crapsim._results.page import Shareable
 from crapsim._results.plots import style
@@ -124,6 +125,7 @@ def counts_as_data(counts: Counts) -> dict[str, Any]:
 class MoneyResult(Simulated, Shareable):
     """The base of the results of sessions and of trips: their net, its means, and its pictures."""
 
+    _column_names: tuple[str, ...] = COLUMNS  # of `trials`
     _mean_alone: MeanNet | None = None  # the exact mean, where no more than that was solved
 
     @property
@@ -210,18 +212,20 @@ class MoneyResult(Simulated, Shareable):
         return [row._asdict() for row in bet_rows(self._means)]
 
     def mean_of(self, function: OfTheNet) -> Estimate:
-        """Estimate the mean of any measure of the net.
+        """Estimate the mean of any measure of a session.
 
         Parameters
         ----------
         function : function
             It takes a NumPy array of nets in dollars, and returns a finite number for each.
-            If it returns true or false, the estimate is a rate.
+            If it returns true or false, the estimate is a rate. A further parameter that is named
+            like a column of `trials`, such as `expected_net`, gets that column.
 
         Raises
         ------
         ValueError
-            If the run had over 32,768 different nets, and did not have ``keep=True``.
+            If the run did not have ``keep=True``, and the function takes further columns or the run
+            had over 32,768 different nets.
 
         Examples
         --------
@@ -230,6 +234,10 @@ class MoneyResult(Simulated, Shareable):
         >>> print(night.mean_of(lambda net: np.where(net < 0, 0.8 * net, net)))  # a loss rebate
         10.31 +/- 0.8
         """
+        if more := further_columns(function, self._column_names):
+            if self._columns is None:
+                raise ValueError(f"the measure takes {more[0]}, so it needs a run with keep=True")
+            return self._means.of_each(of_columns(function, self._columns))
         nets, counts, width = self._counts("net")
         if width and self._columns is None:
             raise ValueError(

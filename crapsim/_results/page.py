@@ -31,6 +31,7 @@ _CAPTIONS = {
     "outlay": "What each bankroll would have covered",
     "risk": "How often each bankroll cuts the trip short",
     "ranking": "The strategies, ranked",
+    "tuning": "How the candidates compare",
     "best": "The chance and the best stake at each wealth",
 }
 
@@ -38,9 +39,17 @@ _CAPTIONS = {
 class Code(str):
     """The name of a user's function, which a written call shows without quotes."""
 
+    params: Settings | None = None  # values that are bound to it
+
+    def given(self, params: Settings | None) -> "Code":
+        self.params = params
+        return self
+
     def __repr__(self) -> str:
         name = re.sub(r"\W+", "_", self).strip("_")
-        return "my_function" if name == "lambda" or not name.isidentifier() else name
+        name = "my_function" if name == "lambda" or not name.isidentifier() else name
+        bound = "".join(f", {key}={value!r}" for key, value in (self.params or {}).items())
+        return f"functools.partial({name}{bound})" if bound else name
 
 
 def _strategy(settings: Settings) -> object:
@@ -56,7 +65,8 @@ def _strategy(settings: Settings) -> object:
     terms: list[str] = []
     for are_functions, group in groupby(settings["strategy"].split(", "), is_function):
         entries = list(group)
-        terms += map(Code, entries) if are_functions else [", ".join(entries)]
+        functions = [Code(entry).given(settings.get("params")) for entry in entries]
+        terms += functions if are_functions else [", ".join(entries)]
     return terms if terms[1:] else terms[0]
 
 
@@ -64,6 +74,7 @@ def arguments_of(settings: Settings) -> Settings:
     """Turn a run's settings into the keyword arguments that repeat it, without the defaults."""
     found = {k: v for k, v in settings.items() if v not in (None, {}) and v is not False}
     found |= {"strategy": _strategy(settings)} if "strategy" in settings else {}
+    found.pop("params", None)
     if found.pop("run_out", None) is None and "run_out" in settings:
         found["run_out"] = False
     if "hours" in found:

@@ -180,6 +180,13 @@ class SessionsResult(MoneyResult):
         """
         return self._quantile(q, of)
 
+    def _measured(self, name: str) -> Estimate:
+        """Return the estimate of a built-in measure, by its name in `MEASURES`."""
+        if name == "median":
+            return self.quantile(0.5)
+        found: Estimate = getattr(self, "mean_rolls" if name == "rolls" else name)
+        return found
+
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data: what ``--json`` prints."""
         spreads = {of: self.distribution(of) for of in self._with_histograms}

@@ -54,6 +54,18 @@ class TripsResult(MoneyResult):
     """
 
     _noun = "trip"
+    _column_names = (
+        *(
+            "net",
+            "visits",
+            "ruined",
+            "bankroll_needed",
+            "rolls",
+            "wagered",
+            "expected_net",
+            "busted",
+        ),
+    )
     _reported = (*REPORTED, "busted", "mean_rolls")
     _exact: TripSolution | None
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,7 @@ class Options:
     precision: float | None
     checkpoint: Path | None
     watch: Callable[[Record], None] | None = None  # sees the run grow, and may raise to stop it
+    notices: set[str] = field(default_factory=set)  # already given, perhaps by an earlier stage
 
 
 def check_options(

@@ -32,11 +32,11 @@ _RECOUNT_SECONDS = 5.0  # a cluster may grow during a run
 
 
 @contextmanager
-def progress_bar(shown: bool, unit: str, **options: Any) -> Iterator[Callable[[int], object]]:
+def progress_bar(shown: bool, unit: str, **options: Any) -> Iterator[Callable[[float], object]]:
     """Give a function that shows a count on standard error, once a second has passed."""
     began, bar = monotonic(), None
 
-    def show(done: int) -> None:
+    def show(done: float) -> None:
         nonlocal bar
         if bar is not None:
             bar.update(done - bar.n)
@@ -79,12 +79,11 @@ class _Run:
                 f"precision={options.precision:g} may take {most:,} trials, and the limit "
                 f"is {job.max_trials:,}; ask for less, or cap the run with n"
             )
-        job.planned = most
+        job.planned = max(job.planned, most)  # a job may be run again on its first trials
         if options.keep:
             what = f"keeping {most:,} trials (keep=True, --csv)"
             check_memory(most * job.trial_bytes, what, "lower n, or do not keep them")
         self._columns: Columns = {}
-        self._notices: set[str] = set()
         self._start()
 
     def _start(self) -> None:
@@ -183,8 +182,8 @@ class _Run:
             self._options.watch(self.record)
 
     def _warn(self, notice: str) -> None:
-        if notice not in self._notices:
-            self._notices.add(notice)
+        if notice not in self._options.notices:
+            self._options.notices.add(notice)
             warnings.warn(notice, RuntimeWarning, stacklevel=2)
 
     def trials(self) -> Columns | None:

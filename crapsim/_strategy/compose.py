@@ -19,7 +19,7 @@ from crapsim._base.files import as_path
 from crapsim._base.money import Dollars, plain, to_cents
 from crapsim._base.usercode import load_from_file
 from crapsim._strategy.catalogue import CATALOGUE, DEFAULT_UNIT
-from crapsim._strategy.function import Function, from_callable
+from crapsim._strategy.function import Function, from_callable, no_value, require_one_argument
 from crapsim._strategy.player import Player
 from crapsim._strategy.standing import Standing
 from crapsim._strategy.steps import Stepped, check_steps
@@ -34,6 +34,8 @@ MAX_PARTS = 100
 _MAX_NESTING = 20
 
 Part = Standing | Stepped | Function
+Term = str | Function
+BLANK = re.compile(r"\{\s*(\w+)\s*\}")  # a parameter in a text
 _Reader = Callable[[str], list[ListEntry]]
 
 
@@ -121,7 +123,7 @@ def _terms(strategy: object, depth: int = 0) -> tuple[Any, ...]:
     """Flatten a strategy's nested lists and sums into its texts and functions."""
     if isinstance(strategy, Joined):
         return strategy._terms
-    if isinstance(strategy, str) or callable(strategy):
+    if isinstance(strategy, str | Function) or callable(strategy):
         return (strategy,)
     if isinstance(strategy, list | tuple) and strategy and depth < _MAX_NESTING:
         return tuple(term for each in strategy for term in _terms(each, depth + 1))
@@ -226,23 +228,38 @@ def _from_text(text: str, unit: int, read: _Reader) -> Strategy:
     return strategy._replace(remarks=tuple(filter(None, spoken)))
 
 
-def _from_term(term: Any, unit: int, read: _Reader, name: str | None = None) -> Strategy:
-    """Make a strategy of a function, a list of bets, or text such as "file.py:name".
+def terms_of(strategy: object, name: str | None = None) -> list[Term]:
+    """List a strategy's texts and functions, and load any that "file.py:name" stands for.
 
     `name` is given for what was loaded from a file, and becomes a function's name.
     """
-    if not isinstance(term, str):
-        function = from_callable(term, name)
-        return Strategy(function.name, (function,))
-    if in_file := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", term.strip()):
-        if not in_file[2] or name:
+    terms: list[Term] = []
+    for term in _terms(strategy):
+        if not isinstance(term, str):
+            terms.append(term if isinstance(term, Function) else from_callable(term, name))
+        elif not (in_file := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", term.strip())):
+            terms.append(term)
+        elif not in_file[2] or name:
             raise ValueError(
                 f"name a function or a list of bets in the file, as in {in_file[1]}:my_strategy"
             )
-        found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2], "strategy"))
-        name = in_file[2] if len(found) == 1 else ""
-        return _join([_from_term(item, unit, read, name) for item in found])
-    return _from_text(term, unit, read)
+        else:
+            found = _terms(load_from_file(as_path("strategy", in_file[1]), in_file[2], "strategy"))
+            terms += terms_of(found, in_file[2] if len(found) == 1 else "")
+    return terms
+
+
+def require_values(term: Term) -> None:
+    """Refuse a text or a function that has a parameter with no value."""
+    if isinstance(term, Function):
+        require_one_argument(term)
+    elif blank := BLANK.search(term):
+        raise ValueError(f"in {shown(term)}: {no_value(blank[1])}")
+
+
+def _from_term(term: Term, unit: int, read: _Reader) -> Strategy:
+    require_values(term)
+    return _from_text(term, unit, read) if isinstance(term, str) else Strategy(term.name, (term,))
 
 
 def _require_free(name: str, own: OwnNames) -> None:
@@ -266,7 +283,7 @@ def as_strategy(
         _require_free(name, own)
     read = partial(read_entries, own=own, catalogue=tuple(CATALOGUE), places_horn=crapless)
     unit = unit or 100 * DEFAULT_UNIT
-    joined = _join([_from_term(term, unit, read) for term in _terms(strategy)])
+    joined = _join([_from_term(term, unit, read) for term in terms_of(strategy)])
     if len(parts := joined.parts) > MAX_PARTS:
         raise ValueError(f"a strategy may have {MAX_PARTS} bets and functions, not {len(parts)}")
     _check_spots(parts)

@@ -27,12 +27,14 @@ class _Carried(NamedTuple):
 class Function:
     """A Python function that plays in a strategy, and is called with a `Player` before each roll.
 
-    `from_user` is False for built-in strategies, which need no check for side effects.
+    `from_user` is False for built-in strategies, which need no check for side effects. `params`
+    records the values that `tune` or `--param` has bound to the function.
     """
 
     function: Callable[[Player], object]
     name: str
     from_user: bool = True
+    params: dict[str, Any] | None = None
     bets = ()  # it lists none, unlike the other parts of a strategy
 
     def __str__(self) -> str:
@@ -75,10 +77,26 @@ class Function:
 
 
 def from_callable(function: Callable[..., object], name: str | None = None) -> Function:
-    """Wrap a user's function to play in a strategy, checking that it takes one argument."""
+    """Wrap a user's function to play in a strategy."""
     name = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
-    try:
-        inspect.signature(function).bind(None)
-    except (TypeError, ValueError):
-        raise TypeError(f"strategy function {name} must take one argument, the player") from None
     return Function(function, str(name))
+
+
+def require_one_argument(part: Function) -> None:
+    """Refuse a function that cannot be called with the player alone."""
+    problem = f"strategy function {part.name} must take one argument, the player"
+    try:
+        (signature := inspect.signature(part.function)).bind_partial(None)
+    except (TypeError, ValueError):
+        raise TypeError(problem) from None
+    for each in list(signature.parameters.values())[1:]:
+        if each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            raise TypeError(f"{problem}, and {no_value(each.name)}")
+
+
+def no_value(name: str) -> str:
+    """Say that a parameter has no value, and how to give it one."""
+    return (
+        f"{name} has no value; give it one (--param {name}=VALUE), "
+        f"or give tune its values (--vary {name}=1,2,3)"
+    )

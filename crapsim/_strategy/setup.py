@@ -1,6 +1,7 @@
 """`Setup`: a strategy, a table and a session's limits, checked and ready to be played."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,9 +73,11 @@ class Setup:
     def settings(self) -> dict[str, Any]:
         """Describe the setup as plain data: the arguments that would make it again."""
         unit = to_dollars(self.unit) if self.unit else DEFAULT_UNIT
+        params = params_of(self.strategy.parts)
         return {
             "strategy": self.strategy.text,
             "unit": unit if self.strategy.uses_unit and not has_steps(self.strategy.text) else None,
+            **({"params": params} if params else {}),
             **self.limits.settings(),
             "rules": self.house.settings(),
             **bias_setting(self.bias),
@@ -95,6 +98,20 @@ class Setup:
                 "these dice never seven out, so a session that waits for its last shooter "
                 "might never end; give it rolls or hours"
             )
+
+
+def as_data(value: object) -> object:
+    """Convert a parameter's value to what JSON can hold, which for an odd one is its `repr`."""
+    if isinstance(value, list | tuple):
+        return list(map(as_data, value))
+    is_plain = type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
+    return value if value is None or is_plain else getattr(value, "__name__", None) or repr(value)
+
+
+def params_of(parts: Iterable[object]) -> dict[str, object]:
+    """Return, as plain data, the values that `tune` or `--param` gave to a strategy's functions."""
+    functions = (part for part in parts if isinstance(part, Function))
+    return {name: as_data(x) for each in functions for name, x in (each.params or {}).items()}
 
 
 def named(arguments: dict[str, Any]) -> dict[str, Any]:

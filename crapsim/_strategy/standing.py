@@ -102,7 +102,8 @@ class Standing:
         """
         if not self.progression:
             return None
-        return _Series(*self.progression.start(house, self.stake), _NOTHING_YET if is_new else 0)
+        wanted, state = self.progression.start(house, self.stake)
+        return _Series(wanted, state, _NOTHING_YET if is_new else 0)
 
     def act(self, turn: Turn, series: Any) -> Hashable:
         """Before a roll, put the bet up if it should be, and add odds. Return the next `series`.

@@ -250,9 +250,8 @@ class Stepped:
         count = counts[_place_of(self.triggers, trigger.measure)]
         if trigger.measure != NET:
             return count >= trigger.amount
-        # The net is in chips in compiled code. "Down $70" is the opposite of "-$69.99 or more".
-        is_up, house = trigger.amount > 0, turn.house
-        level = -(-(trigger.amount + (not is_up)) * house.chip // house.cents_per_chip)
+        is_up = trigger.amount > 0  # "down $70" is the opposite of "-$69.99 or more"
+        level = trigger.amount + (0 if is_up else 1)
         if self.is_alone:
             return (count >= level) == is_up
         return not turn.recall("new_shooter") and turn.rack.has_won(count + level) == is_up

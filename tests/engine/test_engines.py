@@ -150,8 +150,8 @@ def test_a_function_that_does_not_compile_and_repeats_itself_gets_no_warning():
     assert crapsim.simulate_sessions(by_hash, 10**6, rolls=20, seed=1).n == 10**6
 
 
-def with_a_wrong_stake(setup, capacity, check):
-    made = compile_session(setup, capacity, check)
+def with_a_wrong_stake(*arguments):
+    made = compile_session(*arguments)
     steps = [
         step._replace(value=25) if step.op is Op.CONST and step.value == 23 else step
         for step in made.program.instructions
@@ -166,7 +166,7 @@ def more_in_a_long_hand(p):
 
 def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
     monkeypatch.setattr(variants, "compile_session", with_a_wrong_stake)
-    monkeypatch.setattr(play, "_SHORT_RUN", 0)
+    monkeypatch.setattr(play, "SHORT_RUN", 0)
     with pytest.warns(RuntimeWarning, match="failed its check.*after the rolls"):
         result = crapsim.simulate_sessions(more_in_a_long_hand, 30, **NIGHT)
     assert set(played) == {"tables"}
@@ -179,7 +179,7 @@ def test_code_that_fails_its_check_is_not_used(played, monkeypatch, command):
 
 def test_a_fault_in_the_compiler_costs_only_speed(monkeypatch):
     monkeypatch.setattr(variants, "compile_session", lambda *_: 1 / 0)
-    monkeypatch.setattr(play, "_SHORT_RUN", 0)
+    monkeypatch.setattr(play, "SHORT_RUN", 0)
     assert first_difference(SessionsJob([make_setup("pass 5 paroli", rolls=9)]), 1, 0, 9) is None
 
 

@@ -157,7 +157,7 @@ def test_a_strategy_that_often_overflows_skips_16_bits(bet, rolls, n, widths, mo
         return add_to(code, *arguments)
 
     monkeypatch.setattr(CompiledEngine, "add_to", noting)
-    monkeypatch.setattr(play, "_SHORT_RUN", 0)
+    monkeypatch.setattr(play, "SHORT_RUN", 0)
     job = SessionsJob([make_setup(bet, rolls=rolls)])
     assert np.sum(job.run(1, 0, n, keep=False).tally["net_histogram"].counts) == n
     assert used == widths

@@ -59,6 +59,15 @@ def test_trips_with_their_account_run_on_a_cluster(client):
     assert remote == local
 
 
+def test_a_cluster_tunes_as_threads_do(client):
+    options = {"bankroll": 100, "rolls": 9, "rank_by": lambda net: net > 5, "seed": 1}
+    remote, local = (
+        crapsim.tune("field {a}", {"a": range(5, 45)}, 400, **options, workers=x)
+        for x in (client, 1)
+    )
+    assert remote == local
+
+
 def test_a_file_and_its_helpers_reach_the_workers_which_tabulate_once(client, write, tmp_path):
     write("def stake():\n    return 5\n", "helper_beside.py")
     log = tmp_path / "log"

@@ -131,7 +131,7 @@ def test_a_memory_with_no_bound_is_given_up_on_soon(rule, monkeypatch):
     played = crapsim.replay("mine 600", dice=rolls, rules={"side_bets": [bet]})
     assert played.net == net_by_hand(bet, rolls) and len(asked) < 100_000
     monkeypatch.setattr(play, "_SLOW_ENTRIES", 0)
-    monkeypatch.setattr(play, "_SHORT_RUN", 0)
+    monkeypatch.setattr(play, "SHORT_RUN", 0)
     with pytest.warns(RuntimeWarning, match="side bet mine: its roll.memory"):
         crapsim.simulate_sessions("mine 1", 50, rolls=200, rules={"side_bets": [bet]}, seed=1)
 

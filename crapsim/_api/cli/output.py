@@ -102,7 +102,7 @@ def _command_to_repeat(args: Namespace, result: Any) -> str:
     words = ["crapsim", *args.typed]
     if "seed" in args:  # of two flags with one name, the last counts
         words += ["--seed", str(result.seed)] * (args.seed is None)
-        words += ["-n", str(result.n)] * result.partial
+        words += ["-n", str(result.n)] * (result.partial and args.command != "tune")
     return shlex.join(words)
 
 

@@ -33,6 +33,10 @@ COMMANDS = {  # what each does, and an example
         "play several strategies on the same dice",
         "iron-cross 'pass 10 odds max' --bankroll 300 --shooters 10",
     ),
+    "tune": (
+        "find the best version of a strategy",
+        "'$66 inside then $22 inside after {a} hits' --vary a=1,2,3 --hours 2 --rank-by ahead",
+    ),
     "replay": ("print one session, roll by roll", "'pass 10 odds 2x' --rolls 10 --seed 1"),
     "solve": ("solve a session exactly", "'pass 10' --bankroll 100 --rolls 50"),
     "edge": ("find the house edge of a strategy, or of every bet", "'place 6 12' --bias srr=6.5"),
@@ -122,21 +126,26 @@ def _add_plot(command: argparse.ArgumentParser, kinds: tuple[str, ...] = ()) -> 
         )
 
 
+def _add_trials(command: argparse.ArgumentParser, n: int, about: str) -> None:
+    """Add the flags that every simulation has. `n` is the default number of trials."""
+    command.set_defaults(default_n=n)
+    command.add_argument("-n", type=_whole, help=f"{about} (default: {n:,})")
+    _add_seed(command)
+    _add_workers(command)
+    command.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
+    _add_json(command)
+
+
 def _add_run(
     command: argparse.ArgumentParser, n: int = 100_000, plots: tuple[str, ...] = ()
 ) -> None:
-    """Add the flags that every simulation has. `n` is the default number of trials."""
-    command.set_defaults(default_n=n)
+    """Add the flags of a simulation that plays many trials of the same kind."""
+    _add_trials(command, n, "number of trials")
     add = command.add_argument
-    add("-n", type=_whole, help=f"number of trials (default: {n:,})")
-    _add_seed(command)
-    _add_workers(command)
-    _add_json(command)
     add(
         "--precision", type=float, metavar="H", help="run until the headline rate is known to +/- H"
     )
     add("--checkpoint", metavar="FILE", help="save here as the run goes, and resume from here")
-    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
     add("--csv", metavar="FILE", help="write one row a trial")
     _add_plot(command, plots)
 
@@ -224,6 +233,8 @@ def _add_games(commands: dict[str, _Parser]) -> None:
 def _add_strategy(command: argparse.ArgumentParser, nargs: str | None = None) -> None:
     about = _STRATEGY + "; LABEL=STRATEGY names it" * (nargs == "+")
     command.add_argument("strategy", nargs=nargs, metavar="STRATEGY", help=about)
+    about = "a value for a function's parameter, or for a {name} in the text; repeatable"
+    command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def _add_report(command: argparse.ArgumentParser) -> None:
@@ -241,15 +252,25 @@ def _add_others(commands: dict[str, _Parser]) -> None:
         _add_strategy(command := commands[name], "+" if name == "compare" else None)
         _add_session(command, in_trips=name == "trips")
         _add_run(command, plots=results.PLOTS)
-        add = command.add_argument
+
+    _add_strategy(command := commands["tune"])
+    about = "the values to try, such as a=1,2,3 or goal=400..900:100; repeatable"
+    command.add_argument(
+        "--vary", action="append", required=True, metavar="NAME=VALUES", help=about
+    )
+    _add_session(command)
+    _add_trials(command, 100_000, "the most sessions of a candidate, and the number of fresh ones")
+    _add_plot(command)
+
+    about = f"{', '.join(RANK_BY)}, or file.py:name of a function of the net"
+    add = commands["compare"].add_argument
+    add("--rank-by", default=RANK_BY[0], metavar="WHAT", help=f"{about} (default: mean-net)")
+    command.add_argument("--rank-by", required=True, metavar="WHAT", help=about)
+    for name in ("sessions", "trips", "compare", "tune"):
+        add = commands[name].add_argument
         add("--by-bet", action="store_true", help="show what each bet costs")
         add("--exact", action="store_true", help="put exact values beside the estimates")
-        if name == "compare":
-            about = f"{', '.join(RANK_BY)}, or file.py:name of a function of the net"
-            add(
-                "--rank-by", default=RANK_BY[0], metavar="WHAT", help=f"{about} (default: mean-net)"
-            )
-        _add_report(command)
+        _add_report(commands[name])
 
     _add_strategy(command := commands["replay"])
     _add_session(command)
@@ -291,7 +312,7 @@ def _add_others(commands: dict[str, _Parser]) -> None:
     about = "sessions of each strategy (default: 100,000)"
     command.add_argument("-n", type=_whole, default=100_000, help=about)
 
-    for name in ("sessions", "trips", "compare", "replay", "solve", "edge", "best"):
+    for name in ("sessions", "trips", "compare", "tune", "replay", "solve", "edge", "best"):
         _add_bias(commands[name])
     for name in ("solve", "verify"):
         _add_workers(commands[name])

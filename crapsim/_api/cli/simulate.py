@@ -66,17 +66,14 @@ def simulate(
             raise
         deliver(result, args, story)
 
+    more = {name: getattr(args, name) for name in ("precision", "checkpoint") if name in args}
+    more |= {"keep": args.csv is not None} if "csv" in args else {}
+    n = args.default_n if args.n is None and more.get("precision") is None else args.n
     check_files(args)
     with _workers(args) as workers:
         try:
             result = play(
-                n=args.default_n if args.n is None and args.precision is None else args.n,
-                seed=args.seed,
-                workers=workers,
-                progress=sys.stderr.isatty(),
-                keep=args.csv is not None,
-                precision=args.precision,
-                checkpoint=args.checkpoint,
+                n=n, seed=args.seed, workers=workers, progress=sys.stderr.isatty(), **more
             )
         except (KeyboardInterrupt, ClusterError) as stop:
             if so_far := getattr(stop, "result", None):

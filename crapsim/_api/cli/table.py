@@ -11,6 +11,7 @@ from typing import Any
 import crapsim
 from crapsim._api.cli.dice import bias_of, recorded_rolls
 from crapsim._api.cli.output import check_files, deliver, tell, tell_seed
+from crapsim._api.cli.parameters import space_of, with_params
 from crapsim._api.cli.simulate import simulate
 from crapsim._api.edge import edge_or_estimate
 from crapsim._base.checks import one_of, shown
@@ -77,23 +78,27 @@ def _settings(args: Namespace) -> dict[str, Any]:
     }
 
 
+def _strategy(args: Namespace) -> Any:
+    return with_params([args.strategy], args.param)[0]
+
+
 def _play(args: Namespace, play: Callable[..., Any], strategy: object, **more: object) -> None:
-    if args.plot_kind == "by-bet" and not args.by_bet:
+    if getattr(args, "plot_kind", None) == "by-bet" and not args.by_bet:
         raise ValueError("--plot-kind by-bet needs --by-bet")
     options = {"exact": args.exact, "by_bet": args.by_bet} | _settings(args)
     simulate(args, partial(play, strategy, **options, **more))
 
 
 def sessions(args: Namespace) -> None:
-    _play(args, crapsim.simulate_sessions, args.strategy)
+    _play(args, crapsim.simulate_sessions, _strategy(args))
 
 
 def trips(args: Namespace) -> None:
-    _play(args, crapsim.simulate_trips, args.strategy, buy_in=args.buy_in, visits=args.visits)
+    _play(args, crapsim.simulate_trips, _strategy(args), buy_in=args.buy_in, visits=args.visits)
 
 
-def _labelled(text: str) -> str | dict[str, str]:
-    """Split an argument of `compare` that has the form `LABEL=STRATEGY`. Others stay as they are.
+def _labelled(text: str) -> dict[str, Any]:
+    """Split an argument of `compare` that has the form `LABEL=STRATEGY`, or has no label.
 
     A label or a file's name may itself have an equals sign. So the strategy starts at the first
     place that names an existing file, or else after the last equals sign.
@@ -102,19 +107,29 @@ def _labelled(text: str) -> str | dict[str, str]:
     file_names = {at: os.path.expanduser(text[at:].strip().rpartition(":")[0]) for at in starts}
     start = next((at for at in starts if os.path.isfile(file_names[at])), starts[-1])
     if not start:
-        return text
+        return {"strategy": text}
     if not (label := text[: start - 1].strip()):
         raise ValueError(f"in {shown(text)}: put a label before the =, or leave it out")
     return {"label": label, "strategy": text[start:]}
 
 
-def compare(args: Namespace) -> None:
+def _rank_by(args: Namespace) -> Any:
     if ".py" in args.rank_by.lower():
-        _, rank_by = _from_file(args.rank_by, "--rank-by", "function")
-    else:
-        one_of("--rank-by", args.rank_by, RANK_BY)
-        rank_by = args.rank_by.replace("-", "_")
-    _play(args, crapsim.compare, list(map(_labelled, args.strategy)), rank_by=rank_by)
+        return _from_file(args.rank_by, "--rank-by", "function")[1]
+    one_of("--rank-by", args.rank_by, RANK_BY)
+    return args.rank_by.replace("-", "_")
+
+
+def compare(args: Namespace) -> None:
+    entries = list(map(_labelled, args.strategy))
+    given = with_params([each["strategy"] for each in entries], args.param)
+    entries = [each | {"strategy": own} for each, own in zip(entries, given, strict=True)]
+    _play(args, crapsim.compare, entries, rank_by=_rank_by(args))
+
+
+def tune(args: Namespace) -> None:
+    space = space_of(args.vary, args.param)
+    _play(args, crapsim.tune, _strategy(args), space=space, rank_by=_rank_by(args))
 
 
 def replay(args: Namespace) -> None:
@@ -123,7 +138,7 @@ def replay(args: Namespace) -> None:
     check_files(args)
     dice = None if args.dice is None else recorded_rolls(args)
     ledger = crapsim.replay(
-        args.strategy,
+        _strategy(args),
         dice=dice,
         seed=args.seed,
         session=args.session or 0,
@@ -140,20 +155,22 @@ def solve(args: Namespace) -> None:
         raise ValueError("the solver does not run on a GPU; leave out --workers gpu")
     check_workers(args.workers)  # the solver has one thread, which is within any count
     check_files(args)
-    solution = crapsim.exact.sessions(args.strategy, tolerance=args.tolerance, **_settings(args))
+    solution = crapsim.exact.sessions(_strategy(args), tolerance=args.tolerance, **_settings(args))
     deliver(solution, args)
 
 
 def edge(args: Namespace) -> None:
     table: dict[str, Any] = {"rules": _rules(args), "pace": args.pace, "bias": bias_of(args)}
     if args.strategy is not None:
-        setup = lone_setup(args.strategy, unit=args.unit, **table)
+        setup = lone_setup(_strategy(args), unit=args.unit, **table)
         found = edge_or_estimate(setup, args.n, args.seed, args.bankroll, sys.stderr.isatty())
         if args.bankroll is not None and isinstance(found, Edge):
             tell("this edge is solved with ample cash; to see what a bankroll does, use sessions")
         deliver(found, args)
     elif args.bankroll is not None:
         raise ValueError("--bankroll is for the sessions of a strategy, and none is given")
+    elif args.param:
+        raise ValueError("--param is for a strategy, and none is given")
     elif args.unit is not None:
         raise ValueError("--unit scales a catalogue name, and none is given")
     else:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 
 from crapsim._compiler.codegen.kernel import Kernel, Register, Value, type_of
 from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, OPERATORS, Op
-from crapsim._compiler.ir.program import ROLL, STATUS, Instruction, Program, Variable
+from crapsim._compiler.ir.program import INPUT, ROLL, STATUS, Instruction, Program, Variable
 
 _ON_WORDS: dict[Op, Callable[..., Value]] = {
     **OPERATORS,
@@ -178,11 +178,13 @@ class Emitter:
             return self._lookup(args[0], instruction.value)
         return _ON_WORDS[op](*args)
 
-    def begin(self, first: Mapping[str, float], where: Value | None = None) -> None:
+    def begin(self, first: Mapping[str, float | Value], where: Value | None = None) -> None:
         """Write code that sets the variables to `first`, in the lanes where `where` holds."""
         mask = None if where is None else self._boolean(where)
         for variable in self._program.variables:
-            self._write(variable, self._constant(variable.type, first[variable.name]), mask)
+            if not isinstance(value := first[variable.name], Value):
+                value = self._constant(variable.type, value)
+            self._write(variable, value, mask)
 
     def step(self, roll: Value, where: Value | None = None) -> None:
         """Write code that plays one roll, and updates the variables in lanes where `where` holds.
@@ -195,7 +197,8 @@ class Emitter:
         mask = None if where is None else self._boolean(where)
         written_at = defaultdict[int, list[Variable]](list)
         for variable in variables.values():
-            written_at[variable.next].append(variable)
+            if not variable.name.startswith(INPUT):
+                written_at[variable.next].append(variable)
 
         def value(i: int) -> Value:
             if i not in values:

@@ -20,7 +20,7 @@ from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node
 from crapsim._compiler.ir.ops import Op
-from crapsim._compiler.ir.program import ABANDONED, STATUS, Instruction, Program, Update
+from crapsim._compiler.ir.program import ABANDONED, INPUT, STATUS, Instruction, Program, Update
 
 # In 16 bits, the program's `sums` must be emptied into wider words after this many steps.
 STEPS_PER_SUM = 8
@@ -193,7 +193,8 @@ def fit(
         roomy = variable.is_total or variable.domain.size <= fitter.total
         size = fitter.total if roomy else fitter.stake if variable.name in stakes else fitter.usual
         sizes[variable.name] = fitter.limit // STEPS_PER_SUM if variable.name in sums else size
-        if variable.type == "int" and abs(variable.initial) > size:
+        first = variable.domain.size if variable.name.startswith(INPUT) else abs(variable.initial)
+        if variable.type == "int" and first > size:
             raise DoesNotFit
     # Rebuild the instructions from those sizes. A sum starts each step at zero.
     nodes, arms = list[Node](), _lone_arms(program)

@@ -27,6 +27,7 @@ PLAYING, FINISHED, ABANDONED = range(3)
 # on a session's first step, which has a turn and no roll.
 ROLL = "roll"
 FACE_SHIFT = 4
+INPUT = "input "  # starts the name of a variable that is given for each session, and never changes
 
 
 def roll_code(faces: tuple[int, ...]) -> int:

@@ -16,12 +16,15 @@ the test `cash < bet` has four: it holds, it fails, the two are equal, and the c
 short. If the compiler wrongly made it `cash <= bet`, only a roll with the third would show it, and
 stage 2 seeks out such rolls.
 
+Code that a family of strategies shares is compared on a sample of its members, in all three stages.
+
 Every count is fixed, and so are the dice, so the check is the same each time.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
+from itertools import cycle, islice, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +36,7 @@ from crapsim._compiler.ir.interpreter import Array, evaluate
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.passes import ON_LAYOUT
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.compiled.step_kernel import Inputs
 from crapsim._strategy.account import EXPECTED
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
@@ -275,17 +279,20 @@ class _Checker:
             state = played.state(played.compared[column], column)
             played.reached[column] = self._compare_roll(moment, roll, state)
 
-    def sessions(self) -> None:
-        """Compare machine code with plain Python on the first bets, and then on five sessions."""
-        trace = self._code.step.trace({}, np.zeros((1, 1)))
+    def _first_bets(self, setup: Setup, inputs: Inputs) -> _Moment | None:
+        trace = self._code.step.trace({}, np.zeros((1, 1)), inputs)
         state = {name: rows.item(1, 0) for name, rows in trace.items()}
-        if not (first := self._compare_roll(_Moment(Session(self._setup), {}), (), state)):
+        return self._compare_roll(_Moment(Session(setup), {}), (), state)
+
+    def sessions(self, members: Sequence[tuple[Setup, Inputs]]) -> None:
+        """Compare machine code with plain Python on the first bets, and then on some sessions."""
+        if not (firsts := list(filter(None, starmap(self._first_bets, members)))):
             return
-        played = self._play([first] * _SESSIONS, _SESSION_ROLLS, _OF_SESSIONS)
+        played = self._play(list(islice(cycle(firsts), _SESSIONS)), _SESSION_ROLLS, _OF_SESSIONS)
         is_playing = np.logical_and.accumulate(played.trace[ir.STATUS] == ir.PLAYING)
         nets = played.trace["net"] * is_playing
         streaks = nets.min(axis=0).argmin(), nets.max(axis=0).argmax()
-        for column in (*map(_OF_SESSIONS.index, (_FAIR, _LONG_HANDS, _SHORT_HANDS)), *streaks):
+        for column in (*range(max(3, len(firsts))), *streaks):
             self._follow(played, int(column), int(_SESSION_ROLLS * self._share))
 
     def _features(self, played: _Played) -> Iterator[_Feature]:
@@ -340,7 +347,7 @@ class _Checker:
         This sets up a test of the machine code's overflow checks.
         """
         state, session, chip = moment.state, moment.session.copy(), self._setup.house.chip
-        if (net - state[ON_LAYOUT]) * chip < -self._setup.limits.cash:
+        if (net - state[ON_LAYOUT]) * chip < -session.limits.cash:
             net = -net  # the bankroll is too small to lose that much
         peak, wagered = max(state["peak"], net), max(state["wagered"], 2**15 - 1)
         state = state | {"net": net, "peak": peak, "wagered": wagered}
@@ -370,13 +377,19 @@ class _Checker:
             self._follow(played, column, _BRANCH_ROLLS)
 
 
-def check_code(setup: Setup, code: CompiledEngine, cancel: Callable[[], None]) -> None:
+def check_code(
+    setup: Setup,
+    code: CompiledEngine,
+    cancel: Callable[[], None],
+    members: Sequence[tuple[Setup, Inputs]] = (),
+) -> None:
     """Raise `Disagreement` if a strategy's machine code and plain Python differ on a test roll.
 
-    `cancel` is called before each roll that Python plays, and may raise to stop the check.
+    `cancel` is called before each roll that Python plays, and may raise to stop the check. For a
+    family's code, `members` has some of its strategies, each with its inputs.
     """
     check = _Checker(setup, code, cancel)
-    check.sessions()
+    check.sessions(members or [(setup, None)])
     for _ in range(_ROUNDS):
         check.branches()
     check.edges()

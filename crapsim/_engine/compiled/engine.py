@@ -5,6 +5,7 @@ gives a lane a new session when its own has ended. Python is needed only between
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from crapsim._compiler.codegen.cpu import DONE, PAUSED, Argument, CpuKernel, cpu
 from crapsim._compiler.ir.fit import STEPS_PER_SUM
 from crapsim._compiler.ir.program import roll_code
 from crapsim._compiler.step import Compiled
-from crapsim._engine.compiled.step_kernel import Outputs, compile_step
+from crapsim._engine.compiled.step_kernel import Inputs, Outputs, compile_step
 from crapsim._engine.dice import STEPS_PER_DRAW, LaneDice
 from crapsim._engine.sums import MOST_OUTSIDE, TallyParameters
 from crapsim._engine.tallies import SessionTally, TallyArrays
@@ -107,6 +108,7 @@ class CompiledEngine:
         check: Check,
         rolls: float,
         account: Account | None,
+        inputs: Inputs = None,
         **more: Argument,
     ) -> Words:
         """Run the machine code until its sessions are done or it has played about `rolls` rolls.
@@ -118,7 +120,7 @@ class CompiledEngine:
         draws = int(min(self._draws, 1 + rolls / rolls_per_draw))
         sums = np.zeros(step.outputs.account_size, np.int64)
         go_on = play_lanes(step.lanes, self._sampler.rows).bind(
-            state=step.new_state().view(np.uint8),
+            state=step.new_state(inputs).view(np.uint8),
             steps=step.steps.address,
             finish=step.finish.address,
             offsets=offsets,
@@ -145,6 +147,7 @@ class CompiledEngine:
         totals: Words,
         rolls: float = math.inf,
         account: Account | None = None,
+        inputs: Inputs = None,
     ) -> Words:
         """Play the sessions numbered `first + offsets`, and write each to a column of `totals`.
 
@@ -152,7 +155,8 @@ class CompiledEngine:
         zero. Play breaks off after about `rolls` rolls in all.
         """
         assert totals.shape == (s.TOTALS, len(offsets))
-        return self._play(offsets, totals, check, rolls, account, key=key, first=first, **_NO_TALLY)
+        more: dict[str, Any] = dict(_NO_TALLY, key=key, first=first)
+        return self._play(offsets, totals, check, rolls, account, inputs, **more)
 
     def add_to(
         self, tally: SessionTally, key: Key, first: int, offsets: Words, check: Check
@@ -168,6 +172,6 @@ class CompiledEngine:
 
         buffer = aligned_zeros(s.TOTALS * _BUFFERED, np.int64).reshape(s.TOTALS, -1)
         more = dict(tally.arguments, key=key, first=first)
-        left = self._play(offsets, buffer, pause, math.inf, tally.account, **more)
+        left = self._play(offsets, buffer, pause, math.inf, tally.account, None, **more)
         tally.take_outside()
         return left

@@ -6,7 +6,7 @@ session's totals, both in Python and inside a kernel.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +18,27 @@ from crapsim._compiler.codegen.emit import Emitter, stored_bits
 from crapsim._compiler.codegen.kernel import Array, Kernel, Register, Value
 from crapsim._compiler.expected import POINT, Term
 from crapsim._compiler.ir.interpreter import advance
-from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, ROLL, STATUS, Program
+from crapsim._compiler.ir.program import (
+    ABANDONED,
+    FACE_SHIFT,
+    FINISHED,
+    INPUT,
+    PLAYING,
+    ROLL,
+    STATUS,
+    Program,
+)
 from crapsim._strategy import statistics as s
 from crapsim._strategy.account import EXPECTED, Account, AccountCell
 
 Numbers = NDArray[Any]
+Inputs = Mapping[str, float] | None  # of a member of a family, by the names of their variables
 
 _WORDS = 2  # of each sum in an account by bet, worth 2**32 and 1, so that neither can overflow
 _FEWEST_LANES = 8
 _WIDE_BITS = 32  # of the words into which a 16-bit program's sums are emptied
+_FIRST = "first "  # starts the name of a row that holds a variable's value in a new session
+_NO_ROLL = 1 << FACE_SHIFT  # has no total, as before the first roll, and yet is played
 
 
 def _is_small(value: Value) -> Value:
@@ -107,7 +119,8 @@ class MachineStep:
     """A compiled strategy as two machine-code functions that play one session per vector lane.
 
     Their `state` has a row for each variable, with an item for each lane. A total that is only
-    added to may have a second row of wider integers, to which the first is moved at every call.
+    added to may have a second row of wider integers, to which the first is moved at every call. If
+    the program has inputs, all the rows come again, with the values that a new session gets.
 
     `steps(state, rolls, count)` starts a new session in each lane whose own has ended, plays
     `count` rolls, and returns a bit for each lane that has ended. A roll of zero leaves its lane as
@@ -125,16 +138,36 @@ class MachineStep:
         self._most = min(most, 2 ** (_WIDE_BITS - 2)) - 2**bits
         self._bits_of = {v.name: stored_bits(v, bits) for v in program.variables}
         self._bits_of |= {_wide(name): _WIDE_BITS for name in sorted(program.sums)}
+        if any(name.startswith(INPUT) for name in self._bits_of):
+            self._bits_of |= {_FIRST + name: own for name, own in self._bits_of.items()}
         self._record = np.dtype([(x, f"i{b // 8}", self.lanes) for x, b in self._bits_of.items()])
+        self._floats = {v.name for v in program.variables if v.type == "float"}
         self._write_steps(steps := CpuKernel(target))
         self._write_finish(finish := CpuKernel(target))
         self.steps, self.finish = CompiledKernel(steps), CompiledKernel(finish)
 
-    def new_state(self, vectors: int = 1) -> Numbers:
+    def new_state(self, inputs: Inputs, vectors: int = 1) -> Numbers:
         """Make the array of sessions' variables, all marked finished so that new sessions start."""
         state = aligned_zeros(vectors, self._record)
+        if inputs and _FIRST + STATUS in self._bits_of:
+            state.view(np.uint8).reshape(vectors, 2, -1)[:, 1] = self._with_first_bets(inputs)
         state[STATUS] = FINISHED
         return state
+
+    @cached_property
+    def _before_first_bets(self) -> Numbers:
+        return self._state_of(
+            {v.name: np.array([v.initial], v.type) for v in self.program.variables}, 1
+        )
+
+    def _with_first_bets(self, inputs: Mapping[str, float]) -> Numbers:
+        """Have the code make a member's first bets, and return the bytes of its variables then."""
+        state = self._before_first_bets.copy()
+        for name in inputs.keys() & self._bits_of.keys():
+            (state[name].view(float) if name in self._floats else state[name])[:] = inputs[name]
+        raw, rolls = state.view(np.uint8), np.full(self._roll_rows * self.lanes, _NO_ROLL, np.uint8)
+        self.steps(state=raw, rolls=rolls, count=1)
+        return raw[: len(raw) // 2]
 
     def _rows(self, k: CpuKernel) -> dict[str, Array]:
         """Declare the kernel's array of sessions' variables, and return each variable's row."""
@@ -169,7 +202,8 @@ class MachineStep:
         stored = {name: row.register(0, self.lanes) for name, row in self._rows(k).items()}
         rolls, count, status = k.array("rolls", 8), k.number("count"), stored[STATUS]
         emitter = Emitter(k, self.program, stored, has_masks=k.target.has_avx512)
-        emitter.begin(self._after_first_bets(), ended := status.ne(PLAYING))
+        first = {x.removeprefix(_FIRST): row for x, row in stored.items() if x.startswith(_FIRST)}
+        emitter.begin(first or self._after_first_bets(), ended := status.ne(PLAYING))
         self._empty_sums(stored, ended)
         with k.count(0, count) as step:
             at = step * (self._roll_rows * self.lanes)
@@ -197,26 +231,26 @@ class MachineStep:
         k.leave(1)
 
     def _state_of(self, start: Mapping[str, Numbers], vectors: int) -> Numbers:
-        """Pack sessions' variables into the array that machine code reads.
-
-        If `start` is empty, the array is marked so that new sessions start.
-        """
-        state = self.new_state(vectors)
-        for name, kind, *_ in self.program.variables if start else ():
+        """Pack sessions' variables into the array that machine code reads."""
+        state = aligned_zeros(vectors, self._record)
+        for name, kind, *_ in self.program.variables:
             values = np.resize(start[name], (vectors, self.lanes))
             words = values.view(np.int64) if kind == "float" else values.astype(np.int64)
             row = _wide(name) if name in self.program.sums else name
             state[row] = -words if kind == "bool" else words
         return state
 
-    def trace(self, start: Mapping[str, Numbers], rolls: Numbers) -> dict[str, Numbers]:
+    def trace(
+        self, start: Mapping[str, Numbers], rolls: Numbers, inputs: Inputs = None
+    ) -> dict[str, Numbers]:
         """Play given rolls, and return each variable's values at the start and after every roll.
 
         `rolls` and the results have a row for each roll and a column for each session. `start` has
-        the variables' first values. If it is empty, the sessions are new ones.
+        the variables' first values. If it is empty, the sessions are new ones, with `inputs`.
         """
         (steps, sessions), lanes = rolls.shape, self.lanes
-        state = self._state_of(start, vectors := -(-sessions // lanes))
+        vectors = -(-sessions // lanes)
+        state = self._state_of(start, vectors) if start else self.new_state(inputs, vectors)
         raw = state.view(np.uint8).reshape(vectors, -1)
         row = np.zeros((vectors, self._roll_rows, lanes), np.uint8)
         calls = [self.steps.bind(state=raw[i], rolls=row[i], count=1) for i in range(vectors)]
@@ -229,7 +263,8 @@ class MachineStep:
             after[:] = raw
         # Read the variables out of those copies, each in its own type.
         states = history.view(self._record)
-        words = {x: states[x].reshape(steps + 1, -1)[:, :sessions] for x in self._bits_of}
+        names = (name for name in self._bits_of if not name.startswith(_FIRST))
+        words = {x: states[x].reshape(steps + 1, -1)[:, :sessions] for x in names}
         words |= {name: words[name] + words[_wide(name)] for name in self.program.sums}
         return {
             name: words[name].view(float) if kind == "float" else words[name].astype(kind)

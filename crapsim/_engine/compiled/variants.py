@@ -4,17 +4,20 @@ The narrowest build is the fastest, and a session that outgrows one is played ag
 """
 
 import threading
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from typing import NamedTuple
 
 from crapsim._base.collector import collector_paused
 from crapsim._base.errors import Disagreement
 from crapsim._compiler.frontend.values import NotCompilable
+from crapsim._compiler.inputs import Family
 from crapsim._compiler.ir.fit import DoesNotFit
 from crapsim._compiler.parts import place_of
 from crapsim._compiler.step import CAPACITIES, Compiled, compile_session
 from crapsim._engine.compiled.check import check_code
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.compiled.step_kernel import Inputs
 from crapsim._run.job import Check
 from crapsim._strategy.setup import Setup
 from crapsim._strategy.states.purity import StateMonitor
@@ -34,9 +37,21 @@ VARIANTS = (Variant(_SHORT, 16), Variant(_SHORT, 32), Variant(_LONG, 32), Varian
 
 
 class Variants:
-    """One strategy's programs and machine code, each built when first needed and then kept."""
+    """One strategy's programs and machine code, each built when first needed and then kept.
 
-    def __init__(self, setup: Setup, sampler: Sampler, monitor: StateMonitor) -> None:
+    They serve a whole `family`, if there is one. `setup` is then its first member, and the code is
+    checked on the `sample` of members.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        sampler: Sampler,
+        monitor: StateMonitor,
+        family: Family | None = None,
+        sample: Sequence[tuple[Setup, Inputs]] = (),
+    ) -> None:
+        self._family, self._sample = family, sample
         self._setup, self._sampler, self._monitor = setup, sampler, monitor
         self._lock = threading.RLock()
         self._programs: dict[int, Compiled | NotCompilable] = {}
@@ -48,7 +63,9 @@ class Variants:
         with self._lock:
             if capacity not in self._programs:
                 try:
-                    self._programs[capacity] = compile_session(self._setup, capacity, check)
+                    self._programs[capacity] = compile_session(
+                        self._setup, capacity, check, self._family
+                    )
                 except NotCompilable as problem:
                     self._programs[capacity] = problem
                 except CancelledError:
@@ -85,7 +102,7 @@ class Variants:
         try:
             with collector_paused():
                 code = CompiledEngine(compiled, variant.bits, self._sampler)
-                check_code(self._setup, code, check)
+                check_code(self._setup, code, check, self._sample)
         except DoesNotFit:
             return None
         except Disagreement as failure:

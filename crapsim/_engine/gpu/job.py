@@ -13,7 +13,7 @@ from crapsim._base.errors import Disagreement
 from crapsim._engine.gpu.device import Device, first_device
 from crapsim._engine.gpu.sessions import BATCH, DeviceEngine, on_the_cpu
 from crapsim._engine.gpu.tally import DeviceProcessor
-from crapsim._engine.jobs import SessionsJob, partners
+from crapsim._engine.jobs import CompareJob, SessionsJob, partners
 from crapsim._run.job import Check, Job, Played, joined_columns
 from crapsim._run.machine import usable_cores
 from crapsim._run.tally import merge
@@ -78,6 +78,8 @@ def on_gpu(job: SessionsJob) -> tuple[Job, int]:
         return back_on_the_cpu(job, obstacles)
     moved = copy_for_gpu(device, job, type(job).play)
     moved.processor, moved.engines = DeviceProcessor(device), list(engines)
+    if isinstance(moved, CompareJob):
+        moved.shared = None  # the GPU's code takes no inputs
     moved.batch = min(BATCH, _PAIRED_SESSIONS // (partners(len(job.setups)) + 1))
     longest = max(setup.likely_rolls for setup in job.setups)
     moved.least = max(4, min(_SAMPLE, _SAMPLED_ROLLS // longest))
