@@ -162,6 +162,8 @@ class Shape:
                 entries = [Case(c, expect(Dict, x).entries.get(key, MISSING)) for c, x in alike]
                 child = self._child(tag, key)
                 child.save(context, f"{name}[{key!r}]", merge_cases(entries), initial)
+                if int in child._kinds:
+                    self._variables.may_count.add(f"{child._group}.{[*child._kinds].index(int)}")
         elif isinstance(example, Seq | List):
             seq = expect(Seq, merge_cases([Case(c, contents(context, x)) for c, x in alike]))
             length, most = seq.length, len(seq.items)

@@ -7,7 +7,8 @@ compiles the step with the domains found so far, until one finds nothing new.
 
 For example, take ``player.bet("field", 10 if player.lost("field") else 5)``. The first pass starts
 with no bets, so nothing can have lost, and it finds a field stake of 0 or 5. In the second, that
-bet can lose, which adds 10. The third finds nothing new, and its program is kept.
+bet can lose, which adds 10. The third finds nothing new, and its program is kept. Passes are most
+of the wait for a new strategy, so `Variables` looks for signs that spare some.
 """
 
 import gc
@@ -124,6 +125,18 @@ class Pass(NamedTuple):
             save_layout(variables, part.name, layout)
 
 
+def _on_a_large_stack(work: Callable[[], Product]) -> Product:
+    """Call a function from a frame so large that CPython gives it, and all its calls, one block.
+
+    The usual blocks are small. The compiler's recursion crosses from one to the next thousands of
+    times, and each time CPython asks the system for memory, which took a quarter of its time.
+    """
+    return work()
+
+
+_on_a_large_stack.__code__ = _on_a_large_stack.__code__.replace(co_stacksize=2**15)
+
+
 @collector_paused()
 def in_passes(
     setup: Setup,
@@ -150,7 +163,7 @@ def in_passes(
         context = TrustingInterpreter(Graph(budget), capacity)
         variables.begin(context.graph)
         gc.collect(0)  # free the last pass's nodes, which refer to each other
-        finish = step(Pass(setup, context, variables, parts, family))
+        finish = _on_a_large_stack(partial(step, Pass(setup, context, variables, parts, family)))
         return None if variables.learn() else finish()
 
     try:

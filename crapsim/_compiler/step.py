@@ -20,7 +20,7 @@ from functools import partial
 from typing import NamedTuple
 
 from crapsim._compiler.expected import POINT, ExpectedAmounts, Term
-from crapsim._compiler.frontend.values import Native, Value, expect
+from crapsim._compiler.frontend.values import Native, NotCompilable, Value, expect
 from crapsim._compiler.inputs import Family
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.fit import fit
@@ -29,7 +29,7 @@ from crapsim._compiler.ir.program import ABANDONED, FINISHED, PLAYING, STATUS, P
 from crapsim._compiler.parts import place_of, too_large
 from crapsim._compiler.passes import ON_LAYOUT, Pass, in_passes
 from crapsim._compiler.rack import most_chips
-from crapsim._compiler.variables import Variables, stakes_of
+from crapsim._compiler.variables import Variables, WrongGuess, stakes_of
 from crapsim._strategy.account import row_of
 from crapsim._strategy.session import Session
 from crapsim._strategy.setup import Setup
@@ -111,10 +111,19 @@ def compile_session(
     `capacity` is the longest list or loop to allow for. `check` is called often, and may raise to
     cancel the work. With a `family`, whose first member is `setup`, the program plays any member.
     """
-    compiled = in_passes(setup, _session_step, Variables(), capacity, check, family)
-    if len(compiled.program.instructions) > _MAX_INSTRUCTIONS:
-        raise too_large(place_of(setup))
-    return compiled
+
+    def compiled_with(variables: Variables) -> Compiled:
+        compiled = in_passes(setup, _session_step, variables, capacity, check, family)
+        if len(compiled.program.instructions) > _MAX_INSTRUCTIONS:
+            raise too_large(place_of(setup))
+        return compiled
+
+    try:
+        return compiled_with(first := Variables(guesses=True))
+    except (WrongGuess, NotCompilable):
+        if not first.widened:
+            raise
+    return compiled_with(Variables())
 
 
 class BetMoney(NamedTuple):

@@ -18,12 +18,17 @@ from crapsim._compiler.frontend.values import Seq, Value, expect
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
 from crapsim._compiler.ir.node import Node, Operand
-from crapsim._compiler.ir.ops import Type
+from crapsim._compiler.ir.ops import Op, Type
 from crapsim._compiler.ir.program import Update
 from crapsim._table.bets import Mode, Spot, Wager
 from crapsim._table.house import House
 
 _GROWTHS_BEFORE_WIDENING = 2
+_CHOICES = (Op.SELECT, Op.ASSUME, Op.MAX)
+
+
+class WrongGuess(Exception):
+    """A number that was taken for a count is not one, so compiling must start again."""
 
 
 def _domain(node: Node) -> Domain:
@@ -37,11 +42,14 @@ class Variables:
 
     Variables that share a `group`, such as the items of a list, share one range. With
     `clears_unused`, a variable that holds nothing is reset, so that the exact solver sees equal
-    states as equal.
+    states as equal. With `guesses`, a range that looks as if it will keep growing is widened at
+    once, which spares a pass or two. A range that is too wide costs only speed.
     """
 
-    def __init__(self, clears_unused: bool = False) -> None:
-        self.clears_unused = clears_unused
+    def __init__(self, clears_unused: bool = False, guesses: bool = False) -> None:
+        self.clears_unused, self._guesses = clears_unused, guesses
+        self.guessed: set[str] = set()  # the groups that were taken for counts
+        self.may_count: set[str] = set()  # the groups of the whole numbers in `player.memory`
         self.domains: dict[str, Domain] = {}
         self.widened: set[str] = set()
         self._growths: Counter[str] = Counter()
@@ -110,12 +118,43 @@ class Variables:
             if widest:
                 self._limits[group] = widest
 
+    def _adds_to_itself(self, group: str, even_if_capped: bool = False) -> bool:
+        """Say whether a variable's next value may be a sum or a product with its own."""
+        names = {name for name, own in self._groups.items() if own == group}
+        waiting = [(self._next[name], False) for name in names & self._next.keys()]
+        seen = set(waiting)
+        while waiting:
+            node, is_in_a_sum = waiting.pop()
+            if node.op is Op.VARIABLE and is_in_a_sum and node.value in names:
+                return True
+            is_sum = node.op in (Op.ADD, Op.MUL, Op.QUOTIENT)
+            for arg in node.args[node.op is Op.SELECT :]:
+                is_uncapped = node.op in _CHOICES and arg.domain.high <= node.domain.high
+                if is_sum or is_uncapped or even_if_capped:
+                    waiting += {(arg, is_sum or is_in_a_sum)} - seen
+                    seen.add((arg, is_sum or is_in_a_sum))
+        return False
+
+    def _will_keep_growing(self, group: str, old: Domain, new: Domain) -> bool:
+        """Say whether a range that has just grown is not worth following any further.
+
+        A remembered number that goes from one value to the next is guessed to be a count.
+        """
+        if self._growths[group] > _GROWTHS_BEFORE_WIDENING:
+            return True
+        if self._guesses and group in self.may_count and new.high == old.low + 1 == old.high + 1:
+            self.guessed.add(group)
+            return True
+        return self._guesses and self._adds_to_itself(group)
+
     def learn(self) -> bool:
         """Add the values just written to the variables' known ranges, and say whether any were new.
 
         The strategy is compiled again until none are. So a range that keeps growing is widened at
         once, to its limit or to infinity.
         """
+        if not all(self._adds_to_itself(group, True) for group in self.guessed):
+            raise WrongGuess
         for group, found in self.found.items():
             old = self.domains.get(group)
             if old and old.covers(found):
@@ -123,7 +162,7 @@ class Variables:
             self.changed = True
             new = found.join(old or found)
             self._growths[group] += old is not None
-            if old and self._growths[group] > _GROWTHS_BEFORE_WIDENING:
+            if old and self._will_keep_growing(group, old, new):
                 self.widened.add(group)
                 low = new.low if new.low == old.low else 0 if new.low >= 0 else -math.inf
                 new = new.join(self._limits.get(group) or Domain(low, math.inf))

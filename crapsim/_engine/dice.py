@@ -51,7 +51,7 @@ class Generator:
             word = (word ^ word >> 27) * MIXERS[1]
             variable.set(word ^ word >> 31)
         counter.set(1)
-        for _ in range(WARM_UP):
+        with index.kernel.count(0, WARM_UP):
             self.word()
 
     def word(self) -> Value:

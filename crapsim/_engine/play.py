@@ -40,7 +40,9 @@ _STREAMED = 2**20  # the most sessions that machine code tallies at once
 # Building and checking machine code takes about as long as the tables take to play so many rolls,
 # or to fill so many entries, and more for each part of the strategy.
 SHORT_RUN, _SMALL_TABLE, _ENTRIES_PER_PART = 80_000_000, 8000, 2000
+_FIRST_ENTRIES = 200  # for each part of a user's function, before any state need recur
 _TRIAL_SHARE, _FEWEST_IN_TRIAL, _MOST_IN_TRIAL, _TRIAL_ROLLS = 16, 2048, 2**16, 10**7
+_SMALL_NET = 8000  # chips, which 16 bits can hold
 _ROLLS_WORTH_A_BUILD = 5000  # of sessions that code abandons; the tables play fewer sooner
 MOST_ABANDONED = 0.35  # a variant is skipped if it leaves a larger share to the next
 # A run is called slow once the tables have filled so many entries, which takes about two seconds,
@@ -133,8 +135,11 @@ class SessionEngine:
         """Say whether a run can skip compiling: it is short, and a sample meets few game states."""
         if sessions * self.setup.likely_rolls > SHORT_RUN:
             return False
-        entries = _SMALL_TABLE + _ENTRIES_PER_PART * len(self.setup.strategy.parts)
-        limits = TrialLimits(SHORT_RUN * len(trial.offsets) // sessions, entries)
+        parts, rolls = len(self.setup.strategy.parts), SHORT_RUN * len(trial.offsets) // sessions
+        entries = _SMALL_TABLE + _ENTRIES_PER_PART * parts
+        limits = TrialLimits(
+            rolls, entries, _FIRST_ENTRIES * parts if self.setup.user_code() else entries
+        )
         try:
             return not len(self.tables.play(*trial, room_for(trial), limits))
         except Impure:
@@ -142,14 +147,24 @@ class SessionEngine:
         except ValueError:
             return False  # the run reports it, if it gets as far as that session
 
+    def _stays_small(self, check: Check) -> bool:
+        """Say whether the stakes have a limit, by which a net is unlikely to outgrow 16 bits."""
+        compiled, rolls = self.variants.program(check), self.setup.likely_rolls
+        if not (isinstance(compiled, Compiled) and self.setup.limits.has_a_length):
+            return False
+        most = sum(x.domain.high for x in compiled.program.variables if x.name in compiled.stakes)
+        cash = (self.setup.limits.bankroll or 0) / self.setup.house.chip
+        return cash + rolls + most * math.sqrt(rolls) < _SMALL_NET
+
     def _useful_variants(self, trial: Batch, rolls: int) -> list[Variant]:
         """Choose which builds of machine code (integer width, list length) a run should use.
 
         Each build is tried on the sample sessions that the one before could not finish.
         """
         chosen, size, forced = list[Variant](), len(trial.offsets), self.forced == "compiled"
-        # In a short run, 16 bits would save less than a second build costs.
-        for variant in VARIANTS if forced or rolls > SHORT_RUN else VARIANTS[1:]:
+        # In a short run, 16 bits save less than a second build costs, so they must be likely to do.
+        is_narrow = forced or rolls > SHORT_RUN or self._stays_small(trial.check)
+        for variant in VARIANTS if is_narrow else VARIANTS[1:]:
             waiting = len(trial.offsets)
             # The trial may have missed a rare session, which counts as a fifth of one.
             are_few = rolls * (waiting + 0.2) / size < _ROLLS_WORTH_A_BUILD

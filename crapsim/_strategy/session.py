@@ -150,8 +150,11 @@ class Session:
             self.layouts[index] = after
             if self.books is not None:
                 self.books.change(self.point, before, after)
-            for name, count in PER_TURN:
-                self.totals[name] += count(turn)
+        for name, count in PER_TURN:
+            total = 0  # compiled code then tests once whether play goes on, and not for each turn
+            for turn in turns:
+                total += count(turn)
+            self.totals[name] += total
 
     def close(self, at_goal: bool) -> None:
         """Take the bets down as the session stops, except those that stay up until decided."""

@@ -166,6 +166,7 @@ class CpuKernel(Kernel):
     def __init__(self, target: Target) -> None:
         super().__init__()
         self.target, self.workspace_bytes = target, 0
+        self.gathered_bits = 32 if target.has_avx512 else 16
 
     def array(self, name: str, bits: int = 64) -> Array:
         return Array(self, super().array(name, bits).pointer, bits, self.number(f"{name}.size"))
@@ -216,6 +217,21 @@ class CpuKernel(Kernel):
             return permute(self, index, part + part[-1:] * (size - len(part)))
 
         return among(tuple(entries))
+
+    def _gather(self, array: Array, index: Value) -> Value:
+        """Read `array[index]` one lane at a time, unless AVX-512 can read them all at once.
+
+        LLVM's own way is three times as long, as it works out the addresses in vectors.
+        """
+        if index.lanes == 1 or self.target.has_avx512:
+            return super()._gather(array, index)
+        places, items = self.scratch(index.lanes, index.bits), self.cast(0, array.bits, index.lanes)
+        places.register(0, index.lanes).set(index, volatile=True)
+        for lane in range(index.lanes):
+            item = array.register(places.register(lane).fetched())
+            text = f"insertelement {items.typed}, {item.typed}, i32 {lane}"
+            items = Value(self, self.put(text), items.bits, items.lanes)
+        return items
 
     def call(self, function: Value, *arguments: Array | Operand) -> Value:
         """Write a call to the kernel at the address `function`, and return its result.

@@ -10,9 +10,11 @@ import operator
 import struct
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
 
 from crapsim._compiler.codegen.kernel import Kernel, Register, Value, type_of
+from crapsim._compiler.codegen.order import in_order
 from crapsim._compiler.ir.ops import FUNCTIONS, LIBM, OPERATORS, Op
 from crapsim._compiler.ir.program import INPUT, ROLL, STATUS, Instruction, Program, Variable
 
@@ -49,6 +51,16 @@ def _quotient(x: Value, lowest: float, divisor: int) -> Value:
         return x.signed_shift(divisor.bit_length() - 1)
     lift = -int(min(lowest, 0) // divisor)
     return (x + lift * divisor).unsigned_divide(divisor) - lift
+
+
+def _counted(steps: Sequence[Instruction], at: int) -> tuple[int, int] | None:
+    """If an instruction is `x + (1 if condition else 0)`, return the places of those two."""
+    for total, term in permutations(steps[at].args) if steps[at].op is Op.ADD else ():
+        if steps[term].op is Op.SELECT and steps[term].type == "int":
+            condition, *arms = steps[term].args
+            if [(steps[x].op, steps[x].value) for x in arms] == [(Op.CONST, 1), (Op.CONST, 0)]:
+                return total, condition
+    return None
 
 
 class Emitter:
@@ -202,12 +214,20 @@ class Emitter:
 
         def value(i: int) -> Value:
             if i not in values:
-                values[i] = self._read(variables[steps[i].value])
+                is_read = steps[i].op is Op.VARIABLE
+                values[i] = (
+                    self._read(variables[steps[i].value])
+                    if is_read
+                    else self._operation(steps[i], [])
+                )
             return values[i]
 
-        for i, step in enumerate(steps):
-            if step.op is not Op.VARIABLE:
-                values[i] = self._operation(step, list(map(value, step.args)))
+        free = [i for i in written_at if not steps[i].args]
+        for i in [*in_order(self._program), *free]:
+            if not self._has_masks and (counted := _counted(steps, i)):
+                values[i] = value(counted[0]) - value(counted[1])  # true is a word of -1
+            elif steps[i].args:
+                values[i] = self._operation(steps[i], list(map(value, steps[i].args)))
             for variable in written_at[i]:
                 if variable.name in read_at:
                     value(read_at[variable.name])  # read the old value before it is overwritten

@@ -193,6 +193,10 @@ class Register(Value):
     def name(self) -> str:
         return self.kernel.put(f"load {self.type}, {self._place}")
 
+    def fetched(self) -> Value:
+        """Read the value from memory, even where LLVM knows what was stored there."""
+        return self._made(f"load volatile {self.type}, {self._place}", self.bits, self.lanes)
+
     def set(self, value: Operand, volatile: bool = False) -> None:
         stored = self.kernel.cast(value, self.bits, self.lanes)
         self.kernel.do(f"store {'volatile ' * volatile}{stored.typed}, {self._place}")
@@ -258,6 +262,8 @@ class Array:
 
 class Kernel:
     """A function in LLVM assembly while it is being written. The CPU and the GPU each extend it."""
+
+    gathered_bits = 32  # the narrowest items that a lookup reads
 
     def __init__(self) -> None:
         # Each parameter in order, with the bits of its items if it is an array, and else 0.
@@ -353,7 +359,7 @@ class Kernel:
         index = index.frozen()
         if len(entries) < 2**index.bits:
             index = index.call("umin", len(entries) - 1)
-        bits = max(index.bits, 32)  # processors gather nothing narrower
+        bits = max(index.bits, self.gathered_bits)
         return self._gather(self.constants(entries, bits), index.to(bits)).to(index.bits)
 
     def _gather(self, array: Array, index: Value) -> Value:

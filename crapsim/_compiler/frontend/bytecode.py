@@ -8,7 +8,6 @@ and RETURN_VALUE. The NOP was RESUME, which means nothing to the compiler.
 """
 
 import dis
-import re
 import sys
 from functools import lru_cache
 from types import CodeType
@@ -86,7 +85,8 @@ def decode(code: CodeType, file: str) -> Bytecode:
     position = {each.offset: i for i, each in enumerate(instructions)}
     ops, jumps, loop_ends = [], set(), {}
     for i, each in enumerate(instructions):
-        name = re.sub("_(FORWARD|BACKWARD)_IF", "_IF", _SAME_AS.get(each.opname, each.opname))
+        name = _SAME_AS.get(each.opname, each.opname)
+        name = name.replace("_FORWARD_IF", "_IF").replace("_BACKWARD_IF", "_IF")
         value = code.co_consts[each.arg or 0] if name == "KW_NAMES" else each.argval
         if each.opcode in dis.hasjrel:
             jumps.add(i)

@@ -177,9 +177,13 @@ class Context(ABC):
         try:
             yield
         finally:
-            for case in self.raised[before:]:
-                guard &= ~case.condition
-            self.guard = guard
+            self.go_on(guard, before)
+
+    def go_on(self, guard: Node, raised: int) -> None:
+        """Go back to an earlier branch, which had `raised` exceptions, except where more arose."""
+        for case in self.raised[raised:]:
+            guard &= ~case.condition
+        self.guard = guard
 
     def missing(self, value: Value) -> Node:
         """Return the condition under which a looked-up value is absent (the marker `MISSING`)."""

@@ -204,12 +204,15 @@ class Frame(Instructions):
         is_generator = bool(self._function.code.co_flags & inspect.CO_GENERATOR)
         catching, where = context.catching, context.where
         caught_outside = catching and not is_generator
+        raised = len(context.raised)
         writes, reads, age = len(context.writes), len(context.reads), next(AGES)
         try:
-            with context.assuming(context.graph.true):
+            try:
                 self._follow(self._path, caught_outside)
                 while self._agenda:
                     self._follow(self._agenda.take(), caught_outside)
+            finally:
+                context.go_on(self._entry, raised)
             if is_generator:
                 return self._generator(writes, reads, age)
         except NotCompilable as problem:

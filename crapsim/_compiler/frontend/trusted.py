@@ -250,6 +250,15 @@ class _TrustedFrame(Frame):
 
     _context: TrustingInterpreter
 
+    def call(self, op: Opcode) -> None:
+        if self._keyword_names or op.name == "CALL_KW":
+            super().call(op)
+            return
+        stack, split = self._stack, -op.arg - 2
+        called = [value for value in stack[split:] if value is not NULL]
+        stack[split:] = ()
+        stack.append(self._context.call_own(*called))
+
     def _call(self, args: list[Value], keywords: dict[str, Value]) -> None:
         function, *first = self._pop_callable()
         self._stack.append(self._context.call_own(function, *first, *args, **keywords))
@@ -263,7 +272,8 @@ class _TrustedFrame(Frame):
 
     def load_attr(self, op: Opcode) -> None:
         self._stack[-1] = self._context.attribute(self._stack[-1], op.value)
-        self._stack += [NULL] * op.effect
+        if op.effect:
+            self._stack.append(NULL)
 
     def store_attr(self, op: Opcode) -> None:
         owner, value = expect(Object, self._stack.pop()), self._stack.pop()

@@ -78,6 +78,11 @@ class Graph(Logic):
         """Return the constant node for a Python number. A node is returned as it is."""
         if isinstance(value, Node):
             return value
+        if (
+            type(value) is int
+            and (known := self._nodes.get((Op.CONST, "int", (), value))) is not None
+        ):
+            return known
         if isinstance(value, bool):
             return self.true if value else self.false
         if isinstance(value, float):

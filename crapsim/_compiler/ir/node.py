@@ -20,6 +20,9 @@ MAX_PER_PASS, MAX_IN_ALL = 400_000, 2_000_000
 _PER_CHECK = 2000  # units between two chances to cancel
 
 
+_NO_TERMS: frozenset[Any] = frozenset()
+
+
 class OverBudget(Exception):
     """Compiling a strategy has taken more work than its `Budget` allows."""
 
@@ -76,6 +79,19 @@ class Node:
     from it, so that a program comes out the same in every run.
     """
 
+    __slots__ = (
+        "args",
+        "domain",
+        "graph",
+        "id",
+        "is_constant",
+        "negation",
+        "op",
+        "terms",
+        "type",
+        "value",
+    )
+
     def __init__(
         self, graph: NodeMaker, op: Op, kind: Type, args: tuple[Node, ...], value: Any, number: int
     ) -> None:
@@ -83,7 +99,7 @@ class Node:
         self.id, self.is_constant = number, op is Op.CONST
         self.domain: Domain = ANY
         self.negation: Node | None = None  # `~self`, once that has been made
-        self.terms: frozenset[Node] = frozenset([self] if kind == "bool" else [])
+        self.terms: frozenset[Node] = frozenset([self]) if kind == "bool" else _NO_TERMS
 
     @property
     def base(self) -> Node:

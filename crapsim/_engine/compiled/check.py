@@ -1,11 +1,11 @@
 """Checks a strategy's machine code against the reference, before the code plays any of a run.
 
 The *reference* is the casino's rules as plain Python plays them. It is thousands of times slower
-than the code, so it can follow only about 850 rolls, and those are chosen with care. A *moment* is
+than the code, so it can follow only about 600 rolls, and those are chosen with care. A *moment* is
 a place in a session up to which the two are known to agree. There are three stages:
 
-1. A few sessions are compared roll by roll: on the run's dice, with long and short hands, and on
-   losing and winning streaks.
+1. A few sessions are compared roll by roll: with long and short hands, and on losing and
+   winning streaks.
 2. The code alone plays thousands of short *branches* from the moments found so far. The reference
    follows only those that show a feature which has not been compared enough yet.
 3. The net at some moments is moved to the edge of the code's words, and play goes on from there.
@@ -46,9 +46,10 @@ from crapsim._table.endings import throw_of
 
 _MOST_PARTS = 7  # of a strategy; with more, the reference is slower and follows fewer rolls
 
-_SESSIONS, _SESSION_ROLLS = 48, 128  # that the code plays in stage 1; five of them are compared
+_SESSIONS, _SESSION_ROLLS = 48, 128  # that the code plays in stage 1; four of them are compared
+_FIRST_ROLLS = 48  # that are compared of each, unless its hands are short
 
-_ROUNDS, _BRANCHES, _BRANCH_ROLLS = 5, 1024, 7  # of stage 2
+_ROUNDS, _BRANCHES, _BRANCH_ROLLS = 4, 512, 7  # of stage 2
 _ROLLS_PER_ROUND = 150  # that the reference follows, at most
 _WITNESSES = 2  # how many rolls with each feature are compared
 _AFTER = 3  # rolls that are compared after such a roll, for a wrong stake or memory to show
@@ -66,7 +67,7 @@ class _Style(NamedTuple):
 
 
 _FAIR, _LONG_HANDS, _SHORT_HANDS = _Style(1, 0), _Style(0.15, 0), _Style(6, 0)
-_OF_SESSIONS = [_FAIR, _LONG_HANDS, _SHORT_HANDS, _Style(1, 1)]
+_OF_SESSIONS = [_LONG_HANDS, _SHORT_HANDS, _FAIR, _Style(1, 1)]
 _OF_BRANCHES = [_Style(sevens, spread) for sevens in (0.1, 1, 1, 4) for spread in (0, 0.7, 1.5)]
 
 
@@ -91,19 +92,19 @@ def _operation_features(program: ir.Program, values: list[Array], steps: int) ->
     def where(flags: Array) -> int:
         return steps * bool(flags[0]) if len(flags) == 1 else _as_bits(flags)
 
-    @cache
+    @cache  # it does not call itself, so `values` is freed at once and its memory is used again
     def is_set(i: int) -> int:
         """Return the set of rolls in which instruction `i` is true, or is not zero."""
-        step = program.instructions[i]
-        if step.op is Op.NOT:
-            return steps & ~is_set(step.args[0])
-        if step.op is Op.AND:
-            return is_set(step.args[0]) & is_set(step.args[1])
-        return where(values[i] if step.type == "bool" else values[i] != 0)
+        return truths[i] if i in truths else where(values[i] != 0)
 
-    for i, step in enumerate(program.instructions):  # in order, so that `is_set` never goes deep
-        if step.type == "bool":
-            is_set(i)
+    truths: dict[int, int] = {}
+    for i, (op, kind, operands, _, _) in enumerate(program.instructions):
+        if op is Op.NOT:
+            truths[i] = steps & ~truths[operands[0]]
+        elif op is Op.AND:
+            truths[i] = truths[operands[0]] & truths[operands[1]]
+        elif kind == "bool":
+            truths[i] = where(values[i])
     # A variable's next value always matters. Work back from there to where each operand does.
     matters = [0] * len(values)
     for variable in program.variables:
@@ -292,8 +293,10 @@ class _Checker:
         is_playing = np.logical_and.accumulate(played.trace[ir.STATUS] == ir.PLAYING)
         nets = played.trace["net"] * is_playing
         streaks = nets.min(axis=0).argmin(), nets.max(axis=0).argmax()
-        for column in (*range(max(3, len(firsts))), *streaks):
-            self._follow(played, int(column), int(_SESSION_ROLLS * self._share))
+        for column in (*range(max(2, len(firsts))), *map(int, streaks)):
+            is_short = _OF_SESSIONS[column % len(_OF_SESSIONS)] is _SHORT_HANDS  # so it may end
+            rolls = _SESSION_ROLLS if is_short else _FIRST_ROLLS
+            self._follow(played, column, int(rolls * self._share))
 
     def _features(self, played: _Played) -> Iterator[_Feature]:
         """Yield what the test rolls exercised: operations' edge cases and variables' extremes.

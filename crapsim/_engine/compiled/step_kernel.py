@@ -45,6 +45,10 @@ def _is_small(value: Value) -> Value:
     return (value + s.MAX_EXPECTED).unsigned_below(2 * s.MAX_EXPECTED + 1)
 
 
+def _product(term: Term, state: Mapping[str, int]) -> int:
+    return state[term.amount] * term.weights[state[term.picker] if term.picker else 0]
+
+
 class Finished(NamedTuple):
     """A finished session's totals and per-bet results, as values in generated code."""
 
@@ -75,13 +79,10 @@ class Outputs(NamedTuple):
         return [read(each.name) * (self.chip if each.is_money else 1) for each in s.STATISTICS]
 
     def account_of(self, state: Mapping[str, Any]) -> Account:
-        return Account(
-            (term.cell, state[term.amount] * term.weights[state[term.picker] if term.picker else 0])
-            for term in self.terms
-        )
+        return Account((term.cell, _product(term, state)) for term in self.terms)
 
     def totals_of(self, state: Mapping[str, Any]) -> s.Totals:
-        expected = self.account_of(state).total(EXPECTED)
+        expected = sum(_product(term, state) for term in self.terms if term.cell.column == EXPECTED)
         return s.totals_of([*self._statistics(state.__getitem__), expected])
 
     def post(self, account: Account, sums: NDArray[np.int64]) -> None:
@@ -199,19 +200,26 @@ class MachineStep:
             stored[STATUS].set(too_large.choose(ABANDONED, stored[STATUS]))
 
     def _write_steps(self, k: CpuKernel) -> None:
-        stored = {name: row.register(0, self.lanes) for name, row in self._rows(k).items()}
+        def variables() -> tuple[dict[str, Register], Emitter]:
+            stored = {name: row.register(0, self.lanes) for name, row in self._rows(k).items()}
+            return stored, Emitter(k, self.program, stored, has_masks=k.target.has_avx512)
+
+        # Only an aligned array makes LLVM align the stack, where it keeps what no register holds.
+        k.scratch(1).register(0).set(0, volatile=True)
+        stored, emitter = variables()
         rolls, count, status = k.array("rolls", 8), k.number("count"), stored[STATUS]
-        emitter = Emitter(k, self.program, stored, has_masks=k.target.has_avx512)
         first = {x.removeprefix(_FIRST): row for x, row in stored.items() if x.startswith(_FIRST)}
         emitter.begin(first or self._after_first_bets(), ended := status.ne(PLAYING))
         self._empty_sums(stored, ended)
         with k.count(0, count) as step:
+            # Addresses that were worked out before the loop would each have to be kept in memory.
+            stored, emitter = variables()
             at = step * (self._roll_rows * self.lanes)
             roll = rolls.vector(at, self.lanes).to(self.bits)
             if self._roll_rows > 1:
                 later = rolls.vector(at + self.lanes, self.lanes).to(self.bits)
                 roll = stored[POINT].eq(0).choose(roll, later)
-            emitter.step(roll, roll.ne(0) & status.eq(PLAYING))
+            emitter.step(roll, roll.ne(0) & stored[STATUS].eq(PLAYING))
         k.leave(status.ne(PLAYING).as_bits())
 
     def _write_finish(self, k: CpuKernel) -> None:

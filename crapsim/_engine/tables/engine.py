@@ -44,14 +44,16 @@ class TrialLimits(NamedTuple):
 
     rolls: int = NEVER
     entries: int = NEVER
+    first_entries: int = NEVER
 
     def allow(self, rolls: int, entries: int) -> bool:
         """Say whether to go on testing the lookup table after so many rolls and new entries.
 
-        A fifth of the entry limit is allowed at once, and each roll earns one more. So a strategy
-        whose game states seldom recur is given up early.
+        The `first_entries` are allowed at once. Each roll earns three more until a fifth of the
+        limit is passed, and then one. So a strategy whose states seldom recur is given up early.
         """
-        return rolls < self.rolls and entries < min(self.entries, self.entries // 5 + rolls)
+        earned = min(self.first_entries + 3 * rolls, self.entries // 5 + rolls)
+        return rolls < self.rolls and entries < min(self.entries, earned)
 
 
 @dataclass(eq=False)
