@@ -3,7 +3,18 @@
 import argparse
 from functools import partial
 
-from benchmarks import against, faults, games, gpu, questions, runs, sessions, side_bets, solvers
+from benchmarks import (
+    against,
+    faults,
+    games,
+    gpu,
+    questions,
+    runs,
+    sessions,
+    side_bets,
+    solvers,
+    tuning,
+)
 
 PARTS = {
     "games": games.speed,
@@ -16,6 +27,7 @@ PARTS = {
     "questions": questions.speed,
     "threads": sessions.threads,
     "sweeps": sessions.sweeps,
+    "tuning": tuning.everything,
     "faults": faults.caught,
     "solver": solvers.solver,
     "slices": solvers.slices,

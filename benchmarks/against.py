@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,6 +97,26 @@ def _strategies(roots: list[Path], turns: int) -> None:
     _table("Million rolls a second in 10^7 sessions, compilation included", cases, roots, turns)
 
 
+def _wait(roots: list[Path], turns: int) -> None:
+    cases = {x: _sessions(f"EVERYDAY[{x!r}]", 10**5, _NIGHT) for x in EVERYDAY}
+    _table("Million rolls a second in 10^5 sessions, compilation included", cases, roots, turns)
+
+
+def _tuning(roots: list[Path], turns: int) -> None:
+    """`compare` at the commit plays one version in 50, and `tune` here races all 1,000."""
+    warm_up = _sessions("'pass 10'", 1, _NIGHT).warm_up + "\nimport benchmarks.tuning as t"
+    sample = Case(f"compare(t.versions(50), 10**5, {_NIGHT}, {_ONE_CORE}).n", warm_up)
+    seconds = 50 * _in_turns(roots[:1], turns, sample)[0].seconds
+    rows = []
+    for family, by in product(("regress, t.SPACE", "TEXT, t.IN_DOLLARS"), ("'ahead'", "t.rebate")):
+        case = Case(f"tune(t.{family}, {_NIGHT}, rank_by={by}, {_ONE_CORE}).n", warm_up)
+        own = _in_turns(roots[1:], turns, case)[0].seconds
+        rows.append(
+            [family.split(",")[0], by, f"{seconds:.0f}", f"{own:.1f}", f"{seconds / own:.0f}"]
+        )
+    show("Seconds for 1,000 versions", ["Family", "Measure", "compare", "tune", "Ratio"], rows)
+
+
 def _lists(roots: list[Path], turns: int) -> None:
     lists = {
         "pass 10": ("pass 10", "shooters=10"),
@@ -167,7 +188,9 @@ GROUPS: dict[str, Callable[[list[Path], int], None]] = {
     "games": _games,
     "start-up": _start_up,
     "lists": _lists,
+    "wait": _wait,
     "strategies": _strategies,
+    "tuning": _tuning,
 }
 
 

@@ -60,7 +60,7 @@ class Compiled:
 
     def fitted(self, bits: int) -> Program:
         """Return the program with the overflow checks that it needs in words of `bits` bits."""
-        return fit(self.program, _results(self.terms), bits, self.most, self.stakes)
+        return fit(self.program, _results(self.terms), bits, self.most)
 
 
 def _results(terms: tuple[Term, ...]) -> list[str]:

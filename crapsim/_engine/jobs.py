@@ -56,6 +56,7 @@ class SessionsJob(Job):
     piece = 2**24
     rules_version = 1
     least_rolls = 20_000  # of a chunk
+    least_seconds = 0.15
 
     def __init__(self, setups: list[Setup]) -> None:
         super().__init__(setups[0].settings())
@@ -129,7 +130,7 @@ class CompareJob(SessionsJob):
         self.settings = {"labels": labels, "strategies": [setup.settings() for setup in setups]}
         self.trial_bytes *= count
         self.batch = min(BATCH, _PAIRED_SESSIONS // max(partners(count), 1))
-        self.least_seconds = count * (0.01 + 0.0001 * partners(count))
+        self.least_seconds = max(self.least_seconds, count * (0.01 + 0.0001 * partners(count)))
 
     def _start_engines(self) -> None:
         from crapsim._engine.family import SharedEngine, families_to_share

@@ -330,3 +330,14 @@ def test_a_division_on_a_path_that_is_not_taken_abandons_nothing():
     for strategy in (divides, "pass 5 odds max martingale"):
         setup = make_setup(strategy, bankroll=90, rolls=30, rules={"odds": 10})
         assert compiled_difference(setup, 1, 20) == (None, 20)
+
+
+@pytest.mark.parametrize("bets", ["place {number} 12", "place 6 {stake}"])
+def test_a_remembered_flag_is_not_left_as_wide_as_a_count(bets):
+    def switches(p):
+        side = p.memory["side"] = 1 if p.won() else p.memory.get("side", 0)
+        p.keep(bets.format(number=6 + 2 * side, stake=6 + 6 * side))
+
+    compiled = compile_session(make_setup(switches, rolls=9), 16)
+    flags = [x for x in compiled.program.variables if "side" in x.name]
+    assert flags and all(x.domain.high == 1 for x in flags) and compiled.is_whole

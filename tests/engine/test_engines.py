@@ -190,8 +190,8 @@ def test_a_python_that_is_newer_than_the_compiler_is_refused(monkeypatch):
 
 
 def test_the_check_catches_99_in_100_planted_faults():
-    names = list(faults.STRATEGIES)[:: sized(9, 2)]  # the benchmark has them all
-    planted = [x for name in names for x in faults.planted(name, 5, seed=1)]
+    names = list(faults.STRATEGIES)[:: sized(9, 1)]
+    planted = [x for name in names for x in faults.planted(name, sized(5, 20), seed=1)]
     assert {fault.kind for fault in planted} == {"operation", "constant", "operand"}
     missed = [fault for fault in planted if not fault.caught]
     assert len(missed) <= len(planted) / 100, missed

@@ -126,6 +126,15 @@ def test_sums_go_past_16_bits_in_a_long_session(processor):
     assert crapsim.replay("pass 50, dont-pass 50", rolls=1500, seed=1).to_dict()["wagered"] > 2**15
 
 
+@pytest.mark.parametrize("stake", [4095, 4550, 4555, 8195])
+def test_a_sum_whose_gains_have_one_sign_uses_all_16_bits(stake, processor):
+    def one_hand(p):  # the expected net gains the stake, and its pay of 9 to 5, on every roll
+        p.bet("place 4", stake * (not p.shooters and not p.hits("place")))
+
+    difference, played = compiled_difference(make_setup(one_hand, rolls=40), 1, 12, 16)
+    assert difference is None and (played == 12) == (stake * 9 // 5 < 2**13)
+
+
 def test_a_total_that_is_read_is_not_kept_apart():
     sums = code_for(make_setup(MOLLY, rolls=50, shooters=2), 16).step.program.sums
     assert "wagered" in sums and sums.isdisjoint({"rolls", "seven_outs", "drawdown", "peak"})

@@ -1,15 +1,15 @@
 """Puts a program's instructions in an order that keeps few values waiting in registers.
 
 The rules settle every bet, then make every bet, and only then add up the totals. In that order a
-large strategy has hundreds of values waiting at once, and most of its time goes on moving them to
-and from memory. LLVM does not look far enough ahead to mend that.
+large strategy has hundreds of values waiting at once, and much of its time goes on moving them to
+and from memory. So an instruction is moved up once it is the last to need one of its operands.
+LLVM does not look far enough ahead to do that.
 """
 
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import Program
 
 _FREE = (Op.CONST, Op.VARIABLE)  # these are in memory already, and are read where they are used
-_ALIASES = (Op.ASSUME, Op.NOT)
 
 
 def in_order(program: Program) -> list[int]:

@@ -4,21 +4,20 @@ Each variable is given a largest size. The program is then built again from thos
 domains show the few places where a number could leave the word. A check there abandons the session
 to an engine with wider words, so a wrapped number never reaches a result.
 
-For example, in 16 bits a stake may hold up to 2,047 chips. A program that doubles a stake needs no
-check on the product, which is at most 4,094. It gains one check, which abandons the session if the
+For example, in 16 bits a stake may hold up to 8,191 chips. A program that doubles a stake needs no
+check on the product, which is at most 16,382. It gains one check, which abandons the session if the
 doubled stake is too large to be stored.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
 from crapsim._compiler.ir.domain import Domain
 from crapsim._compiler.ir.graph import Graph
-from crapsim._compiler.ir.node import Node
+from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.ir.program import ABANDONED, INPUT, STATUS, Instruction, Program, Update
 
@@ -39,10 +38,22 @@ class _Arm(NamedTuple):
     holds: bool
 
 
+def _uses(program: Program) -> Counter[int]:
+    uses = Counter(arg for step in program.instructions for arg in step.args)
+    return uses + Counter(variable.next for variable in program.variables)
+
+
+def _lone_products(program: Program) -> set[int]:
+    """Find the products by a constant that are only divided by another, as in `stake * 7 // 6`."""
+    steps, uses = program.instructions, _uses(program)
+    divided = (step.args[0] for step in steps if step.op is Op.QUOTIENT)
+    products = (at for at in divided if steps[at].op is Op.MUL and uses[at] == 1)
+    return {at for at in products if steps[steps[at].args[1]].op is Op.CONST}
+
+
 def _lone_arms(program: Program) -> dict[int, _Arm]:
     """Find the instructions whose only use is as the `x` or `y` of an `x if condition else y`."""
-    uses = Counter(arg for step in program.instructions for arg in step.args)
-    uses.update(variable.next for variable in program.variables)
+    uses = _uses(program)
     selects = (step.args for step in program.instructions if step.op is Op.SELECT)
     return {
         arm: _Arm(condition, holds)
@@ -58,11 +69,9 @@ class _Fitter:
     def __init__(self, bits: int, most: int) -> None:
         self.graph = Graph()
         self.limit = 2 ** (bits - 1) - 1  # the largest number in a word
-        # The largest total, other variable and stake. The last two leave room to add up amounts,
-        # and to multiply a stake by a pay.
+        # The largest total, and any other variable, which leaves room to add up amounts.
         self.total = min(self.limit // 2, most)
         self.usual = self.total >> (1 if bits == 16 else 7)
-        self.stake = self.total >> (3 if bits == 16 else 7)
         # By size, ordered sets of the nodes that must be within it: as signed numbers, or by bits.
         self._checked: defaultdict[int, dict[Node, None]] = defaultdict(dict)
         self._unsigned: defaultdict[int, dict[Node, None]] = defaultdict(dict)
@@ -120,10 +129,32 @@ class _Fitter:
             if not factor.is_constant:
                 factor = self.bounded(factor, math.isqrt(self.limit))
             room = max(1, self.limit // int(factor.domain.size or 1))
-            return self.bounded(other, min(room, 8 * self.stake)), factor
+            return self.bounded(other, min(room, 8 * self.usual)), factor
         if op is Op.QUOTIENT and a.domain.low < 0:  # machine code first lifts it above zero
             return self.bounded(a, self.limit // 2), self.bounded(b, self.limit // 2)
         return a, b
+
+    def scaled(self, x: Node, times: int, divisor: int) -> Node:
+        """Return `x * times // divisor`, with a smaller product if that one could overflow.
+
+        For example, `x * 7 // 6` is `x + x // 6`.
+        """
+
+        def checked(op: Op, a: Node, b: Operand) -> Node:
+            return self.graph.apply(op, *self._operands(op, a, self.graph.node(b)))
+
+        whole = times // divisor if times > 0 and x.domain.size * times > self.limit else 0
+        rest = checked(Op.QUOTIENT, checked(Op.MUL, x, times - whole * divisor), divisor)
+        if not whole:
+            return rest
+        result = checked(Op.ADD, checked(Op.MUL, x, whole), rest)
+        # One check of a pay spares several in the sums that it goes into.
+        return self.stored(result, self.usual) if x.domain.size <= self.usual else result
+
+    def gain(self, x: Node) -> Node:
+        """Add a run-time check that a sum's gains in `STEPS_PER_SUM` steps can span only a word."""
+        has_one_sign = x.domain.low >= 0 or x.domain.high <= 0
+        return self.stored(x, ((self.limit + 1) << has_one_sign) // STEPS_PER_SUM - 1)
 
     def _is_huge_constant(self, x: Node) -> bool:
         return x.is_constant and self.limit < x.domain.size < math.inf
@@ -177,27 +208,23 @@ def _pure_sums(program: Program) -> frozenset[str]:
     return frozenset(v.name for v in changing if v.is_total and v.type == "int") - read
 
 
-def fit(
-    program: Program, results: list[str], bits: int, most: int, stakes: Collection[str] = ()
-) -> Program:
+def fit(program: Program, results: list[str], bits: int, most: int) -> Program:
     """Rebuild a program for integers of `bits` bits, with run-time checks for overflow.
 
-    `results` names the variables to keep, and `stakes` those that hold a bet. A session is handed
-    to a slower engine if a check fails or a variable passes `most`. Raise `DoesNotFit` if the width
-    is too narrow altogether.
+    `results` names the variables to keep. A session is handed to a slower engine if a check fails
+    or a variable passes `most`. Raise `DoesNotFit` if the width is too narrow altogether.
     """
     fitter, sums = _Fitter(bits, most), _pure_sums(program) if bits == 16 else frozenset[str]()
     graph, variables, sizes = fitter.graph, program.variables, {}
     # Give each variable its largest size.
     for variable in variables:
         roomy = variable.is_total or variable.domain.size <= fitter.total
-        size = fitter.total if roomy else fitter.stake if variable.name in stakes else fitter.usual
-        sizes[variable.name] = fitter.limit // STEPS_PER_SUM if variable.name in sums else size
+        size = sizes[variable.name] = fitter.total if roomy else fitter.usual
         first = variable.domain.size if variable.name.startswith(INPUT) else abs(variable.initial)
         if variable.type == "int" and first > size:
             raise DoesNotFit
     # Rebuild the instructions from those sizes. A sum starts each step at zero.
-    nodes, arms = list[Node](), _lone_arms(program)
+    nodes, arms, products = list[Node](), _lone_arms(program), _lone_products(program)
     for step in program.instructions:
         fitter.arm = arms.get(len(nodes))
         if step.op is Op.VARIABLE and step.value in sums:
@@ -206,11 +233,20 @@ def fit(
             size = sizes.get(step.value, fitter.total)
             domain = step.domain.meet(Domain(-size, size))
             nodes.append(graph.variable(step.value, step.type, domain))
+        elif len(nodes) in products:  # which is rebuilt together with its quotient
+            nodes.append(graph.false)
+        elif step.op is Op.QUOTIENT and step.args[0] in products:
+            x, times = (nodes[arg] for arg in program.instructions[step.args[0]].args)
+            nodes.append(fitter.scaled(x, times.value, nodes[step.args[1]].value))
         else:
             nodes.append(fitter.rebuilt(step, [nodes[arg] for arg in step.args]))
     fitter.arm = None
     # Check that the next values keep to the sizes too, and abandon the session if any check fails.
-    after = {v.name: fitter.stored(nodes[v.next], sizes[v.name]) for v in variables}
+    after = {
+        v.name: fitter.gain(x) if v.name in sums else fitter.stored(x, sizes[v.name])
+        for v in variables
+        for x in [nodes[v.next]]
+    }
     after[STATUS] = fitter.failure(nodes).choose(ABANDONED, after[STATUS])
     updates = [Update(v.name, v.initial, v.domain, after[v.name], v.is_total) for v in variables]
     fitted = Program.of(updates, results)

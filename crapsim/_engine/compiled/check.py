@@ -1,7 +1,7 @@
 """Checks a strategy's machine code against the reference, before the code plays any of a run.
 
 The *reference* is the casino's rules as plain Python plays them. It is thousands of times slower
-than the code, so it can follow only about 600 rolls, and those are chosen with care. A *moment* is
+than the code, so it can follow only about 700 rolls, and those are chosen with care. A *moment* is
 a place in a session up to which the two are known to agree. There are three stages:
 
 1. A few sessions are compared roll by roll: with long and short hands, and on losing and
@@ -47,9 +47,9 @@ from crapsim._table.endings import throw_of
 _MOST_PARTS = 7  # of a strategy; with more, the reference is slower and follows fewer rolls
 
 _SESSIONS, _SESSION_ROLLS = 48, 128  # that the code plays in stage 1; four of them are compared
-_FIRST_ROLLS = 48  # that are compared of each, unless its hands are short
+_STREAK_ROLLS = 48  # that are compared of the session that loses most, and of that which wins most
 
-_ROUNDS, _BRANCHES, _BRANCH_ROLLS = 4, 512, 7  # of stage 2
+_ROUNDS, _BRANCHES, _BRANCH_ROLLS = 5, 512, 7  # of stage 2
 _ROLLS_PER_ROUND = 150  # that the reference follows, at most
 _WITNESSES = 2  # how many rolls with each feature are compared
 _AFTER = 3  # rolls that are compared after such a roll, for a wrong stake or memory to show
@@ -293,10 +293,10 @@ class _Checker:
         is_playing = np.logical_and.accumulate(played.trace[ir.STATUS] == ir.PLAYING)
         nets = played.trace["net"] * is_playing
         streaks = nets.min(axis=0).argmin(), nets.max(axis=0).argmax()
-        for column in (*range(max(2, len(firsts))), *map(int, streaks)):
-            is_short = _OF_SESSIONS[column % len(_OF_SESSIONS)] is _SHORT_HANDS  # so it may end
-            rolls = _SESSION_ROLLS if is_short else _FIRST_ROLLS
-            self._follow(played, column, int(rolls * self._share))
+        for column in range(max(2, len(firsts))):
+            self._follow(played, column, int(_SESSION_ROLLS * self._share))
+        for column in map(int, streaks):
+            self._follow(played, column, int(_STREAK_ROLLS * self._share))
 
     def _features(self, played: _Played) -> Iterator[_Feature]:
         """Yield what the test rolls exercised: operations' edge cases and variables' extremes.

@@ -184,6 +184,14 @@ class MachineStep:
         after = advance(self.program, first | {ROLL: 0}, f"i{self.bits // 8}")
         return {name: values.item() for name, values in after.items()}
 
+    def _widened(self, name: str, gains: Value, bits: int) -> Value:
+        """Widen what a running total has gained in 16 bits, which may be too much for a sign."""
+        (variable,) = (each for each in self.program.variables if each.name == name)
+        low, high, _ = self.program.instructions[variable.next].domain
+        if low < 0 < high:
+            return gains.to(bits, signed=True)
+        return gains.to(bits) if low >= 0 else -(-gains).to(bits)
+
     def _empty_sums(self, stored: dict[str, Register], is_new: Value) -> None:
         """Write code that moves 16-bit running totals into 32-bit ones, before they overflow.
 
@@ -192,7 +200,7 @@ class MachineStep:
         sizes = []
         for name in sorted(self.program.sums):
             own, wide = stored[name], stored[_wide(name)]
-            wide.set(total := is_new.choose(0, wide) + own.to(_WIDE_BITS, signed=True))
+            wide.set(total := is_new.choose(0, wide) + self._widened(name, own, _WIDE_BITS))
             own.set(0)
             sizes.append(abs(total))
         if sizes:
@@ -227,8 +235,12 @@ class MachineStep:
         totals, stride, account = k.array("totals"), k.number("stride"), k.array("account")
 
         def read(name: str) -> Value:
-            own = [name, _wide(name)] if name in self.program.sums else [name]
-            return reduce(Value.__add__, (rows[x].vector(lane, 1).to(64, signed=True) for x in own))
+            own = rows[name].vector(lane, 1)
+            if name not in self.program.sums:
+                return own.to(64, signed=True)
+            return self._widened(name, own, 64) + rows[_wide(name)].vector(lane, 1).to(
+                64, signed=True
+            )
 
         found = self.outputs.in_kernel(k, read)
         for field, total in enumerate(found.totals):
