@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from crapsim._api.sessions import simulate_sessions
 from crapsim._base.checks import flag, whole
-from crapsim._base.errors import ClusterError
+from crapsim._base.errors import ClusterError, TooLarge
 from crapsim._base.money import Dollars
+from crapsim._base.purity import Impure
 from crapsim._compiler.inputs import Family, families_of
 from crapsim._engine.family import MANY_PROGRAMS, is_worth_sharing
 from crapsim._engine.jobs import SessionsJob, columns_of, forced_engine
-from crapsim._engine.race import Field, Floats, Race, Score
+from crapsim._engine.race import Race
+from crapsim._engine.stage import Field, Floats, Score
 from crapsim._results.describe import in_words
 from crapsim._results.estimate import Estimate
 from crapsim._results.measures import (
@@ -32,6 +34,7 @@ from crapsim._results.measures import (
 )
 from crapsim._results.sessions import SessionsResult
 from crapsim._results.tuning import Tuning
+from crapsim._run.job import Columns
 from crapsim._run.machine import check_memory, usable_cores
 from crapsim._run.plan import Options
 from crapsim._run.runner import progress_bar
@@ -48,6 +51,7 @@ from crapsim._table.rules import RulesLike, as_rules
 
 MAX_SESSIONS = 10**9
 
+_TRIED = 32  # nets beyond those seen, on each side, at which a user's measure is tried
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
 # The built-in measures of sessions, from their totals and expected nets. More is better.
 _SCORES = {
@@ -67,13 +71,33 @@ class _OfFunction:
         self._function, self._names = function, further_columns(function)
         self._is_checked = False
 
-    def __call__(self, totals: Words, expected: Floats) -> NDArray[Any]:
+    def _further(self, totals: Words, expected: Floats) -> Columns:
         columns = columns_of(totals, {}, 0) | {"expected_net": expected} if self._names else {}
-        nets, more = totals[s.NET] / 100, {name: columns[name] for name in self._names}
+        return {name: columns[name] for name in self._names}
+
+    def __call__(self, totals: Words, expected: Floats) -> NDArray[Any]:
+        nets, more = totals[s.NET] / 100, self._further(totals, expected)
         if self._is_checked:
             return called(self._function, nets, more)
         values, self._is_checked = values_of(self._function, nets, more), True
         return values
+
+    def extremes(self, totals: Words, expected: Floats) -> tuple[float, float]:
+        """Try the measure on nets up to twice as far from the mean as any of these sessions'."""
+        nets, ends = totals[s.NET] / 100, [totals[s.NET].argmin(), totals[s.NET].argmax()]
+        is_open = ~np.isin(totals[s.STOP, ends], (Stop.RUIN, Stop.STOP_LOSS, Stop.GOAL))
+        low, high = nets[ends] + (nets[ends] - nets.mean()) * is_open
+        tried = np.linspace(low, high, 2 * _TRIED)
+        picks = np.repeat(ends, _TRIED)
+        try:
+            with np.errstate(all="ignore"):
+                found = self._function(
+                    tried.round(), **self._further(totals[:, picks], expected[picks])
+                )
+            values = (values := np.asarray(found, float))[np.isfinite(values)]
+            return float(values.min()), float(values.max())
+        except Exception:  # it need have no value for a net that cannot happen
+            return 0, 0
 
 
 def _families(space: Space, problems: dict[int, str], progress: bool) -> list[Family]:
@@ -107,11 +131,11 @@ def _warn_of_many_programs(space: Space, families: list[Family]) -> None:
         numbers.flat[family.members] = number
     changes = (abs(np.diff(numbers, axis=axis)) > 0 for axis in range(numbers.ndim))
     names = [name for name, own in zip(space.values, changes, strict=True) if own.any()]
-    to_blame = " and ".join(names) or "the space"
+    to_blame = ", ".join(names) or "the values"
     warnings.warn(
         f"the run is slow, since these candidates need {len(families):,} programs. One program can "
-        f"vary only in its stakes, counts, limits and numeric arguments, and {to_blame} changes "
-        "more than that. The results are right either way",
+        "vary only in its stakes, counts and limits, and in a function's numbers and tuples of "
+        f"numbers. More than that changes with {to_blame}. The results are right either way",
         RuntimeWarning,
         stacklevel=3,
     )
@@ -138,7 +162,12 @@ def _play_afresh(
     play = partial(
         simulate_sessions, strategy, options.n, progress=options.progress, **settings, **more
     )
-    result = play(keep=callable(rank_by) and bool(further_columns(rank_by)))
+    keep = callable(rank_by) and bool(further_columns(rank_by))
+    try:
+        result = play(keep=keep)
+    except TooLarge as problem:  # which is no reason to lose the search
+        warnings.warn(f"the winner has no exact values: {problem}", RuntimeWarning, stacklevel=3)
+        result = (play := partial(play, exact=False))(keep=keep)
     is_binned = callable(rank_by) and result.trials is None and result.distribution().bin_width
     return play(keep=True) if is_binned else result
 
@@ -227,19 +256,27 @@ def tune(
         x for x in families if is_worth_sharing(x, candidates.setup(x.members.item(0)), forced, n)
     ]
     if callable(rank_by):
-        score, name = Score(_OfFunction(rank_by), rank_by), mean_of_name(rank_by)
+        own = _OfFunction(rank_by)
+        score, name = Score(own, rank_by, extremes=own.extremes), mean_of_name(rank_by)
     else:
         score, name = Score(_SCORES[rank_by], None, rank_by == "median"), rank_by
     race = Race(Field(candidates, shared, forced, n), score, problems)
 
     tuning = partial(Tuning, candidates, problems, name, options, more)
     try:
-        with progress_bar(progress, "", desc="racing", total=1, bar_format=_BAR) as show:
-            race.run(threads, show)
-        _require_a_legal_one(candidates, problems)
-        assert race.standings
-        result = _play_afresh(candidates, race.standings.best, rank_by, options, **more)
+        while True:
+            with progress_bar(progress, "", desc="racing", total=1, bar_format=_BAR) as show:
+                race.run(threads, show)
+            _require_a_legal_one(candidates, problems)
+            assert race.standings
+            try:
+                result = _play_afresh(candidates, race.standings.best, rank_by, options, **more)
+            except Impure:
+                raise
+            except ValueError as error:  # an illegal bet that was too rare to come up in the race
+                problems[race.standings.best] = str(error)
+            else:
+                return tuning(race.standings, result, _measured(result, rank_by))
     except (KeyboardInterrupt, ClusterError, BrokenExecutor) as stop:
         setattr(stop, "result", race.standings and tuning(race.standings))  # noqa: B010
         raise
-    return tuning(race.standings, result, _measured(result, rank_by))

@@ -35,6 +35,7 @@ _SAMPLE = 24  # the most members on which shared code is checked
 # What it costs to start, counted in the rolls that the tables play in that time: shared code, a
 # member with a user's function, and any other member.
 _SHARED_START, _FUNCTION_START, _LIST_START = 45_000_000, 25_000_000, 1_500_000
+_MOST_PARTS = 32  # into which a family that does compile is divided for speed
 MANY_PROGRAMS = 10  # with more than this, a run is called slow
 
 
@@ -111,22 +112,30 @@ class SharedEngine:
         return _Shared(family, variants, spot_check, set())
 
     def _divided(self, family: Family, check: Check) -> list[_Shared]:
-        """Compile a family. If that fails, divide it by the inputs that make it fail."""
+        """Compile a family, divided by any inputs that stop it compiling or make its code slow."""
 
-        def compiles(varying: list[int]) -> bool:
+        def trouble(shared: _Shared) -> int:
+            """Return 2 for no program, 1 if its lists or loops are at their limits, or else 0."""
+            program = shared.variants.program(check)
+            return bool(program.bounded) if isinstance(program, Compiled) else 2
+
+        def with_only(varying: list[int]) -> _Shared:
             values = np.broadcast_to(family.values[0], family.values.shape).copy()
             values[:, varying] = family.values[:, varying]
-            variants = self._shared(family._replace(values=values)).variants
-            return isinstance(variants.program(check), Compiled)
+            return self._shared(family._replace(values=values))
 
         whole = self._shared(family)
-        if isinstance(whole.variants.program(check), Compiled):
+        if not (worst := trouble(whole)):
             return [whole]
+        least = trouble(with_only([]))
+        columns = range(family.values.shape[1]) if least < worst else ()
+        fixed = [column for column in columns if trouble(with_only([column])) > least]
+        parts = family.split(fixed) if fixed else []
+        if worst == 1 and not 0 < len(parts) <= _MOST_PARTS:
+            return [whole]
+        parts = [part for part in parts if len(part.members) > 1]
         self._obstacle = lambda: whole.variants.obstacle(lambda: None)
-        columns = range(family.values.shape[1]) if compiles([]) else ()
-        fixed = [column for column in columns if not compiles([column])]
-        parts = [x for x in family.split(fixed) if len(x.members) > 1] if fixed else []
-        self._extra |= {*(("part", int(x.members[0])) for x in parts)}
+        self._extra |= {("part", part.members.item(0)) for part in parts}
         self._extra |= {*family.members.tolist()} - {int(i) for x in parts for i in x.members}
         return list(map(self._shared, parts))
 

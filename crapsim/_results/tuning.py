@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crapsim._base.intervals import normal_z
 from crapsim._engine.race import Standings
@@ -19,12 +18,19 @@ from crapsim._results.plots.tuning import Axis, Grid, draw_curve, draw_map, is_n
 from crapsim._results.report import Block, Table, estimates
 from crapsim._results.sessions import SessionsResult
 from crapsim._run.plan import Options
-from crapsim._strategy.setup import as_data, params_of
+from crapsim._strategy.function import Function
+from crapsim._strategy.setup import as_data
 from crapsim._strategy.space import Candidate, Space, candidate_at
 from crapsim._table.dice.streams import STREAM_FORMAT
 
 _CLOSEST = 5  # rivals of the best that the summary lists
 _LONGEST_VALUE, _LONGEST_REASON = 24, 200
+
+
+def _code_of(part: Function, space: Space) -> Code:
+    """Name a function, with the keywords that were bound to it and do not vary."""
+    bound = getattr(part.function, "keywords", {})
+    return Code(part.name).given({k: as_data(x) for k, x in bound.items() if k not in space.values})
 
 
 class Tuning(Shareable):
@@ -76,8 +82,8 @@ class Tuning(Shareable):
     ) -> None:
         if estimate and not estimate.reliable:  # then neither were the tests against it
             standings = standings._replace(is_in=standings.sessions > 0)
-        terms = [x if isinstance(x, str) else Code(x.name).given(x.params) for x in space.terms]
-        params = params_of(space.terms)
+        terms = [x if isinstance(x, str) else _code_of(x, space) for x in space.terms]
+        params = {k: x for term in terms for k, x in (getattr(term, "params", None) or {}).items()}
         settings = space.setup(standings.best).settings()
         settings.pop("params", None)
         settings |= dict.fromkeys([*space.limits, *["rolls"] * ("hours" in space.limits)])
@@ -117,26 +123,18 @@ class Tuning(Shareable):
         """What turns the race's score, of which more is better, into the measure."""
         return 1 if self._measure.more_is_better else -1
 
-    def _order(self) -> NDArray[np.intp]:
-        """Return the legal candidates: the best, the contenders, and the rest, each by their gap.
-
-        A gap from few sessions is the more likely to be luck, so those that played more go first.
-        """
-        s = self._standings
-        keys = -s.gap, -s.sessions, ~s.is_in, np.arange(len(s.gap)) != s.best
-        return (order := np.lexsort(keys))[s.sessions[order] > 0]
-
     def _contenders(self) -> list[int]:
-        return list(self._order()[: self._standings.is_in.sum()].tolist())
+        return list(self._standings.order()[: self._standings.is_in.sum()].tolist())
 
     def table(self) -> dict[str, list[Any]]:
         """Return the search as columns, which `pandas.DataFrame` takes, with the best first.
 
         A row has a legal candidate's values, whether it `is_contender`, and its `search_sessions`.
         `search_value` is its measure in those, as `simulate_sessions` gives with this seed.
-        `search_gap` is that less the best's in the same sessions, with its 95% interval.
+        `search_gap` is that less the best's in the same sessions, with its 95% interval. Past
+        the first 25 rows, and for the median, that interval may be wider than it need be.
         """
-        s, order = self._standings, self._order()
+        s, order = self._standings, self._standings.order()
         gap, reach = self._sign * s.gap[order] + 0.0, normal_z(0.95) * s.gap_error[order]
         places = np.unravel_index(order, [len(own) for own in self._values.values()])
         named = zip(self._values.items(), places, strict=True)
@@ -198,7 +196,7 @@ class Tuning(Shareable):
             axes.append(Axis(names[axis], [values[i] for i in order]))
         numbers = numbers.reshape(*numbers.shape[:count], -1)
         # The first in the table is taken, since the highest of many noisy gaps would flatter.
-        rank, ranked = np.full(gaps.size, gaps.size), self._order()
+        rank, ranked = np.full(gaps.size, gaps.size), self._standings.order()
         rank[ranked] = np.arange(len(ranked))
         chosen = np.take_along_axis(numbers, rank[numbers].argmin(axis=-1)[..., None], -1)[..., 0]
         value = np.where(s.sessions > 0, self._sign * (s.value[s.best] + s.gap), np.nan)[chosen]
@@ -303,7 +301,7 @@ class _TuningSummary:
             return ["Every other candidate was ruled out."]
         text = f"{counted(len(others), 'other candidate')} could not be ruled out"
         alike = int(s.is_alike[others].sum())
-        text += f"; {alike:,} played just as this one did" * bool(alike) + "."
+        text += f"; {alike:,} scored exactly the same" * bool(alike) + "."
         if not (shown := [index for index in others if not s.is_alike[index]][:_CLOSEST]):
             return [paragraph(text)]
         text += " The closest, in the search:"

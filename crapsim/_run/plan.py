@@ -81,7 +81,7 @@ class Options:
     keep: bool
     precision: float | None
     checkpoint: Path | None
-    watch: Callable[[Record], None] | None = None  # sees the run grow, and may raise to stop it
+    watch: Callable[[Record], object] | None = None  # sees the run grow, and may raise to stop it
     notices: set[str] = field(default_factory=set)  # already given, perhaps by an earlier stage
 
 

@@ -1,7 +1,7 @@
 """`Setup`: a strategy, a table and a session's limits, checked and ready to be played."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,7 +73,8 @@ class Setup:
     def settings(self) -> dict[str, Any]:
         """Describe the setup as plain data: the arguments that would make it again."""
         unit = to_dollars(self.unit) if self.unit else DEFAULT_UNIT
-        params = params_of(self.strategy.parts)
+        functions = (part for part in self.strategy.parts if isinstance(part, Function))
+        params = {name: as_data(x) for each in functions for name, x in (each.params or {}).items()}
         return {
             "strategy": self.strategy.text,
             "unit": unit if self.strategy.uses_unit and not has_steps(self.strategy.text) else None,
@@ -106,12 +107,6 @@ def as_data(value: object) -> object:
         return list(map(as_data, value))
     is_plain = type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
     return value if value is None or is_plain else getattr(value, "__name__", None) or repr(value)
-
-
-def params_of(parts: Iterable[object]) -> dict[str, object]:
-    """Return, as plain data, the values that `tune` or `--param` gave to a strategy's functions."""
-    functions = (part for part in parts if isinstance(part, Function))
-    return {name: as_data(x) for each in functions for name, x in (each.params or {}).items()}
 
 
 def named(arguments: dict[str, Any]) -> dict[str, Any]:

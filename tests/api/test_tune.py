@@ -13,8 +13,9 @@ import pytest
 from scipy.stats import binom
 
 import crapsim
+from crapsim._api import sessions as sessions_api
 from crapsim._api.cli.parameters import space_of
-from crapsim._engine import race
+from crapsim._engine import stage
 from tests.helpers import Z, sized
 
 QUITTING = {"stop_loss": [200, 400, 500, 800], "goal": [1100, 1400, 1900]}
@@ -31,6 +32,10 @@ def comps(net, expected_net):
 
 def chase(player, base, step=0):
     player.bet("field", base + step * bool(player.lost()))
+
+
+def too_large(setup):
+    raise crapsim.TooLarge("too large")
 
 
 def rows(found):
@@ -128,6 +133,57 @@ def test_a_jackpot_that_has_not_come_yet_rules_nobody_out():
         assert found.table()["search_sessions"] == [800, 800]
 
 
+def test_nor_does_a_prize_for_a_net_that_has_not_come_yet():
+    def prize(net):
+        return net + 100_000 * (net >= 400)
+
+    solved = (crapsim.exact.sessions(f"pass {a}", rounds=20).mean_of(prize) for a in (5, 25))
+    assert next(solved) < 0 < next(solved)
+    for seed in range(4):  # the prize is won once in 7,000 sessions
+        found = crapsim.tune("pass {a}", {"a": [5, 25]}, 8000, rounds=20, rank_by=prize, seed=seed)
+        assert {"a": 25} in found.contenders
+
+
+def test_the_runners_up_have_the_intervals_of_compare(quitting):
+    for row in rows(quitting)[1:4]:
+        pair = [
+            {"strategy": "pass 100", **{k: x[k] for k in QUITTING}} for x in (row, quitting.best)
+        ]
+        gap = crapsim.compare(pair, row["search_sessions"], bankroll=1000, rank_by=rebate, seed=1)
+        own = gap.differences[0].mean_of
+        assert row["search_gap"] == pytest.approx(own.value)
+        assert row["search_gap_high"] - row["search_gap"] == pytest.approx(
+            own.high - own.value, 0.02
+        )
+
+
+def test_a_tie_is_called_one_and_has_no_edge():
+    found = crapsim.tune("pass {a}", {"a": [10, 20, 30]}, 900, rolls=9, rank_by="ahead", seed=1)
+    assert "2 scored exactly the same" in str(found) and "edge" not in str(found)
+
+
+def test_what_goes_wrong_with_the_winner_does_not_cost_the_search(monkeypatch):
+    options = {"rolls": 30, "rank_by": "ahead", "seed": 1}
+    monkeypatch.setattr(sessions_api, "solution_or_mean", too_large)
+    with pytest.warns(RuntimeWarning, match="no exact values: too large"):
+        assert (
+            crapsim.tune("pass {a}", {"a": [5, 9]}, 20, **options, exact=True).estimate.exact
+            is None
+        )
+
+    def fails_on_new_dice(player, base):
+        is_rare = base == 5 and player.rolls == 1 and player.roll == fresh
+        player.bet("field", 0.5 if is_rare else base)
+
+    options |= {"rank_by": "mean_net"}
+    seed = crapsim.tune(chase, {"base": [5]}, 1, **options).result.seed
+    first, fresh = (
+        crapsim.replay("pass 5", rolls=1, seed=x).table()["total"][0] for x in (1, seed)
+    )
+    found = crapsim.tune(fails_on_new_dice, {"base": [5, 10]}, 1, **options)
+    assert first != fresh and found.best == {"base": 10} and len(found.left_out) == 1
+
+
 def test_a_large_space_is_held_to_its_share_of_work():
     space = {"when": range(40), "idle": range(25)}
 
@@ -139,7 +195,7 @@ def test_a_large_space_is_held_to_its_share_of_work():
     assert sum(table["search_sessions"]) <= 3200 * 125 and len(found.contenders) > 900
     finished = {x["when"] for x in rows(found) if x["search_sessions"] == 3200}
     assert len(finished) > 20  # copies of the leader do not crowd out the others
-    assert "played just as this one did" in " ".join(str(found).split())
+    assert "scored exactly the same" in " ".join(str(found).split())
     assert "idle that you gave" not in " ".join(str(found).split())
 
 
@@ -176,19 +232,19 @@ def test_a_name_is_the_functions_before_it_is_a_limit():
 
 def test_many_programs_are_explained():
     space = {"a": [5, 10], "k": range(1, 13)}
-    with pytest.warns(RuntimeWarning, match="need 12 programs.*and k changes more"):
+    with pytest.warns(RuntimeWarning, match="need 12 programs.*changes with k\\."):
         crapsim.tune("pass {a} odds {k}x", space, 10, rank_by="ahead", **SHORT)
 
 
 def test_an_interrupt_gives_the_standings(monkeypatch, command):
-    play = race.Race._play
+    play = stage.Stage.sums
 
-    def until_the_third_stage(self, job, *rest):
+    def until_the_third_stage(job, *rest):
         if job._blocks[0].start > 1000:
             raise KeyboardInterrupt
-        return play(self, job, *rest)
+        return play(job, *rest)
 
-    monkeypatch.setattr(race.Race, "_play", until_the_third_stage)
+    monkeypatch.setattr(stage.Stage, "sums", until_the_third_stage)
     with pytest.raises(KeyboardInterrupt) as caught:
         crapsim.tune("pass 100", QUITTING, 16_000, bankroll=1000, rank_by=rebate, seed=1)
     found = caught.value.result
@@ -237,7 +293,8 @@ def test_the_command_and_playing_its_winner_again(command, write):
     ).json
     own = functools.partial(chase, step=2)
     found = crapsim.tune(own, {"base": [5, 10, 15]}, 500, rank_by="ahead", **SHORT)
-    assert data["table"] == found.to_dict()["table"] and data["settings"]["params"] == {"step": 2}
+    assert data["table"] == found.to_dict()["table"] and data["settings"] == found.settings
+    assert "functools.partial(chase, step=2)" in found._call()
     params = "--param", f"base={data['best']['base']}", "--param", "step=2"
     again = command("sessions", mine, *params, *flags, "--seed", data["result"]["seed"]).json
     assert again["ahead"] == data["estimate"] and again["settings"]["params"]["step"] == 2
@@ -267,6 +324,7 @@ def test_param_works_in_any_command(arguments, command):
     [
         ("1,2, 3,", [1, 2, 3]),
         ("100..400:100,$1e3", [100, 200, 300, 400, 1000]),
+        ("5,25,100,250", [5, 25, 100, 250]),
         ("-1..1", [-1, 0, 1]),
         ("0.1..0.35:0.1", [0.1, 0.2, 0.3]),
         ("pass,place 6,True,none", ["pass", "place 6", True, None]),
@@ -287,6 +345,8 @@ def test_the_values_of_vary(text, values):
         ("pass 10", "--vary goal=", "goal has no values"),
         ("pass 10", "--vary goal", "needs a name and an ="),
         ("pass 10", "--vary goal=1,000,2,000", "thousands without a comma"),
+        ("pass 10", "--vary goal=1,500,2,500", "thousands without a comma"),
+        ("pass 10", "--vary goal=$1,500", "thousands without a comma"),
         ("pass 10", "--vary hours=0.5..2", "needs a step"),
         ("pass 10", "--vary goal=1..1e15", "over 100,000 values"),
         ("pass {a}", "--vary a=1..400 --vary goal=1..400", "160,000 candidates"),

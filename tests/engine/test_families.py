@@ -138,6 +138,19 @@ def test_an_argument_that_cannot_be_an_input_divides_the_family():
     assert groups == {(0, 1, 2), (3, 4, 5)}
 
 
+def test_a_window_that_outgrows_short_lists_divides_the_family():
+    def recent(player, window, stake):
+        seen = player.memory["seen"] = [*player.memory.get("seen", []), player.roll == 7][-window:]
+        player.bet("field", stake * any(seen))
+
+    members = setups(
+        lambda a, b: make_setup(partial(recent, window=a, stake=b), rolls=9), (2, 17), (5, 7)
+    )
+    engine, _ = engine_for(members)
+    assert_as_the_reference(engine, members[:2], 2)
+    assert {tuple(x.family.members) for x, _ in engine._places.values()} == {(0, 1), (2, 3)}
+
+
 def test_code_that_is_wrong_for_one_member_is_not_used(monkeypatch):
     def rare(player, kind):
         player.bet("field", 23 if kind == 5 and player.lost() else 5)

@@ -13,6 +13,8 @@ from crapsim._strategy.space import LIMITS, MAX_CANDIDATES, check_names, takes, 
 _NUMBER = r"\$?([-+]?(?:\d{1,18}(?:\.\d{1,18})?|\.\d{1,18})(?:[eE][-+]?\d{1,2})?)"
 _RANGE = re.compile(rf"{_NUMBER}\s*\.\.\s*{_NUMBER}(?:\s*:\s*{_NUMBER})?", re.ASCII)
 _ITEM = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|'[^']*'|[^,])+")  # of a list with commas
+# Commas that must mark thousands: in 1,000, in $1,500, and in the 1,500 of 500,1,500.
+_THOUSANDS = re.compile(r",0\d\d|\$\d{1,3},\d{3}\b|\b\d{3},\s*\d{1,2},\d{3}\b")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -47,7 +49,7 @@ def _value(text: str) -> Any:
 
 def _items(flag: str, name: str, text: str) -> list[str]:
     items = [item.strip() for item in _ITEM.findall(text) if item.strip()]
-    if any(re.match(r"0\d\d", item) for item in items[1:]):
+    if _THOUSANDS.search(text) and not re.search(r"[(\[]", text):
         raise ValueError(f"in {flag} {name}={text}: write thousands without a comma, as in 1000")
     return items
 

@@ -31,7 +31,7 @@ class Grid(NamedTuple):
 
 
 def is_numeric(values: Sequence[Any]) -> bool:
-    return all(type(value) in (int, float) and np.isfinite(float(value)) for value in values)
+    return all(type(value) in (int, float) and abs(value) < 1e300 for value in values)
 
 
 def _label(measure: str) -> str:
@@ -73,7 +73,13 @@ def draw_curve(
         ax.plot(x[is_out], y[is_out], "x", ms=size, color=style.GREY, label="ruled out")
     ax.plot(x[grid.best], y[grid.best], "*", ms=15, color=style.VERMILION, label=best)
     _unit_ticks(ax.yaxis, unit)
-    style.legend(ax, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=4, fontsize="small")
+    style.legend(
+        ax,
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.12 if is_numeric(values) else -0.2),
+        ncols=4,
+        fontsize="small",
+    )
     return ax
 
 
