@@ -85,8 +85,8 @@ def _table(title: str, cases: dict[str, Case], roots: list[Path], turns: int) ->
 def _sessions(strategy: str, n: int, options: str) -> Case:
     others = f"simulate_sessions({{}}, {_NIGHT}, {_ONE_CORE}, {{}})".format
     dice = options[options.index("bias") :] if "bias" in options else ""
-    lists = "'field 5', 10", "'field 5, come 5, pass 5', 10", "'field 5 fibonacci, come 5', 10**6"
-    warm_up = (others(each, dice) for each in lists)
+    lists = [f"{x!r}, 10" for x in ("field 5", "field 5, come 5", "field 5, come 5, pass 5")]
+    warm_up = (others(each, dice) for each in (*lists, "'field 5 fibonacci, come 5', 10**6"))
     work = f"simulate_sessions({strategy}, {n}, {options}, {_ONE_CORE}).total_rolls"
     return Case(work, "\n".join(warm_up))
 

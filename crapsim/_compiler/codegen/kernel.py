@@ -163,6 +163,9 @@ class Value:
         name = self.kernel.intrinsic(intrinsic, f"i{self.bits}", (self.type, self.name))
         return Value(self.kernel, name, self.bits)
 
+    def lane(self, index: int) -> Value:
+        return self._made(f"extractelement {self.typed}, i32 {index}", self.bits, 1)
+
     def shuffle(self, lanes: Iterable[int], more: Value | None = None) -> Value:
         """Make a vector from the elements at these indexes, in this vector followed by `more`."""
         picks = [f"i32 {lane}" for lane in lanes]
@@ -312,6 +315,14 @@ class Kernel:
         """Make a constant vector, with one of the entries in each lane."""
         items = ", ".join(f"i{bits} {_signed(entry, bits)}" for entry in entries)
         return Value(self, f"<{items}>", bits, len(entries))
+
+    def packed(self, items: Sequence[Operand]) -> Value:
+        """Make a vector of 64-bit numbers, with one of the items in each lane."""
+        vector = self.cast(0, 64, len(items))
+        for lane, item in enumerate(items):
+            text = f"insertelement {vector.typed}, {self.cast(item, 64).typed}, i32 {lane}"
+            vector = Value(self, self.put(text), 64, len(items))
+        return vector
 
     def number(self, name: str) -> Value:
         """Return the kernel's 64-bit parameter of this name. The first call declares it."""

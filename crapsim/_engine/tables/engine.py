@@ -122,8 +122,8 @@ class TableEngine:
         """
         own = _InProgress(np.zeros(w.SESSION_SIZE, np.int64), self._table)
         by_bet, tracked_fields = self._setup.by_bet, own.table.tracked_fields
-        rounds = bool(self._setup.limits.rounds)
-        kernel = w.play_sessions(not self._sampler.rows, len(tracked_fields) == 1, by_bet, rounds)
+        parts, rounds = min(len(tracked_fields), w.HELD_PARTS + 1), bool(self._setup.limits.rounds)
+        kernel = w.play_sessions(not self._sampler.rows, parts, by_bet, rounds)
         arguments: dict[str, Any] = {"key": key, "first": first, "offsets": offsets}
         arguments |= {"totals": totals, "session": own.session, **self._sampler._asdict()}
         posted, played, entries_before = Account(), 0, self.entries

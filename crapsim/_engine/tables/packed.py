@@ -7,6 +7,7 @@ addresses of that record and the next state.
 """
 
 from collections import defaultdict
+from operator import itemgetter
 
 import numpy as np
 
@@ -36,6 +37,8 @@ _ENTRIES_PER_MOVE = 3  # a move is as much work as this many rolls
 # A record's amounts stay below these, so that the kernel's sum over the parts fits a word.
 _TOO_MUCH, _MAX_EXPECTED = 2 * MAX_CENTS + 1, 2**54
 
+_in_shortcut_order = itemgetter(*map((*w.ROLL_SUMS, w.LOSS, s.ROLLS).index, w.SHORTCUT_SUMS))
+
 
 def _record(cash: int, expected: int, *others: int) -> Record:
     too_large = abs(expected) > _MAX_EXPECTED
@@ -53,7 +56,7 @@ class PackedTable:
         self, setup: Setup, tracked_fields: list[TrackedFields], monitor: StateMonitor
     ) -> None:
         self.tracked_fields = tracked_fields
-        # The records of one part, the clock part, count the seven-outs and rounds for all.
+        # The records of one part, the clock part, count the rolls, seven-outs and rounds for all.
         follows = [
             setup.dice.follow_point or not part.ignores_point(setup.house)
             for part in setup.strategy.parts
@@ -79,8 +82,8 @@ class PackedTable:
         self._write_header(setup)
 
     def _write_header(self, setup: Setup) -> None:
-        by_faces = {kind: 2 * i for i, kind in enumerate(self._kinds)}
-        by_total = {sum(kind): 2 * i for i, kind in enumerate(self._kinds)}
+        by_faces = {kind: i for i, kind in enumerate(self._kinds)}
+        by_total = {sum(kind): i for i, kind in enumerate(self._kinds)}
         by_byte = [
             by_faces.get(tuple(sorted(pair)), by_total.get(sum(pair), w.NO_ROLL))
             for pair in PAIR_OF_BYTE
@@ -116,7 +119,8 @@ class PackedTable:
 
     def _ready_address(self, part: int, state: int) -> int:
         if state not in self._ready[part]:
-            address = self._ready[part][state] = self._reserve(2 * len(self._kinds))
+            kinds = len(self._kinds)
+            address = self._ready[part][state] = self._reserve(2 * kinds) + kinds
             self._state_at[address] = state
         return self._ready[part][state]
 
@@ -145,7 +149,7 @@ class PackedTable:
             return 0
         if status == w.NEEDS_ROLL:
             ready = session.item(w.READY_STATES + part)
-            return self._fill_rolls(part, ready, (address - ready) // 2)
+            return self._fill_rolls(part, ready, ~(address - ready))
         settled = session.item(w.SETTLED_STATES + part)
         if status == w.NEEDS_MOVE:
             self._fill_move(part, settled, address, cash, session.item(s.NET))
@@ -164,9 +168,9 @@ class PackedTable:
         rolls = chain.rolls(self._state_at[ready], self._kinds[kinds.start : kinds.stop])
         for kind, (state, roll) in zip(kinds, rolls, strict=True):
             if max(roll.to_rack, *map(abs, roll.counts)) < _TOO_MUCH:
-                address, settled = ready + 2 * kind, self._settled_address(part, state)
+                address, settled = ready + ~kind, self._settled_address(part, state)
                 self._link(address, settled, self._roll_record(part, roll), roll.postings)
-                self._waiting[settled].append((address + 1, roll))
+                self._waiting[settled].append((ready + kind, roll))
                 self._add_shortcuts(part, settled)
             elif kind == wanted:
                 raise MoneyOverflow
@@ -199,8 +203,9 @@ class PackedTable:
             cents = max(need, roll.to_rack, abs(move.spent), *map(abs, roll.counts))
             expected = abs(roll.expected + move.expected)
             if cents <= w.MAX_SHORTCUT_CENTS and expected <= w.MAX_SHORTCUT_EXPECTED:
-                record = self._roll_record(part, roll, move)
-                self._link(address, ready, (*record, need), roll.postings + move.postings)
+                sums = *self._roll_record(part, roll, move), -roll.net, part == self._clock_part
+                record = *_in_shortcut_order(sums), need
+                self._link(address, ready, record, roll.postings + move.postings)
 
     def _roll_record(self, part: int, roll: RollEffect, move: Move | None = None) -> Record:
         spent, expected = (move.spent, move.expected) if move else (0, 0)

@@ -4,15 +4,15 @@ The kernel knows no bet. It adds up what the table's entries say, and applies th
 table is one array of 64-bit words, and a state is an address in it. A zero word means "not worked
 out yet". The kernel then returns with the session as it was, so that it can be called again.
 
-On a roll of 7, say, it reads the word at `ready state + kind of roll`. That word is a **link**:
+On a roll of 7, say, it reads that roll's word in the ready state. The word is a **link**:
 its high half is the next state, and its low half the address of a **record**, which says how much
 to add to the cash, the net and the other sums.
 
 Most rolls are far from every limit, and are followed by the move that ample cash allows. For those
-a second link, the **shortcut**, has the roll and the move in one record. That is twice as quick.
+a second link, the **shortcut**, has the roll and the move in one record. That is far quicker.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from crapsim._base.money import MAX_CENTS
@@ -42,9 +42,9 @@ SETTLED_STATES = READY_STATES + MAX_PARTS
 SESSION_SIZE = SETTLED_STATES + MAX_PARTS
 STARTING, BETTING, ROLLING = range(3)  # the phases
 
-# A ready state has two links for each kind of roll: the roll alone, and its shortcut. A settled
-# state has a tree of moves, two links for stopping here, and the money that does not count towards
-# the goal.
+# A ready state has two links for each kind of roll: the roll alone at `~kind`, and its shortcut at
+# `kind`. A settled state has a tree of moves, two links for stopping here, and the money that does
+# not count towards the goal.
 MOVES, CLOSING, CLOSING_AT_GOAL, IN_CONTRACTS = range(4)
 # A move has the range of money for which it holds, four subtrees for other money, the ready state
 # that it leads to, and its record.
@@ -54,18 +54,24 @@ READY, MOVE_RECORD = 8, 9
 CLOSING_SUMS = (CASH, s.EXPECTED, TOO_LARGE)
 ROLL_SUMS = (*CLOSING_SUMS, SEVEN_OUTS, ROUNDS, *(s.NAMES.index(name) for name, _ in s.PER_ROLL))
 MOVE_SUMS = (*CLOSING_SUMS, LEAVING, *(s.NAMES.index(name) for name, _ in s.PER_TURN))
-NEED = len(ROLL_SUMS)  # a shortcut's record is a roll's, and then the cash that its move needs
+# A shortcut's sums are added as one vector, in which those with a limit come first. LOSS is minus
+# the net. The record ends with the cash that its move needs.
+LOSS = -1
+SHORTCUT_SUMS: tuple[int, ...] = (s.NET, LOSS, s.ROLLS, SEVEN_OUTS, ROUNDS)
+SHORTCUT_SUMS += tuple(x for x in ROLL_SUMS if x not in (*SHORTCUT_SUMS, TOO_LARGE))
+NEED = len(SHORTCUT_SUMS)
 # The table starts with a record that needs endless cash, to which a missing shortcut points. A
 # header follows, and the first state of each part.
 PARTS, BUY_IN, ENDS = range(NEED + 1, NEED + 4)
-LINKS_OF_BYTE = ENDS + len(Ends._fields)  # where a ready state has the links for each byte's roll
-FIRST_STATES = LINKS_OF_BYTE + 256
+KIND_OF_BYTE = ENDS + len(Ends._fields)  # the number of the kind of roll that each byte is
+FIRST_STATES = KIND_OF_BYTE + 256
 NO_ROLL = -1  # for a byte that is skipped
 
 _MAX_WAGERED = 2**61
-# Shortcuts have no larger amounts, so that overflow need be looked for only every eight rolls.
-MAX_SHORTCUT_CENTS, MAX_SHORTCUT_EXPECTED = 2**40, 2**50
-_IN_REGISTERS = (*ROLL_SUMS, s.ROLLS, s.DRAWDOWN, s.OUTLAY, PEAK, DICE, DICE_LEFT)
+# Shortcuts have no larger amounts, so that overflow need be looked for only once in so many rolls.
+MAX_SHORTCUT_CENTS, MAX_SHORTCUT_EXPECTED, _CHECKED_EVERY = 2**40, 2**45, 2**9
+_IN_REGISTERS = (CASH, s.NET, s.DRAWDOWN, s.OUTLAY, PEAK, DICE, DICE_LEFT)
+HELD_PARTS = 2  # whose states are in registers too
 
 Sums = dict[int, Register]  # by place in the session
 
@@ -73,16 +79,15 @@ Sums = dict[int, Register]  # by place in the session
 class _Walker:
     """Generates the machine code that starts, bets and rolls a session from a transition table."""
 
-    def __init__(
-        self, k: CpuKernel, fair: bool, one_part: bool, by_bet: bool, rounds: bool
-    ) -> None:
-        self._k, self._fair, self._one_part, self._rounds = k, fair, one_part, rounds
+    def __init__(self, k: CpuKernel, fair: bool, parts: int, by_bet: bool, rounds: bool) -> None:
+        self._k, self._fair, self._parts, self._rounds = k, fair, parts, rounds
+        self._held_states = range(READY_STATES, READY_STATES + min(parts, HELD_PARTS))
         self._table, self._stored = k.array("table"), k.array("session")
         self._uses = k.array("uses") if by_bet else None
         self._records = k.scratch(MAX_PARTS)  # those of this phase, if their uses are counted
         self._ready, self._settled = map(self._stored.after, (READY_STATES, SETTLED_STATES))
         self._generator = Generator([self._stored.register(STREAM + i) for i in range(STATE_WORDS)])
-        self.now = [self._stored.register(field) for field in range(READY_STATES)]
+        self.now = [self._stored.register(field) for field in range(self._held_states.stop)]
 
     def leave_if(self, condition: Value, status: int) -> None:
         with self._k.when(condition, rarely=True):
@@ -90,10 +95,16 @@ class _Walker:
 
     @contextmanager
     def _each_part(self) -> Iterator[Operand]:
-        if self._one_part:  # which is quicker with no loop
+        if self._parts == 1:  # which is quicker with no loop
             yield 0
         else:
             with self._k.count(0, self._table[PARTS]) as part:
+                yield part
+
+    def _other_parts(self) -> Iterator[Value]:
+        """Write a loop over the parts after the `HELD_PARTS`, if there are any."""
+        if self._parts > HELD_PARTS:
+            with self._k.count(HELD_PARTS, self._table[PARTS]) as part:
                 yield part
 
     def start(self, index: Value) -> None:
@@ -119,13 +130,12 @@ class _Walker:
         return {field: self._k.copy_of(self.now[field]) for field in fields}
 
     def _add(self, sums: Sums, part: Operand, record: Value) -> None:
-        for offset, (field, total) in enumerate(sums.items()):
-            if field != ROUNDS or self._rounds:  # counting them costs a tenth of the speed
-                total.add(self._table.after(record)[offset])
+        for offset, total in enumerate(sums.values()):
+            total.add(self._table.after(record)[offset])
         if self._uses:
             self._records[part] = record
 
-    def _keep(self, sums: Sums) -> None:
+    def _keep(self, sums: Mapping[int, Value]) -> None:
         for field, total in sums.items():
             self.now[field].set(total)
         if self._uses:
@@ -164,15 +174,11 @@ class _Walker:
 
     @contextmanager
     def _next_roll(self) -> Iterator[Value]:
-        """Yield the offset of the next roll's entry in a row of the table, and then count the roll.
-
-        A random byte that stands for no roll is skipped.
-        """
+        """Yield the kind of the next roll. A random byte that stands for no roll is skipped."""
         now = self.now
-        links = self._table.after(LINKS_OF_BYTE)[now[DICE] & 255]
-        with self._k.when(links.ne(NO_ROLL)):
-            yield links
-            now[s.ROLLS].add(1)
+        kind = self._table.after(KIND_OF_BYTE)[now[DICE] & 255]
+        with self._k.when(kind.ne(NO_ROLL)):
+            yield kind
         now[DICE].set(now[DICE] >> 8)
         now[DICE_LEFT].add(-1)
 
@@ -181,55 +187,75 @@ class _Walker:
         with self._k.when(self.now[DICE_LEFT].eq(0)):
             self.leave_if(self.now[ALLOWED] <= 0, PAUSED)
             self._draw()
-        with self._next_roll() as links:
-            self._follow_links(True, links)
+        with self._next_roll() as kind:
+            self._follow_links(True, ~kind)
+            self.now[s.ROLLS].add(1)
             self.now[PHASE].set(BETTING)
 
-    def _is_far_from_overflow(self) -> Value:
-        now = self.now
-        money = now[s.OUTLAY] | now[s.DRAWDOWN] | now[PEAK]
-        return (money >> 50 | (now[s.WAGERED] | abs(now[s.EXPECTED])) >> 60).eq(0)
+    def _shortcut_limits(self) -> Value:
+        """Return the highest values of the first `SHORTCUT_SUMS` at which no stop rule applies."""
+        ends, most = self._ends(), self._k.cast(MAX_CENTS, 64)
+        limits: dict[int, Operand] = {
+            s.NET: most.least(ends.winning_net),
+            LOSS: most.least(-ends.ruined_net).least(-ends.losing_net),
+            s.ROLLS: ((self.now[s.ROLLS] | _CHECKED_EVERY - 1) + 1).least(ends.last_roll),
+            SEVEN_OUTS: ends.shooters,
+            **({ROUNDS: ends.rounds} if self._rounds else {}),
+        }
+        return self._k.packed([limits[field] - 1 for field in SHORTCUT_SUMS[: len(limits)]])
 
-    def _take_shortcut(self, links: Value, ends: Ends) -> None:
+    def _take_shortcut(self, kind: Value, sums: Register, limits: Value) -> None:
         """Write code that plays a roll and the betting after it from one combined table entry.
 
-        It leaves the loop instead if the entry is missing, cash may be short, or the session may
-        end.
+        It leaves the loop instead if the entry is missing, cash may be short, or a limit is passed.
         """
-        k, table, now = self._k, self._table, self.now
-        sums, need = self._copies(ROLL_SUMS), k.variable()
-        with self._each_part() as part:
-            link = table.atomic_load(self._ready[part] + links + 1)
-            self._settled[part] = state = link >> 32  # a ready state, put aside until it is safe
-            self._add(sums, part, record := link & 2**32 - 1)
-            need.add(table.after(record)[NEED])
-        net, never = sums[s.NET], k.cast(False, 1)
-        for holds in need > now[CASH], net >= ends.winning_net, net <= ends.ruined_net:
-            k.break_if(holds)
-        counts = sums[SEVEN_OUTS], sums[ROUNDS], now[s.ROLLS] + 1
-        for holds, why in stop_rules(ends, net, never, never, counts):
-            k.break_if(holds if why != Stop.ROUNDS or self._rounds else never)
-        with self._each_part() as part:
-            self._ready[part] = state if self._one_part else self._settled[part]
-        self._keep(sums)
+        k, now, shortcuts = self._k, self.now, self._table.after(kind)
+        after, need = k.copy_of(sums), k.variable()
+
+        def follow(part: Operand, state: Value) -> Value:
+            link = shortcuts.atomic_load(state)
+            record = self._table.after(address := link & 2**32 - 1)
+            after.add(record.vector(0, sums.lanes))
+            need.add(record[NEED])
+            if self._uses:
+                self._records[part] = address
+            return link >> 32
+
+        following = {field: follow(field - READY_STATES, now[field]) for field in self._held_states}
+        for part in self._other_parts():
+            self._settled[part] = before = self._ready[part]  # kept until the roll is safe
+            self._ready[part] = follow(part, before)
+        is_past = after.shuffle(range(limits.lanes)) > limits
+        for is_unsafe in need > now[CASH], is_past.as_bits().ne(0):
+            with k.when(is_unsafe, rarely=True):
+                for part in self._other_parts():
+                    self._ready[part] = self._settled[part]
+                k.break_if(k.cast(True, 1))
+        sums.set(after)
+        self._keep(following | {x: after.lane(SHORTCUT_SUMS.index(x)) for x in (CASH, s.NET)})
         self._note_highest()
 
     def take_shortcuts(self) -> None:
         """Write the fast loop, which plays a roll and the next bets in one lookup while it can."""
-        k, now = self._k, self.now
-        with k.when(now[s.STOP].eq(0) & self._is_far_from_overflow()):
-            stored = {field: now[field] for field in _IN_REGISTERS}
-            for field in stored:
+        k, now, stored = self._k, self.now, self.now.copy()
+        with k.when(now[s.STOP].eq(0)):
+            limits, held = self._shortcut_limits(), (*_IN_REGISTERS, *self._held_states)
+            firsts = [-now[s.NET] if field == LOSS else now[field] for field in SHORTCUT_SUMS]
+            sums = k.copy_of(k.packed(firsts))
+            for field in held:
                 now[field] = k.copy_of(now[field])
             with k.loop():
                 with k.when(now[DICE_LEFT].eq(0)):
-                    k.break_if((now[ALLOWED] <= 0) | ~self._is_far_from_overflow())
+                    k.break_if(now[ALLOWED] <= 0)
                     self._draw()
-                with self._next_roll() as links:
-                    self._take_shortcut(links, self._ends())
-            for field, place in stored.items():
-                place.set(now[field])
-                now[field] = place
+                with self._next_roll() as kind:
+                    self._take_shortcut(kind, sums, limits)
+            for field in held:
+                stored[field].set(now[field])
+            for lane, field in enumerate(SHORTCUT_SUMS):
+                if field != LOSS:
+                    stored[field].set(sums.lane(lane))
+        self.now = stored
 
     def _move(self, part: Operand, cash: Value, net: Value) -> Value:
         """Write code that finds the cached bets of a listed bet or function for this cash and net.
@@ -255,7 +281,7 @@ class _Walker:
         return address
 
     def _ends(self) -> Ends:
-        return Ends(*(self._table[at] for at in range(ENDS, LINKS_OF_BYTE)))  # type: ignore[arg-type]
+        return Ends(*(self._table[at] for at in range(ENDS, KIND_OF_BYTE)))  # type: ignore[arg-type]
 
     def _make_moves(self, ends: Ends, stop: Register) -> None:
         """Write code that places the strategy's bets, or sets `stop` if the session must end."""
@@ -319,14 +345,15 @@ class _Walker:
 
 
 @cpu_kernel
-def play_sessions(k: CpuKernel, fair: bool, one_part: bool, by_bet: bool, rounds: bool) -> None:
+def play_sessions(k: CpuKernel, fair: bool, parts: int, by_bet: bool, rounds: bool) -> None:
     """Write the kernel that plays the sessions numbered `first + offsets` from a transition table.
 
     It pauses after a set number of rolls, and resumes when called again. A session whose expected
     net is too large to sum is left with a stop reason of zero. With `by_bet`, `uses` counts how
-    often each entry is applied, for the per-bet results. Rounds are counted only with `rounds`.
+    often each entry is applied, for the per-bet results. `rounds` says if they have a limit. Any
+    count of `parts` above `HELD_PARTS` gives the same kernel.
     """
-    walk = _Walker(k, fair, one_part, by_bet, rounds)
+    walk = _Walker(k, fair, parts, by_bet, rounds)
     offsets, totals = k.array("offsets"), k.array("totals")
     phase, column = walk.now[PHASE], k.array("session").register(COLUMN)
     with k.loop():
