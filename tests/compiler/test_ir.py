@@ -78,7 +78,7 @@ class Writer:
         if kind != "bool" and self.random.random() < 0.3:
             wholes = [0, 0, 1, -1, 2, 4, 5, 6, 10, -7, 36, 1000]
             return self.constant(self.random.choice(wholes if kind == "int" else FLOATS))
-        alike = [i for i, step in enumerate(self.steps) if step.type == kind]
+        alike = [i for i, x in enumerate(self.steps) if x.type == kind and x.op is not Op.CONST]
         return self.random.choice(alike[-4:] if self.random.random() < 0.5 else alike)
 
     def clamped(self, low, high):
@@ -214,6 +214,19 @@ def test_division_rounds_as_pythons_does(action, divisor):
         by = np.broadcast_to(inputs.get(divisor, divisor), SESSIONS)
         assert found[by != 0].tolist() == action(inputs[name][by != 0], by[by != 0]).tolist()
         assert all(map(result.domain.allows, found[by != 0]))
+
+
+@pytest.mark.parametrize("base", [10.0, -0.3, 1e7, math.inf])
+def test_a_float_that_is_picked_from_constants_is_worked_out_before_play(base):
+    graph, inputs = Graph(), Writer(1).inputs(most=9)
+    small, power = graph.variable("small", "int", INPUTS["small"]), 1.0
+    for k in range(1, 7):
+        power = small.eq(k).choose(1.5**k, power)
+    stake = graph.to_int(graph.call(Op.TRUNC, (power * base < 1e9).choose(power * base, 0.0)))
+    program = Program.of([Update("x", 0, ANY, stake)], ["x"])
+    right = [base * 1.5 ** (k if 0 < k < 7 else 0) for k in inputs["small"].tolist()]
+    assert advance(program, inputs)["x"].tolist() == [int(x) if x < 1e9 else 0 for x in right]
+    assert any(step.type == "float" for step in program.instructions) == (base == 1e7)
 
 
 def test_domains_join_and_meet_as_sets_do():

@@ -19,6 +19,7 @@ from operator import floordiv
 from typing import Any
 
 from crapsim._compiler.ir.domain import ANY, MAX_VALUES, NOT_NEGATIVE, Domain
+from crapsim._compiler.ir.interpreter import folded
 from crapsim._compiler.ir.logic import Logic
 from crapsim._compiler.ir.node import Node, Operand
 from crapsim._compiler.ir.ops import FUNCTIONS, OPERATORS, ROUNDINGS, Op, Type
@@ -29,6 +30,7 @@ _COMMUTATIVE = (Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XO
 _IDENTITY = {Op.ADD: 0, Op.SUB: 0, Op.MUL: 1, Op.QUOTIENT: 1, Op.BIT_OR: 0, Op.BIT_XOR: 0}
 _MAX_PAIRS = 400  # of operands' values that are tried one by one, to find a result's domain
 _MAX_TABLE = 2**19  # entries in a lookup
+_SMALL = 2**12  # a constant up to this size trips no check for overflow, even where it is not used
 
 
 def _domain_of(op: Op, a: Domain, b: Domain) -> Domain:
@@ -69,6 +71,19 @@ def _is_a_pay(x: Node) -> bool:
     if x.op is not Op.QUOTIENT or (product := x.args[0]).op is not Op.MUL:
         return False
     return product.args[1].is_constant and product.args[1].value >= x.args[1].value
+
+
+def _constants_of(x: Node) -> list[float]:
+    """List the few constants from which a chain of selects picks `x`. Any other node has none."""
+    found = list[float]()
+    while x.op is Op.SELECT and len(found) < MAX_VALUES:
+        x, other = sorted(x.args[1:], key=lambda arm: arm.is_constant)
+        if not other.is_constant:
+            break
+        found.append(other.value)
+    else:
+        return [*found, x.value] if x.is_constant else []
+    return []
 
 
 class Graph(Logic):
@@ -114,6 +129,21 @@ class Graph(Logic):
     def not_negative(self, x: Node) -> Node:
         return self.assume(x, NOT_NEGATIVE)
 
+    def _of_floats(self, op: Op, kind: Type, *operands: Operand) -> Node:
+        """Make an operation on floats, or do it now to each constant that its operand can be.
+
+        Floats are slow in vectors, and so `int(10 * 1.5 ** wins)` needs none if `wins` is small.
+        """
+        args = tuple(map(self.to_float, operands))
+        varying = {x for x in args if not x.is_constant}
+        if not varying:
+            return self.node(folded(op, [x.value for x in args]))
+        if len(varying) > 1 or not _constants_of(picked := varying.pop()):
+            return self._make(op, kind, args)
+        test, *arms = picked.args
+        each = ([arm if x is picked else x for x in args] for arm in arms)
+        return test.choose(*(self._of_floats(op, kind, *own) for own in each))
+
     def to_float(self, x: Operand) -> Node:
         x = self.node(x)
         if x.type == "float":
@@ -126,6 +156,10 @@ class Graph(Logic):
         """Convert a boolean, or a float known to be whole and in `domain`, to a whole number."""
         if x.type != "float":
             return x.choose(1) if x.type == "bool" else x
+        if (known := _constants_of(x)) and all(abs(each) <= _SMALL for each in known):
+            if x.is_constant:
+                return self.node(int(x.value))
+            return self.assume(x.args[0].choose(*map(self.to_int, x.args[1:])), domain)
         return x.args[0] if x.op is Op.TO_FLOAT else self._whole(Op.TO_INT, (x,), domain, domain)
 
     def call(self, function: Op, *args: Operand) -> Node:
@@ -133,13 +167,13 @@ class Graph(Logic):
         nodes = tuple(map(self.to_float, args))
         if function in ROUNDINGS and nodes[0].op is Op.TO_FLOAT:
             return nodes[0]
-        return self._make(function, "float", nodes)
+        return self._of_floats(function, "float", *nodes)
 
     def apply(self, op: Op, left: Operand, right: Operand) -> Node:
         """Return the simplified node for `left op right`, where `op` is arithmetic."""
         a, b = self.node(left), self.node(right)
         if op is Op.DIV or "float" in (a.type, b.type):
-            return self._make(op, "float", (self.to_float(a), self.to_float(b)))
+            return self._of_floats(op, "float", a, b)
         if a.is_constant and b.is_constant:
             return self.node(_FOLD[op](a.value, b.value))
         # Put a constant last, and otherwise the older operand first, so that `a + b` is `b + a`.
@@ -216,7 +250,7 @@ class Graph(Logic):
         if a.is_constant and b.is_constant:
             return self.node(bool(a.value < b.value))
         if "float" in (a.type, b.type):
-            return self._make(Op.FLOAT_LESS, "bool", (self.to_float(a), self.to_float(b)))
+            return self._of_floats(Op.FLOAT_LESS, "bool", a, b)
         if a.domain.high < b.domain.low:
             return self.true
         if a.domain.low >= b.domain.high or a.base is b.base:
@@ -240,7 +274,7 @@ class Graph(Logic):
             return ~self.less(b, a)
         if a.is_constant and b.is_constant:
             return self.node(bool(a.value <= b.value))
-        return self._make(Op.FLOAT_AT_MOST, "bool", (self.to_float(a), self.to_float(b)))
+        return self._of_floats(Op.FLOAT_AT_MOST, "bool", a, b)
 
     def equal(self, left: Operand, right: Operand) -> Node:
         """Return the simplified condition `left == right`."""
@@ -250,7 +284,7 @@ class Graph(Logic):
         if a.is_constant or (a.id > b.id and not b.is_constant):
             a, b = b, a
         if "float" in (a.type, b.type):
-            return self._make(Op.FLOAT_EQUAL, "bool", (self.to_float(a), self.to_float(b)))
+            return self._of_floats(Op.FLOAT_EQUAL, "bool", a, b)
         if a.base is b.base:
             return self.true
         if a.domain.high < b.domain.low or b.domain.high < a.domain.low:

@@ -93,6 +93,12 @@ def result_of(step: Instruction, args: list[Array], dtype: np.dtype[Any]) -> Arr
     return _MEANINGS[step.op](*args)
 
 
+def folded(op: Op, floats: list[float]) -> Any:
+    """Compute one operation on floats that are known before play."""
+    with np.errstate(all="ignore"):
+        return _MEANINGS[op](*np.array(floats, float)[:, None]).item()
+
+
 def evaluate(
     program: Program, inputs: Mapping[str, ArrayLike], whole: DTypeLike = np.int64
 ) -> list[Array]:
