@@ -11,6 +11,7 @@ bet is down.
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple, cast
 
 from crapsim._compiler.frontend.merge import as_seq, plain
@@ -24,6 +25,7 @@ from crapsim._table.bets import Mode, Spot, Wager
 from crapsim._table.house import House
 
 _GROWTHS_BEFORE_WIDENING = 2
+_MOST_CHOICES = 6  # in a row, among which a variable's own value is looked for
 _CHOICES = (Op.SELECT, Op.ASSUME, Op.MAX)
 
 
@@ -35,6 +37,17 @@ def _domain(node: Node) -> Domain:
     if node.type == "bool":
         return Domain.of([int(node.value)] if node.is_constant else [0, 1])
     return node.domain
+
+
+def _new_values(node: Node, name: str, depth: int = _MOST_CHOICES) -> Domain | None:
+    """Return the values that `node` can give a variable, apart from keeping the one that it has."""
+    x = node.base
+    if x.op is Op.VARIABLE and x.value == name:
+        return None
+    if x.op is not Op.SELECT or not depth:
+        return _domain(node)
+    arms = [own for arm in x.args[1:] if (own := _new_values(arm, name, depth - 1))]
+    return node.domain.meet(reduce(Domain.join, arms)) if arms else None
 
 
 class Variables:
@@ -114,7 +127,9 @@ class Variables:
         node = (self._initial if initial else self._next)[name] = self.graph.node(value)
         if name not in self._fixed:
             self._groups[name] = group = group or name
-            self.found[group] = _domain(node).join(self.found.get(group, _domain(node)))
+            # A list that is cut short on some rolls, and left alone on others, stays that short.
+            own = (widest and _new_values(node, name)) or _domain(node)
+            self.found[group] = own.join(self.found.get(group, own))
             if widest:
                 self._limits[group] = widest
 

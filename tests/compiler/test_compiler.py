@@ -98,6 +98,21 @@ def test_a_long_ladder_is_one_lookup(unit):
     assert len(compile_session(setup, 16).program.instructions) < 300
 
 
+def counts_recent_sevens(p, window):
+    recent = p.memory.get("recent", [])
+    if p.roll:
+        recent = [*recent, p.roll][-window:]
+    p.memory["recent"] = recent
+    p.bet("field", 5 + recent.count(7))
+
+
+@pytest.mark.parametrize("window", [1, 5, 40])
+def test_the_code_for_a_window_of_rolls_grows_only_as_the_window_does(window):
+    setup = make_setup(functools.partial(counts_recent_sevens, window=window), rolls=100)
+    assert compiled_difference(setup, 1, 10, roomy=True) == (None, 10)
+    assert len(compile_session(setup, 48).program.instructions) < 150 + 20 * window
+
+
 @pytest.mark.parametrize(
     ("text", "most"),
     [

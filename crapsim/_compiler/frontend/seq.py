@@ -14,8 +14,8 @@ import numpy as np
 
 from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.folding import MAX_ITEMS, each_length, tuple_of
-from crapsim._compiler.frontend.merge import as_seq, boxed, merge, merge_cases
-from crapsim._compiler.frontend.values import Case, List, Seq, Value, expect, is_constant
+from crapsim._compiler.frontend.merge import as_seq, boxed, merge
+from crapsim._compiler.frontend.values import List, Seq, Value, is_constant
 from crapsim._compiler.ir.domain import MAX_VALUES
 from crapsim._compiler.ir.node import Node
 
@@ -60,15 +60,25 @@ def reshaped(
 
     It is applied once for each possible length, and the actual length selects the result in play.
     """
-    graph, lengths, results = context.graph, {}, []
+    graph, results = context.graph, dict[int, tuple[Value, ...]]()
 
     def changed(items: tuple[Value, ...]) -> None:
-        new = bounded(context, Seq(tuple, tuple(change(items)), graph.node(0)))
-        lengths[len(items)] = len(new.items)
-        results.append(Case(seq.length.eq(len(items)), new))
+        results[len(items)] = bounded(context, as_seq(graph, tuple(change(items)))).items
+
+    def in_slot(at: int) -> Value:
+        # Most lengths put the same item in a slot, so only a change of item needs a test.
+        *shorter, (_, after) = ((n, new[at]) for n, new in results.items() if at < len(new))
+        value = after
+        for length, item in reversed(shorter):
+            if item is not after:
+                context.spend(1)
+                value, after = merge(seq.length <= length, item, value), item
+        return value
 
     each_length(context, seq, changed)
-    return Seq(tuple, expect(Seq, merge_cases(results)).items, graph.lookup(seq.length, lengths))
+    lengths = {length: len(new) for length, new in results.items()}
+    items = tuple(map(in_slot, range(max(lengths.values()))))
+    return Seq(tuple, items, graph.lookup(seq.length, lengths))
 
 
 def appended(context: Context, seq: Seq, value: Value, condition: Node) -> Seq:
