@@ -46,9 +46,7 @@ _LEAST_WORK, _WORK_SHARE = 100, 1 / 8
 _ENOUGH = 30
 _TOO_LUCKY = 2.5  # standard errors between the gaps in the net and in the expected net
 _ROUNDING = 1e-6  # of a measure's size; a smaller gap may come from rounded chances
-_UNSEEN_SESSIONS = (
-    5  # an outcome that is due so often in a stage is missed less than 1% of the time
-)
+_UNSEEN_SESSIONS = 5  # an outcome that is due so often is missed less than 1% of the time
 # So many runners-up play so many sessions against the winner, to show how their gaps vary.
 _RUNNERS_UP, _PAIRED_SESSIONS = 24, 2**14
 

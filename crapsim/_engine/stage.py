@@ -95,8 +95,8 @@ class _Measured(NamedTuple):
 
     values: Floats
     luck: Floats
-    lowest: float = 0
-    highest: float = 0
+    lowest: float
+    highest: float
 
 
 class _Illegal(Exception):
@@ -117,7 +117,7 @@ class Stage(Job):
         self._blocks = [sessions[at : at + _BLOCK] for at in range(0, len(sessions), _BLOCK)]
         self._blocks = [range(sessions.stop)] if score.is_median else self._blocks
         self._trials, self._z = len(self._blocks) * len(running), z
-        self._of_rival: dict[range, _Measured] = {}
+        self._of_rival: dict[range, _Measured | None] = {}
 
     def _played(self, index: int, seed: int, block: range, check: Check) -> _Measured:
         try:
@@ -126,20 +126,19 @@ class Stage(Job):
             raise
         except ValueError as error:
             raise _Illegal(str(error)) from None
-        values, luck = (
-            np.asarray(self._score.of(totals, expected), float),
-            totals[s.NET] / 100 - expected,
-        )
+        values = np.array(self._score.of(totals, expected), float)
+        luck = totals[s.NET] / 100 - expected
         return _Measured(values, luck, *self._score.extremes(totals, expected))
 
-    def _rivals(self, seed: int, block: range, check: Check) -> _Measured:
-        if (found := self._of_rival.get(block)) is None:
+    def _rivals(self, seed: int, block: range, check: Check) -> _Measured | None:
+        """Return the rival's results, or None if it is illegal. Its own trial then reports that."""
+        if block not in (known := self._of_rival):
             try:
-                found = self._played(self._rival, seed, block, check)
-            except _Illegal:  # its own trial says so, and the race starts again
-                found = _Measured(np.zeros(len(block)), np.zeros(len(block)))
-            self._of_rival = {block: found}
-        return found
+                known = {block: self._played(self._rival, seed, block, check)}
+            except _Illegal:
+                known = {block: None}
+            self._of_rival = known
+        return known[block]
 
     def _sums(self, index: int, seed: int, block: range, check: Check) -> list[float]:
         if self._score.is_median:
@@ -149,10 +148,9 @@ class Stage(Job):
             middle, reach = len(block) / 2, self._z * math.sqrt(len(block)) / 2
             ranks = math.ceil(middle), math.floor(middle - reach), math.ceil(middle + reach) + 1
             return [*ends.take(ranks, mode="clip"), 0, 0, 0, 0, luck.sum(), 0]
-        theirs, (values, luck, _, highest) = (
-            self._rivals(seed, block, check),
-            self._played(index, seed, block, check),
-        )
+        theirs = self._rivals(seed, block, check)
+        own = theirs if theirs and index == self._rival else self._played(index, seed, block, check)
+        theirs, (values, luck, _, highest) = theirs or own, own
         gap, luck_gap = values - theirs.values, luck - theirs.luck
         with np.errstate(over="ignore", invalid="ignore"):
             terms = values, gap, (squares := gap * gap), squares * gap, squares * squares
