@@ -1,9 +1,9 @@
 """Plays one strategy's sessions, from tables of cached state transitions or as machine code.
 
-All engines give the same results, so the choice is only about speed. There is one rule: the tables
-play a run that is short, if they stay small, and any other run is compiled. A trial on the run's
-first sessions shows which it is. It counts rolls and entries and reads no clock, so a run takes the
-same path each time, on any number of threads.
+All engines give the same results, so the choice is only about speed. If the tables stay small, they
+play a run that is short, or whose code would be very long. Any other run is compiled. A trial on
+the run's first sessions shows which it is. It counts rolls and entries and reads no clock, so a run
+takes the same path each time, on any number of threads.
 
 A session that machine code cannot finish goes on to code with wider integers or longer lists, then
 to the tables, and last to the plain-Python rules.
@@ -18,9 +18,11 @@ import numpy as np
 
 from crapsim._base.errors import Disagreement
 from crapsim._base.purity import Impure
+from crapsim._compiler.codegen.cpu import host
 from crapsim._compiler.step import Compiled
 from crapsim._engine import spot
 from crapsim._engine.compiled.engine import CompiledEngine
+from crapsim._engine.compiled.step_kernel import lanes_of
 from crapsim._engine.compiled.variants import VARIANTS, Variant, Variants
 from crapsim._engine.tables.engine import TableEngine, TrialLimits
 from crapsim._engine.tallies import BATCH, SessionTally
@@ -40,6 +42,9 @@ _STREAMED = 2**20  # the most sessions that machine code tallies at once
 # Building and checking machine code takes about as long as the tables take to play so many rolls,
 # or to fill so many entries, and more for each part of the strategy.
 SHORT_RUN, _SMALL_TABLE, _ENTRIES_PER_PART = 80_000_000, 8000, 2000
+# Code is slower than the tables if it has more instructions for each lane than this, and more for
+# each part. That holds only if few rolls have no shortcut in the tables.
+_LONG_CODE, _CODE_PER_PART, _FEW_SLOW = 40, 10, 0.1
 _FIRST_ENTRIES = 200  # for each part of a user's function, before any state need recur
 _TRIAL_SHARE, _FEWEST_IN_TRIAL, _MOST_IN_TRIAL, _TRIAL_ROLLS = 16, 2048, 2**16, 10**7
 _SMALL_NET = 8000  # chips, which 16 bits can hold
@@ -131,21 +136,30 @@ class SessionEngine:
             raise self.variants.failure
         return code
 
+    def _code_is_long(self, check: Check) -> bool:
+        """Say whether machine code would take clearly longer over a roll than a table does."""
+        compiled = self.variants.program(check)
+        most = (_LONG_CODE + _CODE_PER_PART * len(self.setup.strategy.parts)) * lanes_of(16, host())
+        return isinstance(compiled, Compiled) and len(compiled.program.instructions) > most
+
     def _tables_suffice(self, trial: Batch, sessions: int) -> bool:
-        """Say whether a run can skip compiling: it is short, and a sample meets few game states."""
-        if sessions * self.setup.likely_rolls > SHORT_RUN:
+        """Say whether a run would gain nothing from machine code, by trying the tables."""
+        is_short = sessions * self.setup.likely_rolls <= SHORT_RUN
+        if not is_short and not self._code_is_long(trial.check):
             return False
-        parts, rolls = len(self.setup.strategy.parts), SHORT_RUN * len(trial.offsets) // sessions
+        rolls = SHORT_RUN * len(trial.offsets) // sessions if is_short else 2 * _TRIAL_ROLLS
+        parts, tables = len(self.setup.strategy.parts), self.tables
         entries = _SMALL_TABLE + _ENTRIES_PER_PART * parts
         limits = TrialLimits(
             rolls, entries, _FIRST_ENTRIES * parts if self.setup.user_code() else entries
         )
         try:
-            return not len(self.tables.play(*trial, room_for(trial), limits))
+            left = tables.play(*trial, room_for(trial), limits)
         except Impure:
             raise
         except ValueError:
             return False  # the run reports it, if it gets as far as that session
+        return not len(left) and (is_short or tables.slow_rolls < _FEW_SLOW * tables.rolls)
 
     def _stays_small(self, check: Check) -> bool:
         """Say whether the stakes have a limit, by which a net is unlikely to outgrow 16 bits."""

@@ -114,6 +114,16 @@ def test_a_function_whose_states_soon_recur_is_not_translated_for_a_small_run(mo
     assert crapsim.simulate_sessions(STYLES["fills_the_gaps"], 20_000, **NIGHT).n == 20_000
 
 
+@pytest.mark.parametrize(("name", "is_on_tables"), [("ladder", True), ("kelly", False)])
+def test_long_code_gives_way_only_to_tables_that_have_shortcuts(
+    name, is_on_tables, played, monkeypatch
+):
+    for constant in "SHORT_RUN", "_LONG_CODE", "_CODE_PER_PART":
+        monkeypatch.setattr(play, constant, 0)
+    crapsim.simulate_sessions(STYLES[name], 5000, **NIGHT)
+    assert (len(played["tables"]) == 5000) == is_on_tables
+
+
 def test_a_slow_function_is_named_with_its_line_and_a_remedy(monkeypatch):
     monkeypatch.setattr(play, "_SLOW_ENTRIES", 2000)
     with pytest.warns(RuntimeWarning, match="strategy not_compiled") as warned:

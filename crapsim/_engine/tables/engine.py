@@ -73,7 +73,7 @@ class TableEngine:
         self._lock = threading.Lock()
         self._waiting: set[_InProgress] = set()
         self._table = self._new_table([frozenset()] * len(setup.strategy.parts))
-        self.fills = self.entries = self.rolls = self._audited = 0
+        self.fills = self.entries = self.rolls = self.slow_rolls = self._audited = 0
         self._bytes = 0
         _engines.add(self)
 
@@ -164,6 +164,7 @@ class TableEngine:
                 self._check_purity()
         table.post(uses, posted)
         self.rolls += played
+        self.slow_rolls += own.session.item(w.SLOW_ROLLS)
         return posted if own.table.tracked_fields == tracked_fields else None
 
     def _fill(self, own: _InProgress) -> None:

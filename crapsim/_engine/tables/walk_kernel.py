@@ -33,8 +33,9 @@ NEEDS_ROLL, NEEDS_MOVE, NEEDS_CLOSE, OVERFLOW = range(PAUSED + 1, PAUSED + 5)
 CASH, SEVEN_OUTS, ROUNDS, TOO_LARGE, LEAVING, PEAK = range(s.TOTALS, s.TOTALS + 6)
 # Then come its dice: eight rolls in a word, how many of those are left, and their stream.
 DICE, DICE_LEFT, DICE_POINT, STREAM = range(PEAK + 1, PEAK + 5)
-# Then its phase, its column in the totals, the rolls until a pause, and the entry that is missing.
-PHASE, COLUMN, ALLOWED = range(STREAM + STATE_WORDS, STREAM + STATE_WORDS + 3)
+# Then its phase, its column in the totals, the rolls so far that took no shortcut, the rolls until
+# a pause, and the entry that is missing.
+PHASE, COLUMN, SLOW_ROLLS, ALLOWED = range(STREAM + STATE_WORDS, STREAM + STATE_WORDS + 4)
 MISSING_PART, MISSING_ADDRESS, MISSING_CASH, READY_STATES = range(ALLOWED + 1, ALLOWED + 5)
 # Last are two states for each part. A roll reads the one and writes the other, and a move the
 # reverse, so either can be tried again after a missing entry.
@@ -190,6 +191,7 @@ class _Walker:
         with self._next_roll() as kind:
             self._follow_links(True, ~kind)
             self.now[s.ROLLS].add(1)
+            self.now[SLOW_ROLLS].add(1)
             self.now[PHASE].set(BETTING)
 
     def _shortcut_limits(self) -> Value:
