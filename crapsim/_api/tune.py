@@ -134,8 +134,8 @@ def _warn_of_many_programs(space: Space, families: list[Family]) -> None:
     to_blame = ", ".join(names) or "the values"
     warnings.warn(
         f"the run is slow, since these candidates need {len(families):,} programs. One program can "
-        "vary only in its stakes, counts and limits, and in a function's numbers and tuples of "
-        f"numbers. More than that changes with {to_blame}. The results are right either way",
+        "vary only in its stakes, counts and limits, and in the numbers in a function's arguments. "
+        f"More than that changes with {to_blame}. The results are right either way",
         RuntimeWarning,
         stacklevel=3,
     )

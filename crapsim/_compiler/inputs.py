@@ -1,8 +1,9 @@
 """Lets strategies that differ only in some numbers share one program, with those as its inputs.
 
 Such strategies are a *family*, and each is a *member*. An *input* is a variable that has the
-member's number for the whole session. Stakes, the counts of steps, a function's numeric arguments
-and a session's limits can be inputs. Any other difference starts another family.
+member's number for the whole session. Stakes, the counts of steps, a progression's whole multiples,
+the numbers in a function's arguments and a session's limits can be inputs. Any other difference
+starts another family.
 
 >>> from crapsim._strategy.setup import make_setup
 >>> lists = "pass 10, field 5", "pass 15, field 5", "pass 10, come 5"
@@ -25,9 +26,10 @@ from numpy.typing import NDArray
 from crapsim._base.money import MAX_CENTS
 from crapsim._compiler.frontend.context import Context
 from crapsim._compiler.frontend.kinds import Kind, kind_of
+from crapsim._compiler.frontend.merge import as_seq
 from crapsim._compiler.frontend.seq import make_tuple
 from crapsim._compiler.frontend.trusted import Object
-from crapsim._compiler.frontend.values import Partial, Value, is_constant
+from crapsim._compiler.frontend.values import List, Partial, Value, is_constant
 from crapsim._compiler.ir.domain import ANY, Domain
 from crapsim._compiler.ir.program import INPUT
 from crapsim._compiler.variables import Variables
@@ -59,7 +61,8 @@ _VARYING: dict[type, tuple[str, ...]] = {
     Ends: Ends._fields[:-1],
     Stepped: ("stages", "triggers"),
     Trigger: ("amount",),
-    Standing: ("stake", "odds", "limit"),
+    Standing: ("stake", "odds", "limit", "progression"),
+    Progression: ("advance", "start"),
     Odds: ("cents",),
 }
 
@@ -68,7 +71,8 @@ def _bet_in_chips(bet: Standing, chip: int) -> Standing:
     odds = bet.odds
     if odds and odds.cents is not None:
         odds = odds._replace(cents=odds.cents // chip)
-    return replace(bet, stake=bet.stake // chip, odds=odds)
+    progression = bet.progression and bet.progression.unnamed()
+    return replace(bet, stake=bet.stake // chip, odds=odds, progression=progression)
 
 
 def _part_in_chips(part: Part, chip: int) -> object:
@@ -102,7 +106,7 @@ def in_chips(setup: Setup) -> InChips:
 
 def _fields(value: Any) -> dict[Any, Any] | None:
     """Take apart an object that may hold inputs, by name or position. Any other gives None."""
-    if type(value) is tuple:
+    if type(value) is tuple or (type(value) is list and all(map(_is_number, value))):
         return dict(enumerate(value))
     if type(value) is partial and Kind.UNKNOWN not in map(kind_of, value.args):  # no Placeholder
         return {
@@ -132,8 +136,6 @@ def _pattern(value: Any, numbers: list[float], may_vary: bool = True) -> object:
     if may_vary and (fields := _fields(value)) is not None:
         own = ((k, _pattern(x, numbers, _may_vary(value, k))) for k, x in fields.items())
         return type(value), *own
-    if isinstance(value, Progression):
-        return value.name
     is_plain = value is None or type(value) in (bool, int, float, str, Fraction, Spot)
     return (type(value), value) if is_plain or isinstance(value, Enum) else id(value)
 
@@ -205,6 +207,9 @@ def with_inputs(context: Context, variables: Variables, first: InChips, family: 
             args = own.pop("args")
             args = args if is_constant(args) else args.items
             return Partial(own.pop("func"), args, {key: x for (key,), x in own.items()})
+        if type(value) is list:
+            items = as_seq(context.graph, tuple(own.values()))
+            return List(context.graph.true, items, is_outside=True)
         if isinstance(value, tuple):
             return make_tuple(context, own.values(), type(value))
         plain = {k: int(x) if isinstance(x, Enum) else x for k, x in own.items()}  # type: ignore[call-overload]

@@ -6,7 +6,7 @@ them.
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -41,6 +41,7 @@ class Step(NamedTuple):
 Next = tuple[int, Hashable]  # the next stake, and the state that the progression remembers
 Advance = Callable[[Step, Any], Next]  # from a decision and the remembered state
 Start = Callable[[House, int], Next]  # from the base stake, when a session begins
+Multiples = tuple[Fraction | int, ...]  # of the base stake
 
 
 def _at_base(house: House, base: int) -> Next:
@@ -64,6 +65,10 @@ class Progression:
         """
         today = PROGRESSIONS.get(state["name"])
         vars(self).update(vars(today) if today else state)
+
+    def unnamed(self) -> "Progression":
+        """Return the progression without its multiples in its name, so that those can vary."""
+        return self if self.name in PRESSES else replace(self, name="", summary="")
 
 
 PROGRESSIONS: dict[str, Progression] = {}  # `crapsim strategies` lists them in this order
@@ -95,12 +100,12 @@ def _paroli(step: Step, wins: int) -> Next:
 _offer("paroli", "double after a win, up to three wins in a row", _paroli)
 
 
-def _first_step(multiples: tuple[Fraction, ...], house: House, base: int) -> Next:
+def _first_step(multiples: Multiples, house: House, base: int) -> Next:
     """Return the opening stake, and index 0, of a progression through multiples of a base stake."""
     return house.round_down(base, multiples[0]), 0
 
 
-def _next_step(multiples: tuple[Fraction, ...], on_win: bool, step: Step, index: int) -> Next:
+def _next_step(multiples: Multiples, on_win: bool, step: Step, index: int) -> Next:
     """Move on through a list of multiples on a win (or on a loss), and otherwise start it again.
 
     After a loss, a stake that the table maximum cut does not move on.
@@ -117,8 +122,8 @@ def steps(name: str, multiples: tuple[Fraction, ...], on_win: bool, about: str =
 
     The other result, or the end of the list, starts it again.
     """
-    advance = partial(_next_step, multiples, on_win)
-    return Progression(name, about, advance, partial(_first_step, multiples))
+    own = tuple(int(x) if x.denominator == 1 else x for x in multiples)  # only ints can be inputs
+    return Progression(name, about, partial(_next_step, own, on_win), partial(_first_step, own))
 
 
 PROGRESSIONS["1-3-2-6"] = steps(

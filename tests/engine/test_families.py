@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import crapsim
+from crapsim._compiler.frontend.values import NotCompilable
 from crapsim._compiler.inputs import families_of
 from crapsim._compiler.ir.ops import Op
 from crapsim._compiler.step import compile_session
@@ -21,6 +22,7 @@ from crapsim._strategy.setup import make_setup
 from tests.helpers import sized
 
 NIGHT = {"bankroll": 400, "rolls": 30}
+FIRST_LIST = [1]
 
 
 def setups(make, *ranges):
@@ -35,6 +37,11 @@ def mixed(player, share, places, numbers, window):
         player.bet(f"place {number}", 30)
     if player.bankroll > player.goal - 50:
         player.leave()
+
+
+def climbs(player, ladder):
+    line = player.memory["line"] = player.memory.get("line", [])[1:] or ladder
+    player.bet("field", line[0] + ladder[-bool(player.lost())])
 
 
 def sine(player, turn, stake):
@@ -53,6 +60,13 @@ FAMILIES = {
             f"pass {a} on-win 2-3 odds ${odds}, come {a} fibonacci limit {k}", **NIGHT
         ),
         *((5, 10), (10, 25), (1, 2)),
+    ),
+    "multiples": lambda: setups(
+        lambda when, a, b: make_setup(f"field 5 on-{when} {a}-1.5-{b}", **NIGHT),
+        *(("win", "loss"), (1, 2), (3, 6)),
+    ),
+    "lists": lambda: setups(
+        lambda *stakes: make_setup(partial(climbs, ladder=list(stakes)), **NIGHT), (5, 7), (9, 30)
     ),
     "steps": lambda: setups(
         lambda a, net, k: make_setup(
@@ -122,10 +136,21 @@ def test_any_other_difference_starts_another_family(other):
 
 
 def test_arguments_of_other_types_are_kept_apart():
-    values = 1, 2, 1.0, True, "1", None, [1], [1], (1,), (2,), (1, 2), math.inf, 10**30
+    values = 1, 2, 1.0, True, "1", None, [1], [2], (1,), (2,), (1, 2), math.inf, 10**30
     members = [make_setup(partial(sine, turn=x, stake=5), rolls=1) for x in values]
     shared = [x.members.tolist() for x in families_of(enumerate(members)) if len(x.members) > 1]
-    assert shared == [[0, 1], [8, 9]]
+    assert shared == [[0, 1], [6, 7], [8, 9]]
+
+
+@pytest.mark.parametrize("use", [lambda x: x.append(1), lambda x: x is FIRST_LIST])
+def test_no_shared_code_changes_a_list_or_asks_which_one_it_is(use):
+    def strategy(player, stakes):
+        player.bet("field", 5 + bool(player.roll == 12 and use(stakes)))
+
+    members = [make_setup(partial(strategy, stakes=x), rolls=9) for x in (FIRST_LIST, [2])]
+    (family,) = families_of(enumerate(members))
+    with pytest.raises(NotCompilable):
+        compile_session(members[0], 16, family=family)
 
 
 def test_an_argument_that_cannot_be_an_input_divides_the_family():

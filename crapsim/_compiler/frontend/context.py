@@ -21,6 +21,7 @@ from crapsim._compiler.frontend.values import (
     Boxed,
     Case,
     Cell,
+    ChangesOutside,
     Choice,
     DeadPath,
     Mutable,
@@ -340,6 +341,8 @@ class Context(ABC):
 
     def writing(self, target: Mutable) -> Node:
         """Log a write to a mutable object, and return the condition for play to make that write."""
+        if target.is_outside:
+            raise ChangesOutside
         self.writes.append(target)
         return self.graph.beyond(self.guard, target.born)
 

@@ -43,6 +43,7 @@ from crapsim._compiler.frontend.values import (
     MISSING,
     Dict,
     Instance,
+    List,
     Model,
     Native,
     NotCompilable,
@@ -323,6 +324,8 @@ def by_operator(context: Context, function: Callable[..., Value], a: Value, b: V
 def _may_be_copy(value: Value) -> bool:
     """Say whether the compiler may hold a copy of an object, which makes `is` unreliable."""
     kind = kind_of(value)
+    if isinstance(value, List):
+        return value.is_outside
     if kind in Kind.OBJECT | Kind.SET:
         return issubclass(class_of(value), tuple | frozenset)
     if kind in Kind.FUNCTION | Kind.ERROR:

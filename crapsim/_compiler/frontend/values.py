@@ -151,6 +151,7 @@ class Mutable(Symbolic):
 
     born: Node
     age: int = field(default_factory=AGES.__next__, init=False)  # lower is older
+    is_outside: bool = field(default=False, kw_only=True)  # it stands for one that must not change
 
 
 @dataclass(eq=False)
