@@ -54,18 +54,8 @@ class TripsResult(MoneyResult):
     """
 
     _noun = "trip"
-    _column_names = (
-        *(
-            "net",
-            "visits",
-            "ruined",
-            "bankroll_needed",
-            "rolls",
-            "wagered",
-            "expected_net",
-            "busted",
-        ),
-    )
+    _column_names: tuple[str, ...] = ("net", "visits", "ruined", "bankroll_needed", "rolls")
+    _column_names += ("wagered", "expected_net", "busted")
     _reported = (*REPORTED, "busted", "mean_rolls")
     _exact: TripSolution | None
 

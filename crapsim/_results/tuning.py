@@ -147,7 +147,8 @@ class Tuning(Shareable):
             "search_gap_high": gap + reach,
             "search_gap_reliable": ~s.is_rough[order] & self._is_reliable,
         }
-        values = {name: [own[place] for place in at] for (name, own), at in named}
+        # A parameter that is named like one of those gains an underscore.
+        values = {x + "_" * (x in columns): [own[place] for place in at] for (x, own), at in named}
         return values | {name: own.tolist() for name, own in columns.items()}
 
     @property

@@ -230,6 +230,12 @@ def test_a_name_is_the_functions_before_it_is_a_limit():
     )
 
 
+def test_a_parameter_that_is_named_like_a_column_keeps_its_values():
+    space = {"search_gap": [5, 9]}
+    table = crapsim.tune("field {search_gap}", space, 9, rank_by="mean_net", **SHORT).table()
+    assert table["search_gap_"] == [5, 9] and table["search_gap"][0] == 0
+
+
 def test_many_programs_are_explained():
     space = {"a": [5, 10], "k": range(1, 13)}
     with pytest.warns(RuntimeWarning, match="need 12 programs.*changes with k\\."):
