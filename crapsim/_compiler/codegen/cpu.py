@@ -228,9 +228,7 @@ class CpuKernel(Kernel):
         places, items = self.scratch(index.lanes, index.bits), self.cast(0, array.bits, index.lanes)
         places.register(0, index.lanes).set(index, volatile=True)
         for lane in range(index.lanes):
-            item = array.register(places.register(lane).fetched())
-            text = f"insertelement {items.typed}, {item.typed}, i32 {lane}"
-            items = Value(self, self.put(text), items.bits, items.lanes)
+            items = items.with_lane(lane, array.register(places.register(lane).fetched()))
         return items
 
     def call(self, function: Value, *arguments: Array | Operand) -> Value:

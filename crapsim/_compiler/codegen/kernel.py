@@ -166,6 +166,11 @@ class Value:
     def lane(self, index: int) -> Value:
         return self._made(f"extractelement {self.typed}, i32 {index}", self.bits, 1)
 
+    def with_lane(self, index: int, item: Value) -> Value:
+        """Return this vector with one lane replaced."""
+        text = f"insertelement {self.typed}, {item.typed}, i32 {index}"
+        return self._made(text, self.bits, self.lanes)
+
     def shuffle(self, lanes: Iterable[int], more: Value | None = None) -> Value:
         """Make a vector from the elements at these indexes, in this vector followed by `more`."""
         picks = [f"i32 {lane}" for lane in lanes]
@@ -320,8 +325,7 @@ class Kernel:
         """Make a vector of 64-bit numbers, with one of the items in each lane."""
         vector = self.cast(0, 64, len(items))
         for lane, item in enumerate(items):
-            text = f"insertelement {vector.typed}, {self.cast(item, 64).typed}, i32 {lane}"
-            vector = Value(self, self.put(text), 64, len(items))
+            vector = vector.with_lane(lane, self.cast(item, 64))
         return vector
 
     def number(self, name: str) -> Value:

@@ -79,11 +79,9 @@ def _constants_of(x: Node) -> list[float]:
     while x.op is Op.SELECT and len(found) < MAX_VALUES:
         x, other = sorted(x.args[1:], key=lambda arm: arm.is_constant)
         if not other.is_constant:
-            break
+            return []
         found.append(other.value)
-    else:
-        return [*found, x.value] if x.is_constant else []
-    return []
+    return [*found, x.value] if x.is_constant else []
 
 
 class Graph(Logic):

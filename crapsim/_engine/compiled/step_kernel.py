@@ -238,9 +238,8 @@ class MachineStep:
             own = rows[name].vector(lane, 1)
             if name not in self.program.sums:
                 return own.to(64, signed=True)
-            return self._widened(name, own, 64) + rows[_wide(name)].vector(lane, 1).to(
-                64, signed=True
-            )
+            gains = self._widened(name, own, 64)
+            return gains + rows[_wide(name)].vector(lane, 1).to(64, signed=True)
 
         found = self.outputs.in_kernel(k, read)
         for field, total in enumerate(found.totals):
