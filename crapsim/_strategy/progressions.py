@@ -67,7 +67,10 @@ class Progression:
         vars(self).update(vars(today) if today else state)
 
     def unnamed(self) -> "Progression":
-        """Return the progression without its multiples in its name, so that those can vary."""
+        """Drop the name, so that "on-win 1-2" and "on-win 1-3" can share a compiled program.
+
+        A press keeps its name, by which the rules know that it needs no memory.
+        """
         return self if self.name in PRESSES else replace(self, name="", summary="")
 
 

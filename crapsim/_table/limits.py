@@ -188,7 +188,8 @@ def stop_rules(
 
     They are tested once the strategy has chosen its bets. A player is `broke` who has nothing up,
     and can pay for none of the bets wanted. `counts` has the seven-outs, rounds and rolls so far.
-    The kernel that plays from lookup tables calls this too.
+    The kernel that plays from lookup tables calls this too. Its `_shortcut_limits` must keep short
+    of each limit here.
     """
     seven_outs, rounds, rolls = counts
     return (

@@ -151,7 +151,8 @@ class Mutable(Symbolic):
 
     born: Node
     age: int = field(default_factory=AGES.__next__, init=False)  # lower is older
-    is_outside: bool = field(default=False, kw_only=True)  # it stands for one that must not change
+    # Whether it stands for an argument from outside, which compiled code may read and not change.
+    is_outside: bool = field(default=False, kw_only=True)
 
 
 @dataclass(eq=False)

@@ -352,8 +352,8 @@ def play_sessions(k: CpuKernel, fair: bool, parts: int, by_bet: bool, rounds: bo
 
     It pauses after a set number of rolls, and resumes when called again. A session whose expected
     net is too large to sum is left with a stop reason of zero. With `by_bet`, `uses` counts how
-    often each entry is applied, for the per-bet results. `rounds` says if they have a limit. Any
-    count of `parts` above `HELD_PARTS` gives the same kernel.
+    often each entry is applied, for the per-bet results. `rounds` says whether a session has a
+    limit on its rounds. `parts` counts the strategy's parts, up to one more than `HELD_PARTS`.
     """
     walk = _Walker(k, fair, parts, by_bet, rounds)
     offsets, totals = k.array("offsets"), k.array("totals")
